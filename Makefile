@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+AGENTS := .agents/.ready
+
+.PHONY: run test test-agents lint format bench screenshots
+
+run: $(READY)
+	$(BIN)/bouncer
+
+test: $(READY)
+	$(BIN)/pytest --ignore tests/agents
+
+test-agents: $(READY) $(AGENTS)
+	$(BIN)/pytest tests/agents
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PYTHONPATH=.venv/typing $(BIN)/lint-imports --no-logo
+
+format: $(READY)
+	$(BIN)/ruff check --fix-only --quiet .
+	$(BIN)/ruff format .
+
+# COMMANDS names a file of JSON lines with "command". They are ruled on, never run.
+bench: $(READY)
+	$(BIN)/python -m bench $(COMMANDS)
+
+screenshots: $(READY)
+	$(BIN)/python -m tests.screenshots
+
+# mypy and import-linter need the folders where their package names say, hence the symlinks.
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	mkdir -p .venv/typing/bouncer
+	for folder in core console tcss; do ln -sfn ../../../$$folder .venv/typing/bouncer/$$folder; done
+	touch .venv/typing/bouncer/__init__.py $@
+
+$(AGENTS): tests/agents/package.json
+	@node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a * 100 + b < 2219 ? 1 : 0)' \
+		|| { echo "The agents need Node.js 22.19 or later on PATH." >&2; exit 1; }
+	mkdir -p .agents
+	cp $< .agents/
+	npm install --prefix .agents --no-package-lock
+	touch $@

@@ -1,0 +1,49 @@
+"""The `bouncer` command. Each subcommand imports what it needs only when it runs."""
+
+import sys
+from typing import Any
+
+import click
+
+from bouncer.console.cli import explain, gates, install, log
+from bouncer.console.text import visible
+from bouncer.core.errors import Problem
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:  # noqa: ANN401  click's signature
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly on it, as `bouncer log | head` should
+        except (Problem, OSError) as problem:
+            click.echo(f"bouncer: {visible(str(problem))}", err=True)
+            sys.exit(1)
+
+
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    commands=[
+        gates.serve,
+        gates.status,
+        gates.demo,
+        install.install,
+        install.uninstall,
+        explain.explain,
+        log.log,
+    ],
+)
+@gates.yolo_option
+@click.version_option(package_name="bouncer-console", prog_name="bouncer")
+@click.pass_context
+def main(context: click.Context, yolo: bool) -> None:
+    """Approve a coding agent's tool calls from a second terminal pane.
+
+    With no command, it opens the console.
+    """
+    if context.invoked_subcommand is None:
+        gates.open_console(yolo=yolo)
+    elif yolo:
+        raise click.UsageError("--yolo goes with the console, or after `serve`.")

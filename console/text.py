@@ -1,0 +1,34 @@
+"""Outside text, made safe to show. Everything an agent wrote passes through `visible`."""
+
+import re
+from pathlib import Path
+
+_NOT_PLAIN = re.compile(r"[^\n -~]")
+
+
+def visible(text: str) -> str:
+    """Spell out control, bidi and zero-width characters, which could hide or forge text."""
+    return _NOT_PLAIN.sub(_spelled_out, text)
+
+
+def _spelled_out(match: re.Match[str]) -> str:
+    character = match[0]
+    if character == "\t":
+        return "    "
+    return character if character.isprintable() else character.encode("unicode_escape").decode()
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    """For a row in a list. The whole text is always to be had elsewhere."""
+    ending = "…" if len(text) > limit else ""
+    return visible(text[:limit]).strip().replace("\n", " ↵ ") + ending
+
+
+def short_path(path: str) -> str:
+    home = str(Path.home())
+    return one_line("~" + path[len(home) :] if f"{path}/".startswith(f"{home}/") else path)
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(max(0, int(seconds)), 60)
+    return f"{minutes}:{rest:02}"

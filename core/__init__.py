@@ -1,0 +1,1 @@
+"""Everything that decides and records. Nothing here draws or prints."""

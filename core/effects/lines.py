@@ -1,0 +1,61 @@
+"""The effects of a shell line: read it, and look each command up in the tables."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from bouncer.core.calls import Call
+from bouncer.core.effects import Effect, Step, disarming, files, git, machine, services
+from bouncer.core.effects.downloads import downloads_run
+from bouncer.core.effects.tools import Tool
+from bouncer.core.errors import Unreadable
+from bouncer.core.shell import second_reader
+from bouncer.core.shell.commands import Command, Line
+from bouncer.core.shell.reader import read
+
+
+def _by_program(*tables: Mapping[str, Tool]) -> dict[str, list[Tool]]:
+    tools = defaultdict(list)
+    for table in tables:
+        for program, tool in table.items():
+            tools[program].append(tool)
+    return dict(tools)
+
+
+_TOOLS = _by_program(disarming.TOOLS, files.TOOLS, git.TOOLS, machine.TOOLS, services.TOOLS)
+
+
+def steps_of_line(call: Call) -> list[Step]:
+    """Raises `Unreadable`."""
+    line = read(call.command, call.cwd, call.environment)
+    steps = _steps(line, call.command)
+    for span in second_reader.commands_missed(call.command, line):
+        text = call.command[slice(*span)]
+        with suppress(Unreadable):
+            missed = _steps(read(text, call.cwd, call.environment), text)
+            steps += [replace(step, span=span, second_opinion=True) for step in missed]
+    return steps
+
+
+def _steps(line: Line, text: str) -> list[Step]:
+    steps = [
+        Step(command.text, command.span, tuple(_effects(command))) for command in line.commands
+    ]
+    return [step for step in steps if step.effects] + list(downloads_run(line, text))
+
+
+def _effects(command: Command) -> Iterator[Effect]:
+    yield from files.redirects(command)
+    yield from disarming.anywhere(command)
+    # Only on its own is `--help` sure to be an option: BSD's `rm -r x --help` deletes x.
+    if len(command.args) == 1 and command.args[0].text in ("--help", "--version"):
+        return
+    for tool in _tools(command.program):
+        yield from tool(command)
+
+
+def _tools(program: str) -> list[Tool]:
+    if program not in _TOOLS and program.startswith(("mkfs.", "newfs_")):
+        return _TOOLS["mkfs"]
+    return _TOOLS.get(program, [])

@@ -1,0 +1,166 @@
+// The pipe's client for agents that load their hooks in-process. It mirrors client.py.
+
+import { execFileSync, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import net from "node:net";
+
+const VERSION = "1";
+const SILENCE_MS = 5000;
+const CARRIED = (
+  "HOME TMPDIR XDG_CONFIG_HOME XDG_STATE_HOME BOUNCER_HOME BOUNCER_PROFILE BOUNCER_GUARDS_OFF" +
+  " CLAUDE_CONFIG_DIR PI_CODING_AGENT_DIR"
+).split(" ");
+const { O_NONBLOCK, O_RDWR, O_WRONLY } = fs.constants;
+
+const newId = () => randomBytes(16).toString("hex");
+
+export class Client {
+  #setup;
+  #folder;
+  #replies; // the one reply FIFO, shared by all calls: {name, path, socket}
+  #listeners = new Map();
+
+  /** `setup` is {agent, python, data, config}, as `bouncer install` wrote it. */
+  constructor(setup) {
+    this.#setup = setup;
+    this.#folder = `${setup.data}/pipe`;
+  }
+
+  /** Resolves to the gate's reply. Rejects with the cause on any fault, or once `signal` aborts. */
+  async submit(event, payload, { deadline, signal, onWait }) {
+    signal?.throwIfAborted();
+    this.#checkFolder();
+    this.#openReplies();
+    const id = newId();
+    const fields = [
+      `version=${VERSION}`,
+      `agent=${this.#setup.agent}`,
+      `event=${event}`,
+      `deadline=${deadline}`,
+      `reply=${this.#replies.name}`,
+      ...CARRIED.filter((name) => name in process.env).map((n) => `$${n}=${process.env[n]}`),
+    ];
+    const path = `${this.#folder}/${id}`;
+    fs.writeFileSync(`${path}.part`, `${fields.join("\0")}\0\0${JSON.stringify(payload)}`, {
+      mode: 0o600,
+    });
+    fs.renameSync(`${path}.part`, `${path}.call`);
+    for (let attempt = 0; attempt < 2; attempt++) {
+      if (!this.#ring(id)) this.#startGate(); // which finds the call by scanning the folder
+      const reply = await this.#listen(id, signal, onWait);
+      if (reply !== undefined) return reply;
+    }
+    throw new Error(this.#whySilent());
+  }
+
+  get isGateListening() {
+    return this.#ring(null);
+  }
+
+  close = () => {
+    if (!this.#replies) return;
+    this.#replies.socket.destroy();
+    fs.rmSync(this.#replies.path, { force: true });
+    process.off("exit", this.close);
+    this.#replies = undefined;
+  };
+
+  #checkFolder() {
+    if (!fs.existsSync(this.#folder)) fs.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    const { mode, uid } = fs.lstatSync(this.#folder);
+    if ((mode & 0o170777) !== 0o040700 || uid !== process.geteuid()) {
+      throw new Error(`${this.#folder} must be a folder of your own with mode 700`);
+    }
+  }
+
+  #openReplies() {
+    if (this.#replies && fs.existsSync(this.#replies.path)) return;
+    this.close();
+    const name = newId();
+    const path = `${this.#folder}/${name}.reply`;
+    // Node cannot make a FIFO, and the agent's PATH may lack mkfifo.
+    const mkfifo = "import posix,sys;posix.mkfifo(sys.argv[1],0o600)";
+    execFileSync(this.#setup.python, ["-I", "-S", "-c", mkfifo, path], { stdio: "ignore" });
+    const fd = fs.openSync(path, O_RDWR | O_NONBLOCK); // as a writer too: never end-of-file
+    const socket = new net.Socket({ fd, readable: true, writable: false }).unref();
+    let unread = Buffer.alloc(0);
+    socket.on("data", (data) => (unread = this.#dispatch(Buffer.concat([unread, data]))));
+    socket.on("error", this.close);
+    process.on("exit", this.close);
+    this.#replies = { name, path, socket };
+  }
+
+  /** Gives each whole frame to its call, and returns the rest. */
+  #dispatch(data) {
+    for (let end; (end = data.indexOf("\n")) >= 0; ) {
+      const [id, kind, size] = data.toString("latin1", 0, end).split(" ");
+      const next = end + 1 + (Number(size) || 0);
+      if (data.length < next) break;
+      this.#listeners.get(id)?.(kind, data.subarray(end + 1, next));
+      data = data.subarray(next);
+    }
+    return data;
+  }
+
+  /** Resolves to the reply, or to undefined if the gate falls silent. */
+  #listen(id, signal, onWait) {
+    return new Promise((resolve, reject) => {
+      const finish = (settle, result) => {
+        clearTimeout(silence);
+        signal?.removeEventListener("abort", withdraw);
+        this.#listeners.delete(id);
+        settle(result);
+      };
+      const withdraw = () => {
+        fs.rmSync(`${this.#folder}/${id}.call`, { force: true });
+        this.#ring(id);
+        finish(reject, signal.reason);
+      };
+      const silence = setTimeout(() => finish(resolve, undefined), SILENCE_MS);
+      signal?.addEventListener("abort", withdraw);
+      let pieces = [];
+      this.#listeners.set(id, (kind, body) => {
+        silence.refresh();
+        pieces = kind === "ack" ? [] : [...pieces, body];
+        if (kind === "wait") onWait?.();
+        if (kind === "done") finish(resolve, Buffer.concat(pieces).toString());
+        if (kind === "fault") finish(reject, new Error(Buffer.concat(pieces).toString()));
+      });
+    });
+  }
+
+  /** False when nobody listens. With no id, it only finds that out. */
+  #ring(id) {
+    let bell;
+    try {
+      bell = fs.openSync(`${this.#folder}/bell`, O_WRONLY | O_NONBLOCK);
+      if (id) fs.writeSync(bell, `${VERSION} ${id}\n`);
+      return true;
+    } catch {
+      return false;
+    } finally {
+      if (bell !== undefined) fs.closeSync(bell);
+    }
+  }
+
+  #startGate() {
+    const { python, data, config } = this.#setup;
+    spawn(python, ["-P", "-m", "bouncer.core.background", data, config], {
+      env: { HOME: process.env.HOME ?? "/", PATH: "/usr/bin:/bin" },
+      cwd: "/",
+      stdio: "ignore",
+      detached: true,
+    })
+      .on("error", () => {}) // shows as silence, which ends in a deny
+      .unref();
+  }
+
+  #whySilent() {
+    try {
+      return `the gate cannot start: ${fs.readFileSync(`${this.#folder}/fault`, "utf8")}`;
+    } catch {
+      return "the gate did not answer; `bouncer serve` may show why";
+    }
+  }
+}

@@ -1,0 +1,97 @@
+"""One gate to a pipe folder: who holds it, and how another takes it over."""
+
+import fcntl
+import os
+import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import BinaryIO
+
+from bouncer.core.errors import Problem
+from bouncer.core.pipe import protocol
+
+_PATIENCE = 10.0
+
+
+class Role(StrEnum):
+    CONSOLE = "a console"
+    SERVE = "`bouncer serve`"
+    BACKGROUND = "a background gate"
+
+
+class PipeTaken(Problem):
+    pass
+
+
+@contextmanager
+def claim(folder: Path, role: Role) -> Iterator[None]:
+    """Hold the folder's lock. A background gate is asked to make way; any other is not."""
+    _make_private(folder)
+    lock = os.open(folder / "lock", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+    try:
+        give_up_at = time.monotonic() + _PATIENCE
+        while not _try_lock(lock):
+            is_final = holder(folder) if role is Role.BACKGROUND else is_held_for_good(folder)
+            if is_final or time.monotonic() > give_up_at:
+                raise PipeTaken(f"{_written_in_lock(folder)} already holds {folder}")
+            if role is not Role.BACKGROUND:
+                _ask_to_hand_over(folder)
+            time.sleep(0.05 if role is Role.BACKGROUND else 0.005)
+        terminal = f", on {os.ttyname(0)}" if os.isatty(0) else ""
+        os.ftruncate(lock, 0)
+        os.write(lock, f"{role} (process {os.getpid()}{terminal})".encode())
+        yield
+    finally:
+        os.close(lock)
+
+
+def holder(folder: Path) -> str | None:
+    """Who is listening on the pipe, if anyone is."""
+    return _written_in_lock(folder) if has_reader(folder / "bell") else None
+
+
+def is_held_for_good(folder: Path) -> bool:
+    """Held by a gate that will not make way for another."""
+    listener = holder(folder)
+    return listener is not None and not listener.startswith(Role.BACKGROUND)
+
+
+def _written_in_lock(folder: Path) -> str:
+    with suppress(OSError):
+        return (folder / "lock").read_text(errors="replace") or "a gate"
+    return "a gate"
+
+
+def _make_private(folder: Path) -> None:
+    for each in (folder.parent, folder):
+        each.mkdir(0o700, parents=True, exist_ok=True)
+    status = folder.lstat()
+    if status.st_mode & 0o170777 != stat.S_IFDIR | 0o700 or status.st_uid != os.geteuid():
+        raise Problem(f"{folder} must be a folder of your own with mode 700")
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _ask_to_hand_over(folder: Path) -> None:
+    with suppress(OSError), _open_for_writing(folder / "bell") as bell:
+        bell.write(protocol.ring(protocol.HAND_OVER))
+
+
+def has_reader(fifo: Path) -> bool:
+    with suppress(OSError), _open_for_writing(fifo):
+        return fifo.is_fifo()
+    return False
+
+
+def _open_for_writing(fifo: Path) -> BinaryIO:
+    """Fails at once when nobody has the FIFO open for reading."""
+    return open(os.open(fifo, os.O_WRONLY | os.O_NONBLOCK), "wb", buffering=0)

@@ -1,0 +1,84 @@
+"""The pipe's formats: bytes in, frozen values out, with no pipe in sight."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+VERSION = "1"
+MAX_PAYLOAD = 32 * 1024 * 1024
+PIPE_BUF = 512
+"""The most that every platform writes to a FIFO in one piece."""
+HAND_OVER = "!hand-over"
+"""Rung in place of an id, it asks a gate that a hook started to make way."""
+
+ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+
+_RING = re.compile(rf"[0-9]+ ({ID.pattern}|{HAND_OVER})".encode())
+_FRAME_BODY = PIPE_BUF - 96
+
+FrameKind = Literal["ack", "beat", "wait", "more", "done", "fault"]
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    id: str
+    agent: str
+    event: str
+    reply_to: str
+    deadline: float
+    environment: Mapping[str, str] = field(repr=False)
+    payload: bytes = field(repr=False)
+    problem: str | None = None
+    """Why it cannot be served. It is still answered, and still put on record."""
+
+
+class Doorbell:
+    """Splits what is read from the bell into ids. Anything else is dropped."""
+
+    def __init__(self) -> None:
+        self._unfinished = b""
+
+    def feed(self, data: bytes) -> list[str]:
+        *lines, unfinished = (self._unfinished + data).split(b"\n")
+        self._unfinished = unfinished[:PIPE_BUF]
+        return [ring[1].decode() for line in lines if (ring := _RING.fullmatch(line))]
+
+
+def ring(word: str) -> bytes:
+    return f"{VERSION} {word}\n".encode()
+
+
+def read_request(request_id: str, spool: bytes) -> Request:
+    """A spool file is NUL-ended `key=value` fields, an empty field, and the agent's payload."""
+    header, _, payload = spool.partition(b"\0\0")
+    entries = (
+        entry.partition("=") for entry in header.decode(errors="surrogateescape").split("\0")
+    )
+    fields = {key: value for key, _, value in entries}
+    reply_to, deadline = fields.get("reply", ""), fields.get("deadline", "")
+    problem = None
+    if fields.get("version") != VERSION:
+        problem = f"this gate speaks version {VERSION} of the pipe protocol, and the hook does not"
+    elif not re.fullmatch("[0-9]{1,9}", deadline):
+        problem = "the hook gave no deadline"
+    elif len(payload) > MAX_PAYLOAD:
+        problem = f"its payload is larger than {MAX_PAYLOAD // 1024**2} MB"
+    return Request(
+        id=request_id,
+        agent=fields.get("agent", ""),
+        event=fields.get("event", ""),
+        reply_to=reply_to if ID.fullmatch(reply_to) else request_id,
+        deadline=0 if problem else float(deadline),
+        environment={key[1:]: value for key, value in fields.items() if key.startswith("$")},
+        payload=payload,
+        problem=problem,
+    )
+
+
+def frames(request_id: str, kind: FrameKind, body: bytes = b"") -> Iterator[bytes]:
+    """Each frame fits one atomic write, so a gate that is killed never leaves half of one."""
+    for start in range(0, len(body) or 1, _FRAME_BODY):
+        piece = body[start : start + _FRAME_BODY]
+        is_last = start + _FRAME_BODY >= len(body)
+        yield f"{request_id} {kind if is_last else 'more'} {len(piece)}\n".encode() + piece

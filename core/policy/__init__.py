@@ -1,0 +1,1 @@
+"""What is allowed: the rules, the paths that they protect, and the user's settings."""

@@ -1,0 +1,64 @@
+"""What the agent is told. Nothing here may mention a mode."""
+
+from collections.abc import Sequence
+
+from bouncer.core.calls import Call, Kind, Match
+
+MAX_LISTED = 10
+_NO_WORKAROUND = "Do not work around this by another command, script or tool."
+_REWRITABLE = ("unparseable", "inline-too-deep", "too-large")
+
+
+def denied_by_rule(call: Call, matches: Sequence[Match]) -> str:
+    advice = "If it is needed, tell the user, who can do it themselves."
+    if matches[0].rule in _REWRITABLE:
+        advice = "Correct or simplify the line, and send it again."
+    return _refusal("bouncer blocked this call.", call, matches, advice)
+
+
+def denied_by_person(call: Call, matches: Sequence[Match], reason: str, *, stop: bool) -> str:
+    opening = "The user denied this call" + (" and stopped the turn." if stop else ".")
+    if reason:
+        opening += f" Their reason: {reason}"
+    advice = "Wait for their next message." if stop else "Ask them if the way on is unclear."
+    return _refusal(opening, call, matches, advice)
+
+
+def unanswered(call: Call, matches: Sequence[Match], seconds: float) -> str:
+    opening = f"bouncer blocked this call: nobody approved it within {seconds:g} s."
+    return _refusal(opening, call, matches, "Go on with other work, and tell the user.")
+
+
+def nobody_to_ask(call: Call, matches: Sequence[Match]) -> str:
+    opening = "bouncer blocked this call: it needs the user's approval, and no console is open."
+    advice = "Tell the user, who can run `bouncer` in another terminal to be asked."
+    return _refusal(opening, call, matches, advice)
+
+
+def for_dialog(call: Call, matches: Sequence[Match]) -> str:
+    """Shown to the person in the agent's dialog, and to the model if that ends in a refusal."""
+    return (
+        "bouncer has no console open, and this call needs the user's approval.\n"
+        f"{_listed(matches)}\n"
+        "Without it, no part of the call runs. Do not work around a refusal."
+    )
+
+
+def fault(cause: str) -> str:
+    """For the record. The clients say the same themselves, as they must when no gate answers."""
+    return (
+        f"bouncer could not check this call, so it did not run: {cause}\n"
+        "Do not work around this. Tell the user."
+    )
+
+
+def _refusal(opening: str, call: Call, matches: Sequence[Match], advice: str) -> str:
+    nothing_ran = "No part of the line ran." if call.kind is Kind.SHELL else "The call did not run."
+    return f"{opening}\n{_listed(matches)}\n{nothing_ran} {_NO_WORKAROUND} {advice}"
+
+
+def _listed(matches: Sequence[Match]) -> str:
+    lines = [f"Rule {m.rule} matched `{m.source}`. {m.summary}" for m in matches[:MAX_LISTED]]
+    if len(matches) > MAX_LISTED:
+        lines.append(f"There are {len(matches) - MAX_LISTED} more matches.")
+    return "\n".join(lines)

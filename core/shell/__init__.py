@@ -1,0 +1,1 @@
+"""Shell text in, commands out. `reader.read` is the way in."""

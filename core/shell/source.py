@@ -1,0 +1,92 @@
+"""The text being read, its place in the agent's line, and the limits on reading it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from bouncer.core.calls import UNKNOWN, Span
+from bouncer.core.errors import Unreadable
+
+MAX_DEPTH = 64
+MAX_SIZE = 128 * 1024
+MAX_WORK = 4 * MAX_SIZE
+MAX_COPIED = 128 * 1024 * 1024
+
+
+class TooDeep(Unreadable):
+    def __init__(self) -> None:
+        super().__init__(f"the limit is {MAX_DEPTH} levels", rule="inline-too-deep")
+
+
+class TooLarge(Unreadable):
+    def __init__(self, problem: str) -> None:
+        super().__init__(problem, rule="too-large")
+
+
+class Budget:
+    """Bounds one line's reading, however it multiplies itself. `with budget:` goes a level down."""
+
+    def __init__(self) -> None:
+        self._depth = 0
+        self._work = 0
+        self._copied = 0
+
+    def copy(self, characters: int) -> None:
+        """Account for text that is passed along unread, which costs only memory."""
+        self._copied += characters
+        if self._copied > MAX_COPIED:
+            raise TooLarge(f"it expands to more than {MAX_COPIED // 1024**2} MB")
+
+    def spend(self, characters: int) -> None:
+        """Account for text that is parsed or split."""
+        self._work += characters
+        if self._work > MAX_WORK:
+            raise TooLarge(f"it expands to more than {MAX_WORK // 1024} KB")
+
+    def __enter__(self) -> None:
+        if self._depth == MAX_DEPTH:
+            raise TooDeep
+        self._depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        self._depth -= 1
+
+
+@dataclass(frozen=True)
+class Source:
+    """A script: the agent's line, or text that was quoted `within` it, such as that of `sh -c`."""
+
+    text: str
+    line: str
+    within: Span
+
+    @classmethod
+    def whole(cls, line: str) -> "Source":
+        return cls(line, line, Span(0, len(line)))
+
+    def nested(self, text: str, within: Span) -> "Source":
+        return Source(text, self.line, within)
+
+    def locate(self, start: int, end: int) -> Span:
+        """Where a stretch of this text stands in the line; all of `within` if it was computed."""
+        places = self._places
+        if not places:
+            return self.within
+        if start >= len(places):
+            return Span(places[-1] + 1, places[-1] + 1)
+        return Span(places[start], places[end - 1] + 1 if end > start else places[start])
+
+    @cached_property
+    def _places(self) -> range | list[int]:
+        place = self.line.find(self.text, *self.within)
+        if place >= 0:
+            return range(place, place + len(self.text))
+        # Removing quotes only drops characters, so those that are left can be found in order.
+        places = []
+        place = self.within.start - 1
+        for character in self.text:
+            if character != UNKNOWN:
+                place = self.line.find(character, place + 1, self.within.end)
+                if place < 0:
+                    return []
+            places.append(max(place, self.within.start))
+        return places

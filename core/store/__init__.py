@@ -1,0 +1,1 @@
+"""The SQLite log, and what sessions remember."""

@@ -1,0 +1,100 @@
+"""The log's schema, as the list of migrations that build it. Never edit one that is released."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+
+import aiosqlite
+
+from bouncer.core.errors import Problem
+
+MIGRATIONS = (
+    """
+    CREATE TABLE records (
+        seq INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL UNIQUE,
+        type TEXT NOT NULL,
+        time REAL NOT NULL,
+        agent TEXT,
+        session TEXT,
+        cwd TEXT,
+        tool TEXT,
+        tool_call_id TEXT,
+        command TEXT,
+        matches TEXT,
+        outcome TEXT,
+        decided_by TEXT,
+        reason TEXT,
+        without_mode TEXT,
+        result TEXT,
+        details TEXT NOT NULL
+    );
+    CREATE INDEX records_by_session ON records (agent, session, seq);
+    CREATE INDEX records_by_tool_call ON records (tool_call_id);
+    CREATE INDEX records_waiting ON records (outcome) WHERE outcome = 'waiting';
+
+    -- A session's history is its records from `first_seq` on.
+    CREATE TABLE sessions (
+        agent TEXT NOT NULL,
+        session TEXT NOT NULL,
+        first_seq INTEGER NOT NULL,
+        calls INTEGER NOT NULL DEFAULT 0,
+        asked INTEGER NOT NULL DEFAULT 0,
+        PRIMARY KEY (agent, session)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE allows (
+        agent TEXT NOT NULL,
+        session TEXT NOT NULL,
+        call_digest TEXT NOT NULL,
+        rule TEXT NOT NULL,
+        record_id TEXT NOT NULL,
+        PRIMARY KEY (agent, session, call_digest, rule)
+    ) WITHOUT ROWID;
+
+    -- Triggers make each of these one statement with its record: atomic, and never done twice.
+    CREATE TRIGGER count_calls AFTER INSERT ON records WHEN NEW.type = 'call' BEGIN
+        INSERT INTO sessions VALUES (NEW.agent, NEW.session, 0, 1, NEW.outcome = 'waiting')
+        ON CONFLICT (agent, session)
+        DO UPDATE SET calls = calls + 1, asked = asked + excluded.asked;
+    END;
+    CREATE TRIGGER start_afresh AFTER INSERT ON records
+    WHEN NEW.type = 'session' AND json_extract(NEW.details, '$.afresh') BEGIN
+        DELETE FROM allows WHERE agent = NEW.agent AND session = NEW.session;
+        INSERT OR REPLACE INTO sessions VALUES (NEW.agent, NEW.session, NEW.seq, 0, 0);
+    END;
+    """,
+)
+
+
+async def migrate(database: aiosqlite.Connection, migrations: Sequence[str] = MIGRATIONS) -> None:
+    """Apply what is missing, all or nothing. SQLite's `user_version` counts those applied."""
+    if await _version(database, migrations) == len(migrations):
+        return
+    await database.execute("BEGIN IMMEDIATE")
+    try:
+        # Asked again under the lock, since another process may have got here first.
+        for migration in migrations[await _version(database, migrations) :]:
+            for statement in _statements(migration):
+                await database.execute(statement)
+        await database.execute(f"PRAGMA user_version = {len(migrations)}")
+    except BaseException:
+        await database.rollback()
+        raise
+    await database.commit()
+
+
+async def _version(database: aiosqlite.Connection, migrations: Sequence[str]) -> int:
+    ((version,),) = await database.execute_fetchall("PRAGMA user_version")
+    if version > len(migrations):
+        raise Problem(f"it was written by a newer bouncer (schema {version}); upgrade this one")
+    return int(version)
+
+
+def _statements(script: str) -> Iterator[str]:
+    """One at a time, because `executescript` would commit first."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
