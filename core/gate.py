@@ -25,7 +25,7 @@ from bouncer.core.store.records import Record
 
 T = TypeVar("T")
 
-_SMALL_PAYLOAD = 8 * 1024
+_SMALL_PAYLOAD = 2 * 1024
 _DEADLINE_MARGIN = 5
 
 

@@ -28,7 +28,7 @@ _FILE_TOOLS = {
 # These open a dialog too, but it holds a conversation and not a permission.
 _CONVERSATIONS = ("AskUserQuestion", "EnterPlanMode", "ExitPlanMode")
 # The permission modes in which tests/agents shows that a hook's "ask" reaches a person.
-_MODES_THAT_ASK = ("default", "acceptEdits", "plan", "auto", "bypassPermissions")
+MODES_THAT_ASK = ("default", "acceptEdits", "plan", "auto", "bypassPermissions")
 
 
 class _Payload(BaseModel):
@@ -92,7 +92,7 @@ class Claude(Agent):
             tool_call_id=fields.tool_use_id,
             subagent=fields.agent_type,
             transcript=fields.transcript_path,
-            has_dialog=fields.permission_mode in _MODES_THAT_ASK,
+            has_dialog=fields.permission_mode in MODES_THAT_ASK,
         )
 
     def reply(self, event: str, verdict: Verdict, mode: Mode) -> bytes:

@@ -32,6 +32,7 @@ _REDIRECTION = re.compile(
 )
 _NAME = re.compile(rf"{NAME}(?=[ \t])")
 _EMPTY_PARENS = re.compile(r"[ \t]*\([ \t]*\)")
+_EXPANDS = re.compile(r"[$`(]")
 _SUBSCRIPTED = re.compile(rf"{NAME}(?={JOIN}\[)")
 _EQUALS = re.compile(rf"{JOIN}(?:\+{JOIN})?=")
 _ASSIGNMENT = re.compile(NAME + _EQUALS.pattern)
@@ -39,6 +40,10 @@ _ASSIGNMENT = re.compile(NAME + _EQUALS.pattern)
 
 def parse(source: Source, budget: Budget) -> Node:
     return Parser(source, budget).script()
+
+
+def _literal(word: Word) -> str:
+    return "".join(part.value for part in word.parts if isinstance(part, Text))
 
 
 class Parser(WordParser):
@@ -252,6 +257,8 @@ class Parser(WordParser):
             target = Word((Text("-", quoted=False),), self.span_from(start))
         else:
             target = self._required_word(f"a word after `{operator}`")
+        if operator == ">&" and _EXPANDS.search(_literal(target)):
+            self.fail("bash expands the word after `>&` twice; use `&>`", start)
         redirection = Redirection(descriptor, operator, target)
         if operator in ("<<", "<<-"):
             if not all(isinstance(part, Text) for part in target.parts):
@@ -263,12 +270,11 @@ class Parser(WordParser):
         heredocs, self._unread_heredocs = self._unread_heredocs, []
         for heredoc in heredocs:
             start = self.position
-            delimiter = [part for part in heredoc.target.parts if isinstance(part, Text)]
-            quoted = any(part.quoted for part in delimiter)
+            quoted = any(isinstance(part, Text) and part.quoted for part in heredoc.target.parts)
             body, self.position = read_body(
                 self.text,
                 start,
-                "".join(part.value for part in delimiter),
+                _literal(heredoc.target),
                 quoted=quoted,
                 strip_tabs=heredoc.operator == "<<-",
                 in_substitution=self._in_substitution,
@@ -326,7 +332,7 @@ class Parser(WordParser):
                 return Compound((Word((arithmetic,), self.span_from(start)),))
             if self._unread_heredocs or "<<" in self.text[start : self.position]:
                 self.fail("put a space between these two parentheses", start)
-            self.budget.spend(self.position - start)
+            self.budget.reread(self.position - start)
             self.position = start
         return Compound((self._body(")"),), subshell=True)
 
@@ -388,8 +394,8 @@ class Parser(WordParser):
             self.check_size()
             if (operator := self.operator()) in ("&&", "||", "(", ")"):
                 self.accept(operator)
-            elif self.accept_keyword("=~") and self.bare_word() != "]]":
-                words.append(self._regex())
+            elif self.accept_keyword("=~"):
+                words += [] if self.bare_word() == "]]" else [self._regex()]
             elif word := self.word(extglob=self.char != "!"):
                 words.append(word)
             elif not (self.accept("<") or self.accept(">")):

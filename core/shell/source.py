@@ -42,6 +42,10 @@ class Budget:
         if self._work > MAX_WORK:
             raise TooLarge(f"it expands to more than {MAX_WORK // 1024} KB")
 
+    def reread(self, characters: int) -> None:
+        """Backtracking doubles the work at each level of nesting, so it is priced to stop early."""
+        self.spend(32 * characters)
+
     def __enter__(self) -> None:
         if self._depth == MAX_DEPTH:
             raise TooDeep

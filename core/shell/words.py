@@ -155,6 +155,7 @@ class WordParser(Cursor, ABC):
             return arithmetic
         # Bash finds the end of `$((a); b)` by counting parentheses, and parses it only then.
         self._up_to_closer("(", quoted=True, processes=False)
+        self.budget.reread(self.position - start)
         return self._substitution(self.text[start : self.position - 1], start, quoted)
 
     def _braces(self, quoted: bool) -> Part:

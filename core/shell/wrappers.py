@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.errors import Unreadable
@@ -64,7 +64,9 @@ _WRAPPERS |= {f"g{name}": _WRAPPERS[name] for name in ("env", "time", "timeout")
 def wrapped(command: Command) -> Iterator[Command]:
     """The commands that this one runs directly."""
     program = command.program
-    if program == "find":
+    if UNKNOWN in program:
+        yield from _if_unknown_is_empty(command)
+    elif program == "find":
         yield from _run_by_find(command)
     elif PYTHON.fullmatch(program):
         yield from _run_as_module(command)
@@ -74,6 +76,14 @@ def wrapped(command: Command) -> Iterator[Command]:
             inner = _unwrap(command, wrapper, arguments)
             if inner.words:
                 yield _with_input_as_arguments(inner, arguments) if program == "xargs" else inner
+
+
+def _if_unknown_is_empty(command: Command) -> Iterator[Command]:
+    """`$SUDO rm x` is `rm x` when the variable is empty, as it often is."""
+    words = tuple(dropwhile(lambda word: not word.text.strip(UNKNOWN), command.words))
+    if words:
+        name = replace(words[0], text=words[0].text.replace(UNKNOWN, ""))
+        yield replace(command, words=(name, *words[1:]))
 
 
 def _unwrap(command: Command, wrapper: Wrapper, arguments: Arguments) -> Command:

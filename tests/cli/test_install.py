@@ -1,0 +1,102 @@
+import json
+import subprocess
+
+import pytest
+
+THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "their-hook"}]}
+SETTINGS = {"model": "opus", "hooks": {"PreToolUse": [THEIRS]}, "env": {"NAME": "Zoë"}}
+
+
+@pytest.fixture
+def settings(world):
+    path = world.home / ".claude/settings.json"
+    path.parent.mkdir()
+    return path
+
+
+def run_hook(world, settings, event, command="sudo ls"):
+    (hook,) = json.loads(settings.read_text())["hooks"][event][-1]["hooks"]
+    payload = world.payload(tool_name="Bash", tool_input={"command": command})
+    return subprocess.run(
+        ["/bin/sh", "-c", hook["command"]],
+        input=json.dumps(payload),
+        env={"HOME": str(world.home)},
+        capture_output=True,
+        text=True,
+    )
+
+
+def test_install_repeats_safely_and_uninstall_restores_the_file(world, settings):
+    original = json.dumps(SETTINGS, indent=4, ensure_ascii=False) + "\n"
+    settings.write_text(original)
+    settings.chmod(0o640)
+    done = world.run("install", "claude", "--yes")
+    assert (done.returncode, '"onFailure": "block"' in done.stdout) == (0, True)
+    installed = settings.read_text()
+    assert json.loads(installed)["hooks"]["PreToolUse"][0] == THEIRS
+    assert "already" in world.run("install", "claude", "--yes").stdout
+    assert settings.read_text() == installed
+    assert [backup.read_text() for backup in world.folders.backups.iterdir()] == [original]
+
+    assert world.run("uninstall", "claude", stdin="y\n").returncode == 0
+    assert (settings.read_text(), settings.stat().st_mode & 0o777) == (original, 0o640)
+    assert "not connected" in world.run("uninstall", "claude").stdout
+
+
+def test_the_registered_command_works_with_no_path_and_awkward_folder_names(world, settings):
+    world.run("install", "claude", "--yes")
+    assert '"deny"' in run_hook(world, settings, "PreToolUse").stdout
+    assert world.outcomes() == [("blocked", "rule")]
+
+
+def test_a_missing_interpreter_blocks_tools_but_not_prompts(world, settings):
+    world.run("install", "claude", "--yes")
+    settings.write_text(settings.read_text().replace("/bin/python", "/bin/gone"))
+    assert run_hook(world, settings, "PreToolUse").returncode == 2
+    assert run_hook(world, settings, "UserPromptSubmit").returncode not in (0, 2)
+
+
+def test_installing_from_elsewhere_replaces_the_earlier_hook(world, settings):
+    world.run("install", "claude", "--yes", env={"BOUNCER_HOME": str(world.root / "earlier")})
+    world.run("install", "claude", "--yes")
+    assert "earlier" not in settings.read_text().replace(str(world.root), "")
+    assert len(json.loads(settings.read_text())["hooks"]["PreToolUse"]) == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_symlinked_file_from_a_windows_editor(world, settings, encoding):
+    real = world.home / "dotfiles.json"
+    real.write_bytes(json.dumps(SETTINGS, indent=2).replace("\n", "\r\n").encode(encoding))
+    settings.symlink_to(real)
+    assert world.run("install", "claude", "--yes").returncode == 0
+    assert settings.is_symlink()
+    assert json.loads(real.read_bytes())["env"] == SETTINGS["env"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [('{\n"a": 1,,}', "line 2"), ("[]", "JSON object"), ('{"hooks": {"Stop": 1}}', "hooks.Stop")],
+)
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+def test_a_file_that_cannot_be_parsed_is_left_alone(world, settings, command, content, cause):
+    settings.write_text(content)
+    done = world.run(command, "claude", "--yes")
+    assert (done.returncode, cause in done.stderr, settings.read_text()) == (1, True, content)
+
+
+@pytest.mark.parametrize("answer", ["n\n", ""])
+def test_nothing_changes_unless_confirmed(world, settings, answer):
+    assert world.run("install", "claude", stdin=answer).returncode == 1
+    assert not settings.exists()
+
+
+def test_pi_in_its_configured_folder(world):
+    env = {"PI_CODING_AGENT_DIR": "~/pi config"}
+    extension = world.home / "pi config/extensions/bouncer.js"
+    assert world.run("install", "pi", "--yes", env=env).returncode == 0
+    assert "already" in world.run("install", "pi", env=env).stdout
+    assert world.run("uninstall", "pi", "--yes", env=env).returncode == 0
+    assert not extension.exists()
+    extension.write_text("// someone else's")
+    assert "did not write" in world.run("install", "pi", "--yes", env=env).stderr
+    assert extension.read_text() == "// someone else's"
