@@ -131,3 +131,7 @@ class World:
         if (pid := self.gate_pid()) and pid != os.getpid():
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
+        # An agent that is still dying sends its last event, which must not start another gate.
+        if self.folders.pipe.is_dir() and not self.folders.pipe.is_symlink():
+            self.folders.pipe.chmod(0o755)
+            (self.folders.pipe / "bell").unlink(missing_ok=True)

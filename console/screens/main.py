@@ -107,6 +107,7 @@ class MainScreen(Screen[None]):
         if set(asks) - set(self._queue.asks):
             self.app.bell()
         self._queue.show(asks)
+        self.set_class(bool(asks), "-asking")
         self._call.show(self._queue.selected)
         if self._call.ask is not shown:
             self._note = ""
@@ -120,8 +121,7 @@ class MainScreen(Screen[None]):
     def _draw_keys(self) -> None:
         if self.guard.is_open():
             self._note = ""
-        if self._keys.is_attached:
-            self._keys.show([key for key in KEYS if key.show], self._works, self._note)
+        self._keys.show([(key, self._works(key)) for key in KEYS if key.show], self._note)
 
     def _works(self, key: Binding) -> bool:
         if key.action in _NEED_A_CALL and not self._call.ask:
@@ -147,7 +147,7 @@ class MainScreen(Screen[None]):
             return True
         key = next((key for key in KEYS if event.key in key.key.split(",")), None)
         if key and self._approves(key) and not self.guard.is_open(event.time):
-            self._tell(f"{event.key} was ignored: too soon. Look, then press it again.")
+            self._tell(f"{event.key} was ignored: too soon. Press it again.")
             return False
         if not key and event.is_printable:
             self.guard.restart()
@@ -172,7 +172,7 @@ class MainScreen(Screen[None]):
     def action_allow_for_session(self) -> None:
         ask = self._call.ask
         if ask and ask.is_mirror:
-            self._tell("The agent's own prompts are answered one at a time: press a.")
+            self._tell("Its own prompts are not remembered: press a.")
         elif ask:
             self.guard.unless_burst(lambda: self._start(self._gate.allow_for_session(ask)))
 

@@ -1,0 +1,67 @@
+"""The real console over a real gate and pipe, with Pilot at the keyboard."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+from bouncer.console.app import Console
+from bouncer.console.widgets.call_pane import CallPane
+from bouncer.core.calls import Mode
+from bouncer.core.pipe.lock import Role, claim
+from bouncer.core.service import open_service
+
+
+@asynccontextmanager
+async def open_console(world, size=(120, 32), mode=Mode.NORMAL):
+    with claim(world.folders.pipe, Role.CONSOLE):
+        async with open_service(world.folders, is_attended=True, mode=mode) as service:
+            app = Console(service.gate)
+            async with app.run_test(size=size, notifications=True) as pilot:
+                yield Person(world, service.gate, app, pilot)
+
+
+class Person:
+    def __init__(self, world, gate, app, pilot):
+        self.world, self.gate, self.app, self.pilot = world, gate, app, pilot
+        self.press = pilot.press
+
+    def screen(self):
+        """The characters that are on the screen."""
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def until(self, condition):
+        async with asyncio.timeout(15):
+            while not condition():
+                await asyncio.sleep(0.01)
+
+    async def sees(self, text):
+        try:
+            await self.until(lambda: text in self.screen())
+        except TimeoutError:
+            raise AssertionError(f"{text!r} never appeared in:\n{self.screen()}") from None
+
+    def in_view(self):
+        ask = self.app.main.query_one(CallPane).ask
+        return ask and ask.call.command
+
+    async def queued(self, command, *event, **fields):
+        """Send a call, and wait until it is in the queue."""
+        before = len(self.gate.desk.asks)
+        hook = self.world.bash(command, *event, **fields)
+        await self.until(lambda: len(self.gate.desk.asks) > before)
+        await self.sees(f"{before + 1} waiting")
+        return hook
+
+    async def approves(self, *keys):
+        await self.until(self.app.main.guard.is_open)
+        await self.press(*keys)
+
+    async def reply(self, hook):
+        return await asyncio.to_thread(hook.reply)
+
+    async def decision(self, hook):
+        return await asyncio.to_thread(hook.decision)
+
+    async def outcomes(self, *filters):
+        return [
+            (r.outcome, r.decided_by) async for r in self.gate.log.records(filters) if r.outcome
+        ]

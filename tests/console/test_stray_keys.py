@@ -1,0 +1,78 @@
+import asyncio
+
+import pytest
+from textual import events
+
+from bouncer.console.key_guard import WAIT
+
+
+def type_at_once(person, text):
+    for character in text:
+        person.app.post_message(events.Key(character, character))
+
+
+async def is_still_waiting(person, hook):
+    await asyncio.sleep(0.1)
+    return hook.is_waiting and person.app.screen is person.app.main
+
+
+async def test_a_key_that_comes_too_soon_is_ignored_visibly(opened):
+    async with opened() as person:
+        hook = await person.queued("npm publish")
+        for key in "asY":
+            person.app.main.guard.restart()  # so that a slow machine is still too soon
+            await person.press(key)
+            await person.sees(f"{key} was ignored")
+        assert await is_still_waiting(person, hook)
+        await person.approves("a")
+        assert (await person.decision(hook))[0] == "allow"
+
+
+async def test_a_held_key_approves_one_call_and_not_the_next(opened):
+    async with opened() as person:
+        first, second = await person.queued("npm publish"), await person.queued("git clean -f")
+        await person.until(person.app.main.guard.is_open)
+        for _ in range(int(2 * WAIT / 0.05)):
+            type_at_once(person, "a")
+            await asyncio.sleep(0.05)
+        assert (await person.decision(first))[0] == "allow"
+        assert await is_still_waiting(person, second)
+
+
+@pytest.mark.parametrize(
+    "disturbance",
+    [events.AppFocus(), events.Key("z", "z"), events.Paste("a")],
+    ids=["focus", "unbound key", "paste"],
+)
+async def test_the_wait_starts_again(opened, disturbance):
+    async with opened() as person:
+        hook = await person.queued("npm publish")
+        await person.until(person.app.main.guard.is_open)
+        person.app.post_message(disturbance)
+        type_at_once(person, "a")
+        assert await is_still_waiting(person, hook)
+
+
+async def test_text_pasted_without_brackets_does_not_approve(opened):
+    async with opened() as person:
+        hook = await person.queued("npm publish")
+        await person.until(person.app.main.guard.is_open)
+        type_at_once(person, "also")
+        assert await is_still_waiting(person, hook)
+
+
+async def test_an_answer_goes_to_the_call_that_was_in_view(opened):
+    async with opened() as person:
+        first, second = await person.queued("npm publish"), await person.queued("git clean -f")
+        await person.press("j")
+        third = await person.queued("git stash drop")
+        first.process.kill()
+        await person.sees("2 waiting")
+        assert person.in_view() == "git clean -f"
+
+        await person.press("r")
+        second.process.kill()
+        await person.until(lambda: len(person.gate.desk.asks) == 1)
+        await person.press(*"late", "enter")
+        await person.sees("no longer waiting")
+        assert await is_still_waiting(person, third)
