@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 AGENTS := .agents/.ready
 
-.PHONY: run test test-agents lint format bench screenshots
+.PHONY: run test test-agents lint format bench screenshots check-node
 
 run: $(READY)
 	$(BIN)/bouncer
@@ -12,6 +12,7 @@ test: $(READY)
 	$(BIN)/pytest --ignore tests/agents
 
 test-agents: $(READY) $(AGENTS)
+	@command -v tmux >/dev/null || { echo "These tests need tmux." >&2; exit 1; }
 	$(BIN)/pytest tests/agents
 
 lint: $(READY)
@@ -39,9 +40,11 @@ $(READY): pyproject.toml
 	for folder in core console tcss; do ln -sfn ../../../$$folder .venv/typing/bouncer/$$folder; done
 	touch .venv/typing/bouncer/__init__.py $@
 
-$(AGENTS): tests/agents/package.json
-	@node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a * 100 + b < 2219 ? 1 : 0)' \
+check-node:
+	@node -e 'const [a, b] = process.versions.node.split("."); process.exit(+(a * 100 + +b < 2219))' \
 		|| { echo "The agents need Node.js 22.19 or later on PATH." >&2; exit 1; }
+
+$(AGENTS): tests/agents/package.json | check-node
 	mkdir -p .agents
 	cp $< .agents/
 	npm install --prefix .agents --no-package-lock

@@ -91,16 +91,20 @@ class MainScreen(Screen[None]):
 
     async def _follow(self) -> None:
         """Redraw in batches, so that a busy agent costs a few frames a second and no more."""
-        while True:
+        while self.app.is_running:
             self._changed.clear()
             self._draw()
-            if session := self._session:
-                with suppress(sqlite3.Error):  # calls are being refused for it, with the cause
-                    latest = await self._gate.log.history(session, history.ROWS)
-                    self.query_one(history.HistoryPane).show(session, latest)
+            await self._draw_history()
             await asyncio.sleep(_REDRAW_PAUSE)
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._changed.wait(), 1 if self._queue.asks else None)
+
+    async def _draw_history(self) -> None:
+        if session := self._session:
+            with suppress(sqlite3.Error):  # calls are being refused for it, with the cause
+                latest = await self._gate.log.history(session, history.ROWS)
+                if self.app.is_running:  # it may have closed in the meantime
+                    self.query_one(history.HistoryPane).show(session, latest)
 
     def _draw(self) -> None:
         asks, shown = self._gate.desk.asks, self._call.ask

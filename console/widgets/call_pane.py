@@ -11,8 +11,9 @@ from textual.widgets import Static
 from bouncer.console.text import clock, one_line, short_path, visible
 from bouncer.core.desk import Ask
 
-MAX_SHOWN = 20_000
-"""Characters. Laying out more would hold up the loop that the gate shares."""
+# Laying out more would hold up the loop that the gate shares.
+MAX_CHARACTERS = 20_000
+MAX_LINES = 500
 MAX_LISTED = 50
 
 _MARK = "bold underline $text-warning on $warning 15%"
@@ -74,15 +75,18 @@ def _origin(ask: Ask) -> Content:
 def _command(ask: Ask) -> Iterator[str | tuple[str, str]]:
     call = ask.call
     whole = f"{call.command}\n\n{call.written}" if call.written else call.command
-    text, position = whole[:MAX_SHOWN], 0
+    text, position = "\n".join(whole[:MAX_CHARACTERS].split("\n")[:MAX_LINES]), 0
+    if hidden := len(whole) - len(text):
+        yield (
+            f"Too long to show: the last {hidden:,} characters are left out.\n",
+            "bold $text-error",
+        )
     for start, end in sorted(match.span for match in ask.matches if match.span):
         start = max(start, position)
         yield visible(text[position:start])
         yield visible(text[start:end]), _MARK
         position = max(position, end)
     yield visible(text[position:])
-    if len(whole) > MAX_SHOWN:
-        yield f"\n\n{len(whole) - MAX_SHOWN:,} more characters are not shown.", "bold $text-error"
 
 
 def _matches(ask: Ask) -> Iterator[Content]:

@@ -1,5 +1,6 @@
 """The effects of a shell line: read it, and look each command up in the tables."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -12,6 +13,7 @@ from bouncer.core.effects.tools import Tool
 from bouncer.core.errors import Unreadable
 from bouncer.core.shell import second_reader
 from bouncer.core.shell.commands import Command, Line
+from bouncer.core.shell.inline import SHELLS
 from bouncer.core.shell.reader import read
 
 
@@ -24,18 +26,27 @@ def _by_program(*tables: Mapping[str, Tool]) -> dict[str, list[Tool]]:
 
 
 _TOOLS = _by_program(disarming.TOOLS, files.TOOLS, git.TOOLS, machine.TOOLS, services.TOOLS)
+_RUN_CODE = {*SHELLS, "eval", "trap"}
+_QUOTES = re.compile(r"""['"\\]""")
 
 
 def steps_of_line(call: Call) -> list[Step]:
     """Raises `Unreadable`."""
     line = read(call.command, call.cwd, call.environment)
     steps = _steps(line, call.command)
-    for span in second_reader.commands_missed(call.command, line):
+    for span in second_reader.commands_missed(call.command, line, _could_have_effects):
         text = call.command[slice(*span)]
         with suppress(Unreadable):
             missed = _steps(read(text, call.cwd, call.environment), text)
             steps += [replace(step, span=span, second_opinion=True) for step in missed]
     return steps
+
+
+def _could_have_effects(text: str) -> bool:
+    words = _QUOTES.sub("", text).lower().replace("/", " ").split()
+    return ">" in text or any(
+        _tools(word) or word in _RUN_CODE or "bouncer" in word for word in words
+    )
 
 
 def _steps(line: Line, text: str) -> list[Step]:

@@ -14,6 +14,7 @@ from bouncer.core.shell.source import MAX_WORK, Budget
 from bouncer.core.shell.syntax import Computed, Node, Part, Substitution, Text, Variable, Word
 
 _GLOB = re.compile(r"[*?]|\[.")
+_SPECIAL = re.compile(r"[*?[{~]")
 _BLANKS = re.compile(r"[ \t\n]+")
 _TILDE = re.compile(r"((?:\w+\+?=)?)~([\w.+-]*)(?=/|\Z)")
 
@@ -42,6 +43,10 @@ class Expander:
 
     def many(self, word: Word) -> Iterator[Value]:
         """The word as arguments: braces expanded, and split where it is not quoted."""
+        match word.parts:
+            case (Text(text, quoted),) if quoted or not _SPECIAL.search(text):  # as most words are
+                yield Value(text, word.span)
+                return
         for parts in expand_braces(word.parts, self._budget):
             field: list[_Piece] = []
             for piece in self._pieces(parts):

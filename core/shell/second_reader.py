@@ -1,7 +1,7 @@
 """bashlex as a second opinion. It can only point out a command; its failures mean nothing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -11,19 +11,26 @@ from bouncer.core.shell.commands import Line
 
 MAX_LENGTH = 4096
 
-_COMPOUND = re.compile(r"[;&|\n(`]")
+_AFTER_SEPARATOR = re.compile(r"(?:[;|\n()`]|(?<![<>])&)[;&|\n()` \t]*+([^;&|\n()`]+)")
+_QUOTED_HEREDOC = re.compile(r"""(?<!<)<<-? *['"]\w+['"]""")  # which bashlex cannot read
 _CLOSED_QUOTES = re.compile(r"""(?:[^'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")*""", re.DOTALL)
 
 
-def commands_missed(text: str, ours: Line) -> list[Span]:
-    """Where bashlex sees a command in `text` that our own reader did not."""
-    if len(text) > MAX_LENGTH or not _COMPOUND.search(text):
+def commands_missed(text: str, ours: Line, could_matter: Callable[[str], bool]) -> list[Span]:
+    """Where bashlex sees a command in `text` that our own reader did not.
+
+    It is slow, so it is asked only if text that `could_matter` follows a separator unread.
+    """
+    if len(text) > MAX_LENGTH or _QUOTED_HEREDOC.search(text):
+        return []
+    starts = {command.span.start for command in ours.commands}
+    unread = (piece[1] for piece in _AFTER_SEPARATOR.finditer(text) if piece.start(1) not in starts)
+    if not any(map(could_matter, unread)):
         return []
     try:
         theirs = [span for tree in load().parse(text) for span in _commands(tree, text)]
     except Exception:
         return []
-    starts = {command.span.start for command in ours.commands}
     return [span for span in theirs if span.start not in starts]
 
 

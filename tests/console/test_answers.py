@@ -190,7 +190,7 @@ async def test_quitting_asks_first_and_then_denies_what_waits(opened, world):
 async def test_outside_text_stays_text_and_padding_hides_no_match(opened, size):
     async with opened(size=size) as person:
         await person.queued("ls [/tmp] ${x[i]} '\x1b[2J\u202e'" + "\n" * 30_000 + "rm -r hidden")
-        for text in ("ls [/tmp] ${x[i]} '\\x1b[2J\\u202e'", "rm -r hidden", "allow"):
+        for text in ("ls [/tmp] ${x[i]} '\\x1b[2J\\u202e'", "rm -r hidden", "Too long"):
             await person.sees(text)
         assert not {"\x1b", "\u202e"} & set(person.screen())
 

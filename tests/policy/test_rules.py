@@ -246,7 +246,7 @@ PASSING = """
     gh pr create --title delete --body 'gh repo delete'
     gh search issues delete
     NOTE='$(sudo ls)'; git commit -m'never `sudo ls`' && echo "<(sudo ls)"
-    echo a'${' && ls
+    echo a'${' '; sudo ls'
 """
 
 

@@ -135,5 +135,5 @@ def test_any_text_is_read_or_refused(text):
     except Unreadable as error:
         assert 0 <= (error.position or 0) <= len(text)
     else:
-        second_reader.commands_missed(text, line)
+        second_reader.commands_missed(text, line, lambda unread: True)
         assert all(0 <= c.span.start <= c.span.end <= len(text) for c in line.commands)
