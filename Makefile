@@ -9,7 +9,7 @@ run: $(READY)
 	$(BIN)/bouncer
 
 test: $(READY)
-	$(BIN)/pytest --ignore tests/agents
+	$(BIN)/pytest --ignore tests/agents -n 3 --dist loadfile
 
 test-agents: $(READY) $(AGENTS)
 	@command -v tmux >/dev/null || { echo "These tests need tmux." >&2; exit 1; }

@@ -1,7 +1,6 @@
 """The console's application: one screen over a gate that shares its event loop."""
 
 import asyncio
-import signal
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -15,10 +14,10 @@ from bouncer.console.terminal import RelayDriver
 from bouncer.core.calls import Mode
 from bouncer.core.folders import Folders
 from bouncer.core.gate import Gate
-from bouncer.core.service import open_service
+from bouncer.core.service import on_termination, open_service
 
 _STYLES = Path(tcss.__file__).parent
-_TERMINAL_CHECK_SECONDS = 0.5
+_TERMINAL_CHECK_SECONDS = 0.3  # two checks find a stall, and must do so before the keys open
 
 
 class Console(App[None]):
@@ -66,7 +65,7 @@ async def run_console(folders: Folders, mode: Mode, *, with_demo: bool) -> int:
     """For the holder of the pipe's lock. Returns the exit status."""
     async with open_service(folders, is_attended=True, mode=mode) as service:
         console = Console(service.gate, with_demo=with_demo)
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, console.exit)
+        on_termination(console.exit)
         closed = asyncio.Event()
         watch = asyncio.create_task(service.run_until(closed))
         watch.add_done_callback(lambda _: None if closed.is_set() else console.exit())

@@ -16,12 +16,13 @@ class KeyGuard:
         self._on_change = on_change
         self._opens_at = math.inf
         self._opening: asyncio.TimerHandle | None = None
-        self._held: asyncio.TimerHandle | None = None
         self._last_key = ""
+        self._last_key_at = self._burst_at = -math.inf
 
     def is_open(self, at: float | None = None) -> bool:
         """`at` is when a key was pressed, which may be well before it is handled."""
-        return (time.monotonic() if at is None else at) >= self._opens_at
+        at = time.monotonic() if at is None else at
+        return at >= self._opens_at and at > self._burst_at
 
     def hide(self) -> None:
         """The call is not in view. Nothing approves until `show`."""
@@ -34,14 +35,16 @@ class KeyGuard:
         if self._opens_at != math.inf:
             self.show()
 
-    def note_key(self, key: str) -> None:
-        if self._held and key != self._last_key:
-            self._held.cancel()
-        self._last_key = key
+    def note_key(self, key: str, at: float) -> None:
+        # One key many times over is no paste: a held key arrives like that over a slow link.
+        if key != self._last_key and at - self._last_key_at < BURST:
+            self._burst_at = at
+        self._last_key, self._last_key_at = key, at
 
-    def unless_burst(self, approve: Callable[[], object]) -> None:
-        """Approve in a moment, unless the key turns out to be the first of pasted text."""
-        self._held = asyncio.get_running_loop().call_later(BURST, approve)
+    def unless_burst(self, approve: Callable[[], object], pressed_at: float | None = None) -> None:
+        """Approve in a moment, unless the key turns out to have pasted text behind it."""
+        at = self._last_key_at if pressed_at is None else pressed_at
+        asyncio.get_running_loop().call_later(BURST, lambda: self._burst_at > at or approve())
         self.restart()
 
     def _open_in(self, seconds: float) -> None:

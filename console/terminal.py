@@ -1,13 +1,17 @@
 """A terminal that stops reading must not stop the loop that the gate shares."""
 
+import os
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cached_property
 
 from textual.drivers.linux_driver import LinuxDriver
 
+_PARTING_PATIENCE = 1.0
+_STDERR = 2
+
 
 class RelayDriver(LinuxDriver):
-    """Textual's writer blocks its caller once 30 writes are queued, so a thread calls it."""
+    """Writes from a thread of its own: Textual's writer blocks the loop once 30 writes queue up."""
 
     _latest: Future[None] | None = None
     _latest_at_last_check: Future[None] | None = None
@@ -17,7 +21,7 @@ class RelayDriver(LinuxDriver):
         return ThreadPoolExecutor(1, "terminal-relay")
 
     def write(self, data: str) -> None:
-        self._latest = self._relay.submit(super().write, data)
+        self._latest = self._relay.submit(_write_through, data)
 
     def is_backed_up(self) -> bool:
         """True if what had been written by the previous check is still not through."""
@@ -26,5 +30,12 @@ class RelayDriver(LinuxDriver):
 
     def close(self) -> None:
         if self._latest:
-            wait([self._latest])
+            wait([self._latest], _PARTING_PATIENCE)
         super().close()
+
+
+def _write_through(text: str) -> None:
+    """Not through `sys.stderr`, whose lock a stalled write would hold against the loop."""
+    data = text.encode(errors="replace")
+    while data:
+        data = data[os.write(_STDERR, data) :]

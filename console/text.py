@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+# Python calls these printable, but they draw nothing: fillers, joiners and variation selectors.
+_BLANK = re.compile("[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0e\uffa0\U000e0100-\U000e01ef]")
 _NOT_PLAIN = re.compile(r"[^\n -~]")
 
 
@@ -15,7 +17,8 @@ def _spelled_out(match: re.Match[str]) -> str:
     character = match[0]
     if character == "\t":
         return "    "
-    return character if character.isprintable() else character.encode("unicode_escape").decode()
+    is_shown = character.isprintable() and not _BLANK.match(character)
+    return character if is_shown else character.encode("unicode_escape").decode()
 
 
 def one_line(text: str, limit: int = 300) -> str:

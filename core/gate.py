@@ -37,12 +37,14 @@ class Gate:
         self.modes = Modes()
         self.config = ConfigFile(folders.config_file)
         self.latest_session: Session | None = None
+        self.has_latest_ended = False
 
     async def handle(self, request: Request, caller: Caller) -> bytes:
         """The agent's reply. Whatever is raised reaches the client, which denies a tool call."""
         event = None
         try:
             event = await _sized(request, lambda: _adapt(request))
+            self._note_activity(event)
             match event:
                 case Call():
                     verdict = await self._decide(event, request, caller)
@@ -62,7 +64,6 @@ class Gate:
         return ADAPTERS[request.agent].reply(request.event, verdict, mode)
 
     async def _decide(self, call: Call, request: Request, caller: Caller) -> Verdict:
-        self.latest_session = call.session
         matches = await _sized(request, lambda: ruling.matches_for(call, self.folders))
         record = await _sized(request, lambda: records.of_call(request.id, "call", call, matches))
         verdict = calls.ABANDONED if caller.gone.done() else await self._settle(call, matches)
@@ -92,7 +93,9 @@ class Gate:
         return verdict if committed is settled else committed.verdict
 
     async def _mirror(self, call: Call, request: Request, caller: Caller) -> Verdict:
-        matches = (RULES["agent-prompt"].match(call.command),)
+        matches = (
+            RULES["agent-prompt"].match(call.command if call.kind is Kind.SHELL else call.tool),
+        )
         record = records.of_call(request.id, "permission", call, matches)
         if not (self.desk.is_attended and self.config.current().settings.mirror_prompts):
             return await self._commit(record, calls.LEFT_TO_DIALOG)
@@ -101,19 +104,23 @@ class Gate:
             Ask(request.id, call, matches, timeout, is_mirror=True), record, caller
         )
 
+    def _note_activity(self, event: Event) -> None:
+        if isinstance(event, Call | calls.UserPrompt | calls.SessionStarted):
+            self.latest_session, self.has_latest_ended = event.session, False
+        elif isinstance(event, calls.SessionEnded) and event.session == self.latest_session:
+            self.has_latest_ended = True
+
     async def _take_note(self, event: Event, request: Request) -> None:
         match event:
             case calls.CallFinished(call, failed):
                 self.desk.clear_mirrors(call.session, call)
                 await self.log.note_result(call, failed=failed)
             case calls.UserPrompt(session):
-                self.latest_session = session
                 self.desk.clear_mirrors(session)
                 await self.log.commit(
                     await _sized(request, lambda: records.of_prompt(request.id, event))
                 )
-            case calls.SessionStarted(session):
-                self.latest_session = session
+            case calls.SessionStarted():
                 await self.log.commit(
                     records.of_session(request.id, event, ruling.reader_problem())
                 )

@@ -10,9 +10,10 @@ from bouncer.core.errors import Unreadable, describe
 from bouncer.core.folders import Folders
 from bouncer.core.observe import observe
 from bouncer.core.policy.rules import RULES, rule_on
+from bouncer.core.secrets import masked_start
 
 _FILE_ACTS = {Kind.READ: Act.READ, Kind.WRITE: Act.WRITE, Kind.EDIT: Act.WRITE}
-_EXCERPT = 60
+_EXCERPT = 300
 
 
 def matches_for(call: Call, folders: Folders) -> tuple[Match, ...]:
@@ -62,8 +63,8 @@ def _read(call: Call) -> list[Step]:
 def _unreadable(line: str, error: Unreadable) -> Match:
     rule, at = RULES[error.rule], error.position
     if at is None:
-        return rule.match(line[: 2 * _EXCERPT], summary=f"{rule.summary[:-1]}: {error}.")
+        return rule.match(masked_start(line, _EXCERPT), summary=f"{rule.summary[:-1]}: {error}.")
     row, row_start = line.count("\n", 0, at) + 1, line.rfind("\n", 0, at) + 1
-    excerpt = line[max(row_start, at - _EXCERPT) : at + _EXCERPT].partition("\n")[0]
+    excerpt = masked_start(line[row_start:], _EXCERPT).partition("\n")[0]
     summary = f"{rule.summary[:-1]}: at line {row}, column {at - row_start + 1}, {error}."
     return rule.match(excerpt, Span(at, min(at + 1, len(line))), summary)

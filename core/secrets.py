@@ -3,6 +3,7 @@
 import re
 
 MASK = "[masked]"
+_LONGEST_SECRET = 8192
 
 _SECRET_NAME = (
     r"(?:password|passwd|passphrase|secret|token|api[_-]?key|(?:access|private|secret)[_-]?key)"
@@ -43,6 +44,11 @@ def mask(text: str) -> str:
         if any(clue in lowered for clue in clues):
             text = pattern.sub(_masked, text)
     return text
+
+
+def masked_start(text: str, length: int) -> str:
+    """Masked before it is cut, since half a secret is not recognised as one."""
+    return mask(text[: length + _LONGEST_SECRET])[:length]
 
 
 def _masked(match: re.Match[str]) -> str:

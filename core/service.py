@@ -1,10 +1,12 @@
 """A running gate: the log, the gate and the pipe's server, opened and closed together."""
 
 import asyncio
+import os
 import signal
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from bouncer.core import ruling
 from bouncer.core.calls import Mode
@@ -22,16 +24,17 @@ CHECK_SECONDS = 1.0
 class Service:
     gate: Gate
     server: Server
+    files: Mapping[Path, os.stat_result]
+    """The bell and the log, as they were when opened."""
 
     async def run_until(
         self, stop: asyncio.Event, is_done: Callable[[], bool] = lambda: False
     ) -> None:
-        """Raises `Problem` if the pipe is lost: no gate should look alive and hear nothing."""
+        """Raises `Problem` once the gate can no longer hear calls, or record them."""
         while not stop.is_set() and not is_done():
-            if not self.server.is_reachable():
-                raise Problem(
-                    f"{self.gate.folders.pipe} was removed, so no call can reach this gate"
-                )
+            for path, was in self.files.items():
+                if not (path.exists() and os.path.samestat(path.stat(), was)):
+                    raise Problem(f"{path} was removed, so this gate has closed")
             with suppress(TimeoutError):
                 await asyncio.wait_for(stop.wait(), CHECK_SECONDS)
 
@@ -50,7 +53,7 @@ async def open_service(
             await gate.switch_mode(None, mode, f"started with --{mode}")
         server.open()
         try:
-            yield Service(gate, server)
+            yield Service(gate, server, {path: path.stat() for path in (server.bell, folders.log)})
         finally:
             gate.desk.close()
             await server.close()

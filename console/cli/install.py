@@ -28,6 +28,9 @@ def install(name: str, yes: bool) -> None:
     change = plan_install(agent, Folders.from_environment())
     if change.is_needed:
         _make(change, yes)
+    if obstacle := agent.obstacle(change.after or ""):
+        raise Problem(f"the hook is in {change.path}, but will not fire while {obstacle} there")
+    if change.is_needed:
         click.echo(f"{agent.title} is connected. Restart it, and open `bouncer` beside it.")
     else:
         click.echo(f"{agent.title} is connected already, in {change.path}.")

@@ -37,7 +37,7 @@ class ReasonDialog(ModalScreen[str | None]):
         self.dismiss(event.value.strip())
 
 
-class KeyDialog(ModalScreen[str]):
+class KeyDialog(ModalScreen[events.Key]):
     """Closes on any key but those that scroll, and gives that key."""
 
     heading = ""
@@ -59,7 +59,7 @@ class KeyDialog(ModalScreen[str]):
             and event.key not in ("up", "down", "pageup", "pagedown")
         ):
             event.stop()
-            self.dismiss(event.key)
+            self.dismiss(event)
 
 
 class YoloDialog(KeyDialog):

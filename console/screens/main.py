@@ -142,16 +142,22 @@ class MainScreen(Screen[None]):
     def on_screen_resume(self) -> None:
         self.start_wait()
 
+    def on_resize(self) -> None:
+        self.guard.restart()
+
     def on_screen_suspend(self) -> None:
         self.guard.hide()
 
     def admits(self, event: events.Key) -> bool:
-        self.guard.note_key(event.key)
+        self.guard.note_key(event.key, event.time)
         if not self.is_active:
             return True
         key = next((key for key in KEYS if event.key in key.key.split(",")), None)
         if key and self._approves(key) and not self.guard.is_open(event.time):
             self._tell(f"{event.key} was ignored: too soon. Press it again.")
+            return False
+        if key and self._approves(key) and self._call.is_cramped:
+            self._tell("This pane is too small to show the call.")
             return False
         if not key and event.is_printable:
             self.guard.restart()
@@ -208,14 +214,14 @@ class MainScreen(Screen[None]):
         session, modes = self._session, self._gate.modes
         if modes.of(session) is Mode.YOLO:
             self._switch(None if modes.for_all is Mode.YOLO else session, Mode.NORMAL)
-        elif session is None:
-            self.notify("There is no session yet. `bouncer --yolo` covers all of them.")
+        elif session is None or (self._gate.has_latest_ended and not self._call.ask):
+            self.notify("No session is in view. `bouncer --yolo` covers all of them.")
         else:
 
-            def switch(key: str | None) -> None:
-                if key == "y":
-                    self._switch(session, Mode.YOLO)
-                elif key == "o" and modes.is_any_on:
+            def switch(event: events.Key | None) -> None:
+                if event and event.key == "y":
+                    self.guard.unless_burst(lambda: self._switch(session, Mode.YOLO), event.time)
+                elif event and event.key == "o" and modes.is_any_on:
                     self._switch(None, Mode.NORMAL)
 
             await self.app.push_screen(YoloDialog(session, is_on_elsewhere=modes.is_any_on), switch)
@@ -249,7 +255,7 @@ class MainScreen(Screen[None]):
     async def action_leave(self) -> None:
         if self._gate.desk.asks:
             await self.app.push_screen(
-                QuitDialog(), lambda key: self.app.exit() if key == "y" else None
+                QuitDialog(), lambda event: self.app.exit() if event and event.key == "y" else None
             )
         else:
             self.app.exit()

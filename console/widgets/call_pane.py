@@ -53,6 +53,11 @@ class CallPane(Vertical):
             for scroll in self.query(VerticalScroll):
                 scroll.scroll_home(animate=False)
 
+    @property
+    def is_cramped(self) -> bool:
+        """There is a call, and no room for its origin, a line of it and a match."""
+        return self.ask is not None and (self.size.height < 3 or self.size.width < 20)
+
     def scroll_pages(self, pages: int) -> None:
         for scroll in self.query(VerticalScroll):
             scroll.scroll_relative(y=pages * max(1, scroll.size.height - 1), animate=False)

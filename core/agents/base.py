@@ -41,6 +41,10 @@ class Agent(ABC):
     @abstractmethod
     def without_hook(self, content: str) -> str | None: ...
 
+    def obstacle(self, content: str) -> str | None:
+        """What else in that file would keep the hook from firing."""
+        return None
+
 
 def _must_be_absolute(path: str) -> str:
     if not path.startswith("/"):

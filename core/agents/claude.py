@@ -122,6 +122,9 @@ class Claude(Agent):
     def without_hook(self, content: str) -> str:
         return hook_settings.replace_ours(content, {})
 
+    def obstacle(self, content: str) -> str | None:
+        return "`disableAllHooks` is set" if json.loads(content).get("disableAllHooks") else None
+
 
 def _tool_event(event: str, call: Call) -> Event:
     if event == "PermissionRequest":

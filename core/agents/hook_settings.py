@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping
 
 from bouncer.core.agents.base import Json
@@ -43,7 +44,7 @@ def _with_only(groups: list[Json], hook: Json | None) -> list[Json]:
 
 def _parse(content: str) -> Json:
     try:
-        settings = json.loads(content) if content.strip() else {}
+        settings = json.loads(content, object_pairs_hook=_unique) if content.strip() else {}
     except json.JSONDecodeError as error:
         raise Problem(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
     if not isinstance(settings, dict):
@@ -55,6 +56,13 @@ def _parse(content: str) -> Json:
         if not (_are_objects(groups) and all(_are_objects(g.get("hooks", [])) for g in groups)):
             raise Problem(f"`hooks.{event}` is not a list of hook groups")
     return settings
+
+
+def _unique(pairs: list[tuple[str, object]]) -> Json:
+    """Writing the file back would drop all but the last of a repeated key."""
+    if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
+        raise Problem(f"the key `{repeated[0]}` appears twice in one object")
+    return dict(pairs)
 
 
 def _are_objects(value: object) -> bool:

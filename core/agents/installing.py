@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import stat
 import tempfile
 import time
 from collections.abc import Callable
@@ -36,6 +37,8 @@ class Change:
         """Returns where the earlier file was backed up, if there was one."""
         if _read(self.path) != self.before:
             raise Problem(f"{self.path} changed in the meantime; nothing was written")
+        if self.before is not None and not self.path.stat().st_mode & stat.S_IWUSR:
+            raise Problem(f"{self.path} is read-only; nothing was written")
         backup = None if self.before is None else self._back_up(folders)
         if self.after is None:
             self.path.unlink()

@@ -32,26 +32,26 @@ export class Client {
     signal?.throwIfAborted();
     this.#checkFolder();
     this.#openReplies();
-    const id = newId();
-    const fields = [
-      `version=${VERSION}`,
-      `agent=${this.#setup.agent}`,
-      `event=${event}`,
-      `deadline=${deadline}`,
-      `reply=${this.#replies.name}`,
-      ...CARRIED.filter((name) => name in process.env).map((n) => `$${n}=${process.env[n]}`),
-    ];
-    const path = `${this.#folder}/${id}`;
-    fs.writeFileSync(`${path}.part`, `${fields.join("\0")}\0\0${JSON.stringify(payload)}`, {
-      mode: 0o600,
-    });
-    fs.renameSync(`${path}.part`, `${path}.call`);
-    for (let attempt = 0; attempt < 2; attempt++) {
-      if (!this.#ring(id)) this.#startGate(); // which finds the call by scanning the folder
-      const reply = await this.#listen(id, signal, onWait);
-      if (reply !== undefined) return reply;
+    const request = { event, deadline, payload };
+    const id = this.#spool(request, this.#replies.name);
+    let wasHeard = false;
+    const onFrame = (kind) => {
+      wasHeard = true;
+      if (kind === "wait") onWait?.();
+    };
+    try {
+      for (let attempt = 0; attempt < 2; attempt++) {
+        if (!this.#ring(id)) this.#startGate(); // which finds the call by scanning the folder
+        const reply = await this.#listen(id, signal, onFrame);
+        if (reply !== undefined) return reply;
+      }
+      throw new Error(this.#whySilent());
+    } catch (error) {
+      // The FIFO stays open for other calls, so the gate must be told that this one is over.
+      fs.rmSync(`${this.#folder}/${id}.call`, { force: true });
+      this.#ring(wasHeard ? id : this.#spool(request, "nobody")); // unheard, it is still logged
+      throw error;
     }
-    throw new Error(this.#whySilent());
   }
 
   get isGateListening() {
@@ -65,6 +65,23 @@ export class Client {
     process.off("exit", this.close);
     this.#replies = undefined;
   };
+
+  #spool({ event, deadline, payload }, replyTo) {
+    const fields = [
+      `version=${VERSION}`,
+      `agent=${this.#setup.agent}`,
+      `event=${event}`,
+      `deadline=${deadline}`,
+      `reply=${replyTo}`,
+      ...CARRIED.filter((name) => name in process.env).map((n) => `$${n}=${process.env[n]}`),
+    ];
+    const id = newId();
+    const path = `${this.#folder}/${id}`;
+    const content = `${fields.join("\0")}\0\0${JSON.stringify(payload)}`;
+    fs.writeFileSync(`${path}.part`, content, { mode: 0o600 });
+    fs.renameSync(`${path}.part`, `${path}.call`);
+    return id;
+  }
 
   #checkFolder() {
     if (!fs.existsSync(this.#folder)) fs.mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
@@ -104,26 +121,22 @@ export class Client {
   }
 
   /** Resolves to the reply, or to undefined if the gate falls silent. */
-  #listen(id, signal, onWait) {
+  #listen(id, signal, onFrame) {
     return new Promise((resolve, reject) => {
       const finish = (settle, result) => {
         clearTimeout(silence);
-        signal?.removeEventListener("abort", withdraw);
+        signal?.removeEventListener("abort", onAbort);
         this.#listeners.delete(id);
         settle(result);
       };
-      const withdraw = () => {
-        fs.rmSync(`${this.#folder}/${id}.call`, { force: true });
-        this.#ring(id);
-        finish(reject, signal.reason);
-      };
+      const onAbort = () => finish(reject, signal.reason);
       const silence = setTimeout(() => finish(resolve, undefined), SILENCE_MS);
-      signal?.addEventListener("abort", withdraw);
+      signal?.addEventListener("abort", onAbort);
       let pieces = [];
       this.#listeners.set(id, (kind, body) => {
         silence.refresh();
         pieces = kind === "ack" ? [] : [...pieces, body];
-        if (kind === "wait") onWait?.();
+        onFrame(kind);
         if (kind === "done") finish(resolve, Buffer.concat(pieces).toString());
         if (kind === "fault") finish(reject, new Error(Buffer.concat(pieces).toString()));
       });

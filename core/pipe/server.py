@@ -25,30 +25,30 @@ class Server:
 
     def __init__(self, folder: Path, handler: Handler) -> None:
         self._folder = folder
+        self.bell = folder / "bell"
         self._handler = handler
         self._doorbell = protocol.Doorbell()
         self._callers: dict[str, Caller] = {}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._bell = -1
+        self._listening = -1
         self.last_request_at = time.monotonic()
         self.asked_to_hand_over = asyncio.Event()
 
     def open(self) -> None:
         """The bell opens before the scan, and clients spool before they ring: none is missed."""
-        bell = self._folder / "bell"
-        if not bell.is_fifo():
-            bell.unlink(missing_ok=True)
-            os.mkfifo(bell, 0o600)
-        self._bell = os.open(bell, os.O_RDWR | os.O_NONBLOCK)
-        asyncio.get_running_loop().add_reader(self._bell, self._on_ring)
+        if not self.bell.is_fifo():
+            self.bell.unlink(missing_ok=True)
+            os.mkfifo(self.bell, 0o600)
+        self._listening = os.open(self.bell, os.O_RDWR | os.O_NONBLOCK)
+        asyncio.get_running_loop().add_reader(self._listening, self._on_ring)
         (self._folder / "fault").unlink(missing_ok=True)
         self._sweep()
         self._scan()
 
     async def close(self) -> None:
         """Finish what has been rung for. Later callers find no listener, and start a gate."""
-        asyncio.get_running_loop().remove_reader(self._bell)
-        os.close(self._bell)
+        asyncio.get_running_loop().remove_reader(self._listening)
+        os.close(self._listening)
         self._scan()
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=_PARTING_PATIENCE)
@@ -64,16 +64,9 @@ class Server:
                 arrivals.append((path.stat().st_mtime_ns, path.stem))
         return [name for _, name in sorted(arrivals) if protocol.ID.fullmatch(name)]
 
-    def is_reachable(self) -> bool:
-        """False once the folder has been removed, since no client can ring this bell then."""
-        try:
-            return os.path.samestat(os.fstat(self._bell), (self._folder / "bell").stat())
-        except OSError:
-            return False
-
     def _on_ring(self) -> None:
         with suppress(BlockingIOError):
-            for word in self._doorbell.feed(os.read(self._bell, 1 << 16)):
+            for word in self._doorbell.feed(os.read(self._listening, 1 << 16)):
                 if word == protocol.HAND_OVER:
                     self.asked_to_hand_over.set()
                 else:

@@ -20,7 +20,7 @@ from bouncer.core.calls import (
     UserPrompt,
     Verdict,
 )
-from bouncer.core.secrets import mask
+from bouncer.core.secrets import mask, masked_start
 
 MAX_ARGUMENTS = 200
 
@@ -86,7 +86,7 @@ def match_as_json(match: Match) -> dict[str, str]:
 def of_call(
     record_id: str, record_type: RecordType, call: Call, matches: Sequence[Match]
 ) -> Record:
-    command = mask(call.command)
+    is_clipped = call.kind in (Kind.MCP, Kind.OTHER)
     details = {
         "kind": call.kind,
         "profile": call.environment.get("BOUNCER_PROFILE"),
@@ -102,8 +102,10 @@ def of_call(
         cwd=call.cwd,
         tool=call.tool,
         tool_call_id=call.tool_call_id,
-        command=command[:MAX_ARGUMENTS] if call.kind in (Kind.MCP, Kind.OTHER) else command,
-        matches=[{**match_as_json(match), "source": mask(match.source)} for match in matches],
+        command=masked_start(call.command, MAX_ARGUMENTS) if is_clipped else mask(call.command),
+        matches=[
+            {key: mask(text) for key, text in match_as_json(match).items()} for match in matches
+        ],
         details={name: value for name, value in details.items() if value},
     )
 

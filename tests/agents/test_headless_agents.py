@@ -1,6 +1,8 @@
 import os
 import signal
 
+from tests.world import until
+
 ASKS = "rm -r victim"
 
 
@@ -85,3 +87,14 @@ def test_a_broken_install_blocks_tools(agent, world):
     agent.start("touch ran")
     assert agent.report()["finished"]
     assert not (world.project / "ran").exists()
+
+
+def test_a_call_that_pi_gave_up_on_is_not_logged_as_allowed(pi, world):
+    gate = world.serve()
+    gate.send_signal(signal.SIGSTOP)
+    pi.start("touch ran")
+    until(lambda: len(list(world.folders.pipe.glob("*.call"))) >= 4, seconds=60)
+    gate.send_signal(signal.SIGCONT)
+    assert "did not answer" in pi.report()["calls"][0]["told"]
+    assert not (world.project / "ran").exists()
+    assert world.outcomes() == [("abandoned", "none")]

@@ -75,7 +75,12 @@ def test_a_symlinked_file_from_a_windows_editor(world, settings, encoding):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [('{\n"a": 1,,}', "line 2"), ("[]", "JSON object"), ('{"hooks": {"Stop": 1}}', "hooks.Stop")],
+    [
+        ('{\n"a": 1,,}', "line 2"),
+        ("[]", "JSON object"),
+        ('{"hooks": {"Stop": 1}}', "hooks.Stop"),
+        ('{"a": 1, "a": 2}', "twice"),
+    ],
 )
 @pytest.mark.parametrize("command", ["install", "uninstall"])
 def test_a_file_that_cannot_be_parsed_is_left_alone(world, settings, command, content, cause):
@@ -100,3 +105,17 @@ def test_pi_in_its_configured_folder(world):
     extension.write_text("// someone else's")
     assert "did not write" in world.run("install", "pi", "--yes", env=env).stderr
     assert extension.read_text() == "// someone else's"
+
+
+def test_a_hook_that_would_not_fire_is_not_called_connected(world, settings):
+    settings.write_text('{"disableAllHooks": true}')
+    done = world.run("install", "claude", "--yes")
+    assert (done.returncode, "disableAllHooks" in done.stderr) == (1, True)
+    assert "is connected" not in done.stdout
+
+
+def test_a_read_only_file_is_left_alone(world, settings):
+    settings.write_text("{}")
+    settings.chmod(0o444)
+    assert "read-only" in world.run("install", "claude", "--yes").stderr
+    assert settings.read_text() == "{}"

@@ -200,3 +200,12 @@ async def test_an_empty_console_offers_the_demo(opened):
         await person.sees("Press D for a demo")
         await person.press("D")
         await person.sees("git-push-force")
+
+
+async def test_yolo_is_not_offered_for_a_session_that_has_ended(opened, world):
+    async with opened() as person:
+        for event in ("SessionStart", "SessionEnd"):
+            await person.reply(world.event(event))
+        await person.approves("Y", "y")
+        await person.sees("No session is in view")
+        assert not person.gate.modes.is_any_on

@@ -6,10 +6,13 @@ import shutil
 import signal
 import subprocess
 import sys
+import termios
+import time
 from pathlib import Path
 
 import pytest
 
+from bouncer.console.key_guard import WAIT
 from tests.world import BOUNCER, until
 
 REPOSITORY = Path(__file__).parents[2]
@@ -38,13 +41,32 @@ def test_a_new_console_picks_up_the_calls_of_a_killed_one(world, tmux):
     assert sorted(world.outcomes()) == [("abandoned", "none"), ("allowed", "person")]
 
 
-def test_a_terminal_that_stops_reading_holds_up_no_call(world):
+def test_closing_the_pane_ends_yolo_on_record(world, tmux):
+    console = tmux.console("--yolo")
+    mirror = world.bash("ls", "PermissionRequest")
+    console.wait_for("1 waiting")
+    tmux("kill-session", "-t", console.name)
+    assert mirror.reply() is None
+    until(lambda: [record["mode"] for record in world.records("type:mode")] == ["yolo", "normal"])
+
+
+def test_a_terminal_that_stops_reading_holds_up_no_call_and_approves_none(world):
     ours, theirs = pty.openpty()
     console = world.spawn([BOUNCER], {"TERM": "xterm"}, stdin=theirs, stdout=theirs, stderr=theirs)
-    until(lambda: world.gate_pid() == console.pid)
-    for number in range(60):
-        os.write(ours, b"?" if number % 2 else b"z")  # each redraws the whole screen
+    seen = b""
+    while b"quit" not in seen:
+        seen += os.read(ours, 1 << 16)
+    termios.tcflow(theirs, termios.TCOOFF)
+    unseen = world.bash("git push --force")
+    for number in range(40):
         assert "privilege" in world.bash(f"sudo echo {number}").decision()[1]
+    time.sleep(2 * WAIT)
+    os.write(ours, b"a")
+    time.sleep(0.3)
+    assert unseen.is_waiting
+    console.terminate()
+    assert unseen.decision()[0] == "deny"
+    until(lambda: not world.gate_pid())
     os.close(ours)
     os.close(theirs)
 
@@ -64,12 +86,17 @@ def wheel(tmp_path_factory):
     return folder / "a venv"
 
 
-def test_the_wheel_works_outside_the_checkout(wheel, world, tmux):
+def test_the_wheel_works_outside_the_checkout(wheel, world):
     (installed,) = wheel.glob("lib/*/site-packages/bouncer")
     for package in ("core", "console", "tcss"):
         files = [f for f in (REPOSITORY / package).rglob("*.*") if "__pycache__" not in f.parts]
         assert [f for f in files if not (installed / f.relative_to(REPOSITORY)).exists()] == []
     (world.project / "core.py").write_text("raise SystemExit('a user module shadowed the guard')")
+    explain = world.spawn([wheel / "bin/bouncer", "explain", "sudo ls"], stdout=subprocess.PIPE)
+    assert b"privilege" in explain.communicate()[0]
+
+
+def test_the_wheels_console_plays_the_demo(wheel, tmux):
     tmux.console("demo", bouncer=wheel / "bin/bouncer").wait_for("2 waiting")
 
 

@@ -7,8 +7,9 @@ from bouncer.console.key_guard import WAIT
 
 
 def type_at_once(person, text):
-    for character in text:
-        person.app.post_message(events.Key(character, character))
+    keys = [events.Key(character, character) for character in text]
+    for key in keys:
+        person.app.post_message(key)
 
 
 async def is_still_waiting(person, hook):
@@ -56,9 +57,41 @@ async def test_the_wait_starts_again(opened, disturbance):
 async def test_text_pasted_without_brackets_does_not_approve(opened):
     async with opened() as person:
         hook = await person.queued("npm publish")
-        await person.until(person.app.main.guard.is_open)
-        type_at_once(person, "also")
-        assert await is_still_waiting(person, hook)
+        for text in ("also", "ja", "ks", "Yyz"):
+            await person.until(person.app.main.guard.is_open)
+            type_at_once(person, text)
+            await asyncio.sleep(0.3)
+            assert hook.is_waiting
+
+
+async def test_every_call_that_comes_into_view_gets_its_own_wait(opened, world):
+    async with opened() as person:
+        guard = person.app.main.guard
+
+        async def press_on_sight(command):
+            await person.until(lambda: person.in_view() == command)
+            assert not guard.is_open()
+            await person.press("a")
+            await person.until(guard.is_open)
+
+        await person.until(guard.is_open)
+        first = world.bash("npm publish")
+        await press_on_sight("npm publish")
+        second = await person.queued("git clean -f")
+        type_at_once(person, "j")
+        await press_on_sight("git clean -f")
+        assert second.is_waiting
+        second.process.kill()
+        await press_on_sight("npm publish")
+        assert first.is_waiting
+
+
+async def test_a_call_that_has_no_room_to_be_seen_cannot_be_approved(opened):
+    async with opened(size=(60, 8)) as person:
+        hook = await person.queued("npm publish")
+        await person.approves("a")
+        await person.sees("too small")
+        assert hook.is_waiting
 
 
 async def test_an_answer_goes_to_the_call_that_was_in_view(opened):

@@ -89,8 +89,12 @@ def test_commands_are_whole_arguments_are_clipped_and_secrets_are_masked(world):
     assert shell["command"] == f"sudo env T=[masked] echo {padding} \\ud800"
     assert mcp["command"] == f'{{"k": "[masked]", "v": "{padding}'[:200]
     assert prompt["text"] == "use [masked]"
+    for gap in range(0, 320, 20):  # wherever an excerpt is cut
+        world.bash(f"echo {'x' * gap} {secret} {'x' * gap} 'unclosed").reply()
+    world.event("PermissionRequest", tool_name="mcp__a__b", tool_input={"v": padding}).reply()
+    assert len(json.dumps(world.records("type:permission"))) < 1500
     stored = [file.read_bytes() for file in world.folders.data.rglob("*") if file.is_file()]
-    assert not any(secret.encode() in content for content in stored)
+    assert not any(secret[-12:].encode() in content for content in stored)
 
 
 def test_the_profile_is_the_agents_and_never_the_gates(world):

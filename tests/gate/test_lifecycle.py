@@ -39,8 +39,8 @@ def test_serve_takes_over_under_load_and_a_second_one_says_who_holds_the_pipe(wo
     hooks = []
     first = world.spawn([Path(sys.executable).with_name("bouncer"), "serve"])
     while world.gate_pid() != first.pid:
-        hooks.append(world.bash("ls"))
-        assert hooks[-1].reply() is None
+        hooks += [world.bash("ls") for _ in range(6)]
+        assert [hook.reply() for hook in hooks[-6:]] == [None] * 6
     assert len(world.records()) == 1 + len(hooks)
     for command in (["serve"], []):
         second = world.run(*command)
@@ -63,10 +63,14 @@ def test_a_started_gate_leaves_when_idle(world):
     assert holder(world.folders.pipe) is None
 
 
-def test_serve_says_so_when_its_pipe_is_gone(world):
+@pytest.mark.parametrize("pattern", ["pipe/bell", "log.db*"])
+def test_a_gate_that_loses_its_bell_or_its_log_makes_way_for_a_new_one(world, pattern):
     gate = world.serve()
-    shutil.rmtree(world.folders.pipe)
+    for path in world.folders.data.glob(pattern):
+        path.unlink()
     assert gate.wait(10) == 1
+    assert world.bash("ls").reply() is None
+    assert len(world.records()) == 1
 
 
 def test_a_gate_that_hangs_or_cannot_start_ends_in_a_deny_that_names_the_cause(world, tmp_path):
