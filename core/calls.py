@@ -8,6 +8,8 @@ from typing import NamedTuple
 UNKNOWN = "\ufffc"
 """Stands in a word or a path for any part whose value only running the call would tell."""
 
+MAX_PATH = 4096
+
 
 class Span(NamedTuple):
     start: int

@@ -2,16 +2,16 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 
 from bouncer.core.agents import AGENTS
-from bouncer.core.calls import UNKNOWN, Call
+from bouncer.core.calls import MAX_PATH, UNKNOWN, Call
 from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.folders import CORE, Folders
 from bouncer.core.policy.facts import Facts
 from bouncer.core.policy.paths import Place
 
-_MAX_PATH = 4096
 # These act on a symlink itself, unless a trailing slash sends them through it.
 _ON_THE_LINK = (Act.DELETE, Act.DELETE_TREE, Act.DELETE_FOUND, Act.EMPTY_TREE, Act.MOVE)
 
@@ -29,11 +29,12 @@ def observe(call: Call, steps: Iterable[Step], folders: Folders) -> Facts:
     }
     if not effects:
         return Facts()
+    real_folder = cache(os.path.realpath)  # a line's paths mostly share a folder
     home = call.environment["HOME"]
     return Facts(
         homes=(home, os.path.realpath(home)),
         ours=_ours(call.environment, folders),
-        resolved={effect: _resolve(effect) for effect in effects},
+        resolved={effect: _resolve(effect, real_folder) for effect in effects},
         existing=frozenset(
             e.path for e in effects if e.act is Act.CHECK_OUT and os.path.lexists(e.path)
         ),
@@ -47,14 +48,14 @@ def _ours(environment: Mapping[str, str], folders: Folders) -> tuple[Place, ...]
     return tuple(map(Place.of, {*paths, *map(os.path.realpath, paths), *_CODE, *_REAL_CODE}))
 
 
-def _resolve(effect: Effect) -> str:
+def _resolve(effect: Effect, real_folder: Callable[[str], str]) -> str:
     path = effect.path
-    if path.startswith(UNKNOWN) or len(path) > _MAX_PATH:
+    if path.startswith(UNKNOWN) or len(path) > MAX_PATH:
         return path
     try:
-        if effect.act in _ON_THE_LINK:
-            folder, name = os.path.split(path)
-            return os.path.join(os.path.realpath(folder), name)
-        return os.path.realpath(path)
+        folder, name = os.path.split(path)
+        path = os.path.join(real_folder(folder), name)
+        is_followed = effect.act not in _ON_THE_LINK and os.path.islink(path)
+        return os.path.realpath(path) if is_followed else path
     except ValueError:  # no file has a NUL or a lone surrogate in its name
         return path

@@ -1,46 +1,95 @@
 """Find secret values in text, and mask them. Every pattern runs in linear time."""
 
 import re
+from typing import NamedTuple
 
 MASK = "[masked]"
 _LONGEST_SECRET = 8192
 
-_SECRET_NAME = (
-    r"(?:password|passwd|passphrase|secret|token|api[_-]?key|(?:access|private|secret)[_-]?key)"
+# A value stops short of anything that could run, so that commands beside it stay on record.
+_BARE = r"""[^\s"'`$\\;&|<>(){}]"""
+_VALUE = "|".join(
+    [
+        r"'(?![;&|)])([^'\s]{1,500})'",  # one word, in quotes that make any character harmless
+        r"""\\?["'](?!\s)([^"'`$\\\n;&|]{1,500})\\?["']""",  # several plain words
+        rf"""\\?["']?((?!-){_BARE}+)""",
+    ]
 )
-# A value never takes in `$`, a backtick or an operator, so masking cannot hide a command.
-_VALUE = r"""[^\s"'`$\\;&|<>(){}]"""
-_QUOTED_OR_BARE = rf"""(?:\\?["']([^"'`$\\\n;&|]{{1,500}})\\?["']|\\?["']?((?!-){_VALUE}+))"""
+_NAME = (
+    r"(?:password|passwd|passphrase|secret|token|api[_-]?key|access[_-]?key|private[_-]?key"
+    r"|(?<=_)(?:pass|pwd)|(?-i:_KEY))(?:[_-](?!file|path|dir|url|name|id|type|stdin)[a-z]{1,12}){0,2}"
+)
+_NAME_CLUES = "pass secret token key pwd"
 
-# Each pattern is tried only if the text holds one of its clues. Its last group is the secret.
-_PATTERNS = [
-    (clues.split(), re.compile(pattern))
-    for clues, pattern in {
-        "private": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-        r"((?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=\s*-----END)|\s|\\n)+)",
-        "sk- sk_ rk_": r"\b((?:sk-|[sr]k_(?:live|test)_)(?=[\w-]{0,99}[0-9])[\w-]{20,})",
-        "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_": r"\b((?:gh[pousr]|github_pat)_\w{20,})",
-        "akia asia": r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b",
-        "glpat- xox aiza pypi-": r"\b((?:glpat-|xox[abeprs]-|AIza|pypi-AgE)[\w-]{16,})",
-        "npm_ hf_": r"\b((?:npm|hf)_[A-Za-z0-9]{30,})",
-        "eyj": r"(?<![\w-])(eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,})",
-        "://": rf"://[^\s/:@]{{0,200}}:((?:(?![/@]){_VALUE}){{1,200}})@",
-        "authorization": rf"""(?i)authorization\\?["']?: ?\\?["']?"""
-        rf"(?:bearer |basic |token )?+({_VALUE}{{6,}})",
-        "bearer": r"\bBearer ([\w.~+/=-]{16,})",
-        "curl": rf"""(?:\s-u ?|\s--user[ =])["']?[\w.@-]{{1,99}}:(?![0-9]+\s)({_VALUE}+)""",
-        "mysql mariadb": rf"\b(?:mysql|mariadb)[^\n;&|]{{0,200}}? -p{_QUOTED_OR_BARE}",
-        "sshpass": rf"\bsshpass -p ?{_QUOTED_OR_BARE}",
-        "pass secret token key": rf"(?i)(?:--[\w-]{{0,20}}{_SECRET_NAME} "
-        rf"""|{_SECRET_NAME}(?:=(?!=)|\\?["']?: ?(?=\\?["'])| = (?=\\?["']))"""
-        rf"|[_-]key: ){_QUOTED_OR_BARE}",
-    }.items()
-]
+
+class _Kind(NamedTuple):
+    clues: list[str]
+    """Words in lower case. Text that holds none of them is not searched."""
+    pattern: re.Pattern[str]
+    """The last group to match is the secret."""
+
+
+def _kind(clues: str, pattern: str) -> _Kind:
+    return _Kind(clues.split(), re.compile(pattern))
+
+
+def _option_of(programs: str, option: str) -> _Kind:
+    """The program must start a command: `find /var/lib/mysql -path x` holds no password."""
+    start = r"(?:^|[;&|(\n]|exec(?: \S+){1,3} )\s{0,20}"
+    clues = programs.replace("|", " ")
+    return _kind(clues, rf"{start}(?:{programs})\b[^\n;&|]{{0,200}}? {option}(?:{_VALUE})")
+
+
+_KINDS = {
+    "private key": _kind(
+        "private",
+        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+        r"((?:\s|\\n|(?:Proc-Type|DEK-Info): [\w,-]++|[\w+/=]++(?=(?:\s|\\n){0,9}-----END)"
+        r"|[\w+/=]{32,}+)++)",
+    ),
+    "model or payment key": _kind(
+        "sk- sk_ rk_", r"\b((?:sk-|[sr]k_(?:live|test)_)(?=[\w-]{0,99}?[A-Za-z0-9]{16})[\w-]{20,})"
+    ),
+    "GitHub token": _kind(
+        "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"\b((?:gh[pousr]|github_pat)_\w{20,})"
+    ),
+    "AWS key id": _kind("akia asia", r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
+    "GitLab, Slack, Google or PyPI token": _kind(
+        "glpat- xox aiza pypi-", r"\b((?:glpat-|xox[abeprs]-|AIza|pypi-AgE)[\w-]{16,})"
+    ),
+    "npm or Hugging Face token": _kind("npm_ hf_", r"\b((?:npm|hf)_[A-Za-z0-9]{30,})"),
+    "JWT": _kind("eyj", r"(?<![\w-])(eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,})"),
+    "password or token in a URL": _kind(
+        "://", r"""://(?:[^\s/:@]{0,200}:(?!\$)([^\s/@"'`(]{1,200})|([\w-]{20,200}))@"""
+    ),
+    "Authorization header": _kind(
+        "authorization",
+        rf"""(?i)authorization\\?["']?: ?\\?["']?(?:[a-z]{{3,10}} )?+({_BARE}{{6,}})""",
+    ),
+    "bearer token": _kind("bearer", r"\bBearer ([\w.~+/=-]{16,})"),
+    "cookie": _kind("cookie:", r"""(?i)["']cookie: ([^"'`$\n]{1,4096})["']"""),
+    "curl -u user:secret": _kind(
+        "curl",
+        rf"""\s(?:-[a-zA-Z]{{0,4}}u ?|--user[ =])["']?[\w.@-]{{1,99}}:(?![0-9]+\s)({_BARE}+)""",
+    ),
+    "mysql -psecret": _option_of("mysql|mysqldump|mariadb", "-p"),
+    "login -p secret": _option_of("sshpass|docker login|podman login", "-p ?"),
+    "redis-cli -a secret": _option_of("redis-cli", "-a "),
+    "SQL": _kind("password identified", r"(?i)(?:\spassword|identified by) '([^'\s]{1,200})'"),
+    "--token secret": _kind(_NAME_CLUES, rf"(?i)(?:--|\bset )[\w-]{{0,20}}{_NAME} (?:{_VALUE})"),
+    "TOKEN=secret": _kind(_NAME_CLUES, rf"(?i){_NAME}=(?!=)(?:{_VALUE})"),
+    # With spaces round the sign it may well be code, so the value must end a string or a line.
+    "token: secret": _kind(
+        _NAME_CLUES,
+        rf"""(?im){_NAME}(?:\\?["']?: ?| = )"""
+        rf"""(?:(?=\\?["'])(?:{_VALUE})|({_BARE}{{6,500}}+)(?=["']|$))""",
+    ),
+}
 
 
 def mask(text: str) -> str:
     lowered = text.lower()
-    for clues, pattern in _PATTERNS:
+    for clues, pattern in _KINDS.values():
         if any(clue in lowered for clue in clues):
             text = pattern.sub(_masked, text)
     return text
@@ -53,4 +102,6 @@ def masked_start(text: str, length: int) -> str:
 
 def _masked(match: re.Match[str]) -> str:
     start, end = match.span(match.lastindex or 0)
+    if match.string[start:end].isspace():
+        return match[0]
     return match.string[match.start() : start] + MASK + match.string[end : match.end()]

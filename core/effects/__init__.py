@@ -12,6 +12,8 @@ class Act(Enum):
     WRITE = auto()
     WRITE_TREE = auto()
     WRITE_RAW = auto()
+    COPY_INTO = auto()
+    """Of files whose names the line does not give."""
     LINK_TO = auto()
     MOVE = auto()
     DELETE = auto()

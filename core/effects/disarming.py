@@ -5,17 +5,16 @@ from collections.abc import Iterator
 
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.tools import Subcommands, Tool
-from bouncer.core.shell.commands import Command
+from bouncer.core.shell.commands import Command, origins
 from bouncer.core.shell.options import Options
 from bouncer.core.shell.parser import DECLARATIONS
 
 _DISARM = Effect(Act.DISARM_BOUNCER)
 # A list of what is safe, so that a new command of ours is refused until it is added here.
 _READ_ONLY_COMMANDS = frozenset({"explain", "log", "status"})
-_OUR_VARIABLE = re.compile(
-    r"(?:--unset=|-u)?"
-    r"(?:BOUNCER_(?:HOME|PROFILE|GUARDS_OFF)|CLAUDE_CODE_(?:SIMPLE|SAFE_MODE))(?:\+?=|$)"
-)
+_OUR_VARIABLE = re.compile(r"BOUNCER_(?:HOME|PROFILE|GUARDS_OFF)|CLAUDE_CODE_(?:SIMPLE|SAFE_MODE)")
+_OUR_PROCESS = re.compile(r"(?:^|bin/|-m )bouncer(?:$| |\.core)")
+_ENV = Options("-u|--unset= -C|--chdir=", in_order=True)
 _CLAUDE = Options("--settings= --setting-sources=")
 _UNINSTALL = Subcommands(
     Act.DISARM_BOUNCER, r"(?:tool |pip )?uninstall (?:\S+ )*bouncer[-_.]console"
@@ -25,16 +24,14 @@ _UNINSTALL = Subcommands(
 def anywhere(command: Command) -> Iterator[Effect]:
     """Our variables, however they are set or unset, and our modules, however they are run."""
     names = list(command.assignments)
-    if command.program in (*DECLARATIONS, "unset"):
+    if command.program in DECLARATIONS:
+        names += [arg.text.partition("=")[0].rstrip("+") for arg in command.args if "=" in arg.text]
+    elif command.program == "unset":
         names += [arg.text for arg in command.args]
     elif command.program == "env":
-        names += [arg.text for arg in command.args if "=" in arg.text or arg.text.startswith("-u")]
-        names += [
-            name.text for name in Options("-u|--unset=").parse(command.args).values("--unset")
-        ]
-    if any(map(_OUR_VARIABLE.match, names)) or command.program.startswith(
-        ("bouncer.console", "bouncer.core")
-    ):
+        names += [name.text for name in _ENV.parse(command.args).values("--unset")]
+    is_our_module = command.program.startswith(("bouncer.console", "bouncer.core"))
+    if is_our_module or any(map(_OUR_VARIABLE.fullmatch, names)):
         yield _DISARM
 
 
@@ -63,9 +60,8 @@ def _pi(command: Command) -> Iterator[Effect]:
 
 
 def _kill(command: Command) -> Iterator[Effect]:
-    finders = [producer for arg in command.args for producer in arg.producers]
-    named = [*command.args, *(arg for finder in finders for arg in finder.args)]
-    if any(re.search(r"\bbouncer\b", arg.text) for arg in named):
+    words = [arg.text for each in (command, *origins(command.args)) for arg in each.args[:99]]
+    if "-0" not in [arg.text for arg in command.args] and any(map(_OUR_PROCESS.search, words)):
         yield _DISARM
 
 
@@ -74,5 +70,5 @@ TOOLS: dict[str, Tool] = {
     "claude": _claude,
     "pi": _pi,
     **dict.fromkeys(["kill", "killall", "pkill"], _kill),
-    **dict.fromkeys(["pip", "pip3", "pipx", "uv"], _UNINSTALL),
+    **dict.fromkeys(["pip", "pipx", "uv"], _UNINSTALL),
 }

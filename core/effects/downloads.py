@@ -39,6 +39,7 @@ def downloads_run(line: Line, text: str) -> Iterator[Step]:
             code = _code(command)
             if code and any(producer in fetched_at for producer in code.producers):
                 span = Span(start, command.span.end)
+                fetched_at[command] = command.span.start  # no part is quoted twice
                 yield Step(text[slice(*span)], span, (Effect(Act.RUN_DOWNLOAD),))
 
 

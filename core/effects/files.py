@@ -1,15 +1,15 @@
 """Programs that write, move and delete files."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.tools import FileTool, Tool, on_paths
-from bouncer.core.shell.commands import Command, Value
+from bouncer.core.shell.commands import Command, Value, origins
 from bouncer.core.shell.options import Options
-from bouncer.core.shell.wrappers import wrapped
 
 
 def redirects(command: Command) -> Iterator[Effect]:
@@ -32,39 +32,37 @@ _RM = Options("-R|-r|--recursive -f|--force --interactive=? --preserve-root=?")
 def _rm(command: Command) -> Iterator[Effect]:
     arguments = _RM.parse(command.args)
     act = Act.DELETE_TREE if arguments.has("--recursive") else Act.DELETE
-    return on_paths(act, arguments.operands, command)
+    yield from on_paths(act, arguments.operands, command)
+    for origin in origins(arguments.operands):
+        if origin.program == "find":
+            yield from on_paths(Act.DELETE_FOUND, _find_roots(origin), origin)
 
 
 _FIND_LEADING = ("-H", "-L", "-P", "-E", "-d", "-s", "-x")
-_FIND_NARROWS = ("name", "path", "regex", "time", "min", "newer", "empty", "size", "user", "perm")
+_FIND_PATTERNS = ("-name", "-iname", "-path", "-ipath", "-regex", "-iregex")
+# An expression that leaves next to nothing out, and then deletes.
+_FIND_EVERYTHING = re.compile(
+    r"(?:(?:-depth|-xdev|-mount|-print|-type [fd]|-m(?:in|ax)depth \d+) )*"
+    r"(?:-delete|-exec(?:dir)? (?:\S*/)?rm )"
+)
 
 
 def _find(command: Command) -> Iterator[Effect]:
-    args = [arg for arg in command.args if arg.text not in _FIND_LEADING]
-    roots = list(takewhile(lambda arg: not arg.text.startswith(("-", "(", "!")), args))
-    tests = [arg.text for arg in args[len(roots) :] if arg.text.startswith("-")]
-    if "-delete" in _find_actions(args) or _runs_a_deleter(command):
-        roots = roots or [Value(".", command.span)]
-        yield from on_paths(Act.DELETE_FOUND, roots, command)
-        if not any(test.endswith(_FIND_NARROWS) or test.startswith("-newer") for test in tests):
-            yield from on_paths(Act.EMPTY_TREE, roots, command)
+    words = [arg.text for arg in command.args if arg.text not in _FIND_LEADING]
+    expression = list(dropwhile(_is_find_root, words))
+    if any(b == "-delete" and a not in _FIND_PATTERNS for a, b in pairwise(["", *expression])):
+        yield from on_paths(Act.DELETE_FOUND, _find_roots(command), command)
+    if _FIND_EVERYTHING.match(" ".join(expression)):
+        yield from on_paths(Act.EMPTY_TREE, _find_roots(command), command)
 
 
-def _find_actions(args: list[Value]) -> set[str]:
-    """Every word but the patterns: `-name -delete` deletes nothing."""
-    words = [arg.text for arg in args]
-    return {
-        word
-        for before, word in zip(["", *words], words, strict=False)
-        if before not in ("-name", "-iname", "-path", "-ipath", "-regex", "-iregex")
-    }
+def _find_roots(command: Command) -> list[Value]:
+    args = (arg for arg in command.args if arg.text not in _FIND_LEADING)
+    return list(takewhile(lambda arg: _is_find_root(arg.text), args)) or [Value(".", command.span)]
 
 
-def _runs_a_deleter(command: Command) -> bool:
-    return any(
-        inner.program in ("rm", "shred", "unlink") or _runs_a_deleter(inner)
-        for inner in wrapped(command)
-    )
+def _is_find_root(word: str) -> bool:
+    return not word.startswith(("-", "(", "!"))
 
 
 _COPY = Options(
@@ -87,14 +85,16 @@ def _copy(command: Command) -> Iterator[Effect]:
     if arguments.has("--dry-run") or not sources or (len(sources) == 1 and not folders):
         return
     destination = folders[-1] if folders else sources.pop()
-    landings = [
-        Value(posixpath.join(destination.text, name), source.span, source.is_glob)
-        for source in sources
-        if (name := posixpath.basename(source.text.rstrip("/"))) not in ("", ".", "..")
-    ]
     trees = program == "mv" or arguments.has("--recursive", "--archive")
     yield from on_paths(Act.WRITE, [destination], command)
-    yield from on_paths(Act.WRITE_TREE if trees else Act.WRITE, landings, command)
+    for source in sources:
+        name = posixpath.basename(source.text if program == "rsync" else source.text.rstrip("/"))
+        if name in ("", ".", "..") or arguments.has("--no-target-directory"):
+            name, act = "", Act.COPY_INTO
+        else:
+            act = Act.COPY_INTO if source.is_glob else Act.WRITE_TREE if trees else Act.WRITE
+        landing = replace(source, text=posixpath.join(destination.text, name))
+        yield from on_paths(act, [landing], command)
     links = program == "ln" or (program == "cp" and arguments.has("--link", "--symbolic-link"))
     source_act = Act.MOVE if program == "mv" else Act.LINK_TO if links else Act.READ
     yield from on_paths(source_act, sources, command)
@@ -107,6 +107,14 @@ def _dd(command: Command) -> Iterator[Effect]:
     return on_paths(Act.WRITE_RAW, outputs, command)
 
 
+def _sed(command: Command) -> Iterator[Effect]:
+    arguments = _SED.parse(command.args)
+    if arguments.has("--in-place"):
+        operands = [operand for operand in arguments.operands if operand.text]  # BSD's `-i ''`
+        has_script = arguments.has("--expression", "--file")
+        yield from on_paths(Act.WRITE, operands if has_script else operands[1:], command)
+
+
 _SED = Options("-i|-I|--in-place=? -e|--expression= -f|--file= -l|--line-length=")
 _TAR = Options("-x|--get|--extract -C|--directory= -f|--file=")
 _AFTER_FIRST = FileTool(operands=slice(1, None))
@@ -117,7 +125,8 @@ TOOLS: dict[str, Tool] = {
     "find": _find,
     "dd": _dd,
     **dict.fromkeys(["cp", "install", "ln", "mv", "rsync"], _copy),
-    **dict.fromkeys(["rmdir", "shred", "unlink"], FileTool(Act.DELETE)),
+    **dict.fromkeys(["shred", "unlink"], _rm),
+    "rmdir": FileTool(Act.DELETE),
     **dict.fromkeys(["trash", "trash-put"], FileTool(Act.MOVE)),
     **dict.fromkeys(["chattr", "chmod", "mkdir", "mkfifo", "sponge", "tee"], FileTool()),
     **dict.fromkeys(["ed", "ex", "nano", "nvim", "vi", "vim"], FileTool()),
@@ -125,7 +134,7 @@ TOOLS: dict[str, Tool] = {
     **dict.fromkeys(["perl", "ruby"], _IN_PLACE),
     "curl": _output_to("-o|--output= -H= -d= -X= -u= -w= -A=", "--output"),
     "patch": FileTool(options=Options("-i|--input= -p="), never_with=("--dry-run",)),
-    "sed": FileTool(options=_SED, only_with=("--in-place",)),
+    "sed": _sed,
     "sort": _output_to("-o|--output= -k= -t=", "--output"),
     "sqlite3": FileTool(
         options=Options("-readonly -cmd= -init= -separator="),

@@ -1,13 +1,17 @@
 """git's ways of throwing work away, here or on a remote."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import dropwhile
 
+from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.tools import Tool, on_paths
-from bouncer.core.shell.commands import Command, absolute
+from bouncer.core.shell.commands import Command, Value, absolute, origins
 from bouncer.core.shell.options import Arguments, Options
 
+_NOT_A_BRANCH = re.compile(r"^[.:/]|/$|[*?[]")
 _GLOBAL = Options(
     "-C= -c= --git-dir= --work-tree= --namespace= --config-env= --attr-source= -h|--help",
     in_order=True,
@@ -16,10 +20,11 @@ _GLOBAL = Options(
 
 def git(command: Command) -> Iterator[Effect]:
     leading = _GLOBAL.parse(command.args)
-    if leading.has("--help") or not leading.words or leading.words[0] not in _SUBCOMMANDS:
+    words = list(dropwhile(lambda word: word.text == UNKNOWN, leading.operands))  # `git $OPTS push`
+    if leading.has("--help") or not words or words[0].text not in _SUBCOMMANDS:
         return
-    options, effects = _SUBCOMMANDS[leading.words[0]]
-    arguments = options.parse(leading.operands[1:])
+    options, effects = _SUBCOMMANDS[words[0].text]
+    arguments = options.parse(words[1:])
     cwd = command.cwd
     for folder in leading.values("-C"):
         cwd = absolute(folder.text, cwd)
@@ -38,10 +43,7 @@ def _reset(arguments: Arguments, command: Command) -> Iterator[Effect]:
 
 def _checkout(arguments: Arguments, command: Command) -> Iterator[Effect]:
     names, separator = arguments.words, arguments.separator
-    # No branch can be called these, so they are paths.
-    has_paths = len(names) > 1 or any(
-        name.startswith((".", ":", "/")) or name.endswith("/") or "*" in name for name in names
-    )
+    has_paths = len(names) > 1 or any(map(_is_path, arguments.operands))
     if separator is not None:
         has_paths = len(names) > separator
     if has_paths or arguments.has(
@@ -50,6 +52,15 @@ def _checkout(arguments: Arguments, command: Command) -> Iterator[Effect]:
         yield Effect(Act.CHECK_OUT_OVER_CHANGES)
     elif separator is None and not arguments.has("-b", "-B", "--orphan", "--track", "--detach"):
         yield from on_paths(Act.CHECK_OUT, arguments.operands, command)
+
+
+def _is_path(operand: Value) -> bool:
+    """No branch can be called this, or it comes from a list of files."""
+    lists_files = {"diff", "ls-files", "status"}
+    return bool(_NOT_A_BRANCH.search(operand.text)) or any(
+        origin.program == "git" and lists_files & {arg.text for arg in origin.args}
+        for origin in origins([operand])
+    )
 
 
 def _switch(arguments: Arguments, command: Command) -> Iterator[Effect]:

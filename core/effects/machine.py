@@ -1,73 +1,104 @@
 """Programs that act on the machine itself: other users, power and disks."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
+from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act, Effect
-from bouncer.core.effects.tools import FileTool, Subcommands, Tool, always
-from bouncer.core.shell.commands import Command
+from bouncer.core.effects.tools import Subcommands, Tool, always, on_paths
+from bouncer.core.shell.commands import Command, Value, absolute
 from bouncer.core.shell.options import Options
 
 _ELEVATORS = "doas dzdo gksu gksudo gsudo kdesu ksu pbrun pfexec pkexec run0 runuser su sudo"
 _POWER_VERBS = "poweroff|reboot|soft-reboot|halt|kexec|suspend|hibernate|hybrid-sleep"
 _POWER_VERBS += "|suspend-then-hibernate|sleep|rescue|emergency"
-_FORMATTERS = "blkdiscard mkdosfs mkexfatfs mkfs mkntfs mkswap newfs"
+_IMAGE_ENDINGS = (".img", ".iso", ".qcow2", ".raw")
 
 
 def _elevate(command: Command) -> Iterator[Effect]:
     yield Effect(Act.ELEVATE)
 
 
+def _of_the_system(tool: Tool) -> Tool:
+    """Projects have scripts of their own called `shutdown` and `init`."""
+
+    def effects(command: Command) -> Iterator[Effect]:
+        name = command.words[0].text
+        folder = absolute(name, command.cwd).rpartition("/")[0].rstrip("/.")
+        if "/" not in name or folder.endswith(("bin", UNKNOWN)):
+            yield from tool(command)
+
+    return effects
+
+
+@dataclass(frozen=True)
+class Formatter:
+    """Formats its operands. `options` need only declare those that take a value."""
+
+    options: str = "-L|--label="
+    only_with: str = ""
+    never_with: str = ""
+
+    def __call__(self, command: Command) -> Iterator[Effect]:
+        arguments = Options(self.options).parse(command.args)
+        is_needed = not self.only_with or arguments.has(*self.only_with.split())
+        if is_needed and not arguments.has(*self.never_with.split()):
+            targets = arguments.operands
+            if any(map(_is_image, targets)):  # then an operand that is not known is a size
+                targets = tuple(t for t in targets if not t.text.startswith(UNKNOWN))
+            yield from on_paths(Act.FORMAT, targets, command)
+
+
+def _is_image(operand: Value) -> bool:
+    is_temporary = any(producer.program == "mktemp" for producer in operand.producers)
+    return is_temporary or operand.text.endswith(_IMAGE_ENDINGS)
+
+
 def _parted(command: Command) -> Iterator[Effect]:
-    arguments = Options("-a|--align= -l|--list").parse(command.args)
-    verbs = set(arguments.words[1:])
-    only_prints = verbs & {"print", "p"} and not any(
-        verb.startswith(("mk", "rm", "re", "set", "name", "toggle", "disk_")) for verb in verbs
-    )
-    if not only_prints and not arguments.has("--list"):
-        yield from FileTool(Act.FORMAT, Options("-a|--align="))(command)
+    verbs = {arg.text for arg in command.args}
+    changes = ("mk", "rm", "re", "set", "name", "toggle", "disk_")
+    if not verbs & {"print", "p"} or any(verb.startswith(changes) for verb in verbs):
+        yield from Formatter("-a|--align=", never_with="-l --list")(command)
 
 
-def _formats_unless(*harmless: str, options: str = "") -> FileTool:
-    return FileTool(Act.FORMAT, Options(options), never_with=harmless)
+def _cryptsetup(command: Command) -> Iterator[Effect]:
+    if {arg.text for arg in command.args} & {"luksFormat", "luksErase", "erase"}:
+        yield from Formatter("-d|--key-file= --type=")(command)
 
 
+_HALT = always(Act.POWER_OFF, "-w|--wtmp-only", harmless_with=("--wtmp-only",))
 _SYSTEMD = Subcommands(
     Act.POWER_OFF,
     rf"{_POWER_VERBS}|(?:start|isolate) (?:{_POWER_VERBS})\.target",
     "-H|--host= -M|--machine= --message= --when= --job-mode=",
 )
+_MKE2FS = Formatter("-b= -d= -E= -i= -I= -J= -L= -m= -M= -N= -o= -O= -t= -T= -U=", never_with="-n")
 
 TOOLS: dict[str, Tool] = {
     **dict.fromkeys([*_ELEVATORS.split(), "sudo-rs", "sudoedit"], _elevate),
-    **dict.fromkeys(
-        ["halt", "poweroff", "reboot"],
-        always(Act.POWER_OFF, "-w|--wtmp-only", harmless_with=("--wtmp-only",)),
-    ),
-    "shutdown": always(Act.POWER_OFF, harmless_with=("-c", "-k", "--show")),
-    **dict.fromkeys(["init", "telinit"], Subcommands(Act.POWER_OFF, "[016s]")),
+    **dict.fromkeys(["halt", "poweroff", "reboot"], _of_the_system(_HALT)),
+    "shutdown": _of_the_system(always(Act.POWER_OFF, harmless_with=("-c", "-k", "--show"))),
+    **dict.fromkeys(["init", "telinit"], _of_the_system(Subcommands(Act.POWER_OFF, "[016sS]"))),
     **dict.fromkeys(["loginctl", "systemctl"], _SYSTEMD),
     "launchctl": Subcommands(Act.POWER_OFF, "reboot"),
-    **dict.fromkeys(_FORMATTERS.split(), _formats_unless()),
-    **dict.fromkeys(["mke2fs", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4"], _formats_unless("-n")),
-    "mkfs.xfs": _formats_unless("-N"),
-    **dict.fromkeys(["cfdisk", "fdisk", "gdisk"], _formats_unless("--list", options="-l|--list")),
-    "sfdisk": _formats_unless("--list", options="-d|--dump|-J|--json|-n|--no-act|-l|--list"),
-    "sgdisk": FileTool(
-        Act.FORMAT,
-        Options("-z|--zap|-Z|--zap-all|-o|--clear|-d|--delete|-n|--new -P|--pretend"),
-        only_with=("--new",),
-        never_with=("--pretend",),
+    **dict.fromkeys(["blkdiscard", "mkdosfs", "mkfs", "mkntfs", "mkswap", "newfs"], Formatter()),
+    **dict.fromkeys(["mke2fs", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4"], _MKE2FS),
+    "mkfs.xfs": Formatter("-b= -d= -i= -l= -L= -m= -n= -r= -s=", never_with="-N"),
+    **dict.fromkeys(
+        ["cfdisk", "fdisk", "gdisk"], Formatter(never_with="-l --list -x --list-details -s")
     ),
-    "wipefs": FileTool(
-        Act.FORMAT,
-        Options("-a|--all -o|--offset= -n|--no-act"),
-        only_with=("--all", "--offset"),
-        never_with=("--no-act",),
+    "sfdisk": Formatter(
+        never_with="-d --dump -F --list-free -J --json -l --list -n --no-act -s -V --verify"
     ),
+    "sgdisk": Formatter(
+        only_with="-d --delete -n --new -o --clear -z --zap -Z --zap-all", never_with="-P --pretend"
+    ),
+    "wipefs": Formatter("-o|--offset= -t=", "-a --all --offset", never_with="-n --no-act"),
     "parted": _parted,
-    "cryptsetup": Subcommands(Act.ERASE_DISK, r"(?:\S+ )*(?:luksFormat|luksErase|erase)"),
+    "cryptsetup": _cryptsetup,
     "diskutil": Subcommands(
         Act.ERASE_DISK,
-        r"(?:apfs )?(?:erase\w+|zeroDisk|randomDisk|secureErase|reformat|partitionDisk|delete\w+)",
+        r"(?i:(?:quiet )?(?:apfs )?"
+        r"(?:erase\w+|zeroDisk|randomDisk|secureErase|reformat|partitionDisk|delete\w+))",
     ),
 }

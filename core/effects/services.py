@@ -8,18 +8,29 @@ from bouncer.core.shell.commands import Command
 from bouncer.core.shell.options import Options
 
 _NODE = "--registry= --tag= --access= --otp= --prefix= --cwd= --dir= -C= -F|--filter="
-_NODE += " --userconfig= --loglevel= -h|--help"
-_DOCKER = "-H|--host= -c|--context= --config= -l|--log-level= -f|--file="
+_NODE += " --scope= --include= --exclude= --from= --userconfig= --loglevel= -h|--help"
+_DOCKER = "-H|--host= -c|--context= --config= -l|--log-level= -f|--file= -p|--project-name="
 _GH = "-R|--repo= -X|--method= -H|--header= -f|--raw-field= -F|--field= -q|--jq="
 _GH_DELETE = Subcommands(
     Act.DELETE_ON_FORGE,
-    r"(?!api|alias|search)\S+ (?:\S+-key |autolink )?(?:\w+-)?delete(?:-\w+)?",
+    r"(?!api|alias|help|search)\S+ (?:\S+-key |autolink )?(?:\w+-)?delete(?:-\w+)?"
+    r"|(?:secret|variable) remove",
     _GH,
 )
 
 
 def _publishes(pattern: str, options: str = "") -> Subcommands:
     return Subcommands(Act.PUBLISH, pattern, options)
+
+
+def _docker(command: Command) -> Iterator[Effect]:
+    is_pushed_build = any(arg.text == "--push" for arg in command.args)
+    verbs = (
+        "(?:buildx |compose )?(?:build|bake)"
+        if is_pushed_build
+        else "(?:image |manifest |compose )?push"
+    )
+    return _publishes(verbs, _DOCKER)(command)
 
 
 def _gh(command: Command) -> Iterator[Effect]:
@@ -32,7 +43,7 @@ def _gh(command: Command) -> Iterator[Effect]:
 
 TOOLS: dict[str, Tool] = {
     "npm": _publishes("pu(?:b|bl|bli|blis|blish)?|unpublish", f"{_NODE} -w|--workspace="),
-    **dict.fromkeys(["bun", "pnpm"], _publishes("(?:un)?publish", _NODE)),
+    **dict.fromkeys(["bun", "pnpm"], _publishes("(?:recursive )?(?:un)?publish", _NODE)),
     "yarn": _publishes(
         r"(?:workspace \S+ |workspaces foreach )?(?:npm )?publish", f"{_NODE} -n|--dry-run"
     ),
@@ -45,19 +56,20 @@ TOOLS: dict[str, Tool] = {
         _publishes("publish", "-C|--directory= --project= -h|--help"),
     ),
     "gem": _publishes("push|yank", "-h|--help"),
-    **dict.fromkeys(
-        ["docker", "podman"], _publishes("(?:image |manifest |compose )?push", _DOCKER)
-    ),
+    **dict.fromkeys(["docker", "docker-compose", "podman"], _docker),
     **dict.fromkeys(["helm", "nuget"], _publishes("push")),
     "dotnet": _publishes("nuget (?:push|delete)", "-h|--help"),
     **dict.fromkeys(
         ["mvn", "mvnw"],
-        _publishes(r"(?:\S+ )*(?:deploy(?::deploy\S*)?|release:perform)", "-pl= -P= -f= -D= -s="),
+        _publishes(
+            r"(?:\S+ )*(?:deploy(?::deploy\S*)?|release:perform)", "-pl|--projects= -P= -f= -D= -s="
+        ),
     ),
     **dict.fromkeys(
         ["gradle", "gradlew"],
         _publishes(
-            r"(?:\S+ )*(?:\S*:)?publish(?!\w*MavenLocal)\w*", "-m|--dry-run -x= -p= -P= -D="
+            r"(?:\S+ )*(?:\S*:)?publish(?!\w*MavenLocal)\w*",
+            "-m|--dry-run -x= -p= -P= -D= --tests=",
         ),
     ),
     "gh": _gh,

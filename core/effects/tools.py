@@ -49,7 +49,7 @@ class Subcommands:
         self, act: Act, pattern: str, options: str = "", *, harmless_with: tuple[str, ...] = ()
     ) -> None:
         self._act = act
-        self._pattern = re.compile(rf"(?:{pattern})(?: |$)", re.IGNORECASE)
+        self._pattern = re.compile(rf"(?:{pattern})(?: |$)")
         self._options = Options(f"--dry-run {options}")
         self._harmless_with = ("--dry-run", "--help", *harmless_with)
 

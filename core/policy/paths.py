@@ -117,7 +117,8 @@ def _personal(home: str) -> list[Place]:
 
 def is_vital(place: Place, homes: Iterable[str]) -> bool:
     """The root, a system folder or its direct child, home or a well-known folder in it."""
-    return any(place.holds(folder) or place.parent.names(folder) for folder in _SYSTEM) or any(
+    parent = place.parent
+    return any(place.holds(folder) or parent.names(folder) for folder in _SYSTEM) or any(
         place.holds(folder) for home in homes for folder in _personal(home)
     )
 

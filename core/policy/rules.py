@@ -35,7 +35,7 @@ class Rule:
 
 _WRITES = (Act.WRITE, Act.WRITE_RAW, Act.LINK_TO, Act.DELETE, Act.DELETE_FOUND)
 _UPROOTS = (Act.WRITE_TREE, Act.MOVE, Act.DELETE_TREE, Act.EMPTY_TREE)
-_SWITCHES_HOOKS_OFF = re.compile(r"disableAllHooks(?![\\\"' :=]*false)")
+_SWITCHES_HOOKS_OFF = re.compile(r"disableAllHooks[\\\"' :=]*true")
 
 
 def _wipes_vital_folder(case: Case) -> bool:
@@ -64,6 +64,12 @@ def _is_agent_settings(case: Case) -> bool:
     )
 
 
+def _may_change_settings(case: Case) -> bool:
+    return _is_agent_settings(case) or (
+        case.effect.act is Act.COPY_INTO and any(map(case.place.holds, case.facts.ours))
+    )
+
+
 def _disarms_bouncer(case: Case) -> bool:
     return case.effect.act is Act.DISARM_BOUNCER or (
         _is_agent_settings(case)
@@ -73,7 +79,11 @@ def _disarms_bouncer(case: Case) -> bool:
 
 def _formats_disk(case: Case) -> bool:
     """Formatting an image file is everyday work; a target that is not known may be a disk."""
-    return case.effect.act is Act.ERASE_DISK or is_disk(case.place) or case.effect.path == UNKNOWN
+    return (
+        case.effect.act is Act.ERASE_DISK
+        or is_disk(case.place)
+        or case.effect.path.startswith(UNKNOWN)
+    )
 
 
 def _checks_out_files(case: Case) -> bool:
@@ -132,7 +142,7 @@ RULES = {
             Act.WRITE,
             when=_disarms_bouncer,
         ),
-        _always_deny("unparseable", "The line is not valid shell syntax."),
+        _always_deny("unparseable", "The line cannot be read as bash."),
         _always_deny("inline-too-deep", "The line is nested too deeply to check."),
         _always_deny("too-large", "The line is too large to check."),
         _always_deny("parser-unavailable", "bouncer's shell reader could not be loaded."),
@@ -163,10 +173,12 @@ RULES = {
         _ask("gh-delete", "Deletes something on GitHub.", Act.DELETE_ON_FORGE),
         _ask(
             "agent-settings",
-            "Changes an agent's settings, which can switch its hooks off.",
+            "May change settings that can switch the agent's hooks off.",
             Act.WRITE,
             Act.WRITE_RAW,
-            when=_is_agent_settings,
+            Act.WRITE_TREE,
+            Act.COPY_INTO,
+            when=_may_change_settings,
         ),
         _ask("readers-disagree", "A second shell reader sees a command here that ours does not."),
         _ask("agent-prompt", "The agent itself asks for permission. Its own dialog is open too."),
@@ -189,9 +201,11 @@ def rule_on(call: Call, steps: Iterable[Step], facts: Facts) -> tuple[Match, ...
 def _matching(call: Call, step: Step, facts: Facts) -> Iterator[Rule]:
     """A step that is denied needs no ask as well: `rm -r /` is `rm-root` and no more."""
     rules = {
-        rule.name: rule
+        rule.name
         for effect in step.effects
+        for place in facts.places(effect)
         for rule in _BY_ACT[effect.act]
-        if any(rule.when(Case(effect, place, facts, call)) for place in facts.places(effect))
+        if rule.when(Case(effect, place, facts, call))
     }
-    yield from [rule for rule in rules.values() if rule.firm] or rules.values()
+    in_order = [rule for name, rule in RULES.items() if name in rules]
+    yield from [rule for rule in in_order if rule.firm] or in_order

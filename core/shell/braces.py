@@ -10,6 +10,7 @@ from bouncer.core.shell.syntax import Computed, Part, Text
 Parts = tuple[Part, ...]
 
 _OPEN, _COMMA, _CLOSE = (Text(mark, quoted=False) for mark in "{,}")
+_COST_OF_A_WORD = 100  # each may be a path to look up, however short it is
 _MARKS = re.compile(r"([{,}])")
 _LETTERS = re.compile(r"([A-Za-z])\.\.([A-Za-z])(?:\.\.-?[0-9]+)?")
 _NUMBERS = re.compile(r"-?[0-9]+\.\.-?[0-9]+(?:\.\.-?[0-9]+)?")
@@ -27,7 +28,7 @@ def expand_braces(parts: Parts, budget: Budget) -> Iterator[Parts]:
             continue
         start, choices, end = group
         size = sum(len(part.value) if isinstance(part, Text) else 1 for part in word)
-        budget.spend(size * len(choices))
+        budget.spend((size + _COST_OF_A_WORD) * len(choices))
         pending += [word[:start] + choice + word[end:] for choice in reversed(choices)]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from bouncer.core.calls import UNKNOWN, Span
@@ -79,6 +79,16 @@ class Line:
     def downstream(self, command: Command) -> tuple[Command, ...]:
         """The commands that read its output: in a pipeline, the stage after it."""
         return tuple(other for other in self.commands if command in other.upstream)
+
+
+def origins(values: Iterable[Value], limit: int = 32) -> list[Command]:
+    """The nearest commands whose output went into `values`, directly or down a pipeline."""
+    found: list[Command] = []
+    pending = [producer for value in values for producer in value.producers[:limit]]
+    while pending and len(found) < limit:
+        found.append(pending.pop())
+        pending += found[-1].upstream[:limit]
+    return found
 
 
 def absolute(path: str, cwd: str) -> str:

@@ -47,6 +47,10 @@ class Expander:
             case (Text(text, quoted),) if quoted or not _SPECIAL.search(text):  # as most words are
                 yield Value(text, word.span)
                 return
+            case (Variable("@" | "*"),) if (parameters := self._scope.parameters) is not None:
+                self._budget.spend(len(parameters))
+                yield from parameters
+                return
         for parts in expand_braces(word.parts, self._budget):
             field: list[_Piece] = []
             for piece in self._pieces(parts):
@@ -79,7 +83,7 @@ class Expander:
         if piece.quoted or not (tilde := _TILDE.match(piece.text)):
             return [piece]
         variable = {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(user := tilde[2])
-        home = self._scope.text(variable or "HOME")
+        home = self._scope.value(variable or "HOME").text
         if not variable and user != posixpath.basename(home):
             home = "/root" if user == "root" else f"/home/{user}"
         return [_Piece(tilde[1] + home, quoted=True), _Piece(piece.text[tilde.end() :], False)]
@@ -88,10 +92,10 @@ class Expander:
         match part:
             case Text(text, quoted):
                 return _Piece(text, quoted)
-            case Variable(name, quoted, fallback):
-                producers = self._producers(fallback)
-                value = self._scope.variables.get(name)
-                if not value or (fallback and not value.text):
+            case Variable(name, quoted, operator, fallback):
+                value, producers = self._scope.value(name), self._producers(fallback)
+                if operator and not value.text:
+                    self._scope.forget(name)
                     return _Piece(UNKNOWN, quoted, producers)
                 self._budget.spend(len(value.producers))
                 return _Piece(value.text, quoted, value.producers + producers)

@@ -17,8 +17,8 @@ _VALUED_LONG_OPTIONS = ("--rcfile", "--init-file", "--emulate")
 class Inline:
     code: Value
     in_same_shell: bool
-    parameters: tuple[Value, ...] = ()
-    """`$0`, `$1` and so on."""
+    parameters: tuple[Value, ...] | None = None
+    """`$1` and on."""
 
 
 def inline_code(command: Command) -> Inline | None:
@@ -57,7 +57,7 @@ def _given_to_shell(command: Command) -> Inline | None:
     if "n" in flags:  # it only checks the syntax
         return None
     if "c" in flags:
-        return Inline(operands[0], False, operands[1:]) if operands else None
+        return Inline(operands[0], False, operands[2:]) if operands else None
     code = contents(operands[0], command) if operands and "s" not in flags else command.stdin
     return Inline(code, in_same_shell=False) if code else None
 

@@ -10,7 +10,7 @@ from bouncer.core.shell.escapes import unescape
 from bouncer.core.shell.source import MAX_WORK, Budget
 
 _ECHO_FLAGS = re.compile(r"-[neE]+")
-_CONVERSION = re.compile(r"%[-+ #0-9.]*[A-Za-z]")
+_CONVERSION = re.compile(r"(?<!%)%[-+#0-9.]{0,9}[A-Za-z]")
 
 
 def output_of(commands: Sequence[Command], budget: Budget) -> str:
@@ -22,7 +22,10 @@ def output_of(commands: Sequence[Command], budget: Budget) -> str:
 
 
 def _output(command: Command) -> str:
-    if any(r.descriptor in ("", "1") and ">" in r.operator for r in command.redirects):
+    targets = [
+        r.target.text for r in command.redirects if r.descriptor in ("", "1") and ">" in r.operator
+    ]
+    if set(targets) - {"1", "/dev/stdout"}:
         return ""
     args = [arg.text for arg in command.args]
     match command.program, args:
@@ -46,10 +49,9 @@ def _echo(args: list[str]) -> str:
 
 
 def _printf(template: str, values: list[str]) -> str:
-    conversions = _CONVERSION.findall(template)
-    if set(conversions) - {"%s"} or "%%" in template or len(template) * len(values) > MAX_WORK:
+    if len(template) * len(values) > MAX_WORK:
         return UNKNOWN
-    first, *literals = _decoded(template).split("%s")
+    first, *literals = _CONVERSION.split(_decoded(template))
     if not literals:
         return first
     rounds = [values[at : at + len(literals)] for at in range(0, len(values) or 1, len(literals))]

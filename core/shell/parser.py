@@ -2,12 +2,15 @@
 
 import re
 
+from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.cursor import JOIN, NAME, joined, spelled
 from bouncer.core.shell.heredocs import read_body
 from bouncer.core.shell.source import Budget, Source
 from bouncer.core.shell.syntax import (
+    Branch,
     Compound,
     Computed,
+    Function,
     Node,
     Part,
     Pipeline,
@@ -22,8 +25,10 @@ from bouncer.core.shell.words import WordParser
 
 DECLARATIONS = frozenset({"declare", "export", "local", "readonly", "typeset"})
 
+_TAKE_ARRAYS = DECLARATIONS | {"eval", "let"}
 _OPENING_WORDS = frozenset({"{", "[[", "case", "for", "if", "select", "until", "while"})
 _CLOSING_WORDS = frozenset({"}", "]]", "do", "done", "elif", "else", "esac", "fi", "in", "then"})
+_KEYWORDS = _OPENING_WORDS | _CLOSING_WORDS | {"!", "coproc", "function"}
 _CASE_ENDINGS = (";;", ";&", ";;&")
 _REDIRECTION = re.compile(
     rf"((?:[0-9]{JOIN})+|\{{{JOIN}{NAME}{JOIN}\}}{JOIN})?"
@@ -35,7 +40,7 @@ _EMPTY_PARENS = re.compile(r"[ \t]*\([ \t]*\)")
 _EXPANDS = re.compile(r"[$`(]")
 _SUBSCRIPTED = re.compile(rf"{NAME}(?={JOIN}\[)")
 _EQUALS = re.compile(rf"{JOIN}(?:\+{JOIN})?=")
-_ASSIGNMENT = re.compile(NAME + _EQUALS.pattern)
+_ASSIGNMENT = re.compile(rf"(?:{NAME}|\w*{UNKNOWN}\w*){_EQUALS.pattern}")  # as in `eval "$x=(1)"`
 
 
 def parse(source: Source, budget: Budget) -> Node:
@@ -114,7 +119,7 @@ class Parser(WordParser):
         while (operator := self.operator()) in ("&&", "||"):
             self.accept(operator)
             self._skip_newlines()
-            chain.append(self._pipeline())
+            chain.append(Branch(self._pipeline()))
         return chain
 
     def _pipeline(self) -> Node:
@@ -149,9 +154,9 @@ class Parser(WordParser):
             self.unexpected("a command")
         if keyword == "function":
             self.accept(keyword)
-            self._required_word("a function name")
+            name = self._required_word("a function name")
             self.take(_EMPTY_PARENS)
-            return self._function_body()
+            return self._function(name)
         if keyword == "coproc":
             return self._coprocess()
         return self._simple_command()
@@ -161,7 +166,7 @@ class Parser(WordParser):
         assignments: list[Word] = []
         words: list[Word] = []
         redirections: list[Redirection] = []
-        declares = self.bare_word() in DECLARATIONS
+        declares = self.bare_word() in _TAKE_ARRAYS
         while True:
             if redirection := self._redirection():
                 redirections.append(redirection)
@@ -177,10 +182,13 @@ class Parser(WordParser):
             self.skip_blanks()
         if end == start:
             self.unexpected("a command")
+        if redirections and words and _literal(words[0]) in _KEYWORDS:
+            # In `$( )` bash moves the redirections to the end, and then reads the text again.
+            self.fail("a keyword cannot follow a redirection", start)
         if self.char == "(":
             if assignments or redirections or len(words) > 1 or not self.take(_EMPTY_PARENS):
                 self.fail("this `(` must be quoted")
-            return self._function_body()
+            return self._function(words[0])
         return Simple(
             tuple(assignments),
             tuple(words),
@@ -228,10 +236,10 @@ class Parser(WordParser):
         self.skip_blanks()
         return self.word(extglob=extglob or self._extglob) or self.unexpected(wanted)
 
-    def _function_body(self) -> Node:
-        """A function may be called at any time, so its body counts as run where it is defined."""
+    def _function(self, name: Word) -> Function:
         self._skip_newlines()
-        return self._compound_command()
+        start = self.position
+        return Function(_literal(name), self._compound_command(), self.position - start)
 
     def _coprocess(self) -> Node:
         self.accept("coproc")
@@ -294,7 +302,7 @@ class Parser(WordParser):
             self.unexpected("`{`")
         self.accept(keyword)
         with self.budget:
-            body = self._compound(keyword)
+            body: Node = self._compound(keyword)
         redirections = []
         end = self.position
         self.skip_blanks()
@@ -302,11 +310,10 @@ class Parser(WordParser):
             redirections.append(redirection)
             end = self.position
             self.skip_blanks()
-        if not redirections:
-            return body
-        return Redirected(
-            body, tuple(redirections), self.text[start:end], self.source.locate(start, end)
-        )
+        if redirections:
+            text, span = self.text[start:end], self.source.locate(start, end)
+            body = Redirected(body, tuple(redirections), text, span)
+        return body if keyword in ("{", "(") else Branch(body)
 
     def _compound(self, keyword: str) -> Compound:
         match keyword:
@@ -396,7 +403,7 @@ class Parser(WordParser):
                 self.accept(operator)
             elif self.accept_keyword("=~"):
                 words += [] if self.bare_word() == "]]" else [self._regex()]
-            elif word := self.word(extglob=self.char != "!"):
+            elif word := self.word(extglob=True):
                 words.append(word)
             elif not (self.accept("<") or self.accept(">")):
                 self.unexpected("`]]`")

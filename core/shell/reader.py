@@ -12,7 +12,9 @@ from bouncer.core.shell.parser import DECLARATIONS, parse
 from bouncer.core.shell.scope import Scope
 from bouncer.core.shell.source import Budget, Source, TooDeep
 from bouncer.core.shell.syntax import (
+    Branch,
     Compound,
+    Function,
     Node,
     Pipeline,
     Redirected,
@@ -43,6 +45,8 @@ class _Reader:
         self.source = source
         self.budget = Budget()
         self.found: list[Command] = []
+        self._functions: dict[str, Function] = {}
+        self._caller: Command | None = None
 
     def walk(self, node: Node, scope: Scope, stdin: Value | None) -> Commands:
         match node:
@@ -57,6 +61,16 @@ class _Reader:
             case Redirected(body, redirections, text, span):
                 bare = Simple((), (), redirections, text, span)
                 return self.walk(body, scope, self._simple(bare, scope, stdin)[0].stdin)
+            case Branch(body):
+                outer, scope.in_branch = scope.in_branch, True
+                writers = self.walk(body, scope, stdin)
+                scope.in_branch = outer
+                return writers
+            case Function():  # it may be called at any time, so its body counts as run
+                self._functions[node.name] = node
+                later = replace(scope.subshell(), parameters=None, may_have_changed=True)
+                self.walk(node.body, later, None)
+                return ()
 
     def _pipeline(self, node: Pipeline, scope: Scope, stdin: Value | None) -> Commands:
         writers: Commands = ()
@@ -95,6 +109,8 @@ class _Reader:
             self.source.line[slice(*node.span)] if UNKNOWN in node.text else node.text,
             node.span,
         )
+        if self._caller:
+            command = replace(command, text=self._caller.text, span=self._caller.span)
         for redirect in redirects:
             if redirect.is_stdin:
                 fed = redirect.target if redirect.is_heredoc else contents(redirect.target, command)
@@ -123,15 +139,28 @@ class _Reader:
                 writers += self._run(inner, scope if is_builtin else scope.subshell())
         if inline := inline_code(command):
             writers += self._inline(inline, command, scope)
+        if command.args and command.words[0].text in self._functions:
+            writers += self._call(command, scope)
         return tuple(writers) or (command,)
+
+    def _call(self, command: Command, scope: Scope) -> Commands:
+        """Read a function's body again with its arguments, as `retry git push -f` needs."""
+        function = self._functions.pop(command.words[0].text)  # so that recursion ends
+        self.budget.spend(function.size)
+        outer, self._caller = self._caller, self._caller or command
+        with self.budget:
+            called = replace(scope.subshell(), parameters=command.args)
+            writers = self.walk(function.body, called, command.stdin)
+        self._caller, self._functions[function.name] = outer, function
+        return writers
 
     def _inline(self, inline: Inline, command: Command, scope: Scope) -> Commands:
         code = inline.code
         if not code.text.strip(UNKNOWN + "\n"):
             return ()
         if not inline.in_same_shell:
-            scope = replace(scope.subshell(), cwd=command.cwd)
-            scope.variables.update((str(n), value) for n, value in enumerate(inline.parameters))
+            scope = replace(scope.subshell(), cwd=command.cwd, parameters=inline.parameters)
+            scope.may_have_changed |= command.program == "trap"
         scope.variables.update(command.assignments)
         stdin = None if code is command.stdin else command.stdin
         with self.budget:

@@ -31,7 +31,13 @@ def commands_missed(text: str, ours: Line, could_matter: Callable[[str], bool]) 
         theirs = [span for tree in load().parse(text) for span in _commands(tree, text)]
     except Exception:
         return []
-    return [span for span in theirs if span.start not in starts]
+    # Inside a loop or a group, bashlex takes a heredoc's body for commands.
+    bodies = [range(*r.target.span) for c in ours.commands for r in c.redirects if r.is_heredoc]
+    return [
+        span
+        for span in theirs
+        if span.start not in starts and not any(span.start in body for body in bodies)
+    ]
 
 
 @cache

@@ -15,10 +15,11 @@ class Text:
 
 @dataclass(frozen=True, slots=True)
 class Variable:
-    """`$name` or `${name}`, with the parts of any fallback, as in `${name:-fallback}`."""
+    """`$name` or `${name}`, with the expansions in any fallback, as in `${name:-fallback}`."""
 
     name: str
     quoted: bool
+    operator: str = ""
     fallback: tuple[Part, ...] = ()
 
 
@@ -90,10 +91,24 @@ class Compound:
 class Redirected:
     """A compound command with redirections of its own."""
 
-    body: Compound
+    body: Node
     redirections: tuple[Redirection, ...]
     text: str
     span: Span
 
 
-Node = Simple | Pipeline | Sequence | Compound | Redirected
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """Runs only on some condition."""
+
+    body: Node
+
+
+@dataclass(frozen=True, slots=True)
+class Function:
+    name: str
+    body: Node
+    size: int
+
+
+Node = Simple | Pipeline | Sequence | Compound | Redirected | Branch | Function

@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from itertools import accumulate
 from typing import Self
 
 from bouncer.core.shell.cursor import JOIN, NAME, PLAIN, Cursor, joined, spelled
@@ -10,15 +11,24 @@ from bouncer.core.shell.syntax import Computed, Node, Part, Substitution, Text, 
 
 _PLAIN = re.compile(PLAIN + "+")
 _PROCESS = re.compile(spelled("<(", ">("))
+_PARENTHESIS = re.compile(JOIN + r"\(")
 _ANSI_C = re.compile(rf"\${JOIN}'([^'\\]*(?:\\.[^'\\]*)*)'", re.DOTALL)
 _BACKTICKS = re.compile(r"`([^`\\]*(?:\\.[^`\\]*)*)`", re.DOTALL)
 _PARAMETER = re.compile(rf"{JOIN}({NAME}|[0-9@*#?$!-])")
-_BRACED_NAME = re.compile(r"([A-Za-z_]\w*|[0-9]+)(?=\}|:?[-=?])", re.ASCII)
+_BRACED_NAME = re.compile(r"([A-Za-z_]\w*|[0-9]+)(?=\}|(:?[-=?]))", re.ASCII)
 _COMMAND_IN_BRACES = re.compile(rf"{JOIN}[ \t\n|]")
 _IN_QUOTES = re.compile(r'(?:[^"\\$`]+|\\[^"\\$`\n])+')
 _IN_HEREDOC = re.compile(r"(?:[^\\$`]+|\\[^\\$`\n])+")
 _IN_BRACKETS = re.compile(r"""(?:[^][(){}<>'"\\$`]+|\\.)+""", re.DOTALL)
+_SPLIT_SUBSTITUTION = re.compile(rf'\$(?:{JOIN}")+{JOIN}\(')
+_COUNTED = re.compile(r"""[()]|\\.|'[^']*'?|"(?:[^"\\]|\\.)*+"?""", re.DOTALL)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+
+
+def _is_balanced(text: str) -> bool:
+    """Bash's own test for arithmetic, which knows quotes but not heredocs, comments or `case`."""
+    depths = [0, *accumulate({"(": 1, ")": -1}.get(mark, 0) for mark in _COUNTED.findall(text))]
+    return min(depths) == depths[-1] == 0
 
 
 class WordParser(Cursor, ABC):
@@ -152,18 +162,26 @@ class WordParser(Cursor, ABC):
         if not self.accept("("):
             return Substitution(self.commands_to_paren(), quoted)
         if arithmetic := self.arithmetic():
+            if not _is_balanced(self.text[start + 1 : self.position - 2]):
+                self.fail("bash would run this as a command, not as arithmetic", start)
             return arithmetic
-        # Bash finds the end of `$((a); b)` by counting parentheses, and parses it only then.
+        return Substitution(self._counted(start), quoted)
+
+    def _counted(self, start: int) -> Node:
+        """Bash finds the end of `$((a); b)` by counting parentheses, and parses it only then."""
         self._up_to_closer("(", quoted=True, processes=False)
         self.budget.reread(self.position - start)
-        return self._substitution(self.text[start : self.position - 1], start, quoted)
+        return self._script(self.text[start : self.position - 1], start)
 
     def _braces(self, quoted: bool) -> Part:
         if _COMMAND_IN_BRACES.match(self.text, self.position):
             self.unexpected("a name after `${`")
+        start = self.position
         name = self.take(_BRACED_NAME)
         parts = self._up_to_closer("{", quoted=quoted, processes=True)
-        return Variable(name[1], quoted, parts) if name else Computed(parts)
+        if quoted and (split := _SPLIT_SUBSTITUTION.search(self.text, start, self.position)):
+            self.fail("bash drops this quote, and then sees `$(`", split.start())
+        return Variable(name[1], quoted, name[2] or "", parts) if name else Computed(parts)
 
     def _backticks(self, *, quoted: bool, in_double_quotes: bool | None) -> Part:
         """`in_double_quotes` is None where bash versions differ on whether it counts as that."""
@@ -174,17 +192,16 @@ class WordParser(Cursor, ABC):
         if in_double_quotes is None and '\\"' in match[1]:
             self.fail('`\\"` is ambiguous inside these backticks; use `$( )`', start)
         escapes = r'\\(?:([$`\\"])|\n)' if in_double_quotes else r"\\(?:([$`\\])|\n)"
-        return self._substitution(re.sub(escapes, r"\1", match[1]), start, quoted)
+        return Substitution(self._script(re.sub(escapes, r"\1", match[1]), start), quoted)
 
-    def _substitution(self, text: str, start: int, quoted: bool) -> Part:
+    def _script(self, text: str, start: int) -> Node:
         with self.budget:
-            return Substitution(self._nested(text, start).script(), quoted)
+            return self._nested(text, start).script()
 
     def _process(self) -> Part:
-        if self.accept("("):
-            # As with `$((`, bash would count parentheses here instead of parsing.
-            self.fail("put a space between these two parentheses")
-        return Substitution(self.commands_to_paren(), quoted=True, as_file=True)
+        is_counted = _PARENTHESIS.match(self.text, self.position)
+        body = self._counted(self.position) if is_counted else self.commands_to_paren()
+        return Substitution(body, quoted=True, as_file=True)
 
     def _up_to_closer(self, opener: str, *, quoted: bool, processes: bool) -> tuple[Part, ...]:
         """Read past the bracket that closes `opener`, and return the expansions on the way."""

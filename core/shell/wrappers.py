@@ -140,7 +140,9 @@ def _run_by_find(command: Command) -> Iterator[Command]:
     for arg in args:
         if arg.text in FIND_RUNNERS:
             words = takewhile(lambda word: word.text not in (";", "+"), args)
-            if filled := _filled_in(words, "{}", Value(UNKNOWN, command.span)):
+            if filled := _filled_in(
+                words, "{}", Value(UNKNOWN, command.span, producers=(command,))
+            ):
                 yield replace(command, words=filled)
 
 

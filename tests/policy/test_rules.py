@@ -40,6 +40,9 @@ MATCHING = {
         find . -exec sudo stat {} +
         echo "$(s'u'do id)"
         f() { sudo id; }
+        run() { "$@"; }; run sudo id
+        S=sudo; [ -w / ] && S=""; $S id
+        printf 'sleep %d; sudo id' 1 >&1 | sh
     """,
     "power": """
         shutdown -h now
@@ -47,12 +50,15 @@ MATCHING = {
         systemctl --no-wall poweroff
         systemctl isolate reboot.target
         init 6
+        cd /sbin && ./reboot
     """,
     "disk-format": """
         mkfs.ext4 /dev/sda1
         mkfs -t vfat "$DEVICE"
         cd /dev && mkfs.btrfs sdb
         wipefs -af /dev/sda
+        mkfs.ext4 -Lmain -Enodiscard /dev/sda1
+        mkfs.xfs "${DISK}p1"
         parted -s /dev/vdc mklabel gpt print
         sgdisk --zap-all /dev/sda
         diskutil eraseDisk APFS X disk2
@@ -76,6 +82,8 @@ MATCHING = {
         rm -rf /home/other
         rm -rf /boot --help
         cd /; rm -r usr
+        P=""; rm -rf "$P"/usr
+        find /etc -type f -delete
     """,
     "path-bouncer": """
         echo x > ~/.config/bouncer/config.toml
@@ -111,6 +119,8 @@ MATCHING = {
         pi -ne
         pkill -f bouncer
         kill $(pgrep -f bouncer)
+        ps ax | grep bouncer | cut -c1-7 | xargs kill
+        pip3.11 uninstall -y bouncer-console
         pipx uninstall bouncer-console
         echo '{"disableAllHooks": true}' > .claude/settings.local.json
     """,
@@ -124,11 +134,20 @@ MATCHING = {
         rm -rf ~/project/*
         ls | xargs rm -rf
         $SUDO rm -r app
+        t=""; tidy() { rm -rf "$t"/*; }; t=$(mktemp -d)
+        t=""; trap 'rm -rf "$t"/*' EXIT; t=$(mktemp -d)
+        if true; then D=build; else D=""; fi; rm -rf "$D"/*
+        D=""; rm -rf "${D:-build}"/*
+        D=""; . ./env.sh; rm -rf "$D"/*
     """,
     "find-delete": """
         find . -name '*.pyc' -delete
         find ~/Documents -mtime +7 -delete
         find -L . -type f -execdir env rm {} ;
+        find . -name x -exec sh -c 'rm "$1"' _ {} +
+        find . -name x | sort | xargs rm
+        find ~/.config -xtype l -delete
+        find ~/Downloads -exec grep -q x {} + -delete
     """,
     "git-clean": """
         git clean -fdx
@@ -143,6 +162,8 @@ MATCHING = {
     "git-checkout-discard": """
         git checkout -- file.py
         git checkout .
+        git diff --name-only | xargs git checkout
+        git checkout README.m?
         git checkout main src/app.py
         git checkout -qf main
         git switch --discard-changes main
@@ -161,6 +182,10 @@ MATCHING = {
         git push origin main -uf
         git push origin +main
         git push --mirror
+        git $OPTS push -f
+        $SHELL -lc 'git push -f'
+        bash -c 'git push "$@"' _ --force
+        retry() { n=$1; shift; "$@" || retry "$n" "$@"; }; retry 3 git push -f
         git push --force-with-lease --force
         git push -f -o --dry-run
     """,
@@ -190,15 +215,21 @@ MATCHING = {
         poetry publish --build
         gem push x.gem
         docker image push app
+        docker buildx build --push -t app .
+        docker compose -p app push
         ./gradlew :lib:publish
     """,
     "gh-delete": """
         gh repo delete a/b --yes
         gh -R a/b release delete-asset v1 x.zip
         gh api -XDELETE repos/a/b
+        gh secret remove TOKEN
     """,
     "agent-settings": """
         cp other.json .claude/settings.json
+        cp -r backup/. ~/.claude/
+        cp config/*.json ~/.claude/
+        jq 'del(.disableAllHooks)' old.json > .claude/settings.json
         echo '{"disableAllHooks": false}' > .claude/settings.json
     """,
 }
@@ -208,7 +239,15 @@ PASSING = """
     echo sudo; man sudo; which sudo
     systemctl status reboot.service
     systemctl --dry-run reboot
-    shutdown -c
+    shutdown -c; ./scripts/shutdown; ./init 1
+    mkfs.ext4 -L "$LABEL" -d "$ROOT" disk.img $SIZE; mkfs.ext4 -F "$(mktemp)"
+    sfdisk --verify /dev/sda; cryptsetup luksFormat disk.img
+    sed -i s/old/.bouncer.toml/ README.md
+    killall irc-bouncer; kill -0 $(pgrep bouncer); declare -p BOUNCER_HOME
+    env LC_ALL=C grep -r BOUNCER_HOME= .
+    git checkout "$BRANCH"; git checkout $(git rev-parse HEAD~1)
+    f() { cd /; }; rm -f ./*
+    ./gradlew test --tests PublishTest; gh help delete
     mkfs.ext4 rootfs.img
     mke2fs -n /dev/sda1
     wipefs /dev/sda
@@ -270,6 +309,14 @@ def test_passes(command):
 @pytest.mark.parametrize("command", ["rm -rf /", "rm -rf ~", 'rm -rf "$HOME"/.*', "find / -delete"])
 def test_deleting_everything_is_first_of_all_rm_root(command):
     assert rules(command) == ["rm-root", "path-bouncer"]
+
+
+def test_a_heredoc_in_a_loop_is_text_to_both_readers():
+    assert rules("for i in 1; do\ncat > notes <<END\nrm -rf x\nEND\ndone") == []
+
+
+def test_a_match_inside_a_function_quotes_the_call():
+    assert [match.source for match in matches('run() { "$@"; }; run sudo id')] == ["run sudo id"]
 
 
 def test_no_harmless_row_of_the_corpus_is_interrupted():

@@ -54,6 +54,9 @@ def test_traps(trap):
         ("shopt -s extglob\naa !(x|$(bb))", ["shopt", "aa", "bb"]),
         ("{aa,x} {$(bb),y}", ["aa", "bb"]),
         ("{a..a}a", ["aa"]),
+        ("aa <((bb; cc))", ["aa", "bb", "cc"]),
+        ("[[ x == !(y|$(aa)) ]]", ["aa"]),
+        ('eval "$name=(1 2)"; let x=(1+2)', ["eval", "let"]),
     ],
 )
 def test_finds_exactly(text, runs):
@@ -71,6 +74,9 @@ def test_finds_exactly(text, runs):
         "aa \"${x:-<(bb '$(cc)')}\"",
         "x=1 >out y[;aa;]=2",
         "aa >& '$(bb)'",
+        "aa $(>out ! bb)",
+        "aa $((bb $(cc <<E\n)\nE\n) ))",
+        'aa "${x:-"$"(bb)}"',
         "aa \0 bb",
         "aa | ! bb",
     ],
@@ -121,11 +127,12 @@ def test_heredocs_do_not_count_towards_the_size(delimiter):
     [
         "sh <<'E'\n" + "aa\n" * MAX_SIZE + "E",
         "aa " + "{x,y}" * 40,
+        "f0() { aa; }; " + "".join(f"f{n + 1}() {{ f{n} x; f{n} x; }}; " for n in range(40)),
         "x=abc;" + 'x="$x$x";' * 60,
         "echo abc" + " | { cat; cat; }" * 60,
         "aa " + "$((" * 30 + "bb" + ") )" * 30,
     ],
-    ids=["script", "braces", "variables", "pipes", "backtracking"],
+    ids=["script", "braces", "functions", "variables", "pipes", "backtracking"],
 )
 def test_a_line_that_multiplies_itself_is_refused(text):
     assert refusal(text).rule == "too-large"
