@@ -24,7 +24,6 @@ async def shoot(world):
             await person.pilot.pause(0.9)
             (FOLDER / f"{name}.svg").write_text(self_contained(person.app.export_screenshot()))
 
-        await save("idle")
         await person.press("D")
         await person.sees("2 waiting")
         if "push" not in person.in_view():

@@ -1,5 +1,8 @@
+import json
 import os
 import signal
+import sys
+from pathlib import Path
 
 from tests.world import until
 
@@ -70,6 +73,24 @@ def test_every_kind_of_event_reaches_a_gate_that_the_hook_started(agent, world):
     assert [record.get("kind", record["type"]) for record in world.records()] == [
         *("session", "prompt", "write", "read", "edit", "write", "shell")
     ]
+
+
+def test_searches_and_mcp_calls_reach_the_gate(agent, world):
+    server = {"command": sys.executable, "args": [str(Path(__file__).with_name("mcp_server.py"))]}
+    if agent.name == "claude":
+        search = {"name": "Glob", "input": {"pattern": "*"}}
+        args = ["--mcp-config", json.dumps({"mcpServers": {"notes": server}})]
+        args += ["--tools", "Glob", "--allowedTools", "Glob,mcp__notes__add"]
+    else:
+        search, args = {"name": "ls", "input": {}}, []
+        servers = {"mcpServers": {"notes": {**server, "exposure": "direct"}}}
+        (world.home / ".pi/agent/mcp.json").write_text(json.dumps(servers))
+        (world.home / ".pi/agent/settings.json").write_text('{"defaultTools": ["ls"]}')
+    note = {"name": "mcp__notes__add", "input": {"text": "hi"}}
+    agent.start({"tool": "raw", **search}, {"tool": "raw", **note}, args=args)
+    assert "added" in agent.report()["calls"][1]["told"]
+    calls = [(record["kind"], record["result"]) for record in world.records("type:call")]
+    assert calls == [("search", "ran"), ("mcp", "ran")]
 
 
 def test_a_quiet_call_gets_no_permission_that_it_did_not_have(claude, world):
