@@ -25,7 +25,7 @@ async def shoot(world):
             (FOLDER / f"{name}.svg").write_text(self_contained(person.app.export_screenshot()))
 
         await person.press("D")
-        await person.sees("2 waiting")
+        await person.sees("bouncer  2 waiting")
         if "push" not in person.in_view():
             await person.press("j")
         await save("console")

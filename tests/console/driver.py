@@ -48,7 +48,7 @@ class Person:
         before = len(self.gate.desk.asks)
         hook = self.world.bash(command, *event, **fields)
         await self.until(lambda: len(self.gate.desk.asks) > before)
-        await self.sees(f"{before + 1} waiting")
+        await self.sees(f"bouncer  {before + 1} waiting")
         return hook
 
     async def approves(self, *keys):

@@ -164,7 +164,7 @@ async def test_a_call_whose_agent_has_gone_is_abandoned(opened, world):
         killed = await person.queued(PUSH)
         payload = world.payload(tool_name="Bash", tool_input={"command": PUSH})
         orphan = world.send("PreToolUse", payload, behind_shell=True)
-        await person.sees("2 waiting")
+        await person.sees("bouncer  2 waiting")
         killed.process.kill()
         orphan.process.stdout.close()
         await person.sees("Nothing is waiting")

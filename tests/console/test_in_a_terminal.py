@@ -33,10 +33,10 @@ def test_the_console_takes_over_and_hands_back(world, tmux):
 def test_a_new_console_picks_up_the_calls_of_a_killed_one(world, tmux):
     console = tmux.console()
     waits, leaves = world.bash("git push --force"), world.bash("npm publish")
-    console.wait_for("2 waiting")
+    console.wait_for("bouncer  2 waiting")
     os.kill(world.gate_pid(), signal.SIGKILL)
     leaves.process.kill()
-    tmux.console().answer("1 waiting", "a")
+    tmux.console().answer("bouncer  1 waiting", "a")
     assert waits.decision()[0] == "allow"
     assert sorted(world.outcomes()) == [("abandoned", "none"), ("allowed", "person")]
 
@@ -44,7 +44,7 @@ def test_a_new_console_picks_up_the_calls_of_a_killed_one(world, tmux):
 def test_closing_the_pane_ends_yolo_on_record(world, tmux):
     console = tmux.console("--yolo")
     mirror = world.bash("ls", "PermissionRequest")
-    console.wait_for("1 waiting")
+    console.wait_for("bouncer  1 waiting")
     tmux("kill-session", "-t", console.name)
     assert mirror.reply() is None
     until(lambda: [record["mode"] for record in world.records("type:mode")] == ["yolo", "normal"])
@@ -96,8 +96,9 @@ def test_the_wheel_works_outside_the_checkout(wheel, world):
     assert b"privilege" in explain.communicate()[0]
 
 
-def test_the_wheels_console_plays_the_demo(wheel, tmux):
-    tmux.console("demo", bouncer=wheel / "bin/bouncer").wait_for("2 waiting")
+def test_the_wheels_console_plays_the_demo(wheel, world, tmux):
+    world.env["TMPDIR"] = str(world.root)
+    tmux.console("demo", bouncer=wheel / "bin/bouncer").wait_for("bouncer  2 waiting")
 
 
 def test_a_started_gate_leaves_when_the_package_is_upgraded(wheel, world):

@@ -100,7 +100,7 @@ async def test_an_answer_goes_to_the_call_that_was_in_view(opened):
         await person.press("j")
         third = await person.queued("git stash drop")
         first.process.kill()
-        await person.sees("2 waiting")
+        await person.sees("bouncer  2 waiting")
         assert person.in_view() == "git clean -f"
 
         await person.press("r")
