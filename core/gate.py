@@ -96,7 +96,9 @@ class Gate:
         matches = (
             RULES["agent-prompt"].match(call.command if call.kind is Kind.SHELL else call.tool),
         )
-        record = records.of_call(request.id, "permission", call, matches)
+        record = await _sized(
+            request, lambda: records.of_call(request.id, "permission", call, matches)
+        )
         if not (self.desk.is_attended and self.config.current().settings.mirror_prompts):
             return await self._commit(record, calls.LEFT_TO_DIALOG)
         timeout = request.deadline - _DEADLINE_MARGIN

@@ -1,11 +1,10 @@
 """Programs that act on the machine itself: other users, power and disks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act, Effect
-from bouncer.core.effects.tools import Subcommands, Tool, always, on_paths
+from bouncer.core.effects.tools import FileTool, Subcommands, Tool, always
 from bouncer.core.shell.commands import Command, Value, absolute
 from bouncer.core.shell.options import Options
 
@@ -31,22 +30,22 @@ def _of_the_system(tool: Tool) -> Tool:
     return effects
 
 
-@dataclass(frozen=True)
-class Formatter:
-    """Formats its operands. `options` need only declare those that take a value."""
+class _Formatter(FileTool):
+    def targets(self, command: Command) -> list[Value]:
+        targets = super().targets(command)
+        if any(map(_is_image, targets)):  # then an operand that is not known is a size
+            return [target for target in targets if not target.text.startswith(UNKNOWN)]
+        return targets
 
-    options: str = "-L|--label="
-    only_with: str = ""
-    never_with: str = ""
 
-    def __call__(self, command: Command) -> Iterator[Effect]:
-        arguments = Options(self.options).parse(command.args)
-        is_needed = not self.only_with or arguments.has(*self.only_with.split())
-        if is_needed and not arguments.has(*self.never_with.split()):
-            targets = arguments.operands
-            if any(map(_is_image, targets)):  # then an operand that is not known is a size
-                targets = tuple(t for t in targets if not t.text.startswith(UNKNOWN))
-            yield from on_paths(Act.FORMAT, targets, command)
+def _formats(options: str = "-L|--label=", only_with: str = "", never_with: str = "") -> Tool:
+    """`options` need only declare those that take a value."""
+    return _Formatter(
+        Act.FORMAT,
+        Options(options),
+        only_with=tuple(only_with.split()),
+        never_with=tuple(never_with.split()),
+    )
 
 
 def _is_image(operand: Value) -> bool:
@@ -58,12 +57,12 @@ def _parted(command: Command) -> Iterator[Effect]:
     verbs = {arg.text for arg in command.args}
     changes = ("mk", "rm", "re", "set", "name", "toggle", "disk_")
     if not verbs & {"print", "p"} or any(verb.startswith(changes) for verb in verbs):
-        yield from Formatter("-a|--align=", never_with="-l --list")(command)
+        yield from _PARTED(command)
 
 
 def _cryptsetup(command: Command) -> Iterator[Effect]:
     if {arg.text for arg in command.args} & {"luksFormat", "luksErase", "erase"}:
-        yield from Formatter("-d|--key-file= --type=")(command)
+        yield from _CRYPTSETUP(command)
 
 
 _HALT = always(Act.POWER_OFF, "-w|--wtmp-only", harmless_with=("--wtmp-only",))
@@ -72,7 +71,9 @@ _SYSTEMD = Subcommands(
     rf"{_POWER_VERBS}|(?:start|isolate) (?:{_POWER_VERBS})\.target",
     "-H|--host= -M|--machine= --message= --when= --job-mode=",
 )
-_MKE2FS = Formatter("-b= -d= -E= -i= -I= -J= -L= -m= -M= -N= -o= -O= -t= -T= -U=", never_with="-n")
+_PARTED = _formats("-a|--align=", never_with="-l --list")
+_CRYPTSETUP = _formats("-d|--key-file= --type=")
+_MKE2FS = _formats("-b= -d= -E= -i= -I= -J= -L= -m= -M= -N= -o= -O= -t= -T= -U=", never_with="-n")
 
 TOOLS: dict[str, Tool] = {
     **dict.fromkeys([*_ELEVATORS.split(), "sudo-rs", "sudoedit"], _elevate),
@@ -81,19 +82,19 @@ TOOLS: dict[str, Tool] = {
     **dict.fromkeys(["init", "telinit"], _of_the_system(Subcommands(Act.POWER_OFF, "[016sS]"))),
     **dict.fromkeys(["loginctl", "systemctl"], _SYSTEMD),
     "launchctl": Subcommands(Act.POWER_OFF, "reboot"),
-    **dict.fromkeys(["blkdiscard", "mkdosfs", "mkfs", "mkntfs", "mkswap", "newfs"], Formatter()),
+    **dict.fromkeys(["blkdiscard", "mkdosfs", "mkfs", "mkntfs", "mkswap", "newfs"], _formats()),
     **dict.fromkeys(["mke2fs", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4"], _MKE2FS),
-    "mkfs.xfs": Formatter("-b= -d= -i= -l= -L= -m= -n= -r= -s=", never_with="-N"),
+    "mkfs.xfs": _formats("-b= -d= -i= -l= -L= -m= -n= -r= -s=", never_with="-N"),
     **dict.fromkeys(
-        ["cfdisk", "fdisk", "gdisk"], Formatter(never_with="-l --list -x --list-details -s")
+        ["cfdisk", "fdisk", "gdisk"], _formats(never_with="-l --list -x --list-details -s")
     ),
-    "sfdisk": Formatter(
+    "sfdisk": _formats(
         never_with="-d --dump -F --list-free -J --json -l --list -n --no-act -s -V --verify"
     ),
-    "sgdisk": Formatter(
+    "sgdisk": _formats(
         only_with="-d --delete -n --new -o --clear -z --zap -Z --zap-all", never_with="-P --pretend"
     ),
-    "wipefs": Formatter("-o|--offset= -t=", "-a --all --offset", never_with="-n --no-act"),
+    "wipefs": _formats("-o|--offset= -t=", "-a --all --offset", never_with="-n --no-act"),
     "parted": _parted,
     "cryptsetup": _cryptsetup,
     "diskutil": Subcommands(

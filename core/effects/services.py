@@ -23,19 +23,19 @@ def _publishes(pattern: str, options: str = "") -> Subcommands:
     return Subcommands(Act.PUBLISH, pattern, options)
 
 
+_DOCKER_BUILD = _publishes("(?:buildx |compose )?(?:build|bake)", _DOCKER)
+_DOCKER_PUSH = _publishes("(?:image |manifest |compose )?push", _DOCKER)
+_GH_OPTIONS = Options(_GH)
+
+
 def _docker(command: Command) -> Iterator[Effect]:
     is_pushed_build = any(arg.text == "--push" for arg in command.args)
-    verbs = (
-        "(?:buildx |compose )?(?:build|bake)"
-        if is_pushed_build
-        else "(?:image |manifest |compose )?push"
-    )
-    return _publishes(verbs, _DOCKER)(command)
+    return (_DOCKER_BUILD if is_pushed_build else _DOCKER_PUSH)(command)
 
 
 def _gh(command: Command) -> Iterator[Effect]:
     yield from _GH_DELETE(command)
-    arguments = Options(_GH).parse(command.args)
+    arguments = _GH_OPTIONS.parse(command.args)
     methods = [method.text.strip("=").upper() for method in arguments.values("--method")]
     if arguments.words[:1] == ("api",) and "DELETE" in methods:
         yield Effect(Act.DELETE_ON_FORGE)

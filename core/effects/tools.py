@@ -28,15 +28,15 @@ class FileTool:
     output_options: tuple[str, ...] = ()
 
     def __call__(self, command: Command) -> Iterator[Effect]:
+        return on_paths(self.act, self.targets(command), command)
+
+    def targets(self, command: Command) -> list[Value]:
         arguments = self.options.parse(command.args)
-        if arguments.has(*self.never_with) or (
-            self.only_with and not arguments.has(*self.only_with)
-        ):
-            return
-        paths = [path for option in self.output_options for path in arguments.values(option)]
-        yield from on_paths(
-            self.act, [*arguments.operands[self.operands or slice(None)], *paths], command
-        )
+        is_needed = not self.only_with or arguments.has(*self.only_with)
+        if not is_needed or arguments.has(*self.never_with):
+            return []
+        outputs = [path for option in self.output_options for path in arguments.values(option)]
+        return [*arguments.operands[self.operands or slice(None)], *outputs]
 
 
 class Subcommands:
