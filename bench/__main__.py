@@ -67,7 +67,7 @@ def verdicts(world: World, commands: list[str]) -> Measure:
     ruling.warm_up()
 
     def time_one(command: str) -> float:
-        call = Call(Session("", ""), str(world.project), "", Kind.SHELL, command, "", world.env)
+        call = Call(Session("", ""), str(world.project), "", Kind.SHELL, command, (), world.env)
         start = time.perf_counter()
         settle(call, ruling.matches_for(call, world.folders), (), Mode.NORMAL)
         return time.perf_counter() - start

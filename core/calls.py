@@ -28,9 +28,41 @@ class Kind(StrEnum):
     READ = "read"
     WRITE = "write"
     EDIT = "edit"
+    PATCH = "patch"
     SEARCH = "search"
     MCP = "mcp"
     OTHER = "other"
+
+
+class Ability(StrEnum):
+    """What an agent can do with a reply, beyond refusing the call."""
+
+    ALLOW = "allow"
+    """Skip its own permission prompt."""
+    ASK = "ask"
+    REWRITE = "rewrite"
+    NOTE = "note"
+    STOP = "stop"
+    APPROVE_MCP = "approve-mcp"
+    """It has an approval of its own for MCP tools."""
+
+
+class Edit(NamedTuple):
+    old: str
+    new: str
+    everywhere: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class FileChange:
+    """What a write, an edit or one part of a patch does to one file. Paths are absolute."""
+
+    path: str
+    content: str | None = field(default=None, repr=False)
+    """All of the new text, when the file is written whole."""
+    edits: tuple[Edit, ...] = field(default=(), repr=False)
+    moved_to: str | None = None
+    is_deletion: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +74,8 @@ class Call:
     tool: str
     kind: Kind
     command: str = field(repr=False)
-    """The shell line, the file's path, or any other tool's arguments as JSON."""
-    written: str = field(default="", repr=False)
-    """The text that a write or an edit puts in the file."""
+    """The shell line, the file's path, a patch's paths, or any other tool's arguments as JSON."""
+    changes: tuple[FileChange, ...] = ()
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The few variables of the agent's that came with the call."""
     tool_call_id: str | None = None
@@ -53,6 +84,25 @@ class Call:
     transcript: str | None = None
     has_dialog: bool = False
     """The agent can put a question to a person by itself."""
+    abilities: frozenset[Ability] = frozenset()
+    searched: tuple[str, ...] = ()
+    """The files, folders or globs whose contents a search tool reads."""
+    description: str = ""
+    """What an MCP server says of the tool."""
+    provider: str | None = None
+    """Who provides the agent's own model."""
+    is_background: bool = False
+    """The command goes on after the call has returned."""
+    is_headless: bool = False
+    """Nobody is at the agent's keyboard, as under `claude -p`."""
+    is_remote: bool = False
+    """It comes from a container, so its paths are not this machine's."""
+
+    @property
+    def written(self) -> str:
+        """The text that a write, an edit or a patch puts in its files."""
+        texts = ([c.content or "", *(edit.new for edit in c.edits)] for c in self.changes)
+        return "\n".join(text for change in texts for text in change if text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +116,7 @@ class OwnPrompt:
 class CallFinished:
     call: Call
     failed: bool
+    output: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +124,9 @@ class UserPrompt:
     session: Session
     cwd: str
     text: str = field(repr=False)
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+    transcript: str | None = None
+    model: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,11 +136,22 @@ class SessionStarted:
     cause: str
     afresh: bool
     """False when the session merely goes on, as after a compaction."""
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+    transcript: str | None = None
+    model: str | None = None
+    system_prompt: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True, slots=True)
 class TurnEnded:
     session: Session
+    cwd: str = ""
+    answer: str = field(default="", repr=False)
+    """The agent's last message to the user."""
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+    transcript: str | None = None
+    is_headless: bool = False
+    is_rate_limited: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,12 +197,23 @@ class Match:
     span: Span | None = None
     """Where that part stands in the call's command."""
     firm: bool = False
-    """No mode lifts it."""
+    """No mode lifts it, and no model sees it. If it asks, only a person answers."""
+    irreversible: bool = False
+    """Its damage cannot be undone from this machine."""
+    advice: str = field(default="", repr=False)
+    """How the agent should go on. A steer rule or a guard is a firm deny with advice."""
+    notes: tuple[str, ...] = ()
+    """More for the person and the record, such as why an exemption did not apply."""
+    origin: str = "built-in"
+    """Where its level was set."""
 
 
 class Mode(StrEnum):
     NORMAL = "normal"
+    AUTO = "auto"
     YOLO = "yolo"
+    LOCAL_YOLO = "local-yolo"
+    """YOLO that still asks before what is irreversible."""
 
 
 class Outcome(StrEnum):
@@ -154,6 +230,8 @@ class Decider(StrEnum):
     RULE = "rule"
     PERSON = "person"
     SESSION = "session"
+    PROJECT = "project"
+    JUDGE = "judge"
     YOLO = "yolo"
     TIMEOUT = "timeout"
     NO_CONSOLE = "no-console"
@@ -161,12 +239,22 @@ class Decider(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """The answer to any event. A prompt is blocked as a call is, with `reason` for the user."""
+
     outcome: Outcome
     decided_by: Decider = Decider.NONE
     reason: str = field(default="", repr=False)
     """What the agent is told."""
     without_mode: Level | None = None
     """What would have happened, had a mode not let the call through."""
+    rewritten: Call | None = None
+    """What runs instead: the call with another `command`, or other new text in its `changes`."""
+    note: str = field(default="", repr=False)
+    """Context for the model. That of a tool call reaches it with the call's output."""
+    footer: str = field(default="", repr=False)
+    """One line for the user, under the agent's last message."""
+    details: Mapping[str, object] = field(default_factory=dict, repr=False)
+    """More for the record."""
 
     @property
     def approves(self) -> bool:

@@ -1,11 +1,13 @@
 """The `bouncer` command. Each subcommand imports what it needs only when it runs."""
 
 import sys
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 import click
 
-from bouncer.console.cli import explain, gates, install, log
+from bouncer.console.cli import gates
 from bouncer.console.text import visible
 from bouncer.core.errors import Problem
 
@@ -21,19 +23,16 @@ class _Commands(click.Group):
             sys.exit(1)
 
 
+def _subcommands() -> list[click.Command]:
+    modules = (import_module(f"{__name__}.{each.name}") for each in iter_modules(__path__))
+    return [command for module in modules for command in getattr(module, "COMMANDS", ())]
+
+
 @click.group(
     cls=_Commands,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
-    commands=[
-        gates.serve,
-        gates.status,
-        gates.demo,
-        install.install,
-        install.uninstall,
-        explain.explain,
-        log.log,
-    ],
+    commands=_subcommands(),
 )
 @gates.yolo_option
 @click.version_option(package_name="bouncer-console", prog_name="bouncer")

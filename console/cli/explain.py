@@ -83,3 +83,6 @@ def _explain(command: str, cwd: str) -> dict[str, Any]:
     )
     matches = ruling.matches_for(call, Folders.from_environment())
     return {"decision": decision(matches) or "allow", "matches": list(map(match_as_json, matches))}
+
+
+COMMANDS = [explain]

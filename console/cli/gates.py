@@ -83,3 +83,6 @@ def demo() -> None:
 
 def _has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+COMMANDS = [serve, status, demo]

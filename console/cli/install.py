@@ -72,3 +72,6 @@ def _is_confirmed() -> bool:
         return click.confirm("Make this change?", default=True)
     except click.Abort:
         return False
+
+
+COMMANDS = [install, uninstall]

@@ -39,3 +39,6 @@ def log(filters: tuple[str, ...], as_json: bool) -> None:
         asyncio.run(show())
     elif not as_json:
         click.echo("The log is empty: no agent has been heard from yet.", err=True)
+
+
+COMMANDS = [log]

@@ -72,7 +72,7 @@ class Claude(Agent):
         return calls.Heartbeat(session)
 
     def _call(self, fields: _ToolPayload, environment: Environment) -> Call:
-        tool, arguments, written = fields.tool_name, fields.tool_input, ""
+        tool, arguments, written = fields.tool_name, fields.tool_input, None
         if tool == "Bash" or (tool == "Monitor" and "command" in arguments):
             kind, command = Kind.SHELL, base.text_argument(arguments, "command")
         elif tool in _FILE_TOOLS:
@@ -87,7 +87,7 @@ class Claude(Agent):
             tool,
             kind,
             command,
-            written,
+            () if written is None else (calls.FileChange(command, written),),
             environment,
             tool_call_id=fields.tool_use_id,
             subagent=fields.agent_type,

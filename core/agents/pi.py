@@ -135,7 +135,7 @@ def _call(session: Session, fields: _Payload, environment: Environment) -> Call:
         tool,
         kind,
         command,
-        written,
+        (calls.FileChange(command, written),) if written else (),
         environment,
         tool_call_id=event.tool_call_id,
         parent_call=event.parent_tool_call_id,

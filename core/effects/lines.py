@@ -51,7 +51,8 @@ def _could_have_effects(text: str) -> bool:
 
 def _steps(line: Line, text: str) -> list[Step]:
     steps = [
-        Step(command.text, command.span, tuple(_effects(command))) for command in line.commands
+        Step(command.text, command.span, tuple(_effects(command)), command)
+        for command in line.commands
     ]
     return [step for step in steps if step.effects] + list(downloads_run(line, text))
 

@@ -54,6 +54,10 @@ class Command:
     cwd: str
     text: str
     span: Span
+    host: str = ""
+    """The other machine or the container that it runs in, whose paths are not this machine's."""
+    runner: Command | None = field(default=None, repr=False)
+    """The wrapper, shell or interpreter that runs it. None if it stands on the line itself."""
 
     @property
     def program(self) -> str:

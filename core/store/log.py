@@ -14,6 +14,7 @@ import aiosqlite
 from bouncer.core.calls import ABANDONED, Call, Match, Session
 from bouncer.core.errors import Problem
 from bouncer.core.store.filters import where
+from bouncer.core.store.memory import Memory
 from bouncer.core.store.records import Record
 from bouncer.core.store.schema import migrate
 
@@ -57,6 +58,7 @@ async def open_log(path: Path) -> AsyncIterator["Log"]:
 class Log:
     def __init__(self, database: aiosqlite.Connection) -> None:
         self._database = database
+        self.memory = Memory(database)
 
     async def commit(self, record: Record) -> Record:
         """Store `record`, or settle its waiting self. If its id has an answer, that one stands."""

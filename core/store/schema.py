@@ -63,6 +63,16 @@ MIGRATIONS = (
         INSERT OR REPLACE INTO sessions VALUES (NEW.agent, NEW.session, NEW.seq, 0, 0);
     END;
     """,
+    """
+    CREATE TABLE memory (
+        agent TEXT NOT NULL,
+        session TEXT NOT NULL,
+        topic TEXT NOT NULL,
+        key TEXT NOT NULL,
+        value TEXT NOT NULL,
+        PRIMARY KEY (agent, session, topic, key)
+    ) WITHOUT ROWID;
+    """,
 )
 
 

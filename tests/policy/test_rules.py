@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from bouncer.core import ruling
-from bouncer.core.calls import Call, Kind, Level, Session
+from bouncer.core.calls import Call, FileChange, Kind, Level, Session
 from bouncer.core.effects import lines
 from bouncer.core.folders import CORE, Folders
 from bouncer.core.policy.rules import RULES
@@ -20,7 +20,8 @@ FOLDERS = Folders(Path(HOME, ".local/state/bouncer"), Path(HOME, ".config/bounce
 def matches(command, kind=Kind.SHELL, *, home=HOME, cwd=None, written="", **environment):
     environment["HOME"] = str(home)
     cwd = str(cwd or f"{home}/project")
-    call = Call(Session("a", "s"), cwd, "tool", kind, command, written, environment)
+    changes = (FileChange(command, written),) if kind in (Kind.WRITE, Kind.EDIT) else ()
+    call = Call(Session("a", "s"), cwd, "tool", kind, command, changes, environment)
     return ruling.matches_for(call, FOLDERS)
 
 
