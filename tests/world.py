@@ -95,6 +95,25 @@ class World:
         self.folders.config.mkdir(exist_ok=True)
         self.folders.config_file.write_text(text)
 
+    def git(self, *args):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
+        argv = ["git", *identity, "-c", "init.defaultBranch=main", *args]
+        return subprocess.check_output(argv, env=self.env, cwd=self.project, text=True)
+
+    def write(self, files):
+        """Paths from the project, with their text."""
+        for name, text in files.items():
+            (self.project / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.project / name).write_text(text)
+
+    def commit(self, files):
+        """Write and commit, making the project a repository if it is none yet."""
+        self.write(files)
+        if not (self.project / ".git").exists():
+            self.git("init", "-q")
+        self.git("add", "--", *files)
+        self.git("commit", "-qm", "Add files")
+
     def send(self, event, payload, *, agent="claude", deadline=600, env=(), behind_shell=False):
         argv = hook_argv(agent, event, deadline, self.folders)
         if behind_shell:
