@@ -1,0 +1,1 @@
+"""Auto mode: a model answers the routine asks."""
