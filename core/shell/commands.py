@@ -79,6 +79,8 @@ class Line:
     """Every command that a line could run, each after those that it depends on."""
 
     commands: tuple[Command, ...]
+    wanted: tuple[str, ...] = ()
+    """The absolute paths of the scripts that it runs, and whose text was not known."""
 
     def downstream(self, command: Command) -> tuple[Command, ...]:
         """The commands that read its output: in a pipeline, the stage after it."""

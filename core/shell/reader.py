@@ -28,8 +28,13 @@ from bouncer.core.shell.wrappers import wrapped
 Commands = tuple[Command, ...]
 
 
-def read(line: str, cwd: str, environment: Mapping[str, str]) -> Line:
-    """Raises `Unreadable`, and nothing else, when the line cannot be read in full."""
+def read(
+    line: str, cwd: str, environment: Mapping[str, str], scripts: Mapping[str, str] = {}
+) -> Line:
+    """`scripts` has the text of files that the line may run, by absolute path.
+
+    Raises `Unreadable`, and nothing else, when the line cannot be read in full.
+    """
     reader = _Reader(Source.whole(line))
     try:
         reader.walk(parse(reader.source, reader.budget), Scope.start(cwd, environment), None)
