@@ -1,0 +1,1 @@
+"""The policy that users shape: its keys, its files, and how they are layered and trusted."""
