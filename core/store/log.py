@@ -2,34 +2,43 @@
 
 import hashlib
 import json
-import os
-import sqlite3
-from collections.abc import AsyncGenerator, AsyncIterator, Collection, Iterable, Sequence
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
-import aiosqlite
-
-from bouncer.core.calls import ABANDONED, Call, Match, Session
+from bouncer.core.calls import ABANDONED, Call, Kind, Match, Session
 from bouncer.core.errors import Problem
+from bouncer.core.store.database import Database
 from bouncer.core.store.filters import where
 from bouncer.core.store.memory import Memory
-from bouncer.core.store.records import Record
-from bouncer.core.store.schema import migrate
+from bouncer.core.store.records import COLUMNS, SELECT, Record, from_row, masked
 
-_COLUMNS = [column.name for column in fields(Record)]
-_JSON_COLUMNS = ("matches", "details")
-_SELECT = f"SELECT {', '.join(_COLUMNS)} FROM records"
+_WRITTEN = [column for column in COLUMNS if column != "seq"]
 _COMMIT = f"""
-    INSERT INTO records ({", ".join(_COLUMNS)}) VALUES ({", ".join("?" * len(_COLUMNS))})
+    INSERT INTO records ({", ".join(_WRITTEN)}) VALUES ({", ".join("?" * len(_WRITTEN))})
     ON CONFLICT (id) DO UPDATE SET
         outcome = excluded.outcome, decided_by = excluded.decided_by,
-        reason = excluded.reason, without_mode = excluded.without_mode
+        reason = excluded.reason, without_mode = excluded.without_mode,
+        details = json_patch(details, excluded.details),
+        answered = iif(excluded.outcome = 'waiting', NULL, ?)
     WHERE outcome = 'waiting'
+    RETURNING seq
+"""
+# An ask that was made before its session started afresh leaves no allow behind.
+_REMEMBER_ALLOW = """
+    INSERT OR IGNORE INTO allows SELECT ?, ?, ?, value, ? FROM json_each(?)
+    WHERE NOT EXISTS (
+        SELECT 1 FROM records JOIN sessions USING (agent, session) WHERE id = ? AND seq < first_seq
+    )
+"""
+_ALLOWS = """
+    SELECT call_digest, tool, command, json_extract(details, '$.kind'), json_group_array(rule)
+    FROM allows LEFT JOIN records ON id = record_id
+    WHERE allows.agent = ? AND allows.session = ? GROUP BY call_digest ORDER BY min(seq)
 """
 _IN_SESSION = "agent = ? AND session = ?"
-_BUSY_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -42,37 +51,67 @@ class History:
     """Newest first."""
 
 
+@dataclass(frozen=True)
+class Allow:
+    """A call that the person allowed for the rest of its session."""
+
+    session: Session
+    digest: str
+    tool: str
+    command: str
+    """Masked. Empty for an MCP tool, which is allowed with any arguments."""
+    rules: tuple[str, ...]
+
+
 @asynccontextmanager
-async def open_log(path: Path) -> AsyncIterator["Log"]:
-    os.close(os.open(path, os.O_RDONLY | os.O_CREAT, 0o600))  # SQLite's own files copy this mode
-    async with aiosqlite.connect(path, isolation_level=None, timeout=_BUSY_SECONDS) as database:
-        try:
-            await migrate(database)
-            await database.execute_fetchall("PRAGMA journal_mode = WAL")
-            await database.execute_fetchall("PRAGMA synchronous = NORMAL")
-        except (Problem, sqlite3.Error) as error:
-            raise Problem(f"cannot open the log {path}: {error}") from None
+async def open_log(
+    path: Path, *, on_damage: Callable[[str], object] | None = None
+) -> AsyncIterator["Log"]:
+    """Given `on_damage`, a corrupt file is set aside for a new one, and it is told so."""
+    database = Database(path, on_damage)
+    await database.open()
+    try:
         yield Log(database)
+    finally:
+        await database.close()
 
 
 class Log:
-    def __init__(self, database: aiosqlite.Connection) -> None:
-        self._database = database
+    def __init__(self, database: Database) -> None:
+        self.database = database
         self.memory = Memory(database)
+        self._run = database.run
 
     async def commit(self, record: Record) -> Record:
         """Store `record`, or settle its waiting self. If its id has an answer, that one stands."""
-        values = [getattr(record, column) for column in _COLUMNS]
-        cursor = await self._database.execute(_COMMIT, _storable(values))
-        if cursor.rowcount:
+        if await self._run(_COMMIT, *(getattr(record, name) for name in _WRITTEN), time.time()):
             return record
-        (row,) = await self._run(f"{_SELECT} WHERE id = ?", record.id)
-        return _record(row)
+        return await self.get(record.id)
+
+    async def add_details(self, record_id: str, details: Mapping[str, object]) -> None:
+        """Merge more into a record, whether it is settled or not."""
+        statement = "UPDATE records SET details = json_patch(details, ?) WHERE id = ?"
+        await self._run(statement, masked(details), record_id)
+
+    async def get(self, name: str) -> Record:
+        """By its id, its short number or the start of its id, in that order."""
+        number = name.removeprefix("#")
+        is_number = number.isascii() and number.isdigit() and len(number) < 19
+        rows = (
+            await self._run(f"{SELECT} WHERE id = ?", name)
+            or await self._run(f"{SELECT} WHERE seq = ?", int(number) if is_number else None)
+            or await self._run(f"{SELECT} WHERE id > ? AND id < ? LIMIT 2", name, name + "\uffff")
+        )
+        if not (name and rows):
+            raise Problem(f"the log has no record {name!r}")
+        if len(rows) > 1:
+            raise Problem(f"several records have an id that starts with {name!r}; give more of it")
+        return from_row(rows[0])
 
     async def abandon_waiting(self, *, keep: Collection[str]) -> None:
         """Close the asks that a killed gate left open, and whose clients have left since."""
-        for row in await self._run(f"{_SELECT} WHERE outcome = 'waiting'"):
-            if (record := _record(row)).id not in keep:
+        for row in await self._run(f"{SELECT} WHERE outcome = 'waiting'"):
+            if (record := from_row(row)).id not in keep:
                 await self.commit(record.settled(ABANDONED))
 
     async def note_result(self, call: Call, *, failed: bool) -> None:
@@ -85,17 +124,29 @@ class Log:
         )
 
     async def remember_allow(self, record_id: str, call: Call, matches: Sequence[Match]) -> None:
-        await self._run(
-            "INSERT OR IGNORE INTO allows SELECT ?, ?, ?, value, ? FROM json_each(?)",
-            *call.session,
-            _digest(call),
-            record_id,
-            [match.rule for match in matches],
-        )
+        rules = [match.rule for match in matches]
+        await self._run(_REMEMBER_ALLOW, *call.session, _digest(call), record_id, rules, record_id)
 
     async def allowed_rules(self, call: Call) -> set[str]:
         query = f"SELECT rule FROM allows WHERE {_IN_SESSION} AND call_digest = ?"
         return {rule for (rule,) in await self._run(query, *call.session, _digest(call))}
+
+    async def allows(self, session: Session) -> list[Allow]:
+        """Oldest first."""
+        return [
+            Allow(
+                session,
+                digest,
+                tool or "",
+                "" if kind == Kind.MCP else command or "",
+                tuple(sorted(json.loads(rules))),
+            )
+            for digest, tool, command, kind, rules in await self._run(_ALLOWS, *session)
+        ]
+
+    async def revoke(self, allow: Allow) -> None:
+        statement = f"DELETE FROM allows WHERE {_IN_SESSION} AND call_digest = ?"
+        await self._run(statement, *allow.session, allow.digest)
 
     async def forget_allows(self, session: Session) -> None:
         await self._run(f"DELETE FROM allows WHERE {_IN_SESSION}", *session)
@@ -103,40 +154,18 @@ class Log:
     async def history(self, session: Session, limit: int) -> History:
         query = f"SELECT first_seq, calls, asked FROM sessions WHERE {_IN_SESSION}"
         first_seq, calls, asked = next(iter(await self._run(query, *session)), (0, 0, 0))
-        query = f"{_SELECT} WHERE {_IN_SESSION} AND seq >= ? ORDER BY seq DESC LIMIT ?"
+        query = f"{SELECT} WHERE {_IN_SESSION} AND seq >= ? ORDER BY seq DESC LIMIT ?"
         rows = await self._run(query, *session, first_seq, limit)
-        return History(calls, asked, [_record(row) for row in rows])
+        return History(calls, asked, [from_row(row) for row in rows])
 
     async def records(self, filters: Sequence[str] = ()) -> AsyncGenerator[Record, None]:
         """Oldest first."""
         condition, values = where(filters)
-        query = f"{_SELECT} WHERE {condition} ORDER BY seq"
-        async with self._database.execute(query, _storable(values)) as rows:
-            async for row in rows:
-                yield _record(row)
-
-    async def _run(self, statement: str, *values: object) -> Iterable[sqlite3.Row]:
-        return await self._database.execute_fetchall(statement, _storable(values))
-
-
-def _storable(values: Iterable[object]) -> list[object]:
-    """SQLite takes no lone surrogates, so they are spelled out."""
-    texts = (json.dumps(value) if isinstance(value, list | dict) else value for value in values)
-    return [
-        text.encode(errors="backslashreplace").decode() if isinstance(text, str) else text
-        for text in texts
-    ]
-
-
-def _record(row: sqlite3.Row) -> Record:
-    values = dict(zip(_COLUMNS, row, strict=True))
-    for column in _JSON_COLUMNS:
-        values[column] = values[column] and json.loads(values[column])
-    return Record(**values)
+        for row in await self._run(f"{SELECT} WHERE {condition} ORDER BY seq", *values):
+            yield from_row(row)
 
 
 def _digest(call: Call) -> str:
     """Of the exact call: masked text could stand for two commands that differ in a secret."""
-    return hashlib.sha256(
-        json.dumps([call.tool, call.cwd, call.command, call.written]).encode()
-    ).hexdigest()
+    exact = [] if call.kind is Kind.MCP else [call.cwd, call.command, call.written]
+    return hashlib.sha256(json.dumps([call.tool, *exact]).encode()).hexdigest()

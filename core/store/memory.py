@@ -5,9 +5,8 @@ from collections import OrderedDict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import aiosqlite
-
 from bouncer.core.calls import Session
+from bouncer.core.store.database import Database
 
 _CACHED_TOPICS = 512
 _IN_TOPIC = "agent = ? AND session = ? AND topic = ?"
@@ -16,7 +15,7 @@ _IN_TOPIC = "agent = ? AND session = ? AND topic = ?"
 class Memory:
     """Only the gate writes it, so a topic is read from SQLite once and then kept in step."""
 
-    def __init__(self, database: aiosqlite.Connection) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
         self._cache: OrderedDict[tuple[Session, str], dict[str, Any]] = OrderedDict()
 
@@ -27,9 +26,11 @@ class Memory:
     async def remember(self, session: Session, topic: str, entries: Mapping[str, Any]) -> None:
         if entries:
             (await self._entries(session, topic)).update(entries)
-            await self._database.executemany(
-                "INSERT OR REPLACE INTO memory VALUES (?, ?, ?, ?, ?)",
-                [(*_row(session, topic), json.dumps(k), json.dumps(v)) for k, v in entries.items()],
+            await self._database.run(
+                "INSERT OR REPLACE INTO memory SELECT ?, ?, ?, key, value FROM json_each(?)",
+                *session,
+                topic,
+                {json.dumps(key): json.dumps(value) for key, value in entries.items()},
             )
 
     async def forget(self, session: Session, topic: str, keys: Iterable[str] | None = None) -> None:
@@ -38,15 +39,23 @@ class Memory:
         if gone := list(entries) if keys is None else [key for key in {*keys} if key in entries]:
             for key in gone:
                 del entries[key]
-            await self._database.execute(
+            await self._database.run(
                 f"DELETE FROM memory WHERE {_IN_TOPIC} AND key IN (SELECT value FROM json_each(?))",
-                (*_row(session, topic), json.dumps([json.dumps(key) for key in gone])),
+                *session,
+                topic,
+                [json.dumps(key) for key in gone],
             )
+
+    async def forget_session(self, session: Session) -> None:
+        await self._database.run("DELETE FROM memory WHERE agent = ? AND session = ?", *session)
+        for (owner, _), entries in self._cache.items():
+            if owner == session:
+                entries.clear()
 
     async def _entries(self, session: Session, topic: str) -> dict[str, Any]:
         if (session, topic) not in self._cache:
-            rows = await self._database.execute_fetchall(
-                f"SELECT key, value FROM memory WHERE {_IN_TOPIC}", _row(session, topic)
+            rows = await self._database.run(
+                f"SELECT key, value FROM memory WHERE {_IN_TOPIC}", *session, topic
             )
             stored = {json.loads(key): json.loads(value) for key, value in rows}
             self._cache.setdefault((session, topic), stored)
@@ -54,7 +63,3 @@ class Memory:
                 self._cache.popitem(last=False)
         self._cache.move_to_end((session, topic))
         return self._cache[session, topic]
-
-
-def _row(session: Session, topic: str) -> tuple[str, ...]:
-    return *(part.encode(errors="backslashreplace").decode() for part in session), topic

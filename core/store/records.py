@@ -1,9 +1,11 @@
 """What the log holds, and how the gate's values become records: masked, and safe to store."""
 
+import json
+import math
 import time
 import uuid
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -20,11 +22,16 @@ from bouncer.core.calls import (
     UserPrompt,
     Verdict,
 )
-from bouncer.core.secrets import mask, masked_start
+from bouncer.core.secrets import MASK, mask, masked_start
 
 MAX_ARGUMENTS = 200
 
-RecordType = Literal["call", "permission", "prompt", "session", "mode", "fault"]
+RecordType = Literal["call", "permission", "prompt", "session", "config", "mode", "fault"]
+
+_EDIT_LOST = (
+    "This call was approved in an edited form, which was lost when bouncer restarted."
+    " It did not run. Make the call again."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,53 +47,130 @@ class Record:
     tool: str | None = None
     tool_call_id: str | None = None
     command: str | None = None
-    matches: list[dict[str, str]] | None = None
+    matches: list[dict[str, Any]] | None = None
     outcome: str | None = None
     decided_by: str | None = None
     reason: str | None = None
     without_mode: str | None = None
     result: str | None = None
     details: dict[str, Any] = field(default_factory=dict)
+    answered: float | None = None
+    """When it stopped waiting, if it ever waited."""
+    seq: int | None = None
+    """Its short number, once it has been read back from the log."""
 
     @property
     def verdict(self) -> Verdict:
-        return Verdict(
-            Outcome(self.outcome or ""),
-            Decider(self.decided_by or ""),
+        """What to answer when the same id is submitted again."""
+        verdict = Verdict(
+            Outcome(self.outcome or Outcome.ALLOWED),
+            Decider(self.decided_by or Decider.NONE),
             self.reason or "",
             Level(self.without_mode) if self.without_mode else None,
+            note=self.details.get("note", ""),
+        )
+        command = self.details.get("rewritten")
+        if command is None or verdict.outcome not in (Outcome.ALLOWED, Outcome.DEFERRED):
+            return verdict
+        if self.details.get("kind") == Kind.SHELL and MASK not in command:
+            return replace(verdict, rewritten=replace(self.call, command=command))
+        # The log does not hold the edit whole, and the original must not run in its place.
+        return Verdict(Outcome.BLOCKED, Decider.RULE, _EDIT_LOST)
+
+    @property
+    def call(self) -> Call:
+        """The call as far as it is on record: masked, and without the text that it wrote."""
+        profile = self.details.get("profile")
+        return Call(
+            Session(self.agent or "", self.session or ""),
+            self.cwd or "",
+            self.tool or "",
+            Kind(self.details.get("kind", Kind.OTHER)),
+            self.command or "",
+            environment={"BOUNCER_PROFILE": profile} if profile else {},
+            tool_call_id=self.tool_call_id,
+            parent_call=self.details.get("parent_call"),
+            subagent=self.details.get("subagent"),
+            transcript=self.details.get("transcript"),
         )
 
-    def settled(self, verdict: Verdict) -> "Record":
+    @property
+    def rules(self) -> list[str]:
+        return list(dict.fromkeys(match["rule"] for match in self.matches or ()))
+
+    def settled(self, verdict: Verdict, mode: Mode | None = None) -> "Record":
+        """`mode` is the session's at this moment."""
+        more = {**verdict.details, "mode": mode, "note": verdict.note or None}
+        rewritten = {"rewritten": _command_of(verdict.rewritten)} if verdict.rewritten else {}
         return replace(
             self,
             outcome=verdict.outcome,
             decided_by=verdict.decided_by,
             reason=mask(verdict.reason),
             without_mode=verdict.without_mode,
+            details=self.details | masked(more) | rewritten,
         )
 
     def as_json(self) -> dict[str, Any]:
         """The documented form, which leaves out what is not known."""
-        fields = asdict(self)
-        fields["time"] = datetime.fromtimestamp(self.time, UTC).isoformat(timespec="milliseconds")
-        fields |= fields.pop("details")
-        return {name: value for name, value in fields.items() if value is not None}
+        values = {name: getattr(self, name) for name in COLUMNS if name != "details"}
+        values |= {"time": _iso(self.time), "answered": self.answered and _iso(self.answered)}
+        values |= {name: more for name, more in self.details.items() if values.get(name) is None}
+        return {name: value for name, value in values.items() if value is not None}
 
 
-def match_as_json(match: Match) -> dict[str, str]:
+def _iso(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+
+
+COLUMNS = [column.name for column in fields(Record)]
+SELECT = f"SELECT {', '.join(COLUMNS)} FROM records"
+
+
+def from_row(row: Sequence[Any]) -> Record:
+    """A row of `SELECT`."""
+    values = dict(zip(COLUMNS, row, strict=True))
+    for column in ("matches", "details"):
+        values[column] = values[column] and json.loads(values[column])
+    return Record(**values)
+
+
+def masked(values: Mapping[str, object]) -> dict[str, Any]:
+    """As JSON can hold them, with every secret masked, however deep it lies."""
+    return {mask(str(name)): _masked(value) for name, value in values.items() if value is not None}
+
+
+def _masked(value: object) -> object:
+    match value:
+        case Mapping():
+            return masked(value)
+        case list() | tuple() | set() | frozenset():
+            return [_masked(item) for item in value]
+        case None | int():
+            return value
+        case float() if math.isfinite(value):
+            return value
+    return mask(str(value))
+
+
+def match_as_json(match: Match) -> dict[str, Any]:
+    when_set = {
+        "notes": list(match.notes),
+        "irreversible": match.irreversible,
+        "origin": match.origin != "built-in" and match.origin,
+    }
     return {
         "rule": match.rule,
         "level": match.level,
         "source": match.source,
         "summary": match.summary,
+        **{name: value for name, value in when_set.items() if value},
     }
 
 
 def of_call(
     record_id: str, record_type: RecordType, call: Call, matches: Sequence[Match]
 ) -> Record:
-    is_clipped = call.kind in (Kind.MCP, Kind.OTHER)
     details = {
         "kind": call.kind,
         "profile": call.environment.get("BOUNCER_PROFILE"),
@@ -102,15 +186,19 @@ def of_call(
         cwd=call.cwd,
         tool=call.tool,
         tool_call_id=call.tool_call_id,
-        command=masked_start(call.command, MAX_ARGUMENTS) if is_clipped else mask(call.command),
-        matches=[
-            {key: mask(text) for key, text in match_as_json(match).items()} for match in matches
-        ],
+        command=_command_of(call),
+        matches=[masked(match_as_json(match)) for match in matches],
         details={name: value for name, value in details.items() if value},
     )
 
 
+def _command_of(call: Call) -> str:
+    is_clipped = call.kind in (Kind.MCP, Kind.OTHER)
+    return masked_start(call.command, MAX_ARGUMENTS) if is_clipped else mask(call.command)
+
+
 def of_prompt(record_id: str, prompt: UserPrompt) -> Record:
+    """It can be `settled` as a call is."""
     return _in_session(record_id, "prompt", prompt.session, prompt.cwd, text=mask(prompt.text))
 
 
@@ -125,6 +213,11 @@ def of_session(record_id: str, start: SessionStarted, reader_problem: str | None
         reader_loaded=reader_problem is None,
         reader_problem=reader_problem,
     )
+
+
+def of_config(session: Session, cwd: str, config: Mapping[str, object], cause: str) -> Record:
+    """The config that a session runs under from now on."""
+    return _in_session(uuid.uuid4().hex, "config", session, cwd, cause=cause, config=masked(config))
 
 
 def of_mode(session: Session | None, mode: Mode, cause: str) -> Record:

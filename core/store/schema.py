@@ -72,6 +72,47 @@ MIGRATIONS = (
         value TEXT NOT NULL,
         PRIMARY KEY (agent, session, topic, key)
     ) WITHOUT ROWID;
+
+    ALTER TABLE records ADD COLUMN answered REAL;
+    CREATE INDEX records_by_wait ON records (max(answered - time, 0))
+    WHERE answered IS NOT NULL AND decided_by IN ('person', 'timeout');
+
+    -- A record stays in the backlog until `index.py` has added it to the tables below.
+    CREATE TABLE backlog (seq INTEGER PRIMARY KEY);
+    INSERT INTO backlog SELECT seq FROM records;
+    CREATE TRIGGER index_later AFTER INSERT ON records BEGIN
+        INSERT INTO backlog VALUES (NEW.seq);
+    END;
+
+    CREATE VIRTUAL TABLE search
+    USING fts5 (text, content = '', tokenize = 'trigram', detail = none, columnsize = 0);
+    CREATE VIRTUAL TABLE trigrams USING fts5vocab (search, instance);
+
+    CREATE TABLE tallies (
+        slot INTEGER NOT NULL,
+        type TEXT NOT NULL,
+        outcome TEXT NOT NULL,
+        decided_by TEXT NOT NULL,
+        records INTEGER NOT NULL,
+        first_seq INTEGER NOT NULL,
+        PRIMARY KEY (slot, type, outcome, decided_by)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE rule_tallies (
+        rule TEXT NOT NULL,
+        outcome TEXT NOT NULL,
+        decided_by TEXT NOT NULL,
+        records INTEGER NOT NULL,
+        PRIMARY KEY (rule, outcome, decided_by)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE last_heard (
+        agent TEXT NOT NULL,
+        session TEXT NOT NULL,
+        seq INTEGER NOT NULL,
+        time REAL NOT NULL,
+        PRIMARY KEY (agent, session)
+    ) WITHOUT ROWID;
     """,
 )
 

@@ -1,0 +1,160 @@
+"""Connections to the log's file, and what to say and do when it cannot be used."""
+
+import asyncio
+import json
+import os
+import sqlite3
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import aiosqlite
+
+from bouncer.core.errors import Problem
+from bouncer.core.store.schema import migrate
+
+T = TypeVar("T")
+
+BUSY_SECONDS = 3
+_STEPS_BETWEEN_CHECKS = 50_000
+_WAL_BYTES = 1 << 20
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: "another program has locked it",
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_IOERR: "the disk is full or failing",
+    sqlite3.SQLITE_READONLY: "it or its folder is read-only",
+    sqlite3.SQLITE_CANTOPEN: "it or its folder is missing or read-only",
+    **dict.fromkeys(_DAMAGE, "it is corrupt"),
+}
+
+
+class Damaged(Problem):
+    """The log's file is corrupt."""
+
+
+class Database:
+    """The gate's connection. All tasks share it, so each write is one statement."""
+
+    _connection: aiosqlite.Connection
+    _file: os.stat_result
+
+    def __init__(self, path: Path, on_damage: Callable[[str], object] | None) -> None:
+        self.path = path
+        self._on_damage = on_damage
+        self._turn = asyncio.Lock()
+
+    async def open(self) -> None:
+        try:
+            await self._connect()
+        except Damaged as damage:
+            await self._start_anew(damage)
+
+    async def close(self) -> None:
+        async with self._turn:
+            await self._connection.close()
+
+    async def is_in_place(self) -> bool:
+        """False once somebody has removed or replaced the file, so that writes would be lost."""
+        async with self._turn:
+            return self.path.exists() and os.path.samestat(self.path.stat(), self._file)
+
+    async def run(self, statement: str, *values: object) -> list[Any]:
+        """Its rows. What it writes is committed, even if the caller is cancelled meanwhile."""
+        return await asyncio.shield(self._in_turn(statement, storable(values)))
+
+    async def _in_turn(self, statement: str, values: list[object]) -> list[Any]:
+        async with self._turn:
+            try:
+                return await self._fetch(statement, values)
+            except Damaged as damage:
+                await self._start_anew(damage)
+                return await self._fetch(statement, values)
+
+    async def _fetch(self, statement: str, values: list[object]) -> list[Any]:
+        with explained(self.path):
+            return list(await self._connection.execute_fetchall(statement, values))
+
+    async def _connect(self) -> None:
+        with explained(self.path):
+            if not self.path.exists():  # SQLite's own files copy this mode
+                os.close(os.open(self.path, os.O_RDONLY | os.O_CREAT, 0o600))
+            self._file = self.path.stat()
+            self._connection = connection = await aiosqlite.connect(
+                self.path, isolation_level=None, timeout=BUSY_SECONDS
+            )
+            try:
+                if not self._file.st_size:
+                    await connection.execute_fetchall("PRAGMA auto_vacuum = INCREMENTAL")
+                await migrate(connection)
+                await connection.execute_fetchall("PRAGMA journal_mode = WAL")
+                await connection.execute_fetchall("PRAGMA synchronous = NORMAL")
+                await connection.execute_fetchall(f"PRAGMA journal_size_limit = {_WAL_BYTES}")
+            except BaseException:
+                await connection.close()
+                raise
+
+    async def _start_anew(self, damage: Damaged) -> None:
+        if self._on_damage is None:
+            raise damage
+        await self._connection.close()
+        kept = _set_aside(self.path)
+        await self._connect()
+        self._on_damage(f"The log was corrupt. It is kept as {kept}, and a new one has begun.")
+
+
+def _set_aside(path: Path) -> str:
+    prefix = f"{path.name}.corrupt-{time.strftime('%Y%m%d')}-"
+    descriptor, kept = tempfile.mkstemp(dir=path.parent, prefix=prefix)
+    os.close(descriptor)
+    for suffix in ("-wal", "-shm", ""):
+        with suppress(FileNotFoundError):
+            os.replace(f"{path}{suffix}", kept + suffix)
+    return kept
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        cause = f"{_CAUSES[code]} ({error})" if code in _CAUSES else error
+        kind = Damaged if code in _DAMAGE else Problem
+        raise kind(f"cannot use the log {path}: {cause}") from None
+    except (Problem, OSError) as error:
+        raise Problem(f"cannot use the log {path}: {error}") from None
+
+
+async def aside(path: Path, work: Callable[[sqlite3.Connection], T]) -> T:
+    """Do `work` in a thread, on a connection of its own. Cancelling interrupts its query."""
+    cancelled = threading.Event()
+
+    def connect_and_work() -> T:
+        uri = f"{path.absolute().as_uri()}?mode=rw"
+        with (
+            explained(path),
+            closing(sqlite3.connect(uri, BUSY_SECONDS, isolation_level=None, uri=True)) as database,
+        ):
+            database.set_progress_handler(cancelled.is_set, _STEPS_BETWEEN_CHECKS)
+            database.execute("PRAGMA synchronous = NORMAL")
+            return work(database)
+
+    try:
+        return await asyncio.to_thread(connect_and_work)
+    finally:
+        cancelled.set()
+
+
+def storable(values: Iterable[object]) -> list[object]:
+    texts = (json.dumps(value) if isinstance(value, list | dict) else value for value in values)
+    return [encodable(text) if isinstance(text, str) else text for text in texts]
+
+
+def encodable(text: str) -> str:
+    """SQLite takes no lone surrogates, so they are spelled out."""
+    return text.encode(errors="backslashreplace").decode()
