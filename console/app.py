@@ -7,11 +7,17 @@ from pathlib import Path
 from textual import events
 from textual.app import App
 from textual.binding import Binding
+from textual.notifications import SeverityLevel
 
 from bouncer import tcss
 from bouncer.console.screens.main import MainScreen
+from bouncer.console.screens.dialogs import HelpDialog
+from bouncer.console.screens.page import Page
 from bouncer.console.terminal import RelayDriver
+from bouncer.console.text import visible
+from bouncer.console.views import views
 from bouncer.core.calls import Mode
+from bouncer.core.controls import Controls
 from bouncer.core.folders import Folders
 from bouncer.core.gate import Gate
 from bouncer.core.service import on_termination, open_service
@@ -22,7 +28,7 @@ _TERMINAL_CHECK_SECONDS = 0.3  # two checks find a stall, and must do so before 
 
 class Console(App[None]):
     TITLE = "bouncer"
-    CSS_PATH = [_STYLES / "main.tcss", _STYLES / "dialogs.tcss"]
+    CSS_PATH = [*sorted(_STYLES.glob("*.tcss"))]
     ENABLE_COMMAND_PALETTE = False
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (22, "-tall")]
@@ -31,6 +37,8 @@ class Console(App[None]):
     def __init__(self, gate: Gate, *, with_demo: bool = False) -> None:
         super().__init__(driver_class=RelayDriver)
         self.theme = "tokyo-night"
+        self.gate = gate
+        self.controls = Controls(gate)
         self.main = MainScreen(gate, with_demo=with_demo)
         self._painting_paused: ExitStack | None = None
 
@@ -39,12 +47,31 @@ class Console(App[None]):
 
     def on_mount(self) -> None:
         self.set_interval(_TERMINAL_CHECK_SECONDS, self._pause_while_backed_up)
+        self.gate.desk.on_change = self._on_change
+
+    def _on_change(self) -> None:
+        for text, is_problem in self.gate.desk.take_notices():
+            severity: SeverityLevel = "error" if is_problem else "information"
+            self.notify(visible(text), severity=severity, markup=False)
+        self.main.changed.set()
+        for screen in self.screen_stack:
+            if isinstance(screen, Page):
+                screen.reload()
+
+    async def action_view(self, name: str) -> None:
+        await self.push_screen(views()[name]())
+
+    async def action_help(self) -> None:
+        await self.push_screen(HelpDialog(a.binding for a in self.screen.active_bindings.values()))
 
     async def on_event(self, event: events.Event) -> None:
         """Input is vetted here, in the order it came, before any binding sees it."""
         if isinstance(event, events.AppFocus | events.Paste):
             self.main.guard.restart()
         if isinstance(event, events.Key) and not (event.is_forwarded or self.main.admits(event)):
+            return
+        page = self.screen if isinstance(event, events.Key) and not event.is_forwarded else None
+        if isinstance(page, Page) and isinstance(event, events.Key) and not page.admits(event):
             return
         await super().on_event(event)
 

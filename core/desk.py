@@ -2,9 +2,10 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from bouncer.core.calls import (
     ABANDONED,
@@ -18,6 +19,8 @@ from bouncer.core.calls import (
 )
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.policy import wording
+
+_MAX_NOTICES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +55,28 @@ class Ask:
         return LEFT_TO_DIALOG if self.is_mirror else verdict
 
 
+class Notice(NamedTuple):
+    text: str
+    is_problem: bool
+
+
 class Desk:
     def __init__(self, *, is_attended: bool) -> None:
         self.is_attended = is_attended
         self.on_change: Callable[[], object] = lambda: None
         self._waiting: dict[str, tuple[Ask, asyncio.Future[Verdict]]] = {}
+        self._notices: deque[Notice] = deque(maxlen=_MAX_NOTICES)
+
+    def announce(self, text: str, *, is_problem: bool = False) -> None:
+        """Tell the person something, once."""
+        if (notice := Notice(text, is_problem)) not in self._notices:
+            self._notices.append(notice)
+            self.on_change()
+
+    def take_notices(self) -> list[Notice]:
+        notices = list(self._notices)
+        self._notices.clear()
+        return notices
 
     @property
     def asks(self) -> list[Ask]:

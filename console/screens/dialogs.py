@@ -62,6 +62,20 @@ class KeyDialog(ModalScreen[events.Key]):
             self.dismiss(event)
 
 
+class Confirmation(ModalScreen[bool]):
+    BINDINGS = [Binding("y", "dismiss(True)"), Binding("escape,n", "dismiss(False)")]
+
+    def __init__(self, heading: str, text: Content, verb: str) -> None:
+        super().__init__()
+        self._heading, self._text, self._verb = heading, text, verb
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(classes="dialog") as dialog:
+            dialog.border_title = Content(self._heading)
+            dialog.border_subtitle = Content(f"y {self._verb} · Esc goes back")
+            yield Static(self._text)
+
+
 class YoloDialog(KeyDialog):
     heading = "Switch YOLO on?"
     hint = "y switches it on · any other key goes back"

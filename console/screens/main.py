@@ -17,6 +17,7 @@ from textual.widgets import OptionList, Static
 from bouncer.console.key_guard import KeyGuard
 from bouncer.console.screens.dialogs import HelpDialog, QuitDialog, ReasonDialog, YoloDialog
 from bouncer.console.text import visible
+from bouncer.console.views import views
 from bouncer.console.widgets import history
 from bouncer.console.widgets.call_pane import CallPane
 from bouncer.console.widgets.key_bar import KeyBar
@@ -53,6 +54,7 @@ KEYS = [
     _key("D", "demo", "", "Run the demo"),
     _key("question_mark", "help", "help", "This help", "?"),
     _key("q,ctrl+c", "leave", "quit", "Quit", "q"),
+    *(_key(view.KEY, f"app.view({name!r})", "", view.SUMMARY) for name, view in views().items()),
 ]
 
 
@@ -65,7 +67,7 @@ class MainScreen(Screen[None]):
         self._gate = gate
         self._with_demo = with_demo
         self._queue, self._call, self._keys = Queue(), CallPane(), KeyBar()
-        self._changed = asyncio.Event()
+        self.changed = asyncio.Event()
         self._note = ""
 
     def compose(self) -> ComposeResult:
@@ -77,13 +79,12 @@ class MainScreen(Screen[None]):
         yield self._keys
 
     def on_mount(self) -> None:
-        self._gate.desk.on_change = self._changed.set
         self.run_worker(self._follow(), group="follow")
         if self._with_demo:
             self.action_demo()
 
     @property
-    def _session(self) -> Session | None:
+    def session_in_view(self) -> Session | None:
         """The session in view: the selected call's, or else the one last heard from."""
         return self._call.ask.call.session if self._call.ask else self._gate.latest_session
 
@@ -92,15 +93,15 @@ class MainScreen(Screen[None]):
     async def _follow(self) -> None:
         """Redraw in batches, so that a busy agent costs a few frames a second and no more."""
         while self.app.is_running:
-            self._changed.clear()
+            self.changed.clear()
             self._draw()
             await self._draw_history()
             await asyncio.sleep(_REDRAW_PAUSE)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), 1 if self._queue.asks else None)
+                await asyncio.wait_for(self.changed.wait(), 1 if self._queue.asks else None)
 
     async def _draw_history(self) -> None:
-        if session := self._session:
+        if session := self.session_in_view:
             with suppress(sqlite3.Error):  # calls are being refused for it, with the cause
                 latest = await self._gate.log.history(session, history.ROWS)
                 if self.app.is_running:  # it may have closed in the meantime
@@ -116,7 +117,7 @@ class MainScreen(Screen[None]):
         if self._call.ask is not shown:
             self._note = ""
             self.start_wait()
-        self.query_one(TopBar).show(len(asks), self._gate.modes, self._session)
+        self.query_one(TopBar).show(len(asks), self._gate.modes, self.session_in_view)
         problems, banner = self._gate.config.current().problems, self.query_one("#problems", Static)
         banner.update(Content(visible("\n".join(problems))))
         banner.display = bool(problems)
@@ -164,7 +165,7 @@ class MainScreen(Screen[None]):
         return True
 
     def _approves(self, key: Binding) -> bool:
-        switches_off = key.action == "yolo" and self._gate.modes.of(self._session) is Mode.YOLO
+        switches_off = key.action == "yolo" and self._gate.modes.of(self.session_in_view) is Mode.YOLO
         return key.action in _APPROVING and not switches_off
 
     def _tell(self, note: str) -> None:
@@ -211,7 +212,7 @@ class MainScreen(Screen[None]):
     # Everything else
 
     async def action_yolo(self) -> None:
-        session, modes = self._session, self._gate.modes
+        session, modes = self.session_in_view, self._gate.modes
         if modes.of(session) is Mode.YOLO:
             self._switch(None if modes.for_all is Mode.YOLO else session, Mode.NORMAL)
         elif session is None or (self._gate.has_latest_ended and not self._call.ask):
@@ -231,7 +232,7 @@ class MainScreen(Screen[None]):
 
     def action_move(self, rows: int) -> None:
         self._queue.move(rows)
-        self._changed.set()
+        self.changed.set()
         self._draw()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
