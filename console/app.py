@@ -10,8 +10,8 @@ from textual.binding import Binding
 from textual.notifications import SeverityLevel
 
 from bouncer import tcss
-from bouncer.console.screens.main import MainScreen
 from bouncer.console.screens.dialogs import HelpDialog
+from bouncer.console.screens.main import MainScreen
 from bouncer.console.screens.page import Page
 from bouncer.console.terminal import RelayDriver
 from bouncer.console.text import visible

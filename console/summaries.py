@@ -19,11 +19,15 @@ def summarise(record: Record, time_format: str, limit: int = 300) -> Summary:
     when = time.strftime(time_format, time.localtime(record.time))
     details = record.details
     match record.type:
+        case "prompt" if record.outcome == "blocked":
+            return Summary(when, "blocked", "prompt gate", one_line(details["text"], limit))
         case "prompt":
             return Summary(when, "prompt", "", one_line(details["text"], limit))
         case "session":
             problem = "" if details["reader_loaded"] else "; the shell reader did not load"
             return Summary(when, "session", "", one_line(details["cause"]) + problem)
+        case "config":
+            return Summary(when, "config", "", one_line(details["cause"]))
         case "mode":
             return Summary(when, "mode", "", f"{details['mode']}: {details['cause']}")
         case "fault":

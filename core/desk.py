@@ -65,6 +65,7 @@ class Desk:
         self.is_attended = is_attended
         self.on_change: Callable[[], object] = lambda: None
         self._waiting: dict[str, tuple[Ask, asyncio.Future[Verdict]]] = {}
+        self._held: set[str] = set()
         self._notices: deque[Notice] = deque(maxlen=_MAX_NOTICES)
 
     def announce(self, text: str, *, is_problem: bool = False) -> None:
@@ -83,8 +84,18 @@ class Desk:
         """Oldest first."""
         return [ask for ask, answer in self._waiting.values() if not answer.done()]
 
-    async def wait(self, ask: Ask, caller: Caller) -> Verdict:
-        if not self.is_attended:  # the console closed while the ask was being written down
+    def is_held(self, ask: Ask) -> bool:
+        """The judge has it. The person may answer first, but is not called for."""
+        return ask.id in self._held
+
+    def release(self, ask: Ask) -> None:
+        self._held.discard(ask.id)
+        self.on_change()
+
+    async def wait(self, ask: Ask, caller: Caller, *, is_held: bool = False) -> Verdict:
+        if is_held:
+            self._held.add(ask.id)
+        elif not self.is_attended:  # the console closed while the ask was being written down
             return ask.left_behind()
         answer: asyncio.Future[Verdict] = asyncio.get_running_loop().create_future()
         self._waiting[ask.id] = ask, answer
@@ -95,7 +106,7 @@ class Desk:
             await asyncio.wait(endings, timeout=ask.timeout, return_when=asyncio.FIRST_COMPLETED)
         finally:
             del self._waiting[ask.id]
-            self.on_change()
+            self.release(ask)
         if not caller.is_present():
             return ask.abandoned()
         return answer.result() if answer.done() else ask.timed_out()

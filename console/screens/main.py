@@ -165,7 +165,9 @@ class MainScreen(Screen[None]):
         return True
 
     def _approves(self, key: Binding) -> bool:
-        switches_off = key.action == "yolo" and self._gate.modes.of(self.session_in_view) is Mode.YOLO
+        switches_off = (
+            key.action == "yolo" and self._gate.modes.of(self.session_in_view) is Mode.YOLO
+        )
         return key.action in _APPROVING and not switches_off
 
     def _tell(self, note: str) -> None:
