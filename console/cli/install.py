@@ -10,7 +10,7 @@ from bouncer.core.folders import Folders
 
 if TYPE_CHECKING:
     from bouncer.core.agents.base import Agent
-    from bouncer.core.agents.installing import Change
+    from bouncer.core.agents.installing import Plan
 
 _agent_argument = click.argument("name", metavar="AGENT")
 _yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
@@ -21,19 +21,23 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @_agent_argument
 @_yes_option
 def install(name: str, yes: bool) -> None:
-    """Connect an agent: claude or pi."""
-    from bouncer.core.agents.installing import plan_install
+    """Connect an agent: claude, pi, codex, gemini or opencode."""
+    from bouncer.core.agents.installing import own_environment, plan_install
 
-    agent = _agent(name)
-    change = plan_install(agent, Folders.from_environment())
-    if change.is_needed:
-        _make(change, yes)
-    if obstacle := agent.obstacle(change.after or ""):
-        raise Problem(f"the hook is in {change.path}, but will not fire while {obstacle} there")
-    if change.is_needed:
+    agent, environment = _agent(name), own_environment()
+    plan = plan_install(agent, Folders.from_environment())
+    if plan.is_needed:
+        _make(plan, yes)
+    obstacles = list(agent.obstacles(environment, None))
+    for cause, fix, awaits_trust in obstacles:
+        if not awaits_trust:
+            raise Problem(f"the hook is installed, but will not fire while {cause}. {fix}")
+    if plan.is_needed:
         click.echo(f"{agent.title} is connected. Restart it, and open `bouncer` beside it.")
     else:
-        click.echo(f"{agent.title} is connected already, in {change.path}.")
+        click.echo(f"{agent.title} is connected already, in {agent.registration(environment)}.")
+    for obstacle in obstacles:
+        click.secho(f"{obstacle.cause}. {obstacle.fix}", fg="yellow")
 
 
 @click.command()
@@ -44,10 +48,10 @@ def uninstall(name: str, yes: bool) -> None:
     from bouncer.core.agents.installing import plan_uninstall
 
     agent = _agent(name)
-    change = plan_uninstall(agent)
-    if change.is_needed:
-        _make(change, yes)
-    click.echo(f"{agent.title} is {'disconnected' if change.is_needed else 'not connected'}.")
+    plan = plan_uninstall(agent)
+    if plan.is_needed:
+        _make(plan, yes)
+    click.echo(f"{agent.title} is {'disconnected' if plan.is_needed else 'not connected'}.")
 
 
 def _agent(name: str) -> "Agent":
@@ -58,12 +62,12 @@ def _agent(name: str) -> "Agent":
     return AGENTS[name]
 
 
-def _make(change: "Change", yes: bool) -> None:
-    for line in change.diff():
+def _make(plan: "Plan", yes: bool) -> None:
+    for line in plan.diff():
         click.secho(visible(line), fg=_DIFF_COLOURS.get(line[:1]))
     if not (yes or _is_confirmed()):
         raise Problem("nothing was changed; --yes confirms without asking")
-    if backup := change.apply(Folders.from_environment()):
+    for backup in plan.apply(Folders.from_environment()):
         click.echo(f"The earlier file is kept as {backup}")
 
 

@@ -1,25 +1,21 @@
-"""What every adapter provides, and the pieces that they share."""
+"""What every adapter provides."""
 
-import json
-import posixpath
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Any, NamedTuple
 
-from pydantic import AfterValidator, BaseModel, ValidationError
-
-from bouncer.core.calls import Event, Kind, Mode, Verdict
-from bouncer.core.errors import Problem
+from bouncer.core.calls import Event, Mode, Verdict
 from bouncer.core.folders import Folders
 
 Json = dict[str, Any]
 Environment = Mapping[str, str]
-Model = TypeVar("Model", bound=BaseModel)
 
 
-class Agent(ABC):
-    title: str
+class Adapter(ABC):
+    """Turns payloads into events, and verdicts into replies."""
+
+    name: str
     tool_event: str
     """The event that comes before a tool runs."""
 
@@ -28,11 +24,45 @@ class Agent(ABC):
         """Raises `Problem` for a payload that it cannot make sense of."""
 
     @abstractmethod
-    def reply(self, event: str, verdict: Verdict, mode: Mode) -> bytes: ...
+    def reply(self, event: str, verdict: Verdict, mode: Mode, payload: bytes = b"") -> bytes:
+        """A rewritten call takes its other arguments from `payload`."""
 
-    @abstractmethod
+
+class Obstacle(NamedTuple):
+    """Something that keeps a registered hook from firing."""
+
+    cause: str
+    fix: str
+    awaits_trust: bool = False
+    """The agent itself will put the question to the user."""
+
+
+class Registered(NamedTuple):
+    """The hook that comes before a tool runs, as it stands in the agent's files."""
+
+    command: str
+    """A shell line that takes a payload on stdin and prints the reply."""
+    deadline: float
+    """Seconds that the agent waits for it."""
+    interpreter: str
+
+
+class Agent(Adapter):
+    """An adapter whose hook can be installed."""
+
+    title: str
+    folder_variable: str
+    default_folder: str
+    registration_name: str
+
+    def folder(self, environment: Environment) -> Path:
+        """Where the agent keeps the user's settings."""
+        named = environment.get(self.folder_variable) or self.default_folder
+        return Path(expanded(named, environment))
+
     def registration(self, environment: Environment) -> Path:
         """The file that makes the agent call the hook."""
+        return self.folder(environment) / self.registration_name
 
     @abstractmethod
     def with_hook(self, content: str | None, folders: Folders) -> str:
@@ -41,57 +71,21 @@ class Agent(ABC):
     @abstractmethod
     def without_hook(self, content: str) -> str | None: ...
 
-    def obstacle(self, content: str) -> str | None:
-        """What else in that file would keep the hook from firing."""
-        return None
+    @abstractmethod
+    def registered(self, content: str) -> Registered | None: ...
 
+    @abstractmethod
+    def obstacles(self, environment: Environment, project: Path | None) -> Iterator[Obstacle]:
+        """Those in the user's settings and variables, and in a project's if one is given."""
 
-def _must_be_absolute(path: str) -> str:
-    if not path.startswith("/"):
-        raise ValueError("not an absolute path")
-    return path
+    @abstractmethod
+    def shell_payload(self, command: str, cwd: str, session: str) -> Json:
+        """What the agent would send before running a command."""
 
-
-AbsolutePath = Annotated[str, AfterValidator(_must_be_absolute)]
-
-
-def parse(model: type[Model], payload: bytes) -> Model:
-    try:
-        # Not pydantic's own JSON reader, which refuses the lone surrogates that JS can send.
-        return model.model_validate(json.loads(payload))
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"])) or "top level"
-        raise Problem(f"the agent's payload is malformed ({where}: {first['msg']})") from None
-    except (ValueError, RecursionError) as error:
-        raise Problem(f"the agent's payload is not JSON ({error})") from None
-
-
-def text_argument(arguments: Json, name: str) -> str:
-    value = arguments.get(name)
-    if not isinstance(value, str):
-        raise Problem(f"the agent's payload is malformed (the tool's `{name}` is not text)")
-    return value
-
-
-def as_text(arguments: Json) -> str:
-    return json.dumps(arguments, ensure_ascii=False)
+    @abstractmethod
+    def refusal_in(self, reply: Json) -> str | None:
+        """The reason, if the agent would take this reply to a tool call as a deny."""
 
 
 def expanded(path: str, environment: Environment) -> str:
     return environment["HOME"] + path[1:] if path == "~" or path.startswith("~/") else path
-
-
-def tool_path(path: str, cwd: str, environment: Environment) -> str:
-    """File tools expand `~` and resolve `..` by spelling, before they touch the disk."""
-    return posixpath.normpath(posixpath.join(cwd, expanded(path, environment)))
-
-
-def config_folder(variable: str, default: str, environment: Environment) -> Path:
-    return Path(expanded(environment.get(variable) or default, environment))
-
-
-def other_kind(tool: str, search_tools: tuple[str, ...]) -> Kind:
-    if tool in search_tools:
-        return Kind.SEARCH
-    return Kind.MCP if tool.startswith("mcp__") else Kind.OTHER

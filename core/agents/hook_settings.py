@@ -1,68 +1,78 @@
 """Edit the `hooks` table of an agent's JSON settings, and nothing else in them."""
 
-import json
-import re
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
+from bouncer.core.agents import jsonc
 from bouncer.core.agents.base import Json
 from bouncer.core.errors import Problem
 from bouncer.core.pipe.hook import SIGNATURE
 
 
-def replace_ours(content: str, ours: Mapping[str, Json]) -> str:
-    """Make `ours`, one hook per event, the only hooks of bouncer's in the settings."""
-    settings = _parse(content)
-    before: dict[str, list[Json]] = settings.get("hooks", {})
-    after = {}
-    for event in {**before, **ours}:
-        groups = _with_only(before.get(event, []), ours.get(event))
-        if groups or before.get(event) == []:
-            after[event] = groups
-    if after == before:
-        return content
-    settings["hooks"] = after
-    if not after:
-        del settings["hooks"]
-    indent = re.search(r"^[ \t]+(?=\")", content, re.MULTILINE)
-    text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
-    return text.replace("\n", "\r\n") if "\r\n" in content else text
+class Placed(NamedTuple):
+    """A hook of bouncer's, and where it stands in the table."""
+
+    event: str
+    group: int
+    position: int
+    hook: Json
+    has_matcher: bool
 
 
-def _with_only(groups: list[Json], hook: Json | None) -> list[Json]:
-    own_group = {"hooks": [hook]}
-    kept = []
-    for group in groups:
-        hooks = group.get("hooks", [])
-        theirs = [other for other in hooks if SIGNATURE not in str(other.get("command"))]
-        if theirs == hooks or (group == own_group and group not in kept):
-            kept.append(group)
-        elif theirs:
-            kept.append({**group, "hooks": theirs})
-    return kept if hook is None or own_group in kept else [*kept, own_group]
+def ours_in(content: str) -> Iterator[Placed]:
+    for event, groups in _table(content).items():
+        for number, group in enumerate(groups):
+            for position, hook in enumerate(group.get("hooks", [])):
+                if SIGNATURE in str(hook.get("command")):
+                    has_matcher = group.get("matcher") not in (None, "", "*")
+                    yield Placed(event, number, position, hook, has_matcher)
 
 
-def _parse(content: str) -> Json:
-    try:
-        settings = json.loads(content, object_pairs_hook=_unique) if content.strip() else {}
-    except json.JSONDecodeError as error:
-        raise Problem(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
+def replace_ours(content: str, wanted: Mapping[str, Json]) -> str:
+    """Make `wanted`, one hook per event, the only hooks of bouncer's in the settings."""
+    missing = dict(wanted)
+    for placed in reversed(list(ours_in(content))):  # so that the others keep their places
+        if placed.hook == missing.get(placed.event) and not placed.has_matcher:
+            del missing[placed.event]
+        else:
+            content = _without(content, placed)
+    for event, hook in missing.items():
+        content = _with(content if content.strip() else "{}\n", event, {"hooks": [hook]})
+    return content
+
+
+def _without(content: str, placed: Placed) -> str:
+    """Whatever held nothing but this hook goes with it."""
+    table = _table(content)
+    address: jsonc.Address = ["hooks", placed.event, placed.group, "hooks", placed.position]
+    groups = table[placed.event]
+    for holder, depth in ((groups[placed.group]["hooks"], 3), (groups, 2), (table, 1)):
+        if len(holder) > 1:
+            break
+        address = address[:depth]
+    return jsonc.remove(content, address)
+
+
+def _with(content: str, event: str, group: Json) -> str:
+    settings = jsonc.loads(content)
+    if "hooks" not in settings:
+        return jsonc.append(content, [], {event: [group]}, key="hooks")
+    if event not in settings["hooks"]:
+        return jsonc.append(content, ["hooks"], [group], key=event)
+    return jsonc.append(content, ["hooks", event], group)
+
+
+def _table(content: str) -> dict[str, list[Json]]:
+    settings = jsonc.loads(content) if content.strip() else {}
     if not isinstance(settings, dict):
         raise Problem("it does not hold a JSON object")
-    hooks = settings.get("hooks", {})
-    if not isinstance(hooks, dict):
+    table = settings.get("hooks", {})
+    if not isinstance(table, dict):
         raise Problem("`hooks` is not an object")
-    for event, groups in hooks.items():
+    for event, groups in table.items():
         if not (_are_objects(groups) and all(_are_objects(g.get("hooks", [])) for g in groups)):
             raise Problem(f"`hooks.{event}` is not a list of hook groups")
-    return settings
-
-
-def _unique(pairs: list[tuple[str, object]]) -> Json:
-    """Writing the file back would drop all but the last of a repeated key."""
-    if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
-        raise Problem(f"the key `{repeated[0]}` appears twice in one object")
-    return dict(pairs)
+    return table
 
 
 def _are_objects(value: object) -> bool:

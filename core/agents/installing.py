@@ -1,18 +1,25 @@
-"""Plan and make the change to an agent's registration file."""
+"""Find the agents on this machine, and plan and make the changes to their files."""
 
 import difflib
 import os
+import shutil
 import stat
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from bouncer.core.agents.base import Agent
+from bouncer.core.agents import AGENTS
+from bouncer.core.agents.base import Agent, Environment, Registered
 from bouncer.core.errors import Problem
 from bouncer.core.files import decode, write_atomically
 from bouncer.core.folders import Folders
+
+Editor = Callable[[str | None], str | None]
+
+_SKILL = Path(__file__).with_name("skill.md")
 
 
 @dataclass(frozen=True)
@@ -56,16 +63,72 @@ class Change:
         return Path(name)
 
 
-def plan_install(agent: Agent, folders: Folders) -> Change:
-    return _plan(agent, lambda content: agent.with_hook(content, folders))
+@dataclass(frozen=True)
+class Plan:
+    """The changes that connect or disconnect an agent: its hook, and then the skill."""
+
+    changes: tuple[Change, ...]
+
+    @property
+    def is_needed(self) -> bool:
+        return any(change.is_needed for change in self.changes)
+
+    def diff(self) -> list[str]:
+        return [line for change in self.changes for line in change.diff()]
+
+    def apply(self, folders: Folders) -> list[Path]:
+        """Returns where the earlier files were backed up."""
+        backups = [change.apply(folders) for change in self.changes if change.is_needed]
+        return [backup for backup in backups if backup]
 
 
-def plan_uninstall(agent: Agent) -> Change:
-    return _plan(agent, lambda content: content and agent.without_hook(content))
+class Presence(NamedTuple):
+    agent: Agent
+    is_found: bool
+    """Its program is on PATH, or its settings folder exists."""
+    hook: Registered | None
+
+    @property
+    def is_connected(self) -> bool:
+        return self.hook is not None
 
 
-def _plan(agent: Agent, edit: Callable[[str | None], str | None]) -> Change:
-    path = agent.registration({"HOME": str(Path.home()), **os.environ}).absolute()
+def own_environment() -> Environment:
+    return {"HOME": str(Path.home()), **os.environ}
+
+
+def survey() -> list[Presence]:
+    """Each agent, and how it stands on this machine."""
+    environment = own_environment()
+    return [_presence(agent, environment) for agent in AGENTS.values()]
+
+
+def _presence(agent: Agent, environment: Environment) -> Presence:
+    is_found = bool(shutil.which(agent.name)) or os.path.isdir(agent.folder(environment))
+    try:
+        hook = agent.registered(_read(agent.registration(environment)) or "")
+    except (Problem, OSError, ValueError):
+        hook = None
+    return Presence(agent, is_found, hook)
+
+
+def plan_install(agent: Agent, folders: Folders) -> Plan:
+    return _plan(agent, lambda content: agent.with_hook(content, folders), _read(_SKILL))
+
+
+def plan_uninstall(agent: Agent) -> Plan:
+    return _plan(agent, lambda content: content and agent.without_hook(content), None)
+
+
+def _plan(agent: Agent, edit_hook: Editor, skill: str | None) -> Plan:
+    environment = own_environment()
+    skill_file = agent.folder(environment) / "skills/bouncer/SKILL.md"
+    hook = _change(agent.registration(environment), edit_hook)
+    return Plan((hook, _change(skill_file, lambda _: skill)))
+
+
+def _change(path: Path, edit: Editor) -> Change:
+    path = path.absolute()
     try:
         before = _read(path)
         return Change(path, before, edit(before))

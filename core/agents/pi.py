@@ -1,30 +1,24 @@
-"""pi: an extension, pi.mjs, which runs inside the agent and speaks the pipe protocol itself."""
+"""pi: an extension, pi.mjs."""
 
-import json
 import re
-import sys
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field
-from pydantic.alias_generators import to_camel
+from pydantic import Field
 
 from bouncer.core import calls
-from bouncer.core.agents import base
-from bouncer.core.agents.base import AbsolutePath, Agent, Environment, Json
-from bouncer.core.calls import Call, Event, Kind, Mode, Outcome, Session, Verdict
-from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
+from bouncer.core.agents import tools
+from bouncer.core.agents.base import Environment, Json, Obstacle
+from bouncer.core.agents.extensions import Extension, is_rate_limit
+from bouncer.core.agents.payloads import AbsolutePath, CamelCase, malformed, parse, text_in
+from bouncer.core.agents.settings_files import setting
+from bouncer.core.calls import Ability, Call, Event, Kind, Session
 
-_FILE_TOOLS = {"read": Kind.READ, "write": Kind.WRITE, "edit": Kind.EDIT}
 _UNICODE_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
-_DECISIONS = {Outcome.ALLOWED: "pass", Outcome.DEFERRED: "ask", Outcome.STOPPED: "stop"}
+_ABILITIES = frozenset({Ability.ALLOW, Ability.REWRITE, Ability.NOTE, Ability.STOP})
 
-_HEADER = "// Written by `bouncer install pi`. Remove it with `bouncer uninstall pi`."
-# Only a loader is installed, so an upgrade of the package holds without installing again.
-_LOADER = """%s
-const setup = %s;
-
+_LOADER = """\
 export default async (pi) => {
   try {
     (await import(setup.extension)).guard(pi, setup);
@@ -36,114 +30,128 @@ export default async (pi) => {
 """
 
 
-class _CamelCase(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel)
-
-
-class _Context(_CamelCase):
+class _Context(CamelCase):
     cwd: AbsolutePath
     session_id: str
     session_file: str | None = None
     has_ui: bool = Field(default=False, alias="hasUI")
+    provider: str | None = None
+    model: str | None = None
 
 
-class _Event(_CamelCase):
+class _Event(CamelCase):
     tool_name: str | None = None
     tool_call_id: str | None = None
     parent_tool_call_id: str | None = None
     input: Json = Field(default_factory=dict)
+    content: object = None
     is_error: bool = False
     text: str = ""
+    source: str = "interactive"
     reason: str = "startup"
+    # The extension adds the rest.
+    description: str = ""
+    system_prompt: str = ""
+    error: str = ""
 
 
-class _Payload(BaseModel):
+class _Payload(CamelCase):
     event: _Event
     ctx: _Context
-
-
-class Pi(Agent):
-    title = "pi"
-    tool_event = "tool_call"
-
-    def read(self, event: str, payload: bytes, environment: Environment) -> Event:
-        fields = base.parse(_Payload, payload)
-        session, cwd = Session("pi", fields.ctx.session_id), fields.ctx.cwd
-        match event:
-            case "tool_call":
-                return _call(session, fields, environment)
-            case "tool_result":
-                return calls.CallFinished(
-                    _call(session, fields, environment), fields.event.is_error
-                )
-            case "input":
-                return calls.UserPrompt(session, cwd, fields.event.text)
-            case "session_start":
-                return calls.SessionStarted(session, cwd, fields.event.reason, afresh=True)
-            case "session_shutdown":
-                return calls.SessionEnded(session)
-            case "agent_settled":
-                return calls.TurnEnded(session)
-        return calls.Heartbeat(session)
-
-    def reply(self, event: str, verdict: Verdict, mode: Mode) -> bytes:
-        """The mode is for pi's footer. The extension shows the model only `reason`."""
-        decision = _DECISIONS.get(verdict.outcome, "block")
-        return json.dumps({"decision": decision, "reason": verdict.reason, "mode": mode}).encode()
-
-    def registration(self, environment: Environment) -> Path:
-        folder = base.config_folder("PI_CODING_AGENT_DIR", "~/.pi/agent", environment)
-        return folder / "extensions" / "bouncer.js"
-
-    def with_hook(self, content: str | None, folders: Folders) -> str:
-        _check_is_ours(content)
-        setup = {
-            "agent": "pi",
-            "extension": str(Path(__file__).with_suffix(".mjs")),
-            "python": sys.executable,
-            "data": str(folders.data),
-            "config": str(folders.config),
-        }
-        return _LOADER % (_HEADER, json.dumps(setup, indent=2))
-
-    def without_hook(self, content: str) -> None:
-        _check_is_ours(content)
-
-
-def _check_is_ours(content: str | None) -> None:
-    if content and not content.startswith(_HEADER):
-        raise Problem("it is an extension that bouncer did not write")
-
-
-def _call(session: Session, fields: _Payload, environment: Environment) -> Call:
-    event, context = fields.event, fields.ctx
-    tool, arguments, written = event.tool_name, event.input, ""
-    if tool is None:
-        raise Problem("the agent's payload is malformed (event.toolName: Field required)")
-    if tool == "bash":
-        kind, command = Kind.SHELL, base.text_argument(arguments, "command")
-    elif tool in _FILE_TOOLS:
-        path = _as_pi_reads_it(base.text_argument(arguments, "path"))
-        kind, command = _FILE_TOOLS[tool], base.tool_path(path, context.cwd, environment)
-        edits = (str(edit.get("newText", "")) for edit in arguments.get("edits", []))
-        written = str(arguments.get("content", "")) + "\n".join(edits)
-    else:
-        kind, command = base.other_kind(tool, ("find", "grep", "ls")), base.as_text(arguments)
-    return Call(
-        session,
-        context.cwd,
-        tool,
-        kind,
-        command,
-        (calls.FileChange(command, written),) if written else (),
-        environment,
-        tool_call_id=event.tool_call_id,
-        parent_call=event.parent_tool_call_id,
-        transcript=context.session_file,
-        has_dialog=context.has_ui,
-    )
 
 
 def _as_pi_reads_it(path: str) -> str:
     path = _UNICODE_SPACES.sub(" ", path).removeprefix("@")
     return unquote(urlsplit(path).path) if path.startswith("file://") else path
+
+
+class Pi(Extension):
+    name = title = "pi"
+    folder_variable = "PI_CODING_AGENT_DIR"
+    default_folder = "~/.pi/agent"
+    registration_name = "extensions/bouncer.js"
+    tool_event = "tool_call"
+    loader = _LOADER
+    toolbox = tools.Toolbox(
+        {
+            "bash": tools.Shell(),
+            "read": tools.Read("path"),
+            "write": tools.Write("path"),
+            "edit": tools.ReplaceSeveral("path", "oldText", "newText"),
+            "grep": tools.Search("path", "glob"),
+            "find": tools.Listing(),
+            "ls": tools.Listing(),
+        },
+        respell=_as_pi_reads_it,
+    )
+
+    def read(self, event: str, payload: bytes, environment: Environment) -> Event:
+        fields = parse(_Payload, payload)
+        given, context = fields.event, fields.ctx
+        session, cwd = Session(self.name, context.session_id), context.cwd
+        whence = (environment, context.session_file)
+        match event:
+            case "tool_call":
+                return self._call(fields, environment)
+            case "tool_result":
+                call = self._call(fields, environment)
+                return calls.CallFinished(call, given.is_error, text_in(given.content))
+            case "input" if given.source != "extension":
+                return calls.UserPrompt(session, cwd, given.text, *whence, context.model)
+            case "session_start":
+                return calls.SessionStarted(
+                    session, cwd, given.reason, True, *whence, context.model, given.system_prompt
+                )
+            case "session_shutdown":
+                return calls.SessionEnded(session)
+            case "agent_settled":
+                return calls.TurnEnded(
+                    session,
+                    cwd,
+                    text_in(given.content),
+                    *whence,
+                    is_headless=not context.has_ui,
+                    is_rate_limited=is_rate_limit(given.error),
+                )
+        return calls.Heartbeat(session)
+
+    def _call(self, fields: _Payload, environment: Environment) -> Call:
+        event, context = fields.event, fields.ctx
+        if event.tool_name is None:
+            raise malformed("event.toolName: Field required")
+        outline = Call(
+            Session(self.name, context.session_id),
+            context.cwd,
+            event.tool_name,
+            Kind.OTHER,
+            "",
+            environment=environment,
+            tool_call_id=event.tool_call_id,
+            parent_call=event.parent_tool_call_id,
+            transcript=context.session_file,
+            has_dialog=context.has_ui,
+            abilities=_ABILITIES | {Ability.ASK} if context.has_ui else _ABILITIES,
+            description=event.description,
+            provider=context.provider,
+            is_headless=not context.has_ui,
+        )
+        return self.toolbox.fill(outline, event.input)
+
+    def _arguments(self, payload: bytes) -> Json:
+        return parse(_Payload, payload).event.input
+
+    def shell_payload(self, command: str, cwd: str, session: str) -> Json:
+        event = {"toolName": "bash", "input": {"command": command}}
+        return {"event": event, "ctx": {"cwd": cwd, "sessionId": session}}
+
+    def obstacles(self, environment: Environment, project: Path | None) -> Iterator[Obstacle]:
+        settings = self.folder(environment) / "settings.json"
+        for path in (settings, project / ".pi/settings.json") if project else (settings,):
+            entries = setting(path, "extensions")
+            for entry in map(str, entries if isinstance(entries, list) else ()):
+                if self._is_excluded_by(entry, environment):
+                    yield Obstacle(f"`extensions` holds {entry} in {path}", "Remove that entry.")
+
+    def _is_excluded_by(self, entry: str, environment: Environment) -> bool:
+        sign, pattern = entry[:1], entry[1:].removeprefix("./")
+        return sign in "!-" and bool(pattern) and self.registration(environment).match(pattern)

@@ -9,9 +9,16 @@ const VERSION = "1";
 const SILENCE_MS = 5000;
 const CARRIED = (
   "HOME TMPDIR XDG_CONFIG_HOME XDG_STATE_HOME BOUNCER_HOME BOUNCER_PROFILE BOUNCER_GUARDS_OFF" +
-  " CLAUDE_CONFIG_DIR PI_CODING_AGENT_DIR"
+  " CLAUDE_CONFIG_DIR PI_CODING_AGENT_DIR CODEX_HOME GEMINI_CLI_HOME OPENCODE_CONFIG_DIR"
 ).split(" ");
 const { O_NONBLOCK, O_RDWR, O_WRONLY } = fs.constants;
+
+export const ASK_DEADLINE = 86400;
+export const NOTICE_DEADLINE = 15;
+
+export const faultReason = (error) =>
+  `bouncer could not check this call, so it did not run: ${error.message}\n` +
+  "Do not work around this. Tell the user.";
 
 const newId = () => randomBytes(16).toString("hex");
 

@@ -14,12 +14,14 @@ SILENCE = 5.0
 CHUNK = 1 << 16
 CARRIED = (
     b"HOME TMPDIR XDG_CONFIG_HOME XDG_STATE_HOME BOUNCER_HOME BOUNCER_PROFILE BOUNCER_GUARDS_OFF"
-    b" CLAUDE_CONFIG_DIR PI_CODING_AGENT_DIR"
+    b" CLAUDE_CONFIG_DIR PI_CODING_AGENT_DIR CODEX_HOME GEMINI_CLI_HOME OPENCODE_CONFIG_DIR"
+    b" CLAUDE_CODE_ENTRYPOINT CLAUDE_CODE_USE_BEDROCK CLAUDE_CODE_USE_VERTEX"
 ).split()
 # For these events silence would let the tool run. All others fail open.
 DENIALS = {
     "PreToolUse": '{"hookSpecificOutput": {"hookEventName": "PreToolUse",'
     ' "permissionDecision": "deny", "permissionDecisionReason": %s}}',
+    "BeforeTool": '{"decision": "deny", "reason": %s}',
 }
 
 

@@ -15,5 +15,10 @@ NOTICE_DEADLINE = 15
 
 
 def hook_argv(agent: str, event: str, deadline: int, folders: Folders) -> list[str]:
-    python = [sys.executable, "-I", "-S", "-c", LAUNCHER, str(Path(__file__).parent)]
-    return [*python, agent, event, str(deadline), str(folders.data), str(folders.config)]
+    client = client_argv(sys.executable, Path(__file__).parent)
+    return [*client, agent, event, str(deadline), str(folders.data), str(folders.config)]
+
+
+def client_argv(python: str, folder: Path) -> list[str]:
+    """Runs the client.py in that folder."""
+    return [python, "-I", "-S", "-c", LAUNCHER, str(folder)]

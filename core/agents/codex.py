@@ -1,0 +1,111 @@
+"""Codex: command hooks, registered in its hooks.json. Any reply that it does not expect counts as
+a failed hook, so there is no bare allow, no ask and no stop here.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar
+
+from bouncer.core import calls
+from bouncer.core.agents import hook_settings, tools
+from bouncer.core.agents.base import Environment, Json, Obstacle
+from bouncer.core.agents.command_hooks import CommandHooks, Payload, ToolPayload, specific
+from bouncer.core.agents.payloads import parse, text_in
+from bouncer.core.agents.settings_files import setting
+from bouncer.core.calls import Ability, Event, Outcome, Verdict
+from bouncer.core.errors import Problem
+from bouncer.core.pipe.hook import ASK_DEADLINE, NOTICE_DEADLINE
+
+_ABILITIES = frozenset({Ability.REWRITE, Ability.NOTE, Ability.APPROVE_MCP})
+_DIALOG_ABILITIES = frozenset({Ability.ALLOW})
+_PATCH_FAILED = re.compile(r"Exit code: [1-9]")
+
+
+class Codex(CommandHooks):
+    name = "codex"
+    title = "Codex"
+    folder_variable = "CODEX_HOME"
+    default_folder = "~/.codex"
+    registration_name = "hooks.json"
+    tool_event = "PreToolUse"
+    deadlines: ClassVar = {
+        "PreToolUse": ASK_DEADLINE,
+        "PermissionRequest": 120,  # its dialog stays hidden for as long as the hook waits
+        **dict.fromkeys(
+            ("PostToolUse", "UserPromptSubmit", "SessionStart", "Stop"), NOTICE_DEADLINE
+        ),
+        "SessionEnd": 3,  # the most that it allows
+    }
+    shell_tool = "Bash"
+    # A patch in a shell heredoc needs no row: Codex sends it again as a call of `apply_patch`.
+    toolbox = tools.Toolbox(
+        {
+            "Bash": tools.Shell(),
+            "apply_patch": tools.Patch("command"),
+            "view_image": tools.Read("path"),
+        }
+    )
+
+    def read(self, event: str, payload: bytes, environment: Environment) -> Event:
+        if event not in ("PreToolUse", "PermissionRequest", "PostToolUse"):
+            notice = parse(Payload, payload)
+            is_subagents = notice.agent_type is not None  # whose task is no word of the user's
+            return self._notice("" if is_subagents else event, notice, environment)
+        fields = parse(ToolPayload, payload)
+        abilities = _DIALOG_ABILITIES if event == "PermissionRequest" else _ABILITIES
+        call = self.toolbox.fill(self._outline(fields, environment, abilities), fields.tool_input)
+        if event == "PostToolUse":
+            return calls.CallFinished(call, _has_failed(fields), text_in(fields.tool_response))
+        return calls.OwnPrompt(call) if event == "PermissionRequest" else call
+
+    def _provider(self, environment: Environment) -> str:
+        return "openai"
+
+    def _before_tool(self, verdict: Verdict, rewritten: Json | None) -> Json:
+        if verdict.outcome is not Outcome.ALLOWED:
+            reason = verdict.reason or "bouncer blocked this call."
+            return specific(
+                self.tool_event, permissionDecision="deny", permissionDecisionReason=reason
+            )
+        # A rewrite needs this "allow", which does not skip Codex's own prompt.
+        decision = "allow" if rewritten else None
+        return specific(self.tool_event, permissionDecision=decision, updatedInput=rewritten)
+
+    def obstacles(self, environment: Environment, project: Path | None) -> Iterator[Obstacle]:
+        config = self.folder(environment) / "config.toml"
+        for path in (config, project / ".codex/config.toml") if project else (config,):
+            if setting(path, "features", "hooks") is False:
+                yield Obstacle(f"`features.hooks` is false in {path}", "Remove that key.")
+        with suppress(OSError, ValueError, Problem):  # an unreadable file registers nothing
+            yield from _untrusted(self.registration(environment), config)
+
+
+def _has_failed(fields: ToolPayload) -> bool:
+    """A shell command's exit code is not in the payload."""
+    if isinstance(fields.tool_response, dict):
+        return bool(fields.tool_response.get("isError"))
+    is_patch = fields.tool_name == "apply_patch"
+    return is_patch and bool(_PATCH_FAILED.match(text_in(fields.tool_response)))
+
+
+def _untrusted(registration: Path, config: Path) -> Iterator[Obstacle]:
+    for placed in hook_settings.ours_in(registration.read_text()):
+        event = re.sub(r"(?<=.)(?=[A-Z])", "_", placed.event).lower()
+        state = ("hooks", "state", f"{registration}:{event}:{placed.group}:{placed.position}")
+        if setting(config, *state, "enabled") is False:
+            cause = f"its {placed.event} hook is switched off in {config}"
+            yield Obstacle(cause, "Switch it on under /hooks in Codex.")
+        elif setting(config, *state, "trusted_hash") != _trust_hash(event, placed.hook):
+            cause = "Codex skips the hooks, in silence, until you trust them"
+            yield Obstacle(cause, "Start `codex` and trust them when it asks.", awaits_trust=True)
+            return
+
+
+def _trust_hash(event: str, hook: Json) -> str:
+    identity = {"event_name": event, "hooks": [{"async": False, **hook}]}
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"

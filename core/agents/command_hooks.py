@@ -1,0 +1,183 @@
+"""Agents that run a command for each event: their payloads and registration are much alike."""
+
+import json
+import shlex
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from typing import ClassVar
+
+from pydantic import Field
+
+from bouncer.core import calls
+from bouncer.core.agents import hook_settings
+from bouncer.core.agents.base import Agent, Environment, Json, Registered
+from bouncer.core.agents.payloads import AbsolutePath, Fields, parse
+from bouncer.core.agents.tools import Toolbox
+from bouncer.core.calls import Ability, Call, Kind, Mode, Outcome, Session, Verdict
+from bouncer.core.folders import Folders
+from bouncer.core.pipe.hook import hook_argv
+
+Launch = Callable[[str, int], list[str]]
+"""The client's command line for an event and its deadline."""
+
+STOPPED = "Stopped from the bouncer console."
+EXIT_2_WITH_A_REASON = "{ echo 'The bouncer hook failed, so this call did not run.' >&2; exit 2; }"
+
+
+class Payload(Fields):
+    session_id: str
+    cwd: AbsolutePath
+    transcript_path: str | None = None
+    model: str | None = None
+    agent_type: str | None = None
+    source: str = "startup"
+    prompt: str = ""
+    last_assistant_message: str | None = None
+    error: object = None
+
+
+class ToolPayload(Payload):
+    tool_name: str
+    tool_input: Json
+    tool_use_id: str | None = None
+    parent_tool_use_id: str | None = None
+    tool_response: object = None
+    permission_mode: str = "default"
+    mcp_context: dict[str, object] = Field(default_factory=dict)
+
+
+class CommandHooks(Agent):
+    toolbox: Toolbox
+    shell_tool: str
+    deadlines: ClassVar[Mapping[str, int]]
+    """The events to register, with the seconds that the agent is to wait for each."""
+    ticks_a_second = 1
+    """The unit of the agent's `timeout`."""
+    on_crash = EXIT_2_WITH_A_REASON
+    """Blocks a tool call should Python itself fail."""
+    fail_closed: ClassVar[Mapping[str, str]] = {"onFailure": "block"}
+    prompt_event = "UserPromptSubmit"
+    block = "block"
+    """The `decision` that keeps a prompt from the model."""
+
+    def reply(self, event: str, verdict: Verdict, mode: Mode, payload: bytes = b"") -> bytes:
+        if event == self.tool_event:
+            rewritten = verdict.rewritten and self.toolbox.rewritten(
+                parse(ToolPayload, payload).tool_input, verdict.rewritten
+            )
+            reply = self._before_tool(verdict, rewritten)
+        elif event == "PermissionRequest":
+            reply = specific(event, decision=self._for_dialog(verdict))
+        elif event == self.prompt_event and verdict.outcome is Outcome.BLOCKED:
+            reply = {"decision": self.block, "reason": verdict.reason}
+        else:
+            reply = specific(event, additionalContext=verdict.note)
+            reply |= {"systemMessage": verdict.footer} if verdict.footer else {}
+        return json.dumps(reply).encode() if reply else b""
+
+    @abstractmethod
+    def _before_tool(self, verdict: Verdict, rewritten: Json | None) -> Json: ...
+
+    def _for_dialog(self, verdict: Verdict) -> Json | None:
+        if verdict.approves:
+            return {"behavior": "allow"}
+        is_denied = verdict.outcome in (Outcome.BLOCKED, Outcome.STOPPED)
+        return {"behavior": "deny", "message": verdict.reason} if is_denied else None
+
+    def _outline(
+        self, fields: ToolPayload, environment: Environment, abilities: frozenset[Ability]
+    ) -> Call:
+        """The call, but for what its arguments tell."""
+        return Call(
+            Session(self.name, fields.session_id),
+            fields.cwd,
+            fields.tool_name,
+            Kind.OTHER,
+            "",
+            environment=environment,
+            tool_call_id=fields.tool_use_id,
+            parent_call=fields.parent_tool_use_id,
+            subagent=fields.agent_type,
+            transcript=fields.transcript_path,
+            has_dialog=Ability.ASK in abilities,
+            abilities=abilities,
+            provider=self._provider(environment),
+            is_headless=self._is_headless(environment),
+        )
+
+    def _notice(self, event: str, fields: Payload, environment: Environment) -> calls.Event:
+        """An event that is not about a tool."""
+        session, transcript = Session(self.name, fields.session_id), fields.transcript_path
+        match event:
+            case self.prompt_event:
+                return calls.UserPrompt(
+                    session, fields.cwd, fields.prompt, environment, transcript, fields.model
+                )
+            case "SessionStart":
+                cause, afresh = fields.source, fields.source != "compact"
+                return calls.SessionStarted(
+                    session, fields.cwd, cause, afresh, environment, transcript, fields.model
+                )
+            case "Stop" | "StopFailure":
+                return calls.TurnEnded(
+                    session,
+                    fields.cwd,
+                    fields.last_assistant_message or "",
+                    environment,
+                    transcript,
+                    is_headless=self._is_headless(environment),
+                    is_rate_limited=fields.error == "rate_limit",
+                )
+            case "SessionEnd":
+                return calls.SessionEnded(session)
+        return calls.Heartbeat(session)
+
+    @abstractmethod
+    def _provider(self, environment: Environment) -> str: ...
+
+    def _is_headless(self, environment: Environment) -> bool:
+        return False
+
+    def with_hook(self, content: str | None, folders: Folders) -> str:
+        return self.with_client(
+            content or "", lambda event, deadline: hook_argv(self.name, event, deadline, folders)
+        )
+
+    def with_client(self, content: str, launch: Launch) -> str:
+        hooks: dict[str, Json] = {
+            event: {
+                "type": "command",
+                "command": shlex.join(launch(event, deadline)),
+                "timeout": deadline * self.ticks_a_second,
+            }
+            for event, deadline in self.deadlines.items()
+        }
+        hooks[self.tool_event]["command"] += f" || {self.on_crash}"
+        hooks[self.tool_event] |= self.fail_closed
+        return hook_settings.replace_ours(content, hooks)
+
+    def without_hook(self, content: str) -> str:
+        return hook_settings.replace_ours(content, {})
+
+    def registered(self, content: str) -> Registered | None:
+        for placed in hook_settings.ours_in(content):
+            if placed.event == self.tool_event:
+                command, timeout = placed.hook["command"], placed.hook.get("timeout")
+                deadline = timeout / self.ticks_a_second if isinstance(timeout, int | float) else 60
+                return Registered(command, deadline, shlex.split(command)[0])
+        return None
+
+    def shell_payload(self, command: str, cwd: str, session: str) -> Json:
+        tool = {"tool_name": self.shell_tool, "tool_input": {"command": command}}
+        return {"hook_event_name": self.tool_event, "session_id": session, "cwd": cwd, **tool}
+
+    def refusal_in(self, reply: Json) -> str | None:
+        output = reply.get("hookSpecificOutput", {})
+        is_denied = output.get("permissionDecision") == "deny"
+        return str(output.get("permissionDecisionReason")) if is_denied else None
+
+
+def specific(event: str, **fields: object) -> Json:
+    """The part of a reply that belongs to its event. Codex takes an empty field for a fault."""
+    given = {name: value for name, value in fields.items() if value}
+    return {"hookSpecificOutput": {"hookEventName": event, **given}} if given else {}

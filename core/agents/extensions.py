@@ -1,0 +1,83 @@
+"""Agents that load JavaScript, which then speaks the pipe protocol from inside their process."""
+
+import json
+import re
+import shlex
+import sys
+from abc import abstractmethod
+from pathlib import Path
+
+from bouncer.core.agents.base import Agent, Json, Registered
+from bouncer.core.agents.tools import Toolbox
+from bouncer.core.calls import Mode, Outcome, Verdict
+from bouncer.core.errors import Problem
+from bouncer.core.folders import Folders
+from bouncer.core.pipe.hook import ASK_DEADLINE, client_argv
+
+_DECISIONS = {Outcome.ALLOWED: "pass", Outcome.DEFERRED: "ask", Outcome.STOPPED: "stop"}
+_SETUP = re.compile(r"^const setup = (\{.*?^\});", re.MULTILINE | re.DOTALL)
+_RATE_LIMIT = re.compile(r"\b429\b|(rate|usage)[ _-]?limit|too many requests|quota", re.IGNORECASE)
+
+
+class Extension(Agent):
+    toolbox: Toolbox
+    loader: str
+    """All that is installed, so that an upgrade of the package holds without installing again."""
+
+    def reply(self, event: str, verdict: Verdict, mode: Mode, payload: bytes = b"") -> bytes:
+        """The mode is for the agent's footer. The model is shown only `reason` and `note`."""
+        rewritten = verdict.rewritten
+        reply = {
+            "decision": _DECISIONS.get(verdict.outcome, "block"),
+            "approves": verdict.approves,
+            "reason": verdict.reason,
+            "arguments": rewritten and self.toolbox.rewritten(self._arguments(payload), rewritten),
+            "note": verdict.note,
+            "footer": verdict.footer,
+            "mode": mode,
+        }
+        return json.dumps(reply).encode()
+
+    @abstractmethod
+    def _arguments(self, payload: bytes) -> Json: ...
+
+    def refusal_in(self, reply: Json) -> str | None:
+        return str(reply.get("reason")) if reply.get("decision") == "block" else None
+
+    def with_hook(self, content: str | None, folders: Folders) -> str:
+        self._check_is_ours(content)
+        setup = {
+            "agent": self.name,
+            "extension": str(Path(__file__).with_name(f"{self.name}.mjs")),
+            "python": sys.executable,
+            "data": str(folders.data),
+            "config": str(folders.config),
+        }
+        return f"{self._header}\nconst setup = {json.dumps(setup, indent=2)};\n\n{self.loader}"
+
+    def without_hook(self, content: str) -> None:
+        self._check_is_ours(content)
+
+    def registered(self, content: str) -> Registered | None:
+        """The agent runs no command. This one takes a payload through the same files and folders."""
+        if not (content.startswith(self._header) and (found := _SETUP.search(content))):
+            return None
+        setup = json.loads(found[1])
+        launch = client_argv(setup["python"], Path(setup["extension"]).parents[1] / "pipe")
+        places = [setup["data"], setup["config"]]
+        argv = [*launch, self.name, self.tool_event, str(ASK_DEADLINE), *places]
+        return Registered(shlex.join(argv), ASK_DEADLINE, setup["python"])
+
+    @property
+    def _header(self) -> str:
+        install, uninstall = (f"`bouncer {verb} {self.name}`" for verb in ("install", "uninstall"))
+        return f"// Written by {install}. Remove it with {uninstall}."
+
+    def _check_is_ours(self, content: str | None) -> None:
+        if content and not content.startswith(self._header):
+            raise Problem("it is an extension that bouncer did not write")
+
+
+def is_rate_limit(error: str) -> bool:
+    """These agents pass on a provider's error in its own words."""
+    return bool(_RATE_LIMIT.search(error))

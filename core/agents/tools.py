@@ -1,0 +1,183 @@
+"""The shapes that agents' tools take. An adapter names each tool's arguments in a table."""
+
+import json
+import posixpath
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from bouncer.core.agents import patches
+from bouncer.core.agents.base import Json, expanded
+from bouncer.core.agents.payloads import malformed
+from bouncer.core.calls import Ability, Call, Edit, FileChange, Kind
+
+Resolve = Callable[[str], str]
+
+
+class Tool:
+    """Any tool that no table names: its arguments are kept as JSON."""
+
+    can_be_rewritten = False
+
+    def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
+        kind = Kind.MCP if call.tool.startswith("mcp__") else Kind.OTHER
+        return replace(call, kind=kind, command=json.dumps(arguments, ensure_ascii=False))
+
+    def rewritten(self, arguments: Json, call: Call) -> Json:
+        """The arguments that would make this call instead."""
+        raise malformed(f"a call of {call.tool} cannot be rewritten")
+
+
+@dataclass(frozen=True)
+class Shell(Tool):
+    command: str = "command"
+    folder: str = ""
+    background: str = ""
+    can_be_rewritten = True
+
+    def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
+        folder = _optional_text(arguments, self.folder)
+        return replace(
+            call,
+            kind=Kind.SHELL,
+            command=_text(arguments, self.command),
+            cwd=resolve(folder) if folder else call.cwd,
+            is_background=bool(self.background and arguments.get(self.background)),
+        )
+
+    def rewritten(self, arguments: Json, call: Call) -> Json:
+        return {**arguments, self.command: call.command}
+
+
+@dataclass(frozen=True)
+class Read(Tool):
+    path: str
+
+    def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
+        return replace(call, kind=Kind.READ, command=resolve(_text(arguments, self.path)))
+
+
+@dataclass(frozen=True)
+class Write(Tool):
+    path: str
+    can_be_rewritten = True
+
+    def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
+        path = resolve(_text(arguments, self.path))
+        change = FileChange(path, _optional_text(arguments, "content"))
+        return replace(call, kind=Kind.WRITE, command=path, changes=(change,))
+
+    def rewritten(self, arguments: Json, call: Call) -> Json:
+        return {**arguments, "content": call.changes[0].content}
+
+
+@dataclass(frozen=True)
+class Replace(Tool):
+    path: str
+    old: str
+    new: str
+    everywhere: str = ""
+    can_be_rewritten = True
+
+    def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
+        path = resolve(_text(arguments, self.path))
+        edits = tuple(
+            Edit(
+                _optional_text(edit, self.old),
+                _optional_text(edit, self.new),
+                bool(edit.get(self.everywhere)),
+            )
+            for edit in self._edits(arguments)
+        )
+        return replace(call, kind=Kind.EDIT, command=path, changes=(FileChange(path, edits=edits),))
+
+    def rewritten(self, arguments: Json, call: Call) -> Json:
+        return {**arguments, self.new: call.changes[0].edits[0].new}
+
+    def _edits(self, arguments: Json) -> list[Json]:
+        return [arguments]
+
+
+class ReplaceSeveral(Replace):
+    """Its edits stand in a list."""
+
+    def rewritten(self, arguments: Json, call: Call) -> Json:
+        pairs = zip(self._edits(arguments), call.changes[0].edits, strict=True)
+        return {**arguments, "edits": [{**given, self.new: edit.new} for given, edit in pairs]}
+
+    def _edits(self, arguments: Json) -> list[Json]:
+        edits = arguments.get("edits", [])
+        if not (isinstance(edits, list) and all(isinstance(edit, dict) for edit in edits)):
+            raise malformed("the tool's `edits` is not a list of edits")
+        return edits
+
+
+@dataclass(frozen=True)
+class Patch(Tool):
+    text: str
+
+    def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
+        changes = patches.changes_in(_text(arguments, self.text), resolve)
+        paths = (path for change in changes for path in (change.path, change.moved_to) if path)
+        return replace(call, kind=Kind.PATCH, command="\n".join(paths), changes=changes)
+
+
+class Listing(Tool):
+    """A search that gives names, and reads no file."""
+
+    def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
+        return replace(super().fill(call, arguments, resolve), kind=Kind.SEARCH)
+
+
+@dataclass(frozen=True)
+class Search(Listing):
+    paths: str
+    glob: str = ""
+
+    def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
+        roots = [resolve(path) for path in _texts(arguments, self.paths)] or [call.cwd]
+        globs = [glob for glob in _texts(arguments, self.glob) if not glob.startswith("!")]
+        narrowed = (f"{root}/{'' if '/' in g else '**/'}{g}" for root in roots for g in globs)
+        return replace(super().fill(call, arguments, resolve), searched=(*roots, *narrowed))
+
+
+_ANY_TOOL = Tool()
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    tools: Mapping[str, Tool]
+    respell: Resolve = str
+    """What the agent does to a path beyond expanding `~` and `..`."""
+
+    def fill(self, call: Call, arguments: Json) -> Call:
+        """The call with all that its arguments tell: kind, command, changes and so on."""
+
+        def resolve(path: str) -> str:
+            path = expanded(self.respell(path), call.environment)
+            return posixpath.normpath(posixpath.join(call.cwd, path))
+
+        tool = self.tools.get(call.tool, _ANY_TOOL)
+        if not tool.can_be_rewritten:
+            call = replace(call, abilities=call.abilities - {Ability.REWRITE})
+        return tool.fill(call, arguments, resolve)
+
+    def rewritten(self, arguments: Json, call: Call) -> Json:
+        return self.tools.get(call.tool, _ANY_TOOL).rewritten(arguments, call)
+
+
+def _text(arguments: Json, name: str) -> str:
+    value = arguments.get(name)
+    if not isinstance(value, str):
+        raise malformed(f"the tool's `{name}` is not text")
+    return value
+
+
+def _optional_text(arguments: Json, name: str) -> str:
+    """An empty name stands for an argument that the tool does not have."""
+    return _text(arguments, name) if name and arguments.get(name) is not None else ""
+
+
+def _texts(arguments: Json, name: str) -> list[str]:
+    if isinstance(values := arguments.get(name), list):
+        return [_text({name: value}, name) for value in values]
+    return [text] if (text := _optional_text(arguments, name)) else []
