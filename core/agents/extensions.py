@@ -59,7 +59,7 @@ class Extension(Agent):
         self._check_is_ours(content)
 
     def registered(self, content: str) -> Registered | None:
-        """The agent runs no command. This one takes a payload through the same files and folders."""
+        """The agent runs no command. This one uses the same interpreter and folders."""
         if not (content.startswith(self._header) and (found := _SETUP.search(content))):
             return None
         setup = json.loads(found[1])

@@ -76,7 +76,9 @@ class Gemini(CommandHooks):
     def _call(self, fields: ToolPayload, environment: Environment) -> Call:
         outline = self._outline(fields, environment, _ABILITIES)
         if mcp := fields.mcp_context:
-            outline = replace(outline, tool=f"mcp__{mcp.get('server_name')}__{mcp.get('tool_name')}")
+            outline = replace(
+                outline, tool=f"mcp__{mcp.get('server_name')}__{mcp.get('tool_name')}"
+            )
         return self.toolbox.fill(outline, fields.tool_input)
 
     def _asked_about(self, notice: _Notice, environment: Environment) -> Call:

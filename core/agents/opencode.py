@@ -82,7 +82,11 @@ class OpenCode(Extension):
     def read(self, event: str, payload: bytes, environment: Environment) -> Event:
         fields = parse(_Payload, payload)
         given, context = fields.event, fields.ctx
-        session, cwd, text = Session(self.name, context.session), context.cwd, text_in(given.content)
+        session, cwd, text = (
+            Session(self.name, context.session),
+            context.cwd,
+            text_in(given.content),
+        )
         match event:
             case "tool.execute.before":
                 return self._call(fields, environment, _ABILITIES)

@@ -15,7 +15,9 @@ _MOVE = re.compile(r"^[^\S\n]*\*\*\* Move to:(.*)\n?", re.MULTILINE)
 def changes_in(patch: str, resolve: Callable[[str], str]) -> tuple[FileChange, ...]:
     _, *parts = _HEADER.split(patch.replace("\r\n", "\n"))
     sections = zip(parts[::3], parts[1::3], parts[2::3], strict=True)
-    return tuple(_change(verb, resolve(path.strip()), body, resolve) for verb, path, body in sections)
+    return tuple(
+        _change(verb, resolve(path.strip()), body, resolve) for verb, path, body in sections
+    )
 
 
 def _change(verb: str, path: str, body: str, resolve: Callable[[str], str]) -> FileChange:
