@@ -67,6 +67,11 @@ class Database:
         """Its rows. What it writes is committed, even if the caller is cancelled meanwhile."""
         return await asyncio.shield(self._in_turn(statement, storable(values)))
 
+    async def recover(self, damage: Damaged) -> None:
+        """From damage that another connection came across."""
+        async with self._turn:
+            await self._start_anew(damage)
+
     async def _in_turn(self, statement: str, values: list[object]) -> list[Any]:
         async with self._turn:
             try:

@@ -1,24 +1,88 @@
 """The log's filters, such as `outcome:blocked` or free text, as SQL."""
 
-from collections.abc import Sequence
+import re
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple, Self
 
-_FIELDS = {
-    "agent": "agent = ?",
-    "by": "decided_by = ?",
-    "outcome": "outcome = ?",
+from bouncer.core.errors import Problem
+from bouncer.core.store.database import encodable
+
+TEXT = "text"
+SEARCHED = """CASE
+    WHEN command IS NULL THEN json_extract(details, '$.text')
+    WHEN instr(details, '"mcp"') AND json_extract(details, '$.kind') = 'mcp'
+    THEN tool || ' ' || command
+    ELSE command
+END"""
+"""What free text is looked for in: the command, an MCP tool's name too, or the prompt."""
+
+FIELDS = {
     "rule": "EXISTS (SELECT 1 FROM json_each(matches) WHERE json_extract(value, '$.rule') = ?)",
-    "session": "instr(session, ?) = 1",
+    "outcome": "outcome = ?",
+    "by": "decided_by = ?",
+    "agent": "agent = ?",
+    "session": "(instr(session, ?) = 1 OR substr(session, -6) = ?)",
+    "since": "time >= ?",
     "type": "type = ?",
 }
-_FREE_TEXT = "instr(lower(command), lower(?))"
+MAX_TERMS = 100
+
+_CONDITIONS = {**FIELDS, TEXT: f"instr(lower({SEARCHED}), lower(?))"}
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+_DAYS_AGO = {"today": 0, "yesterday": 1}
 
 
-def where(filters: Sequence[str]) -> tuple[str, list[str]]:
-    """A condition that all of the filters hold, and the values to bind to it."""
-    conditions, values = ["1"], []
-    for term in filters:
-        name, colon, value = term.partition(":")
-        is_field = bool(colon) and name in _FIELDS
-        conditions.append(_FIELDS[name] if is_field else _FREE_TEXT)
-        values.append(value if is_field else term)
-    return " AND ".join(conditions), values
+class Term(NamedTuple):
+    field: str
+    value: str | float
+
+
+@dataclass(frozen=True)
+class Filter:
+    """All of its terms must hold."""
+
+    terms: tuple[Term, ...] = ()
+
+    @classmethod
+    def of(cls, words: Iterable[str]) -> Self:
+        terms = tuple(_term(encodable(word)) for word in dict.fromkeys(words))
+        if len(terms) > MAX_TERMS:
+            raise Problem(f"a filter can have at most {MAX_TERMS} terms")
+        return cls(terms)
+
+    @classmethod
+    def typed(cls, line: str) -> Self:
+        """Double quotes keep a phrase together. A field with no value yet is left out."""
+        words = (quoted or bare for quoted, bare in re.findall(r'"([^"]*)"?|(\S+)', line))
+        return cls.of(word for word in words if not (word.endswith(":") and word[:-1] in FIELDS))
+
+    @property
+    def condition(self) -> str:
+        return " AND ".join(["1", *(_CONDITIONS[field] for field, _ in self.terms)])
+
+    @property
+    def values(self) -> list[object]:
+        """To bind to `condition`."""
+        return [value for field, value in self.terms for _ in range(_CONDITIONS[field].count("?"))]
+
+
+def _term(word: str) -> Term:
+    field, colon, value = word.partition(":")
+    if not (colon and field in FIELDS):
+        return Term(TEXT, word)
+    return Term(field, _moment(value) if field == "since" else value)
+
+
+def _moment(text: str) -> float:
+    if age := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?)([smhdw])", text):
+        return time.time() - float(age[1]) * _SECONDS[age[2]]
+    if text in _DAYS_AGO:
+        year, month, day = time.localtime()[:3]
+        return time.mktime((year, month, day - _DAYS_AGO[text], 0, 0, 0, 0, 0, -1))
+    try:
+        return datetime.fromisoformat(text).timestamp()
+    except (ValueError, OverflowError):
+        raise Problem(f"since: takes 30m, 2h, 7d, today or 2026-05-31, not {text!r}") from None

@@ -1,5 +1,6 @@
 """Writing and reading the log. Each write is one statement, committed when it returns."""
 
+import asyncio
 import hashlib
 import json
 import time
@@ -11,9 +12,10 @@ from pathlib import Path
 from bouncer.core.calls import ABANDONED, Call, Kind, Match, Session
 from bouncer.core.errors import Problem
 from bouncer.core.store.database import Database
-from bouncer.core.store.filters import where
+from bouncer.core.store.filters import Filter
 from bouncer.core.store.memory import Memory
 from bouncer.core.store.records import COLUMNS, SELECT, Record, from_row, masked
+from bouncer.core.store.search import Search
 
 _WRITTEN = [column for column in COLUMNS if column != "seq"]
 _COMMIT = f"""
@@ -80,11 +82,13 @@ class Log:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.memory = Memory(database)
+        self.has_news = asyncio.Event()
         self._run = database.run
 
     async def commit(self, record: Record) -> Record:
         """Store `record`, or settle its waiting self. If its id has an answer, that one stands."""
         if await self._run(_COMMIT, *(getattr(record, name) for name in _WRITTEN), time.time()):
+            self.has_news.set()
             return record
         return await self.get(record.id)
 
@@ -158,11 +162,9 @@ class Log:
         rows = await self._run(query, *session, first_seq, limit)
         return History(calls, asked, [from_row(row) for row in rows])
 
-    async def records(self, filters: Sequence[str] = ()) -> AsyncGenerator[Record, None]:
+    def records(self, filters: Sequence[str] = ()) -> AsyncGenerator[Record, None]:
         """Oldest first."""
-        condition, values = where(filters)
-        for row in await self._run(f"{SELECT} WHERE {condition} ORDER BY seq", *values):
-            yield from_row(row)
+        return Search(self.database.path, Filter.of(filters)).stream()
 
 
 def _digest(call: Call) -> str:

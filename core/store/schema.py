@@ -74,8 +74,9 @@ MIGRATIONS = (
     ) WITHOUT ROWID;
 
     ALTER TABLE records ADD COLUMN answered REAL;
-    CREATE INDEX records_by_wait ON records (max(answered - time, 0))
-    WHERE answered IS NOT NULL AND decided_by IN ('person', 'timeout');
+    CREATE INDEX records_by_wait ON records (decided_by, time, answered)
+    WHERE answered IS NOT NULL;
+    CREATE INDEX records_of_no_session ON records (seq) WHERE session IS NULL;
 
     -- A record stays in the backlog until `index.py` has added it to the tables below.
     CREATE TABLE backlog (seq INTEGER PRIMARY KEY);
@@ -84,8 +85,9 @@ MIGRATIONS = (
         INSERT INTO backlog VALUES (NEW.seq);
     END;
 
-    CREATE VIRTUAL TABLE search
-    USING fts5 (text, content = '', tokenize = 'trigram', detail = none, columnsize = 0);
+    CREATE VIRTUAL TABLE search USING fts5 (
+        text, content = '', tokenize = 'trigram case_sensitive 1', detail = none, columnsize = 0
+    );
     CREATE VIRTUAL TABLE trigrams USING fts5vocab (search, instance);
 
     CREATE TABLE tallies (

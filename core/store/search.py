@@ -1,0 +1,178 @@
+"""Finding records a page at a time, on connections that the gate does not wait for."""
+
+import json
+import sqlite3
+from collections.abc import AsyncGenerator, Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bouncer.core.store.database import aside
+from bouncer.core.store.filters import FIELDS, TEXT, Filter
+from bouncer.core.store.index import SLOT_SECONDS, facet, folded
+from bouncer.core.store.records import COLUMNS, Record, from_row
+
+END = 2**62
+"""Beyond every record's number."""
+
+_STREAMED = 500
+_MOST_TRIGRAMS = 12
+_MOST_SESSIONS = 200
+_RARE = 10_000
+
+
+class Source(NamedTuple):
+    """A query for the numbers of some records, as `seq`."""
+
+    query: str
+    values: tuple[object, ...] = ()
+
+
+class Mark(NamedTuple):
+    """How far the log had got, and which records could still change."""
+
+    latest: int
+    waiting: frozenset[int]
+
+
+@dataclass(frozen=True)
+class Search:
+    """Cancelling one of its methods interrupts the query."""
+
+    path: Path
+    filter: Filter
+
+    async def before(self, seq: int, limit: int) -> list[Record]:
+        """Newest first."""
+        return await aside(self.path, lambda db: self._page(db, 0, seq, limit, newest_first=True))
+
+    async def after(self, seq: int, limit: int, *, until: int = END) -> list[Record]:
+        """Oldest first."""
+        return await aside(self.path, lambda db: self._page(db, seq, until, limit))
+
+    async def among(self, seqs: Collection[int]) -> list[Record]:
+        """Oldest first."""
+        source = _listed(seqs)
+        return await aside(self.path, lambda db: self._found(db, [source], 0, END, len(seqs)))
+
+    async def stream(self, after: int = 0, until: int = END) -> AsyncGenerator[Record, None]:
+        """Oldest first. No query stays open between pages, however slowly they are taken."""
+        while page := await self.after(after, _STREAMED, until=until):
+            for record in page:
+                yield record
+            after = page[-1].seq or END
+
+    async def mark(self) -> Mark:
+        return await aside(self.path, _mark)
+
+    def _page(
+        self,
+        database: sqlite3.Connection,
+        after: int,
+        before: int,
+        limit: int,
+        *,
+        newest_first: bool = False,
+    ) -> list[Record]:
+        database.execute("BEGIN")  # so that no record is missed on its way into the index
+        indexed = _candidates(database, self.filter)
+        sources = [indexed, Source("SELECT seq FROM backlog")] if indexed else [_EVERYTHING]
+        after = max(after, _first_in_time(database, self.filter) - 1)
+        return self._found(database, sources, after, before, limit, newest_first=newest_first)
+
+    def _found(
+        self,
+        database: sqlite3.Connection,
+        sources: list[Source],
+        after: int,
+        before: int,
+        limit: int,
+        *,
+        newest_first: bool = False,
+    ) -> list[Record]:
+        rows: list[Any] = []
+        for source in sources:
+            rows += database.execute(
+                f"SELECT {', '.join(COLUMNS)} FROM ({source.query}) AS found"
+                " CROSS JOIN records USING (seq)"
+                f" WHERE found.seq > ? AND found.seq < ? AND {self.filter.condition}"
+                f" ORDER BY found.seq {'DESC' if newest_first else 'ASC'} LIMIT ?",
+                [*source.values, after, before, *self.filter.values, limit],
+            )
+        found = sorted(map(from_row, rows), key=lambda record: record.seq or 0)
+        return (found[::-1] if newest_first else found)[:limit]
+
+
+_EVERYTHING = Source("SELECT seq FROM records")
+
+
+def _listed(seqs: Collection[int]) -> Source:
+    query = "SELECT seq FROM records WHERE seq IN (SELECT value FROM json_each(?))"
+    return Source(query, (json.dumps(list(seqs)),))
+
+
+def _mark(database: sqlite3.Connection) -> Mark:
+    database.execute("BEGIN")
+    (latest,) = database.execute("SELECT coalesce(max(seq), 0) FROM records").fetchone()
+    waiting = database.execute("SELECT seq FROM records WHERE outcome = 'waiting'")
+    return Mark(latest, frozenset(seq for (seq,) in waiting))
+
+
+def _candidates(database: sqlite3.Connection, wanted: Filter) -> Source | None:
+    """The indexed records that may match, or None where the index would not narrow them down."""
+    needs: list[str] = []
+    for field, value in wanted.terms:
+        if not isinstance(value, str) or (field == TEXT and not value):
+            continue
+        if field == "session":
+            needs += _any_session(database, value)
+        elif field != TEXT:
+            needs.append(_quoted(facet(field, value)))
+        elif len(value) >= 3:
+            needs += _trigrams(folded(value))
+        elif (rare := _holding(database, folded(value))) is not None:
+            return _listed(rare)
+    query = "SELECT rowid AS seq FROM search WHERE search MATCH ?"
+    return Source(query, (" AND ".join(needs),)) if needs else None
+
+
+def _trigrams(text: str) -> Iterator[str]:
+    """Spread over the text and taking in both ends. More would narrow the search little."""
+    last = len(text) - 3
+    starts = {round(last * step / (_MOST_TRIGRAMS - 1)) for step in range(_MOST_TRIGRAMS)}
+    return map(_quoted, {text[start : start + 3] for start in starts})
+
+
+def _holding(database: sqlite3.Connection, short: str) -> list[int] | None:
+    """The records with a trigram that starts so. None if so many that a scan soon finds a page."""
+    count, seqs = database.execute(
+        "SELECT count(*), json_group_array(doc)"
+        " FROM (SELECT doc FROM trigrams WHERE term >= ? AND term <= ? LIMIT ?)",
+        [short, short + "\U0010ffff" * 2, _RARE],
+    ).fetchone()
+    return json.loads(seqs) if count < _RARE else None
+
+
+def _any_session(database: sqlite3.Connection, name: str) -> list[str]:
+    query = f"SELECT session FROM last_heard WHERE {FIELDS['session']} LIMIT {_MOST_SESSIONS}"
+    sessions = [session for (session,) in database.execute(query, [name, name])]
+    if len(sessions) == _MOST_SESSIONS:
+        return []
+    return [f"({' OR '.join(_quoted(facet('session', each)) for each in sessions or [name])})"]
+
+
+def _first_in_time(database: sqlite3.Connection, wanted: Filter) -> int:
+    """No earlier record is recent enough, even if the clock has jumped."""
+    moments = [value for _, value in wanted.terms if isinstance(value, float)]
+    if not moments:
+        return 0
+    (first,) = database.execute(
+        "SELECT min(seq) FROM (SELECT first_seq AS seq FROM tallies WHERE slot >= ?"
+        " UNION ALL SELECT min(seq) FROM backlog)",
+        [max(moments) // SLOT_SECONDS],
+    ).fetchone()
+    return int(first or END)
+
+
+def _quoted(token: str) -> str:
+    return '"' + token.replace('"', '""') + '"'

@@ -1,0 +1,128 @@
+"""Statistics of the whole log. They come from the tallies, so its size hardly matters."""
+
+import sqlite3
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from pathlib import Path
+
+from bouncer.core.calls import Decider, Outcome
+from bouncer.core.store.database import aside
+from bouncer.core.store.index import SLOT_SECONDS, rule_tallies_of, tallies_of
+
+HOURS = 48
+DAYS = 30
+
+_TALLIES = f"(SELECT * FROM tallies UNION ALL {tallies_of('backlog')})"
+_RULE_TALLIES = f"SELECT * FROM rule_tallies UNION ALL {rule_tallies_of('backlog')}"
+_WAITS = """
+    SELECT max(answered - time, 0) FROM records
+    WHERE answered IS NOT NULL AND decided_by IN ('person', 'timeout') ORDER BY 1
+"""
+_NEEDED_A_PERSON = (Decider.PERSON, Decider.TIMEOUT, Decider.NO_CONSOLE)
+
+
+@dataclass
+class RuleStats:
+    rule: str
+    matched: int = 0
+    asked: int = 0
+    """Calls that needed a person, whether or not one answered."""
+    approved: int = 0
+    denied: int = 0
+    approval_rate: float | None = None
+    """Of the answers that a person gave."""
+
+
+@dataclass(frozen=True)
+class Waits:
+    """How long agents waited for the person, until an answer or the timeout."""
+
+    count: int = 0
+    total_seconds: float = 0
+    median_seconds: float = 0
+    p95_seconds: float = 0
+    longest_seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Stats:
+    """Its fields are the keys of `bouncer stats --json`."""
+
+    calls: int = 0
+    outcomes: dict[str, int] = field(default_factory=dict)
+    decided_by: dict[str, int] = field(default_factory=dict)
+    calls_by_hour: dict[str, int] = field(default_factory=dict)
+    calls_by_day: dict[str, int] = field(default_factory=dict)
+    rules: list[RuleStats] = field(default_factory=list)
+    """The noisiest first."""
+    waits: Waits = Waits()
+
+
+async def gather(path: Path) -> Stats:
+    return await aside(path, _stats)
+
+
+def _stats(database: sqlite3.Connection) -> Stats:
+    database.execute("BEGIN")
+    outcomes, deciders = Counter[str](), Counter[str]()
+    for outcome, decider, calls in database.execute(
+        f"SELECT outcome, decided_by, sum(records) FROM {_TALLIES}"
+        " WHERE type = 'call' AND records GROUP BY 1, 2"
+    ):
+        outcomes[outcome] += calls
+        deciders[decider] += calls
+    by_hour, by_day = _over_time(database, time.time())
+    return Stats(
+        calls=outcomes.total(),
+        outcomes=dict(outcomes.most_common()),
+        decided_by=dict(deciders.most_common()),
+        calls_by_hour=by_hour,
+        calls_by_day=by_day,
+        rules=_rules(database),
+        waits=_waits(database),
+    )
+
+
+def _over_time(database: sqlite3.Connection, now: float) -> tuple[dict[str, int], dict[str, int]]:
+    """The latest hours and days in local time, oldest first, the empty ones included."""
+    hours, days = Counter[str](), Counter[str]()
+    for slot, calls in database.execute(
+        f"SELECT slot, sum(records) FROM {_TALLIES} WHERE type = 'call' AND slot > ? GROUP BY 1",
+        [(now - (DAYS + 1) * 86400) // SLOT_SECONDS],
+    ):
+        hours[hour := _hour_of(slot * SLOT_SECONDS)] += calls
+        days[hour[:10]] += calls
+    latest_hours = (_hour_of(now - 3600 * ago) for ago in reversed(range(HOURS)))
+    latest_days = (str(date.fromtimestamp(now) - timedelta(ago)) for ago in reversed(range(DAYS)))
+    return {hour: hours[hour] for hour in latest_hours}, {day: days[day] for day in latest_days}
+
+
+def _hour_of(moment: float) -> str:
+    return datetime.fromtimestamp(moment).astimezone().replace(minute=0).isoformat("T", "minutes")
+
+
+def _rules(database: sqlite3.Connection) -> list[RuleStats]:
+    by_name: dict[str, RuleStats] = {}
+    for name, outcome, decider, calls in database.execute(_RULE_TALLIES):
+        rule = by_name.setdefault(name, RuleStats(name))
+        rule.matched += calls
+        rule.asked += calls if decider in _NEEDED_A_PERSON else 0
+        if decider == Decider.PERSON:
+            rule.approved += calls if outcome == Outcome.ALLOWED else 0
+            rule.denied += calls if outcome in (Outcome.BLOCKED, Outcome.STOPPED) else 0
+    rules = [rule for rule in by_name.values() if rule.matched]
+    for rule in rules:
+        if answers := rule.approved + rule.denied:
+            rule.approval_rate = round(rule.approved / answers, 3)
+    return sorted(rules, key=lambda rule: (-rule.asked, -rule.matched, rule.rule))
+
+
+def _waits(database: sqlite3.Connection) -> Waits:
+    waits = [seconds for (seconds,) in database.execute(_WAITS)]
+    if not (count := len(waits)):
+        return Waits()
+    median = (waits[(count - 1) // 2] + waits[count // 2]) / 2
+    figures = sum(waits), median, waits[count * 95 // 100], waits[-1]
+    return Waits(count, *(round(seconds, 3) for seconds in figures))
