@@ -62,9 +62,10 @@ class CommandHooks(Agent):
 
     def reply(self, event: str, verdict: Verdict, mode: Mode, payload: bytes = b"") -> bytes:
         if event == self.tool_event:
-            rewritten = verdict.rewritten and self.toolbox.rewritten(
-                parse(ToolPayload, payload).tool_input, verdict.rewritten
-            )
+            rewritten = None
+            if verdict.rewritten:
+                arguments = parse(ToolPayload, payload).tool_input
+                rewritten = self.toolbox.rewritten(arguments, verdict.rewritten)
             reply = self._before_tool(verdict, rewritten)
         elif event == "PermissionRequest":
             reply = specific(event, decision=self._for_dialog(verdict))

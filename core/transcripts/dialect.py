@@ -1,0 +1,97 @@
+"""What the readers of each agent's transcript share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bouncer.core import calls
+from bouncer.core.agents.base import Environment, Json
+from bouncer.core.agents.payloads import text_in
+from bouncer.core.agents.tools import Toolbox
+from bouncer.core.calls import Call, Event, Kind, Session
+
+_MAX_UNFINISHED = 256
+
+
+class Usage(NamedTuple):
+    context_tokens: int
+    """How much of the model's window the conversation filled, as of its latest answer."""
+    model: str | None = None
+    window: int | None = None
+    """Only Codex records it."""
+
+
+class Dialect(ABC):
+    """Reads one file's entries in order, and keeps what the later ones leave unsaid."""
+
+    agent: str
+    toolbox: Toolbox
+    stored_at: tuple[str, ...]
+    """Globs from the agent's folder."""
+
+    def __init__(self, path: str, environment: Environment) -> None:
+        self.usage: Usage | None = None
+        self._whence = (environment, path)
+        self._session = Session(self.agent, "")
+        self._cwd = "/"
+        self._subagent: str | None = None
+        self._unfinished: dict[str, Call] = {}
+
+    @staticmethod
+    @abstractmethod
+    def recognises(entry: Json) -> bool: ...
+
+    @abstractmethod
+    def read(self, entry: Json) -> Iterator[Event]: ...
+
+    def _locate(self, session_id: object, cwd: object) -> None:
+        if isinstance(session_id, str):
+            self._session = Session(self.agent, session_id)
+        if isinstance(cwd, str) and cwd.startswith("/"):
+            self._cwd = cwd
+
+    def _context(self, content: object) -> Event:
+        """Instructions that the model was given, which are no words of the user's."""
+        return calls.SessionStarted(
+            self._session, self._cwd, "context", False, *self._whence, None, text_in(content)
+        )
+
+    def _prompt(self, text: str) -> Event:
+        return calls.UserPrompt(self._session, self._cwd, text, *self._whence)
+
+    def _answer(self, text: str, *, is_rate_limited: bool = False) -> Event:
+        return calls.TurnEnded(
+            self._session, self._cwd, text, *self._whence, is_rate_limited=is_rate_limited
+        )
+
+    def _call(self, call_id: str, tool: str, arguments: Json) -> Call:
+        call = self.toolbox.fill(self._outline(call_id, tool), arguments)
+        self._unfinished[call_id] = call
+        if len(self._unfinished) > _MAX_UNFINISHED:
+            del self._unfinished[next(iter(self._unfinished))]
+        return call
+
+    def _result(self, call_id: str, output: object, *, failed: bool) -> Event:
+        """A call that was made before the reading began is known only by its id."""
+        call = self._unfinished.pop(call_id, None) or self._outline(call_id, "")
+        return calls.CallFinished(call, failed, text_in(output))
+
+    def _outline(self, call_id: str, tool: str) -> Call:
+        environment, path = self._whence
+        return Call(
+            self._session,
+            self._cwd,
+            tool,
+            Kind.OTHER,
+            "",
+            environment=environment,
+            tool_call_id=call_id,
+            subagent=self._subagent,
+            transcript=path,
+        )
+
+
+def blocks_in(content: object, kind: str) -> list[Json]:
+    """A message's content is either its text or a list of typed blocks."""
+    blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
+    return [block for block in blocks if block.get("type") == kind]
