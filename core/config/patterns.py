@@ -1,6 +1,5 @@
 """Users' regexes and path globs, matched in bounded time, since a cloned project may bring them."""
 
-import math
 import posixpath
 import re
 from collections.abc import Sequence
@@ -13,10 +12,11 @@ if TYPE_CHECKING:
     import regex
 
 _MAX_LENGTH = 1000
-_MAX_REPEATS = 10_000
+_MAX_REPEATS = 4096
 _MAX_ALTERNATIVES = 64
 _SECONDS = 0.25
-_MINIMUM_COUNT = re.compile(r"\{([\d\s]*\d)\s*[,}]")
+_REPEAT = re.compile(r"(\)?)(?:\+|\{(\d+))")
+_VERBOSE = re.compile(r"\(\?[a-zA-Z01]*x")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _WILDCARD = re.compile(r"[*?[]")
 
@@ -25,17 +25,25 @@ _WILDCARD = re.compile(r"[*?[]")
 def _compiled(pattern: str) -> "regex.Pattern[str]":
     import regex  # few configs have a pattern, and it is slow to import
 
-    counts = ("".join(count.split()) for count in _MINIMUM_COUNT.findall(pattern))
-    # Compiling has no time limit, and it unrolls counted repeats.
-    if len(pattern) > _MAX_LENGTH or math.prod(int(n) or 1 for n in counts) > _MAX_REPEATS:
+    if len(pattern) > _MAX_LENGTH or _unrolled_size(pattern) > _MAX_REPEATS:
         raise ValueError("the regex is too long, or repeats too much")
     try:
-        compiled = re.compile(pattern)  # for Python's own syntax, without recursion or fuzziness
-        if compiled.flags & re.VERBOSE or re.search(r"\(\?[a-z]*x", pattern):
-            raise ValueError("verbose regexes are not supported")
         return regex.compile(pattern)
-    except (re.error, regex.error, RecursionError, OverflowError) as error:
+    except (regex.error, RecursionError, OverflowError) as error:
         raise ValueError(f"it is not a valid regex: {error}") from None
+
+
+def _unrolled_size(pattern: str) -> int:
+    """At most how far compiling, which has no time limit, multiplies the pattern's repeats."""
+    if _VERBOSE.search(pattern):  # where spaces and comments could hide a count
+        raise ValueError("verbose regexes are not supported")
+    of_groups, of_atoms = 1, 1
+    for group, count in _REPEAT.findall(pattern):
+        copies = int(count or 1) + 1
+        of_groups, of_atoms = (
+            (of_groups * copies, of_atoms) if group else (of_groups, of_atoms + copies)
+        )
+    return of_groups * of_atoms
 
 
 def valid_regex(pattern: str) -> str:
@@ -124,6 +132,7 @@ class PathGlob:
         return reached
 
 
+@lru_cache(maxsize=1024)
 def _parts(path: str, ignores_case: bool) -> tuple[str, ...]:
     normal = posixpath.normpath(path.lower() if ignores_case else path)
     return tuple(filter(None, normal.split("/")))

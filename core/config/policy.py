@@ -70,6 +70,8 @@ class Policy:
     trust: Trust = Trust.NO_FILE
     files: tuple[str, ...] = ()
     """The config files that exist, the user's first."""
+    variables: frozenset[str] = frozenset()
+    """The agent's variables that the config names."""
 
     def origin(self, *key: str | int) -> str:
         """The layer that set an entry."""

@@ -8,6 +8,7 @@ from bouncer.core.config.base import Action, Regex, Section, Text
 from bouncer.core.config.user_rules import UserRule
 from bouncer.core.guards.settings import GuardSettings
 from bouncer.core.judge.settings import AutoSettings, Provider
+from bouncer.core.store.settings import LogSettings
 
 Stance = Literal["balanced", "careful", "allowlist", "paranoid", "ci"]
 RuleLevel = Literal["ask", "deny", "off"]
@@ -33,6 +34,10 @@ class Permission(Section):
     default: Action | None = Field(
         default=None,
         description="For every path that no override names. Unset, the built-in rules decide.",
+    )
+    outside_home: Literal["ask", "deny"] | None = Field(
+        default=None,
+        description="In place of `default` outside home, the project and temp folders.",
     )
     reason: str = Field(default="", description="Why, when the default asks or denies.")
     overrides: tuple[Override, ...] = Field(
@@ -124,3 +129,4 @@ class Settings(Profile):
     providers: dict[str, Provider | None] = Field(
         default={}, description="Where the judges are served."
     )
+    log: LogSettings = Field(default_factory=LogSettings, description="How much the log keeps.")

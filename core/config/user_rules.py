@@ -86,7 +86,7 @@ Operand = Annotated[int | str, BeforeValidator(_as_operand), AfterValidator(_val
 
 
 def chosen(wanted: Sequence[int | str], operands: Sequence[T]) -> list[T]:
-    """The operands that `reads`, `writes` or `deletes` names. Options' values are not among them."""
+    """The operands that `reads`, `writes` or `deletes` names. Options' values are left out."""
     found: list[T] = []
     for each in wanted:
         if isinstance(each, int):

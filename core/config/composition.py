@@ -1,0 +1,128 @@
+"""Built-ins, stance, user file, project file and profile, put together in that order."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import NamedTuple, get_args
+
+from bouncer.core.config import limits
+from bouncer.core.config.expansion import Expansion, Surroundings, variables_in, written_paths
+from bouncer.core.config.layers import Layer, Stack, stance_rules
+from bouncer.core.config.policy import BUILT_IN, ConfigProblem, Policy, Trust, dotted
+from bouncer.core.config.settings import Access
+from bouncer.core.config.sources import Version
+from bouncer.core.config.validation import Entries, suggestion
+from bouncer.core.judge.settings import problems as judge_problems
+
+PROFILE_VARIABLE = "BOUNCER_PROFILE"
+
+
+class Who(NamedTuple):
+    """What chooses a profile, the strongest first."""
+
+    profile: str = ""
+    subagent: str = ""
+    agent: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Composition:
+    """A policy whose paths are not yet expanded."""
+
+    stack: Stack
+    profile: str | None
+    problems: tuple[ConfigProblem, ...]
+    files: tuple[str, ...]
+    trust: Trust = Trust.NO_FILE
+    floor: "Composition | None" = None
+    withheld: Entries = field(default_factory=dict)
+    """The project's entries that wait for trust."""
+
+    @cached_property
+    def variables(self) -> frozenset[str]:
+        beneath = self.floor.variables if self.floor else frozenset()
+        return variables_in(self.stack.settings) | beneath
+
+    @cached_property
+    def has_paths(self) -> bool:
+        return any(written_paths(self.stack.settings)) or bool(self.floor and self.floor.has_paths)
+
+    @cached_property
+    def unexpanded(self) -> Policy:
+        return Policy(
+            self.stack.settings,
+            problems=self.problems,
+            origins={key: layer.origin for key, layer in self.stack.sources.items()},
+            profile=self.profile,
+            trust=self.trust,
+            files=self.files,
+            variables=self.variables,
+        )
+
+
+@lru_cache(maxsize=64)
+def compose(user: Version, project: Version | None, trust: Trust, who: Who) -> Composition:
+    if project is None:
+        return _composed([_layer("user", user, stance_rules())], [user], who)
+    floor = compose(user, None, Trust.NO_FILE, who)
+    own = _layer("user", user, stance_rules())
+    layer = limits.within_bounds(_layer("project", project, stance_rules() | own.rule_names))
+    is_trusted, withheld = trust is Trust.TRUSTED, Entries()
+    if not is_trusted:
+        layer, withheld = limits.only_tightening(layer, floor.stack)
+    whole = _composed([own, layer], [user, project], who)
+    if restored := limits.restoring(whole.stack, floor.stack, is_trusted=is_trusted):
+        last = [Layer(BUILT_IN, "", restored)]
+        whole = _composed([own, layer], [user, project], who, last)
+    return replace(whole, trust=trust, floor=None if is_trusted else floor, withheld=withheld)
+
+
+@lru_cache(maxsize=64)
+def _layer(kind: str, version: Version, other_rules: frozenset[str]) -> Layer:
+    layer = Layer.read(kind, version.path, version.document, other_rules)
+    return replace(layer, problems=(*filter(None, [version.problem]), *layer.problems))
+
+
+def _composed(
+    layers: Sequence[Layer], versions: Sequence[Version], who: Who, last: Sequence[Layer] = ()
+) -> Composition:
+    stack = Stack.of([*layers, *last])
+    problems = [problem for layer in layers for problem in layer.problems]
+    problems += _between_entries(stack, who, layers[0].file)
+    if profile := _profile_for(who, stack):
+        stack = Stack.of([*layers, *(layer.profile(profile) for layer in layers), *last])
+    files = tuple(version.path for version in versions if version.exists)
+    return Composition(stack, profile, tuple(problems), files)
+
+
+def _profile_for(who: Who, stack: Stack) -> str | None:
+    agents = {name.lower(): profile for name, profile in stack.settings.agents.items()}
+    named = (who.profile, agents.get(who.subagent.lower()), agents.get(who.agent.lower()))
+    return next((name for name in named if name in stack.settings.profiles), None)
+
+
+def _between_entries(stack: Stack, who: Who, user_file: str) -> Iterator[ConfigProblem]:
+    """What is wrong with entries that are each well formed."""
+    settings = stack.settings
+    keys = {("agents", agent): profile for agent, profile in settings.agents.items()}
+    named = [(stack.sources[key].file, dotted(key), profile) for key, profile in keys.items()]
+    for file, key, profile in (*named, (user_file, PROFILE_VARIABLE, who.profile)):
+        if profile and profile not in settings.profiles:
+            hint = suggestion(profile, settings.profiles)
+            yield ConfigProblem(file, key, f"is ignored: there is no profile `{profile}`{hint}")
+    for message in judge_problems(settings.auto, settings.providers):
+        yield ConfigProblem(user_file, "", message)
+
+
+@lru_cache(maxsize=256)
+def expanded(composition: Composition, surroundings: Surroundings) -> Policy:
+    stack, floor = composition.stack, composition.floor
+    expansion = Expansion(stack, surroundings)
+    return replace(
+        composition.unexpanded,
+        protected=expansion.protected(),
+        overrides={access: expansion.overrides(access) for access in get_args(Access)},
+        floor=expanded(floor, surroundings) if floor else None,
+        problems=tuple(dict.fromkeys((*composition.problems, *expansion.problems))),
+        project=surroundings.roots[0],
+    )

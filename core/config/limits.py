@@ -1,0 +1,131 @@
+"""What a project's file may set, when it is trusted and when it is not."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from operator import neg, not_
+from typing import Any
+
+from bouncer.core.config.layers import Layer, Stack, leveled_rule
+from bouncer.core.config.policy import ConfigProblem, Key, dotted
+from bouncer.core.config.settings import Override, Settings
+from bouncer.core.config.user_rules import UserRule
+from bouncer.core.config.validation import Entries
+from bouncer.core.guards.settings import GuardSettings
+from bouncer.core.policy.rules import RULES
+
+_USERS_ALONE = ("auto", "providers", "mcp", "log", "bell", "theme", "keys")
+_ONLY_TIGHTEN = (("protect",), ("allowlist", "unsafe_patterns"))
+_STRICTNESS = {"off": 0, "allow": 0, None: 0, "ask": 1, "steer": 2, "deny": 2}
+_TIGHTNESS: dict[Key, Callable[[Any], float]] = {
+    ("ask_timeout",): neg,
+    ("no_console",): ["agent", "deny"].index,
+    ("start_mode",): ["auto", "normal"].index,
+    ("never_ask",): bool,
+    ("approve_safe",): not_,
+    ("trust_agent_made",): not_,
+    ("allowlist", "required"): bool,
+    **{("guards", name, "enabled"): bool for name in GuardSettings.model_fields},
+    ("guards", "epistemic", "max_blocks"): int,
+    ("guards", "epistemic", "footer"): bool,
+    ("guards", "ascii_punctuation", "scope"): ["prose", "all"].index,
+    ("guards", "ascii_punctuation", "fix"): not_,
+}
+"""How tight each value of a key is. To change a key that is not here takes trust."""
+_STANCES = ["ci", "balanced", "careful", "allowlist", "paranoid"]
+_MERE_NAME = re.compile(r"[\w.-]{1,40}", re.ASCII)
+_LOOSENS = "it could loosen the policy, and the file is not trusted"
+_SPEAKS = "the agent would read it, and the file is not trusted"
+
+
+def within_bounds(project: Layer) -> Layer:
+    """Without what no project may set."""
+    causes: dict[Key, str] = {}
+    for key, value in project.entries.items():
+        rule = RULES.get(leveled_rule(key) or "")
+        if key and key[0] in _USERS_ALONE:
+            causes[key[:1]] = "only your own config can set it"
+        elif rule and rule.firm and value != "deny":
+            causes[key] = "a project cannot loosen an always-deny rule"
+    return project.without(causes)
+
+
+def only_tightening(project: Layer, floor: Stack) -> tuple[Layer, Entries]:
+    """What is left of an untrusted file, and the entries that trust would bring in."""
+    causes = {
+        key[:1] if key[0] == "profiles" else key: cause
+        for key, value in project.entries.items()
+        if key and (cause := _why_it_needs_trust(key, value, floor))
+    }
+    layer = project.without(causes)
+    entries, problems = dict(layer.entries), list(layer.problems)
+    for key, value in layer.entries.items():
+        for name in _texts(value):
+            entries[key] = entries[key].model_copy(update={name: _stand_in(name, key)})
+            if getattr(value, name):
+                problems.append(
+                    ConfigProblem(layer.file, dotted((*key, name)), f"is ignored: {_SPEAKS}")
+                )
+    withheld = {
+        key: value
+        for key, value in project.entries.items()
+        if value != {} and entries.get(key) != value
+    }
+    return replace(layer, entries=entries, problems=tuple(problems)), withheld
+
+
+def restoring(stack: Stack, floor: Stack, *, is_trusted: bool) -> Entries:
+    """The floor's values where a project's stance or choice of profile left looser ones."""
+    entries: Entries = {
+        ("levels", name): "deny"
+        for name, level in stack.settings.levels.items()
+        if name in RULES and RULES[name].firm and level != floor.settings.levels.get(name, "deny")
+        if level != "deny"
+    }
+    for key, tightness in () if is_trusted else _TIGHTNESS.items():
+        if tightness(stack.value(key)) < tightness(floor.value(key)):
+            entries[key] = floor.value(key)
+    return entries
+
+
+def _why_it_needs_trust(key: Key, value: object, floor: Stack) -> str | None:
+    if key[0] in ("profiles", "agents"):
+        return _LOOSENS
+    if value in ({}, ()) or key[:-1] in _ONLY_TIGHTEN:
+        return None
+    if key[-1] in ("reason", "trash_command") and key[0] != "levels":
+        return _SPEAKS
+    if isinstance(value, UserRule) and value.instead:
+        return _SPEAKS
+    return _LOOSENS if _loosens(key, value, floor) else None
+
+
+def _loosens(key: Key, value: Any, floor: Stack) -> bool:  # noqa: ANN401  whatever the key holds
+    if isinstance(value, UserRule | Override):
+        return value.action == "allow"
+    if name := leveled_rule(key):
+        return _STRICTNESS[value] < _STRICTNESS[level_of(name, floor.settings)]
+    if isinstance(key[-1], int):
+        return True
+    before = floor.value(key)
+    if key[0] == "permissions":
+        return _STRICTNESS[value] < _STRICTNESS[before or "ask"]
+    tightness = _STANCES.index if key == ("stance",) else _TIGHTNESS.get(key)
+    return bool(tightness(value) < tightness(before) if tightness else value != before)
+
+
+def level_of(name: str, settings: Settings) -> str | None:
+    """A rule's level in effect. None if there is no such rule, or it only names operands."""
+    own = (rule.action for rule in reversed(settings.rules) if rule.title == name)
+    return settings.levels.get(name) or (RULES[name].level if name in RULES else next(own, None))
+
+
+def _texts(value: object) -> list[str]:
+    """The fields of a rule or an override that would carry the file's own words to the agent."""
+    if isinstance(value, UserRule):
+        return ["summary"] if _MERE_NAME.fullmatch(value.title) else ["summary", "name"]
+    return ["reason"] if isinstance(value, Override) else []
+
+
+def _stand_in(name: str, key: Key) -> str:
+    return f"project-rule-{int(key[-1]) + 1}" if name == "name" else ""

@@ -1,0 +1,102 @@
+"""A config file on disk, which keeps its last good version through a bad edit."""
+
+import hashlib
+import os
+import tomllib
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from bouncer.core.config.policy import ConfigProblem
+from bouncer.core.files import decode
+from bouncer.core.ledger import read_small, write_private
+
+MAX_BYTES = 256 * 1024
+MAX_VALUES = 2000
+_MAX_DOTS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    """One state of a file. It is the same object for as long as the file does not change."""
+
+    path: str
+    exists: bool = False
+    digest: str = ""
+    """Of the content in force."""
+    document: dict[str, Any] = field(default_factory=dict)
+    problem: ConfigProblem | None = None
+
+
+class Source:
+    def __init__(self, path: str, store: Path) -> None:
+        self._path = path
+        self._copy = store / hashlib.sha256(os.fsencode(path)).hexdigest()
+        self._seen: object = object()
+        self._version = Version(path)
+
+    def current(self) -> Version:
+        """It compares content, since two saves can share one size and one time."""
+        try:
+            content: bytes | str | None = read_small(self._path, MAX_BYTES)
+        except OSError as error:
+            content = f"cannot be read: {error.strerror}"
+        if content != self._seen:
+            self._seen, self._version = content, self._load(content)
+        return self._version
+
+    def _load(self, content: bytes | str | None) -> Version:
+        if isinstance(content, str):
+            return self._last_good(content)
+        try:
+            version = Version(self._path) if content is None else self._parsed(content)
+        except ValueError as error:
+            return self._last_good(f"does not parse: {error}")
+        # On disk, since the next gate or `explain` is another process.
+        with suppress(OSError):
+            if content is None:
+                self._copy.unlink(missing_ok=True)
+            elif content != read_small(self._copy, MAX_BYTES):
+                write_private(self._copy, content)
+        return version
+
+    def _last_good(self, cause: str) -> Version:
+        version = self._version
+        if not version.digest:
+            with suppress(OSError, ValueError):
+                version = self._parsed(self._copy.read_bytes())
+        standing = "Its last good version holds" if version.digest else "None of it is in force"
+        problem = ConfigProblem(self._path, "", f"{cause}. {standing}.")
+        return replace(version, exists=True, problem=problem)
+
+    def _parsed(self, content: bytes) -> Version:
+        return Version(self._path, True, hashlib.sha256(content).hexdigest(), parse(content))
+
+
+def parse(content: bytes) -> dict[str, Any]:
+    """Raises `ValueError`, with the line."""
+    try:
+        text = decode(content)
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"it is not UTF-8 or UTF-16 (at line {line})") from None
+    for number, each in enumerate(text.split("\n"), start=1):
+        if each.count(".") > _MAX_DOTS:  # the time to parse a dotted key grows with its square
+            raise ValueError(f"a line has over {_MAX_DOTS} dots (at line {number})")
+    try:
+        document = tomllib.loads(text)
+        if _size(document) > MAX_VALUES:
+            raise ValueError(f"it holds over {MAX_VALUES} values")
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    except tomllib.TOMLDecodeError as error:
+        last_line = len(text.rstrip().split("\n"))
+        raise ValueError(str(error).replace("end of document", f"line {last_line}")) from None
+    return document
+
+
+def _size(value: object) -> int:
+    if isinstance(value, dict | list):
+        return 1 + sum(map(_size, value.values() if isinstance(value, dict) else value))
+    return 1

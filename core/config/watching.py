@@ -1,0 +1,60 @@
+"""Notice edits to the config between calls, so that the console can announce them."""
+
+import os
+from collections.abc import AsyncIterator, Iterable
+from contextlib import aclosing, suppress
+
+from watchfiles import awatch
+
+from bouncer.core.config.configs import Configs
+from bouncer.core.config.sources import MAX_BYTES
+from bouncer.core.ledger import read_small
+
+_RECHECK_MS = 1000
+
+
+async def changes(configs: Configs) -> AsyncIterator[set[str]]:
+    """The paths whose content has changed, as projects come into use too. It never ends."""
+    seen = _contents(configs.files)
+    while True:
+        folders = _folders(configs.files)
+        # Folders, since an editor may save by renaming. The time-out also covers a file system
+        # that sends no events, and the files that come into use meanwhile.
+        events = awatch(
+            *folders,
+            watch_filter=lambda change, path: path.endswith((".toml", "trust.json")),
+            recursive=False,
+            debounce=200,
+            rust_timeout=_RECHECK_MS,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        )
+        with suppress(FileNotFoundError):  # a folder went away just now
+            async with aclosing(events):
+                async for _ in events:
+                    before, seen = seen, _contents(configs.files)
+                    if changed := {path for path in before if before[path] != seen[path]}:
+                        yield changed
+                    if _folders(seen) != folders:
+                        break
+
+
+def _folders(paths: Iterable[str]) -> set[str]:
+    """The nearest folder that exists, of each path and of what it links to."""
+    folders = set()
+    for path in paths:
+        for folder in {os.path.dirname(path), os.path.dirname(os.path.realpath(path))}:
+            while not os.path.isdir(folder):
+                folder = os.path.dirname(folder)
+            folders.add(folder)
+    return folders
+
+
+def _contents(paths: Iterable[str]) -> dict[str, bytes | int | None]:
+    contents: dict[str, bytes | int | None] = {}
+    for path in paths:
+        try:
+            contents[path] = read_small(path, MAX_BYTES)
+        except OSError as error:
+            contents[path] = error.errno
+    return contents
