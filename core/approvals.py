@@ -8,7 +8,7 @@ import shlex
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from bouncer.core.calls import UNKNOWN, Call, Kind, Level, Match
@@ -139,7 +139,7 @@ class Approvals:
 
     def _parsed(self, project: str, rows: list[dict[str, Any]]) -> list[Approval]:
         try:
-            return [Approval(project, **row | {"rules": tuple(row["rules"])}) for row in rows]
+            return [replace(Approval(project, **row), rules=tuple(row["rules"])) for row in rows]
         except (TypeError, KeyError):
             raise Problem(f"{self._ledger.path} has a damaged entry. Mend or delete it.") from None
 
