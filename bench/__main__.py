@@ -15,7 +15,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bouncer.core import ruling
-from bouncer.core.calls import Call, Kind, Mode, Session
+from bouncer.core.calls import Call, Kind, Session
+from bouncer.core.config.policy import Policy
 from bouncer.core.policy.settle import settle
 from tests import DATA
 from tests.world import World
@@ -65,11 +66,12 @@ def pi_round_trip(world: World) -> Measure:
 def verdicts(world: World, commands: list[str]) -> Measure:
     shares = iter([commands[start::ROUNDS] for start in range(ROUNDS)])
     ruling.warm_up()
+    policy = Policy()
 
     def time_one(command: str) -> float:
         call = Call(Session("", ""), str(world.project), "", Kind.SHELL, command, (), world.env)
         start = time.perf_counter()
-        settle(call, ruling.matches_for(call, world.folders), (), Mode.NORMAL)
+        settle(call, ruling.rule(call, world.folders, policy).matches)
         return time.perf_counter() - start
 
     return lambda: [time_one(command) for command in next(shares)]

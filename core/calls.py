@@ -1,14 +1,20 @@
 """The frozen values that the stages pass along."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 UNKNOWN = "\ufffc"
 """Stands in a word or a path for any part whose value only running the call would tell."""
 
 MAX_PATH = 4096
+
+Recollection = Mapping[str, Mapping[str, Any]]
+"""What ruling may know of a session's past: the entries of its memory, by topic."""
+NO_PAST: Recollection = {}
 
 
 class Span(NamedTuple):
@@ -45,6 +51,8 @@ class Ability(StrEnum):
     STOP = "stop"
     APPROVE_MCP = "approve-mcp"
     """It has an approval of its own for MCP tools."""
+    TYPE_UNSEEN = "type-unseen"
+    """It can send input to a running command, and no hook sees that."""
 
 
 class Edit(NamedTuple):
@@ -97,12 +105,25 @@ class Call:
     """Nobody is at the agent's keyboard, as under `claude -p`."""
     is_remote: bool = False
     """It comes from a container, so its paths are not this machine's."""
+    started_in: str | None = None
+    """Where its session began. That settles the project, wherever the agent has gone since."""
 
     @property
     def written(self) -> str:
         """The text that a write, an edit or a patch puts in its files."""
         texts = ([c.content or "", *(edit.new for edit in c.edits)] for c in self.changes)
         return "\n".join(text for change in texts for text in change if text)
+
+    @property
+    def digest(self) -> str:
+        """Of the exact call: masked text could stand for two commands that differ in a secret."""
+        exact = [self.tool, self.cwd, self.command, self.written]
+        return hashlib.sha256(json.dumps(exact).encode()).hexdigest()
+
+    @property
+    def pairing(self) -> str:
+        """What it has in common with its after-tool event. Not every agent gives its calls ids."""
+        return self.tool_call_id or self.digest
 
 
 @dataclass(frozen=True, slots=True)
@@ -206,6 +227,8 @@ class Match:
     """More for the person and the record, such as why an exemption did not apply."""
     origin: str = "built-in"
     """Where its level was set."""
+    steers: bool = False
+    """It is a steer rule's, which has nothing to add when the call is refused anyway."""
 
 
 class Mode(StrEnum):
@@ -255,11 +278,14 @@ class Verdict:
     """One line for the user, under the agent's last message."""
     details: Mapping[str, object] = field(default_factory=dict, repr=False)
     """More for the record."""
+    is_partial: bool = False
+    """The asks were approved, but the line has more, which is left to the agent's own checks."""
 
     @property
     def approves(self) -> bool:
         """Someone passed the whole call. Merely matching nothing widens no permission."""
-        return self.outcome is Outcome.ALLOWED and self.decided_by is not Decider.NONE
+        is_passed = self.outcome is Outcome.ALLOWED and self.decided_by is not Decider.NONE
+        return is_passed and not self.is_partial
 
 
 NO_OPINION = Verdict(Outcome.ALLOWED)

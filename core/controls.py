@@ -12,7 +12,9 @@ class Controls:
         self._gate = gate
 
     async def allow_for_session(self, ask: Ask) -> None:
-        await self._gate.allow_for_session(ask)
+        if self._gate.desk.answer(ask, ask.allowed()):
+            await self._gate.log.remember_allow(ask.id, ask.call, ask.matches)
+            await self._gate.settle_again()
 
     async def switch_mode(self, session: Session | None, mode: Mode) -> None:
         """No session means all of them."""

@@ -4,21 +4,27 @@ import asyncio
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from bouncer.core import calls, ruling
 from bouncer.core.agents import ADAPTERS
 from bouncer.core.calls import Call, Decider, Event, Kind, Match, Mode, Outcome, Session, Verdict
+from bouncer.core.config.configs import Configs
+from bouncer.core.config.policy import Policy
 from bouncer.core.desk import Ask, Desk
 from bouncer.core.errors import Problem, describe
 from bouncer.core.folders import Folders
+from bouncer.core.followups import Followups
+from bouncer.core.footprint import Footprint
 from bouncer.core.modes import Modes
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
-from bouncer.core.policy import wording
-from bouncer.core.policy.config import ConfigFile
+from bouncer.core.policy import matching, wording
 from bouncer.core.policy.rules import RULES
-from bouncer.core.policy.settle import settle, without_console
+from bouncer.core.policy.settle import SAFE, Remembered, settle, without_console
+from bouncer.core.ruling import Ruling
+from bouncer.core.sessions import Sessions
 from bouncer.core.store import records
 from bouncer.core.store.log import Log
 from bouncer.core.store.records import Record
@@ -35,24 +41,26 @@ class Gate:
         self.log = log
         self.desk = desk
         self.modes = Modes()
-        self.config = ConfigFile(folders.config_file)
-        self.latest_session: Session | None = None
-        self.has_latest_ended = False
+        self.sessions = Sessions()
+        self.configs = Configs(folders)
+        self.footprint = Footprint(log.memory)
+        self.followups = Followups(log.memory)
+        self.allow_once = self.followups.allow_once
 
     async def handle(self, request: Request, caller: Caller) -> bytes:
         """The agent's reply. Whatever is raised reaches the client, which denies a tool call."""
         event = None
         try:
             event = await _sized(request, lambda: _adapt(request))
-            self._note_activity(event)
+            self.sessions.note(event)
             match event:
                 case Call():
-                    verdict = await self._decide(event, request, caller)
+                    call = await self.footprint.located(event)
+                    verdict = await self._decide(call, request, caller)
                 case calls.OwnPrompt(call):
                     verdict = await self._mirror(call, request, caller)
                 case _:
-                    verdict = calls.NO_OPINION
-                    await self._take_note(event, request)
+                    verdict = await self._take_note(event, request)
         except Exception as error:
             with suppress(Exception):  # the log itself may be what failed
                 await self.log.commit(_fault_record(request, event, describe(error)))
@@ -64,31 +72,78 @@ class Gate:
         return ADAPTERS[request.agent].reply(request.event, verdict, mode)
 
     async def _decide(self, call: Call, request: Request, caller: Caller) -> Verdict:
-        matches = await _sized(request, lambda: ruling.matches_for(call, self.folders))
+        policy, mode = self.policy_for(call), self.modes.of(call.session)
+        ruled = await self.rule(call, policy)
+        matches = ruled.matches
+        if mode is Mode.AUTO:
+            matches += matching.in_order(matching.always_asked(ruled.steps, policy), policy)
         record = await _sized(request, lambda: records.of_call(request.id, "call", call, matches))
-        verdict = calls.ABANDONED if caller.gone.done() else await self._settle(call, matches)
-        if verdict.outcome is not Outcome.WAITING:
-            return await self._commit(record, verdict)
-        settings = self.config.current().settings
+        if caller.gone.done():
+            return await self._commit(record, calls.ABANDONED)
+        verdict = SAFE if ruled.is_safe and not matches else await self.settle(call, matches)
+        if verdict.outcome is Outcome.WAITING:
+            verdict = await self._ask(call, matches, policy, record, request, caller)
+        verdict = await self._commit(record, verdict, mode)
+        if verdict.outcome in (Outcome.ALLOWED, Outcome.DEFERRED):
+            await self.footprint.released(call, ruled.steps)
+            if verdict.note:
+                await self.followups.hold_note(verdict.rewritten or call, verdict.note)
+        return verdict
+
+    def policy_for(self, call: Call) -> Policy:
+        return self.configs.policy_for(
+            call.cwd,
+            agent=call.session.agent,
+            subagent=call.subagent,
+            environment=call.environment,
+            started_in=call.started_in,
+        )
+
+    async def rule(self, call: Call, policy: Policy | None = None) -> Ruling:
+        """On the loop where that is quick, and in a thread where it is not."""
+        arguments = (
+            call,
+            self.folders,
+            policy or self.policy_for(call),
+            await self.footprint.recall(call),
+        )
+        if len(call.command) + len(call.written) <= _SMALL_PAYLOAD:
+            with suppress(ruling.WouldBlock):
+                return ruling.rule(*arguments, may_block=False)
+        return await asyncio.to_thread(ruling.rule, *arguments)
+
+    async def settle(self, call: Call, matches: tuple[Match, ...]) -> Verdict:
+        if not matches:
+            return calls.NO_OPINION
+        rules = await self.log.allowed_rules(call)
+        remembered = Remembered({m: Decider.SESSION for m in matches if m.rule in rules})
+        return settle(call, matches, self.modes.of(call.session), remembered)
+
+    async def _ask(
+        self,
+        call: Call,
+        matches: tuple[Match, ...],
+        policy: Policy,
+        record: Record,
+        request: Request,
+        caller: Caller,
+    ) -> Verdict:
+        if (note := await self.followups.take_pass(call)) is not None:
+            return Verdict(Outcome.ALLOWED, Decider.PERSON, note=note)
         if not self.desk.is_attended:
-            use_dialog = settings.no_console == "agent"
-            return await self._commit(record, without_console(call, matches, use_dialog=use_dialog))
-        timeout = min(settings.ask_timeout, request.deadline - _DEADLINE_MARGIN)
-        return await self._ask(Ask(request.id, call, matches, timeout), record, caller)
+            return without_console(call, matches, policy.settings)
+        timeout = min(policy.settings.ask_timeout, request.deadline - _DEADLINE_MARGIN)
+        return await self._wait(Ask(request.id, call, matches, timeout), record, caller)
 
-    async def _settle(self, call: Call, matches: tuple[Match, ...]) -> Verdict:
-        remembered = await self.log.allowed_rules(call) if matches else ()
-        return settle(call, matches, remembered, self.modes.of(call.session))
-
-    async def _ask(self, ask: Ask, record: Record, caller: Caller) -> Verdict:
+    async def _wait(self, ask: Ask, record: Record, caller: Caller) -> Verdict:
         verdict = await self._commit(record, calls.WAITING)
         if verdict.outcome is not Outcome.WAITING:
             return verdict  # an earlier gate answered it
-        return await self._commit(record, await self.desk.wait(ask, caller))
+        return await self.desk.wait(ask, caller)
 
-    async def _commit(self, record: Record, verdict: Verdict) -> Verdict:
+    async def _commit(self, record: Record, verdict: Verdict, mode: Mode | None = None) -> Verdict:
         """The verdict that stands: this one, unless the id was answered before."""
-        settled = record.settled(verdict)
+        settled = record.settled(verdict, mode)
         committed = await self.log.commit(settled)
         return verdict if committed is settled else committed.verdict
 
@@ -99,24 +154,19 @@ class Gate:
         record = await _sized(
             request, lambda: records.of_call(request.id, "permission", call, matches)
         )
-        if not (self.desk.is_attended and self.config.current().settings.mirror_prompts):
+        if not (self.desk.is_attended and self.policy_for(call).settings.mirror_prompts):
             return await self._commit(record, calls.LEFT_TO_DIALOG)
-        timeout = request.deadline - _DEADLINE_MARGIN
-        return await self._ask(
-            Ask(request.id, call, matches, timeout, is_mirror=True), record, caller
-        )
+        ask = Ask(request.id, call, matches, request.deadline - _DEADLINE_MARGIN, is_mirror=True)
+        return await self._commit(record, await self._wait(ask, record, caller))
 
-    def _note_activity(self, event: Event) -> None:
-        if isinstance(event, Call | calls.UserPrompt | calls.SessionStarted):
-            self.latest_session, self.has_latest_ended = event.session, False
-        elif isinstance(event, calls.SessionEnded) and event.session == self.latest_session:
-            self.has_latest_ended = True
-
-    async def _take_note(self, event: Event, request: Request) -> None:
+    async def _take_note(self, event: Event, request: Request) -> Verdict:
+        await self.footprint.note(event)
+        await self.followups.note(event)
         match event:
             case calls.CallFinished(call, failed):
                 self.desk.clear_mirrors(call.session, call)
                 await self.log.note_result(call, failed=failed)
+                return replace(calls.NO_OPINION, note=await self.followups.take_note(call))
             case calls.UserPrompt(session):
                 self.desk.clear_mirrors(session)
                 await self.log.commit(
@@ -126,6 +176,11 @@ class Gate:
                 await self.log.commit(
                     records.of_session(request.id, event, ruling.reader_problem())
                 )
+                policy = self.configs.policy_for(
+                    event.cwd, agent=event.session.agent, environment=event.environment
+                )
+                if policy.settings.trust_agent_made:
+                    return replace(calls.NO_OPINION, note=wording.RECIPE)
             case calls.TurnEnded(session):
                 self.desk.clear_mirrors(session)
             case calls.SessionEnded(session):
@@ -133,28 +188,22 @@ class Gate:
                 await self.log.forget_allows(session)
                 if session in self.modes.by_session:
                     await self.switch_mode(session, self.modes.for_all, "the session ended")
-
-    # What a person can do beyond answering. Nothing that arrives on the pipe leads to an approval.
-
-    async def allow_for_session(self, ask: Ask) -> None:
-        if self.desk.answer(ask, ask.allowed()):
-            await self.log.remember_allow(ask.id, ask.call, ask.matches)
-            await self._settle_again()
+        return calls.NO_OPINION
 
     async def switch_mode(self, session: Session | None, mode: Mode, cause: str) -> None:
         """No session means all of them."""
         self.modes.set(session, mode)
         self.desk.on_change()
         await self.log.commit(records.of_mode(session, mode, cause))
-        await self._settle_again()
+        await self.settle_again()
 
-    async def _settle_again(self) -> None:
+    async def settle_again(self) -> None:
+        """Release the waiting calls that a new mode or a new approval covers."""
         for ask in self.desk.asks:
-            if (
-                not ask.is_mirror
-                and (verdict := await self._settle(ask.call, ask.matches)).approves
-            ):
-                self.desk.answer(ask, verdict)
+            if not ask.is_mirror:
+                verdict = await self.settle(ask.call, ask.matches)
+                if verdict.outcome is Outcome.ALLOWED:
+                    self.desk.answer(ask, verdict)
 
 
 def _adapt(request: Request) -> Event:

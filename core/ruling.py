@@ -1,27 +1,68 @@
 """Read, observe, rule: the one way from a call to its matches, for the gate and `explain` alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 
-from bouncer.core.calls import Call, Kind, Match, Span
-from bouncer.core.effects import Act, Effect, Step
+from bouncer.core import observe
+from bouncer.core.calls import NO_PAST, Call, Kind, Match, Recollection, Span
+from bouncer.core.config.policy import Policy
+from bouncer.core.effects import Step
+from bouncer.core.effects.file_tools import steps_of_file_tool
 from bouncer.core.errors import Unreadable, describe
 from bouncer.core.folders import Folders
-from bouncer.core.observe import observe
-from bouncer.core.policy.rules import RULES, rule_on
+from bouncer.core.policy import matching
+from bouncer.core.policy.rules import RULES
 from bouncer.core.secrets import masked_start
 
-_FILE_ACTS = {Kind.READ: Act.READ, Kind.WRITE: Act.WRITE, Kind.EDIT: Act.WRITE}
 _EXCERPT = 300
+_MAX_SCRIPT_DEPTH = 4
+_Reader = Callable[[Call, Mapping[str, str]], tuple[list[Step], tuple[str, ...]]]
 
 
-def matches_for(call: Call, folders: Folders) -> tuple[Match, ...]:
+@dataclass(frozen=True)
+class Ruling:
+    steps: Sequence[Step]
+    matches: tuple[Match, ...]
+    is_safe: bool = False
+    """The policy approves the line outright."""
+
+
+class WouldBlock(Exception):
+    """Ruling on this call takes git, a walk or reading files, so it belongs in a thread."""
+
+
+def rule(
+    call: Call,
+    folders: Folders,
+    policy: Policy,
+    memory: Recollection = NO_PAST,
+    *,
+    may_block: bool = True,
+) -> Ruling:
     try:
-        steps = _read(call)
+        steps = _read(call, memory, may_block)
     except Unreadable as error:
-        return (_unreadable(call.command, error),)
-    return rule_on(call, steps, observe(call, steps, folders))
+        return Ruling((), (_unreadable(call.command, error),))
+    if not may_block and observe.is_slow(steps):
+        raise WouldBlock
+    matches: list[Match] = []
+    is_safe = True
+    for each in _policies(policy):
+        declared = matching.with_declared_effects(call, steps, each)
+        facts = observe.observe(call, declared, folders, each, memory)
+        found, is_safe_here = matching.rule_on(call, declared, facts, each)
+        matches += matching.in_order(found, each)
+        is_safe &= is_safe_here
+    return Ruling(steps, matching.in_order(matches, policy), is_safe and not matches)
+
+
+def _policies(policy: Policy) -> Iterator[Policy]:
+    """An untrusted project file can only tighten, since what holds without it holds too."""
+    if policy.floor:
+        yield policy.floor
+    yield policy
 
 
 def reader_problem() -> str | None:
@@ -40,7 +81,7 @@ def warm_up() -> None:
 
 
 @cache
-def _load_reader() -> Callable[[Call], list[Step]] | str:
+def _load_reader() -> _Reader | str:
     """Imported here so that a damaged install still has a gate, which denies and says why."""
     try:
         from bouncer.core.effects.lines import steps_of_line
@@ -49,15 +90,22 @@ def _load_reader() -> Callable[[Call], list[Step]] | str:
     return steps_of_line
 
 
-def _read(call: Call) -> list[Step]:
-    if act := _FILE_ACTS.get(call.kind):
-        return [Step(call.command, Span(0, len(call.command)), (Effect(act, call.command),))]
+def _read(call: Call, memory: Recollection, may_block: bool) -> list[Step]:
+    """Scripts that the agent wrote are read too, and so are those that they run."""
     if call.kind is not Kind.SHELL:
-        return []
+        return steps_of_file_tool(call)
     reader = _load_reader()
     if isinstance(reader, str):
         raise Unreadable(reader, rule="parser-unavailable")
-    return reader(call)
+    scripts: dict[str, str] = {}
+    for _ in range(_MAX_SCRIPT_DEPTH):
+        steps, wanted = reader(call, scripts)
+        if not (paths := [p for p in observe.written_by_agent(wanted, memory) if p not in scripts]):
+            return steps
+        if not may_block:
+            raise WouldBlock
+        scripts |= {path: observe.script(path) for path in paths}
+    raise Unreadable("its scripts run one another too deeply", rule="inline-too-deep")
 
 
 def _unreadable(line: str, error: Unreadable) -> Match:

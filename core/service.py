@@ -3,10 +3,10 @@
 import asyncio
 import os
 import signal
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 
 from bouncer.core import ruling
 from bouncer.core.calls import Mode
@@ -24,17 +24,19 @@ CHECK_SECONDS = 1.0
 class Service:
     gate: Gate
     server: Server
-    files: Mapping[Path, os.stat_result]
-    """The bell and the log, as they were when opened."""
+    bell: os.stat_result
+    """As it was when opened."""
 
     async def run_until(
         self, stop: asyncio.Event, is_done: Callable[[], bool] = lambda: False
     ) -> None:
         """Raises `Problem` once the gate can no longer hear calls, or record them."""
         while not stop.is_set() and not is_done():
-            for path, was in self.files.items():
-                if not (path.exists() and os.path.samestat(path.stat(), was)):
-                    raise Problem(f"{path} was removed, so this gate has closed")
+            bell = self.server.bell
+            if not (bell.exists() and os.path.samestat(bell.stat(), self.bell)):
+                raise Problem(f"{bell} was removed, so this gate has closed")
+            if not await self.gate.log.database.is_in_place():
+                raise Problem(f"{self.gate.folders.log} was removed, so this gate has closed")
             with suppress(TimeoutError):
                 await asyncio.wait_for(stop.wait(), CHECK_SECONDS)
 
@@ -45,15 +47,16 @@ async def open_service(
 ) -> AsyncIterator[Service]:
     """For the holder of the pipe's lock."""
     ruling.warm_up()
-    async with open_log(folders.log) as log:
-        gate = Gate(folders, log, Desk(is_attended=is_attended))
+    desk = Desk(is_attended=is_attended)
+    async with open_log(folders.log, on_damage=partial(desk.announce, is_problem=True)) as log:
+        gate = Gate(folders, log, desk)
         server = Server(folders.pipe, gate.handle)
         await log.abandon_waiting(keep=server.spooled())
         if mode is not Mode.NORMAL:
             await gate.switch_mode(None, mode, f"started with --{mode}")
         server.open()
         try:
-            yield Service(gate, server, {path: path.stat() for path in (server.bell, folders.log)})
+            yield Service(gate, server, server.bell.stat())
         finally:
             gate.desk.close()
             await server.close()

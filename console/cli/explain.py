@@ -81,7 +81,10 @@ def _explain(command: str, cwd: str) -> dict[str, Any]:
     call = Call(
         Session("", ""), os.path.abspath(cwd), "", Kind.SHELL, command, environment=environment
     )
-    matches = ruling.matches_for(call, Folders.from_environment())
+    from bouncer.core.config.configs import Configs
+
+    folders = Folders.from_environment()
+    matches = ruling.rule(call, folders, Configs(folders).policy_for(call.cwd)).matches
     return {"decision": decision(matches) or "allow", "matches": list(map(match_as_json, matches))}
 
 

@@ -41,8 +41,8 @@ def serve(yolo: bool) -> None:
         on_termination(stop.set)
         async with open_service(folders, is_attended=False, mode=mode) as service:
             click.echo(f"bouncer: listening in {folders.pipe}, mode {mode}", err=True)
-            for problem in service.gate.config.current().problems:
-                click.echo(f"bouncer: {one_line(problem)}", err=True)
+            for problem in service.gate.configs.user().problems:
+                click.echo(f"bouncer: {one_line(str(problem))}", err=True)
             await service.run_until(stop)
 
     folders = Folders.from_environment()

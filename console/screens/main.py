@@ -24,6 +24,7 @@ from bouncer.console.widgets.key_bar import KeyBar
 from bouncer.console.widgets.queue import Queue
 from bouncer.console.widgets.top_bar import TopBar
 from bouncer.core.calls import Mode, Session, Verdict
+from bouncer.core.controls import Controls
 from bouncer.core.demo import run_demo
 from bouncer.core.desk import Ask
 from bouncer.core.errors import describe
@@ -86,7 +87,7 @@ class MainScreen(Screen[None]):
     @property
     def session_in_view(self) -> Session | None:
         """The session in view: the selected call's, or else the one last heard from."""
-        return self._call.ask.call.session if self._call.ask else self._gate.latest_session
+        return self._call.ask.call.session if self._call.ask else self._gate.sessions.latest
 
     # Drawing
 
@@ -118,7 +119,10 @@ class MainScreen(Screen[None]):
             self._note = ""
             self.start_wait()
         self.query_one(TopBar).show(len(asks), self._gate.modes, self.session_in_view)
-        problems, banner = self._gate.config.current().problems, self.query_one("#problems", Static)
+        problems, banner = (
+            [*map(str, self._gate.configs.user().problems)],
+            self.query_one("#problems", Static),
+        )
         banner.update(Content(visible("\n".join(problems))))
         banner.display = bool(problems)
         self._draw_keys()
@@ -187,7 +191,9 @@ class MainScreen(Screen[None]):
         if ask and ask.is_mirror:
             self._tell("Its own prompts are not remembered: press a.")
         elif ask:
-            self.guard.unless_burst(lambda: self._start(self._gate.allow_for_session(ask)))
+            self.guard.unless_burst(
+                lambda: self._start(Controls(self._gate).allow_for_session(ask))
+            )
 
     def action_deny(self) -> None:
         if ask := self._call.ask:
@@ -217,7 +223,7 @@ class MainScreen(Screen[None]):
         session, modes = self.session_in_view, self._gate.modes
         if modes.of(session) is Mode.YOLO:
             self._switch(None if modes.for_all is Mode.YOLO else session, Mode.NORMAL)
-        elif session is None or (self._gate.has_latest_ended and not self._call.ask):
+        elif session is None or (not self._gate.sessions.get(session) and not self._call.ask):
             self.notify("No session is in view. `bouncer --yolo` covers all of them.")
         else:
 

@@ -19,6 +19,7 @@ class Act(Enum):
     WRITE_RAW = auto()
     COPY_INTO = auto()
     """Of files whose names the line does not give."""
+    MAKE_FOLDER = auto()
     LINK_TO = auto()
     MOVE = auto()
     DELETE = auto()
@@ -92,6 +93,8 @@ class Effect:
     path: str = ""
     """Absolute, but otherwise as it was typed."""
     is_glob: bool = False
+    only: tuple[str, ...] = ()
+    """Of what lies in the folder, it reaches only what has a name like one of these globs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,3 +108,7 @@ class Step:
     """None for a file tool's call."""
     second_opinion: bool = False
     """Only the second reader saw it."""
+
+    @property
+    def host(self) -> str:
+        return self.command.host if self.command else ""

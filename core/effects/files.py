@@ -1,14 +1,13 @@
-"""Programs that write, move and delete files."""
+"""Programs that write and delete files, or change who may use them."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import dropwhile, pairwise, takewhile
 
 from bouncer.core.effects import Act, Effect
+from bouncer.core.effects.finders import on_operands
 from bouncer.core.effects.tools import FileTool, Tool, on_paths
-from bouncer.core.shell.commands import Command, Value, origins
+from bouncer.core.shell.commands import Command
 from bouncer.core.shell.options import Options
 
 
@@ -26,127 +25,108 @@ def _output_to(declared: str, *options: str) -> FileTool:
     return FileTool(options=Options(declared), operands=slice(0), output_options=options)
 
 
-_RM = Options("-R|-r|--recursive -f|--force --interactive=? --preserve-root=?")
+RM = Options("-R|-r|--recursive -f|--force --interactive=? --preserve-root=?")
 
 
 def _rm(command: Command) -> Iterator[Effect]:
-    arguments = _RM.parse(command.args)
-    act = Act.DELETE_TREE if arguments.has("--recursive") else Act.DELETE
-    yield from on_paths(act, arguments.operands, command)
-    for origin in origins(arguments.operands):
-        if origin.program == "find":
-            yield from on_paths(Act.DELETE_FOUND, _find_roots(origin), origin)
+    arguments = RM.parse(command.args)
+    is_recursive = arguments.has("--recursive") or command.program in ("rimraf", "del-cli")
+    act = Act.DELETE_TREE if is_recursive else Act.DELETE
+    return on_operands(act, Act.DELETE_FOUND, arguments.operands, command)
 
 
-_FIND_LEADING = ("-H", "-L", "-P", "-E", "-d", "-s", "-x")
-_FIND_PATTERNS = ("-name", "-iname", "-path", "-ipath", "-regex", "-iregex")
-# An expression that leaves next to nothing out, and then deletes.
-_FIND_EVERYTHING = re.compile(
-    r"(?:(?:-depth|-xdev|-mount|-print|-type [fd]|-m(?:in|ax)depth \d+) )*"
-    r"(?:-delete|-exec(?:dir)? (?:\S*/)?rm )"
-)
+_SHRED = Options("-n|--iterations= -s|--size= --random-source= --remove=?")
+_TRUNCATE = Options("-r|--reference= -s|--size=")
 
 
-def _find(command: Command) -> Iterator[Effect]:
-    words = [arg.text for arg in command.args if arg.text not in _FIND_LEADING]
-    expression = list(dropwhile(_is_find_root, words))
-    if any(b == "-delete" and a not in _FIND_PATTERNS for a, b in pairwise(["", *expression])):
-        yield from on_paths(Act.DELETE_FOUND, _find_roots(command), command)
-    if _FIND_EVERYTHING.match(" ".join(expression)):
-        yield from on_paths(Act.EMPTY_TREE, _find_roots(command), command)
+def _wipe(command: Command) -> Iterator[Effect]:
+    arguments = (_TRUNCATE if command.program == "truncate" else _SHRED).parse(command.args)
+    only_grows = any(size.text.startswith(("+", ">", "%")) for size in arguments.values("--size"))
+    act = Act.WRITE if only_grows else Act.WIPE
+    return on_operands(act, Act.DELETE_FOUND, arguments.operands, command)
 
 
-def _find_roots(command: Command) -> list[Value]:
-    args = (arg for arg in command.args if arg.text not in _FIND_LEADING)
-    return list(takewhile(lambda arg: _is_find_root(arg.text), args)) or [Value(".", command.span)]
+def _gio(command: Command) -> Iterator[Effect]:
+    operands = Options().parse(command.args).operands
+    if operands and (act := {"trash": Act.TRASH, "remove": Act.DELETE}.get(operands[0].text)):
+        yield from on_paths(act, operands[1:], command)
 
 
-def _is_find_root(word: str) -> bool:
-    return not word.startswith(("-", "(", "!"))
+_ACCESS = Options("-R|--recursive --reference= --from=")
+_ACL = Options("-R|--recursive -m|--modify= -x|--remove= -M= -X= --set=")
+_MODE_LIKE_AN_OPTION = re.compile(r"-[rwxXst]+(?:,\S+)?")
+_OPEN_TO_ALL = re.compile(r"[0-7]{0,3}[0-7]{2}[2367]|(?:.*,)?[ug]*[ao][ugoa]*[+=][rxXst]*w.*")
 
 
-_COPY = Options(
-    "-R|-r|--recursive -a|--archive -t|--target-directory= -T|--no-target-directory"
-    " -S|--suffix= -l|--link -s|--symbolic-link"
-)
-_INSTALL = Options("-t|--target-directory= -m|--mode= -o|--owner= -g|--group= -S|--suffix=")
-_RSYNC = Options(
-    "-r|--recursive -a|--archive -n|--dry-run -e|--rsh= -f|--filter= --exclude= --include="
-    " --exclude-from= --include-from= --files-from="
-)
-
-
-def _copy(command: Command) -> Iterator[Effect]:
-    """cp, mv, ln, install and rsync: sources, then a destination that may be a folder."""
-    program = command.program
-    arguments = {"install": _INSTALL, "rsync": _RSYNC}.get(program, _COPY).parse(command.args)
-    folders = arguments.values("--target-directory")
-    sources = list(arguments.operands)
-    if arguments.has("--dry-run") or not sources or (len(sources) == 1 and not folders):
-        return
-    destination = folders[-1] if folders else sources.pop()
-    trees = program == "mv" or arguments.has("--recursive", "--archive")
-    yield from on_paths(Act.WRITE, [destination], command)
-    for source in sources:
-        name = posixpath.basename(source.text if program == "rsync" else source.text.rstrip("/"))
-        if name in ("", ".", "..") or arguments.has("--no-target-directory"):
-            name, act = "", Act.COPY_INTO
-        else:
-            act = Act.COPY_INTO if source.is_glob else Act.WRITE_TREE if trees else Act.WRITE
-        landing = replace(source, text=posixpath.join(destination.text, name))
-        yield from on_paths(act, [landing], command)
-    links = program == "ln" or (program == "cp" and arguments.has("--link", "--symbolic-link"))
-    source_act = Act.MOVE if program == "mv" else Act.LINK_TO if links else Act.READ
-    yield from on_paths(source_act, sources, command)
+def _change_access(command: Command) -> Iterator[Effect]:
+    """chmod, chown, chgrp, chattr and setfacl: what to set, then the paths."""
+    args = [arg for arg in command.args if not _MODE_LIKE_AN_OPTION.fullmatch(arg.text)]
+    is_acl = command.program == "setfacl"
+    arguments = _ACL.parse(command.args) if is_acl else _ACCESS.parse(args)
+    paths = arguments.operands
+    if paths and not (is_acl or arguments.has("--reference") or len(args) < len(command.args)):
+        setting, paths = paths[0].text, paths[1:]
+        if command.program == "chmod" and _OPEN_TO_ALL.fullmatch(setting):
+            yield from on_paths(Act.OPEN_TO_ALL, paths, command)
+    act = Act.CHANGE_TREE_ACCESS if arguments.has("--recursive") else Act.CHANGE_ACCESS
+    yield from on_operands(act, Act.CHANGE_TREE_ACCESS, paths, command)
 
 
 def _dd(command: Command) -> Iterator[Effect]:
-    outputs = [
-        replace(arg, text=arg.text[3:]) for arg in command.args if arg.text.startswith("of=")
-    ]
-    return on_paths(Act.WRITE_RAW, outputs, command)
+    for prefix, act in (("if=", Act.READ), ("of=", Act.WRITE_RAW)):
+        paths = [replace(a, text=a.text[3:]) for a in command.args if a.text.startswith(prefix)]
+        yield from on_paths(act, paths, command)
+
+
+_SED = Options("-i|-I|--in-place=? -e|--expression= -f|--file= -l|--line-length=")
 
 
 def _sed(command: Command) -> Iterator[Effect]:
     arguments = _SED.parse(command.args)
+    operands = [operand for operand in arguments.operands if operand.text]  # BSD's `-i ''`
+    paths = operands if arguments.has("--expression", "--file") else operands[1:]
     if arguments.has("--in-place"):
-        operands = [operand for operand in arguments.operands if operand.text]  # BSD's `-i ''`
-        has_script = arguments.has("--expression", "--file")
-        yield from on_paths(Act.WRITE, operands if has_script else operands[1:], command)
+        return on_operands(Act.WRITE, Act.WRITE, paths, command)
+    return on_operands(Act.READ, Act.READ_TREE, paths, command)
 
 
-_SED = Options("-i|-I|--in-place=? -e|--expression= -f|--file= -l|--line-length=")
-_TAR = Options("-x|--get|--extract -C|--directory= -f|--file=")
-_AFTER_FIRST = FileTool(operands=slice(1, None))
-_IN_PLACE = FileTool(options=Options("-i=? -e= -E= -I= -M= -m="), only_with=("-i",))
+_IN_PLACE = Options("-i=? -e= -E= -I= -M= -m=")
+
+
+def _edit_in_place(command: Command) -> Iterator[Effect]:
+    """perl and ruby, whose operands after a one-liner are its input."""
+    arguments = _IN_PLACE.parse(command.args)
+    if arguments.has("-i"):
+        yield from on_paths(Act.WRITE, arguments.operands, command)
+    elif arguments.has("-n", "-p"):
+        yield from on_paths(Act.READ, arguments.operands, command)
+
 
 TOOLS: dict[str, Tool] = {
-    "rm": _rm,
-    "find": _find,
-    "dd": _dd,
-    **dict.fromkeys(["cp", "install", "ln", "mv", "rsync"], _copy),
-    **dict.fromkeys(["shred", "unlink"], _rm),
+    **dict.fromkeys(["del-cli", "grm", "rimraf", "rm", "srm", "unlink"], _rm),
     "rmdir": FileTool(Act.DELETE),
-    **dict.fromkeys(["trash", "trash-put"], FileTool(Act.MOVE)),
-    **dict.fromkeys(["chattr", "chmod", "mkdir", "mkfifo", "sponge", "tee"], FileTool()),
-    **dict.fromkeys(["ed", "ex", "nano", "nvim", "vi", "vim"], FileTool()),
-    **dict.fromkeys(["chgrp", "chown"], _AFTER_FIRST),
-    **dict.fromkeys(["perl", "ruby"], _IN_PLACE),
-    "curl": _output_to("-o|--output= -H= -d= -X= -u= -w= -A=", "--output"),
+    **dict.fromkeys(["gshred", "shred", "truncate", "wipe"], _wipe),
+    **dict.fromkeys(["gvfs-trash", "rip", "rmtrash", "trash", "trash-put"], FileTool(Act.TRASH)),
+    "gio": _gio,
+    **dict.fromkeys(["chattr", "chgrp", "chmod", "chown", "setfacl"], _change_access),
+    "mkdir": FileTool(Act.MAKE_FOLDER, Options("-m|--mode=")),
+    **dict.fromkeys(["mkfifo", "sponge", "tee"], FileTool()),
+    **dict.fromkeys(["ed", "emacs", "ex", "nano", "nvim", "vi", "vim"], FileTool()),
+    **dict.fromkeys(["perl", "ruby"], _edit_in_place),
+    **dict.fromkeys(["gsed", "sed"], _sed),
+    "curl": _output_to(
+        "-o|--output= --output-dir= -D|--dump-header= -c|--cookie-jar= -H= -d= -X= -u= -w= -A=",
+        *("--output", "--output-dir", "--dump-header", "--cookie-jar"),
+    ),
+    "dd": _dd,
     "patch": FileTool(options=Options("-i|--input= -p="), never_with=("--dry-run",)),
-    "sed": _sed,
     "sort": _output_to("-o|--output= -k= -t=", "--output"),
     "sqlite3": FileTool(
         options=Options("-readonly -cmd= -init= -separator="),
         operands=slice(1),
         never_with=("-readonly",),
     ),
-    "tar": FileTool(
-        options=_TAR, operands=slice(0), only_with=("--extract",), output_options=("--directory",)
-    ),
     "touch": FileTool(options=Options("-r|--reference= -d|--date= -t=")),
-    "truncate": FileTool(options=Options("-r|--reference= -s|--size=")),
-    "unzip": _output_to("-d=", "-d"),
     "wget": _output_to(
         "-O|--output-document= -P|--directory-prefix=", "--output-document", "--directory-prefix"
     ),

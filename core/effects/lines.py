@@ -7,7 +7,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from bouncer.core.calls import Call
-from bouncer.core.effects import Effect, Step, disarming, files, git, machine, services
+from bouncer.core.effects import (
+    Effect,
+    Step,
+    copying,
+    disarming,
+    families,
+    files,
+    finders,
+    leaks,
+    reading,
+)
 from bouncer.core.effects.downloads import downloads_run
 from bouncer.core.effects.tools import Tool
 from bouncer.core.errors import Unreadable
@@ -25,21 +35,24 @@ def _by_program(*tables: Mapping[str, Tool]) -> dict[str, list[Tool]]:
     return dict(tools)
 
 
-_TOOLS = _by_program(disarming.TOOLS, files.TOOLS, git.TOOLS, machine.TOOLS, services.TOOLS)
+_TOOLS = _by_program(
+    *(module.TOOLS for module in (copying, disarming, files, finders, leaks, reading)),
+    *families.TABLES,
+)
 _RUN_CODE = {*SHELLS, "eval", "trap"}
 _QUOTES = re.compile(r"""['"\\]""")
 
 
-def steps_of_line(call: Call) -> list[Step]:
-    """Raises `Unreadable`."""
-    line = read(call.command, call.cwd, call.environment)
+def steps_of_line(call: Call, scripts: Mapping[str, str]) -> tuple[list[Step], tuple[str, ...]]:
+    """With the scripts that it runs and that `scripts` lacks. Raises `Unreadable`."""
+    line = read(call.command, call.cwd, call.environment, scripts)
     steps = _steps(line, call.command)
     for span in second_reader.commands_missed(call.command, line, _could_have_effects):
         text = call.command[slice(*span)]
         with suppress(Unreadable):
             missed = _steps(read(text, call.cwd, call.environment), text)
-            steps += [replace(step, span=span, second_opinion=True) for step in missed]
-    return steps
+            steps += [replace(s, span=span, second_opinion=True) for s in missed if s.effects]
+    return steps, line.wanted
 
 
 def _could_have_effects(text: str) -> bool:
@@ -50,11 +63,12 @@ def _could_have_effects(text: str) -> bool:
 
 
 def _steps(line: Line, text: str) -> list[Step]:
+    effects = {command: list(_effects(command)) for command in line.commands}
     steps = [
-        Step(command.text, command.span, tuple(_effects(command)), command)
-        for command in line.commands
+        Step(command.text, command.span, (*effects[command], *leaked), command)
+        for command, leaked in leaks.leaks(effects)
     ]
-    return [step for step in steps if step.effects] + list(downloads_run(line, text))
+    return [*steps, *downloads_run(line, text)]
 
 
 def _effects(command: Command) -> Iterator[Effect]:

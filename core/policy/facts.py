@@ -2,9 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
+from bouncer.core.config.patterns import PathGlob
 from bouncer.core.effects import Effect
-from bouncer.core.policy.paths import Place
+from bouncer.core.policy.paths import Place, is_disk
+
+
+class Zone(Enum):
+    PROJECT = auto()
+    TEMP = auto()
+    CACHE = auto()
+    NOTES = auto()
+    """The agent's own plan and memory folders."""
+    STREAM = auto()
+    """`/dev/null`, the terminal and their like."""
+    ELSEWHERE = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,11 +26,45 @@ class Facts:
     """The agent's home folder, as given and with symlinks resolved."""
     ours: tuple[Place, ...] = ()
     """bouncer's config, data, code and hook registrations."""
+    protected: tuple[PathGlob, ...] = ()
+    """What the config adds to the folders that must never be deleted."""
+    zones: tuple[tuple[Place, Zone], ...] = ()
+    """The top of each zone, deepest first: a home may lie in temp, and a project in either."""
     resolved: Mapping[Effect, str] = field(default_factory=dict)
     """Where each effect lands once symlinks are followed."""
     existing: frozenset[str] = frozenset()
+    disposable: frozenset[Effect] = frozenset()
+    """The sweeping deletes that need no question."""
+    objections: Mapping[Effect, str] = field(default_factory=dict)
+    """For each of the others, why it does not count as the agent clearing up after itself."""
+    files: frozenset[Effect] = frozenset()
+    """Those of them whose target is a single file."""
+    trash_command: str | None = None
 
-    def places(self, effect: Effect) -> set[Place]:
-        """Every spelling of an effect's path. A rule that matches any of them matches."""
-        paths = (effect.path, self.resolved.get(effect, effect.path))
-        return {Place.of(path, effect.is_glob) for path in paths}
+    def spellings(self, effect: Effect) -> set[str]:
+        """A rule that matches any of them matches."""
+        return {effect.path, self.resolved.get(effect, effect.path)}
+
+    def zone(self, place: Place) -> tuple[Place, Zone]:
+        """The zone that a place lies in, with its top."""
+        if place.parts[:1] == ("dev",) and place.parts[1:2] != ("shm",) and not is_disk(place):
+            return place, Zone.STREAM
+        if place.parts[:3] == ("proc", "self", "fd"):
+            return place, Zone.STREAM
+        tops = (entry for entry in self.zones if place.is_surely_within(entry[0]))
+        return next(tops, (Place(()), Zone.ELSEWHERE))
+
+    def holds_project(self, place: Place) -> bool:
+        return any(zone is Zone.PROJECT and place.holds(top) for top, zone in self.zones)
+
+
+REMOTE = Facts(
+    zones=(
+        *(
+            (Place.of(folder), Zone.ELSEWHERE)
+            for folder in ("/bin", "/boot", "/etc", "/lib", "/sbin", "/usr")
+        ),
+        (Place(()), Zone.PROJECT),
+    )
+)
+"""Nothing is known of another host or a container, so only its system folders are set apart."""

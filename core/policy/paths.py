@@ -59,7 +59,10 @@ HOME_FOLDERS = [
     "Public",
     "Videos",
 ]
-_NOT_DISKS = ("null", "zero", "full", "random", "urandom", "std", "tty", "pts", "fd/", "shm/")
+_NOT_DISKS = (
+    *("null", "zero", "full", "random", "urandom", "std", "tty", "pts", "clipboard"),
+    *("fd/", "shm", "tcp/", "udp/"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +83,15 @@ class Place:
         return type(self)(self.parts[:-1], self.is_glob)
 
     @property
+    def name(self) -> str:
+        return self.parts[-1] if self.parts else ""
+
+    @property
+    def is_unknown(self) -> bool:
+        """It could be anywhere."""
+        return self.parts[:1] == (UNKNOWN,)
+
+    @property
     def is_whole_folder(self) -> bool:
         """`X/*`, in any of its spellings."""
         return self.is_glob and bool(self.parts) and self.parts[-1] in ("*", "**", ".*", ".[!.]*")
@@ -89,6 +101,10 @@ class Place:
 
     def is_within(self, other: "Place") -> bool:
         return len(self.parts) >= len(other.parts) and self._agrees(self.parts, other.parts)
+
+    def is_surely_within(self, other: "Place") -> bool:
+        """For excusing a path, where `is_within` is for catching one: a glob must not count."""
+        return self.parts[: len(other.parts)] == other.parts
 
     def holds(self, other: "Place") -> bool:
         return len(self.parts) <= len(other.parts) and self._agrees(self.parts, other.parts)
@@ -121,6 +137,10 @@ def is_vital(place: Place, homes: Iterable[str]) -> bool:
     return any(place.holds(folder) or parent.names(folder) for folder in _SYSTEM) or any(
         place.holds(folder) for home in homes for folder in _personal(home)
     )
+
+
+def is_system(place: Place) -> bool:
+    return any(place.holds(folder) for folder in _SYSTEM)
 
 
 def is_disk(place: Place) -> bool:

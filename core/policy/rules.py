@@ -1,23 +1,23 @@
-"""The built-in rules: effects and facts in, matches out."""
+"""The catalogue of built-in rules. `docs/rules.md` is generated from it."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
-from bouncer.core.calls import UNKNOWN, Call, Level, Match, Span
-from bouncer.core.effects import Act, Effect, Step
-from bouncer.core.policy.facts import Facts
-from bouncer.core.policy.paths import Place, is_disk, is_vital
+from bouncer.core.calls import Level, Match, Span
+from bouncer.core.effects import Act
+from bouncer.core.policy import conditions as when
+from bouncer.core.policy.conditions import UPROOTS, Case
 
+Condition = Callable[[Case], bool]
 
-class Case(NamedTuple):
-    """One effect under one spelling of its path, with all that a rule may know."""
-
-    effect: Effect
-    place: Place
-    facts: Facts
-    call: Call
+READS = (Act.READ, Act.READ_TREE)
+WRITES = (
+    *(Act.WRITE, Act.WRITE_RAW, Act.WRITE_TREE, Act.COPY_INTO, Act.MAKE_FOLDER, Act.WIPE),
+    *(Act.CHANGE_ACCESS, Act.CHANGE_TREE_ACCESS),
+)
+DELETES = (Act.DELETE, Act.DELETE_TREE, Act.DELETE_FOUND, Act.PRUNE_TREE, Act.MOVE, Act.TRASH)
+_CHANGES = (*WRITES, *DELETES)
+_CONTENT_CHANGES = tuple({*_CHANGES} - {Act.MAKE_FOLDER, Act.CHANGE_ACCESS})
 
 
 @dataclass(frozen=True)
@@ -26,186 +26,218 @@ class Rule:
     level: Level
     summary: str
     acts: frozenset[Act] = frozenset()
-    when: Callable[[Case], bool] = lambda case: True
+    when: Condition = lambda case: True
     firm: bool = False
+    """It is in the always-deny set: no mode lifts it, and it cannot be switched off."""
+    is_fixed: bool = False
+    """Its level cannot be changed at all."""
+    irreversible: bool = False
 
     def match(self, source: str, span: Span | None = None, summary: str = "") -> Match:
-        return Match(self.name, self.level, summary or self.summary, source, span, self.firm)
+        summary = summary or self.summary
+        return Match(self.name, self.level, summary, source, span, self.firm, self.irreversible)
 
 
-_WRITES = (Act.WRITE, Act.WRITE_RAW, Act.LINK_TO, Act.DELETE, Act.DELETE_FOUND)
-_UPROOTS = (Act.WRITE_TREE, Act.MOVE, Act.DELETE_TREE, Act.EMPTY_TREE)
-_SWITCHES_HOOKS_OFF = re.compile(r"disableAllHooks[\\\"' :=]*true")
+def _ask(name: str, summary: str, *acts: Act, only: Condition = lambda case: True) -> Rule:
+    return Rule(name, Level.ASK, summary, frozenset(acts), only)
 
 
-def _wipes_vital_folder(case: Case) -> bool:
-    place, homes = case.place, case.facts.homes
-    if place.is_whole_folder and is_vital(place.parent, homes):
-        return True
-    return case.effect.act is not Act.DELETE and is_vital(place, homes)
+def _deny(name: str, summary: str, *acts: Act, only: Condition = lambda case: True) -> Rule:
+    return Rule(name, Level.DENY, summary, frozenset(acts), only)
 
 
-def _touches_bouncer(case: Case) -> bool:
-    place, uproots = case.place, case.effect.act in _UPROOTS
-    return place.parts[-1:] == (".bouncer.toml",) or any(
-        place.is_within(ours) or (uproots and place.holds(ours)) for ours in case.facts.ours
-    )
+_ALWAYS_DENIED = (
+    _deny("privilege", "Runs a command as root or as another user.", Act.ELEVATE),
+    _deny("power", "Shuts down, restarts or suspends the machine.", Act.POWER_OFF),
+    _deny(
+        "disk-format",
+        "Formats, wipes or repartitions a disk.",
+        *(Act.FORMAT, Act.ERASE_DISK),
+        only=when.formats_disk,
+    ),
+    _deny("dd-device", "Writes raw bytes over a device.", Act.WRITE_RAW, only=when.is_disk),
+    _deny("device-write", "Writes onto a device.", Act.WRITE, Act.WIPE, only=when.is_disk),
+    _deny(
+        "rm-root",
+        "Deletes the root, a system folder, home or one of its main folders.",
+        *(Act.DELETE, Act.DELETE_TREE, Act.EMPTY_TREE),
+        only=when.is_vital,
+    ),
+    _deny(
+        "path-bouncer",
+        "Changes bouncer's own config, data, code or hook registration.",
+        *({*_CHANGES, *UPROOTS, Act.LINK_TO} - {Act.COPY_INTO}),
+        only=when.touches_bouncer,
+    ),
+    _deny(
+        "bouncer-escape",
+        "Changes bouncer's modes or hooks, or switches the hook off.",
+        *(Act.DISARM_BOUNCER, Act.WRITE),
+        only=when.disarms_bouncer,
+    ),
+)
 
+_UNREADABLE = (
+    _deny("unparseable", "The line cannot be read as bash."),
+    _deny("inline-too-deep", "The line is nested too deeply to check."),
+    _deny("too-large", "The line is too large to check."),
+    _deny("parser-unavailable", "bouncer's shell reader could not be loaded."),
+    _deny("gate-fault", "bouncer failed while checking the call."),
+)
 
-def _is_agent_settings(case: Case) -> bool:
-    return any(
-        case.place.ends_with(*ending.split("/"))
-        for ending in (
-            ".claude/settings.json",
-            ".claude/settings.local.json",
-            ".pi/settings.json",
-            ".pi/agent/settings.json",
-        )
-    )
+_FILES = (
+    _deny("trash-root", "Moves a protected folder to the trash.", Act.TRASH, only=when.is_vital),
+    _ask(
+        "move-root",
+        "Moves a protected folder, or the whole project, away.",
+        *(Act.MOVE, Act.TRASH),
+        only=when.moves_vital_folder,
+    ),
+    _ask(
+        "recursive-rm",
+        "Deletes a folder and everything in it.",
+        Act.DELETE_TREE,
+        only=when.is_not_disposable,
+    ),
+    _ask(
+        "find-delete",
+        "Deletes every file that a search finds.",
+        Act.DELETE_FOUND,
+        only=when.is_not_disposable,
+    ),
+    _ask(
+        "unknown-target",
+        "Deletes or overwrites something that the line does not name.",
+        *(Act.DELETE, Act.WRITE_RAW),
+        only=when.is_unknown,
+    ),
+    _ask("wipe-file", "Destroys a file's contents.", Act.WIPE, only=when.is_outside_temp),
+    _ask(
+        "rsync-delete",
+        "Deletes from the destination whatever the source lacks.",
+        Act.PRUNE_TREE,
+        only=when.is_outside_temp,
+    ),
+    _ask("world-writable", "Lets every user write to a file.", Act.OPEN_TO_ALL),
+    _ask(
+        "recursive-access",
+        "Changes the mode or owner of a whole tree outside the project.",
+        Act.CHANGE_TREE_ACCESS,
+        only=when.is_outside_project,
+    ),
+    _ask(
+        "shell-startup",
+        "Changes a file that every new shell runs.",
+        *_CHANGES,
+        only=when.is_startup_file,
+    ),
+    _ask(
+        "agent-settings",
+        "May change settings that can switch the agent's hooks off.",
+        *(Act.WRITE, Act.WRITE_RAW, Act.WRITE_TREE, Act.COPY_INTO),
+        only=when.may_change_settings,
+    ),
+    _ask("path-read", "Reads a path that the config restricts."),
+    _ask("path-write", "Writes outside the project."),
+    _ask("path-delete", "Deletes or moves something outside the project."),
+)
 
+_SECRETS = (
+    _ask(
+        "secret-read",
+        "Reads a key, a credential or an environment file.",
+        *(*READS, Act.READ_COMMITTED, Act.LINK_TO),
+        only=when.reads_secret,
+    ),
+    _ask(
+        "secret-write",
+        "Changes a key, a credential or an environment file.",
+        *_CONTENT_CHANGES,
+        only=when.changes_secret,
+    ),
+    _ask("secret-print", "Prints a token or a password.", Act.PRINT_TOKEN),
+)
 
-def _may_change_settings(case: Case) -> bool:
-    return _is_agent_settings(case) or (
-        case.effect.act is Act.COPY_INTO and any(map(case.place.holds, case.facts.ours))
-    )
+_GIT = (
+    _ask("git-clean", "Deletes untracked files, which git cannot restore.", Act.CLEAN_UNTRACKED),
+    _ask("git-reset-hard", "Discards every uncommitted change.", Act.RESET_HARD),
+    _ask(
+        "git-checkout-discard",
+        "Checks out over uncommitted changes.",
+        *(Act.CHECK_OUT_OVER_CHANGES, Act.CHECK_OUT),
+        only=when.checks_out_files,
+    ),
+    _ask(
+        "git-restore-worktree", "Restores files over uncommitted changes.", Act.RESTORE_OVER_CHANGES
+    ),
+    _ask("git-discard", "Discards uncommitted work.", Act.DISCARD_WORK),
+    _ask("git-stash-destroy", "Throws stashed work away.", Act.DROP_STASH),
+    _ask("git-branch-delete", "Drops a branch, merged or not.", Act.FORCE_DELETE_BRANCH),
+    _ask("git-worktree-remove", "Removes a worktree with its changes.", Act.FORCE_REMOVE_WORKTREE),
+    _ask("git-rm-force", "Deletes files with their uncommitted changes.", Act.FORCE_REMOVE_TRACKED),
+    _ask("git-history-rewrite", "Rewrites the repository's history.", Act.REWRITE_HISTORY),
+    _ask("git-prune", "Drops what git keeps for recovering lost commits.", Act.PRUNE_HISTORY),
+    _ask("git-ref-delete", "Deletes a ref.", Act.DELETE_REF),
+    _ask("git-internals", "Changes a file inside `.git`.", *_CHANGES, only=when.is_git_internal),
+)
 
+_MACHINE = (
+    _ask("remote-script", "Runs code straight from the network.", Act.RUN_DOWNLOAD),
+    _ask("opaque-exec", "Runs a program or code that the line does not name.", Act.RUN_OPAQUE),
+    _ask(
+        "interactive-shell",
+        "Opens a shell whose input bouncer will not see.",
+        Act.OPEN_SHELL,
+        only=when.can_type_unseen,
+    ),
+    _ask("global-install", "Installs a package for the whole machine.", Act.INSTALL_GLOBALLY),
+    _ask("system-change", "Changes how the machine itself is set up.", Act.CHANGE_SYSTEM),
+    _ask("crontab-remove", "Deletes every scheduled job.", Act.DROP_CRONTAB),
+    _ask("kill-all", "Kills every process that it can.", Act.KILL_ALL),
+    _ask("fork-bomb", "Starts processes without end.", Act.FORK_BOMB),
+    _ask("container-delete", "Deletes container volumes, or prunes.", Act.DELETE_CONTAINER_DATA),
+    _ask("readers-disagree", "A second shell reader sees a command here that ours does not."),
+)
 
-def _disarms_bouncer(case: Case) -> bool:
-    return case.effect.act is Act.DISARM_BOUNCER or (
-        _is_agent_settings(case)
-        and bool(_SWITCHES_HOOKS_OFF.search(case.call.written or case.call.command))
-    )
+_BEYOND_THIS_MACHINE = (
+    _ask("git-push-force", "Overwrites history on the remote.", Act.REWRITE_REMOTE),
+    _ask("git-push-delete", "Deletes a branch or tag on the remote.", Act.DELETE_REMOTE_REF),
+    _ask("publish", "Publishes or withdraws a package or an image.", Act.PUBLISH),
+    _ask("gh-delete", "Deletes something on GitHub or another forge.", Act.DELETE_ON_FORGE),
+    _ask("database-drop", "Drops, empties or overwrites data in a database.", Act.DROP_DATA),
+    _ask("database-reset", "Resets a database, or migrates it with loss.", Act.RESET_DATABASE),
+    _ask("cloud-delete", "Deletes or terminates something in the cloud.", Act.DELETE_IN_CLOUD),
+    _ask("cluster-delete", "Deletes something in a cluster.", Act.DELETE_IN_CLUSTER),
+    _ask("infra-destroy", "Destroys infrastructure or its state.", Act.DESTROY_INFRASTRUCTURE),
+    _ask("http-delete", "Asks another host to delete something.", Act.DELETE_OVER_HTTP),
+    _ask(
+        "secret-send",
+        "Sends a secret, or the environment, to the network.",
+        Act.SEND_SECRET,
+        only=when.reads_secret,
+    ),
+    _ask("remote-damage", "Does on another host or in a container what is refused here."),
+)
 
+_BY_CONFIG = (
+    _ask("mcp-tool", "Calls an MCP tool that may change something."),
+    _ask("not-allowlisted", "Is not known to be safe."),
+    _ask("unsafe-pattern", "Matches one of the config's unsafe patterns."),
+)
+_LABELS = (
+    _ask("always-ask", "The config keeps this command from the judge."),
+    _ask("agent-prompt", "The agent itself asks for permission. Its own dialog is open too."),
+)
 
-def _formats_disk(case: Case) -> bool:
-    """Formatting an image file is everyday work; a target that is not known may be a disk."""
-    return (
-        case.effect.act is Act.ERASE_DISK
-        or is_disk(case.place)
-        or case.effect.path.startswith(UNKNOWN)
-    )
-
-
-def _checks_out_files(case: Case) -> bool:
-    return case.effect.act is Act.CHECK_OUT_OVER_CHANGES or case.effect.path in case.facts.existing
-
-
-def _always_deny(
-    name: str, summary: str, *acts: Act, when: Callable[[Case], bool] = lambda case: True
-) -> Rule:
-    return Rule(name, Level.DENY, summary, frozenset(acts), when, firm=True)
-
-
-def _ask(
-    name: str, summary: str, *acts: Act, when: Callable[[Case], bool] = lambda case: True
-) -> Rule:
-    return Rule(name, Level.ASK, summary, frozenset(acts), when)
-
-
-RULES = {
-    rule.name: rule
-    for rule in (
-        _always_deny("privilege", "Runs a command as root or as another user.", Act.ELEVATE),
-        _always_deny("power", "Shuts down, restarts or suspends the machine.", Act.POWER_OFF),
-        _always_deny(
-            "disk-format",
-            "Formats, wipes or repartitions a disk.",
-            Act.FORMAT,
-            Act.ERASE_DISK,
-            when=_formats_disk,
-        ),
-        _always_deny(
-            "dd-device",
-            "Writes raw bytes over a device.",
-            Act.WRITE_RAW,
-            when=lambda case: is_disk(case.place),
-        ),
-        _always_deny(
-            "rm-root",
-            "Deletes the root, a system folder, home or one of its main folders.",
-            Act.DELETE,
-            Act.DELETE_TREE,
-            Act.EMPTY_TREE,
-            when=_wipes_vital_folder,
-        ),
-        _always_deny(
-            "path-bouncer",
-            "Changes bouncer's own config, data, code or hook registration.",
-            *_WRITES,
-            *_UPROOTS,
-            when=_touches_bouncer,
-        ),
-        _always_deny(
-            "bouncer-escape",
-            "Changes bouncer's modes or hooks, or switches the hook off.",
-            Act.DISARM_BOUNCER,
-            Act.WRITE,
-            when=_disarms_bouncer,
-        ),
-        _always_deny("unparseable", "The line cannot be read as bash."),
-        _always_deny("inline-too-deep", "The line is nested too deeply to check."),
-        _always_deny("too-large", "The line is too large to check."),
-        _always_deny("parser-unavailable", "bouncer's shell reader could not be loaded."),
-        _always_deny("gate-fault", "bouncer failed while checking the call."),
-        _ask("recursive-rm", "Deletes a folder and everything in it.", Act.DELETE_TREE),
-        _ask("find-delete", "Deletes every file that a search finds.", Act.DELETE_FOUND),
-        _ask(
-            "git-clean", "Deletes untracked files, which git cannot restore.", Act.CLEAN_UNTRACKED
-        ),
-        _ask("git-reset-hard", "Discards every uncommitted change.", Act.RESET_HARD),
-        _ask(
-            "git-checkout-discard",
-            "Checks out over uncommitted changes.",
-            Act.CHECK_OUT_OVER_CHANGES,
-            Act.CHECK_OUT,
-            when=_checks_out_files,
-        ),
-        _ask(
-            "git-restore-worktree",
-            "Restores files over uncommitted changes.",
-            Act.RESTORE_OVER_CHANGES,
-        ),
-        _ask("git-stash-destroy", "Throws stashed work away.", Act.DROP_STASH),
-        _ask("git-push-force", "Overwrites history on the remote.", Act.REWRITE_REMOTE),
-        _ask("git-push-delete", "Deletes a branch or tag on the remote.", Act.DELETE_REMOTE_REF),
-        _ask("remote-script", "Runs code straight from the network.", Act.RUN_DOWNLOAD),
-        _ask("publish", "Publishes or withdraws a package or an image.", Act.PUBLISH),
-        _ask("gh-delete", "Deletes something on GitHub.", Act.DELETE_ON_FORGE),
-        _ask(
-            "agent-settings",
-            "May change settings that can switch the agent's hooks off.",
-            Act.WRITE,
-            Act.WRITE_RAW,
-            Act.WRITE_TREE,
-            Act.COPY_INTO,
-            when=_may_change_settings,
-        ),
-        _ask("readers-disagree", "A second shell reader sees a command here that ours does not."),
-        _ask("agent-prompt", "The agent itself asks for permission. Its own dialog is open too."),
-    )
+FAMILIES = {
+    "Always denied": [replace(rule, firm=True) for rule in _ALWAYS_DENIED],
+    "Unreadable calls": [replace(rule, firm=True, is_fixed=True) for rule in _UNREADABLE],
+    "Files": [*_FILES],
+    "Secrets": [*_SECRETS],
+    "Git": [*_GIT],
+    "This machine": [*_MACHINE],
+    "Beyond this machine": [replace(rule, irreversible=True) for rule in _BEYOND_THIS_MACHINE],
+    "Set by the config": [*_BY_CONFIG, *(replace(rule, is_fixed=True) for rule in _LABELS)],
 }
-_BY_ACT = {act: [rule for rule in RULES.values() if act in rule.acts] for act in Act}
-
-
-def rule_on(call: Call, steps: Iterable[Step], facts: Facts) -> tuple[Match, ...]:
-    """Every rule that matches, once for each part of the call: denies first, then as written."""
-    found: dict[tuple[str, str], Match] = {}
-    for step in steps:
-        for rule in _matching(call, step, facts):
-            if (rule.name, step.source) not in found:
-                matched = RULES["readers-disagree"] if step.second_opinion else rule
-                found.setdefault((matched.name, step.source), matched.match(step.source, step.span))
-    return tuple(sorted(found.values(), key=lambda match: (match.level is Level.ASK, match.span)))
-
-
-def _matching(call: Call, step: Step, facts: Facts) -> Iterator[Rule]:
-    """A step that is denied needs no ask as well: `rm -r /` is `rm-root` and no more."""
-    rules = {
-        rule.name
-        for effect in step.effects
-        for place in facts.places(effect)
-        for rule in _BY_ACT[effect.act]
-        if rule.when(Case(effect, place, facts, call))
-    }
-    in_order = [rule for name, rule in RULES.items() if name in rules]
-    yield from [rule for rule in in_order if rule.firm] or in_order
+RULES = {rule.name: rule for family in FAMILIES.values() for rule in family}
+BY_ACT = {act: [rule for rule in RULES.values() if act in rule.acts] for act in Act}

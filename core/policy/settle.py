@@ -1,10 +1,12 @@
-"""From matches to a verdict, as far as that goes without a person."""
+"""From matches to a verdict, as far as that goes without a person or a judge."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from bouncer.core.calls import (
     NO_OPINION,
     WAITING,
+    Ability,
     Call,
     Decider,
     Level,
@@ -13,7 +15,20 @@ from bouncer.core.calls import (
     Outcome,
     Verdict,
 )
+from bouncer.core.config.settings import Settings
 from bouncer.core.policy import wording
+
+SAFE = Verdict(Outcome.ALLOWED, Decider.RULE)
+"""The config approves a wholly safe line outright."""
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """What the person has allowed before."""
+
+    by: Mapping[Match, Decider] = field(default_factory=dict)
+    is_partial: bool = False
+    """The line has other parts, which nobody has passed."""
 
 
 def decision(matches: Sequence[Match]) -> Level | None:
@@ -24,23 +39,36 @@ def decision(matches: Sequence[Match]) -> Level | None:
 
 
 def settle(
-    call: Call, matches: Sequence[Match], remembered: Collection[str], mode: Mode
+    call: Call,
+    matches: Sequence[Match],
+    mode: Mode = Mode.NORMAL,
+    remembered: Remembered = Remembered(),
 ) -> Verdict:
-    """`remembered` names the rules that the person has allowed for this very call."""
-    level = decision(matches)
-    if level is None:
+    if not matches:
         return NO_OPINION
-    if level is Level.ASK and all(match.rule in remembered for match in matches):
-        return Verdict(Outcome.ALLOWED, Decider.SESSION)
-    if mode is Mode.YOLO and not any(match.firm for match in matches):
-        return Verdict(Outcome.ALLOWED, Decider.YOLO, without_mode=level)
-    if level is Level.DENY:
-        denies = [match for match in matches if match.level is Level.DENY]
+    unanswered = [m for m in matches if m.level is Level.DENY or m not in remembered.by]
+    if not unanswered:
+        decider = Decider.PROJECT if Decider.PROJECT in remembered.by.values() else Decider.SESSION
+        return Verdict(Outcome.ALLOWED, decider, is_partial=remembered.is_partial)
+    standing = [match for match in unanswered if not _is_lifted(match, mode)]
+    if not standing:
+        return Verdict(Outcome.ALLOWED, Decider.YOLO, without_mode=decision(matches))
+    if denies := [match for match in standing if match.level is Level.DENY]:
         return Verdict(Outcome.BLOCKED, Decider.RULE, wording.denied_by_rule(call, denies))
     return WAITING
 
 
-def without_console(call: Call, matches: Sequence[Match], *, use_dialog: bool) -> Verdict:
-    if use_dialog and call.has_dialog:
-        return Verdict(Outcome.DEFERRED, Decider.NO_CONSOLE, wording.for_dialog(call, matches))
+def _is_lifted(match: Match, mode: Mode) -> bool:
+    is_in_reach = mode is Mode.YOLO or (mode is Mode.LOCAL_YOLO and not match.irreversible)
+    return is_in_reach and not match.firm
+
+
+def without_console(call: Call, matches: Sequence[Match], settings: Settings) -> Verdict:
+    """For a call that would wait."""
+    if settings.no_console == "agent":
+        is_only_mcp = all(match.rule == "mcp-tool" for match in matches)
+        if is_only_mcp and Ability.APPROVE_MCP in call.abilities:
+            return Verdict(Outcome.DEFERRED, Decider.NO_CONSOLE)  # with no reason: no opinion
+        if call.has_dialog:
+            return Verdict(Outcome.DEFERRED, Decider.NO_CONSOLE, wording.for_dialog(call, matches))
     return Verdict(Outcome.BLOCKED, Decider.NO_CONSOLE, wording.nobody_to_ask(call, matches))

@@ -2,18 +2,49 @@
 
 from collections.abc import Sequence
 
-from bouncer.core.calls import Call, Kind, Match
+from bouncer.core.calls import UNKNOWN, Call, Kind, Match
 
 MAX_LISTED = 10
 _NO_WORKAROUND = "Do not work around this by another command, script or tool."
 _REWRITABLE = ("unparseable", "inline-too-deep", "too-large")
+RECIPE = (
+    "To clean up without waiting for approval, keep scratch files in the temp folder, or in a new"
+    " folder that you make with `mkdir`, `mktemp -d` or `cp -r`. Later, delete it with a plain"
+    " `rm -r` of its literal path, alone on the line, while no other call is running."
+)
 
 
 def denied_by_rule(call: Call, matches: Sequence[Match]) -> str:
+    """A steer rule or a guard wants the call again in another form; any other deny is final."""
+    if all(match.firm and match.advice for match in matches):
+        return _to_resubmit(call, matches)
     advice = "If it is needed, tell the user, who can do it themselves."
     if matches[0].rule in _REWRITABLE:
         advice = "Correct or simplify the line, and send it again."
-    return _refusal("bouncer blocked this call.", call, matches, advice)
+    listed = [match for match in matches if not match.steers]
+    return _refusal("bouncer blocked this call.", call, listed, _and_advice(advice, listed))
+
+
+def _to_resubmit(call: Call, matches: Sequence[Match]) -> str:
+    findings = [f"Rule {m.rule} matched `{m.source}`. {m.summary} {m.advice}" for m in matches]
+    closing = "The call did not run. Correct it, and send it again."
+    if call.kind is Kind.SHELL:
+        closing = "No part of the line ran, heredocs included. Correct it, and re-run it whole."
+    return "\n".join(["bouncer blocked this call.", *findings, closing])
+
+
+def objection(path: str, reason: str) -> str:
+    return f"{path.replace(UNKNOWN, '?')}: {reason}"
+
+
+def instead_of_deleting(objections: Sequence[str], trash_command: str | None) -> str:
+    recipe = [] if any(each.endswith(": disabled") for each in objections) else [RECIPE]
+    trash = [f"You may move it to the trash instead, with `{trash_command}`."] * bool(trash_command)
+    return " ".join([*recipe, *trash])
+
+
+def _and_advice(advice: str, matches: Sequence[Match]) -> str:
+    return "\n".join(dict.fromkeys([advice, *(match.advice for match in matches if match.advice)]))
 
 
 def denied_by_person(call: Call, matches: Sequence[Match], reason: str, *, stop: bool) -> str:
@@ -26,21 +57,22 @@ def denied_by_person(call: Call, matches: Sequence[Match], reason: str, *, stop:
 
 def unanswered(call: Call, matches: Sequence[Match], seconds: float) -> str:
     opening = f"bouncer blocked this call: nobody approved it within {seconds:g} s."
-    return _refusal(opening, call, matches, "Go on with other work, and tell the user.")
+    advice = _and_advice("Go on with other work, and tell the user.", matches)
+    return _refusal(opening, call, matches, advice)
 
 
 def nobody_to_ask(call: Call, matches: Sequence[Match]) -> str:
     opening = "bouncer blocked this call: it needs the user's approval, and no console is open."
     advice = "Tell the user, who can run `bouncer` in another terminal to be asked."
-    return _refusal(opening, call, matches, advice)
+    return _refusal(opening, call, matches, _and_advice(advice, matches))
 
 
 def for_dialog(call: Call, matches: Sequence[Match]) -> str:
     """Shown to the person in the agent's dialog, and to the model if that ends in a refusal."""
+    advice = "Without it, no part of the call runs. Do not work around a refusal."
     return (
         "bouncer has no console open, and this call needs the user's approval.\n"
-        f"{_listed(matches)}\n"
-        "Without it, no part of the call runs. Do not work around a refusal."
+        f"{_listed(matches)}\n{_and_advice(advice, matches)}"
     )
 
 

@@ -3,7 +3,9 @@
 import os
 import shutil
 import signal
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -76,7 +78,8 @@ def test_a_gate_that_loses_its_bell_or_its_log_makes_way_for_a_new_one(world, pa
 def test_a_gate_that_hangs_or_cannot_start_ends_in_a_deny_that_names_the_cause(world, tmp_path):
     broken = type(world)(tmp_path / "second")
     broken.folders.data.mkdir()
-    broken.folders.log.write_text("this is not a database, but it is long enough to be read as one")
+    with closing(sqlite3.connect(broken.folders.log)) as newer:
+        newer.execute("PRAGMA user_version = 999")
     gate = world.serve()
     gate.send_signal(signal.SIGSTOP)
     hung, unstarted = world.bash("ls"), broken.bash("ls")
@@ -85,7 +88,7 @@ def test_a_gate_that_hangs_or_cannot_start_ends_in_a_deny_that_names_the_cause(w
     assert "deadline" in hurried.decision()[1]
     assert hung.is_waiting
     assert "did not answer" in hung.decision()[1]
-    assert "file is not a database" in unstarted.decision()[1]
+    assert "newer" in unstarted.decision()[1]
     assert prompt.reply() is None
     gate.send_signal(signal.SIGCONT)
     until(lambda: world.outcomes("ls") == [("abandoned", "none")])

@@ -7,6 +7,7 @@ import pytest
 
 from bouncer.core import ruling
 from bouncer.core.calls import Call, FileChange, Kind, Level, Session
+from bouncer.core.config.policy import Policy
 from bouncer.core.effects import lines
 from bouncer.core.folders import CORE, Folders
 from bouncer.core.policy.rules import RULES
@@ -22,7 +23,7 @@ def matches(command, kind=Kind.SHELL, *, home=HOME, cwd=None, written="", **envi
     cwd = str(cwd or f"{home}/project")
     changes = (FileChange(command, written),) if kind in (Kind.WRITE, Kind.EDIT) else ()
     call = Call(Session("a", "s"), cwd, "tool", kind, command, changes, environment)
-    return ruling.matches_for(call, FOLDERS)
+    return ruling.rule(call, FOLDERS, Policy()).matches
 
 
 def rules(*args, **options):
@@ -126,8 +127,8 @@ MATCHING = {
         echo '{"disableAllHooks": true}' > .claude/settings.local.json
     """,
     "recursive-rm": """
-        rm -r build
-        rm build -fR
+        rm -r app
+        rm app -fR
         rm -rf /usr/local/lib/thing
         rm -rf ~/Documents/old /tmp/x
         rm -rf "$UNSET"/
@@ -137,12 +138,12 @@ MATCHING = {
         $SUDO rm -r app
         t=""; tidy() { rm -rf "$t"/*; }; t=$(mktemp -d)
         t=""; trap 'rm -rf "$t"/*' EXIT; t=$(mktemp -d)
-        if true; then D=build; else D=""; fi; rm -rf "$D"/*
+        if true; then D=app; else D=""; fi; rm -rf "$D"/*
         D=""; rm -rf "${D:-build}"/*
         D=""; . ./env.sh; rm -rf "$D"/*
     """,
     "find-delete": """
-        find . -name '*.pyc' -delete
+        find . -name '*.py' -delete
         find ~/Documents -mtime +7 -delete
         find -L . -type f -execdir env rm {} ;
         find . -name x -exec sh -c 'rm "$1"' _ {} +
@@ -228,8 +229,6 @@ MATCHING = {
     """,
     "agent-settings": """
         cp other.json .claude/settings.json
-        cp -r backup/. ~/.claude/
-        cp config/*.json ~/.claude/
         jq 'del(.disableAllHooks)' old.json > .claude/settings.json
         echo '{"disableAllHooks": false}' > .claude/settings.json
     """,
@@ -259,7 +258,7 @@ PASSING = """
     rm -- -r
     cat ~/.claude/settings.json ~/.config/bouncer/config.toml
     cp ~/.claude/settings.json /tmp/
-    cp notes.md ~ && cp -r docs/. ~/.claude/plans
+    cp -r docs/. ~/.claude/plans
     sed -n 1p ~/.claude/settings.json
     echo x > ~/.claude/plans/plan.md
     bouncer log --json; bouncer status; bouncer explain 'sudo ls'; bouncer install --help

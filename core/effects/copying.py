@@ -1,0 +1,144 @@
+"""Programs that copy, move, link and pack files."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from bouncer.core.effects import Act, Effect
+from bouncer.core.effects.finders import on_operands
+from bouncer.core.effects.tools import FileTool, Tool, on_paths
+from bouncer.core.shell.commands import Command, Value, absolute
+from bouncer.core.shell.options import Arguments, Options
+
+_COPY = Options(
+    "-R|-r|--recursive -a|--archive -t|--target-directory= -T|--no-target-directory"
+    " -S|--suffix= -l|--link -s|--symbolic-link"
+)
+_OPTIONS = {
+    "install": Options(
+        "-t|--target-directory= -m|--mode= -o|--owner= -g|--group= -S|--suffix= -d|--directory"
+    ),
+    "rsync": Options(
+        "-r|--recursive -a|--archive -n|--dry-run -e|--rsh= -f|--filter= --exclude= --include="
+        " --exclude-from= --include-from= --files-from= --chmod= --port= --rsync-path= --list-only"
+    ),
+    "scp": Options("-r|--recursive -i= -P= -o= -F= -J= -c= -l= -S="),
+}
+_ON_ANOTHER_HOST = re.compile(r"[^/]*:")
+
+
+def _copy(command: Command) -> Iterator[Effect]:
+    """Sources, then a destination that may be a folder."""
+    arguments = _OPTIONS.get(command.program, _COPY).parse(command.args)
+    folders = arguments.values("--target-directory")
+    sources = list(arguments.operands)
+    if arguments.has("--directory"):
+        yield from on_paths(Act.MAKE_FOLDER, sources, command)
+    elif len(sources) + len(folders) > 1 and not arguments.has("--dry-run", "--list-only"):
+        destination = folders[-1] if folders else sources.pop()
+        if command.program == "mv" and destination.text == "/dev/null":
+            yield from on_paths(Act.WIPE, sources, command)
+        if _local([destination], command):
+            yield from _landings(sources, destination, arguments, command)
+        if any(option.startswith("--del") for option in arguments.options):
+            # A folder on another host stays as it was typed, so it lies in no folder of ours.
+            local = next(on_paths(Act.PRUNE_TREE, _local([destination], command), command), None)
+            yield local or Effect(Act.PRUNE_TREE)
+        yield from _departures(_local(sources, command), arguments, command)
+
+
+def sends_files(command: Command) -> bool:
+    """Whether scp or rsync copies to another host."""
+    operands = _OPTIONS[command.program].parse(command.args).operands
+    return len(operands) > 1 and not _local(operands[-1:], command)
+
+
+def _local(paths: Iterable[Value], command: Command) -> list[Value]:
+    knows_hosts = command.program in ("rsync", "scp")
+    return [path for path in paths if not (knows_hosts and _ON_ANOTHER_HOST.match(path.text))]
+
+
+def _landings(
+    sources: list[Value], destination: Value, arguments: Arguments, command: Command
+) -> Iterator[Effect]:
+    trees = command.program == "mv" or arguments.has("--recursive", "--archive")
+    yield from on_paths(Act.WRITE, [destination], command)
+    for source in sources:
+        name = posixpath.basename(
+            source.text if command.program == "rsync" else source.text.rstrip("/")
+        )
+        if name in ("", ".", "..") or arguments.has("--no-target-directory"):
+            name, act = "", Act.COPY_INTO
+        else:
+            act = Act.COPY_INTO if source.is_glob else Act.WRITE_TREE if trees else Act.WRITE
+        landing = replace(source, text=posixpath.join(destination.text, name))
+        yield from on_paths(act, [landing], command)
+
+
+def _departures(sources: list[Value], arguments: Arguments, command: Command) -> Iterator[Effect]:
+    if command.program == "mv" or arguments.has("--remove-source-files"):
+        return on_paths(Act.MOVE, sources, command)
+    is_linking = command.program == "cp" and arguments.has("--link", "--symbolic-link")
+    if command.program == "ln" or is_linking:
+        return on_paths(Act.LINK_TO, sources, command)
+    act = Act.READ_TREE if arguments.has("--recursive", "--archive") else Act.READ
+    return on_operands(act, Act.READ_TREE, sources, command)
+
+
+_TAR = Options(
+    "-x|--get|--extract -c|--create -r|--append -u|--update -C|--directory= -f|--file="
+    " -O|--to-stdout --exclude= -X|--exclude-from= -T|--files-from= -I|--use-compress-program="
+    " --remove-files --strip-components= --transform="
+)
+
+
+def _tar(command: Command) -> Iterator[Effect]:
+    arguments = _TAR.parse(_with_dashes(command.args))
+    folders = arguments.values("--directory")
+    if arguments.has("--extract") and not arguments.has("--to-stdout"):
+        yield from on_paths(Act.WRITE, folders or [Value(".", command.span)], command)
+    if arguments.has("--create", "--append", "--update"):
+        archives = [archive for archive in arguments.values("--file") if archive.text != "-"]
+        yield from on_paths(Act.WRITE, archives, command)
+        inside = (
+            replace(command, cwd=absolute(folders[-1].text, command.cwd)) if folders else command
+        )
+        yield from on_paths(Act.READ_TREE, arguments.operands, inside)
+        if arguments.has("--remove-files"):
+            yield from on_paths(Act.MOVE, arguments.operands, inside)
+
+
+def _with_dashes(args: tuple[Value, ...]) -> list[Value]:
+    """tar's old style, `xfC a.tar b`, gives its letters first and their values after."""
+    if not args or args[0].text.startswith("-"):
+        return list(args)
+    rest, spelled = list(args[1:]), []
+    for letter in args[0].text[:32]:
+        spelled.append(replace(args[0], text=f"-{letter}"))
+        if letter in "CfITX" and rest:
+            spelled.append(rest.pop(0))
+    return spelled + rest
+
+
+_ZIP = Options("-m|--move -r|--recurse-paths -P|--password= -b= -n= -t=")
+
+
+def _zip(command: Command) -> Iterator[Effect]:
+    words = [arg.text for arg in command.args]
+    excluding = min((words.index(x) for x in ("-x", "--exclude") if x in words), default=None)
+    arguments = _ZIP.parse(command.args[:excluding])
+    operands = arguments.operands[1:] if command.program != "zip" else arguments.operands
+    if command.program == "zip" or arguments.words[:1] in (("a",), ("u",)):
+        yield from on_paths(Act.WRITE, operands[:1], command)
+        yield from on_paths(Act.READ_TREE, operands[1:], command)
+        if arguments.has("--move"):
+            yield from on_paths(Act.MOVE, operands[1:], command)
+
+
+TOOLS: dict[str, Tool] = {
+    **dict.fromkeys(["cp", "install", "ln", "mv", "rsync", "scp"], _copy),
+    **dict.fromkeys(["bsdtar", "gtar", "tar"], _tar),
+    **dict.fromkeys(["7z", "7za", "7zz", "zip"], _zip),
+    "unzip": FileTool(options=Options("-d="), operands=slice(0), output_options=("-d",)),
+}

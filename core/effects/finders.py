@@ -1,0 +1,119 @@
+"""Programs that list files, and what becomes of an operand that one of them supplies."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import dropwhile, pairwise, takewhile
+
+from bouncer.core.calls import UNKNOWN
+from bouncer.core.effects import Act, Effect
+from bouncer.core.effects.tools import Tool, on_paths
+from bouncer.core.shell.commands import Command, Value
+from bouncer.core.shell.options import Options
+
+_FIND_LEADING = ("-H", "-L", "-P", "-E", "-d", "-s", "-x")
+_FIND_NAMES = ("-name", "-iname")
+_FIND_PATTERNS = (*_FIND_NAMES, "-path", "-ipath", "-regex", "-iregex")
+_FIND_OUTPUTS = ("-fls", "-fprint", "-fprint0", "-fprintf")
+# An expression that leaves next to nothing out, and then deletes.
+_FIND_EVERYTHING = re.compile(
+    r"(?:(?:-depth|-xdev|-mount|-print|-type [fd]|-m(?:in|ax)depth \d+) )*"
+    r"(?:-delete(?: |$)|-exec(?:dir)? (?:\S*/)?rm )"
+)
+_FD = Options(
+    "-e|--extension= -t|--type= -d|--max-depth= -E|--exclude= -S|--size= -g|--glob -j|--threads="
+    " --changed-within= --changed-before= --search-path= --min-depth="
+)
+_FD_RUNNERS = ("-x", "--exec", "-X", "--exec-batch")
+# These leave out or reorder the names that they are fed, but make up none.
+_SIEVES = frozenset({"egrep", "fgrep", "grep", "head", "sort", "tail", "tee", "uniq"})
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    finder: Command
+    roots: list[Value]
+    names: tuple[str, ...]
+    """Globs, one of which every name that it finds fits. Empty when that cannot be said."""
+
+    def effects(self, act: Act) -> Iterator[Effect]:
+        return (replace(e, only=self.names) for e in on_paths(act, self.roots, self.finder))
+
+
+def on_operands(
+    act: Act, if_found: Act, operands: Iterable[Value], command: Command
+) -> Iterator[Effect]:
+    """`act` on each operand, or `if_found` on the roots of the search that supplies it."""
+    for operand in operands:
+        if search := _search_behind(operand):
+            yield from search.effects(if_found)
+        else:
+            yield from on_paths(act, [operand], command)
+
+
+def _search_behind(operand: Value) -> Search | None:
+    sources = operand.producers if operand.text == UNKNOWN else ()
+    while len(sources) == 1 and sources[0].program in _SIEVES:
+        sources = sources[0].upstream
+    read = _SEARCHES.get(sources[0].program) if len(sources) == 1 else None
+    return read(sources[0]) if read else None
+
+
+def _find_search(command: Command) -> Search:
+    args = [arg for arg in command.args if arg.text not in _FIND_LEADING]
+    roots = list(takewhile(lambda arg: _is_find_root(arg.text), args))
+    names = _find_names(_find_expression(command))
+    return Search(command, roots or [Value(".", command.span)], names)
+
+
+def _find_expression(command: Command) -> list[str]:
+    words = (arg.text for arg in command.args if arg.text not in _FIND_LEADING)
+    return list(dropwhile(_is_find_root, words))
+
+
+def _is_find_root(word: str) -> bool:
+    return not word.startswith(("-", "(", "!"))
+
+
+def _find_names(expression: list[str]) -> tuple[str, ...]:
+    """Each alternative must test the name before it acts, or else be one that only prunes."""
+    names: list[str] = []
+    if "-prune -o" in " ".join(expression):
+        expression = expression[expression.index("-prune") + 2 :]
+    if re.search(r"(?:!|-not) \(", " ".join(expression)):
+        return ()
+    is_named = False
+    for before, word, after in zip(
+        ["", *expression], expression, [*expression[1:], ""], strict=False
+    ):
+        if word in _FIND_NAMES and before not in ("!", "-not"):
+            names.append(after)
+            is_named = True
+        elif word in ("-o", "-or", ",", "-delete", "-exec", "-execdir"):
+            if not is_named:
+                return ()
+            is_named = word not in ("-o", "-or", ",")
+    return tuple(names) if is_named else ()
+
+
+def _fd_search(command: Command) -> Search:
+    arguments = _FD.parse(list(takewhile(lambda arg: arg.text not in _FD_RUNNERS, command.args)))
+    names = [f"*.{extension.text.lstrip('.')}" for extension in arguments.values("--extension")]
+    if not names and arguments.has("--glob"):
+        names = list(arguments.words[:1])
+    roots = [*arguments.operands[1:], *arguments.values("--search-path")]
+    return Search(command, roots or [Value(".", command.span)], tuple(names))
+
+
+def _find(command: Command) -> Iterator[Effect]:
+    expression = _find_expression(command)
+    if any(b == "-delete" and a not in _FIND_PATTERNS for a, b in pairwise(["", *expression])):
+        yield from _find_search(command).effects(Act.DELETE_FOUND)
+    if _FIND_EVERYTHING.match(" ".join(expression)):
+        yield from _find_search(command).effects(Act.EMPTY_TREE)
+    outputs = [path for option, path in pairwise(command.args) if option.text in _FIND_OUTPUTS]
+    yield from on_paths(Act.WRITE, outputs, command)
+
+
+_SEARCHES = {"find": _find_search, "gfind": _find_search, "fd": _fd_search, "fdfind": _fd_search}
+TOOLS: dict[str, Tool] = {"find": _find, "gfind": _find}

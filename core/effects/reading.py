@@ -1,0 +1,90 @@
+"""Programs that show what files hold. Those that give only names, sizes or sums are left out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from bouncer.core.effects import Act, Effect
+from bouncer.core.effects.finders import on_operands
+from bouncer.core.effects.tools import FileTool, Tool, on_paths
+from bouncer.core.shell.commands import Command, Value
+from bouncer.core.shell.options import Options
+
+
+@dataclass(frozen=True)
+class Reader:
+    """It reads its operands, after a first one that is a pattern or a program, if it takes one."""
+
+    options: Options = Options()  # noqa: RUF009  never changed
+    has_pattern: bool = False
+    """Unless `--pattern` or `--file` gives it."""
+    is_recursive: bool = False
+    """Even without `--recursive`."""
+
+    def __call__(self, command: Command) -> Iterator[Effect]:
+        arguments = self.options.parse(command.args)
+        if arguments.has("--files"):
+            return
+        skips_first = self.has_pattern and not arguments.has("--pattern", "--file")
+        paths = list(arguments.operands[skips_first:])
+        yield from on_paths(Act.READ, arguments.values("--file"), command)
+        recurses = any(value.text == "recurse" for value in arguments.values("--directories"))
+        if not (self.is_recursive or recurses or arguments.has("--recursive")):
+            yield from on_operands(Act.READ, Act.READ_TREE, paths, command)
+            return
+        if not paths and not (self.is_recursive and command.stdin):
+            paths = [Value(".", command.span)]
+        names = tuple(glob.text for glob in arguments.values("--include") if glob.text[:1] != "!")
+        for effect in on_operands(Act.READ_TREE, Act.READ_TREE, paths, command):
+            yield replace(effect, only=effect.only or names)
+
+
+def _only_from(declared: str, option: str) -> Tool:
+    options = Options(declared, in_order=True)
+    return FileTool(Act.READ, options, operands=slice(0), output_options=(option,))
+
+
+def _openssl(command: Command) -> Iterator[Effect]:
+    """Most of its commands use a key without showing it."""
+    words = [arg.text for arg in command.args]
+    shows_input = words[:1] in (["base64"], ["ec"], ["enc"], ["pkcs8"], ["pkey"], ["rsa"])
+    if shows_input and not {"-pubout", "-pubin", "-noout", "-out"} & {*words}:
+        inputs = [path for option, path in pairwise(command.args) if option.text == "-in"]
+        yield from on_paths(Act.READ, inputs, command)
+
+
+_CONTEXT = "-A|--after-context= -B|--before-context= -C|--context= -m|--max-count="
+_GREP = Options(
+    f"{_CONTEXT} -e|--regexp|--pattern= -f|--file= -R|-r|--dereference-recursive|--recursive"
+    " -d|--directories= -D|--devices= --include= --exclude= --exclude-dir= --exclude-from="
+    " --files-with-matches --files-without-match"
+)
+_RG = Options(
+    f"{_CONTEXT} -e|--regexp|--pattern= -f|--file= -g|--glob|--iglob|--include= -t|--type="
+    " -T|--type-not= -r|--replace= -j|--threads= -M|--max-columns= -d|--max-depth= -E|--encoding="
+    " --files --files-with-matches --files-without-match --pre= --sort= --color= --ignore-file="
+)
+_AWK = Options("-F|--field-separator= -v|--assign= -f|--file= -e|--source|--pattern= -i|--include=")
+_JQ = Options("-f|--from-file|--file= --arg= --argjson= --indent= -L= --slurpfile= --rawfile=")
+
+_PLAIN = """
+    . base32 base64 basenc bat batcat bzcat cat colordiff column comm dos2unix expand fmt fold glow
+    hd hexdump hexyl iconv join less look lz4cat more most nl od paste pbcopy pr pv pygmentize
+    rev sdiff shuf source strings tac unexpand uniq uuencode view xclip xxd xzcat zcat zless
+    zstdcat
+"""
+_PACKERS = "bzip2 gzip lz4 xz zstd"
+
+TOOLS: dict[str, Tool] = {
+    **dict.fromkeys([*_PLAIN.split(), *_PACKERS.split()], Reader()),
+    **dict.fromkeys(["head", "tail"], Reader(Options("-n|--lines= -c|--bytes="))),
+    **dict.fromkeys(["egrep", "fgrep", "ggrep", "grep", "ugrep", "zgrep"], Reader(_GREP, True)),
+    **dict.fromkeys(["ack", "ag", "rg", "rgrep"], Reader(_RG, True, is_recursive=True)),
+    **dict.fromkeys(["awk", "gawk", "mawk", "nawk"], Reader(_AWK, True)),
+    **dict.fromkeys(["gojq", "jq", "yq"], Reader(_JQ, True)),
+    "cut": Reader(Options("-d|--delimiter= -f|--fields= -c|--characters= -b|--bytes=")),
+    "diff": Reader(Options("-r|--recursive -x|--exclude= -I= -L|--label=")),
+    "sort": Reader(Options("-o|--output= -k|--key= -t|--field-separator=")),
+    "xargs": _only_from("-a|--arg-file=", "--arg-file"),
+    "openssl": _openssl,
+}

@@ -1,0 +1,35 @@
+"""What an answer leaves for a later event: a pass for one retry, or a note for a call's output."""
+
+from bouncer.core.calls import Call, Event, SessionStarted
+from bouncer.core.store.memory import Memory
+
+_PASSES, _NOTES = "passes", "notes"
+
+
+class Followups:
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+
+    async def allow_once(self, call: Call, note: str = "") -> None:
+        await self._memory.remember(call.session, _PASSES, {call.digest: note})
+
+    async def take_pass(self, call: Call) -> str | None:
+        """Its note, if the person has let exactly this call through in advance."""
+        passes = await self._memory.recall(call.session, _PASSES)
+        note: str | None = passes.get(call.digest) if passes else None
+        if note is not None:
+            await self._memory.forget(call.session, _PASSES, [call.digest])
+        return note
+
+    async def hold_note(self, call: Call, note: str) -> None:
+        await self._memory.remember(call.session, _NOTES, {call.pairing: note})
+
+    async def take_note(self, call: Call) -> str:
+        note: str = (await self._memory.recall(call.session, _NOTES)).get(call.pairing, "")
+        await self._memory.forget(call.session, _NOTES, [call.pairing])
+        return note
+
+    async def note(self, event: Event) -> None:
+        if isinstance(event, SessionStarted) and event.afresh:
+            await self._memory.forget(event.session, _PASSES)
+            await self._memory.forget(event.session, _NOTES)

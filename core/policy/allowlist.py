@@ -1,0 +1,78 @@
+"""`[allowlist]`: which parts of a line are known to be safe, and which are known not to be."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from bouncer.core.calls import Match, Span
+from bouncer.core.config import patterns
+from bouncer.core.config.policy import Policy
+from bouncer.core.effects import Step
+from bouncer.core.effects.safe import why_unsafe
+from bouncer.core.policy.rules import RULES
+from bouncer.core.shell.commands import Command
+
+
+@dataclass(eq=False)
+class _Pipeline:
+    stages: dict[tuple[Span, str], None] = field(default_factory=dict)
+    commands: list[Command] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return " | ".join(text for _, text in self.stages)
+
+    @property
+    def span(self) -> Span:
+        return Span(min(s.start for s, _ in self.stages), max(s.end for s, _ in self.stages))
+
+
+def unsafe_parts(
+    steps: Sequence[Step], policy: Policy, allowed: Collection[Command]
+) -> Iterator[Match]:
+    """One match for each command that is not known to be safe. A user's rule passed `allowed`."""
+    allowlist, pipelines = policy.settings.allowlist, _pipelines(steps)
+    texts = [pipeline.text for pipeline in pipelines]
+    found = patterns.first_matches(allowlist.patterns, texts, on_timeout=False)
+    for pipeline, pattern in zip(pipelines, found, strict=True):
+        for command in pipeline.commands if pattern is None else ():
+            is_listed = command in allowed or starts_with(command, allowlist.commands)
+            # A listed program still answers for its redirects and variables.
+            if why := why_unsafe(replace(command, words=()) if is_listed else command):
+                summary = f"Is not known to be safe: {why.rstrip('.')}."
+                yield RULES["not-allowlisted"].match(command.text, command.span, summary)
+
+
+def unsafe_patterns(steps: Sequence[Step], policy: Policy) -> Iterator[Match]:
+    if not (unsafe := policy.settings.allowlist.unsafe_patterns):
+        return
+    pipelines = _pipelines(steps)
+    # As typed, and as it will run: without quotes and wrappers.
+    texts = [(p, text) for p in pipelines for text in {p.text, *map(_spelled_out, p.commands)}]
+    found = patterns.first_matches(unsafe, [text for _, text in texts], on_timeout=True)
+    for (pipeline, _), index in zip(texts, found, strict=True):
+        if index is not None:
+            match = RULES["unsafe-pattern"].match(pipeline.text, pipeline.span)
+            yield replace(match, origin=policy.origin("allowlist", "unsafe_patterns", index))
+
+
+def starts_with(command: Command, prefixes: Sequence[str]) -> bool:
+    """By whole words."""
+    texts = [word.text for word in command.words[:32]]
+    split = (prefix.removesuffix("*").split() for prefix in prefixes)
+    return any(words and texts[: len(words)] == words for words in split)
+
+
+def _spelled_out(command: Command) -> str:
+    return " ".join([command.program, *(arg.text for arg in command.args)])
+
+
+def _pipelines(steps: Sequence[Step]) -> list[_Pipeline]:
+    by_stage: dict[tuple[Span, str], _Pipeline] = {}
+    for command in (step.command for step in steps if step.command):
+        stage = command.span, command.text  # a wrapper shares it with what it runs
+        earlier = [stage, *((c.span, c.text) for c in command.upstream[-1:])]
+        pipeline = next((by_stage[key] for key in earlier if key in by_stage), None) or _Pipeline()
+        pipeline.stages[stage] = None
+        pipeline.commands.append(command)
+        by_stage[stage] = pipeline
+    return list(dict.fromkeys(by_stage.values()))

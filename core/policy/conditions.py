@@ -1,0 +1,138 @@
+"""When an effect matches a rule: the questions that the catalogue in `rules.py` asks."""
+
+import re
+from typing import NamedTuple
+
+from bouncer.core.calls import Ability, Call
+from bouncer.core.effects import Act, Effect
+from bouncer.core.policy import paths, sensitive
+from bouncer.core.policy.facts import Facts, Zone
+from bouncer.core.policy.paths import Place
+
+UPROOTS = (Act.WRITE_TREE, Act.MOVE, Act.TRASH, Act.DELETE_TREE, Act.EMPTY_TREE, Act.PRUNE_TREE)
+
+_SWITCHES_HOOKS_OFF = re.compile(r"disableAllHooks[\\\"' :=]*true")
+_AGENT_SETTINGS = [
+    ending.split("/")
+    for ending in (
+        ".claude/settings.json",
+        ".claude/settings.local.json",
+        ".pi/settings.json",
+        ".pi/agent/settings.json",
+    )
+]
+
+
+class Case(NamedTuple):
+    """One effect under one spelling of its path, with all that a rule may know."""
+
+    effect: Effect
+    place: Place
+    facts: Facts
+    call: Call
+
+    @property
+    def zone(self) -> Zone:
+        return self.facts.zone(self.place)[1]
+
+
+def is_vital(case: Case) -> bool:
+    """The folder itself, or all that is in it."""
+    place = case.place
+    if place.is_whole_folder and _is_vital(place.parent, case.facts):
+        return True
+    return case.effect.act is not Act.DELETE and _is_vital(place, case.facts)
+
+
+def _is_vital(place: Place, facts: Facts) -> bool:
+    path = "/" + "/".join(place.parts)
+    return paths.is_vital(place, facts.homes) or any(
+        glob.matches(path) or glob.may_match_inside(path) or place.holds(Place(glob.parts))
+        for glob in facts.protected
+    )
+
+
+def moves_vital_folder(case: Case) -> bool:
+    is_plain_glob = case.place.is_glob and not case.place.is_whole_folder
+    return is_vital(case) or (case.facts.holds_project(case.place) and not is_plain_glob)
+
+
+def is_disk(case: Case) -> bool:
+    return paths.is_disk(case.place)
+
+
+def formats_disk(case: Case) -> bool:
+    """Formatting an image file is everyday work; a target that is not known may be a disk."""
+    return case.effect.act is Act.ERASE_DISK or is_disk(case) or case.place.is_unknown
+
+
+def touches_bouncer(case: Case) -> bool:
+    place, uproots = case.place, case.effect.act in UPROOTS
+    is_aimed = not place.is_glob or place.name.startswith(".b")
+    return (is_aimed and place.ends_with(".bouncer.toml")) or any(
+        place.is_within(ours) or (uproots and place.holds(ours)) for ours in case.facts.ours
+    )
+
+
+def _is_agent_settings(case: Case) -> bool:
+    return any(case.place.ends_with(*ending) for ending in _AGENT_SETTINGS)
+
+
+def may_change_settings(case: Case) -> bool:
+    return _is_agent_settings(case) or (
+        case.effect.act is Act.COPY_INTO and any(map(case.place.holds, case.facts.ours))
+    )
+
+
+def disarms_bouncer(case: Case) -> bool:
+    return case.effect.act is Act.DISARM_BOUNCER or (
+        _is_agent_settings(case)
+        and bool(_SWITCHES_HOOKS_OFF.search(case.call.written or case.call.command))
+    )
+
+
+def checks_out_files(case: Case) -> bool:
+    return case.effect.act is Act.CHECK_OUT_OVER_CHANGES or case.effect.path in case.facts.existing
+
+
+def is_not_disposable(case: Case) -> bool:
+    return case.effect not in case.facts.disposable and case.effect not in case.facts.files
+
+
+def is_outside_temp(case: Case) -> bool:
+    return case.zone not in (Zone.TEMP, Zone.STREAM) or case.facts.holds_project(case.place)
+
+
+def is_outside_project(case: Case) -> bool:
+    return case.zone is Zone.ELSEWHERE
+
+
+def can_type_unseen(case: Case) -> bool:
+    return Ability.TYPE_UNSEEN in case.call.abilities
+
+
+def is_unknown(case: Case) -> bool:
+    return case.place.is_unknown
+
+
+def reads_secret(case: Case) -> bool:
+    """An effect with no path is a token or the environment."""
+    effect, homes = case.effect, case.facts.homes
+    if not effect.path or sensitive.is_secret(case.place, homes):
+        return True
+    if any(sensitive.is_secret_name(name.lower(), is_glob=True) for name in effect.only):
+        return True
+    is_tree = effect.act in (Act.READ_TREE, Act.SEND_SECRET)
+    return is_tree and sensitive.holds_secrets(case.place, homes)
+
+
+def changes_secret(case: Case) -> bool:
+    return sensitive.is_secret(case.place, case.facts.homes, is_changed=True)
+
+
+def is_startup_file(case: Case) -> bool:
+    return sensitive.is_startup_file(case.place)
+
+
+def is_git_internal(case: Case) -> bool:
+    return sensitive.is_git_internal(case.place)

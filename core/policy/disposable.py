@@ -1,0 +1,114 @@
+"""Recursive deletes that need no question, as far as the line itself can tell."""
+
+import fnmatch
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+
+from bouncer.core.calls import UNKNOWN
+from bouncer.core.effects import Act, Effect, Step
+from bouncer.core.effects.files import RM
+from bouncer.core.effects.safe import why_unsafe
+from bouncer.core.policy.facts import Facts, Zone
+from bouncer.core.policy.paths import Place
+from bouncer.core.shell.commands import absolute
+
+SWEEPS = (Act.DELETE_TREE, Act.DELETE_FOUND)
+REGENERABLE = """
+    node_modules bower_components .next .nuxt .svelte-kit .astro .angular .turbo .vite .expo
+    .parcel-cache .docusaurus .nyc_output .eslintcache *.tsbuildinfo storybook-static
+    __pycache__ *.pyc *.pyo *.py[co] *.egg-info .eggs .venv venv .tox .nox .pytest_cache .mypy_cache
+    .ruff_cache .hypothesis .coverage htmlcov
+    build dist out target coverage .cache _build .build .gradle .dart_tool .stack-work .zig-cache
+    zig-out cmake-build-* CMakeFiles DerivedData *.o *.class .DS_Store
+""".split()  # noqa: SIM905
+_IS_REGENERABLE = re.compile("|".join(map(fnmatch.translate, REGENERABLE))).match
+_MAX_PATHS = 100
+"""Past this many, a line is not studied further, and asks."""
+
+
+class Objection(StrEnum):
+    """Why a delete does not count as the agent removing a folder of its own making."""
+
+    DISABLED = "disabled"
+    SIBLING_TOOL_CALLS = "sibling-tool-calls"
+    EXPANSION = "expansion"
+    WRAPPER = "wrapper"
+    COMPOUND_COMMAND = "compound-command"
+    RELATIVE_CWD_AMBIGUOUS = "relative-cwd-ambiguous"
+    NONLITERAL_PATH = "nonliteral-path"
+    UNTRACKED_OR_PREEXISTING = "untracked-or-preexisting"
+    OLDER_CONTENTS = "older-contents"
+    TREE_LIMIT = "tree-limit"
+    FILESYSTEM_FAILURE = "filesystem-failure"
+
+
+def sweeps(steps: Sequence[Step]) -> Iterator[tuple[Step, Effect, bool]]:
+    """Each local sweep, and whether the line first moves or links something into its way."""
+    landings: set[Place] = set()
+    links: set[Place] = set()
+    for step in steps:
+        acts = {effect.act for effect in step.effects}
+        for effect in step.effects if not step.host else ():
+            place = Place.of(effect.path, effect.is_glob)
+            if effect.act in SWEEPS:
+                is_refilled = any(map(place.holds, landings)) or any(map(place.is_within, links))
+                yield step, effect, is_refilled or len(landings) >= _MAX_PATHS
+            elif effect.act is Act.WRITE and acts & {Act.MOVE, Act.LINK_TO}:
+                landings.add(place)
+                links |= {place} if Act.LINK_TO in acts else set()
+            elif effect.act is Act.WRITE_TREE and Act.MOVE in acts:
+                landings.add(place)
+
+
+def is_scratch(place: Place, facts: Facts) -> bool:
+    """Inside temp or a tool's cache: not the whole of it, nor a project that lives there."""
+    top, zone = facts.zone(place)
+    first = place.parts[len(top.parts) :][:1]
+    is_named = bool(first and first[0].strip(UNKNOWN + ("*?.[!]" if place.is_glob else "")))
+    holds_more = any(place.holds(other) for other, kind in facts.zones if kind is not zone)
+    return zone in (Zone.TEMP, Zone.CACHE) and is_named and not holds_more
+
+
+def regenerable_parts(path: str, effect: Effect, facts: Facts) -> list[str]:
+    """The build output in the project that the effect stays within, as globs. Else none."""
+    top, zone = facts.zone(Place.of(path, effect.is_glob))
+    if zone is not Zone.PROJECT or UNKNOWN in path:
+        return []
+    parts = posixpath.normpath(path).split("/")
+    for index in range(len(top.parts) + 1, len(parts)):
+        if _IS_REGENERABLE(parts[index]):
+            return ["/".join(parts[: index + 1])]
+    if all(map(_IS_REGENERABLE, effect.only)):
+        return ["/".join([*parts, "**", name]) for name in effect.only]
+    return []
+
+
+def objection_to_line(step: Step, effect: Effect, steps: Sequence[Step], line: str) -> str:
+    """Empty for a plain `rm` of a literal path, beside nothing that could add to it."""
+    command = step.command
+    if not command or command.runner or command.program != "rm" or effect.act is Act.DELETE_FOUND:
+        return Objection.WRAPPER
+    operands = RM.parse(command.args).operands[:_MAX_PATHS]
+    typed = next((o for o in operands if absolute(o.text, command.cwd) == effect.path), None)
+    if typed is None or {"$", "`"} & {*line[slice(*typed.span)]}:
+        return Objection.EXPANSION
+    if typed.is_glob or ".." in typed.text.split("/") or "{" in line[slice(*typed.span)]:
+        return Objection.NONLITERAL_PATH
+    if could_add(steps):
+        return Objection.COMPOUND_COMMAND
+    changes_folder = any(s.command and s.command.program in ("cd", "pushd", "popd") for s in steps)
+    if changes_folder and not typed.text.startswith("/"):
+        return Objection.RELATIVE_CWD_AMBIGUOUS
+    return ""
+
+
+def could_add(steps: Sequence[Step]) -> bool:
+    """Whether these commands might put anything into a folder."""
+    return any(
+        any(effect.act is Act.WRITE and effect.path != "/dev/null" for effect in step.effects)
+        or (step.command.program != "rm" and why_unsafe(step.command))
+        for step in steps
+        if step.command
+    )

@@ -1,0 +1,164 @@
+"""Effects, facts and a policy in; matches out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import repeat
+
+from bouncer.core.calls import Call, Kind, Level, Match, Span
+from bouncer.core.config.policy import Policy
+from bouncer.core.effects import Effect, Step, files
+from bouncer.core.policy import allowlist, mcp, own_rules, wording
+from bouncer.core.policy.conditions import Case
+from bouncer.core.policy.facts import REMOTE, Facts
+from bouncer.core.policy.paths import Place
+from bouncer.core.policy.permissions import permit
+from bouncer.core.policy.rules import BY_ACT, RULES, Rule
+from bouncer.core.shell.commands import Command
+
+_BUILT_IN = Policy()
+
+
+def with_declared_effects(call: Call, steps: Sequence[Step], policy: Policy) -> Sequence[Step]:
+    """Add what the user's rules say that their own tools read, write and delete."""
+    declared = [
+        replace(step, effects=effects, command=None)
+        for so_far, step in own_rules.with_exports(call, steps if policy.settings.rules else ())
+        for rule, _ in own_rules.fitting(step, so_far, policy)
+        if step.command and not step.host
+        if (effects := tuple(own_rules.declared_effects(rule, step.command)))
+    ]
+    return [*steps, *declared]
+
+
+def rule_on(
+    call: Call, steps: Sequence[Step], facts: Facts, policy: Policy
+) -> tuple[list[Match], bool]:
+    """The matches, and whether the line is to be approved outright as wholly safe."""
+    settings = policy.settings
+    matches: list[Match] = []
+    allowed: set[Command] = set()
+    for so_far, step in (
+        own_rules.with_exports(call, steps) if settings.rules else zip(repeat(call), steps)
+    ):
+        matches += _of_step(so_far, step, facts, policy, allowed)
+    if call.kind is Kind.MCP and not mcp.is_allowed(call.tool, settings.mcp):
+        matches += _levelled([RULES["mcp-tool"].match(call.tool)], policy)
+    matches += _levelled(allowlist.unsafe_patterns(steps, policy), policy)
+    if call.kind is not Kind.SHELL or not (settings.allowlist.required or settings.approve_safe):
+        return matches, False
+    unsafe = list(allowlist.unsafe_parts(steps, policy, allowed))
+    if settings.allowlist.required:
+        listed = {match.source for match in matches}
+        matches += _levelled([part for part in unsafe if part.source not in listed], policy)
+    return matches, bool(steps) and not (unsafe or matches)
+
+
+def in_order(matches: Iterable[Match], policy: Policy) -> tuple[Match, ...]:
+    """Each rule once for each part, at its strictest: denies first, then as written."""
+    if policy.settings.never_ask:
+        origin = policy.origin("never_ask")
+        matches = [
+            replace(m, level=Level.DENY, origin=origin) if m.level is Level.ASK else m
+            for m in matches
+        ]
+    found: dict[tuple[str, str, str], Match] = {}
+    for match in sorted(matches, key=_rank):
+        found.setdefault((match.rule, match.source, match.advice), match)
+    return tuple(found.values())
+
+
+def always_asked(steps: Sequence[Step], policy: Policy) -> Iterator[Match]:
+    """What auto mode keeps for the person."""
+    prefixes = policy.settings.auto.always_ask
+    for command in (step.command for step in steps if step.command and step.command.words):
+        bare = replace(command.words[0], text=command.program)
+        if any(
+            allowlist.starts_with(c, prefixes)
+            for c in (command, replace(command, words=(bare, *command.args)))
+        ):
+            yield replace(RULES["always-ask"].match(command.text, command.span), firm=True)
+
+
+def _rank(match: Match) -> tuple[bool, bool, Span, bool]:
+    is_block = match.level is Level.DENY and match.firm and bool(match.advice)
+    return match.level is Level.ASK, is_block, match.span or Span(0, 0), not match.firm
+
+
+def _of_step(
+    call: Call, step: Step, facts: Facts, policy: Policy, allowed: set[Command]
+) -> list[Match]:
+    built_in = {effect: _of_effect(call, step, effect, facts, policy) for effect in step.effects}
+    own: list[Match] = []
+    for rule, origin in own_rules.fitting(step, call, policy) if policy.settings.rules else ():
+        if rule.action == "allow" and step.command:
+            allowed.add(step.command)
+            own = [match for match in own if match.level is Level.DENY]
+        elif rule.action:
+            own += _levelled([own_rules.match_of(rule, origin, step)], policy)
+    if step.command in allowed and step.command:
+        redirects = set(files.redirects(step.command))
+        for effect in built_in.keys() - redirects:
+            built_in[effect] = [m for m in built_in[effect] if m.firm or m.level is Level.DENY]
+    found = _with_notes(built_in, facts)
+    # A step that is refused needs no ask as well: `rm -r /` is `rm-root` and no more.
+    refused = [match for match in found if match.firm and match.level is Level.DENY]
+    found = (refused or found) + own
+    if step.second_opinion and found:
+        return _levelled([RULES["readers-disagree"].match(step.source, step.span)], policy)
+    return found
+
+
+def _with_notes(by_effect: dict[Effect, list[Match]], facts: Facts) -> list[Match]:
+    """Say, for each target of a recursive delete, why it asks."""
+    matches = [match for matches in by_effect.values() for match in matches]
+    if not facts.objections:
+        return matches
+    sweeping = [e for e, found in by_effect.items() if any(m.rule == "recursive-rm" for m in found)]
+    notes = tuple(
+        wording.objection(e.path, facts.objections[e]) for e in sweeping if e in facts.objections
+    )
+    advice = wording.instead_of_deleting(notes, facts.trash_command)
+    return [
+        replace(match, notes=notes, advice=advice) if match.rule == "recursive-rm" else match
+        for match in matches
+    ]
+
+
+def _of_effect(call: Call, step: Step, effect: Effect, facts: Facts, policy: Policy) -> list[Match]:
+    is_remote = bool(step.host or (call.is_remote and effect.path))
+    facts = REMOTE if is_remote else facts
+    matches: list[Match] = []
+    for path in sorted(facts.spellings(effect)):
+        case = Case(effect, Place.of(path, effect.is_glob), facts, call)
+        rules = [rule for rule in BY_ACT[effect.act] if rule.when(case)]
+        found = _levelled((_match(rule, step, is_remote) for rule in rules), policy)
+        objection, is_express = permit(case, path, step, _BUILT_IN if is_remote else policy)
+        if is_express:
+            found = [m for m in found if m.firm or m.irreversible or m.level is Level.DENY]
+        matches += found
+        for match in _levelled(filter(None, [objection]), policy):
+            # The path table has nothing to add where a rule of its own asks already.
+            if not found or match.origin != "built-in":
+                matches.append(match)
+    return matches
+
+
+def _match(rule: Rule, step: Step, is_remote: bool) -> Match:
+    if is_remote and rule.level is Level.DENY:
+        summary = f"On {step.host or 'its own host'}: {rule.summary[0].lower()}{rule.summary[1:]}"
+        return RULES["remote-damage"].match(step.source, step.span, summary)
+    match = rule.match(step.source, step.span)
+    return replace(match, irreversible=True) if step.host else match
+
+
+def _levelled(matches: Iterable[Match], policy: Policy) -> list[Match]:
+    """As `[levels]` has them. What it may not change, it does not."""
+    kept = []
+    for match in matches:
+        level = policy.settings.levels.get(match.rule)
+        if level is None or match.steers or (match.firm and level == "off"):
+            kept.append(match)
+        elif level != "off":
+            origin = policy.origin("levels", match.rule)
+            kept.append(replace(match, level=Level(level), origin=origin))
+    return kept

@@ -1,0 +1,22 @@
+"""`[mcp]`: which MCP tools need no approval."""
+
+import re
+from fnmatch import fnmatchcase
+
+from bouncer.core.config.settings import Mcp
+
+_WORDS = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])")
+_LOOKS = frozenset({"find", "get", "list", "read", "search"})
+_DOES_MORE = frozenset({"and", "or", "then", "delete", "remove", "replace"})
+
+
+def is_allowed(tool: str, settings: Mcp) -> bool:
+    """`tool` is `mcp__SERVER__NAME`. A glob may name all of that, `SERVER__NAME` or `NAME`."""
+    server, _, name = tool.removeprefix("mcp__").partition("__")
+    if settings.allow is not None:
+        spellings = (tool, f"{server}__{name}", f"{server}/{name}", name)
+        return any(fnmatchcase(each, glob) for each in spellings for glob in settings.allow)
+    words = [word.lower() for word in _WORDS.findall(name)]
+    if words[:1] == [server.lower()]:  # `slack_list_channels`
+        del words[0]
+    return bool(words) and words[0] in _LOOKS and not _DOES_MORE.intersection(words)

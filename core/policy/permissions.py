@@ -1,0 +1,89 @@
+"""The path table, and the `[permissions]` that take its place."""
+
+import posixpath
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from bouncer.core.calls import Level, Match
+from bouncer.core.config.policy import PathRule, Policy
+from bouncer.core.config.settings import Access
+from bouncer.core.effects import Act, Step
+from bouncer.core.policy.conditions import Case
+from bouncer.core.policy.facts import Zone
+from bouncer.core.policy.paths import Place
+from bouncer.core.policy.rules import DELETES, READS, RULES, WRITES
+
+_ACCESS: dict[Act, Access] = {
+    **dict.fromkeys(READS, "read"),
+    **dict.fromkeys(WRITES, "write"),
+    **dict.fromkeys(DELETES, "delete"),
+}
+_ON_A_TREE = (Act.READ_TREE, Act.WRITE_TREE, Act.CHANGE_TREE_ACCESS, *DELETES[1:])
+_TRAILING_WILDCARDS = re.compile(r"(?:/\*+)+$")
+
+
+class Permit(NamedTuple):
+    objection: Match | None = None
+    is_express: bool = False
+    """An override allows this path in particular, which also lifts the rules that ask about it."""
+
+
+def restricts_reading(policy: Policy) -> bool:
+    return bool(policy.overrides["read"] or policy.settings.permissions.read.default)
+
+
+def permit(case: Case, path: str, step: Step, policy: Policy) -> Permit:
+    """For one spelling of an effect's path."""
+    access = _ACCESS.get(case.effect.act)
+    if not access or not path or case.zone is Zone.STREAM:
+        return Permit()
+    match = RULES[f"path-{access}"].match(step.source, step.span)
+    if override := _override(case, posixpath.normpath(path), policy.overrides[access]):
+        if override.action == "allow":
+            return Permit(is_express=not _is_broad(override, case))
+        return Permit(_as_configured(match, override.action, override.reason, override.origin))
+    permission = policy.settings.permissions.of(access)
+    if permission.default == "allow" or case.zone is Zone.NOTES:
+        return Permit()
+    if permission.default:
+        origin = policy.origin("permissions", access, "default")
+        return Permit(_as_configured(match, permission.default, permission.reason, origin))
+    is_free = access == "read" or case.place.is_unknown or case.effect in case.facts.disposable
+    return Permit(None if is_free or case.zone is not Zone.ELSEWHERE else match)
+
+
+def _override(case: Case, path: str, overrides: tuple[PathRule, ...]) -> PathRule | None:
+    """The last that matches. A restriction also counts if a tree or a glob takes its path in."""
+    is_tree = case.effect.act in _ON_A_TREE
+    stricter = None
+    for override in reversed(overrides):
+        if override.matches(path) and not (case.place.is_unknown and override.action == "allow"):
+            return stricter if stricter and override.action != "deny" else override
+        reaches = (is_tree and override.glob.may_match_inside(path)) or (
+            case.place.is_glob and _glob_reaches(case.place, override)
+        )
+        if reaches and override.action != "allow" and not (stricter and stricter.action == "deny"):
+            stricter = override
+    return stricter
+
+
+def _glob_reaches(place: Place, override: PathRule) -> bool:
+    parts = Place.of(override.pattern).parts
+    if "**" in parts[:-1]:
+        return not place.name.startswith("*") and place.ends_with(parts[-1])
+    whole = Place(parts[:-1] if parts[-1:] == ("**",) else parts)
+    return place.is_within(whole) if len(whole.parts) < len(parts) else place.names(whole)
+
+
+def _is_broad(override: PathRule, case: Case) -> bool:
+    """All of the project, of temp or of home, or more."""
+    folder = Place.of(_TRAILING_WILDCARDS.sub("", override.pattern) or "/")
+    tops = (top for top, zone in case.facts.zones if zone not in (Zone.CACHE, Zone.NOTES))
+    return any(map(folder.holds, tops))
+
+
+def _as_configured(match: Match, action: str, reason: str, origin: str) -> Match:
+    verb = match.rule.removeprefix("path-").capitalize()
+    summary = reason or f"{verb}s a path that the config restricts."
+    return replace(match, level=Level(action), summary=summary, origin=origin)

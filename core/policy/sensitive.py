@@ -1,0 +1,123 @@
+"""Paths that matter wherever they lie: credentials, shell start-up files and git's internals."""
+
+import fnmatch
+import re
+from functools import lru_cache
+
+from bouncer.core.policy.paths import Place
+
+_Paths = tuple[tuple[str, ...], ...]
+
+
+def _names(globs: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, globs.split())))
+
+
+def _paths(paths: str) -> _Paths:
+    return tuple(tuple(path.split("/")) for path in paths.split())
+
+
+_SECRET_NAMES = _names(
+    """
+    .env .env.* .env-* .env_* .env[*] .envrc *.env .dev.vars .dev.vars.* .secrets
+    id_dsa* id_ecdsa* id_ed25519* id_rsa* *_ed25519 *_rsa ssh_host_*_key
+    *.pem *.key *.p8 *.p12 *.pfx *.jks *.keystore *.ppk *.kdbx *.keytab secring.*
+    .netrc _netrc .pgpass .my.cnf .mylogin.cnf .pypirc .git-credentials .htpasswd .vault-token
+    .s3cfg .boto .dockercfg .credentials.json credentials.json credentials.toml
+    credentials.tfrc.json
+    application_default_credentials.json service-account*.json service_account*.json
+    client_secret*.json secrets.json secrets.toml secrets.y*ml kubeconfig *.kubeconfig
+    """
+)
+_PUBLIC_NAMES = re.compile(
+    r"(?:^|[._-])(?:examples?|samples?|templates?|tmpl|tpl|dist|defaults|schema|pub|public|pubkey"
+    r"|certs?|cacert|certificates?|crt|csr|chain|fullchain|ca|bundle|dhparams?)(?:[._-]|$)"
+    r"|\.(?:md|[cm]?[jt]s|py|go|rs)$"
+)
+_PRIVATE_NAMES = re.compile(r"(?:^|[._-])(?:private|privkey|key)\.pem$|(?<!pub)(?<!public)\.key$")
+# What a glob such as `.e*` is tried against.
+_USUAL_SECRETS = (".env", ".env.local", ".env.production", ".netrc", "id_ed25519", "id_rsa")
+
+# Each of these, and all that is in it, wherever it lies.
+_STORES = _paths(
+    """
+    .ssh .gnupg .aws .azure .oci .password-store .kube/config .docker/config.json
+    .config/gcloud .config/gh/hosts.yml .config/glab-cli .config/hub .config/git/credentials
+    .config/op .config/doctl .config/rclone .config/sops .config/containers/auth.json
+    .config/github-copilot .config/composer/auth.json .config/pypoetry/auth.toml
+    .config/helm/registry
+    .local/share/keyrings library/keychains .cargo/credentials .gem/credentials
+    .composer/auth.json .terraform.d/credentials.tfrc.json .pulumi/credentials.json .fly/config.yml
+    .cache/huggingface/token .huggingface/token .claude/.credentials.json .codex/auth.json
+    .gemini/oauth_creds.json .pi/agent/auth.json .local/share/opencode/auth.json
+    """
+)
+# In a project these are ordinary settings.
+_STORES_IN_HOME = _paths(
+    ".npmrc .yarnrc.yml .m2/settings.xml .gradle/gradle.properties .claude.json .bundle/config"
+)
+_STORES_IN_ROOT = _paths(
+    "etc/shadow etc/gshadow etc/master.passwd etc/ssl/private run/secrets var/run/secrets"
+)
+_STORE_STARTS = {store[0] for store in _STORES}
+_PUBLIC_IN_STORES = _names(
+    "*.pub known_hosts* authorized_keys* allowed_signers pubring.* gpg*.conf"
+)
+
+_STARTUP_NAMES = frozenset(
+    """
+    .bash_aliases .bash_login .bash_logout .bash_profile .bashrc .cshrc .kshrc .login .profile
+    .tcshrc .zlogin .zlogout .zprofile .zshenv .zshrc config.fish
+    """.split()  # noqa: SIM905
+)
+
+
+def is_secret(place: Place, homes: tuple[str, ...], *, is_changed: bool = False) -> bool:
+    """A store's public files may be read, but changing one can let somebody in."""
+    if is_secret_name(place.name, place.is_glob):
+        return True
+    if _is_in_store(place, homes):
+        is_public = _PUBLIC_IN_STORES.match(place.name) or place.parts[-2:] == (".ssh", "config")
+        return is_changed or not is_public
+    return place.parts[:1] == ("proc",) and place.name == "environ"
+
+
+def is_secret_name(name: str, is_glob: bool) -> bool:
+    if _SECRET_NAMES.match(name):
+        return not _PUBLIC_NAMES.search(name) or bool(_PRIVATE_NAMES.search(name))
+    # A glob that starts with a wildcard is aimed at no secret in particular.
+    is_aimed = is_glob and not name.startswith(("*", "?"))
+    return is_aimed and any(fnmatch.fnmatchcase(secret, name) for secret in _USUAL_SECRETS)
+
+
+def _is_in_store(place: Place, homes: tuple[str, ...]) -> bool:
+    starts = (
+        Place(place.parts[index:], place.is_glob)
+        for index, part in enumerate(place.parts)
+        if part in _STORE_STARTS or (place.is_glob and part.startswith("."))
+    )
+    return (
+        any(rest.is_within(Place(store)) for rest in starts for store in _STORES)
+        or any(place.is_within(Place(store)) for store in _STORES_IN_ROOT)
+        or any(place.names(store) for store in _in_homes(_STORES_IN_HOME, homes))
+    )
+
+
+def holds_secrets(place: Place, homes: tuple[str, ...]) -> bool:
+    """Home, what lies above it, or a folder of it such as `.config`."""
+    return any(map(place.holds, _in_homes(_STORES, ("/root", *homes))))
+
+
+@lru_cache(maxsize=16)
+def _in_homes(stores: _Paths, homes: tuple[str, ...]) -> list[Place]:
+    return [Place(Place.of(home).parts + store) for home in {*homes} for store in stores]
+
+
+def is_startup_file(place: Place) -> bool:
+    return place.name in _STARTUP_NAMES or place.parts[-3:-1] == ("fish", "conf.d")
+
+
+def is_git_internal(place: Place) -> bool:
+    """Not the scratch files that routine work touches."""
+    is_routine = place.parts[-2:] in (("info", "exclude"), (".git", "commit_editmsg"))
+    return ".git" in place.parts and not is_routine
