@@ -51,7 +51,7 @@ class Ability(StrEnum):
     STOP = "stop"
     APPROVE_MCP = "approve-mcp"
     """It has an approval of its own for MCP tools."""
-    TYPE_UNSEEN = "type-unseen"
+    UNSEEN_INPUT = "unseen-input"
     """It can send input to a running command, and no hook sees that."""
 
 
@@ -148,6 +148,7 @@ class UserPrompt:
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
     transcript: str | None = None
     model: str | None = None
+    is_remote: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +162,7 @@ class SessionStarted:
     transcript: str | None = None
     model: str | None = None
     system_prompt: str = field(default="", repr=False)
+    is_remote: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,6 +175,7 @@ class TurnEnded:
     transcript: str | None = None
     is_headless: bool = False
     is_rate_limited: bool = False
+    is_remote: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,6 +17,7 @@ from bouncer.core.errors import Problem, describe
 from bouncer.core.folders import Folders
 from bouncer.core.followups import Followups
 from bouncer.core.footprint import Footprint
+from bouncer.core.judge.auto import Auto
 from bouncer.core.modes import Modes
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
@@ -46,6 +47,7 @@ class Gate:
         self.footprint = Footprint(log.memory)
         self.followups = Followups(log.memory)
         self.allow_once = self.followups.allow_once
+        self.auto = Auto(log, desk, self.modes, self.allow_once)
 
     async def handle(self, request: Request, caller: Caller) -> bytes:
         """The agent's reply. Whatever is raised reaches the client, which denies a tool call."""
@@ -53,6 +55,7 @@ class Gate:
         try:
             event = await _sized(request, lambda: _adapt(request))
             self.sessions.note(event)
+            await self.auto.note(event)
             match event:
                 case Call():
                     call = await self.footprint.located(event)
@@ -69,7 +72,7 @@ class Gate:
             if not isinstance(event, calls.Heartbeat):
                 self.desk.on_change()
         mode = self.modes.of(calls.session_of(event))
-        return ADAPTERS[request.agent].reply(request.event, verdict, mode)
+        return ADAPTERS[request.agent].reply(request.event, verdict, mode, request.payload)
 
     async def _decide(self, call: Call, request: Request, caller: Caller) -> Verdict:
         policy, mode = self.policy_for(call), self.modes.of(call.session)
@@ -130,16 +133,18 @@ class Gate:
     ) -> Verdict:
         if (note := await self.followups.take_pass(call)) is not None:
             return Verdict(Outcome.ALLOWED, Decider.PERSON, note=note)
-        if not self.desk.is_attended:
-            return without_console(call, matches, policy.settings)
+        unattended = without_console(call, matches, policy.settings)
+        is_judged = self.modes.of(call.session) is Mode.AUTO
+        if not (self.desk.is_attended or is_judged):
+            return unattended
+        if (earlier := await self._commit(record, calls.WAITING)).outcome is not Outcome.WAITING:
+            return earlier  # the gate before this one answered it
         timeout = min(policy.settings.ask_timeout, request.deadline - _DEADLINE_MARGIN)
-        return await self._wait(Ask(request.id, call, matches, timeout), record, caller)
-
-    async def _wait(self, ask: Ask, record: Record, caller: Caller) -> Verdict:
-        verdict = await self._commit(record, calls.WAITING)
-        if verdict.outcome is not Outcome.WAITING:
-            return verdict  # an earlier gate answered it
-        return await self.desk.wait(ask, caller)
+        ask = Ask(request.id, call, matches, timeout)
+        if not is_judged:
+            return await self.desk.wait(ask, caller)
+        remembered = await self.log.allowed_rules(call)
+        return await self.auto.decide(ask, caller, policy, unattended=unattended, remembered=remembered)
 
     async def _commit(self, record: Record, verdict: Verdict, mode: Mode | None = None) -> Verdict:
         """The verdict that stands: this one, unless the id was answered before."""
@@ -154,10 +159,13 @@ class Gate:
         record = await _sized(
             request, lambda: records.of_call(request.id, "permission", call, matches)
         )
-        if not (self.desk.is_attended and self.policy_for(call).settings.mirror_prompts):
+        is_answerable = self.desk.is_attended and calls.Ability.ALLOW in call.abilities
+        if not (is_answerable and self.policy_for(call).settings.mirror_prompts):
             return await self._commit(record, calls.LEFT_TO_DIALOG)
+        if (earlier := await self._commit(record, calls.WAITING)).outcome is not Outcome.WAITING:
+            return earlier
         ask = Ask(request.id, call, matches, request.deadline - _DEADLINE_MARGIN, is_mirror=True)
-        return await self._commit(record, await self._wait(ask, record, caller))
+        return await self._commit(record, await self.desk.wait(ask, caller))
 
     async def _take_note(self, event: Event, request: Request) -> Verdict:
         await self.footprint.note(event)
@@ -193,6 +201,7 @@ class Gate:
     async def switch_mode(self, session: Session | None, mode: Mode, cause: str) -> None:
         """No session means all of them."""
         self.modes.set(session, mode)
+        self.auto.mode_changed()
         self.desk.on_change()
         await self.log.commit(records.of_mode(session, mode, cause))
         await self.settle_again()

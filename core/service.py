@@ -10,6 +10,9 @@ from functools import partial
 
 from bouncer.core import ruling
 from bouncer.core.calls import Mode
+from bouncer.core.config.policy import Policy
+from bouncer.core.store.settings import LogSettings
+from bouncer.core.store.upkeep import upkeep
 from bouncer.core.desk import Desk
 from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
@@ -48,7 +51,11 @@ async def open_service(
     """For the holder of the pipe's lock."""
     ruling.warm_up()
     desk = Desk(is_attended=is_attended)
-    async with open_log(folders.log, on_damage=partial(desk.announce, is_problem=True)) as log:
+    report = partial(desk.announce, is_problem=True)
+    async with (
+        open_log(folders.log, on_damage=report) as log,
+        upkeep(log, lambda: _log_limits(gate.configs.user()), report),
+    ):
         gate = Gate(folders, log, desk)
         server = Server(folders.pipe, gate.handle)
         await log.abandon_waiting(keep=server.spooled())
@@ -60,8 +67,14 @@ async def open_service(
         finally:
             gate.desk.close()
             await server.close()
+            await gate.auto.close()
             if gate.modes.is_any_on:
                 await gate.switch_mode(None, Mode.NORMAL, "the gate closed")
+
+
+def _log_limits(policy: Policy) -> LogSettings | None:
+    """A typo must not prune the log down to the default size."""
+    return None if policy.problems else policy.settings.log
 
 
 def on_termination(callback: Callable[[], object]) -> None:

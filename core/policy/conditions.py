@@ -108,7 +108,7 @@ def is_outside_project(case: Case) -> bool:
 
 
 def can_type_unseen(case: Case) -> bool:
-    return Ability.TYPE_UNSEEN in case.call.abilities
+    return Ability.UNSEEN_INPUT in case.call.abilities
 
 
 def is_unknown(case: Case) -> bool:

@@ -22,6 +22,8 @@ def test_pass_deny_and_defer_are_all_on_record(world):
     start, quiet, denied, deferred = world.records()
     assert (start["type"], start["cause"], start["reader_loaded"]) == ("session", "startup", True)
     assert quiet == {
+        "seq": 2,
+        "mode": "normal",
         "id": quiet["id"],
         "time": quiet["time"],
         "type": "call",
