@@ -144,7 +144,9 @@ class Gate:
         if not is_judged:
             return await self.desk.wait(ask, caller)
         remembered = await self.log.allowed_rules(call)
-        return await self.auto.decide(ask, caller, policy, unattended=unattended, remembered=remembered)
+        return await self.auto.decide(
+            ask, caller, policy, unattended=unattended, remembered=remembered
+        )
 
     async def _commit(self, record: Record, verdict: Verdict, mode: Mode | None = None) -> Verdict:
         """The verdict that stands: this one, unless the id was answered before."""

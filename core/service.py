@@ -11,14 +11,14 @@ from functools import partial
 from bouncer.core import ruling
 from bouncer.core.calls import Mode
 from bouncer.core.config.policy import Policy
-from bouncer.core.store.settings import LogSettings
-from bouncer.core.store.upkeep import upkeep
 from bouncer.core.desk import Desk
 from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
 from bouncer.core.gate import Gate
 from bouncer.core.pipe.server import Server
 from bouncer.core.store.log import open_log
+from bouncer.core.store.settings import LogSettings
+from bouncer.core.store.upkeep import upkeep
 
 CHECK_SECONDS = 1.0
 

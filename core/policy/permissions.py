@@ -44,6 +44,9 @@ def permit(case: Case, path: str, step: Step, policy: Policy) -> Permit:
             return Permit(is_express=not _is_broad(override, case))
         return Permit(_as_configured(match, override.action, override.reason, override.origin))
     permission = policy.settings.permissions.of(access)
+    if permission.outside_home and _is_outside_home(case):
+        origin = policy.origin("permissions", access, "outside_home")
+        return Permit(_as_configured(match, permission.outside_home, permission.reason, origin))
     if permission.default == "allow" or case.zone is Zone.NOTES:
         return Permit()
     if permission.default:
@@ -51,6 +54,11 @@ def permit(case: Case, path: str, step: Step, policy: Policy) -> Permit:
         return Permit(_as_configured(match, permission.default, permission.reason, origin))
     is_free = access == "read" or case.place.is_unknown or case.effect in case.facts.disposable
     return Permit(None if is_free or case.zone is not Zone.ELSEWHERE else match)
+
+
+def _is_outside_home(case: Case) -> bool:
+    is_in_home = any(case.place.is_surely_within(Place.of(home)) for home in case.facts.homes)
+    return case.zone is Zone.ELSEWHERE and not (is_in_home or case.place.is_unknown)
 
 
 def _override(case: Case, path: str, overrides: tuple[PathRule, ...]) -> PathRule | None:
