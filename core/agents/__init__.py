@@ -1,11 +1,19 @@
 """One adapter per agent. Nothing outside this package knows an agent's payloads."""
 
-from bouncer.core.agents.base import Adapter, Agent
+from dataclasses import replace
+from pathlib import Path
+
+from bouncer.core import calls
+from bouncer.core.agents.base import Adapter, Agent, Environment
 from bouncer.core.agents.claude import Claude
 from bouncer.core.agents.codex import Codex
 from bouncer.core.agents.gemini import Gemini
+from bouncer.core.agents.generic import Generic
 from bouncer.core.agents.opencode import OpenCode
 from bouncer.core.agents.pi import Pi
+from bouncer.core.calls import Call, Event, Session
+from bouncer.core.errors import Problem
+from bouncer.core.pipe.protocol import Request
 
 AGENTS: dict[str, Agent] = {
     agent.name: agent for agent in (Claude(), Pi(), Codex(), Gemini(), OpenCode())
@@ -13,4 +21,33 @@ AGENTS: dict[str, Agent] = {
 """The agents that can be installed."""
 
 DEMO = "demo"
-ADAPTERS: dict[str, Adapter] = {**AGENTS, DEMO: Claude(DEMO)}
+ADAPTERS: dict[str, Adapter] = {**AGENTS, Generic.name: Generic(), DEMO: Claude(DEMO)}
+
+
+def adapt(request: Request, environment: Environment) -> Event:
+    if request.problem:
+        raise Problem(request.problem)
+    if request.agent not in ADAPTERS:
+        raise Problem(f"there is no adapter for an agent called {request.agent!r}")
+    environment = {**environment, "HOME": environment.get("HOME") or str(Path.home())}
+    event = ADAPTERS[request.agent].read(request.event, request.payload, environment)
+    if not request.container:
+        return event
+    agent, session_id = calls.session_of(event)
+    return _remote(event, Session(agent, f"{request.container}/{session_id}"))
+
+
+def _remote(event: Event, session: Session) -> Event:
+    """A container can neither join another's session nor have the gate read a file of its choice."""
+    match event:
+        case calls.OwnPrompt(call) | calls.CallFinished(call):
+            return replace(event, call=_remote_call(call, session))
+        case Call():
+            return _remote_call(event, session)
+        case calls.SessionEnded() | calls.Heartbeat():
+            return replace(event, session=session)
+    return replace(event, session=session, transcript=None, is_remote=True)
+
+
+def _remote_call(call: Call, session: Session) -> Call:
+    return replace(call, session=session, transcript=None, is_remote=True)

@@ -7,7 +7,7 @@ import sys
 from abc import abstractmethod
 from pathlib import Path
 
-from bouncer.core.agents.base import Agent, Json, Registered
+from bouncer.core.agents.base import Adapter, Agent, Json, Registered
 from bouncer.core.agents.tools import Toolbox
 from bouncer.core.calls import Mode, Outcome, Verdict
 from bouncer.core.errors import Problem
@@ -19,10 +19,10 @@ _SETUP = re.compile(r"^const setup = (\{.*?^\});", re.MULTILINE | re.DOTALL)
 _RATE_LIMIT = re.compile(r"\b429\b|(rate|usage)[ _-]?limit|too many requests|quota", re.IGNORECASE)
 
 
-class Extension(Agent):
+class PlainReplies(Adapter):
+    """Replies in bouncer's own JSON, for code that was written to read it."""
+
     toolbox: Toolbox
-    loader: str
-    """All that is installed, so that an upgrade of the package holds without installing again."""
 
     def reply(self, event: str, verdict: Verdict, mode: Mode, payload: bytes = b"") -> bytes:
         """The mode is for the agent's footer. The model is shown only `reason` and `note`."""
@@ -40,6 +40,11 @@ class Extension(Agent):
 
     @abstractmethod
     def _arguments(self, payload: bytes) -> Json: ...
+
+
+class Extension(PlainReplies, Agent):
+    loader: str
+    """All that is installed, so that an upgrade of the package holds without installing again."""
 
     def refusal_in(self, reply: Json) -> str | None:
         return str(reply.get("reason")) if reply.get("decision") == "block" else None

@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import stat
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,6 +12,22 @@ from bouncer.core.pipe.protocol import FrameKind, Request
 
 BEAT = 1.0
 _FULL_PIPE_PATIENCE = 5.0
+_LOOK_AGAIN = 0.1
+_MAX_SPOOL = protocol.MAX_PAYLOAD + 64 * 1024
+
+
+def read_spooled(path: str) -> bytes | None:
+    """None unless it is a plain file. One that is too large is cut just past the limit."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+    except OSError:
+        return None
+    try:
+        status = os.fstat(descriptor)
+        is_plain = stat.S_ISREG(status.st_mode)
+        return os.read(descriptor, min(status.st_size, _MAX_SPOOL)) if is_plain else None
+    finally:
+        os.close(descriptor)
 
 
 class Caller:
@@ -18,6 +36,11 @@ class Caller:
     def __init__(self, folder: Path, request: Request) -> None:
         self._id = request.id
         self._spool = f"{folder}/{request.id}.call"
+        self._variables = f"{folder}/{request.id}.vars"
+        self._environment = request.environment
+        self._looked_up = request.looked_up
+        self._rung: asyncio.Future[None] | None = None
+        self._is_sending = False
         self._fifo = f"{folder}/{request.reply_to}.reply"
         self._owns_fifo = request.reply_to == request.id
         self._loop = asyncio.get_running_loop()
@@ -30,6 +53,8 @@ class Caller:
         self._next_beat = self._loop.call_later(BEAT, self._beat)
 
     def signal(self, kind: FrameKind) -> None:
+        if self._is_sending:
+            return  # any other frame would end the body that is on its way
         with suppress(BlockingIOError):  # a full pipe says as much as one more frame would
             self._write(next(protocol.frames(self._id, kind)))
 
@@ -41,19 +66,47 @@ class Caller:
             self._mark_gone()
         return not self.gone.done()
 
+    def on_ring(self) -> None:
+        """The client rang again: to withdraw the call, to answer a `need`, or in doubt."""
+        if self.is_present() and self._rung and not self._rung.done():
+            self._rung.set_result(None)
+
+    async def look_up(self, names: Iterable[str]) -> Mapping[str, str]:
+        """The agent's variables, these among them. Only what is asked for ever touches the disk."""
+        if self._looked_up is not None and (missing := set(names) - self._looked_up):
+            self._looked_up |= missing
+            _remove(self._variables)  # an answer to an earlier gate
+            await self._send("need", " ".join(sorted(missing)).encode())
+            found = protocol.variables_in(protocol.fields_in(await self._answer_to_need()))
+            self._environment = {**self._environment, **found}
+        return self._environment
+
+    async def _answer_to_need(self) -> bytes:
+        """A closing gate hears no bell, so it looks now and then by itself."""
+        while (answer := read_spooled(self._variables)) is None and not self.gone.done():
+            self._rung = self._loop.create_future()
+            await asyncio.wait([self._rung], timeout=_LOOK_AGAIN)
+        _remove(self._variables)
+        return answer or b""
+
     async def reply(self, kind: FrameKind, body: bytes) -> None:
         """Send the last word and tidy up. Until then, another gate could take the call over."""
         self._next_beat.cancel()
+        await self._send(kind, body)
+        _remove(self._spool)
+        if self._owns_fifo:
+            _remove(self._fifo)
+
+    async def _send(self, kind: FrameKind, body: bytes) -> None:
         give_up_at = self._loop.time() + _FULL_PIPE_PATIENCE
+        self._is_sending = True
         for frame in protocol.frames(self._id, kind, body):
             while self._loop.time() < give_up_at:
                 with suppress(BlockingIOError):
                     self._write(frame)
                     break
                 await asyncio.sleep(0.002)
-        for path in (self._spool, self._fifo) if self._owns_fifo else (self._spool,):
-            with suppress(FileNotFoundError):
-                os.unlink(path)
+        self._is_sending = False
 
     def close(self) -> None:
         self._next_beat.cancel()
@@ -75,3 +128,8 @@ class Caller:
     def _mark_gone(self) -> None:
         if not self.gone.done():
             self.gone.set_result(None)
+
+
+def _remove(path: str) -> None:
+    with suppress(OSError):
+        os.unlink(path)

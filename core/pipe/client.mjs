@@ -7,10 +7,6 @@ import net from "node:net";
 
 const VERSION = "1";
 const SILENCE_MS = 5000;
-const CARRIED = (
-  "HOME TMPDIR XDG_CONFIG_HOME XDG_STATE_HOME BOUNCER_HOME BOUNCER_PROFILE BOUNCER_GUARDS_OFF" +
-  " CLAUDE_CONFIG_DIR PI_CODING_AGENT_DIR CODEX_HOME GEMINI_CLI_HOME OPENCODE_CONFIG_DIR"
-).split(" ");
 const { O_NONBLOCK, O_RDWR, O_WRONLY } = fs.constants;
 
 export const ASK_DEADLINE = 86400;
@@ -20,6 +16,9 @@ export const faultReason = (error) =>
   `bouncer could not check this call, so it did not run: ${error.message}\n` +
   "Do not work around this. Tell the user.";
 
+const variables = (names) =>
+  names.filter((name) => name in process.env).map((name) => `$${name}=${process.env[name]}`);
+
 const newId = () => randomBytes(16).toString("hex");
 
 export class Client {
@@ -27,6 +26,7 @@ export class Client {
   #folder;
   #replies; // the one reply FIFO, shared by all calls: {name, path, socket}
   #listeners = new Map();
+  #carried = new Set(["HOME"]); // and whichever variables a gate has asked for since
 
   /** `setup` is {agent, python, data, config}, as `bouncer install` wrote it. */
   constructor(setup) {
@@ -42,8 +42,9 @@ export class Client {
     const request = { event, deadline, payload };
     const id = this.#spool(request, this.#replies.name);
     let wasHeard = false;
-    const onFrame = (kind) => {
+    const onFrame = (kind, body) => {
       wasHeard = true;
+      if (kind === "need") this.#supply(id, body.split(" "));
       if (kind === "wait") onWait?.();
     };
     try {
@@ -80,14 +81,24 @@ export class Client {
       `event=${event}`,
       `deadline=${deadline}`,
       `reply=${replyTo}`,
-      ...CARRIED.filter((name) => name in process.env).map((n) => `$${n}=${process.env[n]}`),
+      `names=${[...this.#carried].join(" ")}`,
+      ...variables([...this.#carried]),
     ];
     const id = newId();
-    const path = `${this.#folder}/${id}`;
-    const content = `${fields.join("\0")}\0\0${JSON.stringify(payload)}`;
-    fs.writeFileSync(`${path}.part`, content, { mode: 0o600 });
-    fs.renameSync(`${path}.part`, `${path}.call`);
+    this.#publish(id, "call", `${fields.join("\0")}\0\0${JSON.stringify(payload)}`);
     return id;
+  }
+
+  #supply(id, names) {
+    for (const name of names) this.#carried.add(name);
+    this.#publish(id, "vars", variables(names).join("\0"));
+    this.#ring(id);
+  }
+
+  #publish(id, suffix, content) {
+    const path = `${this.#folder}/${id}`;
+    fs.writeFileSync(`${path}.part`, content, { mode: 0o600 });
+    fs.renameSync(`${path}.part`, `${path}.${suffix}`);
   }
 
   #checkFolder() {
@@ -139,13 +150,19 @@ export class Client {
       const onAbort = () => finish(reject, signal.reason);
       const silence = setTimeout(() => finish(resolve, undefined), SILENCE_MS);
       signal?.addEventListener("abort", onAbort);
-      let pieces = [];
-      this.#listeners.set(id, (kind, body) => {
+      const pieces = [];
+      this.#listeners.set(id, (kind, piece) => {
         silence.refresh();
-        pieces = kind === "ack" ? [] : [...pieces, body];
-        onFrame(kind);
-        if (kind === "done") finish(resolve, Buffer.concat(pieces).toString());
-        if (kind === "fault") finish(reject, new Error(Buffer.concat(pieces).toString()));
+        pieces.push(piece);
+        if (kind === "more") return;
+        const body = Buffer.concat(pieces.splice(0)).toString();
+        try {
+          onFrame(kind, body);
+          if (kind === "fault") throw new Error(body);
+          if (kind === "done") finish(resolve, body);
+        } catch (error) {
+          finish(reject, error);
+        }
       });
     });
   }

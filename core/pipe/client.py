@@ -1,7 +1,8 @@
 """The hook: hands an agent's payload to the gate, and the gate's reply to the agent.
 
-Arguments: AGENT EVENT DEADLINE DATA_FOLDER CONFIG_FOLDER. It runs as `python -I -S` on every tool
-call, so it imports next to nothing and passes bytes through unread.
+Arguments: AGENT EVENT DEADLINE, and then DATA_FOLDER CONFIG_FOLDER or, in a container, PIPE_FOLDER.
+It runs as `python -I -S` on every tool call, so it imports next to nothing and passes bytes through
+unread.
 """
 
 import posix
@@ -12,6 +13,7 @@ import time
 VERSION = b"1"
 SILENCE = 5.0
 CHUNK = 1 << 16
+# These go with every call. The gate asks for any others that the config names.
 CARRIED = (
     b"HOME TMPDIR XDG_CONFIG_HOME XDG_STATE_HOME BOUNCER_HOME BOUNCER_PROFILE BOUNCER_GUARDS_OFF"
     b" CLAUDE_CONFIG_DIR PI_CODING_AGENT_DIR CODEX_HOME GEMINI_CLI_HOME OPENCODE_CONFIG_DIR"
@@ -22,6 +24,7 @@ DENIALS = {
     "PreToolUse": '{"hookSpecificOutput": {"hookEventName": "PreToolUse",'
     ' "permissionDecision": "deny", "permissionDecisionReason": %s}}',
     "BeforeTool": '{"decision": "deny", "reason": %s}',
+    "call": '{"decision": "block", "reason": %s}',
 }
 
 
@@ -30,9 +33,10 @@ class Fault(Exception):
 
 
 def main() -> None:
-    agent, event, deadline, data, config = sys.argv[1:6]
+    agent, event, deadline, *folders = sys.argv[1:]
     try:
-        reply = Exchange(data, config).submit(agent, event, deadline)
+        exchange = ContainerExchange(*folders) if len(folders) == 1 else HostExchange(*folders)
+        reply = exchange.submit(agent, event, deadline)
     except Exception as error:
         reply = denial(event, error)
     write_all(1, reply)
@@ -61,72 +65,64 @@ def read_waiting(descriptor: int) -> bytes:
     return data
 
 
+def variables(names: list[bytes]) -> bytes:
+    found = (name for name in names if name in posix.environ)
+    return b"".join(b"$%s=%s\0" % (name, posix.environ[name]) for name in found)
+
+
 class Exchange:
-    def __init__(self, data: str, config: str) -> None:
-        self.folders = [data, config]
-        self.pipe = data + "/pipe"
+    file_mode = 0o600
+
+    def __init__(self, pipe: str) -> None:
+        self.pipe = pipe
         self.id = posix.urandom(16).hex()
+        self.path = f"{pipe}/{self.id}"
         self.parent = posix.getppid()
+
+    def prepare(self) -> None:
+        raise NotImplementedError
+
+    def on_unheard(self) -> None:
+        raise NotImplementedError
 
     def submit(self, agent: str, event: str, deadline: str) -> bytes:
         give_up_at = time.monotonic() + float(deadline) - 2
-        self.check_folder()
-        path = f"{self.pipe}/{self.id}"
-        posix.mkfifo(path + ".reply", 0o600)
-        replies = posix.open(path + ".reply", posix.O_RDWR)  # as a writer too: never end-of-file
+        self.prepare()
+        posix.mkfifo(self.path + ".reply", self.file_mode)
+        replies = posix.open(self.path + ".reply", posix.O_RDWR)  # a writer too: no end-of-file
 
-        header = f"agent={agent}\0event={event}\0deadline={deadline}\0".encode()
-        for name in CARRIED:
-            if name in posix.environ:
-                header += b"$%s=%s\0" % (name, posix.environ[name])
-        spool = posix.open(path + ".part", posix.O_WRONLY | posix.O_CREAT | posix.O_EXCL, 0o600)
-        write_all(spool, b"version=%s\0%s\0" % (VERSION, header))
+        fields = f"agent={agent}\0event={event}\0deadline={deadline}\0".encode()
+        names = b"names=%s\0" % b" ".join(CARRIED)
+        spool = self.draft(b"version=%s\0%s\0" % (VERSION, fields + names + variables(CARRIED)))
         while chunk := posix.read(0, CHUNK):
             write_all(spool, chunk)
-        posix.rename(path + ".part", path + ".call")
+        posix.rename(self.path + ".part", self.path + ".call")
 
         for _ in range(2):
-            self.ring()
+            if not self.ring():
+                self.on_unheard()
             reply = self.listen(replies, give_up_at)
             if reply is not None:
                 return reply
         raise Fault(self.why_silent())
 
-    def check_folder(self) -> None:
-        try:
-            status = posix.lstat(self.pipe)
-        except FileNotFoundError:
-            import os
+    def draft(self, content: bytes) -> int:
+        flags = posix.O_WRONLY | posix.O_CREAT | posix.O_EXCL
+        file = posix.open(self.path + ".part", flags, self.file_mode)
+        write_all(file, content)
+        return file
 
-            for folder in (self.folders[0], self.pipe):
-                os.makedirs(folder, 0o700, exist_ok=True)
-            status = posix.lstat(self.pipe)
-        if status.st_mode & 0o170777 != 0o040700 or status.st_uid != posix.geteuid():
-            raise Fault(f"{self.pipe} must be a folder of your own with mode 700")
-
-    def ring(self) -> None:
+    def ring(self) -> bool:
         try:
             bell = posix.open(self.pipe + "/bell", posix.O_WRONLY | posix.O_NONBLOCK)
             posix.write(bell, b"%s %s\n" % (VERSION, self.id.encode()))
         except OSError:
-            self.start_gate()  # which finds the call by scanning the folder
-
-    def start_gate(self) -> None:
-        from subprocess import DEVNULL, Popen
-
-        Popen(
-            [sys.executable, "-P", "-m", "bouncer.core.background", *self.folders],
-            env={b"HOME": posix.environ.get(b"HOME", b"/"), b"PATH": b"/usr/bin:/bin"},
-            cwd="/",
-            stdin=DEVNULL,
-            stdout=DEVNULL,
-            stderr=DEVNULL,
-            start_new_session=True,
-        )
+            return False
+        return True
 
     def listen(self, replies: int, give_up_at: float) -> bytes | None:
         """The gate's reply, or None if it falls silent."""
-        reply = b""
+        pieces = b""
         while (patience := give_up_at - time.monotonic()) > 0:
             if not select.select([replies], [], [], min(SILENCE, patience))[0]:
                 self.leave_if_agent_has()
@@ -136,14 +132,21 @@ class Exchange:
                 head, _, unread = unread.partition(b"\n")
                 _, kind, size = head.split()
                 body, unread = unread[: int(size)], unread[int(size) :]
+                body, pieces = (b"", pieces + body) if kind == b"more" else (pieces + body, b"")
                 if kind == b"done":
-                    return reply + body
-                if kind == b"fault":
-                    raise Fault((reply + body).decode(errors="replace"))
-                if kind == b"beat":
-                    self.leave_if_agent_has()
-                reply = reply + body if kind == b"more" else b""
+                    return body
+                self.on_frame(kind, body)
         raise Fault("the agent's deadline for the hook ran out")
+
+    def on_frame(self, kind: bytes, body: bytes) -> None:
+        if kind == b"fault":
+            raise Fault(body.decode(errors="replace"))
+        if kind == b"beat":
+            self.leave_if_agent_has()
+        if kind == b"need":
+            self.draft(variables(body.split()))
+            posix.rename(self.path + ".part", self.path + ".vars")
+            self.ring()
 
     def leave_if_agent_has(self) -> None:
         """The parent may be a shell that outlives the agent, so stdout is watched as well."""
@@ -158,6 +161,50 @@ class Exchange:
                 return f"the gate cannot start: {fault.read()}"
         except OSError:
             return "the gate did not answer; `bouncer serve` may show why"
+
+
+class HostExchange(Exchange):
+    def __init__(self, data: str, config: str) -> None:
+        super().__init__(data + "/pipe")
+        self.folders = [data, config]
+
+    def prepare(self) -> None:
+        try:
+            status = posix.lstat(self.pipe)
+        except FileNotFoundError:
+            import os
+
+            for folder in (self.folders[0], self.pipe):
+                os.makedirs(folder, 0o700, exist_ok=True)
+            status = posix.lstat(self.pipe)
+        if status.st_mode & 0o170777 != 0o040700 or status.st_uid != posix.geteuid():
+            raise Fault(f"{self.pipe} must be a folder of your own with mode 700")
+
+    def on_unheard(self) -> None:
+        """Start a gate, which finds the call by scanning the folder."""
+        from subprocess import DEVNULL, Popen
+
+        Popen(
+            [sys.executable, "-P", "-m", "bouncer.core.background", *self.folders],
+            env={b"HOME": posix.environ.get(b"HOME", b"/"), b"PATH": b"/usr/bin:/bin"},
+            cwd="/",
+            stdin=DEVNULL,
+            stdout=DEVNULL,
+            stderr=DEVNULL,
+            start_new_session=True,
+        )
+
+
+class ContainerExchange(Exchange):
+    file_mode = 0o666  # the gate may be another user; the folder's own mode keeps all others out
+
+    def prepare(self) -> None:
+        posix.umask(0)
+        if not posix.access(self.pipe, posix.W_OK):
+            raise Fault(f"{self.pipe} is not mounted, or this user cannot write to it")
+
+    def on_unheard(self) -> None:
+        raise Fault("no gate is listening on the host; start `bouncer` or `bouncer serve` there")
 
 
 if __name__ == "__main__":

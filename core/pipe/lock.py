@@ -29,7 +29,7 @@ class PipeTaken(Problem):
 @contextmanager
 def claim(folder: Path, role: Role) -> Iterator[None]:
     """Hold the folder's lock. A background gate is asked to make way; any other is not."""
-    _make_private(folder)
+    make_private(folder)
     lock = os.open(folder / "lock", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
     try:
         give_up_at = time.monotonic() + _PATIENCE
@@ -65,7 +65,7 @@ def _written_in_lock(folder: Path) -> str:
     return "a gate"
 
 
-def _make_private(folder: Path) -> None:
+def make_private(folder: Path) -> None:
     for each in (folder.parent, folder):
         each.mkdir(0o700, parents=True, exist_ok=True)
     status = folder.lstat()
@@ -94,4 +94,4 @@ def has_reader(fifo: Path) -> bool:
 
 def _open_for_writing(fifo: Path) -> BinaryIO:
     """Fails at once when nobody has the FIFO open for reading."""
-    return open(os.open(fifo, os.O_WRONLY | os.O_NONBLOCK), "wb", buffering=0)
+    return open(os.open(fifo, os.O_WRONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "wb", buffering=0)

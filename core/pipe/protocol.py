@@ -17,7 +17,7 @@ ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _RING = re.compile(rf"[0-9]+ ({ID.pattern}|{HAND_OVER})".encode())
 _FRAME_BODY = PIPE_BUF - 96
 
-FrameKind = Literal["ack", "beat", "wait", "more", "done", "fault"]
+FrameKind = Literal["ack", "beat", "wait", "need", "more", "done", "fault"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +31,9 @@ class Request:
     payload: bytes = field(repr=False)
     problem: str | None = None
     """Why it cannot be served. It is still answered, and still put on record."""
+    looked_up: frozenset[str] | None = None
+    """The variables that the client sought, set or not. None if it cannot be asked for more."""
+    container: str | None = None
 
 
 class Doorbell:
@@ -49,13 +52,19 @@ def ring(word: str) -> bytes:
     return f"{VERSION} {word}\n".encode()
 
 
-def read_request(request_id: str, spool: bytes) -> Request:
+def fields_in(header: bytes) -> dict[str, str]:
+    entries = header.decode(errors="surrogateescape").split("\0")
+    return {key: value for key, _, value in (entry.partition("=") for entry in entries)}
+
+
+def variables_in(fields: Mapping[str, str]) -> dict[str, str]:
+    return {key[1:]: value for key, value in fields.items() if key.startswith("$")}
+
+
+def read_request(request_id: str, spool: bytes, container: str | None = None) -> Request:
     """A spool file is NUL-ended `key=value` fields, an empty field, and the agent's payload."""
     header, _, payload = spool.partition(b"\0\0")
-    entries = (
-        entry.partition("=") for entry in header.decode(errors="surrogateescape").split("\0")
-    )
-    fields = {key: value for key, _, value in entries}
+    fields = fields_in(header)
     reply_to, deadline = fields.get("reply", ""), fields.get("deadline", "")
     problem = None
     if fields.get("version") != VERSION:
@@ -70,9 +79,11 @@ def read_request(request_id: str, spool: bytes) -> Request:
         event=fields.get("event", ""),
         reply_to=reply_to if ID.fullmatch(reply_to) else request_id,
         deadline=0 if problem else float(deadline),
-        environment={key[1:]: value for key, value in fields.items() if key.startswith("$")},
+        environment=variables_in(fields),
         payload=payload,
         problem=problem,
+        looked_up=frozenset(fields["names"].split()) if "names" in fields else None,
+        container=container,
     )
 
 

@@ -1,110 +1,55 @@
-"""Listens on the doorbell, and gives each spooled request to the gate."""
+"""Serves the machine's own pipe folder, and that of each container."""
 
 import asyncio
 import os
-import time
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
-from bouncer.core.errors import describe
-from bouncer.core.pipe import protocol
-from bouncer.core.pipe.caller import Caller
-from bouncer.core.pipe.lock import has_reader
-from bouncer.core.pipe.protocol import Request
+from bouncer.core.pipe.containers import containers_beside
+from bouncer.core.pipe.inbox import Handler, Inbox
 
-Handler = Callable[[Request, Caller], Awaitable[bytes]]
-
-_MAX_SPOOL = protocol.MAX_PAYLOAD + 64 * 1024
-_LITTER_AGE = 60
-_PARTING_PATIENCE = 3.0
+_CONTAINER_CHECK = 1.0
 
 
 class Server:
-    """For the holder of the folder's lock. Whatever the handler raises goes back as a fault."""
+    """For the holder of the folder's lock."""
 
     def __init__(self, folder: Path, handler: Handler) -> None:
-        self._folder = folder
-        self.bell = folder / "bell"
+        self._own = Inbox(folder, handler)
+        self._containers_folder = containers_beside(folder)
         self._handler = handler
-        self._doorbell = protocol.Doorbell()
-        self._callers: dict[str, Caller] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._listening = -1
-        self.last_request_at = time.monotonic()
-        self.asked_to_hand_over = asyncio.Event()
+        self._containers: dict[str, Inbox] = {}
+        self.bell = self._own.bell
+        self.asked_to_hand_over = self._own.asked_to_hand_over  # which no container can ask for
 
-    def open(self) -> None:
-        """The bell opens before the scan, and clients spool before they ring: none is missed."""
-        if not self.bell.is_fifo():
-            self.bell.unlink(missing_ok=True)
-            os.mkfifo(self.bell, 0o600)
-        self._listening = os.open(self.bell, os.O_RDWR | os.O_NONBLOCK)
-        asyncio.get_running_loop().add_reader(self._listening, self._on_ring)
-        (self._folder / "fault").unlink(missing_ok=True)
-        self._sweep()
-        self._scan()
-
-    async def close(self) -> None:
-        """Finish what has been rung for. Later callers find no listener, and start a gate."""
-        asyncio.get_running_loop().remove_reader(self._listening)
-        os.close(self._listening)
-        self._scan()
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=_PARTING_PATIENCE)
-        for task in self._tasks:
-            task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+    @property
+    def last_request_at(self) -> float:
+        return max(inbox.last_request_at for inbox in (self._own, *self._containers.values()))
 
     def spooled(self) -> list[str]:
-        """The ids of the calls that await an answer, oldest first."""
-        arrivals = []
-        for path in self._folder.glob("*.call"):
-            with suppress(FileNotFoundError):
-                arrivals.append((path.stat().st_mtime_ns, path.stem))
-        return [name for _, name in sorted(arrivals) if protocol.ID.fullmatch(name)]
+        """The ids of the calls that await an answer."""
+        return [name for inbox in (self._own, *self._find_containers()) for name in inbox.spooled()]
 
-    def _on_ring(self) -> None:
-        with suppress(BlockingIOError):
-            for word in self._doorbell.feed(os.read(self._listening, 1 << 16)):
-                if word == protocol.HAND_OVER:
-                    self.asked_to_hand_over.set()
-                else:
-                    self._accept(word)
+    def open(self) -> None:
+        self._own.open()
+        (self.bell.parent / "fault").unlink(missing_ok=True)
+        self._listen_to_containers()
 
-    def _scan(self) -> None:
-        for request_id in self.spooled():
-            self._accept(request_id)
+    async def close(self) -> None:
+        self._next_check.cancel()
+        await asyncio.gather(*(inbox.close() for inbox in (self._own, *self._containers.values())))
 
-    def _accept(self, request_id: str) -> None:
-        if caller := self._callers.get(request_id):
-            caller.is_present()
-            return
-        try:
-            flags = os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW
-            with open(os.open(f"{self._folder}/{request_id}.call", flags), "rb") as spool:
-                size = min(os.fstat(spool.fileno()).st_size, _MAX_SPOOL)
-                request = protocol.read_request(request_id, spool.read(size))
-        except OSError:
-            return  # answered already, or else the client will time out and deny
-        self.last_request_at = time.monotonic()
-        caller = self._callers[request_id] = Caller(self._folder, request)
-        task = asyncio.create_task(self._serve(request, caller))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+    def _find_containers(self) -> list[Inbox]:
+        with suppress(OSError):
+            for name in set(os.listdir(self._containers_folder)) - set(self._containers):
+                self._containers[name] = Inbox(self._containers_folder / name, self._handler, name)
+        return list(self._containers.values())
 
-    async def _serve(self, request: Request, caller: Caller) -> None:
-        try:
-            await caller.reply("done", await self._handler(request, caller))
-        except Exception as error:
-            await caller.reply("fault", describe(error).encode(errors="replace"))
-        finally:
-            caller.close()
-            del self._callers[request.id]
-
-    def _sweep(self) -> None:
-        """Remove what killed clients left: unfinished spool files, and FIFOs that nobody reads."""
-        for path in [*self._folder.glob("*.part"), *self._folder.glob("*.reply")]:
+    def _listen_to_containers(self) -> None:
+        """One can be added at any time, and whatever it does to its folder harms only itself."""
+        for inbox in self._find_containers():
             with suppress(OSError):
-                if time.time() - path.lstat().st_mtime > _LITTER_AGE and not has_reader(path):
-                    path.unlink()
+                if not inbox.is_listening:
+                    inbox.open()
+        loop = asyncio.get_running_loop()
+        self._next_check = loop.call_later(_CONTAINER_CHECK, self._listen_to_containers)

@@ -32,7 +32,7 @@ class ClaudeDialect(Dialect):
 
     @staticmethod
     def recognises(entry: Json) -> bool:
-        return "type" in entry and "sessionId" in entry
+        return "message" in entry and entry.get("type") in ("user", "assistant")
 
     def read(self, entry: Json) -> Iterator[Event]:
         self._locate(entry.get("sessionId"), entry.get("cwd"))
