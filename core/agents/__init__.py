@@ -38,7 +38,7 @@ def adapt(request: Request, environment: Environment) -> Event:
 
 
 def _remote(event: Event, session: Session) -> Event:
-    """A container can neither join another's session nor have the gate read a file of its choice."""
+    """A container can neither join another's session nor name a file for the gate to read."""
     match event:
         case calls.OwnPrompt(call) | calls.CallFinished(call):
             return replace(event, call=_remote_call(call, session))
