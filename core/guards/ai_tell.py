@@ -1,0 +1,126 @@
+"""`ai-tell`: seven stock shapes of machine prose."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bouncer.core.guards import markup
+from bouncer.core.guards.case import NOTHING, Case, Finding, listed
+from bouncer.core.guards.drafts import Draft
+
+NAME = "ai-tell"
+MAX_BLOCKS = 2
+
+
+class Shape(NamedTuple):
+    name: str
+    fix: str
+    patterns: tuple[re.Pattern[str], ...]
+
+
+def _shape(name: str, fix: str, *patterns: str) -> Shape:
+    """Patterns are in lower case. Each starts with a literal, which `re` finds fastest."""
+    return Shape(name, fix, tuple(re.compile(p.replace(" ", r"\s++")) for p in patterns))
+
+
+# Part of one sentence, which may be wrapped, but not over a blank line or into a list.
+_CLAUSE = r"(?:[^.!?;:|\n]|\.(?=\w)|\n(?![\n*#>|-])){1,100}?"
+_JOIN = r"(?:[,;:]|\s*+(?:\u2014|\u2013|--|-(?=\s)))\s*+"
+_ONLY = r"(?:just|merely|simply)"
+_IT_IS = r"(?:it|this|that|they)(?:'s|'re| is| are| was| were)"
+_NOT = (r"n't", r"not(?<!\wnot)")
+
+SHAPES = (
+    _shape(
+        "not just X, but Y",
+        "Say what it is, and leave out what it is more than.",
+        rf"not(?<!\wnot) {_ONLY} {_CLAUSE}(?:{_JOIN}| )but\b",
+        rf"not(?<!\wnot) only {_CLAUSE}(?:{_JOIN}| )but also\b",
+        *(rf"{no} {_ONLY} (?:an?|the) {_CLAUSE}{_JOIN}{_IT_IS} (?:an?|the)\b" for no in _NOT),
+    ),
+    _shape(
+        "isn't about X, it's about Y",
+        "State Y, and drop the X that nobody claimed.",
+        *(rf"{no} (?:{_ONLY} |really |only )?about {_CLAUSE}{_JOIN}{_IT_IS} about\b" for no in _NOT),
+    ),
+    _shape(
+        "a contrast split over two sentences",
+        "Keep the second sentence, and cut the denial before it.",
+        *(
+            rf"{no} (?:(?:{_ONLY} |really |only )?about {_CLAUSE}\. {_IT_IS} about"
+            rf"|(?:{_ONLY} )?an? (?:[\w-]++\s*+){{1,4}}\. (?:it's|they're|it is) an?"
+            rf"|{_ONLY} {_CLAUSE}\. (?:it's|they're))\b"
+            for no in _NOT
+        ),
+    ),
+    _shape(
+        "No X, no Y. Just Z.",
+        "Describe Z in a full sentence, without the list of absences.",
+        rf"no(?<!\wno) (?:[\w'/-]++\s*+){{1,4}}(?:[,.] no (?:[\w'/-]++\s*+){{1,4}}){{1,4}}"
+        rf"(?:[.!] |{_JOIN})just\b",
+    ),
+    _shape(
+        "a mystery teaser",
+        "Name the thing at once, instead of promising it.",
+        r"hid(?<!\whid)(?:es?|ing) an? (?:classic|subtle|nasty|sneaky|surprising|deeper|dirty)\b",
+        r"here(?<!\where)(?:'s| is) (?:the (?:kicker|twist)|where it gets interesting)\b",
+    ),
+    _shape(
+        "announcing importance",
+        "Delete the announcement, and state the fact.",
+        r"worth (?:noting|mentioning|pointing out|highlighting|emphasi[sz]ing)\b",
+        r"important to (?:note|highlight|emphasi[sz]e)\b",
+    ),
+    _shape(
+        "a stock word",
+        "Use the plain word, or the fact that it stands for.",
+        r"delv(?<!\wdelv)(?:e[sd]?|ing)\b",
+        r"tapestr(?:y|ies)\b",
+        r"game[\s-]chang(?:ers?|ing)\b",
+        r"stand(?:s|ing)? as a testament\b",
+        r"nestled\b",
+        r"undergird(?:s|ed|ing)?\b",
+    ),
+)
+# Delve and Tapestry are also programs, whose names are spelt with a capital or stand in a path.
+_NAME_OR_PATH = re.compile(r"(?:[a-z,] |\[)(?:Delve|Tapestry)$|(?:/|\w[._-])[A-Za-z]+$")
+
+
+def check(case: Case) -> Finding:
+    blocks = case.recall(NAME)
+    shapes = [shape for shape in SHAPES if blocks.get(shape.name, 0) < MAX_BLOCKS]
+    found: dict[Shape, list[str]] = {}
+    drafts = []
+    for draft in filter(case.is_prose, case.drafts):
+        for shape, words in tells(draft, shapes):
+            found.setdefault(shape, []).append(f"`{words}`")
+            drafts.append(draft)
+    if not found:
+        return NOTHING
+    examples = listed(f"{listed(words, ', ')} ({shape.name})" for shape, words in found.items())
+    fixes = " ".join(f'For "{shape.name}": {shape.fix}' for shape in found)
+    summary = f"It has stock phrasing: {examples}."
+    return Finding(
+        [case.block(NAME, drafts, summary, f"{fixes} Then resubmit.")],
+        if_blocked={shape.name: blocks.get(shape.name, 0) + 1 for shape in found},
+    )
+
+
+def tells(draft: Draft, shapes: list[Shape]) -> Iterator[tuple[Shape, str]]:
+    text = markup.without_code(draft.text)
+    text = markup.blanked(text, markup.quotations(text))
+    # One capital lowers to two characters, which would shift every position after it.
+    text = text.replace("\u0130", "i").replace("\u2019", "'").lower()
+    for shape in shapes:
+        spans = (found.span() for pattern in shape.patterns for found in pattern.finditer(text))
+        for start, end in draft.added(spans):
+            if not _is_a_name(draft.text, start, end):
+                while start and text[start - 1].isalpha():  # back to the start of "isn't"
+                    start -= 1
+                yield shape, " ".join(draft.text[start:end].split())
+
+
+def _is_a_name(text: str, start: int, end: int) -> bool:
+    if text[end : end + 5].lower() == " into":
+        return False
+    return bool(_NAME_OR_PATH.search(text[max(start - 2, 0) : end]))

@@ -1,0 +1,125 @@
+"""`ascii-punctuation`: long dashes, curly quotes and the ellipsis character."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from bouncer.core.calls import Ability, Call, FileChange, Kind
+from bouncer.core.errors import Unreadable
+from bouncer.core.guards import markup
+from bouncer.core.guards.case import NOTHING, Case, Finding
+from bouncer.core.guards.drafts import Draft, drafts_of
+from bouncer.core.guards.places import is_document
+from bouncer.core.shell.commands import Command
+from bouncer.core.shell.reader import read
+
+NAME = "ascii-punctuation"
+
+_CHARACTERS = {
+    "\u2014": ("em dash", "--"),
+    "\u2013": ("en dash", "-"),
+    "\u2018": ("left single curly quote", "'"),
+    "\u2019": ("right single curly quote", "'"),
+    "\u201c": ("left double curly quote", '"'),
+    "\u201d": ("right double curly quote", '"'),
+    "\u2026": ("ellipsis", "..."),
+}
+_ANY = re.compile(f"[{''.join(_CHARACTERS)}]")
+# Front matter, tags and indented blocks are read by programs, as code spans and fences are.
+_MACHINE_READ = re.compile(
+    r"\A(---|\+\+\+)\r?\n(?s:.*?)\n\1|<[A-Za-z][^<>]{0,500}>|\]\([^()\n]{0,500}\)|://\S+"
+    r"|(?:\A|\n\r?\n)(?:(?: {4}|\t).*\n?)+"
+)
+
+
+def check(case: Case) -> Finding:
+    found = {draft: characters for draft in _in_scope(case) if (characters := _added(draft))}
+    if not found:
+        return NOTHING
+    present = set().union(*found.values())
+    entries = [(c, name, plain) for c, (name, plain) in _CHARACTERS.items() if c in present]
+    names = ", ".join(f"{name} {c} (U+{ord(c):04X})" for c, name, _ in entries)
+    swaps = ", ".join(f"`{plain}` for {c}" for c, _, plain in entries)
+    summary = f"It has punctuation that is not ASCII: {names}."
+    return Finding([case.block(NAME, list(found), summary, f"Write {swaps}, and resubmit.")])
+
+
+def _in_scope(case: Case) -> list[Draft]:
+    everywhere = case.settings.ascii_punctuation.scope == "all"
+    return [d for d in case.drafts if (everywhere or case.is_prose(d)) and _ANY.search(d.text)]
+
+
+def _added(draft: Draft) -> set[str]:
+    if not draft.old:
+        return {character for character in _CHARACTERS if character in draft.text}
+    spans = (found.span() for found in _ANY.finditer(draft.text))
+    return {draft.text[start] for start, _ in draft.added(spans)}
+
+
+def fixed(case: Case) -> Call | None:
+    """The call with the characters swapped, if that is wanted and changes nothing else."""
+    call = case.call
+    if not (case.settings.ascii_punctuation.fix and Ability.REWRITE in call.abilities):
+        return None
+    drafts = [draft for draft in _in_scope(case) if _swapped(draft) != draft.text]
+    if not drafts or not all(map(_is_only_prose, drafts)):
+        return None
+    if call.kind is Kind.SHELL:
+        return _fixed_line(case, drafts)
+    return replace(call, changes=tuple(_fixed_change(change, drafts) for change in call.changes))
+
+
+def _swap(text: str) -> str:
+    for character, (_, plain) in _CHARACTERS.items():
+        text = text.replace(character, plain)
+    return text
+
+
+def _swapped(draft: Draft) -> str:
+    """Lines that the file has already stay as they are."""
+    if not draft.old:
+        return _swap(draft.text)
+    lines = draft.text.split("\n")
+    return "\n".join(x if x.isascii() or draft.keeps_line(x) else _swap(x) for x in lines)
+
+
+def _is_only_prose(draft: Draft) -> bool:
+    if not (draft.message or is_document(draft.path)):
+        return False
+    machine_read = markup.Stretches(each.span() for each in _MACHINE_READ.finditer(draft.text))
+    prose = markup.without_code(markup.blanked(draft.text, machine_read))
+    spans = (found.span() for found in _ANY.finditer(draft.text))
+    return all(prose[start] != "\0" for start, _ in draft.added(spans))
+
+
+def _fixed_change(change: FileChange, drafts: Sequence[Draft]) -> FileChange:
+    def fix(text: str) -> str:
+        own = (d for d in drafts if d.text == text and d.path == (change.moved_to or change.path))
+        return next(map(_swapped, own), text)
+
+    edits = tuple(edit._replace(new=fix(edit.new)) for edit in change.edits)
+    return replace(change, content=change.content and fix(change.content), edits=edits)
+
+
+def _fixed_line(case: Case, drafts: Sequence[Draft]) -> Call | None:
+    """Swap all, and read the line again: only the drafts may have changed, and only by the swap."""
+    call = case.call
+    if len(_ANY.findall(call.command)) != sum(len(_ANY.findall(d.text)) for d in drafts):
+        return None  # some are a pattern or a path, or stand in a file that the line only names
+    swapped = replace(call, command=_swap(call.command))
+    try:
+        before, after = (read(c.command, c.cwd, c.environment).commands for c in (call, swapped))
+    except Unreadable:
+        return None
+    if any(_ANY.search(value.text) for each in before for value in each.assignments.values()):
+        return None
+    texts = [[draft.text for draft in drafts_of(call, x, lambda _: "")] for x in (before, after)]
+    is_same = [_swap(word) for word in _words(before)] == list(_words(after))
+    return swapped if is_same and list(map(_swap, texts[0])) == texts[1] else None
+
+
+def _words(commands: Sequence[Command]) -> Iterator[str]:
+    for command in commands:
+        yield from (word.text for word in command.words)
+        yield from (redirect.operator + redirect.target.text for redirect in command.redirects)
+        yield "\0"

@@ -1,0 +1,190 @@
+"""The specifics that a text asserts. These patterns are strict, since a hit blocks a call."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from bouncer.core.guards import literals, markup
+from bouncer.core.guards.literals import Literal
+
+
+class Claim(NamedTuple):
+    kind: str
+    key: str
+    start: int
+    end: int
+
+
+FIGURE = "performance number"
+
+
+def in_prose(text: str) -> Iterator[Claim]:
+    fenced = markup.fences(text)
+    prose = markup.blanked(text, fenced)
+    links = list(literals.urls(prose))
+    yield from (Claim("deep URL", *link) for link in links if _is_deep(link, prose))
+    prose = markup.blanked(prose, markup.Stretches((start, end) for _, start, end in links))
+    for kind, find in _FINDERS.items():
+        yield from (Claim(kind, *literal) for literal in find(prose))
+    for start, end in fenced.spans:
+        for kind, key, first, last in in_code(text[start:end]):
+            yield Claim(kind, key, start + first, start + last)
+
+
+def in_code(text: str, path: str = "") -> Iterator[Claim]:
+    yield from (Claim("CVE", *literal) for literal in literals.cves(text))
+    is_manifest = bool(_MANIFEST.fullmatch(posixpath.basename(path).lower()))
+    for found in literals.DOTTED.finditer(text):
+        start, end = found.span()
+        if _is_pin(found[0].count("."), _before(text, start, 120), is_manifest):
+            yield Claim("dependency pin", found[0], start, end)
+
+
+def _before(text: str, position: int, length: int) -> str:
+    return text[max(position - length, 0) : position].rpartition("\n")[2]
+
+
+_MANIFEST = re.compile(
+    r".*(?:requirements|constraints).*\.(?:txt|in)|(?:package|composer|deno)\.json|setup\.(?:py|cfg)"
+    r"|(?:pyproject|cargo|pixi)\.toml|pipfile|gemfile|go\.mod|pom\.xml|.*\.(?:gemspec|csproj)"
+    r"|build\.gradle(?:\.kts)?|environment\.ya?ml|pubspec\.yaml"
+)
+_OWN_VERSION = re.compile(
+    r"""\s*["']?(?:[\w.-]*version_*|edition|go|python|requires-python|python_requires)\b""", re.I
+)
+_PIN_OPERATORS = ("==", ">=", "~=", "@", "@^", "@~", "@v")
+_TABLE_PIN = re.compile(r"""\s*["']?[@\w./-]+["']?\s*[:=]\s*["'](?:[\^~]|[>=]=? ?)?""")
+_REQUIREMENT = re.compile(r"""(?:^\s*(?:- )?|["']|\b(?:install|add)\b.* )[\w.\[\],-]+[=>~]=$""")
+_IMAGE = re.compile(r"\s*(?:FROM|image:) \S+:v?")
+
+
+def _is_pin(dots: int, before: str, is_manifest: bool) -> bool:
+    if dots > 2 or not before or _OWN_VERSION.match(before):
+        return False
+    if is_manifest:
+        return not before.lstrip().startswith(("#", "//", "<?")) and "://" not in before[-60:]
+    if before.endswith(_PIN_OPERATORS):  # with one dot, it may well compare a number
+        is_installed = "install " in before or " add " in before
+        return is_installed or (dots == 2 and ("@" in before[-2:] or bool(_REQUIREMENT.search(before))))
+    is_range = before.endswith(("^", "~")) and dots == 2
+    return bool(_TABLE_PIN.fullmatch(before) if is_range else _IMAGE.fullmatch(before))
+
+
+_VERSION_CUE = re.compile(r"(?:(?<![\w/.])v|(?i:\b(?:version|release)s?:? )|[=~>]= ?|[@^])$")
+_PRODUCT = re.compile(r"\b(?:[A-Z][A-Za-z]+(?:\.js)?|[a-z]+[A-Z]\w*|python|node|npm) $")
+_NUMBERED = r"section|chapter|figure|fig|table|step|part|appendix|item|rule|phase|task|clause"
+_CITATION = re.compile(rf"(?i)(?:\b(?:{_NUMBERED})s?\.? |\u00a7 ?|^#+ \[?)$")
+_NO_PRODUCT = re.compile(
+    r"(?i)\b(?:example|page|see|in|at|of|to|is|about|only|the|from|default|score|returns?|use|set"
+    r"|apache|licen[cs]e|[al]?gpl|mpl|epl|by|oauth|web|usd|eur|gbp)s? $"
+)
+_MEASURE = re.compile(r"[%A-Za-z]| ?(?:[KMGT]i?B|ms|s|sec\w*|x|times|million|billion)\b")
+
+
+def _versions(text: str) -> Iterator[Literal]:
+    for found in literals.DOTTED.finditer(text):
+        start, end = found.span()
+        if _is_version(found[0].count("."), _before(text, start, 20), text[end : end + 10]):
+            yield Literal(found[0], start, end)
+
+
+def _is_version(dots: int, before: str, after: str) -> bool:
+    if dots > 2 or _CITATION.search(before):  # three dots make an address
+        return False
+    if cue := _VERSION_CUE.search(before):
+        return dots == 2 or not cue[0].endswith("= ")
+    if dots == 2:
+        return not (before[-1:].isalnum() or before.endswith(("/", "_")))
+    return bool(_PRODUCT.search(before)) and not (_NO_PRODUCT.search(before) or _MEASURE.match(after))
+
+
+_NOT_PUBLIC = re.compile(r"(?:localhost|[0-9.]+|\[.*|[\w-]+|.*\.(?:local|test|internal))(?::\w+)?")
+
+
+def _is_deep(link: Literal, text: str) -> bool:
+    """A front page can be guessed, and a template or a local address claims nothing."""
+    host, _, path = link.key.partition("/")
+    is_template = any(mark in link.key for mark in "{$*") or text[link.end : link.end + 1] == "<"
+    return bool(path) and not (path.isalpha() or is_template or _NOT_PUBLIC.fullmatch(host))
+
+
+_COMPARISON = re.compile(
+    r"(?i) (?:\w+ )?(?:faster|slower|quicker|speed-?up|improvement|less|fewer|smaller|lower|higher"
+    r"|reduction|overhead|throughput|as fast)\b"
+)
+_GAIN = re.compile(r"(?i)\b(?:faster|slower|speed|latency|throughput|cut|reduc|improv).*\b(?:by|of) ")
+_SPEED = re.compile(r"(?i)\b(?:t(?:akes?|ook)|latency|p9\d|p50|(?:runs?|ran|complete\w|finish\w*) in)\b")
+_SETTING = re.compile(
+    r"(?i)\b(?:time-? ?outs?|every|interval|delay|sleep|wait|debounce|retr[yi]|back-?off|default"
+    r"|ttl|expir|poll|throttl|animation|transition)"
+)
+
+
+def _figures(text: str) -> Iterator[Literal]:
+    for figure in literals.figures(text):
+        unit, before = figure.key.partition(" ")[2], _before(text, figure.start, 40)
+        if unit in ("x", "%"):
+            is_claim = bool(_COMPARISON.match(text, figure.end) or _GAIN.search(before))
+        elif unit.endswith("/s"):
+            is_claim = True
+        else:  # a duration that somebody chose is not a measurement
+            is_chosen = _SETTING.search(before + text[figure.end : figure.end + 10])
+            is_claim = not is_chosen and (unit != "s" or bool(_SPEED.search(before)))
+        if is_claim:
+            yield figure
+
+
+_EVERYWHERE = frozenset({"--help", "--version", "/usr/bin/env", "/usr/bin", "/usr/local/bin"})
+
+
+def _unless_universal(find: Callable[[str], Iterator[Literal]]) -> Callable[[str], Iterator[Literal]]:
+    return lambda text: (each for each in find(text) if each.key not in _EVERYWHERE)
+
+
+_PER = re.compile(r"/[a-zA-Z1]| (?:per|an?|each|million|billion)\b")
+
+
+def _prices(text: str) -> Iterator[Literal]:
+    for price in literals.prices(text):
+        is_parameter = price.end - price.start == 2 and text[price.start] == "$"  # as `$1` is
+        if not is_parameter or _PER.match(text, price.end):
+            yield price
+
+
+_NAME = r"(?:[A-Z][\w&'-]++ ){0,3}[A-Z][\w&-]++"
+_SOURCES_NAMED_AFTER = (
+    re.compile(rf"ccording to (?:the |an? )?({_NAME})"),
+    *(re.compile(rf"{work} (?:by|from) ({_NAME})") for work in ("study", "survey", "research")),
+)
+_SAYING = re.compile(
+    r" (?:s(?:aid|ays|tate[sd] that|howed that)|wrote that|announced|estimate[sd]? that|found that"
+    r"|c(?:laim(?:s|ed)|onfirmed) that|re(?:commends|port(?:s|ed) that)|warn(?:s|ed) (?:that|against))\b"
+)
+_SAYER = re.compile(rf"\b({_NAME})(?: et al\.| once| has| also)?$")
+_NOBODY = re.compile(
+    r"(?i)it|this|that|the|he|she|we|they|you|who|which|as|one|\w*(?:body|one)|\w{4,}ing|users?"
+    r"|tests?|error|message|output|logs?|docs?|readme|ci|spec|review(?:er)?|people|table|section"
+)
+
+
+def _attributions(text: str) -> Iterator[Literal]:
+    named = [found for pattern in _SOURCES_NAMED_AFTER for found in pattern.finditer(text)]
+    for verb in _SAYING.finditer(text):
+        named += filter(None, [_SAYER.search(text, max(verb.start() - 60, 0), verb.start())])
+    for found in named:
+        last_name = found[1].rpartition(" ")[2]
+        if not _NOBODY.fullmatch(last_name):
+            yield Literal(last_name.lower(), *found.span(1))
+
+
+_FINDERS = {
+    "version": _versions,
+    "CVE": literals.cves,
+    FIGURE: _figures,
+    "flag": _unless_universal(literals.flags),
+    "system path": _unless_universal(literals.paths),
+    "date": literals.dates,
+    "price": _prices,
+    "attribution": _attributions,
+}

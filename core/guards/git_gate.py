@@ -1,0 +1,148 @@
+"""`git-gate`: a person approves each git or gh command that changes state."""
+
+import re
+from collections.abc import Callable, Sequence
+
+from bouncer.core.calls import UNKNOWN, Level, Match, Span
+from bouncer.core.guards.case import Case, Finding
+from bouncer.core.guards.places import is_in_git_folder
+from bouncer.core.guards.vcs import GH_API, as_git, gh_words
+from bouncer.core.shell.commands import Command, Value
+from bouncer.core.shell.options import Arguments, Options
+
+NAME = "git-gate"
+
+Test = Callable[[Arguments], bool]
+
+_FILTERS = "--contains= --no-contains= --merged= --no-merged= --points-at= --sort= --format="
+_TAG_LISTING = ("--list", "--verify", "-n", "--contains", "--no-contains", "--merged")
+_CONFIG_CHANGES = ("--unset", "--unset-all", "--rename-section", "--remove-section", "--edit")
+
+
+def _unless(*options: str) -> Test:
+    return lambda arguments: not arguments.has(*options)
+
+
+def _unless_action(*actions: str) -> Test:
+    return lambda arguments: bool(arguments.words) and arguments.words[0] not in actions
+
+
+def _with_action(*actions: str) -> Test:
+    return lambda arguments: bool(arguments.words) and arguments.words[0] in (*actions, UNKNOWN)
+
+
+def _tag(arguments: Arguments) -> bool:
+    return bool(arguments.words) and not arguments.has(*_TAG_LISTING, "--no-merged", "--points-at")
+
+
+def _config(arguments: Arguments) -> bool:
+    action = next(iter(arguments.words), "")
+    if arguments.has(*_CONFIG_CHANGES) or action == "edit":
+        return True
+    reads = action in ("get", "list") or any(name.startswith("--get") for name in arguments.options)
+    return not reads and len(arguments.words) > 1
+
+
+def _apply(arguments: Arguments) -> bool:
+    reports = arguments.has("--check", "--stat", "--numstat", "--summary")
+    return arguments.has("--apply") or not reports
+
+
+_DRY = (Options("-n|--dry-run -e|--exclude= -o|--push-option="), _unless("--dry-run"))
+_ALWAYS = (Options("-m|--message="), _unless())
+_GIT: dict[str, tuple[Options, Test]] = {
+    **dict.fromkeys(["checkout", "cherry-pick", "filter-branch", "merge", "reset"], _ALWAYS),
+    **dict.fromkeys(["restore", "revert", "switch", "update-ref", UNKNOWN], _ALWAYS),
+    **dict.fromkeys(["clean", "mv", "push", "rm"], _DRY),
+    **dict.fromkeys(["am", "rebase"], (Options(), _unless("--show-current-patch"))),
+    **dict.fromkeys(["commit", "pull"], (Options("-m|--message="), _unless("--dry-run"))),
+    "apply": (Options(), _apply),
+    "branch": (
+        Options(f"-d|-D|--delete -m|-M|--move -C|-f|--force {_FILTERS}"),
+        lambda arguments: arguments.has("--delete", "--move", "--force"),
+    ),
+    "config": (Options("-f|--file= --blob= -t|--type= --default= --value= -e|--edit"), _config),
+    "filter-repo": (Options(), _unless("--analyze", "--dry-run", "--version")),
+    "remote": (Options(), _unless_action("show", "get-url")),
+    "stash": (Options("-m|--message="), _with_action("drop", "clear", "pop", "branch")),
+    "submodule": (Options(), _unless_action("status", "summary")),
+    "tag": (Options(f"-l|--list -v|--verify -n=? -m|--message= -F|--file= {_FILTERS}"), _tag),
+    "worktree": (Options(), _unless_action("list")),
+}
+_EVERYDAY = frozenset(
+    {"add", "blame", "diff", "fetch", "grep", "log", "ls-files", "rev-parse", "show", "status"}
+)
+_GH_GROUPS = frozenset(
+    {"pr", "issue", "release", "repo", "gist", "auth", "secret", "variable", "workflow", "run"}
+    | {"label", "project", "cache", "ssh-key", "gpg-key", UNKNOWN}
+)
+_GH_READS = frozenset(
+    {"list", "ls", "view", "status", "diff", "checks", "get", "watch", "download", "clone"}
+    | {"token", "verify", "verify-asset", "item-list", "field-list", "gitignore", "license"}
+)
+_MUTATION = re.compile(rf"\bmutation\b|^query=[@{UNKNOWN}]")
+
+
+def check(case: Case) -> Finding:
+    found: dict[tuple[str, Span | None], str] = {}
+    for command in case.commands:
+        if name := _changes_state(command, case.aliases.get(command, ())):
+            found[command.text, command.span] = f"`{name}` changes state."
+    written = [(p, None) for c in case.call.changes for p in (c.path, c.moved_to) if p]
+    for path, command_span in written + [(d.path, d.command.span) for d in case.drafts if d.command]:
+        if is_in_git_folder(path) or is_in_git_folder(case.real_paths.get(path, "")):
+            found[path, command_span] = "It writes into a `.git` folder."
+    is_background = case.call.is_background
+    return Finding([_match(*where, summary, is_background) for where, summary in found.items()])
+
+
+def may_be_alias(subcommand: str) -> bool:
+    """git ignores an alias that has the name of one of its own commands."""
+    return subcommand not in _GIT and subcommand not in _EVERYDAY
+
+
+def _match(source: str, span: Span | None, summary: str, is_background: bool) -> Match:
+    if not is_background:
+        return Match(NAME, Level.ASK, summary, source, span, firm=True, origin="guard")
+    advice = "The user approves each such command, so run it in the foreground."
+    summary += " It may not run in a background job."
+    return Match(NAME, Level.DENY, summary, source, span, True, advice=advice, origin="guard")
+
+
+def _changes_state(command: Command, alias: Sequence[str]) -> str | None:
+    """The command's name, if it does."""
+    if command.program == "gh":
+        words = gh_words(command)
+        return " ".join(["gh", *words[:2]]) if _gh_changes_state(command, words) else None
+    if not (git := as_git(command)):
+        return None
+    subcommand, *leading = alias or [git.subcommand]
+    if subcommand.startswith("!"):  # an alias that runs a shell line of its own
+        return f"git {git.subcommand}"
+    if subcommand not in _GIT:
+        return None
+    options, test = _GIT[subcommand]
+    arguments = options.parse([*(Value(word, command.span) for word in leading), *git.args])
+    if not test(arguments) or [arg.text for arg in git.args] in (["-h"], ["--help"]):
+        return None
+    return f"git {subcommand}".replace(UNKNOWN, "...")
+
+
+def _gh_changes_state(command: Command, words: tuple[str, ...]) -> bool:
+    match words:
+        case ("api", *_):
+            return _api_changes_state(GH_API.parse(command.args))
+        case ("repo", "deploy-key" | "autolink", action, *_):
+            return action not in _GH_READS
+        case (group, action, *_):
+            return group in _GH_GROUPS and action not in _GH_READS
+    return False
+
+
+def _api_changes_state(arguments: Arguments) -> bool:
+    fields = [*arguments.values("--raw-field"), *arguments.values("--field")]
+    if "graphql" in arguments.words:
+        return arguments.has("--input") or any(_MUTATION.search(field.text) for field in fields)
+    if methods := arguments.values("--method"):
+        return methods[-1].text.upper() not in ("GET", "HEAD")
+    return bool(fields) or arguments.has("--input")  # gh sends these by POST

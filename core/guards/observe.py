@@ -1,0 +1,156 @@
+"""Fetch the facts that the guards need, and only those."""
+
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import date
+from functools import cache
+
+from bouncer.core import git
+from bouncer.core.calls import UNKNOWN, Call
+from bouncer.core.config.policy import Policy
+from bouncer.core.folders import Folders
+from bouncer.core.guards import agents_file, confidential, git_gate, pending, term_store
+from bouncer.core.guards.case import Case, Destination, Instructions, Memory, PendingCommit
+from bouncer.core.guards.drafts import Draft, drafts_of
+from bouncer.core.guards.places import Places, is_document, is_within
+from bouncer.core.guards.term_store import Store
+from bouncer.core.guards.vcs import Commit, as_git, commits_of
+from bouncer.core.secrets import mask
+from bouncer.core.shell.commands import Command
+
+
+def observe(
+    call: Call, commands: Sequence[Command], policy: Policy, memory: Memory, folders: Folders
+) -> Case | None:
+    """None when no guard is on, and no term is blocked anywhere that the call writes."""
+    settings = policy.settings.guards
+    active = settings.active(call.environment)
+    destinations = _Destinations(call, folders, wants_remotes=confidential.NAME in active)
+    if not active and not any(
+        destinations.of(draft).terms for draft in drafts_of(call, commands, lambda _: "")
+    ):
+        return None
+    drafts = drafts_of(call, commands, (lambda _: "") if call.is_remote else cache(pending.text_of))
+    is_local = not call.is_remote
+    shows_files = is_local and agents_file.NAME in active
+    gates_git = is_local and git_gate.NAME in active
+    paths = [draft.path for draft in drafts if draft.path] if gates_git else []
+    variables = call.environment
+    return Case(
+        call,
+        commands,
+        drafts,
+        settings,
+        active,
+        Places(policy.project or call.cwd, variables.get("HOME", ""), variables.get("TMPDIR", "")),
+        memory,
+        date.today(),
+        {draft: destinations.of(draft) for draft in drafts},
+        list(_commits(commands, drafts, destinations)) if is_local else [],
+        list(_instructions(call, commands, memory)) if shows_files else [],
+        {path: os.path.realpath(path) for path in paths if path.isprintable()},
+        dict(_aliases(commands)) if gates_git else {},
+    )
+
+
+class _Destinations:
+    """A repository's own terms always hold in it. Global ones hold where there is a remote."""
+
+    def __init__(self, call: Call, folders: Folders, *, wants_remotes: bool) -> None:
+        self._call = call
+        self._global = Store.for_all(folders)
+        self._wants_remotes = wants_remotes
+        self._known: dict[tuple[str, bool], Destination] = {}
+
+    def of(self, draft: Draft) -> Destination:
+        command = draft.command
+        if draft.message:
+            return self.at(draft.message.cwd, is_public=bool(command and command.program == "gh"))
+        path = draft.path
+        if path.startswith("/") and path.isprintable():
+            path = os.path.realpath(path)
+        return self.at(os.path.dirname(path) or path)
+
+    def at(self, folder: str, *, is_public: bool = False) -> Destination:
+        """A folder that only running the line would tell is taken to be the call's own."""
+        key = (folder if folder.startswith("/") else self._call.cwd), is_public
+        if key not in self._known:
+            self._known[key] = self._look_up(*key)
+        return self._known[key]
+
+    def _look_up(self, folder: str, is_public: bool) -> Destination:
+        repository = None if self._call.is_remote else git.find(folder)
+        stores = [Store.of(repository)] if repository else []
+        has_remote = is_public or self._call.is_remote
+        if repository and not has_remote and (self._wants_remotes or self._global.entries()):
+            has_remote = _has_remote(repository)
+        terms = term_store.terms_of([self._global, *stores] if has_remote else stores)
+        return Destination(repository.root if repository else "", terms, has_remote)
+
+
+def _has_remote(repository: git.Repository) -> bool:
+    """Read from the config, since a process would cost more than all the guards together."""
+    config = pending.text_of(f"{repository.common}/config").lower()
+    return "[remote" in config or "[include" in config
+
+
+def _commits(
+    commands: Sequence[Command], drafts: Sequence[Draft], destinations: _Destinations
+) -> Iterator[PendingCommit]:
+    for commit in commits_of(commands):
+        destination = destinations.at(commit.cwd)
+        if destination.root and destination.terms:
+            yield _pending(commit, destination, drafts)
+
+
+def _pending(commit: Commit, destination: Destination, drafts: Sequence[Draft]) -> PendingCommit:
+    start = commit.command.span.start
+    rewritten = {d.path for d in drafts if d.is_whole and d.command and d.command.span.start < start}
+    try:
+        texts, new_paths = pending.additions(destination.root, commit.stagings, rewritten)
+    except git.GitFailed as failure:
+        return PendingCommit(commit.command, destination, {}, problem=str(failure))
+    return PendingCommit(commit.command, destination, texts, new_paths)
+
+
+def instruction_files(folder: str) -> Iterator[str]:
+    """Those in one folder. A link must lead to prose, or a repository could show any file."""
+    for name in agents_file.FILE_NAMES:
+        if os.path.isfile(path := f"{folder}/{name}") and is_document(os.path.realpath(path)):
+            yield path
+
+
+def _instructions(call: Call, commands: Sequence[Command], memory: Memory) -> Iterator[Instructions]:
+    shown = memory.get(agents_file.NAME, {})
+    start = os.path.realpath(shown.get(agents_file.START, call.cwd))
+    heads = set()
+    for entered, command in agents_file.folders_entered(call, commands).items():
+        for folder in _folders_not_loaded(entered, start):
+            for path in instruction_files(folder):
+                text = mask(pending.text_of(path)[: 4 * agents_file.MAX_CHARACTERS])
+                head = agents_file.head(text)
+                if head and (folder, head) not in heads and path not in shown:
+                    yield Instructions(path, head, head.split() == text.split(), command)
+                heads.add((folder, head))
+
+
+def _folders_not_loaded(entered: str, start: str) -> Iterator[str]:
+    """From `entered` up to its repository's root. Agents load `start` and the folders above it."""
+    folder = os.path.realpath(entered) if os.path.isdir(entered) else start
+    while not is_within(start, folder):
+        yield folder
+        if os.path.exists(f"{folder}/.git"):
+            return
+        folder = os.path.dirname(folder)
+
+
+def _aliases(commands: Sequence[Command]) -> Iterator[tuple[Command, list[str]]]:
+    for command in commands:
+        invocation = None if command.host else as_git(command)
+        if invocation and git_gate.may_be_alias(invocation.subcommand):
+            folder = "/" if UNKNOWN in invocation.cwd else invocation.cwd
+            with suppress(git.GitFailed, ValueError):  # it is none, or git would refuse it too
+                alias = git.run(folder, "config", "--get", f"alias.{invocation.subcommand}")
+                yield command, shlex.split(os.fsdecode(alias))
