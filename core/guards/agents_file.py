@@ -10,8 +10,6 @@ from bouncer.core.shell.options import Options
 
 NAME = "agents-file"
 FILE_NAMES = ("AGENTS.md", "CLAUDE.md")
-START = "start"
-"""The key of the folder where the session started. The other keys are paths of files shown."""
 MAX_LINES = 80
 MAX_CHARACTERS = 4000
 

@@ -11,7 +11,6 @@ from bouncer.core.guards.case import NOTHING, Case, Finding
 from bouncer.core.guards.drafts import Draft, drafts_of
 from bouncer.core.guards.places import is_document
 from bouncer.core.shell.commands import Command
-from bouncer.core.shell.reader import read
 
 NAME = "ascii-punctuation"
 
@@ -103,6 +102,8 @@ def _fixed_change(change: FileChange, drafts: Sequence[Draft]) -> FileChange:
 
 def _fixed_line(case: Case, drafts: Sequence[Draft]) -> Call | None:
     """Swap all, and read the line again: only the drafts may have changed, and only by the swap."""
+    from bouncer.core.shell.reader import read  # a gate must start even if its reader is damaged
+
     call = case.call
     if len(_ANY.findall(call.command)) != sum(len(_ANY.findall(d.text)) for d in drafts):
         return None  # some are a pattern or a path, or stand in a file that the line only names

@@ -5,17 +5,13 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
-from bouncer.core.calls import Call, Level, Match
+from bouncer.core.calls import Call, Level, Match, Recollection
 from bouncer.core.guards.drafts import Draft
 from bouncer.core.guards.places import Places
 from bouncer.core.guards.settings import GuardSettings
 from bouncer.core.guards.terms import Terms
 from bouncer.core.shell.commands import Command
 
-Memory = Mapping[str, Mapping[str, Any]]
-"""Entries of the session's memory, by topic. A guard's topic is its name."""
-
-_MAX_LISTED = 25
 
 
 class Destination(NamedTuple):
@@ -53,7 +49,8 @@ class Case:
     settings: GuardSettings
     active: frozenset[str]
     places: Places
-    memory: Memory
+    memory: Recollection
+    """A guard's own topic is its name."""
     today: date
     destinations: Mapping[Draft, Destination] = field(default_factory=dict)
     commits: Sequence[PendingCommit] = ()
@@ -96,7 +93,7 @@ def block(guard: str, source: str, command: Command | None, summary: str, advice
     return Match(guard, Level.DENY, summary, source, span, True, advice=advice, origin="guard")
 
 
-def listed(items: Iterable[str], separator: str = "; ") -> str:
+def listed(items: Iterable[str], separator: str = "; ", most: int = 40) -> str:
     distinct = list(dict.fromkeys(items))
-    rest = len(distinct) - _MAX_LISTED
-    return separator.join(distinct[:_MAX_LISTED] + ([f"and {rest} more"] if rest > 0 else []))
+    rest = len(distinct) - most
+    return separator.join(distinct[:most] + ([f"and {rest} more"] if rest > 0 else []))

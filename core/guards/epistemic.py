@@ -47,6 +47,13 @@ class Unseen(NamedTuple):
         return f"`{self.text}` ({self.kind}{', derived' if self.is_derived else ''})"
 
 
+class Flagged(NamedTuple):
+    text: str
+    kind: str
+    place: str
+    outcome: str
+
+
 def check(case: Case) -> Finding:
     seen = case.recall(SEEN)
     found = {

@@ -8,11 +8,11 @@ from datetime import date
 from functools import cache
 
 from bouncer.core import git
-from bouncer.core.calls import UNKNOWN, Call
+from bouncer.core.calls import UNKNOWN, Call, Recollection
 from bouncer.core.config.policy import Policy
 from bouncer.core.folders import Folders
 from bouncer.core.guards import agents_file, confidential, git_gate, pending, term_store
-from bouncer.core.guards.case import Case, Destination, Instructions, Memory, PendingCommit
+from bouncer.core.guards.case import Case, Destination, Instructions, PendingCommit
 from bouncer.core.guards.drafts import Draft, drafts_of
 from bouncer.core.guards.places import Places, is_document, is_within
 from bouncer.core.guards.term_store import Store
@@ -22,7 +22,7 @@ from bouncer.core.shell.commands import Command
 
 
 def observe(
-    call: Call, commands: Sequence[Command], policy: Policy, memory: Memory, folders: Folders
+    call: Call, commands: Sequence[Command], policy: Policy, memory: Recollection, folders: Folders
 ) -> Case | None:
     """None when no guard is on, and no term is blocked anywhere that the call writes."""
     settings = policy.settings.guards
@@ -122,9 +122,9 @@ def instruction_files(folder: str) -> Iterator[str]:
             yield path
 
 
-def _instructions(call: Call, commands: Sequence[Command], memory: Memory) -> Iterator[Instructions]:
+def _instructions(call: Call, commands: Sequence[Command], memory: Recollection) -> Iterator[Instructions]:
     shown = memory.get(agents_file.NAME, {})
-    start = os.path.realpath(shown.get(agents_file.START, call.cwd))
+    start = os.path.realpath(call.started_in or call.cwd)
     heads = set()
     for entered, command in agents_file.folders_entered(call, commands).items():
         for folder in _folders_not_loaded(entered, start):

@@ -1,9 +1,9 @@
 """One call, through every guard that holds for it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from bouncer.core.calls import Call, Kind, Match
+from bouncer.core.calls import Call, Kind, Match, Recollection
 from bouncer.core.config.policy import Policy
 from bouncer.core.effects import Step
 from bouncer.core.folders import Folders
@@ -15,8 +15,9 @@ from bouncer.core.guards import (
     epistemic,
     git_gate,
 )
-from bouncer.core.guards.case import Case, Finding, Memory
+from bouncer.core.guards.case import Case, Finding
 from bouncer.core.guards.observe import observe
+from bouncer.core.guards.redaction import redacted
 from bouncer.core.guards.terms import Terms
 
 _CHECKS: dict[str, Callable[[Case], Finding]] = {
@@ -37,7 +38,7 @@ class Review:
     @property
     def matches(self) -> tuple[Match, ...]:
         return tuple(
-            _redacted(match, self.terms) if self.terms else match
+            redacted(match, self.terms)
             for finding in self.findings.values()
             for match in finding.matches
         )
@@ -54,7 +55,7 @@ def is_slow(call: Call, policy: Policy) -> bool:
 
 
 def review(
-    call: Call, steps: Sequence[Step], policy: Policy, memory: Memory, folders: Folders
+    call: Call, steps: Sequence[Step], policy: Policy, memory: Recollection, folders: Folders
 ) -> Review:
     commands = list(dict.fromkeys(step.command for step in steps if step.command))
     if not (case := observe(call, commands, policy, memory, folders)):
@@ -65,8 +66,3 @@ def review(
     findings = {name: check(case) for name, check in _CHECKS.items() if name in holding}
     blocked = {term for each in case.destinations.values() for term in each.terms.blocked}
     return Review(findings, terms=Terms(tuple(blocked)))
-
-
-def _redacted(match: Match, terms: Terms) -> Match:
-    source, summary, advice = map(terms.redact, (match.source, match.summary, match.advice))
-    return replace(match, source=source, summary=summary, advice=advice)

@@ -1,0 +1,96 @@
+"""Each session's set of seen literals, kept in its memory and backfilled from its transcript."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bouncer.core.calls import Event, Session
+from bouncer.core.guards import pending, sightings
+from bouncer.core.guards.observe import instruction_files
+from bouncer.core.store.memory import Memory
+from bouncer.core.transcripts import Transcript
+
+_BATCHES = "epistemic-batches"
+"""One entry holds all that one event added, so that a long output costs one row."""
+_OFFSETS = "epistemic-offsets"
+_SESSIONS_HELD = 32
+
+
+@dataclass
+class _Set:
+    digests: dict[str, None] = field(default_factory=dict)
+    is_loaded: bool = False
+    backfills: dict[str, asyncio.Task[None]] = field(default_factory=dict)
+    """By the transcript's path."""
+
+
+class Seen:
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._sets: OrderedDict[Session, _Set] = OrderedDict()
+
+    async def of(self, session: Session) -> dict[str, None]:
+        """A live view, for looking digests up."""
+        held = self._held(session)
+        if not held.is_loaded:
+            batches = list((await self._memory.recall(session, _BATCHES)).values())
+            held.digests.update(await asyncio.to_thread(_unpacked, batches))
+            held.is_loaded = True
+        return held.digests
+
+    async def note(self, session: Session, event: Event) -> None:
+        await self._add(session, await asyncio.to_thread(lambda: _digests([event])))
+
+    def backfill(
+        self, session: Session, transcript: str | None, cwd: str, *, again: bool = False
+    ) -> asyncio.Task[None]:
+        """Read what the hooks did not show. That is done once, and later only from where it ended."""
+        backfills, path = self._held(session).backfills, transcript or ""
+        task = backfills.get(path)
+        if not task or (task.done() and (again or task.cancelled() or task.exception())):
+            task = backfills[path] = asyncio.create_task(self._backfill(session, path, cwd))
+        return task
+
+    async def has_read(self, session: Session, transcript: str | None) -> bool:
+        return not transcript or transcript in await self._memory.recall(session, _OFFSETS)
+
+    async def _backfill(self, session: Session, path: str, cwd: str) -> None:
+        offset = (await self._memory.recall(session, _OFFSETS)).get(path, 0)
+        transcript = Transcript(path, offset)
+        found = await asyncio.to_thread(lambda: _digests(transcript.events()) | _loaded_at(cwd))
+        await self._add(session, found)
+        if transcript.offset != offset:
+            await self._memory.remember(session, _OFFSETS, {path: transcript.offset})
+
+    async def _add(self, session: Session, digests: set[str]) -> None:
+        known = await self.of(session)
+        if new := digests.difference(known):
+            known.update(dict.fromkeys(new))
+            await self._memory.remember(session, _BATCHES, {next(iter(new)): " ".join(new)})
+
+    def _held(self, session: Session) -> _Set:
+        held = self._sets.setdefault(session, _Set())
+        self._sets.move_to_end(session)
+        if len(self._sets) > _SESSIONS_HELD:
+            self._sets.popitem(last=False)
+        return held
+
+
+def _unpacked(batches: list[str]) -> dict[str, None]:
+    return dict.fromkeys(digest for batch in batches for digest in batch.split())
+
+
+def _digests(events: Iterable[Event]) -> set[str]:
+    keys: set[str] = set()
+    for event in events:
+        keys |= sightings.in_event(event)
+    return set(map(sightings.digest, keys))
+
+
+def _loaded_at(cwd: str) -> set[str]:
+    """Agents put these files in a system prompt that most hooks do not show."""
+    folders = [Path(cwd), *Path(cwd).parents] if cwd else []
+    texts = (pending.text_of(path) for each in folders for path in instruction_files(str(each)))
+    return {sightings.digest(key) for text in texts for key in sightings.in_text(text)}
