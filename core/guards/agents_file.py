@@ -18,7 +18,9 @@ _CD = Options(in_order=True)
 
 def check(case: Case) -> Finding:
     matches = [
-        block(NAME, each.path, each.command, "This folder has instructions of its own.", _show(each))
+        block(
+            NAME, each.path, each.command, "This folder has instructions of its own.", _show(each)
+        )
         for each in case.instructions
     ]
     return Finding(matches, if_blocked={each.path: True for each in case.instructions})

@@ -41,7 +41,10 @@ SHAPES = (
     _shape(
         "isn't about X, it's about Y",
         "State Y, and drop the X that nobody claimed.",
-        *(rf"{no} (?:{_ONLY} |really |only )?about {_CLAUSE}{_JOIN}{_IT_IS} about\b" for no in _NOT),
+        *(
+            rf"{no} (?:{_ONLY} |really |only )?about {_CLAUSE}{_JOIN}{_IT_IS} about\b"
+            for no in _NOT
+        ),
     ),
     _shape(
         "a contrast split over two sentences",

@@ -13,7 +13,6 @@ from bouncer.core.guards.terms import Terms
 from bouncer.core.shell.commands import Command
 
 
-
 class Destination(NamedTuple):
     """Where a draft or a commit goes, as far as confidentiality cares."""
 

@@ -66,7 +66,9 @@ def _is_pin(dots: int, before: str, is_manifest: bool) -> bool:
         return not before.lstrip().startswith(("#", "//", "<?")) and "://" not in before[-60:]
     if before.endswith(_PIN_OPERATORS):  # with one dot, it may well compare a number
         is_installed = "install " in before or " add " in before
-        return is_installed or (dots == 2 and ("@" in before[-2:] or bool(_REQUIREMENT.search(before))))
+        return is_installed or (
+            dots == 2 and ("@" in before[-2:] or bool(_REQUIREMENT.search(before)))
+        )
     is_range = before.endswith(("^", "~")) and dots == 2
     return bool(_TABLE_PIN.fullmatch(before) if is_range else _IMAGE.fullmatch(before))
 
@@ -96,7 +98,9 @@ def _is_version(dots: int, before: str, after: str) -> bool:
         return dots == 2 or not cue[0].endswith("= ")
     if dots == 2:
         return not (before[-1:].isalnum() or before.endswith(("/", "_")))
-    return bool(_PRODUCT.search(before)) and not (_NO_PRODUCT.search(before) or _MEASURE.match(after))
+    return bool(_PRODUCT.search(before)) and not (
+        _NO_PRODUCT.search(before) or _MEASURE.match(after)
+    )
 
 
 _NOT_PUBLIC = re.compile(r"(?:localhost|[0-9.]+|\[.*|[\w-]+|.*\.(?:local|test|internal))(?::\w+)?")
@@ -113,8 +117,12 @@ _COMPARISON = re.compile(
     r"(?i) (?:\w+ )?(?:faster|slower|quicker|speed-?up|improvement|less|fewer|smaller|lower|higher"
     r"|reduction|overhead|throughput|as fast)\b"
 )
-_GAIN = re.compile(r"(?i)\b(?:faster|slower|speed|latency|throughput|cut|reduc|improv).*\b(?:by|of) ")
-_SPEED = re.compile(r"(?i)\b(?:t(?:akes?|ook)|latency|p9\d|p50|(?:runs?|ran|complete\w|finish\w*) in)\b")
+_GAIN = re.compile(
+    r"(?i)\b(?:faster|slower|speed|latency|throughput|cut|reduc|improv).*\b(?:by|of) "
+)
+_SPEED = re.compile(
+    r"(?i)\b(?:t(?:akes?|ook)|latency|p9\d|p50|(?:runs?|ran|complete\w|finish\w*) in)\b"
+)
 _SETTING = re.compile(
     r"(?i)\b(?:time-? ?outs?|every|interval|delay|sleep|wait|debounce|retr[yi]|back-?off|default"
     r"|ttl|expir|poll|throttl|animation|transition)"
@@ -138,7 +146,9 @@ def _figures(text: str) -> Iterator[Literal]:
 _EVERYWHERE = frozenset({"--help", "--version", "/usr/bin/env", "/usr/bin", "/usr/local/bin"})
 
 
-def _unless_universal(find: Callable[[str], Iterator[Literal]]) -> Callable[[str], Iterator[Literal]]:
+def _unless_universal(
+    find: Callable[[str], Iterator[Literal]],
+) -> Callable[[str], Iterator[Literal]]:
     return lambda text: (each for each in find(text) if each.key not in _EVERYWHERE)
 
 
@@ -159,7 +169,8 @@ _SOURCES_NAMED_AFTER = (
 )
 _SAYING = re.compile(
     r" (?:s(?:aid|ays|tate[sd] that|howed that)|wrote that|announced|estimate[sd]? that|found that"
-    r"|c(?:laim(?:s|ed)|onfirmed) that|re(?:commends|port(?:s|ed) that)|warn(?:s|ed) (?:that|against))\b"
+    r"|c(?:laim(?:s|ed)|onfirmed) that|re(?:commends|port(?:s|ed) that)"
+    r"|warn(?:s|ed) (?:that|against))\b"
 )
 _SAYER = re.compile(rf"\b({_NAME})(?: et al\.| once| has| also)?$")
 _NOBODY = re.compile(

@@ -89,7 +89,9 @@ def check(case: Case) -> Finding:
         if name := _changes_state(command, case.aliases.get(command, ())):
             found[command.text, command.span] = f"`{name}` changes state."
     written = [(p, None) for c in case.call.changes for p in (c.path, c.moved_to) if p]
-    for path, command_span in written + [(d.path, d.command.span) for d in case.drafts if d.command]:
+    for path, command_span in written + [
+        (d.path, d.command.span) for d in case.drafts if d.command
+    ]:
         if is_in_git_folder(path) or is_in_git_folder(case.real_paths.get(path, "")):
             found[path, command_span] = "It writes into a `.git` folder."
     is_background = case.call.is_background

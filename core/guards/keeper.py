@@ -48,7 +48,9 @@ class Guards:
     async def recall(self, call: Call, policy: Policy) -> dict[str, Mapping[str, Any]]:
         """The part of the session's memory that a review of this call needs."""
         active, session = policy.settings.guards.active(call.environment), call.session
-        memory = {name: await self._memory.recall(session, name) for name in _TOPICS if name in active}
+        memory = {
+            name: await self._memory.recall(session, name) for name in _TOPICS if name in active
+        }
         if epistemic.NAME in active and (call.changes or call.kind is Kind.SHELL):
             memory[epistemic.SEEN] = await self._all_seen(call)
             blocks = memory[epistemic.NAME].get(epistemic.BLOCKS, 0)

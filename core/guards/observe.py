@@ -107,7 +107,9 @@ def _commits(
 
 def _pending(commit: Commit, destination: Destination, drafts: Sequence[Draft]) -> PendingCommit:
     start = commit.command.span.start
-    rewritten = {d.path for d in drafts if d.is_whole and d.command and d.command.span.start < start}
+    rewritten = {
+        d.path for d in drafts if d.is_whole and d.command and d.command.span.start < start
+    }
     try:
         texts, new_paths = pending.additions(destination.root, commit.stagings, rewritten)
     except git.GitFailed as failure:
@@ -122,7 +124,9 @@ def instruction_files(folder: str) -> Iterator[str]:
             yield path
 
 
-def _instructions(call: Call, commands: Sequence[Command], memory: Recollection) -> Iterator[Instructions]:
+def _instructions(
+    call: Call, commands: Sequence[Command], memory: Recollection
+) -> Iterator[Instructions]:
     shown = memory.get(agents_file.NAME, {})
     start = os.path.realpath(call.started_in or call.cwd)
     heads = set()

@@ -53,7 +53,9 @@ def additions(root: str, stagings: tuple[Staging, ...], rewritten: Container[str
             texts.pop(name, None)
         if staging.adds:
             fresh = _diff(staging.cwd, base, "--", *staging.pathspecs) | _untracked(root, staging)
-            texts |= {name: text for name, text in fresh.items() if f"{root}/{name}" not in rewritten}
+            texts |= {
+                name: text for name, text in fresh.items() if f"{root}/{name}" not in rewritten
+            }
     known = set(git.names(_run(root, "ls-tree", "-rz", "--name-only", base))) if texts else set()
     return Additions(texts, [name for name in texts if name not in known])
 

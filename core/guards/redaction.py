@@ -47,7 +47,7 @@ def proposals(call: Call) -> list[tuple[str, str]]:
 
 def redacted(value: T, terms: Terms) -> T:
     """A copy of a text, an event, a match, a verdict or a record, without the terms."""
-    return _without(value, terms) if terms else value  # type: ignore[no-any-return]
+    return _without(value, terms) if terms else value
 
 
 def _without(value: Any, terms: Terms) -> Any:  # noqa: ANN401  it walks any value

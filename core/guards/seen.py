@@ -46,7 +46,7 @@ class Seen:
     def backfill(
         self, session: Session, transcript: str | None, cwd: str, *, again: bool = False
     ) -> asyncio.Task[None]:
-        """Read what the hooks did not show. That is done once, and later only from where it ended."""
+        """Read what the hooks did not show: once, and `again` only from where that ended."""
         backfills, path = self._held(session).backfills, transcript or ""
         task = backfills.get(path)
         if not task or (task.done() and (again or task.cancelled() or task.exception())):

@@ -41,7 +41,10 @@ def in_event(event: Event) -> set[str]:
 def _proven_by(call: Call) -> set[str]:
     """A flag, path or link that has worked exists, as does a flag that the agent's code defines."""
     if not call.changes:
-        return {*_flags_and_paths(call.command), *(() if call.kind is Kind.SHELL else _links(call.command))}
+        return {
+            *_flags_and_paths(call.command),
+            *(() if call.kind is Kind.SHELL else _links(call.command)),
+        }
     is_code = not any(is_document(change.path) for change in call.changes)
     return set(_flags_and_paths(call.written)) if is_code else set()
 

@@ -70,7 +70,9 @@ def _occurrences(terms: Iterable[str], text: str) -> Iterator[tuple[int, int]]:
             for found in pattern.finditer(folded):
                 start, end = found.span()
                 if len(folded) != len(text):  # a few letters fold to two
-                    places = places or [i for i, letter in enumerate(text) for _ in letter.casefold()]
+                    places = places or [
+                        i for i, letter in enumerate(text) for _ in letter.casefold()
+                    ]
                     start, end = places[start], places[end - 1] + 1
                 if _is_whole(term, text, start, end):
                     yield start, end
