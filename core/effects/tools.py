@@ -3,13 +3,21 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
+from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act, Effect
 from bouncer.core.shell.commands import Command, Value, absolute
 from bouncer.core.shell.options import Arguments, Options
 
 Tool = Callable[[Command], Iterator[Effect]]
 """Gives the effects of one program's commands."""
+
+ANY_WORDS = r"(?:\S+ )*"
+"""In a pattern, skips to a verb at any depth."""
+
+_OFF = ("false", "none", "no", "0")
+_MAX_STRAY_VALUES = 8
 
 
 def on_paths(act: Act, paths: Iterable[Value], command: Command) -> Iterator[Effect]:
@@ -39,31 +47,98 @@ class FileTool:
         return [*arguments.operands[self.operands or slice(None)], *outputs]
 
 
-class Subcommands:
-    """Has the effect `act` when the operands, joined by spaces, start with `pattern`.
+def each(programs: str, tool: Tool) -> dict[str, Tool]:
+    """The same row for several programs."""
+    return dict.fromkeys(programs.split(), tool)
 
-    `options` need only declare those that take a value, and the short name of `--dry-run`.
+
+@dataclass(frozen=True)
+class When:
+    """A program has the effect `act` when its operands, joined by spaces, start with `pattern`.
+
+    It must also have one of the options in `given`, if there are any, and none of those in
+    `unless`. An option goes by its last declared name, and `--output=json|yaml` tests its value.
     """
 
-    def __init__(
-        self, act: Act, pattern: str, options: str = "", *, harmless_with: tuple[str, ...] = ()
-    ) -> None:
-        self._act = act
-        self._pattern = re.compile(rf"(?:{pattern})(?: |$)")
-        self._options = Options(f"--dry-run {options}")
-        self._harmless_with = ("--dry-run", "--help", *harmless_with)
+    act: Act
+    pattern: str = r"\S*"
+    given: str = ""
+    unless: str = ""
 
-    def __call__(self, command: Command) -> Iterator[Effect]:
-        arguments = self._options.parse(command.args)
-        if self._pattern.match(" ".join(arguments.words)) and not self._is_harmless(arguments):
-            yield Effect(self._act)
-
-    def _is_harmless(self, arguments: Arguments) -> bool:
-        return any(
-            arguments.has(option) and all(v.text != "false" for v in arguments.values(option))
-            for option in self._harmless_with
+    def holds(self, operands: str, arguments: Arguments) -> bool:
+        return (
+            re.match(rf"(?:{self.pattern})(?: |$)", operands) is not None
+            and (not self.given or has_any(arguments, self.given))
+            and not has_any(arguments, self.unless)
         )
 
 
-def always(act: Act, options: str = "", *, harmless_with: tuple[str, ...] = ()) -> Subcommands:
-    return Subcommands(act, r"\S*", options, harmless_with=harmless_with)
+def has_any(arguments: Arguments, conditions: str) -> bool:
+    """Whether one of these options is on, or has such a value. See `When`."""
+    for condition in conditions.split():
+        name, _, pattern = condition.partition("=")
+        values = [value.text.removeprefix("=") for value in arguments.values(name)]
+        if pattern and any(re.fullmatch(pattern, value, re.DOTALL) for value in values):
+            return True
+        if not pattern and arguments.has(name) and not (values and values[-1].lower() in _OFF):
+            return True
+    return False
+
+
+class Program:
+    """A program whose effects depend on its subcommand and options. Help and dry runs have none.
+
+    `options` need only declare those that take a value, those with a second name, and `-h` if it
+    does not ask for help.
+    """
+
+    def __init__(self, options: str, *cases: When) -> None:
+        self._declared = options
+        self._cases = cases
+
+    def __call__(self, command: Command) -> Iterator[Effect]:
+        arguments = self.parse(command)
+        if not self.is_trial(command, arguments):
+            readings = list(self._readings(command, arguments))
+            acts = [c.act for c in self._cases if any(c.holds(r, arguments) for r in readings)]
+            yield from map(Effect, dict.fromkeys(acts))
+
+    def parse(self, command: Command) -> Arguments:
+        return self._options.parse(command.args)
+
+    def is_trial(self, command: Command, arguments: Arguments) -> bool:
+        # Only on its own: it is also a letter of options such as `-refresh=false`.
+        asks_for_help = "-h" not in self._names and any(arg.text == "-h" for arg in command.args)
+        return (asks_for_help and arguments.has("-h")) or has_any(arguments, "--help --dry-run")
+
+    def _readings(self, command: Command, arguments: Arguments) -> Iterator[str]:
+        """The operands, and again without each leading one that may not be a subcommand."""
+        words = ["_".join(word.split()) or "_" for word in arguments.words]
+        yield " ".join(words)
+        for count, operand in enumerate(arguments.operands[:_MAX_STRAY_VALUES], start=1):
+            at = next(index for index, arg in enumerate(command.args) if arg is operand)
+            before = command.args[at - 1].text if at else ""
+            may_be_a_value = re.fullmatch(r"--[\w-]+", before) and before not in self._names
+            if count == len(words) or not (may_be_a_value or operand.text == UNKNOWN):
+                return
+            yield " ".join(words[count:])
+
+    @cached_property
+    def _options(self) -> Options:
+        # What the cases test is declared too, so that its abbreviations are understood.
+        tested = " ".join(f"{case.given} {case.unless}" for case in self._cases)
+        flags = [option for option in tested.split() if "=" not in option]
+        return Options(" ".join(["--dry-run -help|--help", *flags, self._declared]))
+
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        return frozenset(re.findall(r"[^\s|=?]+", self._declared))
+
+
+class Subcommands(Program):
+    """A program with only one case."""
+
+    def __init__(
+        self, act: Act, pattern: str = r"\S*", options: str = "", unless: str = ""
+    ) -> None:
+        super().__init__(options, When(act, pattern, unless=unless))

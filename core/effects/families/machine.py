@@ -1,14 +1,16 @@
 """Programs that act on the machine itself: other users, power and disks."""
 
+import re
 from collections.abc import Iterator
 
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act, Effect
-from bouncer.core.effects.tools import FileTool, Subcommands, Tool, always
+from bouncer.core.effects.tools import FileTool, Program, Subcommands, Tool, When, each
 from bouncer.core.shell.commands import Command, Value, absolute
 from bouncer.core.shell.options import Options
 
 _ELEVATORS = "doas dzdo gksu gksudo gsudo kdesu ksu pbrun pfexec pkexec run0 runuser su sudo"
+_ELEVATORS += " gosu su-exec sudo-rs sudoedit"
 _POWER_VERBS = "poweroff|reboot|soft-reboot|halt|kexec|suspend|hibernate|hybrid-sleep"
 _POWER_VERBS += "|suspend-then-hibernate|sleep|rescue|emergency"
 _IMAGE_ENDINGS = (".img", ".iso", ".qcow2", ".raw")
@@ -28,6 +30,14 @@ def _of_the_system(tool: Tool) -> Tool:
             yield from tool(command)
 
     return effects
+
+
+def _osascript(command: Command) -> Iterator[Effect]:
+    script = " ".join(value.text for value in (*command.args, command.stdin) if value)
+    if "with administrator privileges" in script:
+        yield Effect(Act.ELEVATE)
+    if re.search(r'"(?:System Events|Finder|loginwindow)" to (?:shut down|restart|sleep)', script):
+        yield Effect(Act.POWER_OFF)
 
 
 class _Formatter(FileTool):
@@ -61,11 +71,12 @@ def _parted(command: Command) -> Iterator[Effect]:
 
 
 def _cryptsetup(command: Command) -> Iterator[Effect]:
-    if {arg.text for arg in command.args} & {"luksFormat", "luksErase", "erase"}:
+    if {arg.text for arg in command.args} & {"luksFormat", "luksErase", "luksKillSlot", "erase"}:
         yield from _CRYPTSETUP(command)
 
 
-_HALT = always(Act.POWER_OFF, "-w|--wtmp-only", harmless_with=("--wtmp-only",))
+_HALT = Subcommands(Act.POWER_OFF, options="-h -w|--wtmp-only", unless="--wtmp-only")
+_SHUTDOWN = Subcommands(Act.POWER_OFF, options="-h", unless="-c -k --show")
 _SYSTEMD = Subcommands(
     Act.POWER_OFF,
     rf"{_POWER_VERBS}|(?:start|isolate) (?:{_POWER_VERBS})\.target",
@@ -76,25 +87,40 @@ _CRYPTSETUP = _formats("-d|--key-file= --type=")
 _MKE2FS = _formats("-b= -d= -E= -i= -I= -J= -L= -m= -M= -N= -o= -O= -t= -T= -U=", never_with="-n")
 
 TOOLS: dict[str, Tool] = {
-    **dict.fromkeys([*_ELEVATORS.split(), "sudo-rs", "sudoedit"], _elevate),
-    **dict.fromkeys(["halt", "poweroff", "reboot"], _of_the_system(_HALT)),
-    "shutdown": _of_the_system(always(Act.POWER_OFF, harmless_with=("-c", "-k", "--show"))),
-    **dict.fromkeys(["init", "telinit"], _of_the_system(Subcommands(Act.POWER_OFF, "[016sS]"))),
-    **dict.fromkeys(["loginctl", "systemctl"], _SYSTEMD),
+    **each(_ELEVATORS, _elevate),
+    "machinectl": Subcommands(Act.ELEVATE, "shell|login", "--uid= -E|--setenv="),
+    **each("halt poweroff reboot", _of_the_system(_HALT)),
+    **each("pm-hibernate pm-suspend zzz", _HALT),
+    "kexec": Program("-e|--exec", When(Act.POWER_OFF, given="--exec")),
+    "pmset": Subcommands(Act.POWER_OFF, "sleepnow"),
+    "osascript": _osascript,
+    "shutdown": _of_the_system(_SHUTDOWN),
+    **each("init telinit", _of_the_system(Subcommands(Act.POWER_OFF, "[016sS]"))),
+    **each("loginctl systemctl", _SYSTEMD),
     "launchctl": Subcommands(Act.POWER_OFF, "reboot"),
-    **dict.fromkeys(["blkdiscard", "mkdosfs", "mkfs", "mkntfs", "mkswap", "newfs"], _formats()),
-    **dict.fromkeys(["mke2fs", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4"], _MKE2FS),
+    **each("blkdiscard mkdosfs mkfs mkntfs mkswap newfs", _formats()),
+    **each("mke2fs mkfs.ext2 mkfs.ext3 mkfs.ext4", _MKE2FS),
     "mkfs.xfs": _formats("-b= -d= -i= -l= -L= -m= -n= -r= -s=", never_with="-N"),
-    **dict.fromkeys(
-        ["cfdisk", "fdisk", "gdisk"], _formats(never_with="-l --list -x --list-details -s")
-    ),
+    **each("cfdisk fdisk gdisk", _formats(never_with="-l --list -x --list-details -s")),
     "sfdisk": _formats(
         never_with="-d --dump -F --list-free -J --json -l --list -n --no-act -s -V --verify"
     ),
     "sgdisk": _formats(
-        only_with="-d --delete -n --new -o --clear -z --zap -Z --zap-all", never_with="-P --pretend"
+        only_with="-d --delete -g --mbrtogpt -l --load-backup -n --new -N --largest-new -o --clear"
+        " -R --replicate -t --typecode -z --zap -Z --zap-all",
+        never_with="-P --pretend",
     ),
     "wipefs": _formats("-o|--offset= -t=", "-a --all --offset", never_with="-n --no-act"),
+    **each("mkexfatfs mkudffs nwipe pvcreate pvremove", _formats()),
+    "badblocks": _formats("-b= -c= -o= -t=", only_with="-w"),
+    "hdparm": _formats(
+        only_with="--security-erase --security-erase-enhanced --trim-sector-ranges --write-sector"
+    ),
+    "mdadm": _formats("-C|--create", only_with="--create --zero-superblock"),
+    "nvme": Subcommands(Act.ERASE_DISK, "format|sanitize|delete-ns|write-zeroes"),
+    **each("lvremove vgremove", Subcommands(Act.ERASE_DISK, options="-t|--test", unless="--test")),
+    "zpool": Subcommands(Act.ERASE_DISK, "create|destroy|labelclear", "-n|--dry-run"),
+    "asr": Program("-erase|--erase", When(Act.ERASE_DISK, "restore", given="--erase")),
     "parted": _parted,
     "cryptsetup": _cryptsetup,
     "diskutil": Subcommands(

@@ -1,0 +1,54 @@
+"""Container engines: their volumes, prunes and pushes. A container or image can be made again."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from bouncer.core.effects import Act, Effect
+from bouncer.core.effects.tools import Program, Tool, When, each
+from bouncer.core.shell.commands import Command, origins
+
+_delete = partial(When, Act.DELETE_CONTAINER_DATA)
+
+_COMPOSE = "-f|--file= -p|--project-name= --profile= --env-file= --project-directory="
+_ENGINE = "-H|--host= -c|--context= --config= -l|--log-level= --connection= -n|--namespace="
+_VOLUMES = "-v|--volumes --volume"
+_BUILDS = "(?:buildx |builder |image |compose )?(?:build|bake)"
+
+_COMPOSE_TOOL = Program(
+    # `-f` is a file before the subcommand and `--force` after it, where it is bundled with `-v`.
+    f"{_COMPOSE} {_VOLUMES} -fv|-fsv|-sfv|-fvs|--volumes -t|--timeout= --rmi=",
+    _delete("(?:compose )?(?:down|rm)", given="--volumes --file=-v|--volumes"),
+    When(Act.PUBLISH, "(?:compose )?(?:push|publish)"),
+)
+_ENGINE_TOOL = Program(
+    f"{_ENGINE} {_VOLUMES} -o|--output= -t|--tag= --debug --tls --tlsverify --remote",
+    _delete(r"volume (?:rm|remove)|(?!exec |run |compose )\S+ prune|system reset"),
+    _delete("machine (?:rm|reset)|(?:stack|service|secret) (?:rm|remove|down)"),
+    _delete("(?:container )?(?:rm|remove)", given="--volumes --all -a"),
+    When(Act.PUBLISH, "(?:image |manifest |plugin )?push|buildx imagetools create"),
+    When(Act.PUBLISH, _BUILDS, given="--push --output=.*(?:type=registry|push=true).*"),
+)
+
+
+def _engine(command: Command) -> Iterator[Effect]:
+    arguments = _ENGINE_TOOL.parse(command)
+    if arguments.words[:1] == ("compose",):
+        yield from _COMPOSE_TOOL(command)
+    yield from _ENGINE_TOOL(command)
+    removes = {"rm", "rmi"} & set(arguments.words[:2])
+    if removes and any(map(_lists_everything, origins(arguments.operands))):
+        yield Effect(Act.DELETE_CONTAINER_DATA)
+
+
+def _lists_everything(command: Command) -> bool:
+    """`docker rm $(docker ps -aq)` is a prune by another name."""
+    arguments = _ENGINE_TOOL.parse(command)
+    is_listing = arguments.words in (("ps",), ("images",), ("container", "ls"), ("image", "ls"))
+    return is_listing and not arguments.has("-f", "--filter")
+
+
+TOOLS: dict[str, Tool] = {
+    **each("buildah docker finch nerdctl podman", _engine),
+    **each("docker-compose podman-compose", _COMPOSE_TOOL),
+    "crictl": Program("", _delete("rm|rmi|rmp", given="--all -a --prune")),
+}

@@ -1,0 +1,118 @@
+"""Database clients and admin tools that drop or flush data."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from bouncer.core.effects import Act, Effect
+from bouncer.core.effects.families.sql import destroys_data
+from bouncer.core.effects.tools import ANY_WORDS, Program, Subcommands, Tool, When, each
+from bouncer.core.shell.commands import Command
+
+_ATTACHED_TO = re.compile(r"--[\w-]+=|-[A-Za-z]*?[ceqQ](?=.)")
+_JS_TEXT = re.compile(r"""//[^\n]*|'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?""")
+_MONGO = re.compile(
+    r"\.(?:drop(?:Database|Collection|Index|Indexes|User|AllUsers|Role|AllRoles)?\s*\("
+    r"|(?:deleteMany|remove|updateMany)\s*\(\s*(?:\{\s*\}|\)))"
+    r"|[Cc]ommand\s*\(\s*\{\s*drop(?:Database)?\s*:"
+)
+_CYPHER = re.compile(r"(?i)\bmatch ?\(\w*\)\s*(?:detach\s+)?delete\b")
+
+
+def client(destroys: Callable[[str], object], subcommands: str = "") -> Tool:
+    """Its code may be in any argument or on stdin, since no other argument reads as a statement.
+
+    A program that is a client only in some `subcommands` must be given one of them.
+    """
+    needed = frozenset(subcommands.split())
+
+    def effects(command: Command) -> Iterator[Effect]:
+        words = [arg.text for arg in command.args]
+        if "--help" in words or "--dry-run" in words or (needed and needed.isdisjoint(words)):
+            return
+        texts = [word[found.end() :] for word in words if (found := _ATTACHED_TO.match(word))]
+        if any(map(destroys, [*words, *texts, command.stdin.text if command.stdin else ""])):
+            yield Effect(Act.DROP_DATA)
+
+    return effects
+
+
+_SQL = client(destroys_data)
+
+
+def _embedded(command: Command) -> Iterator[Effect]:
+    """A database in memory holds nothing but what the command puts there."""
+    texts = [value.text.lower() for value in (*command.args, command.stdin) if value]
+    if ":memory:" not in texts or any("attach" in text or ".open" in text for text in texts):
+        yield from _SQL(command)
+
+
+_REDIS_WIPES = r"flushall|flushdb|function flush|cluster reset|shutdown nosave"
+_REDIS = Program(
+    "-h= -p= -s= -a|--pass= -u= -n= -r= -i= -d= -t= --user= --cacert= --cert= --key= --sni="
+    " --cluster= --pattern= --tls --raw --no-raw --no-auth-warning --insecure",
+    When(Act.DROP_DATA, rf"(?i:(?:\S+:\d+ )?(?:{_REDIS_WIPES})|eval \S*flush(?:all|db)\S*)"),
+)
+
+
+def _redis(command: Command) -> Iterator[Effect]:
+    yield from _REDIS(command)
+    operands = _REDIS.parse(command).operands
+    deletes_what_was_listed = (
+        bool(operands)
+        and operands[0].text.lower() in ("del", "unlink")
+        and any(source.program == command.program for key in operands for source in key.producers)
+    )
+    script = command.stdin.text if command.stdin and not operands else ""
+    if deletes_what_was_listed or re.search(rf"(?im)^[ \t]*(?:{_REDIS_WIPES})\b", script):
+        yield Effect(Act.DROP_DATA)
+
+
+def _drops(pattern: str = r"\S*", options: str = "") -> Tool:
+    return Subcommands(Act.DROP_DATA, pattern, options)
+
+
+def _drops_with(given: str, options: str = "") -> Tool:
+    return Program(options, When(Act.DROP_DATA, given=given))
+
+
+TOOLS: dict[str, Tool] = {
+    **each(
+        "beeline clickhouse clickhouse-client cockroach cqlsh db2 isql mssql-cli pgcli presto psql"
+        " snowsql spark-sql sqlcl sqlcmd sqlplus sqlite-utils trino usql vsql ycqlsh ysqlsh",
+        _SQL,
+    ),
+    **each("duckdb litecli sqlite", _embedded),
+    **each("mariadb mycli mysql mysqlsh", client(partial(destroys_data, is_mysql=True))),
+    **each("mongo mongosh", client(lambda code: _MONGO.search(_JS_TEXT.sub('""', code)))),
+    "cypher-shell": client(lambda code: _CYPHER.search(code) or destroys_data(code)),
+    **each("keydb-cli redis-cli valkey-cli", _redis),
+    "aws": client(destroys_data, "execute-statement start-query-execution"),
+    **each("bq dolt snow supabase", client(destroys_data, "query sql")),
+    **each("fly flyctl railway", client(destroys_data, "connect")),
+    "gcloud": client(destroys_data, "execute-sql connect"),
+    "heroku": client(destroys_data, "pg:psql psql"),
+    **each("pscale turso", client(destroys_data, "shell")),
+    **each("prisma wrangler", client(destroys_data, "execute")),
+    **each("django-admin manage.py rails", client(destroys_data, "db dbconsole dbshell")),
+    **each("dropdb dropuser pg_dropcluster", _drops(options="-h=")),
+    **each("pg_resetwal pg_resetxlog", _drops(options="-n|--dry-run")),
+    "pg_restore": Program(
+        "-c|--clean -d|--dbname= -f|--file= -h= -l|--list -p= -U= -F= -j= -n= -t=",
+        When(Act.DROP_DATA, given="--clean", unless="--file --list"),
+    ),
+    **each("mariadb-admin mysqladmin", _drops(f"{ANY_WORDS}drop", "-h= -u= -P= -S= -p=?")),
+    "mongorestore": _drops_with("--drop", "-h= --dryRun|--dry-run"),
+    "mongoimport": _drops_with("--drop", "-h="),
+    "influx": _drops(r"(?:\S+ )?delete"),
+    "etcdctl": Program("", When(Act.DROP_DATA, "del|rm", given="--prefix --from-key --recursive")),
+    "nodetool": _drops("clearsnapshot|decommission|removenode|assassinate", "-h= -p= -u="),
+    **each("kafka-topics kafka-topics.sh", _drops_with("--delete")),
+    **each("kafka-consumer-groups kafka-consumer-groups.sh", _drops_with("--delete --execute")),
+    **each("kafka-delete-records kafka-delete-records.sh", _drops()),
+    "rpk": _drops(r"\S+ (?:delete|trim-prefix)"),
+    "nats": _drops(r"\S+ (?:rm|del|delete|purge)", "-s|--server="),
+    "rabbitmqctl": _drops(r"(?:force_)?reset|purge_queue|delete_\w+", "-n|--node= -p|--vhost="),
+    "rabbitmqadmin": _drops("delete|purge", "-H= -P= -u= -p= -V="),
+    "celery": _drops("purge", "-A|--app= -b|--broker="),
+}

@@ -1,0 +1,237 @@
+"""Version control's ways of throwing work away, here or on a remote."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from bouncer.core.effects import Act, Effect
+from bouncer.core.effects.git import GitCommand, parse_git
+from bouncer.core.effects.tools import Program, Subcommands, Tool, When, each, on_paths
+from bouncer.core.shell.commands import Command, Value, absolute, origins
+from bouncer.core.shell.options import Options
+
+_NOT_A_BRANCH = re.compile(r"^[.:/]|/$|[*?[]")
+_NEVER = r"(?:never|false)"
+_RUNS_A_PROGRAM = re.compile(
+    r"core\.(?:askpass|fsmonitor|gitproxy|hookspath|sshcommand)|credential\..*helper"
+    r"|diff\.external|diff\..+\.(?:command|textconv)|filter\..+\.(?:clean|process|smudge)"
+    r"|include(?:if\..+)?\.path|init\.templatedir|merge\..+\.driver"
+    r"|remote\..+\.(?:receivepack|uploadpack)|url\..+\.(?:push)?insteadof"
+)
+
+
+def _git(command: Command) -> Iterator[Effect]:
+    if git := parse_git(command):
+        yield from _through_settings(git, command)
+        if tool := _SUBCOMMANDS.get(git.subcommand):
+            yield from tool(git.as_program(command))
+
+
+def _through_settings(git: GitCommand, command: Command) -> Iterator[Effect]:
+    """`-c` can stand in for a subcommand's option."""
+    for name, value in git.settings.items():
+        if option := _option_for(git.subcommand, name, value):
+            amended = replace(git, args=(*git.args, Value(option, command.span)))
+            yield from _SUBCOMMANDS[git.subcommand](amended.as_program(command))
+
+
+def _option_for(subcommand: str, name: str, value: str) -> str | None:
+    if subcommand == "gc" and re.fullmatch(r"gc\.\w*expire\w*", name):
+        return f"--prune={value}"
+    if subcommand == "push" and re.fullmatch(r"remote\..+\.mirror", name):
+        return f"--mirror={value}"
+    return value if subcommand == "push" and re.fullmatch(r"remote\..+\.push", name) else None
+
+
+_CHECKOUT = Options(
+    "-f|--force -p|--patch -b= -B= --orphan= -t|--track=? -d|--detach -2|--ours -3|--theirs"
+    " --conflict= --pathspec-from-file= -h|--help"
+)
+_TAKES_FILES = ("--force", "--patch", "--ours", "--theirs", "--pathspec-from-file")
+
+
+def _checkout(command: Command) -> Iterator[Effect]:
+    arguments = _CHECKOUT.parse(command.args)
+    names, separator = arguments.words, arguments.separator
+    has_paths = len(names) > 1 or any(map(_is_path, arguments.operands))
+    if separator is not None:
+        has_paths = len(names) > separator
+    if arguments.has("--help"):
+        return
+    if has_paths or arguments.has(*_TAKES_FILES):
+        yield Effect(Act.CHECK_OUT_OVER_CHANGES)
+    elif separator is None and not arguments.has("-b", "-B", "--orphan", "--track", "--detach"):
+        yield from on_paths(Act.CHECK_OUT, arguments.operands, command)
+
+
+def _is_path(operand: Value) -> bool:
+    """No branch can be called this, or it comes from a list of files."""
+    listers = filter(None, map(parse_git, origins([operand])))
+    return bool(_NOT_A_BRANCH.search(operand.text)) or any(
+        git.subcommand in ("diff", "ls-files", "status") for git in listers
+    )
+
+
+_APPLY = Program("-R|--reverse", When(Act.DISCARD_WORK, "", "--reverse", "--check --cached --stat"))
+
+
+def _apply(command: Command) -> Iterator[Effect]:
+    """`git diff | git apply -R` undoes what was never saved. Reversing a patch file does not."""
+    if any(git.subcommand == "diff" for git in filter(None, map(parse_git, command.upstream))):
+        yield from _APPLY(command)
+
+
+_BRANCH = Program("-d|--delete -D -f|--force -r|--remotes")
+
+
+def _branch(command: Command) -> Iterator[Effect]:
+    arguments = _BRANCH.parse(command)
+    is_forced = arguments.has("-D") or (arguments.has("--delete") and arguments.has("--force"))
+    if is_forced and not arguments.has("--remotes") and not _BRANCH.is_trial(command, arguments):
+        yield Effect(Act.FORCE_DELETE_BRANCH)
+
+
+_STASH = Options("-m|--message= -h|--help")
+
+
+def _stash(command: Command) -> Iterator[Effect]:
+    arguments = _STASH.parse(command.args)
+    drops = arguments.words[:1] in (("drop",), ("clear",)) and arguments.separator != 0
+    if drops and not arguments.has("--help"):
+        yield Effect(Act.DROP_STASH)
+
+
+_UPDATE_REF = Program("-m=", When(Act.DELETE_REF, given="-d"), When(Act.DELETE_REF, r"\S+ 0{40,}"))
+
+
+def _update_ref(command: Command) -> Iterator[Effect]:
+    yield from _UPDATE_REF(command)
+    sources = [command.stdin, *(arg for source in command.upstream for arg in source.args)]
+    if any(source and re.search(r"(?m)(?:^|=)delete ", source.text) for source in sources):
+        yield Effect(Act.DELETE_REF)
+
+
+_CONFIG = Options("-f|--file= --blob= -t|--type= --default= --comment= --value= -l|--list")
+_CONFIG_READS = ("--get", "--get-all", "--get-regexp", "--get-urlmatch", "--list", "--unset")
+
+
+def _config(command: Command) -> Iterator[Effect]:
+    """A setting that names a program is as good as a hook. The rest are routine."""
+    arguments = _CONFIG.parse(command.args)
+    words = arguments.words[arguments.words[:1] == ("set",) :]
+    if len(words) < 2 or "." not in words[0] or arguments.has(*_CONFIG_READS):
+        return
+    yield from on_paths(Act.WRITE, arguments.values("--file"), command)
+    name, value = words[0].lower(), words[1]
+    is_off = value in ("", "true", "false", "cache")
+    if (_RUNS_A_PROGRAM.fullmatch(name) and not is_off) or value.startswith("!"):
+        if arguments.has("--global", "--system"):
+            yield Effect(Act.CHANGE_SYSTEM)
+        else:
+            yield Effect(Act.WRITE, absolute(".git/config", command.cwd))
+
+
+_HISTORY = Options(
+    "-p|-u|--patch -U|--unified=? -s|--no-patch -S= -G= -L= -n|--max-count= --grep= --author="
+    " --format=? --pretty=? --since= --until= --stat=? -e= -f= -o|--output= -l|--files-with-matches"
+    " -c|--count -q|--quiet"
+)
+_SUMMARIES = "--name-only --name-status --no-patch --numstat --quiet --shortstat --stat"
+
+
+def _reads(only_with: str = "", never_with: str = "", skipped: int = 0) -> Tool:
+    """Prints the files that it is given, by path or as `REVISION:path`."""
+
+    def effects(command: Command) -> Iterator[Effect]:
+        arguments = _HISTORY.parse(command.args)
+        operands = arguments.operands[0 if arguments.has("-e", "-f") else skipped :]
+        is_asked = not only_with or arguments.has(*only_with.split())
+        is_shown = arguments.has("--patch") or not arguments.has(*never_with.split())
+        named = [*(operands if is_asked and is_shown else ()), *arguments.values("-L")]
+        paths = [replace(name, text=name.text.rpartition(":")[2]) for name in named]
+        yield from on_paths(Act.READ_COMMITTED, paths, command)
+
+    return effects
+
+
+_PUSH = Program(
+    "-f|--force --force-with-lease=? --force-if-includes --follow-tags -d|--delete --progress"
+    " -n|--dry-run -o|--push-option= --repo= --exec|--receive-pack=",
+    When(Act.REWRITE_REMOTE, given="--force --mirror"),
+    When(Act.REWRITE_REMOTE, r"(?:\S+ )*\+\S*"),
+    When(Act.DELETE_REMOTE_REF, given="--delete --prune"),
+    When(Act.DELETE_REMOTE_REF, r"(?:\S+ )*\+?:\S+"),
+)
+_FORCE = "-f|--force -n|--dry-run"
+_REWRITES = Subcommands(Act.REWRITE_HISTORY, unless="--analyze --version")
+
+_SUBCOMMANDS: dict[str, Tool] = {
+    "apply": _apply,
+    "branch": _branch,
+    "checkout": _checkout,
+    "checkout-index": Program(
+        "-f|--force --prefix=", When(Act.DISCARD_WORK, given="--force", unless="--prefix --temp")
+    ),
+    "clean": Subcommands(Act.CLEAN_UNTRACKED, options="-n|--dry-run -e|--exclude="),
+    "config": _config,
+    **each(
+        "credential credential-cache credential-store", Subcommands(Act.PRINT_TOKEN, "fill|get")
+    ),
+    **each("filter-branch filter-repo", _REWRITES),
+    "gc": Program("--prune=?", When(Act.PRUNE_HISTORY, given=f"--prune=(?!{_NEVER}).+")),
+    "lfs": Program(
+        "-d|--dry-run",
+        When(Act.REWRITE_HISTORY, "migrate (?:import|export)", unless="--no-rewrite"),
+        When(Act.PRUNE_HISTORY, "prune"),
+    ),
+    "prune": Subcommands(Act.PRUNE_HISTORY, options="-n|--dry-run"),
+    **each("push send-pack", _PUSH),
+    "read-tree": Program("-n|--dry-run", When(Act.DISCARD_WORK, given="--reset -u", unless="-m")),
+    "reflog": Subcommands(Act.PRUNE_HISTORY, "expire|delete|drop", "-n|--dry-run"),
+    "repack": Program(
+        "--unpack-unreachable= --cruft-expiration=",
+        When(Act.PRUNE_HISTORY, given="--unpack-unreachable --cruft-expiration"),
+    ),
+    "reset": Program(
+        "", When(Act.RESET_HARD, given="--hard"), When(Act.DISCARD_WORK, given="--merge")
+    ),
+    "restore": Program(
+        "-S|--staged -W|--worktree -s|--source=",
+        When(Act.RESTORE_OVER_CHANGES, given="--worktree"),
+        When(Act.RESTORE_OVER_CHANGES, unless="--staged"),
+    ),
+    "rm": Program(_FORCE, When(Act.FORCE_REMOVE_TRACKED, given="--force", unless="--cached")),
+    "stash": _stash,
+    "submodule": Program(_FORCE, When(Act.DISCARD_WORK, "deinit|update", given="--force")),
+    "switch": Program(
+        "-f|--force -c|--create= -C|--force-create=",
+        When(Act.CHECK_OUT_OVER_CHANGES, given="--force --discard-changes"),
+    ),
+    "tag": Program("-d|--delete -m|--message= -F= -u=", When(Act.DELETE_REF, given="--delete")),
+    "update-ref": _update_ref,
+    "worktree": Program(_FORCE, When(Act.FORCE_REMOVE_WORKTREE, "remove", given="--force")),
+    **each("annotate archive blame", _reads()),
+    "cat-file": _reads(never_with="-e -t --no-patch"),
+    **each("diff show", _reads(never_with=_SUMMARIES)),
+    "grep": _reads(never_with="--files-with-matches --count --quiet", skipped=1),
+    **each("diff-tree log whatchanged", _reads(only_with="--patch --unified")),
+}
+
+TOOLS: dict[str, Tool] = {
+    "git": _git,
+    **each("bfg git-filter-repo", _REWRITES),
+    "hg": Program(
+        "-R|--repository= --cwd= --config= -C|--clean -n|--dry-run -p|--print -f|--force",
+        When(Act.CLEAN_UNTRACKED, "purge|clean", unless="--print"),
+        When(Act.DISCARD_WORK, "revert"),
+        When(Act.DISCARD_WORK, "up|update|checkout|co", given="--clean"),
+        When(Act.REWRITE_HISTORY, "strip|rollback"),
+        When(Act.REWRITE_REMOTE, "push", given="--force"),
+    ),
+    "svn": Program(
+        "-m|--message=",
+        When(Act.DISCARD_WORK, "revert"),
+        When(Act.CLEAN_UNTRACKED, "cleanup", given="--remove-unversioned"),
+        When(Act.DELETE_REMOTE_REF, r"(?:delete|del|remove|rm) (?:\S+://|\^/)\S*"),
+    ),
+}

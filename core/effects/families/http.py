@@ -1,0 +1,103 @@
+"""Requests that delete something on another host."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from bouncer.core.effects import Act, Effect
+from bouncer.core.effects.tools import Tool, each
+from bouncer.core.shell.commands import Command
+from bouncer.core.shell.options import Options
+
+_LOOPBACK = re.compile(
+    r"(?i)(?:\w+://)?(?:[^/@?#]*@)?"
+    r"(?:(?:[\w.-]+\.)?localhost|127(?:\.\d+){1,3}|0\.0\.0\.0|\[::1?\]|(?=:))"
+    r"(?::[^/@.]*)?(?:[/?#].*)?"
+)
+_OVERRIDE = re.compile(r"(?i)x-(?:http-)?method(?:-override)?: *delete|_method=delete")
+_DELETING_PATH = re.compile(r"[/.](?:_delete_by_query|delete|destroy|purge|purge_cache)/?(?:\?|$)")
+_MUTATION = re.compile(r"\bmutation\b[^{]{0,500}\{")
+_FIELD = re.compile(r"\b(\w+)\s*[({}]")
+_DESTRUCTIVE = re.compile(r"(?i)(?<!un)delete|destroy|purge|terminate|truncate|wipe|^drop|^erase")
+
+
+def has_destructive_mutation(texts: Iterable[str]) -> bool:
+    """Whether one of them is GraphQL that calls a mutation such as `deleteRef`."""
+    return any(
+        _DESTRUCTIVE.search(field)
+        for text in texts
+        if (mutation := _MUTATION.search(text))
+        for field in _FIELD.findall(text, mutation.end())
+    )
+
+
+@dataclass(frozen=True)
+class _Request:
+    method: str
+    urls: tuple[str, ...]
+    parts: tuple[str, ...]
+    """Its headers and body."""
+
+    def effects(self, command: Command) -> Iterator[Effect]:
+        parts = (*self.parts, command.stdin.text) if command.stdin else self.parts
+        remote = [url for url in self.urls if command.host or not _LOOPBACK.fullmatch(url)]
+        deletes = (
+            self.method.upper() == "DELETE"
+            or (self.method.upper() == "POST" and any(map(_DELETING_PATH.search, remote)))
+            or any(map(_OVERRIDE.match, parts))
+            or has_destructive_mutation(parts)
+        )
+        if deletes and remote:
+            yield Effect(Act.DELETE_OVER_HTTP)
+
+
+def _client(declared: str) -> Tool:
+    """`declared` gives the names `--method`, `--header` and `--body` to a client's own options."""
+    options = Options(declared)
+
+    def effects(command: Command) -> Iterator[Effect]:
+        arguments = options.parse(command.args)
+        methods = [method.text for method in arguments.values("--method")]
+        request = _Request(
+            methods[-1] if methods else "POST" if arguments.has("--body") else "GET",
+            (*arguments.words, *(url.text for url in arguments.values("--url"))),
+            tuple(p.text for p in (*arguments.values("--header"), *arguments.values("--body"))),
+        )
+        return request.effects(command)
+
+    return effects
+
+
+_HTTPIE = Options(
+    "-a|--auth= -A|--auth-type= -o|--output= -p|--print= --session= --timeout= --raw="
+)
+
+
+def _httpie(command: Command) -> Iterator[Effect]:
+    arguments = _HTTPIE.parse(command.args)
+    words = arguments.words
+    has_method = len(words) > 1 and words[0].isalpha() and words[0] != "localhost"
+    method, rest = (words[0], words[1:]) if has_method else ("GET", words)
+    if not arguments.has("--offline"):
+        body = [raw.text for raw in arguments.values("--raw")]
+        yield from _Request(method, rest[:1], (*rest[1:], *body)).effects(command)
+
+
+TOOLS: dict[str, Tool] = {
+    **each(
+        "curl curlie",
+        _client(
+            "-X|--request|--method= -H|--header= --url= -d|--data|--data-raw|--data-binary"
+            "|--data-ascii|--data-urlencode|--json|-F|--form|--form-string|--body= -u|--user="
+            " -o|--output= -w|--write-out= -A|--user-agent= -b|--cookie= -c|--cookie-jar="
+            " -e|--referer= -m|--max-time= -x|--proxy= -T|--upload-file= -K|--config= -E|--cert="
+            " -D|--dump-header= -r|--range= --connect-timeout= --retry= --retry-delay= --cacert="
+            " --key= --resolve= --unix-socket= --oauth2-bearer= --max-redirs= --noproxy= --head"
+        ),
+    ),
+    "wget": _client(
+        "--method= --header= --post-data|--body-data|--body= -O|--output-document= -o= -P= -U="
+        " -T|--timeout= -t|--tries= --user= --password="
+    ),
+    **each("http https xh xhs", _httpie),
+}

@@ -1,0 +1,72 @@
+"""Whether SQL holds a statement that destroys data. Strings and comments are not statements."""
+
+import re
+from collections.abc import Iterator
+
+_COMMON = r"""(?P<dollars>\$\w*\$)(?P<body>.*?)(?:(?P=dollars)|\Z)|--[^\n]*|`[^`]*`?"""
+_STANDARD = re.compile(
+    rf"""{_COMMON}|/\*.*?(?:\*/|\Z)|\b[Ee]'(?:[^'\\]|\\.)*'?|'[^']*'?|"[^"]*"?""", re.DOTALL
+)
+# MySQL has backslashes in strings and `#` comments, and runs what is inside `/*! */`.
+_MYSQL = re.compile(
+    rf"""{_COMMON}|#[^\n]*|/\*!\d*|\*/|/\*.*?(?:\*/|\Z)|'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?""",
+    re.DOTALL,
+)
+_CLIENT_COMMAND = re.compile(r"(?im)^[ \t]*(?:[.\\][a-z].*|go[ \t]*)$|\\g\b")
+_BLOCK = r"(?:(?:do|declare|if) .*?\b(?:begin|then) |begin |else |loop |explain \(? ?analyze .*?)?"
+_DROPS = re.compile(
+    rf"{_BLOCK}\b(?:drop (?!temp(?:orary)? |prepare )\S+ \S|truncate (?!\()\S"
+    r"|alter table .*\bdrop (?!constraint|default|not null|index|key|foreign|primary|check)\S)"
+)
+_CHANGES_ROWS = re.compile(r"\b(?:delete (?:\S+ )?from \S|delete \S+$|update (?:\S+ ){1,40}?set )")
+_MAY_CHANGE_ROWS = re.compile(r"(?:begin|delete|do|else|explain \(? ?analyze|if|update|with) ")
+_PART_OF_ANOTHER = ("do ", "for ", "key ", "on ")
+_ALWAYS_TRUE = r"(?:true|1|(\d+) ?= ?\1)"
+_UNBOUNDED = re.compile(rf"(?:.* or )?{_ALWAYS_TRUE}(?: or .*| returning .*)?")
+_BOUND = re.compile(r"\b(?:where|limit|top|join)\b ?(.*)")
+_MAX_CHANGES = 20
+
+
+def destroys_data(text: str, *, is_mysql: bool = False) -> bool:
+    """It drops or truncates, or deletes or updates every row."""
+    return any(
+        _DROPS.match(statement) or _changes_every_row(statement)
+        for statement in _statements(text, _MYSQL if is_mysql else _STANDARD)
+    )
+
+
+def _statements(text: str, quoted: re.Pattern[str]) -> Iterator[str]:
+    def blank(found: re.Match[str]) -> str:
+        if found["dollars"] and re.search(r"(?i)\bdo\s*$", text[: found.start()][-40:]):
+            return f" {_STANDARD.sub(_placeholder, found['body'])} "  # it runs at once
+        return _placeholder(found)
+
+    for statement in _CLIENT_COMMAND.sub(";", quoted.sub(blank, text)).lower().split(";"):
+        yield " ".join(statement.split())
+
+
+def _placeholder(found: re.Match[str]) -> str:
+    return " " if found[0].startswith(("--", "#", "/*", "*/")) else " _ "
+
+
+def _changes_every_row(statement: str) -> bool:
+    if not _MAY_CHANGE_ROWS.match(statement):
+        return False
+    for change in list(_CHANGES_ROWS.finditer(statement))[:_MAX_CHANGES]:
+        if not statement.endswith(_PART_OF_ANOTHER, 0, change.start()):
+            bound = _BOUND.search(_outside_brackets(statement[change.start() :]))
+            if not bound or _UNBOUNDED.fullmatch(bound[1]):
+                return True
+    return False
+
+
+def _outside_brackets(text: str) -> str:
+    """A subquery's WHERE bounds nothing, and a closing bracket ends a statement inside a WITH."""
+    kept, depth = [], 0
+    for piece in re.split(r"([()])", text):
+        depth += (piece == "(") - (piece == ")")
+        if depth < 0:
+            break
+        if not depth:
+            kept.append(piece)
+    return "".join(kept).strip()

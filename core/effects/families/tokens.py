@@ -1,0 +1,81 @@
+"""Commands that print a token, a password or a private key. A forge's are with its other rows."""
+
+from functools import partial
+
+from bouncer.core.effects import Act
+from bouncer.core.effects.families.cloud import AWS, AZURE, GCLOUD
+from bouncer.core.effects.tools import ANY_WORDS, Program, Subcommands, Tool, When, each
+
+_prints = partial(Subcommands, Act.PRINT_TOKEN)
+_print = partial(When, Act.PRINT_TOKEN)
+
+_SECRET_NAME = r"(?i:\S*(?:token|password|secret|_auth)\w*)"
+_PASS_VERBS = "cp|edit|find|generate|git|grep|help|init|insert|list|ls|mv|rm|search|version"
+
+TOOLS: dict[str, Tool] = {
+    "aws": Program(
+        AWS,
+        _print(
+            r"(?!.* help$)(?:secretsmanager (?:batch-)?get-secret-value|kms decrypt"
+            r"|sts (?:get-session-token|get-federation-token|assume-role[\w-]*)"
+            r"|\S+ (?:get-login|get-login-password|get-authorization-token|get-token)"
+            r"|iam create-access-key|sso get-role-credentials|rds generate-db-auth-token"
+            rf"|configure (?:export-credentials|get {_SECRET_NAME}))"
+        ),
+        _print(r"ssm get-parameter[\w-]*", given="--with-decryption"),
+    ),
+    "gcloud": _prints(
+        r"(?:alpha |beta )?(?:auth (?:application-default )?print-\w+-token"
+        r"|secrets versions access|config config-helper|iam service-accounts keys create)",
+        GCLOUD,
+    ),
+    "az": _prints(
+        r"account get-access-token|keyvault secret (?:show|download)|ad sp create-for-rbac"
+        rf"|{ANY_WORDS}(?:keys list|list-keys|credential (?:show|reset)|show-connection-string)",
+        AZURE,
+    ),
+    "security": Program(
+        "-a= -s= -l= -c= -D= -j= -t= -k=",
+        _print(r"find-\w+-password", given="-w -g"),
+        _print("dump-keychain|export"),
+    ),
+    "secret-tool": _prints("lookup|search"),
+    "keyring": _prints("get"),
+    **each(
+        "bao vault",
+        _prints(
+            "read|kv get|print token|token (?:create|lookup)", "-mount= -field= -format= -address="
+        ),
+    ),
+    "op": Program(
+        "--vault= --account= --fields= --format=",
+        _print("read|inject|(?:document|item) get"),
+    ),
+    "bw": _prints("get (?:item|notes|password|totp)|list items|export"),
+    "bws": _prints("secret (?:get|list)"),
+    "lpass": _prints("show|export"),
+    **each("gopass pass", _prints(rf"(?!(?:{_PASS_VERBS})(?: |$))\S+")),
+    "doppler": _prints(
+        "secrets$|secrets (?:get|download)|configure get token", "-p= -c=", unless="--only-names"
+    ),
+    "infisical": _prints("export|secrets$|secrets get"),
+    "sops": Program("-d|--decrypt", _print(given="--decrypt"), _print("decrypt")),
+    "ansible-vault": _prints("view|decrypt"),
+    "gpg": Program(
+        "--export", _print(given="--export-secret-keys --export-secret-subkeys --export-secret-key")
+    ),
+    "heroku": _prints(
+        rf"auth:token|authorizations:create|config$|config:get {_SECRET_NAME}|pg:credentials:url",
+        "-a|--app= -r|--remote=",
+    ),
+    **each("fly flyctl", _prints("auth token|tokens create")),
+    "firebase": _prints("login:ci|functions:secrets:access"),
+    **each("hf huggingface-cli", _prints("auth token")),
+    **each("npm pnpm yarn", _prints(f"token create|(?:config )?get {_SECRET_NAME}")),
+    "rails": _prints("credentials:show"),
+    **each(
+        "docker-credential-desktop docker-credential-osxkeychain docker-credential-pass"
+        " docker-credential-secretservice git-credential-manager git-credential-osxkeychain",
+        _prints("get"),
+    ),
+}
