@@ -1,6 +1,8 @@
 """`bouncer install` and `bouncer uninstall`."""
 
-from typing import TYPE_CHECKING
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 import click
 
@@ -10,18 +12,30 @@ from bouncer.core.folders import Folders
 
 if TYPE_CHECKING:
     from bouncer.core.agents.base import Agent
-    from bouncer.core.agents.installing import Plan
 
 _agent_argument = click.argument("name", metavar="AGENT")
 _yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_GIT_HOOK = "git-hook"
+
+
+class _Plan(Protocol):
+    def diff(self) -> list[str]: ...
+
+    def apply(self, folders: Folders) -> list[Path]: ...
 
 
 @click.command()
 @_agent_argument
 @_yes_option
 def install(name: str, yes: bool) -> None:
-    """Connect an agent: claude, pi, codex, gemini or opencode."""
+    """Connect an agent: claude, pi, codex, gemini or opencode.
+
+    `git-hook` makes this repository check its pushes for blocked terms and secrets.
+    """
+    if name == _GIT_HOOK:
+        _change_git_hook(yes, remove=False)
+        return
     from bouncer.core.agents.installing import own_environment, plan_install
 
     agent, environment = _agent(name), own_environment()
@@ -44,7 +58,10 @@ def install(name: str, yes: bool) -> None:
 @_agent_argument
 @_yes_option
 def uninstall(name: str, yes: bool) -> None:
-    """Disconnect an agent."""
+    """Disconnect an agent, or remove this repository's `git-hook`."""
+    if name == _GIT_HOOK:
+        _change_git_hook(yes, remove=True)
+        return
     from bouncer.core.agents.installing import plan_uninstall
 
     agent = _agent(name)
@@ -54,15 +71,26 @@ def uninstall(name: str, yes: bool) -> None:
     click.echo(f"{agent.title} is {'disconnected' if plan.is_needed else 'not connected'}.")
 
 
+def _change_git_hook(yes: bool, *, remove: bool) -> None:
+    from bouncer.core.guards import git_hook
+
+    plan = git_hook.plan(os.getcwd(), Folders.from_environment(), remove=remove)
+    if plan.is_needed:
+        _make(plan, yes)
+    state = "not checked" if remove else "checked for blocked terms and secrets"
+    click.echo(f"Pushes from this repository are {state}.")
+
+
 def _agent(name: str) -> "Agent":
     from bouncer.core.agents import AGENTS
 
     if name not in AGENTS:
-        raise click.BadParameter(f"{name!r} is not one of {', '.join(AGENTS)}.", param_hint="AGENT")
+        choices = ", ".join([*AGENTS, _GIT_HOOK])
+        raise click.BadParameter(f"{name!r} is not one of {choices}.", param_hint="AGENT")
     return AGENTS[name]
 
 
-def _make(plan: "Plan", yes: bool) -> None:
+def _make(plan: _Plan, yes: bool) -> None:
     for line in plan.diff():
         click.secho(visible(line), fg=_DIFF_COLOURS.get(line[:1]))
     if not (yes or _is_confirmed()):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bouncer.core.calls import Event, Mode, Verdict
+from bouncer.core.calls import Event, Mode, Outcome, Verdict
 from bouncer.core.folders import Folders
 
 Json = dict[str, Any]
@@ -24,7 +24,7 @@ class Adapter(ABC):
         """Raises `Problem` for a payload that it cannot make sense of."""
 
     @abstractmethod
-    def reply(self, event: str, verdict: Verdict, mode: Mode, payload: bytes = b"") -> bytes:
+    def reply(self, event: str, verdict: Verdict, mode: Mode, payload: bytes) -> bytes:
         """A rewritten call takes its other arguments from `payload`."""
 
 
@@ -85,6 +85,12 @@ class Agent(Adapter):
     @abstractmethod
     def refusal_in(self, reply: Json) -> str | None:
         """The reason, if the agent would take this reply to a tool call as a deny."""
+
+
+def lets_through(verdict: Verdict) -> bool:
+    """A call that is deferred with nothing to ask is left to the agent's own permissions."""
+    is_left = verdict.outcome is Outcome.DEFERRED and not verdict.reason
+    return is_left or verdict.outcome is Outcome.ALLOWED
 
 
 def expanded(path: str, environment: Environment) -> str:

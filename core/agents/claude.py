@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bouncer.core import calls
 from bouncer.core.agents import tools
-from bouncer.core.agents.base import Environment, Json, Obstacle
+from bouncer.core.agents.base import Environment, Json, Obstacle, lets_through
 from bouncer.core.agents.command_hooks import STOPPED, CommandHooks, Payload, ToolPayload, specific
 from bouncer.core.agents.payloads import parse, text_in
 from bouncer.core.agents.settings_files import setting
@@ -96,7 +96,7 @@ class Claude(CommandHooks):
         return environment.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-")
 
     def _before_tool(self, verdict: Verdict, rewritten: Json | None) -> Json:
-        if verdict.outcome is Outcome.ALLOWED:
+        if lets_through(verdict):
             decision = "allow" if verdict.approves else None
             return specific(self.tool_event, permissionDecision=decision, updatedInput=rewritten)
         is_asked = verdict.outcome is Outcome.DEFERRED

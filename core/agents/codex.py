@@ -12,15 +12,15 @@ from typing import ClassVar
 
 from bouncer.core import calls
 from bouncer.core.agents import hook_settings, tools
-from bouncer.core.agents.base import Environment, Json, Obstacle
+from bouncer.core.agents.base import Environment, Json, Obstacle, lets_through
 from bouncer.core.agents.command_hooks import CommandHooks, Payload, ToolPayload, specific
 from bouncer.core.agents.payloads import parse, text_in
 from bouncer.core.agents.settings_files import setting
-from bouncer.core.calls import Ability, Event, Outcome, Verdict
+from bouncer.core.calls import Ability, Event, Verdict
 from bouncer.core.errors import Problem
 from bouncer.core.pipe.hook import ASK_DEADLINE, NOTICE_DEADLINE
 
-_ABILITIES = frozenset({Ability.REWRITE, Ability.NOTE, Ability.APPROVE_MCP})
+_ABILITIES = frozenset({Ability.REWRITE, Ability.NOTE, Ability.APPROVE_MCP, Ability.UNSEEN_INPUT})
 _DIALOG_ABILITIES = frozenset({Ability.ALLOW})
 _PATCH_FAILED = re.compile(r"Exit code: [1-9]")
 
@@ -66,7 +66,7 @@ class Codex(CommandHooks):
         return "openai"
 
     def _before_tool(self, verdict: Verdict, rewritten: Json | None) -> Json:
-        if verdict.outcome is not Outcome.ALLOWED:
+        if not lets_through(verdict):
             reason = verdict.reason or "bouncer blocked this call."
             return specific(
                 self.tool_event, permissionDecision="deny", permissionDecisionReason=reason

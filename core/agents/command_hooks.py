@@ -60,7 +60,7 @@ class CommandHooks(Agent):
     block = "block"
     """The `decision` that keeps a prompt from the model."""
 
-    def reply(self, event: str, verdict: Verdict, mode: Mode, payload: bytes = b"") -> bytes:
+    def reply(self, event: str, verdict: Verdict, mode: Mode, payload: bytes) -> bytes:
         if event == self.tool_event:
             rewritten = None
             if verdict.rewritten:
@@ -89,6 +89,8 @@ class CommandHooks(Agent):
         self, fields: ToolPayload, environment: Environment, abilities: frozenset[Ability]
     ) -> Call:
         """The call, but for what its arguments tell."""
+        if fields.permission_mode == "bypassPermissions":
+            abilities -= {Ability.APPROVE_MCP}
         return Call(
             Session(self.name, fields.session_id),
             fields.cwd,

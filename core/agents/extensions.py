@@ -24,7 +24,7 @@ class PlainReplies(Adapter):
 
     toolbox: Toolbox
 
-    def reply(self, event: str, verdict: Verdict, mode: Mode, payload: bytes = b"") -> bytes:
+    def reply(self, event: str, verdict: Verdict, mode: Mode, payload: bytes) -> bytes:
         """The mode is for the agent's footer. The model is shown only `reason` and `note`."""
         rewritten = verdict.rewritten
         reply = {

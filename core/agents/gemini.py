@@ -4,15 +4,17 @@ run, and nothing in a payload tells such a run from another, so none is ever sen
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
+from urllib.parse import unquote
 
 from pydantic import Field
 
 from bouncer.core import calls
 from bouncer.core.agents import tools
-from bouncer.core.agents.base import Environment, Json, Obstacle, expanded
+from bouncer.core.agents.base import Environment, Json, Obstacle, expanded, lets_through
 from bouncer.core.agents.command_hooks import STOPPED, CommandHooks, Payload, ToolPayload, specific
 from bouncer.core.agents.payloads import parse, text_in
 from bouncer.core.agents.settings_files import setting
@@ -29,6 +31,13 @@ class _Notice(Payload):
     prompt_response: str = ""
     notification_type: str = ""
     details: Json = Field(default_factory=dict)
+
+
+def _as_gemini_reads_it(path: str) -> str:
+    path = re.sub(r"^@/*(?=.)", "", path.replace("\0", ""))
+    with suppress(UnicodeError):  # it decodes every escape, or else none
+        return path if re.search(r"%(?![0-9A-Fa-f]{2})", path) else unquote(path, errors="strict")
+    return path
 
 
 class Gemini(CommandHooks):
@@ -55,7 +64,8 @@ class Gemini(CommandHooks):
             "search_file_content": _SEARCH,
             "glob": tools.Listing(),
             "list_directory": tools.Listing(),
-        }
+        },
+        respell=_as_gemini_reads_it,
     )
 
     def folder(self, environment: Environment) -> Path:
@@ -98,7 +108,7 @@ class Gemini(CommandHooks):
         return "google"
 
     def _before_tool(self, verdict: Verdict, rewritten: Json | None) -> Json:
-        if verdict.outcome is Outcome.ALLOWED:
+        if lets_through(verdict):
             return specific(self.tool_event, tool_input=rewritten)
         stop = {"continue": False, "stopReason": STOPPED}
         denial = {"decision": "deny", "reason": verdict.reason}

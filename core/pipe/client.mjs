@@ -1,13 +1,14 @@
 // The pipe's client for agents that load their hooks in-process. It mirrors client.py.
 
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import fs from "node:fs";
-import net from "node:net";
+
+import { Replies } from "./replies.mjs";
 
 const VERSION = "1";
 const SILENCE_MS = 5000;
-const { O_NONBLOCK, O_RDWR, O_WRONLY } = fs.constants;
+const { O_NONBLOCK, O_WRONLY } = fs.constants;
 
 export const ASK_DEADLINE = 86400;
 export const NOTICE_DEADLINE = 15;
@@ -24,8 +25,7 @@ const newId = () => randomBytes(16).toString("hex");
 export class Client {
   #setup;
   #folder;
-  #replies; // the one reply FIFO, shared by all calls: {name, path, socket}
-  #listeners = new Map();
+  #replies;
   #carried = new Set(["HOME"]); // and whichever variables a gate has asked for since
 
   /** `setup` is {agent, python, data, config}, as `bouncer install` wrote it. */
@@ -38,9 +38,9 @@ export class Client {
   async submit(event, payload, { deadline, signal, onWait }) {
     signal?.throwIfAborted();
     this.#checkFolder();
-    this.#openReplies();
+    const replies = this.#openReplies();
     const request = { event, deadline, payload };
-    const id = this.#spool(request, this.#replies.name);
+    const id = this.#spool(request, replies.name);
     let wasHeard = false;
     const onFrame = (kind, body) => {
       wasHeard = true;
@@ -50,7 +50,7 @@ export class Client {
     try {
       for (let attempt = 0; attempt < 2; attempt++) {
         if (!this.#ring(id)) this.#startGate(); // which finds the call by scanning the folder
-        const reply = await this.#listen(id, signal, onFrame);
+        const reply = await this.#listen(replies, id, signal, onFrame);
         if (reply !== undefined) return reply;
       }
       throw new Error(this.#whySilent());
@@ -66,13 +66,9 @@ export class Client {
     return this.#ring(null);
   }
 
-  close = () => {
-    if (!this.#replies) return;
-    this.#replies.socket.destroy();
-    fs.rmSync(this.#replies.path, { force: true });
-    process.off("exit", this.close);
-    this.#replies = undefined;
-  };
+  close() {
+    this.#replies?.close();
+  }
 
   #spool({ event, deadline, payload }, replyTo) {
     const fields = [
@@ -110,48 +106,27 @@ export class Client {
   }
 
   #openReplies() {
-    if (this.#replies && fs.existsSync(this.#replies.path)) return;
-    this.close();
-    const name = newId();
-    const path = `${this.#folder}/${name}.reply`;
-    // Node cannot make a FIFO, and the agent's PATH may lack mkfifo.
-    const mkfifo = "import posix,sys;posix.mkfifo(sys.argv[1],0o600)";
-    execFileSync(this.#setup.python, ["-I", "-S", "-c", mkfifo, path], { stdio: "ignore" });
-    const fd = fs.openSync(path, O_RDWR | O_NONBLOCK); // as a writer too: never end-of-file
-    const socket = new net.Socket({ fd, readable: true, writable: false }).unref();
-    let unread = Buffer.alloc(0);
-    socket.on("data", (data) => (unread = this.#dispatch(Buffer.concat([unread, data]))));
-    socket.on("error", this.close);
-    process.on("exit", this.close);
-    this.#replies = { name, path, socket };
-  }
-
-  /** Gives each whole frame to its call, and returns the rest. */
-  #dispatch(data) {
-    for (let end; (end = data.indexOf("\n")) >= 0; ) {
-      const [id, kind, size] = data.toString("latin1", 0, end).split(" ");
-      const next = end + 1 + (Number(size) || 0);
-      if (data.length < next) break;
-      this.#listeners.get(id)?.(kind, data.subarray(end + 1, next));
-      data = data.subarray(next);
+    if (!this.#replies?.isOpen) {
+      this.close();
+      this.#replies = new Replies(this.#folder, newId(), this.#setup.python);
     }
-    return data;
+    return this.#replies;
   }
 
   /** Resolves to the reply, or to undefined if the gate falls silent. */
-  #listen(id, signal, onFrame) {
+  #listen(replies, id, signal, onFrame) {
     return new Promise((resolve, reject) => {
       const finish = (settle, result) => {
         clearTimeout(silence);
         signal?.removeEventListener("abort", onAbort);
-        this.#listeners.delete(id);
+        replies.forget(id);
         settle(result);
       };
       const onAbort = () => finish(reject, signal.reason);
       const silence = setTimeout(() => finish(resolve, undefined), SILENCE_MS);
       signal?.addEventListener("abort", onAbort);
       const pieces = [];
-      this.#listeners.set(id, (kind, piece) => {
+      replies.listen(id, (kind, piece) => {
         silence.refresh();
         pieces.push(piece);
         if (kind === "more") return;

@@ -23,7 +23,7 @@ The agent gets a fresh environment and a dummy key. By default the rig first
 moves into a network namespace that has only loopback (Linux), so a hook must
 reach its server by a path. --no-isolate skips that step.
 
-With --interactive (Claude Code and pi), the agent runs on the rig's own terminal,
+With --interactive, the agent runs on the rig's own terminal,
 as a person would use it, and there is no report.
 """
 
@@ -428,6 +428,14 @@ def launch_plan(
     }
 
 
+def as_interactive(agent: str, argv: list[str]) -> list[str]:
+    if agent == "gemini":
+        return ["-i" if word == "-p" else word for word in argv]
+    if agent == "opencode":
+        return [*argv[1:-1], "--prompt", argv[-1]]
+    return [word for word in argv if word not in ("-p", "exec", "--skip-git-repo-check")]
+
+
 def select_gemini_auth(home: Path) -> None:
     """Gemini will not use a custom base URL until its settings name an auth type."""
     path = home / ".gemini" / "settings.json"
@@ -577,7 +585,7 @@ def run(args: argparse.Namespace) -> Json:
         env = base_env(args.home, args.project, scratch, Path(node).absolute() if node else None)
         env = {**env, **agent_env, **extra_env}
         if args.interactive:
-            argv.remove("-p")
+            argv = as_interactive(args.agent, argv)
             env["TERM"] = os.environ.get("TERM", "xterm")
             sys.exit(subprocess.call([str(executable), *argv], cwd=args.project, env=env))
         outcome = run_agent([str(executable), *argv], env, args.project, args.timeout)
