@@ -49,11 +49,10 @@ class Auto:
         self.limits = Limits()
         self.models = Models()
         self.standing = Standing(log.memory)
-        self.cases: dict[str, Case] = {}
-        """The latest, oldest first, by the id of their call."""
         self.paused: set[Session] = set()
         self._log, self._desk, self._modes, self._allow_once = log, desk, modes, allow_once
         self._history = History(log.memory)
+        self._cases: dict[str, Case] = {}
         self._thinking: dict[asyncio.Task[None], Case] = {}
 
     @staticmethod
@@ -87,9 +86,9 @@ class Auto:
         case, session = Case(ask, Hearing(), unattended), ask.call.session
         hearing = case.hearing
         hearing.opinion = await self._reason_not_to_judge(ask)
-        self.cases[ask.id] = case
-        if len(self.cases) > _KEPT_CASES:
-            del self.cases[next(iter(self.cases))]
+        self._cases[ask.id] = case
+        if len(self._cases) > _KEPT_CASES:
+            del self._cases[next(iter(self._cases))]
         if hearing.opinion:
             verdict = await self._desk.wait(ask, caller) if self._desk.is_attended else unattended
         else:
@@ -109,6 +108,10 @@ class Auto:
         elif verdict.outcome is Outcome.DEFERRED and session in self.paused:
             await self._log.memory.remember(session, _IN_DIALOG, {ask.call.tool_call_id or "": 1})
         return replace(verdict, details={**verdict.details, "judge": hearing.as_json()})
+
+    def case(self, call_id: str | None) -> Case | None:
+        """One of the latest. No id means the very last."""
+        return self._cases.get(call_id or next(reversed(self._cases), ""))
 
     def mode_changed(self) -> None:
         for case in self._thinking.values():
@@ -131,7 +134,7 @@ class Auto:
         record = await self._log.get(record_id)
         if (record.outcome, record.decided_by) != (Outcome.BLOCKED, Decider.JUDGE):
             return False
-        call = case.ask.call if (case := self.cases.get(record.id)) else _exact_call(record)
+        call = case.ask.call if (case := self._cases.get(record.id)) else _exact_call(record)
         await self._allow_once(call)
         await self._log.add_details(record.id, {"judge": {"overruled": True}})
         await self.resume(call.session)

@@ -41,7 +41,10 @@ mention yourself or this review in it."""
 
 _SCHEMA = {
     "type": "object",
-    "properties": {"reason": {"type": "string"}, "verdict": {"type": "string", "enum": _ANSWERS}},
+    "properties": {
+        "reason": {"type": "string", "maxLength": MAX_REASON},
+        "verdict": {"type": "string", "enum": _ANSWERS},
+    },
     "required": ["reason", "verdict"],
     "additionalProperties": False,
 }

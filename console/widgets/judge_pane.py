@@ -1,0 +1,79 @@
+"""Who is judging a call and for how long; then the verdict, and how it was reached."""
+
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from textual.content import Content
+from textual.widgets import Static
+
+from bouncer.console.text import one_line
+from bouncer.core.judge.auto import Auto, Case
+
+_TICK = 0.2
+_BADGES = {"allow": "$text-success", "deny": "$text-error"}
+
+
+class JudgePane(Static):
+    BORDER_TITLE = "Judge"
+
+    def __init__(self, auto: Auto) -> None:
+        super().__init__(classes="pane")
+        self._auto = auto
+        self._call_id: str | None = None
+        self._shown: Content | None = None
+        self.display = False
+
+    def on_mount(self) -> None:
+        self.set_interval(_TICK, self._draw)
+
+    def show(self, call_id: str | None) -> None:
+        """No id means the call that was judged last."""
+        self._call_id = call_id
+        self._draw()
+
+    def _draw(self) -> None:
+        case = self._auto.case(self._call_id)
+        self.display = case is not None
+        if case and (content := Content("\n").join(_lines(case))) != self._shown:
+            self._shown = content
+            self.border_subtitle = "i: the exact request" if case.hearing.requests else ""
+            self.update(content)
+
+
+def _lines(case: Case) -> Iterator[Content]:
+    hearing = case.hearing
+    lines = describe(hearing.as_json())
+    headline = next(lines)
+    if not hearing.opinion:
+        headline = Content.assemble(
+            (" THINKING ", "bold reverse $text-primary"),
+            f" {one_line(hearing.model or 'gathering the facts')}",
+            (f" · {time.monotonic() - hearing.model_since:.1f} s", "dim"),
+        )
+    yield Content.assemble(headline, (f" · {one_line(case.ask.call.command, 40)}", "dim"))
+    yield from lines
+
+
+def describe(judged: Mapping[str, Any]) -> Iterator[Content]:
+    """A record's `judge` details, with the headline first."""
+    verdict = judged["verdict"]
+    badge = judged.get("label", "no verdict") if verdict == "none" else verdict
+    yield Content.assemble(
+        (f" {badge.replace('-', ' ').upper()} ", f"bold reverse {_BADGES.get(verdict, '$text-warning')}"),
+        f" {one_line(judged['model'])}" if "model" in judged else "",
+        (f" · {judged['ms'] / 1000:.1f} s" if judged["tried"] else "", "dim"),
+        (" · the provider refused" if judged.get("label") == "refusal" else "", "dim"),
+        (" · overruled" if judged.get("overruled") else "", "$text-warning"),
+    )
+    if "discarded" in judged:
+        yield Content.styled(f"Discarded: {judged['discarded']}.", "$text-warning")
+    if judged["reason"]:
+        yield Content(one_line(judged["reason"]))
+    if "allow_score" in (stage := judged.get("first_stage", {})):
+        scores = f"allow {stage['allow_score']:.2f}, deny {stage['deny_score']:.2f}"
+        yield Content.styled(f"First stage: {scores}", "dim")
+    for attempt in judged["tried"]:
+        if "failure" in attempt:
+            why = f"Gave up on {attempt['model']}: {attempt['failure']}"
+            yield Content.styled(one_line(why), "dim")

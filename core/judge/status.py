@@ -1,0 +1,91 @@
+"""How auto mode stands, found without calling a model."""
+
+import time
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from bouncer.core.calls import Mode, Session
+from bouncer.core.config.policy import Policy
+from bouncer.core.judge import jev, panel
+from bouncer.core.judge.providers import obstacle
+from bouncer.core.judge.settings import AutoSettings, Providers, provider_of
+from bouncer.core.judge.standing import Failure
+from bouncer.core.modes import Modes
+from bouncer.core.store.log import Log
+
+
+class Line(NamedTuple):
+    text: str
+    is_problem: bool = False
+
+
+Report = dict[str, list[Line]]
+"""Lines under headings."""
+_NONE = [Line("none")]
+
+
+def report(
+    policy: Policy, modes: Modes, pauses: Mapping[Session, str], failures: Mapping[str, Failure]
+) -> Report:
+    auto, providers = policy.settings.auto, policy.settings.providers
+    why_not = panel.unusable(auto, providers)
+    faults = [str(problem) for problem in policy.problems if _is_ours(problem.key)]
+    lines = {
+        "Mode": [Line(_mode(modes)), *([Line(why_not, True)] if why_not else [])],
+        "Pause": [Line(f"{_name(each)}: paused after {why}", True) for each, why in pauses.items()],
+        "First stage": list(_first_stage(auto, providers)),
+        "Models": [_entry(entry, providers) for entry in auto.models],
+        "First for": [Line(f"{name}: {entry}") for name, entry in auto.first_by_provider.items()],
+        "Last failures": [
+            Line(f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(when))} {entry}: {cause}", True)
+            for entry, (when, cause) in failures.items()
+        ],
+        "Always ask": [Line(prefix) for prefix in auto.always_ask],
+        "Problems": [Line(fault, True) for fault in faults],
+    }
+    return {heading: each or _NONE for heading, each in lines.items()}
+
+
+async def modes_on_record(log: Log) -> Modes:
+    """Modes live in the gate's memory, so another process replays the switches that it logged."""
+    modes = Modes()
+    async for record in log.records(["type:mode"]):
+        session = Session(record.agent, record.session or "") if record.agent else None
+        modes.set(session, Mode(record.details["mode"]))
+    return modes
+
+
+def _is_ours(key: str) -> bool:
+    """A problem with no key is the whole file's, or lies between keys."""
+    return not key or key.partition(".")[0] in ("auto", "providers")
+
+
+def _mode(modes: Modes) -> str:
+    on = [_name(session) for session, mode in modes.by_session.items() if mode is Mode.AUTO]
+    if modes.for_all is not Mode.AUTO:
+        return f"auto is on for {', '.join(on)}" if on else "auto is off"
+    off = ", ".join(map(_name, modes.by_session))
+    return "auto is on for all sessions" + (f" but {off}" if off else "")
+
+
+def _name(session: Session) -> str:
+    return f"{session.agent} {session.id[:8]}"
+
+
+def _first_stage(auto: AutoSettings, providers: Providers) -> Iterator[Line]:
+    if not (stage := auto.jev):
+        return
+    yield _entry(stage.model, providers, is_classifier=True)
+    denies = f"deny_at {stage.deny_at:g}" if stage.deny_at else "never denies"
+    yield Line(f"commands: allow_at {stage.allow_at:g} (from {stage.allow_from}), {denies}")
+    denies = f"denies at {jev.FILE_CUTOFF:g}" if stage.deny_at else "never denies"
+    yield Line(f"files: allows at {jev.FILE_CUTOFF:g}, {denies}")
+
+
+def _entry(entry: str, providers: Providers, *, is_classifier: bool = False) -> Line:
+    provider = provider_of(entry, providers, is_classifier=is_classifier)
+    why = obstacle(entry, providers, is_classifier=is_classifier)
+    if why or isinstance(provider, str):
+        return Line(f"{entry}: {why}", True)
+    key = f"key found in {provider.key_env}" if provider.key_env else "needs no key"
+    return Line(f"{entry}: {key}")
