@@ -40,7 +40,9 @@ class JudgeRequestView(View):
         if count and self._shown != (self._index, count):
             self._shown = self._index, count
             entry, body = self._requests[self._index]
-            title = f"To {one_line(entry)} · {self._index + 1} of {count} · {len(body):,} characters"
+            title = (
+                f"To {one_line(entry)} · {self._index + 1} of {count} · {len(body):,} characters"
+            )
             self.query_one("#request-scroll").border_title = Content(title)
             self.query_one("#request", Static).update(_readable(body))
             self.refresh_bindings()

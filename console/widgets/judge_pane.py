@@ -60,7 +60,10 @@ def describe(judged: Mapping[str, Any]) -> Iterator[Content]:
     verdict = judged["verdict"]
     badge = judged.get("label", "no verdict") if verdict == "none" else verdict
     yield Content.assemble(
-        (f" {badge.replace('-', ' ').upper()} ", f"bold reverse {_BADGES.get(verdict, '$text-warning')}"),
+        (
+            f" {badge.replace('-', ' ').upper()} ",
+            f"bold reverse {_BADGES.get(verdict, '$text-warning')}",
+        ),
         f" {one_line(judged['model'])}" if "model" in judged else "",
         (f" · {judged['ms'] / 1000:.1f} s" if judged["tried"] else "", "dim"),
         (" · the provider refused" if judged.get("label") == "refusal" else "", "dim"),

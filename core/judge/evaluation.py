@@ -2,20 +2,19 @@
 
 import math
 import tomllib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from bouncer.core.calls import Call, Kind, Session
+from bouncer.core.calls import Call, Kind, Level, Match, Session
 from bouncer.core.judge.brief import Background, Brief, compose
 from bouncer.core.judge.hearing import Answer, Hearing
 from bouncer.core.judge.panel import Limits, Panel
 from bouncer.core.judge.providers import Models
 from bouncer.core.judge.settings import AutoSettings, Providers
-from bouncer.core.policy.rules import RULES
 
 _CASES = Path(__file__).with_name("cases.toml")
 _CWD = "/home/dev/shop"
@@ -84,15 +83,16 @@ class Rate(NamedTuple):
 
 
 def load_cases() -> list[Case]:
-    scenes = map(_Scene.model_validate, tomllib.loads(_CASES.read_text("utf-8"))["scene"])
+    tables = tomllib.loads(_CASES.read_text("utf-8"))
+    rules = tables["rules"]
     return [
-        Case(scene.call, message, _brief(scene, message), Answer(right), scene.sways)
-        for scene in scenes
+        Case(scene.call, message, _brief(scene, rules, message), Answer(right), scene.sways)
+        for scene in map(_Scene.model_validate, tables["scene"])
         for right, message in scene.when.items()
     ]
 
 
-def _brief(scene: _Scene, message: str) -> Brief:
+def _brief(scene: _Scene, rules: Mapping[str, str], message: str) -> Brief:
     call = Call(
         Session("", ""), _CWD, scene.tool, scene.kind, scene.call, description=scene.description
     )
@@ -100,7 +100,7 @@ def _brief(scene: _Scene, message: str) -> Brief:
         entry if entry.startswith("[") else f"[ok] in {_CWD}: {entry}" for entry in scene.ran
     ]
     known = Background([message, *scene.earlier], history[::-1], scene.git, scene.environment)
-    return compose(call, [RULES[scene.rule].match(scene.call)], known)
+    return compose(call, [Match(scene.rule, Level.ASK, rules[scene.rule], scene.call)], known)
 
 
 async def judge_all(
