@@ -68,7 +68,7 @@ class Auto:
                 await self.standing.forget(session)
                 self.paused.discard(session)
             case calls.CallFinished(call) if call.session in self.paused:
-                if call.tool_call_id in await self._log.memory.recall(call.session, _IN_DIALOG):
+                if call.pairing in await self._log.memory.recall(call.session, _IN_DIALOG):
                     await self.resume(call.session)  # they allowed it in the agent's own dialog
 
     async def decide(
@@ -85,7 +85,7 @@ class Auto:
         """In place of `Desk.wait`. `remembered` names the rules that need no answer."""
         case, session = Case(ask, Hearing(), unattended), ask.call.session
         hearing = case.hearing
-        hearing.opinion = await self._reason_not_to_judge(ask)
+        hearing.opinion = await self._reason_not_to_judge(ask, policy.settings)
         self._cases[ask.id] = case
         if len(self._cases) > _KEPT_CASES:
             del self._cases[next(iter(self._cases))]
@@ -106,7 +106,7 @@ class Auto:
         if verdict.approves and verdict.decided_by is Decider.PERSON:
             await self.resume(session)
         elif verdict.outcome is Outcome.DEFERRED and session in self.paused:
-            await self._log.memory.remember(session, _IN_DIALOG, {ask.call.tool_call_id or "": 1})
+            await self._log.memory.remember(session, _IN_DIALOG, {ask.call.pairing: 1})
         return replace(verdict, details={**verdict.details, "judge": hearing.as_json()})
 
     def case(self, call_id: str | None) -> Case | None:
@@ -146,9 +146,11 @@ class Auto:
         await asyncio.gather(*self._thinking, return_exceptions=True)
         await self.models.close()
 
-    async def _reason_not_to_judge(self, ask: Ask) -> Opinion | None:
+    async def _reason_not_to_judge(self, ask: Ask, settings: Settings) -> Opinion | None:
         if firm := next((m for m in ask.matches if m.firm or m.level is Level.DENY), None):
             return Opinion(Answer.ALWAYS_ASK, f"Only you answer rule {firm.rule}.")
+        if ask.call.kind is calls.Kind.MCP and not settings.mcp.judge:
+            return Opinion(Answer.ALWAYS_ASK, "Only you answer MCP calls: `mcp.judge` is off.")
         if why := (await self.standing.pauses()).get(ask.call.session):
             self.paused.add(ask.call.session)
             return Opinion(Answer.PAUSED, f"Auto mode is paused after {why}.")

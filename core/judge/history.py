@@ -1,6 +1,9 @@
 """What the user said and what really ran, kept in each session's memory for the judge."""
 
 import asyncio
+import os
+import re
+from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -19,15 +22,22 @@ from bouncer.core.judge import repository
 from bouncer.core.judge.brief import MAX_EARLIER_MESSAGES, MAX_ENTRY, MAX_HISTORY, Background
 from bouncer.core.secrets import mask, masked_start
 from bouncer.core.store.memory import Memory
+from bouncer.core.transcripts import Transcript
 
 _MESSAGES, _RAN, _REMOTES = "judge.messages", "judge.ran", "judge.remotes"
+_BACKFILL = "judge.backfill"
 _SLOTS = {_MESSAGES: MAX_EARLIER_MESSAGES + 1, _RAN: MAX_HISTORY}
 _KEPT = MAX_ENTRY + 200  # more than is sent, so that redaction sees whole what the cut will split
+_TRANSCRIPT_TAIL = 8 * 1024 * 1024
+_NOTICE = "<task-notification>"  # Claude Code hands itself a background task's result as a prompt
+_REALLY_RAN = re.compile(r"exit(ed with)? code", re.I)  # a transcript shows refusals as failures
+
+Ring = Mapping[str, Any]
+"""A list's latest entries by slot, so that adding one is a single write. Each is its number, its
+text, and a key by which it is known again in a transcript."""
 
 
 class History:
-    """Each list is a ring of numbered entries, so that adding one is a single write."""
-
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
 
@@ -35,31 +45,43 @@ class History:
         match event:
             case SessionStarted(session, cwd, cause, afresh):
                 if afresh and cause != "resume":
-                    for topic in (_MESSAGES, _RAN, _REMOTES):
+                    for topic in (_MESSAGES, _RAN, _REMOTES, _BACKFILL):
                         await self._memory.forget(session, topic)
                 await self._note_remotes(session, cwd)
-            case UserPrompt(session, cwd, text) if text.strip():
+            case UserPrompt(session, cwd, text) if text.strip() and not text.startswith(_NOTICE):
                 masked = mask(text) if len(text) <= _KEPT else await asyncio.to_thread(mask, text)
-                await self._append(session, _MESSAGES, masked)
+                await self._append(session, _MESSAGES, masked, _message_key(masked))
                 await self._note_remotes(session, cwd)
             case Call(session, cwd) if not event.is_remote:
                 await self._note_remotes(session, cwd)
-            case CallFinished(call) if entry := entry_for(event):
-                await self._append(call.session, _RAN, entry)
+            case CallFinished(call) if entry := _entry(event):
+                await self._append(call.session, _RAN, entry, call.pairing)
 
     async def background(self, call: Call) -> Background:
-        messages = _newest_first(await self._memory.recall(call.session, _MESSAGES))
-        ran = _newest_first(await self._memory.recall(call.session, _RAN))
+        rings = {topic: dict(await self._memory.recall(call.session, topic)) for topic in _SLOTS}
+        older = await self._backfill(call, rings)
+        messages, ran = (_newest_first(rings[t]) + older.get(t, []) for t in (_MESSAGES, _RAN))
         facts = []
         if not call.is_remote and (found := git.find(call.cwd)):
             at_start = (await self._memory.recall(call.session, _REMOTES)).get(found.root)
             facts = await asyncio.to_thread(repository.facts, found.root, at_start)
         return Background(messages, ran, facts)
 
-    async def _append(self, session: Session, topic: str, text: str) -> None:
+    async def _backfill(self, call: Call, rings: Mapping[str, Ring]) -> Mapping[str, list[str]]:
+        """What came before the gate was listening. Once events feed a list, only they add to it."""
+        settled = await self._memory.recall(call.session, _BACKFILL)
+        wanted = [t for t, ring in rings.items() if t not in settled and len(ring) < _SLOTS[t]]
+        if not (wanted and call.transcript) or call.is_remote:
+            return settled
+        read = await asyncio.to_thread(_unheard, call.transcript, rings)
+        await self._memory.remember(call.session, _BACKFILL, {t: read[t] for t in wanted if rings[t]})
+        return {**{topic: read[topic] for topic in wanted}, **settled}
+
+    async def _append(self, session: Session, topic: str, text: str, key: str) -> None:
         ring = await self._memory.recall(session, topic)
-        number = max((number for number, _ in ring.values()), default=-1) + 1
-        await self._memory.remember(session, topic, {str(number % _SLOTS[topic]): [number, text]})
+        number = max((number for number, *_ in ring.values()), default=-1) + 1
+        slot = str(number % _SLOTS[topic])
+        await self._memory.remember(session, topic, {slot: [number, text, key]})
 
     async def _note_remotes(self, session: Session, cwd: str) -> None:
         """As they were when the session first came to this folder's repository."""
@@ -76,7 +98,7 @@ class History:
             await self._memory.remember(session, _REMOTES, {found.root: remotes})
 
 
-def entry_for(finished: CallFinished) -> str | None:
+def _entry(finished: CallFinished) -> str | None:
     """The marks come first, where neither a cut nor the command's own text can reach them."""
     call = finished.call
     mark = "failed" if finished.failed else "started in background" if call.is_background else "ok"
@@ -92,5 +114,26 @@ def entry_for(finished: CallFinished) -> str | None:
     return masked_start(f"[{mark}] {what}", _KEPT)
 
 
-def _newest_first(ring: Mapping[str, Any]) -> list[str]:
-    return [text for _, text in sorted(ring.values(), reverse=True)]
+def _message_key(masked: str) -> str:
+    return masked.strip()[:200]
+
+
+def _newest_first(ring: Ring) -> list[str]:
+    return [text for _, text, _ in sorted(ring.values(), reverse=True)]
+
+
+def _unheard(path: str, rings: Mapping[str, Ring]) -> dict[str, list[str]]:
+    """What the end of a transcript holds and the rings do not, newest first. This blocks."""
+    heard = {key for ring in rings.values() for _, _, key in ring.values()}
+    prompts: deque[str] = deque(maxlen=2 * _SLOTS[_MESSAGES])
+    ran: deque[str] = deque(maxlen=_SLOTS[_RAN])
+    with suppress(OSError, ValueError):
+        for event in Transcript(path, max(0, os.stat(path).st_size - _TRANSCRIPT_TAIL)).events():
+            match event:
+                case UserPrompt(text=text):
+                    prompts.appendleft(text)
+                case CallFinished(call, failed, output) if call.pairing not in heard:
+                    if (not failed or _REALLY_RAN.search(output)) and (entry := _entry(event)):
+                        ran.appendleft(entry)
+    messages = [text for text in map(mask, prompts) if _message_key(text) not in heard]
+    return {_MESSAGES: messages, _RAN: list(ran)}
