@@ -74,7 +74,9 @@ class History:
         if not (wanted and call.transcript) or call.is_remote:
             return settled
         read = await asyncio.to_thread(_unheard, call.transcript, rings)
-        await self._memory.remember(call.session, _BACKFILL, {t: read[t] for t in wanted if rings[t]})
+        await self._memory.remember(
+            call.session, _BACKFILL, {t: read[t] for t in wanted if rings[t]}
+        )
         return {**{topic: read[topic] for topic in wanted}, **settled}
 
     async def _append(self, session: Session, topic: str, text: str, key: str) -> None:

@@ -98,7 +98,19 @@ def main(folder, *options):
         (source / "unfinished.gguf").rename(weights)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    serve = ["llama-server", "-m", weights, "--port", str(port), "-t", "1", "-np", "1", "-c", "4096"]
+    serve = [
+        "llama-server",
+        "-m",
+        weights,
+        "--port",
+        str(port),
+        "-t",
+        "1",
+        "-np",
+        "1",
+        "-c",
+        "4096",
+    ]
     with tempfile.TemporaryDirectory() as home, open(weights.with_suffix(".log"), "w") as log:
         Path(home, "config.toml").write_text(CONFIG.format(port=port))
         env = {"HOME": home, "BOUNCER_HOME": home, "PATH": PATH}
