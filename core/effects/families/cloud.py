@@ -10,7 +10,7 @@ _delete = partial(When, Act.DELETE_IN_CLOUD)
 
 RESOURCE = (
     r"(?!(?:alias|cache|components|config|context|extension|plugins?) )"
-    r"(?:(?!(?:cp|create|describe|find|get|help|list|logs|ls|read|search|show) )\S+ )+"
+    r"(?:(?!(?:cp|create|describe|find|get|help|list|ls|read|show|ssh) )\S+ )+"
 )
 """The words that name a kind of resource, before a verb. The tool's own settings are not one."""
 
@@ -34,7 +34,7 @@ TOOLS: dict[str, Tool] = {
             AWS,
             _delete(
                 rf"{_NOT_HELP}\S+ (?:(?:admin|batch|force)-)?(?:delete|terminate|purge|deregister"
-                r"|destroy|schedule-key-deletion|close-account|release-address)[\w-]*",
+                r"|destroy|schedule-key-deletion|close-account|leave-organization|release-address)[\w-]*",
                 unless="--generate-cli-skeleton",
             ),
             _delete(f"{_NOT_HELP}s3 (?:rm|rb)"),
@@ -43,7 +43,7 @@ TOOLS: dict[str, Tool] = {
     ),
     "gcloud": Program(
         GCLOUD,
-        _delete(rf"{RESOURCE}(?:delete|destroy|purge|rm)(?:-[\w-]+)?"),
+        _delete(rf"{RESOURCE}(?:delete|destroy|purge|rm|delete-(?:all|instances|access-config))"),
         _delete(f"{RESOURCE}rsync", given="--delete-unmatched-destination-objects"),
     ),
     "az": Program(

@@ -12,6 +12,7 @@ _delete = partial(When, Act.DELETE_CONTAINER_DATA)
 _COMPOSE = "-f|--file= -p|--project-name= --profile= --env-file= --project-directory="
 _ENGINE = "-H|--host= -c|--context= --config= -l|--log-level= --connection= -n|--namespace="
 _VOLUMES = "-v|--volumes --volume"
+_PRUNABLE = "(?:builder|buildx|container|image|network|pod|system|volume)"
 _BUILDS = "(?:buildx |builder |image |compose )?(?:build|bake)"
 
 _COMPOSE_TOOL = Program(
@@ -22,7 +23,7 @@ _COMPOSE_TOOL = Program(
 )
 _ENGINE_TOOL = Program(
     f"{_ENGINE} {_VOLUMES} -o|--output= -t|--tag= --debug --tls --tlsverify --remote",
-    _delete(r"volume (?:rm|remove)|(?!exec |run |compose )\S+ prune|system reset"),
+    _delete(f"volume (?:rm|remove)|(?:{_PRUNABLE} )?prune|system reset"),
     _delete("machine (?:rm|reset)|(?:stack|service|secret) (?:rm|remove|down)"),
     _delete("(?:container )?(?:rm|remove)", given="--volumes --all -a"),
     When(Act.PUBLISH, "(?:image |manifest |plugin )?push|buildx imagetools create"),

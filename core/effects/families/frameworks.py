@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from bouncer.core.effects import Act, Effect
+from bouncer.core.effects.families.publishing import NODE
 from bouncer.core.effects.tools import ANY_WORDS, Program, Subcommands, Tool, When, each
 from bouncer.core.shell.commands import Command
 from bouncer.core.shell.options import Options
@@ -30,7 +31,7 @@ _ARTISAN = _resets(
 _SYMFONY = Program(
     "-e|--env= --em=",
     _reset(
-        r"(?:console )?(?:d\w*:(?:d|s)\w*:d(?:r|ro|rop)?|orm:schema-tool:drop)", unless="--dump-sql"
+        r"(?:console )?(?:d\w*:(?:d|s)\w*:d(?:r|ro|rop)?|orm:schema-tool:drop)", given="--force -f"
     ),
     _reset(r"(?:console )?(?:d\w*|hautelook):f\w*:l\w*", unless="--append"),
     _reset(r"(?:console )?(?:d\w*:s\w*:u\w*|orm:schema-tool:update)", given="--force -f"),
@@ -51,6 +52,7 @@ _MIGRATION_TOOLS: dict[str, Tool] = {
         _reset("db push", given="--force-reset --accept-data-loss"),
     ),
     "drizzle-kit": Program("--config=", _reset("drop"), _reset(r"push(?::\w+)?", given="--force")),
+    **each("bun npm pnpm yarn", _resets(r"(?:run )?db[:-](?:drop|nuke|reset|wipe)\S*", NODE)),
     "knex": _resets("migrate:(?:rollback|down)", "--env= --knexfile= --cwd="),
     **each("sequelize sequelize-cli", _resets(r"db:drop|db:(?:migrate|seed):undo(?::all)?")),
     **each("typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm", _TYPEORM),

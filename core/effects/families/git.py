@@ -81,7 +81,7 @@ def _apply(command: Command) -> Iterator[Effect]:
         yield from _APPLY(command)
 
 
-_BRANCH = Program("-d|--delete -D -f|--force -r|--remotes")
+_BRANCH = Program("-d|--delete -D -f|--force -r|--remotes --sort=")
 
 
 def _branch(command: Command) -> Iterator[Effect]:
@@ -101,7 +101,9 @@ def _stash(command: Command) -> Iterator[Effect]:
         yield Effect(Act.DROP_STASH)
 
 
-_UPDATE_REF = Program("-m=", When(Act.DELETE_REF, given="-d"), When(Act.DELETE_REF, r"\S+ 0{40,}"))
+_UPDATE_REF = Program(
+    "-d|--delete -m=", When(Act.DELETE_REF, given="--delete"), When(Act.DELETE_REF, r"\S+ 0{40,}")
+)
 
 
 def _update_ref(command: Command) -> Iterator[Effect]:
@@ -207,7 +209,9 @@ _SUBCOMMANDS: dict[str, Tool] = {
         "-f|--force -c|--create= -C|--force-create=",
         When(Act.CHECK_OUT_OVER_CHANGES, given="--force --discard-changes"),
     ),
-    "tag": Program("-d|--delete -m|--message= -F= -u=", When(Act.DELETE_REF, given="--delete")),
+    "tag": Program(
+        "-d|--delete -m|--message= -F= -u= --sort=", When(Act.DELETE_REF, given="--delete")
+    ),
     "update-ref": _update_ref,
     "worktree": Program(_FORCE, When(Act.FORCE_REMOVE_WORKTREE, "remove", given="--force")),
     **each("annotate archive blame", _reads()),

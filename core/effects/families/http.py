@@ -11,7 +11,7 @@ from bouncer.core.shell.options import Options
 
 _LOOPBACK = re.compile(
     r"(?i)(?:\w+://)?(?:[^/@?#]*@)?"
-    r"(?:(?:[\w.-]+\.)?localhost|127(?:\.\d+){1,3}|0\.0\.0\.0|\[::1?\]|(?=:))"
+    r"(?:(?:[\w.-]+\.)?localhost|host\.docker\.internal|127(?:\.\d+){1,3}|0\.0\.0\.0|\[::1?\]|(?=:))"
     r"(?::[^/@.]*)?(?:[/?#].*)?"
 )
 _OVERRIDE = re.compile(r"(?i)x-(?:http-)?method(?:-override)?: *delete|_method=delete")
@@ -40,7 +40,9 @@ class _Request:
 
     def effects(self, command: Command) -> Iterator[Effect]:
         parts = (*self.parts, command.stdin.text) if command.stdin else self.parts
-        remote = [url for url in self.urls if command.host or not _LOOPBACK.fullmatch(url)]
+        # A bare word beside a real address is the value of an option that is not declared.
+        urls = [url for url in self.urls if not url.isalnum()] or self.urls
+        remote = [url for url in urls if command.host or not _LOOPBACK.fullmatch(url)]
         deletes = (
             self.method.upper() == "DELETE"
             or (self.method.upper() == "POST" and any(map(_DELETING_PATH.search, remote)))

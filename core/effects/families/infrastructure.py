@@ -14,6 +14,7 @@ _TERRAFORM = Program(
     " -destroy|--destroy -auto-approve|--auto-approve -replace|--replace= -dry-run|--dry-run"
     " -json|--json -raw|--raw --all",
     _destroy(f"{_EVERY_MODULE}(?:destroy|destroy-all|state (?:rm|push)|workspace delete)"),
+    _destroy("taint|force-unlock"),
     # An apply that nobody reviews destroys whatever the plan says.
     _destroy(f"{_EVERY_MODULE}apply", given="--destroy --auto-approve --replace"),
 )
@@ -21,11 +22,12 @@ _TERRAFORM = Program(
 TOOLS: dict[str, Tool] = {
     **each("terraform terragrunt tf tofu", _TERRAFORM),
     "pulumi": Program(
-        "-C|--cwd= -s|--stack= --color= -v|--verbose= --non-interactive",
+        "-C|--cwd= -s|--stack= --color= -v|--verbose= -y|--yes -f|--skip-preview",
         _destroy(
             "destroy|down|dn|(?:stack|env) (?:rm|remove)|state (?:delete|remove|rm)",
             unless="--preview-only",
         ),
+        _destroy("up|update", given="--yes --skip-preview"),
         When(Act.PRINT_TOKEN, "config|stack", given="--show-secrets"),
     ),
     **each("aws-cdk cdk cdktf", _destroys("destroy", "-a|--app= -c|--context= --profile=")),

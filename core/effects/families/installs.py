@@ -46,7 +46,9 @@ TOOLS: dict[str, Tool] = {
         _remove("uninstall", given=_OUTSIDE_A_VENV),
     ),
     "pipx": Program(
-        "", _install("(?:re)?install(?:-all)?|inject|upgrade(?:-all)?"), _remove("uninstall-all")
+        "",
+        _install("(?:re)?install(?:-all)?|inject|upgrade(?:-all)?"),
+        _remove("uninstall(?:-all)?"),
     ),
     "uv": Program(
         "--directory= --project=",

@@ -70,7 +70,7 @@ TOOLS: dict[str, Tool] = {
         "gradle gradlew",
         _publishes(
             rf"{ANY_WORDS}(?:\S*:)?(?:publish(?!\w*MavenLocal)\w*|uploadArchives)",
-            "-m|--dry-run -x= -p= -P= -D= --tests=",
+            "-m|--dry-run -x= -p= -P= -D= --task= --tests=",
         ),
     ),
 }

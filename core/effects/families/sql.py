@@ -21,7 +21,7 @@ _DROPS = re.compile(
 _CHANGES_ROWS = re.compile(r"\b(?:delete (?:\S+ )?from \S|delete \S+$|update (?:\S+ ){1,40}?set )")
 _MAY_CHANGE_ROWS = re.compile(r"(?:begin|delete|do|else|explain \(? ?analyze|if|update|with) ")
 _PART_OF_ANOTHER = ("do ", "for ", "key ", "on ")
-_ALWAYS_TRUE = r"(?:true|1|(\d+) ?= ?\1)"
+_ALWAYS_TRUE = r"(?:true|1|(\d+|_) ?= ?\1)"
 _UNBOUNDED = re.compile(rf"(?:.* or )?{_ALWAYS_TRUE}(?: or .*| returning .*)?")
 _BOUND = re.compile(r"\b(?:where|limit|top|join)\b ?(.*)")
 _MAX_CHANGES = 20
@@ -46,7 +46,10 @@ def _statements(text: str, quoted: re.Pattern[str]) -> Iterator[str]:
 
 
 def _placeholder(found: re.Match[str]) -> str:
-    return " " if found[0].startswith(("--", "#", "/*", "*/")) else " _ "
+    """Nothing for a comment, `_` for a string, and `name` for a quoted name."""
+    if found[0].startswith(("--", "#", "/*", "*/")):
+        return " "
+    return " name " if found[0].startswith(('"', "`")) else " _ "
 
 
 def _changes_every_row(statement: str) -> bool:

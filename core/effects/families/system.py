@@ -108,6 +108,7 @@ TOOLS: dict[str, Tool] = {
     **each("aa-disable aa-teardown", _changes()),
     **each("csrutil fdesetup", _changes("disable|clear")),
     "spctl": Program("", _change(given="--master-disable --global-disable")),
+    "gpg": Program("", _change(given="--delete-secret-keys --delete-secret-and-public-keys")),
     "tccutil": _changes("reset"),
     "security": _changes(r"delete-[\w-]+|add-trusted-cert"),
     "auditctl": Program("-e=", _change(given="-D -e=0")),

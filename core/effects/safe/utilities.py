@@ -7,10 +7,11 @@ _ONE_INPUT = r"\S*"  # a second operand is the output
 
 CHECKS = table(
     {
-        "b2sum basename cat cksum cmp col column comm cut df diff dirname du egrep expand expr eza"
-        " factor fgrep fmt fold grep head hexdump join jq ls md5 md5sum nl numfmt od paste pr"
-        " readelf readlink realpath rev seq sha1sum sha224sum sha256sum sha384sum sha512sum shasum sleep"
-        " stat strings sum tac tail tr tsort unexpand wc zcat bzcat xzcat zipinfo": always,
+        "b2sum basename bzcat cat cksum cmp col column comm cut df diff dirname du egrep"
+        " expand expr eza factor fgrep fmt fold grep head hexdump join jq ls md5 md5sum nl"
+        " numfmt od paste pr readelf readlink realpath rev seq sha1sum sha224sum sha256sum"
+        " sha384sum sha512sum shasum sleep stat strings sum tac tail tr tsort unexpand wc"
+        " xzcat zcat zipinfo": always,
         "cal free getconf getent groups id locale logname lsblk lscpu lsb_release lsmod lspci lsusb"
         " mdfind mdls netstat nproc pgrep pidof ps pstree sw_vers tty uname uptime users uuidgen"
         " vm_stat vmstat w whereis which who whoami": always,
