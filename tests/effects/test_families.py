@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from bouncer.core.calls import Call, Kind, Session
 from bouncer.core.effects import Act, Effect
-from bouncer.core.effects.families import TABLES
 from bouncer.core.effects.git import parse_git
+from bouncer.core.effects.lines import steps_of_line
 from bouncer.core.shell.reader import read
 
 CWD = "/home/user/project"
@@ -17,17 +18,13 @@ def commands(line):
 
 
 def effects(line):
-    return [
-        effect
-        for command in commands(line)
-        for table in TABLES
-        if (tool := table.get(command.program) or table.get(command.program.rstrip("0123456789.")))
-        for effect in tool(command)
-    ]
+    call = Call(Session("agent", "session"), CWD, "Bash", Kind.SHELL, line)
+    return [effect for step in steps_of_line(call, {})[0] for effect in step.effects]
 
 
 def acts(line):
-    return {effect.act for effect in effects(line)}
+    """Those that are done to no path."""
+    return {effect.act for effect in effects(line) if not effect.path}
 
 
 def cases():
@@ -90,6 +87,21 @@ def test_naming_a_path_is_not_reading_it(line):
 )
 def test_sql_in_a_heredoc(body, drops):
     assert acts(f"psql <<'SQL'\n{body}\nSQL") == ({Act.DROP_DATA} if drops else set())
+
+
+@pytest.mark.parametrize(
+    ("setting", "plants"),
+    [
+        ("core.hooksPath /tmp/hooks", True),
+        ("set alias.st '!sh x'", True),
+        ("user.name Me", False),
+        ("core.hooksPath", False),
+        ("--get core.hooksPath x", False),
+        ("core.fsmonitor true", False),
+    ],
+)
+def test_a_git_setting_that_names_a_program_is_a_write_to_the_repository(setting, plants):
+    assert (Effect(Act.WRITE, f"{CWD}/.git/config") in effects(f"git config {setting}")) == plants
 
 
 def test_a_git_command_is_taken_apart():

@@ -13,6 +13,7 @@ _MYSQL = re.compile(
     re.DOTALL,
 )
 _CLIENT_COMMAND = re.compile(r"(?im)^[ \t]*(?:[.\\][a-z].*|go[ \t]*)$|\\g\b")
+_DO = re.compile(r"(?i)\bdo\s*$")
 _BLOCK = r"(?:(?:do|declare|if) .*?\b(?:begin|then) |begin |else |loop |explain \(? ?analyze .*?)?"
 _DROPS = re.compile(
     rf"{_BLOCK}\b(?:drop (?!temp(?:orary)? |prepare )\S+ \S|truncate (?!\()\S"
@@ -37,7 +38,7 @@ def destroys_data(text: str, *, is_mysql: bool = False) -> bool:
 
 def _statements(text: str, quoted: re.Pattern[str]) -> Iterator[str]:
     def blank(found: re.Match[str]) -> str:
-        if found["dollars"] and re.search(r"(?i)\bdo\s*$", text[: found.start()][-40:]):
+        if found["dollars"] and _DO.search(text, max(found.start() - 40, 0), found.start()):
             return f" {_STANDARD.sub(_placeholder, found['body'])} "  # it runs at once
         return _placeholder(found)
 
