@@ -22,11 +22,14 @@ class Followups:
         return note
 
     async def hold_note(self, call: Call, note: str) -> None:
-        await self._memory.remember(call.session, _NOTES, {call.pairing: note})
+        if note:
+            await self._memory.remember(call.session, _NOTES, {call.pairing: note})
 
     async def take_note(self, call: Call) -> str:
-        note: str = (await self._memory.recall(call.session, _NOTES)).get(call.pairing, "")
-        await self._memory.forget(call.session, _NOTES, [call.pairing])
+        notes = await self._memory.recall(call.session, _NOTES)
+        note: str = notes.get(call.pairing, "") if notes else ""
+        if note:
+            await self._memory.forget(call.session, _NOTES, [call.pairing])
         return note
 
     async def note(self, event: Event) -> None:

@@ -1,19 +1,17 @@
-"""The gate: every event, through the stages, in order."""
+"""The gate: a tool call, through the stages, in order."""
 
 import asyncio
-import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from bouncer.core import calls, ruling
-from bouncer.core.agents import ADAPTERS
-from bouncer.core.calls import Call, Decider, Event, Kind, Match, Mode, Outcome, Session, Verdict
+from bouncer.core.approvals import Approvals
+from bouncer.core.calls import Ability, Call, Decider, Kind, Match, Mode, Outcome, Session, Verdict
 from bouncer.core.config.configs import Configs
 from bouncer.core.config.policy import Policy
 from bouncer.core.desk import Ask, Desk
-from bouncer.core.errors import Problem, describe
 from bouncer.core.folders import Folders
 from bouncer.core.followups import Followups
 from bouncer.core.footprint import Footprint
@@ -21,7 +19,7 @@ from bouncer.core.judge.auto import Auto
 from bouncer.core.modes import Modes
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
-from bouncer.core.policy import matching, wording
+from bouncer.core.policy import matching
 from bouncer.core.policy.rules import RULES
 from bouncer.core.policy.settle import SAFE, Remembered, settle, without_console
 from bouncer.core.ruling import Ruling
@@ -36,6 +34,20 @@ _SMALL_PAYLOAD = 2 * 1024
 _DEADLINE_MARGIN = 5
 
 
+@dataclass(frozen=True)
+class Visit:
+    """One event's stay at the gate."""
+
+    request: Request
+    caller: Caller
+    policy: Policy
+
+    @property
+    def patience(self) -> float:
+        """How long the agent will wait for an answer."""
+        return self.request.deadline - _DEADLINE_MARGIN
+
+
 class Gate:
     def __init__(self, folders: Folders, log: Log, desk: Desk) -> None:
         self.folders = folders
@@ -44,53 +56,30 @@ class Gate:
         self.modes = Modes()
         self.sessions = Sessions()
         self.configs = Configs(folders)
+        self.approvals = Approvals(folders)
         self.footprint = Footprint(log.memory)
         self.followups = Followups(log.memory)
         self.allow_once = self.followups.allow_once
         self.auto = Auto(log, desk, self.modes, self.allow_once)
+        self.starts_modes = False
+        """Whether a profile may start its sessions in auto mode. Never in a hook's own gate."""
 
-    async def handle(self, request: Request, caller: Caller) -> bytes:
-        """The agent's reply. Whatever is raised reaches the client, which denies a tool call."""
-        event = None
-        try:
-            event = await _sized(request, lambda: _adapt(request))
-            self.sessions.note(event)
-            await self.auto.note(event)
-            match event:
-                case Call():
-                    call = await self.footprint.located(event)
-                    verdict = await self._decide(call, request, caller)
-                case calls.OwnPrompt(call):
-                    verdict = await self._mirror(call, request, caller)
-                case _:
-                    verdict = await self._take_note(event, request)
-        except Exception as error:
-            with suppress(Exception):  # the log itself may be what failed
-                await self.log.commit(_fault_record(request, event, describe(error)))
-            raise
-        finally:
-            if not isinstance(event, calls.Heartbeat):
-                self.desk.on_change()
-        mode = self.modes.of(calls.session_of(event))
-        return ADAPTERS[request.agent].reply(request.event, verdict, mode, request.payload)
-
-    async def _decide(self, call: Call, request: Request, caller: Caller) -> Verdict:
-        policy, mode = self.policy_for(call), self.modes.of(call.session)
+    async def decide(self, call: Call, visit: Visit) -> Verdict:
+        mode, policy = self.modes.of(call.session), visit.policy
         ruled = await self.rule(call, policy)
-        matches = ruled.matches
         if mode is Mode.AUTO:
-            matches += matching.in_order(matching.always_asked(ruled.steps, policy), policy)
-        record = await _sized(request, lambda: records.of_call(request.id, "call", call, matches))
-        if caller.gone.done():
-            return await self._commit(record, calls.ABANDONED)
-        verdict = SAFE if ruled.is_safe and not matches else await self.settle(call, matches)
+            kept_back = matching.in_order(matching.always_asked(ruled.steps, policy), policy)
+            ruled = replace(ruled, matches=ruled.matches + kept_back)
+        record = await self._record("call", call, ruled.matches, visit)
+        if visit.caller.gone.done():
+            return await self._commit(record, calls.ABANDONED, mode)
+        verdict = await self.settle(call, ruled, policy)
         if verdict.outcome is Outcome.WAITING:
-            verdict = await self._ask(call, matches, policy, record, request, caller)
-        verdict = await self._commit(record, verdict, mode)
+            verdict = await self._ask(call, ruled, record, visit)
+        verdict = await self._commit(record, verdict, self.modes.of(call.session))
         if verdict.outcome in (Outcome.ALLOWED, Outcome.DEFERRED):
             await self.footprint.released(call, ruled.steps)
-            if verdict.note:
-                await self.followups.hold_note(verdict.rewritten or call, verdict.note)
+            await self.followups.hold_note(verdict.rewritten or call, verdict.note)
         return verdict
 
     def policy_for(self, call: Call) -> Policy:
@@ -99,106 +88,65 @@ class Gate:
             agent=call.session.agent,
             subagent=call.subagent,
             environment=call.environment,
-            started_in=call.started_in,
+            started_in="/" if call.is_remote else call.started_in,
         )
 
     async def rule(self, call: Call, policy: Policy | None = None) -> Ruling:
         """On the loop where that is quick, and in a thread where it is not."""
-        arguments = (
-            call,
-            self.folders,
-            policy or self.policy_for(call),
-            await self.footprint.recall(call),
-        )
+        memory = await self.footprint.recall(call)
+        arguments = call, self.folders, policy or self.policy_for(call), memory
         if len(call.command) + len(call.written) <= _SMALL_PAYLOAD:
             with suppress(ruling.WouldBlock):
                 return ruling.rule(*arguments, may_block=False)
         return await asyncio.to_thread(ruling.rule, *arguments)
 
-    async def settle(self, call: Call, matches: tuple[Match, ...]) -> Verdict:
-        if not matches:
-            return calls.NO_OPINION
-        rules = await self.log.allowed_rules(call)
-        remembered = Remembered({m: Decider.SESSION for m in matches if m.rule in rules})
-        return settle(call, matches, self.modes.of(call.session), remembered)
+    async def settle(self, call: Call, ruled: Ruling, policy: Policy | None = None) -> Verdict:
+        """As far as rules, remembered allows and YOLO go. What is left is waiting."""
+        if not ruled.matches:
+            return SAFE if ruled.is_safe else calls.NO_OPINION
+        remembered = await self._remembered(call, ruled, policy or self.policy_for(call))
+        return settle(call, ruled.matches, self.modes.of(call.session), remembered)
 
-    async def _ask(
-        self,
-        call: Call,
-        matches: tuple[Match, ...],
-        policy: Policy,
-        record: Record,
-        request: Request,
-        caller: Caller,
-    ) -> Verdict:
+    async def _remembered(self, call: Call, ruled: Ruling, policy: Policy) -> Remembered:
+        rules = await self.log.allowed_rules(call)
+        by_session = {match: Decider.SESSION for match in ruled.matches if match.rule in rules}
+        if len(by_session) == len(ruled.matches):
+            return Remembered(by_session)
+        covered = self.approvals.covering(policy.project, call, ruled.matches, ruled.steps)
+        by_project = dict.fromkeys(covered.matches, Decider.PROJECT)
+        return Remembered(by_session | by_project, covered.is_partial)
+
+    async def _ask(self, call: Call, ruled: Ruling, record: Record, visit: Visit) -> Verdict:
+        """The judge, the person, or whatever stands in for them."""
         if (note := await self.followups.take_pass(call)) is not None:
             return Verdict(Outcome.ALLOWED, Decider.PERSON, note=note)
-        unattended = without_console(call, matches, policy.settings)
-        is_judged = self.modes.of(call.session) is Mode.AUTO
-        if not (self.desk.is_attended or is_judged):
+        policy, mode = visit.policy, self.modes.of(call.session)
+        unattended = without_console(call, ruled.matches, policy.settings)
+        if not (self.desk.is_attended or mode is Mode.AUTO):
             return unattended
-        if (earlier := await self._commit(record, calls.WAITING)).outcome is not Outcome.WAITING:
-            return earlier  # the gate before this one answered it
-        timeout = min(policy.settings.ask_timeout, request.deadline - _DEADLINE_MARGIN)
-        ask = Ask(request.id, call, matches, timeout)
-        if not is_judged:
-            return await self.desk.wait(ask, caller)
-        remembered = await self.log.allowed_rules(call)
-        return await self.auto.decide(
-            ask, caller, policy, unattended=unattended, remembered=remembered
-        )
-
-    async def _commit(self, record: Record, verdict: Verdict, mode: Mode | None = None) -> Verdict:
-        """The verdict that stands: this one, unless the id was answered before."""
-        settled = record.settled(verdict, mode)
-        committed = await self.log.commit(settled)
-        return verdict if committed is settled else committed.verdict
-
-    async def _mirror(self, call: Call, request: Request, caller: Caller) -> Verdict:
-        matches = (
-            RULES["agent-prompt"].match(call.command if call.kind is Kind.SHELL else call.tool),
-        )
-        record = await _sized(
-            request, lambda: records.of_call(request.id, "permission", call, matches)
-        )
-        is_answerable = self.desk.is_attended and calls.Ability.ALLOW in call.abilities
-        if not (is_answerable and self.policy_for(call).settings.mirror_prompts):
-            return await self._commit(record, calls.LEFT_TO_DIALOG)
-        if (earlier := await self._commit(record, calls.WAITING)).outcome is not Outcome.WAITING:
+        if earlier := await self._start_waiting(record, mode):
             return earlier
-        ask = Ask(request.id, call, matches, request.deadline - _DEADLINE_MARGIN, is_mirror=True)
-        return await self._commit(record, await self.desk.wait(ask, caller))
+        timeout = min(policy.settings.ask_timeout, visit.patience)
+        ask = Ask(record.id, call, ruled.matches, timeout, steps=ruled.steps)
+        if mode is not Mode.AUTO:
+            return await self.desk.wait(ask, visit.caller)
+        covered = (await self._remembered(call, ruled, policy)).by
+        settled = {m.rule for m in covered} - {m.rule for m in ruled.matches if m not in covered}
+        return await self.auto.decide(
+            ask, visit.caller, policy, unattended=unattended, remembered=settled
+        )
 
-    async def _take_note(self, event: Event, request: Request) -> Verdict:
-        await self.footprint.note(event)
-        await self.followups.note(event)
-        match event:
-            case calls.CallFinished(call, failed):
-                self.desk.clear_mirrors(call.session, call)
-                await self.log.note_result(call, failed=failed)
-                return replace(calls.NO_OPINION, note=await self.followups.take_note(call))
-            case calls.UserPrompt(session):
-                self.desk.clear_mirrors(session)
-                await self.log.commit(
-                    await _sized(request, lambda: records.of_prompt(request.id, event))
-                )
-            case calls.SessionStarted():
-                await self.log.commit(
-                    records.of_session(request.id, event, ruling.reader_problem())
-                )
-                policy = self.configs.policy_for(
-                    event.cwd, agent=event.session.agent, environment=event.environment
-                )
-                if policy.settings.trust_agent_made:
-                    return replace(calls.NO_OPINION, note=wording.RECIPE)
-            case calls.TurnEnded(session):
-                self.desk.clear_mirrors(session)
-            case calls.SessionEnded(session):
-                self.desk.clear_mirrors(session)
-                await self.log.forget_allows(session)
-                if session in self.modes.by_session:
-                    await self.switch_mode(session, self.modes.for_all, "the session ended")
-        return calls.NO_OPINION
+    async def mirror(self, call: Call, visit: Visit) -> Verdict:
+        """The agent's own permission prompt, which only a person answers."""
+        source = call.command if call.kind is Kind.SHELL else call.tool
+        matches = (RULES["agent-prompt"].match(source),)
+        record = await self._record("permission", call, matches, visit)
+        is_answerable = self.desk.is_attended and Ability.ALLOW in call.abilities
+        verdict = calls.LEFT_TO_DIALOG
+        if is_answerable and visit.policy.settings.mirror_prompts:
+            ask = Ask(record.id, call, matches, visit.patience, is_mirror=True)
+            verdict = await self._start_waiting(record) or await self.desk.wait(ask, visit.caller)
+        return await self._commit(record, verdict)
 
     async def switch_mode(self, session: Session | None, mode: Mode, cause: str) -> None:
         """No session means all of them."""
@@ -212,31 +160,28 @@ class Gate:
         """Release the waiting calls that a new mode or a new approval covers."""
         for ask in self.desk.asks:
             if not ask.is_mirror:
-                verdict = await self.settle(ask.call, ask.matches)
+                verdict = await self.settle(ask.call, Ruling(ask.steps, ask.matches))
                 if verdict.outcome is Outcome.ALLOWED:
                     self.desk.answer(ask, verdict)
 
+    async def _record(
+        self, kind: records.RecordType, call: Call, matches: tuple[Match, ...], visit: Visit
+    ) -> Record:
+        request = visit.request
+        return await sized(request, lambda: records.of_call(request.id, kind, call, matches))
 
-def _adapt(request: Request) -> Event:
-    if request.problem:
-        raise Problem(request.problem)
-    if request.agent not in ADAPTERS:
-        raise Problem(f"there is no adapter for an agent called {request.agent!r}")
-    environment = {**request.environment}
-    environment["HOME"] = environment.get("HOME") or os.path.expanduser("~")
-    return ADAPTERS[request.agent].read(request.event, request.payload, environment)
+    async def _start_waiting(self, record: Record, mode: Mode | None = None) -> Verdict | None:
+        """The answer, if the gate before this one gave it."""
+        verdict = await self._commit(record, calls.WAITING, mode)
+        return None if verdict.outcome is Outcome.WAITING else verdict
+
+    async def _commit(self, record: Record, verdict: Verdict, mode: Mode | None = None) -> Verdict:
+        """The verdict that stands: this one, unless the id was answered before."""
+        settled = record.settled(verdict, mode)
+        committed = await self.log.commit(settled)
+        return verdict if committed is settled else committed.verdict
 
 
-async def _sized(request: Request, work: Callable[[], T]) -> T:
+async def sized(request: Request, work: Callable[[], T]) -> T:
     """Work on a large payload leaves the loop, so that it holds up no other call."""
     return work() if len(request.payload) <= _SMALL_PAYLOAD else await asyncio.to_thread(work)
-
-
-def _fault_record(request: Request, event: Event | None, cause: str) -> Record:
-    adapter = ADAPTERS.get(request.agent)
-    if not adapter or request.event != adapter.tool_event:
-        return records.of_fault(request.id, request.agent, request.event, cause)
-    unknown = Call(Session(request.agent, ""), "", "", Kind.OTHER, "")
-    call = event if isinstance(event, Call) else unknown
-    record = records.of_call(request.id, "call", call, [RULES["gate-fault"].match("")])
-    return record.settled(Verdict(Outcome.BLOCKED, Decider.RULE, wording.fault(cause)))

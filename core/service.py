@@ -12,6 +12,7 @@ from bouncer.core import ruling
 from bouncer.core.calls import Mode
 from bouncer.core.config.policy import Policy
 from bouncer.core.desk import Desk
+from bouncer.core.dispatch import Dispatch
 from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
 from bouncer.core.gate import Gate
@@ -57,7 +58,7 @@ async def open_service(
         upkeep(log, lambda: _log_limits(gate.configs.user()), report),
     ):
         gate = Gate(folders, log, desk)
-        server = Server(folders.pipe, gate.handle)
+        server = Server(folders.pipe, Dispatch(gate).handle)
         await log.abandon_waiting(keep=server.spooled())
         if mode is not Mode.NORMAL:
             await gate.switch_mode(None, mode, f"started with --{mode}")

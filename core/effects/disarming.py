@@ -2,27 +2,37 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from bouncer.core.effects import Act, Effect
-from bouncer.core.effects.tools import Subcommands, Tool
+from bouncer.core.effects.tools import Tool
 from bouncer.core.shell.commands import Command, origins
 from bouncer.core.shell.options import Options
 from bouncer.core.shell.parser import DECLARATIONS
 
 _DISARM = Effect(Act.DISARM_BOUNCER)
 # A list of what is safe, so that a new command of ours is refused until it is added here.
-_READ_ONLY_COMMANDS = frozenset({"explain", "log", "status"})
-_OUR_VARIABLE = re.compile(r"BOUNCER_(?:HOME|PROFILE|GUARDS_OFF)|CLAUDE_CODE_(?:SIMPLE|SAFE_MODE)")
-_OUR_PROCESS = re.compile(r"(?:^|bin/|-m )bouncer(?:$| |\.core)")
-_ENV = Options("-u|--unset= -C|--chdir=", in_order=True)
-_CLAUDE = Options("--settings= --setting-sources=")
-_UNINSTALL = Subcommands(
-    Act.DISARM_BOUNCER, r"(?:tool |pip )?uninstall (?:\S+ )*bouncer[-_.]console"
+_READ_ONLY = re.compile(
+    r"(?:explain|log|status|stats|rules|config (?:check|show|schema)|approvals list|judge status"
+    r"|terms ask)(?: .*)?|approvals|config|judge",
+    re.DOTALL,
 )
+_OUR_VARIABLE = re.compile(
+    r"BOUNCER_(?:HOME|PROFILE|GUARDS_OFF)|CLAUDE_CODE_(?:SIMPLE|SAFE_MODE)|OPENCODE_PURE"
+)
+_OUR_PROCESS = re.compile(r"(?:^|bin/|-m )bouncer(?:$| |\.core|-console)")
+_UNINSTALLS = re.compile(r"\b(?:uninstall-all|(?:uninstall|remove) (?:\S+ )*bouncer[-_.]console)\b")
+_ENV = Options("-u|--unset= -C|--chdir=", in_order=True)
 
 
 def anywhere(command: Command) -> Iterator[Effect]:
     """Our variables, however they are set or unset, and our modules, however they are run."""
+    is_our_module = command.program.startswith(("bouncer.console", "bouncer.core"))
+    if is_our_module or any(map(_OUR_VARIABLE.fullmatch, _variables_changed(command))):
+        yield _DISARM
+
+
+def _variables_changed(command: Command) -> list[str]:
     names = list(command.assignments)
     if command.program in DECLARATIONS:
         names += [arg.text.partition("=")[0].rstrip("+") for arg in command.args if "=" in arg.text]
@@ -30,33 +40,54 @@ def anywhere(command: Command) -> Iterator[Effect]:
         names += [arg.text for arg in command.args]
     elif command.program == "env":
         names += [name.text for name in _ENV.parse(command.args).values("--unset")]
-    is_our_module = command.program.startswith(("bouncer.console", "bouncer.core"))
-    if is_our_module or any(map(_OUR_VARIABLE.fullmatch, names)):
-        yield _DISARM
+    return names
 
 
 def _bouncer(command: Command) -> Iterator[Effect]:
     arguments = Options().parse(command.args)
-    subcommand = next(iter(arguments.words), None)
-    if subcommand not in _READ_ONLY_COMMANDS and not arguments.has("-h", "--help"):
+    if not (_READ_ONLY.fullmatch(" ".join(arguments.words)) or arguments.has("-h", "--help")):
         yield _DISARM
 
 
-def _claude(command: Command) -> Iterator[Effect]:
-    arguments = _CLAUDE.parse(command.args)
-    if (
-        arguments.has("--bare", "--safe-mode")
-        or any("disableAllHooks" in settings.text for settings in arguments.values("--settings"))
-        or any("user" not in sources.text for sources in arguments.values("--setting-sources"))
-        or "CLAUDE_CONFIG_DIR" in command.assignments
-    ):
-        yield _DISARM
+@dataclass(frozen=True)
+class _Agent:
+    """How an agent can be started so that it finds no hook."""
+
+    arguments: str
+    """A regex for its arguments, joined by spaces."""
+    variables: tuple[str, ...]
+
+    def __call__(self, command: Command) -> Iterator[Effect]:
+        typed = " ".join(arg.text[:500] for arg in command.args[:99])
+        is_moved = any(name in command.assignments for name in self.variables)
+        if is_moved or re.search(rf"(?:^| )(?:{self.arguments})(?: |$)", typed):
+            yield _DISARM
 
 
-def _pi(command: Command) -> Iterator[Effect]:
-    flags = {arg.text for arg in command.args}
-    if flags & {"-ne", "--no-extensions"} or "PI_CODING_AGENT_DIR" in command.assignments:
-        yield _DISARM
+_AGENTS = {
+    "claude": _Agent(
+        r"--bare|--safe-mode|--settings[ =].*disableAllHooks.*|--setting-sources[ =](?!\S*user)\S*",
+        ("CLAUDE_CONFIG_DIR",),
+    ),
+    "pi": _Agent(r"-ne|--no-extensions", ("PI_CODING_AGENT_DIR",)),
+    "codex": _Agent(
+        r"(?:--|features )disable[ =]hooks|(?:-c ?|--config[ =])(?:features\.)?hooks\S*"
+        r"|--ignore-user-config",
+        ("CODEX_HOME",),
+    ),
+    "gemini": _Agent(r"hooks disable\S*", ("GEMINI_CLI_HOME", "GEMINI_CLI_SYSTEM_SETTINGS_PATH")),
+    "opencode": _Agent(r"--pure", ("OPENCODE_CONFIG_DIR", "XDG_CONFIG_HOME")),
+}
+
+
+def after_export(commands: tuple[Command, ...]) -> Iterator[Command]:
+    """The agents that a line starts once it has exported another config folder for them."""
+    exported: set[str] = set()
+    for command in commands:
+        if command.program in DECLARATIONS:
+            exported |= {arg.text.partition("=")[0] for arg in command.args}
+        elif (agent := _AGENTS.get(command.program)) and exported.intersection(agent.variables):
+            yield command
 
 
 def _kill(command: Command) -> Iterator[Effect]:
@@ -65,10 +96,14 @@ def _kill(command: Command) -> Iterator[Effect]:
         yield _DISARM
 
 
+def _uninstall(command: Command) -> Iterator[Effect]:
+    if _UNINSTALLS.search(" ".join(arg.text for arg in command.args[:99])):
+        yield _DISARM
+
+
 TOOLS: dict[str, Tool] = {
+    **_AGENTS,
     "bouncer": _bouncer,
-    "claude": _claude,
-    "pi": _pi,
     **dict.fromkeys(["kill", "killall", "pkill"], _kill),
-    **dict.fromkeys(["pip", "pipx", "uv"], _UNINSTALL),
+    **dict.fromkeys(["pip", "pipx", "uv"], _uninstall),
 }

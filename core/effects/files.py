@@ -104,7 +104,7 @@ def _edit_in_place(command: Command) -> Iterator[Effect]:
 
 TOOLS: dict[str, Tool] = {
     **dict.fromkeys(["del-cli", "grm", "rimraf", "rm", "srm", "unlink"], _rm),
-    "rmdir": FileTool(Act.DELETE),
+    "rmdir": FileTool(),  # it removes only what is empty
     **dict.fromkeys(["gshred", "shred", "truncate", "wipe"], _wipe),
     **dict.fromkeys(["gvfs-trash", "rip", "rmtrash", "trash", "trash-put"], FileTool(Act.TRASH)),
     "gio": _gio,

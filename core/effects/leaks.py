@@ -123,7 +123,7 @@ def _echoes_secret(command: Command) -> bool:
     return (
         command.program in ("echo", "printf")
         and any(UNKNOWN in arg.text and not arg.producers for arg in command.args)
-        and bool(_SECRET_VARIABLE.search(command.text))
+        and bool(_SECRET_VARIABLE.search(command.text[:1000].partition("$(")[0]))
     )
 
 

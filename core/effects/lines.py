@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from bouncer.core.calls import Call
 from bouncer.core.effects import (
+    Act,
     Effect,
     Step,
     copying,
@@ -64,6 +65,8 @@ def _could_have_effects(text: str) -> bool:
 
 def _steps(line: Line, text: str) -> list[Step]:
     effects = {command: list(_effects(command)) for command in line.commands}
+    for command in disarming.after_export(line.commands):
+        effects[command].append(Effect(Act.DISARM_BOUNCER))
     steps = [
         Step(command.text, command.span, (*effects[command], *leaked), command)
         for command, leaked in leaks.leaks(effects)

@@ -11,15 +11,22 @@ from bouncer.core.policy.paths import Place
 
 UPROOTS = (Act.WRITE_TREE, Act.MOVE, Act.TRASH, Act.DELETE_TREE, Act.EMPTY_TREE, Act.PRUNE_TREE)
 
-_SWITCHES_HOOKS_OFF = re.compile(r"disableAllHooks[\\\"' :=]*true")
+_SWITCHES_HOOKS_OFF = re.compile(
+    r"""disableAllHooks[\\"' :=]*true|(?:\bhooks *= *|hooksConfig[^}]{0,99}?enabled[\\"' :]*)false"""
+)
 _AGENT_SETTINGS = [
     ending.split("/")
     for ending in (
-        ".claude/settings.json",
-        ".claude/settings.local.json",
-        ".pi/settings.json",
-        ".pi/agent/settings.json",
+        *(".claude/settings.json", ".claude/settings.local.json", "claude-code/managed-settings.json"),
+        *(".pi/settings.json", ".pi/agent/settings.json"),
+        *(".codex/config.toml", ".codex/hooks.json"),
+        *(".gemini/settings.json", ".gemini/trustedfolders.json", "gemini-cli/settings.json"),
     )
+]
+# What an agent loads from these runs beside the hook, and can change a call after it has passed.
+_AGENT_PLUGINS = [
+    folder.split("/")
+    for folder in (".pi/extensions", ".pi/agent/extensions", ".opencode/plugin", ".opencode/plugins", ".config/opencode/plugins")
 ]
 
 
@@ -79,7 +86,8 @@ def _is_agent_settings(case: Case) -> bool:
 
 
 def may_change_settings(case: Case) -> bool:
-    return _is_agent_settings(case) or (
+    is_plugin = any(case.place.parent.ends_with(*folder) for folder in _AGENT_PLUGINS)
+    return _is_agent_settings(case) or is_plugin or (
         case.effect.act is Act.COPY_INTO and any(map(case.place.holds, case.facts.ours))
     )
 
