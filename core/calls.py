@@ -285,6 +285,11 @@ class Verdict:
     """The asks were approved, but the line has more, which is left to the agent's own checks."""
 
     @property
+    def lets_run(self) -> bool:
+        """As far as bouncer goes. The agent's own checks may still refuse."""
+        return self.outcome in (Outcome.ALLOWED, Outcome.DEFERRED)
+
+    @property
     def approves(self) -> bool:
         """Someone passed the whole call. Merely matching nothing widens no permission."""
         is_passed = self.outcome is Outcome.ALLOWED and self.decided_by is not Decider.NONE

@@ -1,7 +1,7 @@
 """The gate: a tool call, through the stages, in order."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -12,9 +12,13 @@ from bouncer.core.calls import Ability, Call, Decider, Kind, Match, Mode, Outcom
 from bouncer.core.config.configs import Configs
 from bouncer.core.config.policy import Policy
 from bouncer.core.desk import Ask, Desk
+from bouncer.core.effects import Step
 from bouncer.core.folders import Folders
 from bouncer.core.followups import Followups
 from bouncer.core.footprint import Footprint
+from bouncer.core.guards.keeper import Guards
+from bouncer.core.guards.redaction import redacted
+from bouncer.core.guards.terms import Terms
 from bouncer.core.judge.auto import Auto
 from bouncer.core.modes import Modes
 from bouncer.core.pipe.caller import Caller
@@ -41,6 +45,8 @@ class Visit:
     request: Request
     caller: Caller
     policy: Policy
+    hidden: Terms
+    """Confidential terms, which must reach neither the log, nor a model, nor the agent."""
 
     @property
     def patience(self) -> float:
@@ -61,24 +67,28 @@ class Gate:
         self.followups = Followups(log.memory)
         self.allow_once = self.followups.allow_once
         self.auto = Auto(log, desk, self.modes, self.allow_once)
+        self.guards = Guards(folders, log.memory, desk)
         self.starts_modes = False
         """Whether a profile may start its sessions in auto mode. Never in a hook's own gate."""
 
     async def decide(self, call: Call, visit: Visit) -> Verdict:
-        mode, policy = self.modes.of(call.session), visit.policy
-        ruled = await self.rule(call, policy)
-        if mode is Mode.AUTO:
-            kept_back = matching.in_order(matching.always_asked(ruled.steps, policy), policy)
-            ruled = replace(ruled, matches=ruled.matches + kept_back)
+        ruled = await self.rule(call, visit.policy)
+        if ruled.review.terms:
+            visit = replace(visit, hidden=self.guards.hidden_in(call, ruled.review))
         record = await self._record("call", call, ruled.matches, visit)
         if visit.caller.gone.done():
-            return await self._commit(record, calls.ABANDONED, mode)
-        verdict = await self.settle(call, ruled, policy)
+            return await self._commit(record, calls.ABANDONED, visit)
+        call = ruled.rewritten or call
+        verdict = await self.settle(call, ruled.matches, ruled.steps)
         if verdict.outcome is Outcome.WAITING:
             verdict = await self._ask(call, ruled, record, visit)
-        verdict = await self._commit(record, verdict, self.modes.of(call.session))
-        if verdict.outcome in (Outcome.ALLOWED, Outcome.DEFERRED):
-            await self.footprint.released(call, ruled.steps)
+        if verdict.lets_run:
+            verdict = SAFE if ruled.is_safe else verdict
+            verdict = replace(verdict, rewritten=verdict.rewritten or ruled.rewritten)
+        verdict = await self.guards.conclude(call, ruled.review, verdict)
+        verdict = await self._commit(record, verdict, visit)
+        if verdict.lets_run:
+            await self.footprint.released(verdict.rewritten or call, ruled.steps)
             await self.followups.hold_note(verdict.rewritten or call, verdict.note)
         return verdict
 
@@ -93,26 +103,29 @@ class Gate:
 
     async def rule(self, call: Call, policy: Policy | None = None) -> Ruling:
         """On the loop where that is quick, and in a thread where it is not."""
-        memory = await self.footprint.recall(call)
-        arguments = call, self.folders, policy or self.policy_for(call), memory
+        policy, ruled = policy or self.policy_for(call), None
+        memory = {**await self.footprint.recall(call), **await self.guards.recall(call, policy)}
         if len(call.command) + len(call.written) <= _SMALL_PAYLOAD:
             with suppress(ruling.WouldBlock):
-                return ruling.rule(*arguments, may_block=False)
-        return await asyncio.to_thread(ruling.rule, *arguments)
+                ruled = ruling.rule(call, self.folders, policy, memory, may_block=False)
+        ruled = ruled or await asyncio.to_thread(ruling.rule, call, self.folders, policy, memory)
+        return ruled.in_auto_mode(policy) if self.modes.of(call.session) is Mode.AUTO else ruled
 
-    async def settle(self, call: Call, ruled: Ruling, policy: Policy | None = None) -> Verdict:
+    async def settle(
+        self, call: Call, matches: tuple[Match, ...], steps: Sequence[Step] = ()
+    ) -> Verdict:
         """As far as rules, remembered allows and YOLO go. What is left is waiting."""
-        if not ruled.matches:
-            return SAFE if ruled.is_safe else calls.NO_OPINION
-        remembered = await self._remembered(call, ruled, policy or self.policy_for(call))
-        return settle(call, ruled.matches, self.modes.of(call.session), remembered)
+        remembered = await self._remembered(call, matches, steps) if matches else Remembered()
+        return settle(call, matches, self.modes.of(call.session), remembered)
 
-    async def _remembered(self, call: Call, ruled: Ruling, policy: Policy) -> Remembered:
+    async def _remembered(
+        self, call: Call, matches: tuple[Match, ...], steps: Sequence[Step]
+    ) -> Remembered:
         rules = await self.log.allowed_rules(call)
-        by_session = {match: Decider.SESSION for match in ruled.matches if match.rule in rules}
-        if len(by_session) == len(ruled.matches):
+        by_session = {match: Decider.SESSION for match in matches if match.rule in rules}
+        if len(by_session) == len(matches):
             return Remembered(by_session)
-        covered = self.approvals.covering(policy.project, call, ruled.matches, ruled.steps)
+        covered = self.approvals.covering(self.policy_for(call).project, call, matches, steps)
         by_project = dict.fromkeys(covered.matches, Decider.PROJECT)
         return Remembered(by_session | by_project, covered.is_partial)
 
@@ -124,16 +137,16 @@ class Gate:
         unattended = without_console(call, ruled.matches, policy.settings)
         if not (self.desk.is_attended or mode is Mode.AUTO):
             return unattended
-        if earlier := await self._start_waiting(record, mode):
+        if earlier := await self._start_waiting(record, visit):
             return earlier
         timeout = min(policy.settings.ask_timeout, visit.patience)
-        ask = Ask(record.id, call, ruled.matches, timeout, steps=ruled.steps)
+        ask = Ask(record.id, call, ruled.matches, timeout)
         if mode is not Mode.AUTO:
             return await self.desk.wait(ask, visit.caller)
-        covered = (await self._remembered(call, ruled, policy)).by
+        covered = (await self._remembered(call, ruled.matches, ruled.steps)).by
         settled = {m.rule for m in covered} - {m.rule for m in ruled.matches if m not in covered}
         return await self.auto.decide(
-            ask, visit.caller, policy, unattended=unattended, remembered=settled
+            ask, visit.caller, policy, unattended=unattended, remembered=settled, redact=visit.hidden.redact
         )
 
     async def mirror(self, call: Call, visit: Visit) -> Verdict:
@@ -145,8 +158,8 @@ class Gate:
         verdict = calls.LEFT_TO_DIALOG
         if is_answerable and visit.policy.settings.mirror_prompts:
             ask = Ask(record.id, call, matches, visit.patience, is_mirror=True)
-            verdict = await self._start_waiting(record) or await self.desk.wait(ask, visit.caller)
-        return await self._commit(record, verdict)
+            verdict = await self._start_waiting(record, visit) or await self.desk.wait(ask, visit.caller)
+        return await self._commit(record, verdict, visit)
 
     async def switch_mode(self, session: Session | None, mode: Mode, cause: str) -> None:
         """No session means all of them."""
@@ -160,7 +173,8 @@ class Gate:
         """Release the waiting calls that a new mode or a new approval covers."""
         for ask in self.desk.asks:
             if not ask.is_mirror:
-                verdict = await self.settle(ask.call, Ruling(ask.steps, ask.matches))
+                steps = (await self.rule(ask.call)).steps
+                verdict = await self.settle(ask.call, ask.matches, steps)
                 if verdict.outcome is Outcome.ALLOWED:
                     self.desk.answer(ask, verdict)
 
@@ -170,14 +184,15 @@ class Gate:
         request = visit.request
         return await sized(request, lambda: records.of_call(request.id, kind, call, matches))
 
-    async def _start_waiting(self, record: Record, mode: Mode | None = None) -> Verdict | None:
+    async def _start_waiting(self, record: Record, visit: Visit) -> Verdict | None:
         """The answer, if the gate before this one gave it."""
-        verdict = await self._commit(record, calls.WAITING, mode)
+        verdict = await self._commit(record, calls.WAITING, visit)
         return None if verdict.outcome is Outcome.WAITING else verdict
 
-    async def _commit(self, record: Record, verdict: Verdict, mode: Mode | None = None) -> Verdict:
+    async def _commit(self, record: Record, verdict: Verdict, visit: Visit) -> Verdict:
         """The verdict that stands: this one, unless the id was answered before."""
-        settled = record.settled(verdict, mode)
+        mode = self.modes.of(Session(record.agent or "", record.session or ""))
+        settled = redacted(record.settled(verdict, mode), visit.hidden)
         committed = await self.log.commit(settled)
         return verdict if committed is settled else committed.verdict
 

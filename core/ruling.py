@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from bouncer.core import observe
@@ -12,6 +12,7 @@ from bouncer.core.effects import Step
 from bouncer.core.effects.file_tools import steps_of_file_tool
 from bouncer.core.errors import Unreadable, describe
 from bouncer.core.folders import Folders
+from bouncer.core.guards import review as guards
 from bouncer.core.policy import matching
 from bouncer.core.policy.rules import RULES
 from bouncer.core.secrets import masked_start
@@ -27,6 +28,15 @@ class Ruling:
     matches: tuple[Match, ...]
     is_safe: bool = False
     """The policy approves the line outright."""
+    review: guards.Review = guards.UNGUARDED
+    rewritten: Call | None = None
+    """A guard corrected the call, and the rest is about this one."""
+
+    def in_auto_mode(self, policy: Policy) -> "Ruling":
+        """With the commands that `auto.always_ask` keeps for the person."""
+        if kept := matching.in_order(matching.always_asked(self.steps, policy), policy):
+            return replace(self, matches=self.matches + kept, is_safe=False)
+        return self
 
 
 class WouldBlock(Exception):
@@ -45,9 +55,12 @@ def rule(
         steps = _read(call, memory, may_block)
     except Unreadable as error:
         return Ruling((), (_unreadable(call.command, error),))
-    if not may_block and observe.is_slow(steps):
+    if not may_block and (observe.is_slow(steps) or guards.is_slow(call, policy)):
         raise WouldBlock
-    matches: list[Match] = []
+    review = guards.review(call, steps, policy, memory, folders)
+    if review.rewritten:
+        return replace(rule(review.rewritten, folders, policy, memory), rewritten=review.rewritten)
+    matches = list(review.matches)
     is_safe = True
     for each in _policies(policy):
         declared = matching.with_declared_effects(call, steps, each)
@@ -55,7 +68,7 @@ def rule(
         found, is_safe_here = matching.rule_on(call, declared, facts, each)
         matches += matching.in_order(found, each)
         is_safe &= is_safe_here
-    return Ruling(steps, matching.in_order(matches, policy), is_safe and not matches)
+    return Ruling(steps, matching.in_order(matches, policy), is_safe and not matches, review)
 
 
 def _policies(policy: Policy) -> Iterator[Policy]:

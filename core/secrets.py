@@ -1,6 +1,7 @@
 """Find secret values in text, and mask them. Every pattern runs in linear time."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 MASK = "[masked]"
@@ -40,7 +41,7 @@ def _option_of(programs: str, option: str) -> _Kind:
     return _kind(clues, rf"{start}(?:{programs})\b[^\n;&|]{{0,200}}? {option}(?:{_VALUE})")
 
 
-_KINDS = {
+_SHAPED = {
     "private key": _kind(
         "private",
         r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
@@ -62,6 +63,9 @@ _KINDS = {
     "password or token in a URL": _kind(
         "://", r"""://(?:[^\s/:@]{0,200}:(?!\$)([^\s/@"'`(]{1,200})|([\w-]{20,200}))@"""
     ),
+}
+_KINDS = {
+    **_SHAPED,
     "Authorization header": _kind(
         "authorization",
         rf"""(?i)authorization\\?["']?: ?\\?["']?(?:[a-z]{{3,10}} )?+({_BARE}{{6,}})""",
@@ -93,6 +97,14 @@ def mask(text: str) -> str:
         if any(clue in lowered for clue in clues):
             text = pattern.sub(_masked, text)
     return text
+
+
+def found(text: str) -> Iterator[tuple[str, int]]:
+    """The kind and position of each secret that has a shape of its own, unlike `TOKEN=x`."""
+    lowered = text.lower()
+    for name, (clues, pattern) in _SHAPED.items():
+        if any(clue in lowered for clue in clues):
+            yield from ((name, match.start(match.lastindex or 0)) for match in pattern.finditer(text))
 
 
 def masked_start(text: str, length: int) -> str:

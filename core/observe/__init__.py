@@ -13,6 +13,7 @@ from bouncer.core.config.policy import Policy
 from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.files import decode
 from bouncer.core.folders import CORE, Folders
+from bouncer.core.guards.term_store import GLOBAL_NAME
 from bouncer.core.observe.sweeps import with_sweeps
 from bouncer.core.observe.zones import zones
 from bouncer.core.policy.disposable import SWEEPS
@@ -49,6 +50,7 @@ def observe(
     home = call.environment["HOME"]
     facts = Facts(
         homes=(home, real_folder(home)),
+        term_stores=(Place.of(f"{folders.config}/{GLOBAL_NAME}"),),
         resolved={effect: _resolve(effect, real_folder) for effect in effects},
     )
     if all(effect.act in READS for effect in effects) and not restricts_reading(policy):

@@ -73,12 +73,27 @@ def formats_disk(case: Case) -> bool:
     return case.effect.act is Act.ERASE_DISK or is_disk(case) or case.place.is_unknown
 
 
-def touches_bouncer(case: Case) -> bool:
+def _touches_bouncer(case: Case) -> bool:
     place, uproots = case.place, case.effect.act in UPROOTS
-    is_aimed = not place.is_glob or place.name.startswith(".b")
-    return (is_aimed and place.ends_with(".bouncer.toml")) or any(
+    is_aimed = not place.is_glob or place.name.startswith((".b", "b"))
+    is_named = place.ends_with(".bouncer.toml") or place.ends_with("info", "bouncer-terms")
+    return (is_aimed and is_named) or any(
         place.is_within(ours) or (uproots and place.holds(ours)) for ours in case.facts.ours
     )
+
+
+def _reads_terms(case: Case) -> bool:
+    """The stores of confidential terms. A search of a whole repository skips `.git`."""
+    place, is_tree = case.place, case.effect.act is Act.READ_TREE
+    return (
+        (".git" in place.parts and place.ends_with("info", "bouncer-terms"))
+        or (is_tree and place.parts[-2:] == (".git", "info"))
+        or any(place.names(store) for store in case.facts.term_stores)
+    )
+
+
+def is_ours(case: Case) -> bool:
+    return _reads_terms(case) if case.effect.act in (Act.READ, Act.READ_TREE) else _touches_bouncer(case)
 
 
 def _is_agent_settings(case: Case) -> bool:

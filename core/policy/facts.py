@@ -26,6 +26,7 @@ class Facts:
     """The agent's home folder, as given and with symlinks resolved."""
     ours: tuple[Place, ...] = ()
     """bouncer's config, data, code and hook registrations."""
+    term_stores: tuple[Place, ...] = ()
     protected: tuple[PathGlob, ...] = ()
     """What the config adds to the folders that must never be deleted."""
     zones: tuple[tuple[Place, Zone], ...] = ()

@@ -65,9 +65,9 @@ _ALWAYS_DENIED = (
     ),
     _deny(
         "path-bouncer",
-        "Changes bouncer's own config, data, code or hook registration.",
-        *({*_CHANGES, *UPROOTS, Act.LINK_TO} - {Act.COPY_INTO}),
-        only=when.touches_bouncer,
+        "Changes bouncer's own config, data, code or hooks, or reads its confidential terms.",
+        *({*READS, *_CHANGES, *UPROOTS, Act.LINK_TO} - {Act.COPY_INTO}),
+        only=when.is_ours,
     ),
     _deny(
         "bouncer-escape",

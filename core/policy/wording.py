@@ -22,6 +22,8 @@ def denied_by_rule(call: Call, matches: Sequence[Match]) -> str:
     if matches[0].rule in _REWRITABLE:
         advice = "Correct or simplify the line, and send it again."
     listed = [match for match in matches if not match.steers]
+    if call.kind is Kind.SHELL and any(match.firm and match.advice for match in listed):
+        advice += " Re-run the rest whole, heredocs included."
     return _refusal("bouncer blocked this call.", call, listed, _and_advice(advice, listed))
 
 
@@ -31,6 +33,11 @@ def _to_resubmit(call: Call, matches: Sequence[Match]) -> str:
     if call.kind is Kind.SHELL:
         closing = "No part of the line ran, heredocs included. Correct it, and re-run it whole."
     return "\n".join(["bouncer blocked this call.", *findings, closing])
+
+
+def will_ask(matches: Sequence[Match]) -> str:
+    """So that a corrected call meets nothing that could have been said the first time."""
+    return f"\nAlso, these need the user's approval:\n{_listed(matches)}" if matches else ""
 
 
 def objection(path: str, reason: str) -> str:
