@@ -27,14 +27,14 @@ class ConfigTrail:
         return config
 
     async def changed(self, call: Call, policy: Policy) -> Record | None:
-        """A record, unless the log has this config for the session, or there is no config at all."""
+        """A record, unless the log has this config for the session already."""
         if self._latest.get((call.session, call.subagent)) is policy:
             return None
         if len(self._latest) > _MAX_SESSIONS:
             self._latest.clear()
         self._latest[call.session, call.subagent] = policy
         is_first, config = not await self._memory.recall(call.session, _TOPIC), for_record(policy)
-        if not await self._is_news(call.session, config) or (is_first and not policy.files):
+        if not await self._is_news(call.session, config):
             return None
         cause = "first call" if is_first else "reload"
         return records.of_config(call.session, call.cwd, config, cause)
@@ -42,7 +42,8 @@ class ConfigTrail:
     async def _is_news(self, session: Session, config: dict[str, Any]) -> bool:
         """A session's subagents may run under other profiles."""
         profile = str(config["profile"])
-        digest = hashlib.sha256(json.dumps(config, sort_keys=True).encode()).hexdigest()
+        text = json.dumps(config, sort_keys=True).encode()
+        digest = hashlib.sha256(text).hexdigest() if config["files"] else None
         if (await self._memory.recall(session, _TOPIC)).get(profile) == digest:
             return False
         await self._memory.remember(session, _TOPIC, {profile: digest})

@@ -1,8 +1,5 @@
 """From a request on the pipe to the agent's reply. Tool calls go on to the gate."""
 
-import hashlib
-import json
-import os
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,17 +8,16 @@ from bouncer.core.agents import ADAPTERS, adapt
 from bouncer.core.calls import Call, Decider, Event, Kind, Mode, Outcome, Session, Verdict
 from bouncer.core.config.policy import Policy
 from bouncer.core.config_trail import ConfigTrail
+from bouncer.core.errors import describe
+from bouncer.core.gate import Gate, Visit, sized
 from bouncer.core.guards.redaction import redacted
 from bouncer.core.guards.terms import Terms
-from bouncer.core.errors import Problem, describe
-from bouncer.core.gate import Gate, Visit, sized
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
 from bouncer.core.policy import wording
 from bouncer.core.policy.rules import RULES
 from bouncer.core.store import records
 from bouncer.core.store.records import Record
-
 
 
 class Dispatch:
@@ -42,12 +38,16 @@ class Dispatch:
                 verdict = await self._answer(event, Visit(request, caller, policy, hidden))
         except Exception as error:
             with suppress(Exception):  # the log itself may be what failed
-                await gate.log.commit(redacted(_fault_record(request, event, describe(error)), hidden))
+                await gate.log.commit(
+                    redacted(_fault_record(request, event, describe(error)), hidden)
+                )
             raise
         finally:
             if not isinstance(event, calls.Heartbeat):
                 gate.desk.on_change()
-        told = replace(redacted(verdict, hidden), rewritten=verdict.rewritten) if hidden else verdict
+        told = (
+            replace(redacted(verdict, hidden), rewritten=verdict.rewritten) if hidden else verdict
+        )
         mode = gate.modes.of(calls.session_of(event))
         return ADAPTERS[request.agent].reply(request.event, told, mode, request.payload)
 
@@ -133,7 +133,7 @@ class Dispatch:
         is_untouched = gate.starts_modes and gate.modes.of(session) == usual
         if not is_untouched or settings.start_mode == usual:
             return
-        if settings.start_mode == Mode.AUTO and (why := gate.auto.unusable(settings)):
+        if settings.start_mode == "auto" and (why := gate.auto.unusable(settings)):
             gate.desk.announce(f"Auto mode stays off: {why}", is_problem=True)
         else:
             cause = f"start_mode in {policy.origin('start_mode')}"

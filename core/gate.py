@@ -23,7 +23,6 @@ from bouncer.core.judge.auto import Auto
 from bouncer.core.modes import Modes
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
-from bouncer.core.policy import matching
 from bouncer.core.policy.rules import RULES
 from bouncer.core.policy.settle import SAFE, Remembered, settle, without_console
 from bouncer.core.ruling import Ruling
@@ -146,7 +145,12 @@ class Gate:
         covered = (await self._remembered(call, ruled.matches, ruled.steps)).by
         settled = {m.rule for m in covered} - {m.rule for m in ruled.matches if m not in covered}
         return await self.auto.decide(
-            ask, visit.caller, policy, unattended=unattended, remembered=settled, redact=visit.hidden.redact
+            ask,
+            visit.caller,
+            policy,
+            unattended=unattended,
+            remembered=settled,
+            redact=visit.hidden.redact,
         )
 
     async def mirror(self, call: Call, visit: Visit) -> Verdict:
@@ -158,7 +162,9 @@ class Gate:
         verdict = calls.LEFT_TO_DIALOG
         if is_answerable and visit.policy.settings.mirror_prompts:
             ask = Ask(record.id, call, matches, visit.patience, is_mirror=True)
-            verdict = await self._start_waiting(record, visit) or await self.desk.wait(ask, visit.caller)
+            verdict = await self._start_waiting(record, visit) or await self.desk.wait(
+                ask, visit.caller
+            )
         return await self._commit(record, verdict, visit)
 
     async def switch_mode(self, session: Session | None, mode: Mode, cause: str) -> None:

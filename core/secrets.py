@@ -104,7 +104,9 @@ def found(text: str) -> Iterator[tuple[str, int]]:
     lowered = text.lower()
     for name, (clues, pattern) in _SHAPED.items():
         if any(clue in lowered for clue in clues):
-            yield from ((name, match.start(match.lastindex or 0)) for match in pattern.finditer(text))
+            yield from (
+                (name, match.start(match.lastindex or 0)) for match in pattern.finditer(text)
+            )
 
 
 def masked_start(text: str, length: int) -> str:

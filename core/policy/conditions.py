@@ -12,12 +12,17 @@ from bouncer.core.policy.paths import Place
 UPROOTS = (Act.WRITE_TREE, Act.MOVE, Act.TRASH, Act.DELETE_TREE, Act.EMPTY_TREE, Act.PRUNE_TREE)
 
 _SWITCHES_HOOKS_OFF = re.compile(
-    r"""disableAllHooks[\\"' :=]*true|(?:\bhooks *= *|hooksConfig[^}]{0,99}?enabled[\\"' :]*)false"""
+    r"""disableAllHooks[\\"' :=]*true"""
+    r"""|(?:\bhooks *= *|hooksConfig[^}]{0,99}?enabled[\\"' :]*)false"""
 )
 _AGENT_SETTINGS = [
     ending.split("/")
     for ending in (
-        *(".claude/settings.json", ".claude/settings.local.json", "claude-code/managed-settings.json"),
+        *(
+            ".claude/settings.json",
+            ".claude/settings.local.json",
+            "claude-code/managed-settings.json",
+        ),
         *(".pi/settings.json", ".pi/agent/settings.json"),
         *(".codex/config.toml", ".codex/hooks.json"),
         *(".gemini/settings.json", ".gemini/trustedfolders.json", "gemini-cli/settings.json"),
@@ -26,7 +31,13 @@ _AGENT_SETTINGS = [
 # What an agent loads from these runs beside the hook, and can change a call after it has passed.
 _AGENT_PLUGINS = [
     folder.split("/")
-    for folder in (".pi/extensions", ".pi/agent/extensions", ".opencode/plugin", ".opencode/plugins", ".config/opencode/plugins")
+    for folder in (
+        ".pi/extensions",
+        ".pi/agent/extensions",
+        ".opencode/plugin",
+        ".opencode/plugins",
+        ".config/opencode/plugins",
+    )
 ]
 
 
@@ -93,7 +104,11 @@ def _reads_terms(case: Case) -> bool:
 
 
 def is_ours(case: Case) -> bool:
-    return _reads_terms(case) if case.effect.act in (Act.READ, Act.READ_TREE) else _touches_bouncer(case)
+    return (
+        _reads_terms(case)
+        if case.effect.act in (Act.READ, Act.READ_TREE)
+        else _touches_bouncer(case)
+    )
 
 
 def _is_agent_settings(case: Case) -> bool:
@@ -102,8 +117,10 @@ def _is_agent_settings(case: Case) -> bool:
 
 def may_change_settings(case: Case) -> bool:
     is_plugin = any(case.place.parent.ends_with(*folder) for folder in _AGENT_PLUGINS)
-    return _is_agent_settings(case) or is_plugin or (
-        case.effect.act is Act.COPY_INTO and any(map(case.place.holds, case.facts.ours))
+    return (
+        _is_agent_settings(case)
+        or is_plugin
+        or (case.effect.act is Act.COPY_INTO and any(map(case.place.holds, case.facts.ours)))
     )
 
 

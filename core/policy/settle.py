@@ -55,7 +55,9 @@ def settle(
         return Verdict(Outcome.ALLOWED, Decider.YOLO, without_mode=decision(matches))
     if denies := [match for match in standing if match.level is Level.DENY]:
         to_come = wording.will_ask([m for m in standing if m.firm and m.level is Level.ASK])
-        return Verdict(Outcome.BLOCKED, Decider.RULE, wording.denied_by_rule(call, denies) + to_come)
+        return Verdict(
+            Outcome.BLOCKED, Decider.RULE, wording.denied_by_rule(call, denies) + to_come
+        )
     return WAITING
 
 
