@@ -1,44 +1,96 @@
 """`bouncer log`."""
 
-import json
+import os
+import shutil
 import sys
-from contextlib import aclosing
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import click
 
+from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
+
+if TYPE_CHECKING:
+    from bouncer.console.log_formats import Format
+    from bouncer.core.store.search import Search
+
+EMPTY = "The log is empty: no agent has been heard from yet."
+_LATEST_BEFORE_FOLLOWING = 20
+_POLL_SECONDS = 0.2
 
 
 @click.command()
 @click.argument("filters", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON line for each record.")
-def log(filters: tuple[str, ...], as_json: bool) -> None:
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV for a spreadsheet.")
+@click.option("-f", "--follow", is_flag=True, help="Go on printing records as they come.")
+@click.option("-n", "--last", type=click.IntRange(0, 10**6), metavar="N", help="Only the last N.")
+def log(
+    filters: tuple[str, ...], as_json: bool, as_csv: bool, follow: bool, last: int | None
+) -> None:
     """Print the log, oldest first.
 
-    A filter is text to find in the command, or one of rule:NAME, outcome:blocked, by:person,
-    agent:pi, session:ID and type:call.
+    A filter is text to find in the command or prompt, or one of rule:NAME, outcome:blocked,
+    by:person, agent:pi, session:ID, since:2h and type:call. All of them must hold.
     """
     import asyncio
 
-    from bouncer.console.summaries import summarise
-    from bouncer.console.text import one_line
+    from bouncer.console import log_formats
+    from bouncer.core.store.filters import Filter
+    from bouncer.core.store.search import Search
+
+    if as_json and as_csv:
+        raise click.UsageError("Give --json or --csv, not both.")
+    try:
+        search = Search(Folders.from_environment().log, Filter.of(filters))
+    except Problem as problem:
+        raise click.UsageError(str(problem)) from None
+    for_scripts = log_formats.JSON if as_json else log_formats.CSV if as_csv else None
+    if follow:
+        with suppress(KeyboardInterrupt):
+            asyncio.run(_print(search, for_scripts, last, follow=True))
+    elif search.path.exists():
+        asyncio.run(_print(search, for_scripts, last, follow=False))
+    elif not as_json:
+        click.echo(log_formats.CSV.header if as_csv else EMPTY, err=not as_csv)
+
+
+async def _print(
+    search: "Search", form: "Format | None", last: int | None, *, follow: bool
+) -> None:
+    import asyncio
+
+    from bouncer.console import log_formats
     from bouncer.core.store.log import open_log
 
-    async def show() -> None:
-        async with open_log(path) as records, aclosing(records.records(filters)) as found:
-            async for record in found:
-                if as_json:
-                    click.echo(json.dumps(record.as_json()))
-                    continue
-                when, status, cause, subject = summarise(record, "%Y-%m-%d %H:%M:%S", sys.maxsize)
-                agent, cause = one_line(record.agent or "all"), f"  [{cause}]" if cause else ""
-                click.echo(f"{when}  {agent:<6}  {status:<9}  {subject}{cause}")
+    while not search.path.exists():  # noqa: ASYNC110  another process makes it
+        await asyncio.sleep(_POLL_SECONDS)
+    async with open_log(search.path):  # which brings its schema up to date
+        mark = await search.mark()
+    is_table = form is None and sys.stdout.isatty()
+    if is_table:
+        width, room_to_grow = shutil.get_terminal_size().columns, 100 if follow else 1
+        form = log_formats.as_table(width, (mark.latest + 1) * room_to_grow, in_colour=in_colour())
+    if is_table and follow and last is None:
+        last = _LATEST_BEFORE_FOLLOWING
+    form = form or log_formats.PLAIN
+    after = 0
+    if last is not None and (earlier := await search.before(mark.latest + 1, last + 1))[last:]:
+        after = earlier[last].seq or 0
+    if form.header:
+        click.echo(form.header)
+    async for record in search.stream(after, mark.latest + 1):
+        click.echo(form.line(record))
+    while follow:
+        await asyncio.sleep(_POLL_SECONDS)
+        news, mark = await search.since(mark)
+        for record in news:
+            click.echo(form.line(record))
 
-    path = Folders.from_environment().log
-    if path.exists():
-        asyncio.run(show())
-    elif not as_json:
-        click.echo("The log is empty: no agent has been heard from yet.", err=True)
+
+def in_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
 
 COMMANDS = [log]

@@ -1,7 +1,6 @@
 """Writing and reading the log. Each write is one statement, committed when it returns."""
 
 import asyncio
-import hashlib
 import json
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Mapping, Sequence
@@ -129,11 +128,11 @@ class Log:
 
     async def remember_allow(self, record_id: str, call: Call, matches: Sequence[Match]) -> None:
         rules = [match.rule for match in matches]
-        await self._run(_REMEMBER_ALLOW, *call.session, _digest(call), record_id, rules, record_id)
+        await self._run(_REMEMBER_ALLOW, *call.session, _covered(call), record_id, rules, record_id)
 
     async def allowed_rules(self, call: Call) -> set[str]:
         query = f"SELECT rule FROM allows WHERE {_IN_SESSION} AND call_digest = ?"
-        return {rule for (rule,) in await self._run(query, *call.session, _digest(call))}
+        return {rule for (rule,) in await self._run(query, *call.session, _covered(call))}
 
     async def allows(self, session: Session) -> list[Allow]:
         """Oldest first."""
@@ -167,7 +166,6 @@ class Log:
         return Search(self.database.path, Filter.of(filters)).stream()
 
 
-def _digest(call: Call) -> str:
-    """Of the exact call: masked text could stand for two commands that differ in a secret."""
-    exact = [] if call.kind is Kind.MCP else [call.cwd, call.command, call.written]
-    return hashlib.sha256(json.dumps([call.tool, *exact]).encode()).hexdigest()
+def _covered(call: Call) -> str:
+    """What an allow is for: the exact call, or an MCP tool with any arguments."""
+    return call.tool if call.kind is Kind.MCP else call.digest

@@ -68,6 +68,7 @@ class Record:
             self.reason or "",
             Level(self.without_mode) if self.without_mode else None,
             note=self.details.get("note", ""),
+            is_partial=self.details.get("partial", False),
         )
         command = self.details.get("rewritten")
         if command is None or verdict.outcome not in (Outcome.ALLOWED, Outcome.DEFERRED):
@@ -92,6 +93,8 @@ class Record:
             parent_call=self.details.get("parent_call"),
             subagent=self.details.get("subagent"),
             transcript=self.details.get("transcript"),
+            started_in=self.details.get("started_in"),
+            is_remote=self.details.get("remote", False),
         )
 
     @property
@@ -101,6 +104,7 @@ class Record:
     def settled(self, verdict: Verdict, mode: Mode | None = None) -> "Record":
         """`mode` is the session's at this moment."""
         more = {**verdict.details, "mode": mode, "note": verdict.note or None}
+        more["partial"] = verdict.is_partial or None
         rewritten = {"rewritten": _command_of(verdict.rewritten)} if verdict.rewritten else {}
         return replace(
             self,
@@ -177,6 +181,8 @@ def of_call(
         "parent_call": call.parent_call,
         "subagent": call.subagent,
         "transcript": call.transcript,
+        "started_in": call.started_in != call.cwd and call.started_in,
+        "remote": call.is_remote,
     }
     return Record(
         record_id,

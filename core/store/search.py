@@ -16,7 +16,7 @@ END = 2**62
 """Beyond every record's number."""
 
 _STREAMED = 500
-_MOST_TRIGRAMS = 12
+_MOST_TRIGRAMS = 16
 _MOST_SESSIONS = 200
 _RARE = 10_000
 
@@ -64,6 +64,17 @@ class Search:
 
     async def mark(self) -> Mark:
         return await aside(self.path, _mark)
+
+    async def since(self, mark: Mark) -> tuple[list[Record], Mark]:
+        """What has been answered or added since `mark`, and the mark to go on from."""
+        return await aside(self.path, lambda database: self._since(database, mark))
+
+    def _since(self, database: sqlite3.Connection, mark: Mark) -> tuple[list[Record], Mark]:
+        now = _mark(database)
+        if now.latest < mark.latest:
+            mark = Mark(0, frozenset())  # a new log has taken the place of the old one
+        answered = self._found(database, [_listed(mark.waiting - now.waiting)], 0, END, END)
+        return answered + self._found(database, [_EVERYTHING], mark.latest, END, END), now
 
     def _page(
         self,
@@ -113,7 +124,7 @@ def _listed(seqs: Collection[int]) -> Source:
 
 def _mark(database: sqlite3.Connection) -> Mark:
     database.execute("BEGIN")
-    (latest,) = database.execute("SELECT coalesce(max(seq), 0) FROM records").fetchone()
+    (latest,) = database.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()
     waiting = database.execute("SELECT seq FROM records WHERE outcome = 'waiting'")
     return Mark(latest, frozenset(seq for (seq,) in waiting))
 
@@ -137,9 +148,9 @@ def _candidates(database: sqlite3.Connection, wanted: Filter) -> Source | None:
 
 
 def _trigrams(text: str) -> Iterator[str]:
-    """Spread over the text and taking in both ends. More would narrow the search little."""
+    """Enough to cover the text. Each more costs time, and would narrow the search little."""
     last = len(text) - 3
-    starts = {round(last * step / (_MOST_TRIGRAMS - 1)) for step in range(_MOST_TRIGRAMS)}
+    starts = {*range(0, last, max(3, last // _MOST_TRIGRAMS)), last}
     return map(_quoted, {text[start : start + 3] for start in starts})
 
 

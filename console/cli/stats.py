@@ -1,0 +1,45 @@
+"""`bouncer stats`."""
+
+import json
+import shutil
+from dataclasses import asdict
+
+import click
+
+from bouncer.console.cli.log import EMPTY, in_colour
+from bouncer.core.folders import Folders
+
+_WIDEST = 78
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def stats(as_json: bool) -> None:
+    """Sum up the log: calls over time, who decided, noisy rules and waiting times."""
+    import asyncio
+
+    from bouncer.console.spans import Span, Tone, printed
+    from bouncer.console.stats_sections import SECTIONS, Room
+    from bouncer.core.store.log import open_log
+    from bouncer.core.store.stats import Stats, gather
+
+    async def read() -> Stats:
+        async with open_log(path):
+            return await gather(path)
+
+    path = Folders.from_environment().log
+    figures = asyncio.run(read()) if path.exists() else Stats()
+    if as_json:
+        click.echo(json.dumps(asdict(figures)))
+    elif not path.exists():
+        click.echo(EMPTY, err=True)
+    else:
+        room = Room(min(shutil.get_terminal_size().columns - 2, _WIDEST))
+        lines = [[Span(f"Calls on record: {figures.calls:,}", Tone.STRONG)]]
+        for title, draw in SECTIONS.items():
+            lines += [[], [Span(title, Tone.STRONG)]]
+            lines += [[Span("  "), *line] for line in draw(figures, room)]
+        click.echo("\n".join(printed(line, in_colour=in_colour()) for line in lines))
+
+
+COMMANDS = [stats]

@@ -1,0 +1,141 @@
+"""The log, live: it follows new records, holds still while scrolled, and filters as you type."""
+
+import asyncio
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Input
+
+from bouncer.console.keys import key
+from bouncer.console.pager import PAGE, Pager
+from bouncer.console.text import one_line
+from bouncer.console.views.base import View
+from bouncer.console.views.record import RECORD_KEYS, RecordView, copy_record
+from bouncer.console.widgets.record_list import RecordList
+from bouncer.core.errors import Problem
+from bouncer.core.store.filters import Filter
+from bouncer.core.store.records import Record
+from bouncer.core.store.search import Search
+
+_HINT = "text rule: outcome: by: agent: session: since:"
+
+
+class LogView(View):
+    TITLE = "Log"
+    KEY = "l"
+    SUMMARY = "Browse and search the log"
+    AUTO_FOCUS = "RecordList"
+    BINDINGS = [
+        key("slash", "filter", "filter", "Filter by text and fields, as you type"),
+        key("enter", "open", "open", "Open the whole record", "open_record"),
+        *RECORD_KEYS,
+        key("home,g", "newest", "newest", "Go to the newest record, and follow the log"),
+        key("end,G", "oldest", "", "Go to the oldest record"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._list = RecordList()
+        self._input = Input(placeholder=_HINT, classes="pane", select_on_focus=False)
+        self._stale = asyncio.Event()
+
+    def body(self) -> ComposeResult:
+        self._input.border_title = "Filter"
+        self._input.display = False
+        yield self._input
+        yield self._list
+
+    def on_mount(self) -> None:
+        self._search("")
+
+    async def load(self) -> None:
+        self._stale.set()
+
+    def _search(self, line: str) -> None:
+        """The search before it is cancelled, which interrupts its query."""
+        try:
+            pager = Pager(Search(self.gate.folders.log, Filter.typed(line)))
+        except Problem as problem:
+            self._input.border_subtitle = Content(one_line(str(problem)))
+        else:
+            self._input.border_subtitle = ""
+            self.run_worker(self._keep_filled(pager), group="search", exclusive=True)
+
+    async def _keep_filled(self, pager: Pager) -> None:
+        while True:
+            self._stale.clear()
+            try:
+                await pager.fill()
+            except Problem as problem:
+                self._list.border_subtitle = Content(one_line(str(problem)))
+            else:
+                self._list.show(pager)
+                self._list.border_subtitle = _position(pager)
+            await self._stale.wait()
+
+    @property
+    def _selected(self) -> Record | None:
+        return self._list.pager.selected if self._list.pager else None
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if self.focused is self._input and action in ("newest", "oldest"):
+            return False
+        return super().check_action(action, parameters)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._search(event.value)
+
+    def on_record_list_moved(self) -> None:
+        self._stale.set()
+
+    async def on_record_list_chosen(self) -> None:
+        await self.action_open()
+
+    def action_filter(self) -> None:
+        self._input.display = True
+        self.set_focus(self._input)
+
+    async def action_back(self) -> None:
+        if not self._input.display:
+            await super().action_back()
+            return
+        self._input.value = ""
+        self._leave_filter()
+
+    def _leave_filter(self) -> None:
+        self.set_focus(self._list)
+        self._input.display = bool(self._input.value)
+
+    def key_down(self) -> None:
+        self._leave_filter()
+
+    async def action_open(self) -> None:
+        if self.focused is self._input:
+            self._leave_filter()
+        elif self._selected:
+            await self.app.push_screen(RecordView(self._selected))
+
+    def action_copy(self) -> None:
+        if self._selected:
+            self.attempt(copy_record(self, self._selected))
+
+    async def action_replay(self) -> None:
+        if self._selected:
+            await self.app.push_screen(RecordView(self._selected, replays=True))
+
+    def action_newest(self) -> None:
+        if self._list.pager:
+            self._list.pager.follow()
+            self._stale.set()
+
+    def action_oldest(self) -> None:
+        if self._list.pager:
+            self._list.pager.go_to_oldest()
+            self._stale.set()
+
+
+def _position(pager: Pager) -> Content:
+    if pager.is_following:
+        return Content.styled("● following", "$text-success")
+    unseen = f"{PAGE - 1}+" if pager.unseen == PAGE else pager.unseen
+    return Content.styled(f"paused · {unseen} new" if unseen else "paused", "$text-warning")

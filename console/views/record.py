@@ -1,0 +1,78 @@
+"""One record, whole, and what today's policy makes of its call."""
+
+import asyncio
+from dataclasses import replace
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.content import Content
+
+from bouncer.console import clipboard
+from bouncer.console.keys import key
+from bouncer.console.record_sheet import Entry, Group, groups_of, laid_out, replay_entries
+from bouncer.console.views.base import View
+from bouncer.console.widgets.lines import Sheet
+from bouncer.core.errors import Problem
+from bouncer.core.store.records import Record
+
+RECORD_KEYS = [
+    key("c", "copy", "copy", "Copy the command"),
+    key("R", "replay", "replay", "Rule on the call again under today's policy. Nothing runs"),
+]
+
+
+async def copy_record(view: View, record: Record) -> None:
+    if not (text := record.command or record.details.get("text")):
+        raise Problem(f"A {record.type} record has no command to copy.")
+    view.say(await clipboard.copy(text, view.app.copy_to_clipboard, view.gate.folders))
+
+
+class RecordView(View):
+    TITLE = "Record"
+    AUTO_FOCUS = "Sheet"
+    BINDINGS = [*RECORD_KEYS]
+
+    def __init__(self, record: Record, *, replays: bool = False) -> None:
+        super().__init__()
+        self._record = record
+        self._replays = replays
+        self._today: Group = ()
+        self._sheet = Sheet(classes="pane")
+        self._drawn: object = None
+
+    def body(self) -> ComposeResult:
+        yield self._sheet
+
+    def on_mount(self) -> None:
+        if self._replays:
+            self.action_replay()
+
+    def on_sheet_resized(self) -> None:
+        self.reload()
+
+    async def load(self) -> None:
+        try:
+            self._record = await self.gate.log.get(self._record.id)
+        except Problem:
+            self._sheet.border_subtitle = "no longer in the log"
+        self._sheet.border_title = Content(f"#{self._record.seq} · {self._record.type}")
+        width = self._sheet.text_width
+        if (drawn := (self._record, self._today, width)) != self._drawn:
+            self._drawn = drawn
+            groups = [self._today, *groups_of(self._record)]
+            self._sheet.show(await asyncio.to_thread(laid_out, groups, width))
+
+    def action_copy(self) -> None:
+        self.attempt(copy_record(self, self._record))
+
+    def action_replay(self) -> None:
+        self.attempt(self._replay())
+
+    async def _replay(self) -> None:
+        if self._record.type != "call":
+            self._today = [Entry("Today", "Only a call can be replayed.")]
+        else:
+            call = self._record.call
+            call = replace(call, environment={"HOME": str(Path.home()), **call.environment})
+            self._today = replay_entries(self._record, (await self.gate.rule(call)).matches)
+        self._sheet.scroll_home(animate=False)

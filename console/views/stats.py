@@ -1,0 +1,57 @@
+"""The log's statistics, a pane to a section."""
+
+from textual.app import ComposeResult
+from textual.containers import VerticalScroll
+from textual.content import Content
+from textual.geometry import Size
+from textual.widget import Widget
+
+from bouncer.console.spans import Line, styled
+from bouncer.console.stats_sections import SECTIONS, Room
+from bouncer.console.views.base import View
+from bouncer.core.store.stats import Stats, gather
+
+
+class Section(Widget):
+    def __init__(self, title: str) -> None:
+        super().__init__(classes="pane")
+        self.border_title = title
+        self._draw = SECTIONS[title]
+        self._stats: Stats | None = None
+
+    def show(self, stats: Stats) -> None:
+        if stats != self._stats:
+            self._stats = stats
+            self.refresh(layout=True)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines(width))
+
+    def render(self) -> Content:
+        lines = self._lines(self.size.width)
+        return Content("\n").join(Content.assemble(*styled(line)) for line in lines)
+
+    def _lines(self, width: int) -> list[Line]:
+        chart_rows = max(self.app.size.height * 3 // 10, 3)
+        return self._draw(self._stats, Room(width, chart_rows)) if self._stats else [[]]
+
+
+class StatsView(View):
+    TITLE = "Statistics"
+    KEY = "t"
+    SUMMARY = "See calls over time, who decided, noisy rules and waiting times"
+    AUTO_FOCUS = "#sections"
+    REDRAW_PAUSE = 1.0
+
+    @property
+    def tick(self) -> float:
+        return 60
+
+    def body(self) -> ComposeResult:
+        yield VerticalScroll(*map(Section, SECTIONS), id="sections")
+
+    async def load(self) -> None:
+        stats = await gather(self.gate.folders.log)
+        self.sub_title = f"calls: {stats.calls:,}"
+        for section in self.query(Section):
+            section.show(stats)

@@ -1,0 +1,101 @@
+"""The log, record and statistics views, by keyboard and mouse."""
+
+from dataclasses import replace
+
+from bouncer.console.widgets.record_list import RecordList
+from bouncer.core.calls import Decider, Level, Mode, Outcome, Verdict
+from tests.store.samples import call
+
+HOSTILE = "ls [/tmp] [b]x \x1b]0;title\x07 \u202eevil 日本語 😀"
+
+
+async def record(person, *made):
+    for each in made:
+        await person.gate.log.commit(each)
+    person.gate.desk.on_change()
+
+
+async def selects(person, command):
+    def selected():
+        rows = person.app.screen.query_one(RecordList)
+        return rows.pager and rows.pager.selected and rows.pager.selected.command
+
+    await person.until(lambda: selected() == command)
+    await person.sees(command)
+
+
+async def test_the_log_follows_and_holds_still_while_scrolled(opened):
+    async with opened(size=(80, 16)) as person:
+        ask = call("job 28", "waiting")
+        await record(person, *(call(f"job {n}") for n in range(28)), ask)
+        await person.press("l")
+        await selects(person, "job 28")
+        await record(person, call("job 29"))
+        await selects(person, "job 29")
+        await person.press("j", "j", "k")
+        await record(person, call("job 30"), ask.settled(Verdict(Outcome.STOPPED, Decider.PERSON)))
+        await person.sees("paused · 1 new")
+        await person.sees("stopped")
+        await selects(person, "job 28")
+        assert "job 30" not in person.screen()
+        await person.press("end")
+        await selects(person, "job 0")
+        await person.press("home")
+        await selects(person, "job 30")
+        await person.sees("following")
+        await person.pilot.click(RecordList, offset=(9, 4))
+        await selects(person, "job 28")
+        await person.pilot.click(RecordList, offset=(9, 4))
+        await person.sees("stopped by you, after")
+
+
+async def test_typing_filters_and_escape_backs_out_a_step_at_a_time(opened):
+    async with opened() as person:
+        await record(person, call("gcc Rk"), call("git push", "blocked", "rule"), call("make"))
+        await person.press("l", "slash", *"gcc", "space", *"Rk")
+        await selects(person, "gcc Rk")
+        await person.press("x")
+        await person.sees("No record matches.")
+        person.app.screen.focused.value = "since:[/x]"
+        await person.sees("since: takes 30m")
+        person.app.screen.focused.value = "outcome:blocked"
+        await selects(person, "git push")
+        await person.press("enter", "enter")
+        await person.sees("blocked by a rule")
+        await person.press("escape", "escape")
+        await selects(person, "make")
+        await person.press("escape")
+        assert person.app.screen is person.app.main
+
+
+async def test_a_record_is_shown_whole_copied_and_replayed(opened, world):
+    async with opened(size=(100, 40)) as person:
+        told = Verdict(Outcome.ALLOWED, Decider.YOLO, "Go on.", Level.ASK, details={"a": {"b": 1}})
+        made = replace(call("sudo make", rules=["old-rule"]), cwd=str(world.project))
+        await record(person, made.settled(told, Mode.YOLO))
+        await person.press("l")
+        await selects(person, "sudo make")
+        await person.press("enter")
+        for text in ("allowed by YOLO", "would have asked you", "ASK · old-rule", "Go on.", "b: 1"):
+            await person.sees(text)
+        await person.press("c")
+        await person.sees("Copied")
+        assert person.app.clipboard == "sudo make"
+        await person.press("R")
+        await person.sees("it would be denied (changed)")
+        assert await person.outcomes() == [("allowed", "yolo")]
+
+
+async def test_hostile_and_long_text_is_shown_faithfully(opened):
+    async with opened(size=(110, 30)) as person:
+        long = HOSTILE + "".join(f"\nline {n}" for n in range(5000))
+        await record(person, call(long, by="person", rules=["[/rule]"], cwd="/[/tmp]\x1b"))
+        await person.press("t")
+        await person.sees("[/rule]")
+        await person.press("escape", "l")
+        await person.sees(r"ls [/tmp] [b]x \x1b]0;")
+        await person.press("enter")
+        await person.sees(r"ls [/tmp] [b]x \x1b]0;title\x07 \u202eevil 日本語 😀")
+        await person.press("end")
+        await person.sees("line 4999")
+        assert "\x1b" not in person.screen()
