@@ -75,7 +75,7 @@ SECTIONS: dict[str, Callable[[Stats, Room], list[Line]]] = {
     "Noisiest rules": _rules,
     "Waiting for you": _waits,
 }
-"""Each draws its part of `Stats` in the room given. A new one needs a field there and a row here."""
+"""Each draws its part of `Stats`. A new section is a field there, and a row here."""
 
 
 def duration(seconds: float) -> str:

@@ -1,6 +1,7 @@
 """Writing and reading the log. Each write is one statement, committed when it returns."""
 
 import asyncio
+import hashlib
 import json
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Mapping, Sequence
@@ -13,7 +14,7 @@ from bouncer.core.errors import Problem
 from bouncer.core.store.database import Database
 from bouncer.core.store.filters import Filter
 from bouncer.core.store.memory import Memory
-from bouncer.core.store.records import COLUMNS, SELECT, Record, from_row, masked
+from bouncer.core.store.records import COLUMNS, SELECT, Record, command_of, from_row, masked
 from bouncer.core.store.search import Search
 
 _WRITTEN = [column for column in COLUMNS if column != "seq"]
@@ -40,6 +41,20 @@ _ALLOWS = """
     WHERE allows.agent = ? AND allows.session = ? GROUP BY call_digest ORDER BY min(seq)
 """
 _IN_SESSION = "agent = ? AND session = ?"
+_RELEASED = "outcome IN ('allowed', 'deferred')"
+_NOTE_RESULT_BY_ID = f"""
+    UPDATE records INDEXED BY records_by_tool_call SET result = ?
+    WHERE {_IN_SESSION} AND tool_call_id = ? AND {_RELEASED}
+"""
+# For an agent that gives its calls no id: the latest like it that has no result yet.
+_NOTE_RESULT_BY_COMMAND = f"""
+    UPDATE records SET result = ? WHERE seq = (
+        SELECT seq FROM (SELECT * FROM records WHERE {_IN_SESSION} ORDER BY seq DESC LIMIT 200)
+        WHERE type = 'call' AND result IS NULL AND {_RELEASED}
+        AND tool = ? AND ? IN (command, json_extract(details, '$.rewritten'))
+        ORDER BY seq DESC LIMIT 1
+    )
+"""
 
 
 @dataclass(frozen=True)
@@ -62,6 +77,11 @@ class Allow:
     command: str
     """Masked. Empty for an MCP tool, which is allowed with any arguments."""
     rules: tuple[str, ...]
+
+    @property
+    def id(self) -> str:
+        """Short enough to type."""
+        return hashlib.sha256(json.dumps([*self.session, self.digest]).encode()).hexdigest()[:8]
 
 
 @asynccontextmanager
@@ -118,13 +138,9 @@ class Log:
                 await self.commit(record.settled(ABANDONED))
 
     async def note_result(self, call: Call, *, failed: bool) -> None:
-        await self._run(
-            "UPDATE records INDEXED BY records_by_tool_call SET result = ?"
-            f" WHERE tool_call_id = ? AND {_IN_SESSION} AND outcome IN ('allowed', 'deferred')",
-            "failed" if failed else "ran",
-            call.tool_call_id,
-            *call.session,
-        )
+        statement = _NOTE_RESULT_BY_ID if call.tool_call_id else _NOTE_RESULT_BY_COMMAND
+        identity = [call.tool_call_id] if call.tool_call_id else [call.tool, command_of(call)]
+        await self._run(statement, "failed" if failed else "ran", *call.session, *identity)
 
     async def remember_allow(self, record_id: str, call: Call, matches: Sequence[Match]) -> None:
         rules = [match.rule for match in matches]
@@ -146,6 +162,10 @@ class Log:
             )
             for digest, tool, command, kind, rules in await self._run(_ALLOWS, *session)
         ]
+
+    async def all_allows(self) -> list[Allow]:
+        sessions = await self._run("SELECT DISTINCT agent, session FROM allows")
+        return [allow for row in sessions for allow in await self.allows(Session(*row))]
 
     async def revoke(self, allow: Allow) -> None:
         statement = f"DELETE FROM allows WHERE {_IN_SESSION} AND call_digest = ?"

@@ -12,6 +12,7 @@ from typing import Any, Literal
 from bouncer.core.calls import (
     Call,
     Decider,
+    FileChange,
     Kind,
     Level,
     Match,
@@ -88,6 +89,8 @@ class Record:
             self.tool or "",
             Kind(self.details.get("kind", Kind.OTHER)),
             self.command or "",
+            changes=tuple(FileChange(**change) for change in self.details.get("changes", ())),
+            searched=tuple(self.details.get("searched", ())),
             environment={"BOUNCER_PROFILE": profile} if profile else {},
             tool_call_id=self.tool_call_id,
             parent_call=self.details.get("parent_call"),
@@ -105,7 +108,7 @@ class Record:
         """`mode` is the session's at this moment."""
         more = {**verdict.details, "mode": mode, "note": verdict.note or None}
         more["partial"] = verdict.is_partial or None
-        rewritten = {"rewritten": _command_of(verdict.rewritten)} if verdict.rewritten else {}
+        rewritten = {"rewritten": command_of(verdict.rewritten)} if verdict.rewritten else {}
         return replace(
             self,
             outcome=verdict.outcome,
@@ -183,6 +186,8 @@ def of_call(
         "transcript": call.transcript,
         "started_in": call.started_in != call.cwd and call.started_in,
         "remote": call.is_remote,
+        "searched": [mask(path) for path in call.searched],
+        "changes": [_change_as_json(change) for change in call.changes if call.kind is Kind.PATCH],
     }
     return Record(
         record_id,
@@ -192,13 +197,24 @@ def of_call(
         cwd=call.cwd,
         tool=call.tool,
         tool_call_id=call.tool_call_id,
-        command=_command_of(call),
+        command=command_of(call),
         matches=[masked(match_as_json(match)) for match in matches],
         details={name: value for name, value in details.items() if value},
     )
 
 
-def _command_of(call: Call) -> str:
+def _change_as_json(change: FileChange) -> dict[str, Any]:
+    return masked(
+        {
+            "path": change.path,
+            "moved_to": change.moved_to,
+            "is_deletion": change.is_deletion or None,
+        }
+    )
+
+
+def command_of(call: Call) -> str:
+    """As it is recorded."""
     is_clipped = call.kind in (Kind.MCP, Kind.OTHER)
     return masked_start(call.command, MAX_ARGUMENTS) if is_clipped else mask(call.command)
 

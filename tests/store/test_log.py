@@ -10,6 +10,7 @@ import pytest
 from bouncer.core.calls import (
     WAITING,
     Decider,
+    FileChange,
     Kind,
     Level,
     Match,
@@ -152,6 +153,22 @@ async def test_a_record_is_found_by_id_number_or_prefix(log):
             await log.get(name)
 
 
+async def test_a_call_comes_back_as_far_as_ruling_needs_it(log):
+    changes = (FileChange("/a", moved_to="/b"), FileChange("/c", is_deletion=True))
+    more = {"searched": ("/x",), "started_in": "/", "is_remote": True, "subagent": "helper"}
+    made = replace(CALL, kind=Kind.PATCH, changes=changes, **more)
+    await log.commit(records.of_call("a", "call", made, []).settled(BY_PERSON))
+    assert (await log.get("a")).call == made
+
+
+async def test_a_result_finds_its_call_without_an_id(log):
+    for record in (call(), call(), call("other"), call("ls", "blocked")):
+        await log.commit(record)
+    await log.note_result(CALL, failed=True)
+    await log.note_result(CALL, failed=False)
+    assert [record.result async for record in log.records()] == ["ran", "failed", None, None]
+
+
 async def allow(log, record_id, made):
     await log.commit(records.of_call(record_id, "call", made, [ASK]).settled(BY_PERSON))
     await log.remember_allow(record_id, made, [ASK])
@@ -166,6 +183,7 @@ async def test_allows_are_exact_but_for_mcp_and_can_be_revoked(log):
         assert not await log.allowed_rules(other)
     first, second = await log.allows(SESSION)
     assert (first.command, first.rules, second.command) == ("ls", ("force-push",), "")
+    assert (await log.all_allows(), first.id != second.id) == ([first, second], True)
     await log.revoke(first)
     assert (await log.allowed_rules(CALL), await log.allows(SESSION)) == (set(), [second])
 
