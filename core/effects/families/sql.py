@@ -14,7 +14,7 @@ _MYSQL = re.compile(
 )
 _CLIENT_COMMAND = re.compile(r"(?im)^[ \t]*(?:[.\\][a-z].*|go[ \t]*)$|\\g\b")
 _DO = re.compile(r"(?i)\bdo\s*$")
-_BLOCK = r"(?:(?:do|declare|if) .*?\b(?:begin|then) |begin |else |loop |explain \(? ?analyze .*?)?"
+_BLOCK = r"(?:(?:begin|declare|do|else|if|loop) .{0,300}?)?"
 _DROPS = re.compile(
     rf"{_BLOCK}\b(?:drop (?!temp(?:orary)? |prepare )\S+ \S|truncate (?!\()\S"
     r"|alter table .*\bdrop (?!constraint|default|not null|index|key|foreign|primary|check)\S)"

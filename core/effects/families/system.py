@@ -74,7 +74,7 @@ TOOLS: dict[str, Tool] = {
         _change(r"(?!/dev/null)\S+", unless="-l -r"),
     ),
     "systemctl": _changes(
-        "stop|disable|mask|kill|isolate(?! \\S+\\.target)|enable|set-default",
+        "stop|disable|mask|kill|enable|set-default",
         "-H|--host= -M|--machine= -t|--type= -p|--property= -s|--signal= --no-pager --now",
         unless="--user",
     ),
