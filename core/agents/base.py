@@ -54,6 +54,8 @@ class Agent(Adapter):
     folder_variable: str
     default_folder: str
     registration_name: str
+    has_dialog = False
+    """In an interactive run, it can put our question to the person itself."""
 
     def folder(self, environment: Environment) -> Path:
         """Where the agent keeps the user's settings."""

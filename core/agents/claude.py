@@ -49,6 +49,7 @@ class Claude(CommandHooks):
     deadlines = dict.fromkeys(_ASKING_EVENTS, ASK_DEADLINE) | dict.fromkeys(
         (*_AFTER_TOOL_EVENTS, *_NOTICES), NOTICE_DEADLINE
     )
+    has_dialog = True
     on_crash = "exit 2"
     shell_tool = "Bash"
     toolbox = tools.Toolbox(

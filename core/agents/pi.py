@@ -71,6 +71,7 @@ class Pi(Extension):
     default_folder = "~/.pi/agent"
     registration_name = "extensions/bouncer.js"
     tool_event = "tool_call"
+    has_dialog = True
     loader = _LOADER
     toolbox = tools.Toolbox(
         {

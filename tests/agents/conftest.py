@@ -10,45 +10,54 @@ from pathlib import Path
 
 import pytest
 
+from bouncer.core.agents import AGENTS
+from bouncer.core.agents.installing import plan_install
 from tests.agents.rig import DUMMY_KEY
 
 RIG = Path(__file__).with_name("rig.py")
 INSTALLED = Path(__file__).parents[2] / ".agents"
+PATIENCE = 120
+
+# With these, nothing but bouncer stands in the way of a call.
+UNHINDERED = {
+    "claude": ["--allowedTools", "Bash,Read,Write,Edit"],
+    "pi": [],
+    "codex": ["-s", "danger-full-access", "--dangerously-bypass-hook-trust"],
+    "gemini": ["--yolo"],
+    "opencode": [],
+}
 
 
 class Agent:
     def __init__(self, name, world):
         self.name = name
         self.world = world
+        self.adapter = AGENTS[name]
+        self.folder = self.adapter.folder(world.env)
         self.victim = world.project / "victim"
         self.victim.mkdir()
-        assert world.run("install", name, "--yes").returncode == 0
+        self.variables = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        self.requests = world.root / "requests.json"
+        plan_install(self.adapter, world.folders).apply(world.folders)
 
     def argv(self, calls, args, *options):
         calls = [{"tool": "shell", "command": c} if isinstance(c, str) else c for c in calls]
-        places = [
-            "--install",
-            INSTALLED,
-            "--home",
-            self.world.home,
-            "--project",
-            self.world.project,
-        ]
+        options += ("--install", INSTALLED, "--home", self.world.home)
+        options += ("--project", self.world.project, "--requests", self.requests)
+        options += tuple(f"--env={name}={value}" for name, value in self.variables.items())
         if sys.platform != "linux":
             options += ("--no-isolate",)
-        script = ["--calls", json.dumps(calls), "--timeout", "60"]
-        return [sys.executable, RIG, self.name, *places, *script, *options, "--", *args]
+        script = ["--calls", json.dumps(calls), "--timeout", str(PATIENCE)]
+        return [sys.executable, RIG, self.name, *options, *script, "--", *args]
 
-    def start(self, *calls, args=None):
+    def start(self, *calls, args=None, options=()):
         """Headless. Unless `args` says otherwise, only bouncer stands in the way of a call."""
-        if args is None:
-            args = ["--allowedTools", "Bash,Read,Write,Edit"] if self.name == "claude" else []
+        argv = self.argv(calls, UNHINDERED[self.name] if args is None else args, *options)
         # The rig refuses the home that it is started with, so as never to touch a real one.
-        env = {"HOME": str(self.world.root)}
-        self.rig = self.world.spawn(self.argv(calls, args), env, stdout=subprocess.PIPE)
+        self.rig = self.world.spawn(argv, {"HOME": str(self.world.root)}, stdout=subprocess.PIPE)
 
     def report(self):
-        output, _ = self.rig.communicate(timeout=90)
+        output, _ = self.rig.communicate(timeout=PATIENCE + 30)
         assert self.rig.returncode == 0, output
         return json.loads(output)
 
@@ -61,13 +70,25 @@ class Agent:
             "projects": {str(self.world.project): {"hasTrustDialogAccepted": True}},
         }
         (self.world.home / ".claude.json").write_text(json.dumps(first_run))
+        if self.name == "codex":
+            args = ["-c", 'notice.model_migrations={"gpt-5.5"="gpt-6-sol"}', *args]
         argv = self.argv(calls, args, "--interactive")
         return tmux.open(["env", f"HOME={self.world.root}", *argv])
 
+    def configure(self, name, **settings):
+        """Add to one of the JSON files in the agent's folder."""
+        path = self.folder / name
+        earlier = json.loads(path.read_text()) if path.exists() else {}
+        path.write_text(json.dumps(earlier | settings))
 
-@pytest.fixture(params=["claude", "pi"])
+
+@pytest.fixture(params=list(AGENTS))
 def agent(request, world):
     return Agent(request.param, world)
+
+
+def only(*names):
+    return pytest.mark.parametrize("agent", names, indirect=True)
 
 
 @pytest.fixture

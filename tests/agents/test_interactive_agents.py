@@ -1,10 +1,9 @@
 """The agents on a terminal, where their own dialogs and footers can be seen."""
 
-import time
-
 import pytest
 
 from bouncer.core.agents.claude import MODES_THAT_ASK
+from tests.agents.conftest import PATIENCE, UNHINDERED, only
 from tests.agents.rig import FINAL_TEXT
 from tests.world import until
 
@@ -48,15 +47,73 @@ def test_claudes_own_prompt_is_answered_in_either_place(claude, world, tmux):
     ]
 
 
-def test_an_interrupted_call_leaves_the_queue(agent, world, tmux):
+@only("codex")
+def test_codex_asks_for_trust_once_and_its_own_prompt_is_mirrored(agent, world, tmux):
+    assert [obstacle.awaits_trust for obstacle in agent.adapter.obstacles(world.env, None)] == [True]
     console = tmux.console()
-    pane = agent.open(tmux, ASKS)
-    console.wait_for("recursive-rm")
-    time.sleep(0.5)
+    escalated = {"sandbox_permissions": "require_escalated", "justification": "To make a file"}
+    touch = [
+        {"tool": "raw", "name": "exec_command", "input": {"cmd": f"touch {name}", **escalated}}
+        for name in ("first", "second")
+    ]
+    pane = agent.open(tmux, *touch)
+    pane.answer("Trust all and continue", "Down", "Enter")
+    console.answer("touch first", "a")
+    console.answer("touch second", "d")
+    pane.wait_for(FINAL_TEXT)
+    assert {path.name for path in world.project.iterdir()} == {"victim", "first"}
+    assert list(agent.adapter.obstacles(world.env, world.project)) == []
+
+
+@only("opencode")
+def test_opencodes_own_prompt_is_answered_in_either_place(agent, world, tmux):
+    agent.configure("opencode.json", permission={"bash": "ask"})
+    console = tmux.console()
+    pane = agent.open(tmux, "touch first", "touch second", "touch third")
+    console.wait_for("touch first", PATIENCE)
+    console.answer("touch first", "a")
+    until((world.project / "first").exists)
+    console.wait_for("touch second")
+    pane.answer("Allow once", "Enter")
+    console.answer("touch third", "d")
+    until(lambda: world.outcomes("type:permission")[2:] == [("blocked", "person")])
+    until(lambda: "Allow once" not in pane.text())
+    assert {path.name for path in world.project.iterdir()} == {"victim", "first", "second"}
+
+
+@only("gemini")
+def test_geminis_own_prompt_is_on_record_and_stays_its_own(agent, world, tmux):
+    tmux.console()
+    pane = agent.open(tmux, "touch first")
+    pane.wait_for("Allow once", PATIENCE)
+    pane.answer("Allow once", "Enter")
+    pane.wait_for(FINAL_TEXT)
+    assert world.outcomes("type:permission") == [("deferred", "none")]
+
+
+@only("claude", "pi", "codex", "opencode")
+def test_an_interrupted_call_leaves_the_queue_and_does_not_run(agent, world, tmux):
+    console = tmux.console()
+    secret = {"tool": "write", "path": ".env", "content": "A=1\n"}
+    pane = agent.open(tmux, secret, args=UNHINDERED[agent.name])
+    until(lambda: world.outcomes("type:call") == [("waiting", "none")], PATIENCE)
+    console.wait_for(".env")
     pane.keys("Escape")
-    console.wait_for("Nothing is waiting")
-    until(lambda: world.outcomes() == [("abandoned", "none")])
-    assert agent.victim.exists()
+    if agent.name == "opencode":
+        pane.wait_for("again to interrupt")
+        pane.keys("Escape")
+    until(lambda: world.outcomes("type:call") == [("abandoned", "none")])
+    assert not (world.project / ".env").exists()
+
+
+def test_pis_command_shows_the_status_and_explains(pi, tmux):
+    pane = pi.open(tmux)
+    pane.wait_for(FINAL_TEXT)
+    pane.keys("/bouncer status", "Enter")
+    pane.wait_for("This session's mode: normal")
+    pane.keys(f"/bouncer explain {ASKS}", "Enter")
+    pane.wait_for("recursive-rm")
+    assert pi.victim.exists()
 
 
 def test_pis_footer_shows_the_wait_and_the_mode(pi, tmux):
