@@ -51,8 +51,8 @@ async def test_doubt_and_outage_go_to_the_person_or_to_no_console(agent, server,
 
 
 async def test_what_is_settled_anyway_reaches_no_model(agent, server):
-    steer = '[[rules]]\ncommand = "pip"\naction = "steer"\nreason = "Use uv."\n'
-    agent.world.configure(server.config("a") + steer + '[levels]\nprivilege = "ask"\n')
+    steer = '[[rules]]\ncommand = "pip"\ninstead = "Use uv."\n'
+    agent.world.configure(server.config("a") + steer + '[levels]\nrm-root = "ask"\n')
     agent.desk.is_attended = False
     for command in ("ls", "rm -rf /", "sudo true", "echo 'open", "pip install x"):
         await agent.tries(f"{RISKY}; {command}" if command != "ls" else command)
