@@ -46,7 +46,7 @@ class Database:
     def __init__(self, path: Path, on_damage: Callable[[str], object] | None) -> None:
         self.path = path
         self._on_damage = on_damage
-        self._turn = asyncio.Lock()
+        self._replacing = asyncio.Lock()
 
     async def open(self) -> None:
         try:
@@ -55,34 +55,36 @@ class Database:
             await self._start_anew(damage)
 
     async def close(self) -> None:
-        async with self._turn:
+        async with self._replacing:
             await self._connection.close()
 
     async def is_in_place(self) -> bool:
         """False once somebody has removed or replaced the file, so that writes would be lost."""
-        async with self._turn:
+        async with self._replacing:
             return self.path.exists() and os.path.samestat(self.path.stat(), self._file)
 
     async def run(self, statement: str, *values: object) -> list[Any]:
-        """Its rows. What it writes is committed, even if the caller is cancelled meanwhile."""
-        return await asyncio.shield(self._in_turn(statement, storable(values)))
+        """Its rows. What it writes is committed when it returns."""
+        if self._replacing.locked():
+            async with self._replacing:
+                pass
+        used = self._connection
+        try:
+            return await self._fetch(statement, values)
+        except Damaged as damage:
+            async with self._replacing:
+                if used is self._connection:  # or else another task met the damage first
+                    await self._start_anew(damage)
+            return await self._fetch(statement, values)
 
     async def recover(self, damage: Damaged) -> None:
         """From damage that another connection came across."""
-        async with self._turn:
+        async with self._replacing:
             await self._start_anew(damage)
 
-    async def _in_turn(self, statement: str, values: list[object]) -> list[Any]:
-        async with self._turn:
-            try:
-                return await self._fetch(statement, values)
-            except Damaged as damage:
-                await self._start_anew(damage)
-                return await self._fetch(statement, values)
-
-    async def _fetch(self, statement: str, values: list[object]) -> list[Any]:
+    async def _fetch(self, statement: str, values: Iterable[object]) -> list[Any]:
         with explained(self.path):
-            return list(await self._connection.execute_fetchall(statement, values))
+            return list(await self._connection.execute_fetchall(statement, _storable(values)))
 
     async def _connect(self) -> None:
         with explained(self.path):
@@ -155,7 +157,7 @@ async def aside(path: Path, work: Callable[[sqlite3.Connection], T]) -> T:
         cancelled.set()
 
 
-def storable(values: Iterable[object]) -> list[object]:
+def _storable(values: Iterable[object]) -> list[object]:
     texts = (json.dumps(value) if isinstance(value, list | dict) else value for value in values)
     return [encodable(text) if isinstance(text, str) else text for text in texts]
 
