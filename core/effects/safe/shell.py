@@ -19,7 +19,7 @@ _HARMLESS_VARIABLE = re.compile(
     r"LC_[A-Z]+|LANG|LANGUAGE|TZ|TERM|COLUMNS|LINES|CI|NO_COLOR|FORCE_COLOR|CLICOLOR(?:_FORCE)?"
     r"|GH_REPO|GIT_OPTIONAL_LOCKS|GIT_TERMINAL_PROMPT|AWS_(?:DEFAULT_)?REGION"
 )
-_PAGER = re.compile(r"(?:[A-Z]+_)?PAGER")
+_SWITCHED_OFF = re.compile(r"\w*PAGER=cat|(?:\w*(?:PAGER|EDITOR|ASKPASS|COMMAND|DIFF|SSH)|VISUAL)=")
 # What is likely to be exported already, or steers the shell itself. zsh ties `path` to `PATH`.
 _STEERING_VARIABLE = re.compile(
     r"(?i:\w*_proxy|npm_\w*)|(?:cd|f|module_)?path|IFS|ENV|PS\d|SHELL|VISUAL|BROWSER|TMPDIR|ZDOTDIR"
@@ -33,7 +33,7 @@ _HIDDEN_COMMAND = re.compile(r"\$\(|`")  # arithmetic runs the one in `a[$(...)]
 def why_unsafe_variable(name: str, value: str, *, is_exported: bool) -> str | None:
     if _HIDDEN_COMMAND.search(value):
         return f"the value of `{name}` holds a command"
-    if _HARMLESS_VARIABLE.fullmatch(name) or (_PAGER.fullmatch(name) and value in ("", "cat")):
+    if _HARMLESS_VARIABLE.fullmatch(name) or _SWITCHED_OFF.fullmatch(f"{name}={value}"):
         return None
     if not name.isidentifier():
         return "it sets a variable whose name is not plain"
