@@ -19,7 +19,7 @@ _HARMLESS_VARIABLE = re.compile(
     r"LC_[A-Z]+|LANG|LANGUAGE|TZ|TERM|COLUMNS|LINES|CI|NO_COLOR|FORCE_COLOR|CLICOLOR(?:_FORCE)?"
     r"|GH_REPO|GIT_OPTIONAL_LOCKS|GIT_TERMINAL_PROMPT|AWS_(?:DEFAULT_)?REGION"
 )
-_SWITCHED_OFF = re.compile(r"\w*PAGER=cat|(?:\w*(?:PAGER|EDITOR|ASKPASS|COMMAND|DIFF|SSH)|VISUAL)=")
+_SWITCHED_OFF = re.compile(r"\w*PAGER=cat|(?:\w*PAGER|EDITOR|VISUAL|(?i:git)[^=]+)=")
 # What is likely to be exported already, or steers the shell itself. zsh ties `path` to `PATH`.
 _STEERING_VARIABLE = re.compile(
     r"(?i:\w*_proxy|npm_\w*)|(?:cd|f|module_)?path|IFS|ENV|PS\d|SHELL|VISUAL|BROWSER|TMPDIR|ZDOTDIR"
