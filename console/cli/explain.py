@@ -1,47 +1,180 @@
-"""`bouncer explain`: rule on a command without running it, and without a gate."""
+"""`bouncer explain`: rule on a call without running it, and without a gate."""
 
 import json
 import os
 import sys
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
+from bouncer.console.cli.config import json_option, own_environment, policy_options, warn
+from bouncer.console.cli.rules import LEVEL_COLOURS
 from bouncer.console.text import one_line, visible
-from bouncer.core.calls import Call, Kind, Session
+from bouncer.core.calls import Call, FileChange, Kind, Session
+from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
 
-_COLOURS = {"allow": "green", "ask": "yellow", "deny": "red"}
-_MEANINGS = {
-    "allow": "no rule matches, so the agent's own permissions apply",
-    "ask": "it would wait for a key in the console",
-    "deny": "it would be refused at once",
+if TYPE_CHECKING:
+    from bouncer.core.explanation import Explanation
+    from bouncer.core.store.records import Record
+
+_FILE_KINDS = {"read": Kind.READ, "write": Kind.WRITE, "delete": Kind.PATCH, "search": Kind.SEARCH}
+_SITUATIONS = {
+    "console": "With a console",
+    "no_console": "With no console",
+    "yolo": "In YOLO",
+    "auto": "In auto mode",
+}
+_TRUST = {
+    "no-file": "the project has no .bouncer.toml",
+    "untrusted": "untrusted, so the project's file can only tighten",
+    "changed": "untrusted, since the project's file has changed after you trusted it",
+    "trusted": "trusted",
 }
 
 
 @click.command()
-@click.argument("command", required=False)
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.argument("words", nargs=-1, metavar="[COMMAND | - | read|write|delete|search PATH]")
+@click.option("--id", "record_id", metavar="N", help="Replay a logged call under today's policy.")
 @click.option("--batch", is_flag=True, help='Read JSON lines with "command"; print one for each.')
-@click.option("--cwd", default=".", metavar="FOLDER", help="Where it would run.")
-def explain(command: str | None, as_json: bool, batch: bool, cwd: str) -> None:
-    """Show what would happen to a shell COMMAND."""
-    if batch == (command is not None):
-        raise click.UsageError("Give either one quoted COMMAND or --batch.")
-    if command is None:
-        sys.exit(_explain_batch(cwd))
-    explanation = _explain(command, cwd)
+@policy_options
+@json_option
+def explain(
+    words: tuple[str, ...],
+    record_id: str | None,
+    batch: bool,
+    cwd: str,
+    agent: str,
+    profile: str | None,
+    trusted: bool | None,
+    as_json: bool,
+) -> None:
+    """Show what would happen to a call, and why. Nothing is run.
+
+    Quote a shell COMMAND as one argument, or give `-` to read it from standard input.
+    """
+    if [bool(words), batch, record_id is not None].count(True) != 1:
+        raise click.UsageError("Give one quoted COMMAND, a file tool's PATH, --id or --batch.")
+    from bouncer.core.explanation import Explainer
+
+    folders, environment = Folders.from_environment(), own_environment(profile)
+    explainer = Explainer(folders, trusted)
+    blank = Call(Session(agent, ""), os.path.abspath(cwd), "", Kind.SHELL, "", (), environment)
+    if batch:
+        sys.exit(_explain_batch(lambda line: explainer.explain(replace(blank, command=line))))
+    record = None if record_id is None else _logged(folders, record_id)
+    call = _replayed(record, blank, profile) if record else _described(words, blank)
+    explanation = explainer.explain(call)
+    if profile and explanation.policy.profile != profile:
+        warn(explanation.policy.problems)
+        raise Problem(f"there is no usable profile {profile!r}")
     if as_json:
-        click.echo(json.dumps(explanation))
+        click.echo(
+            json.dumps(explanation.as_json() | ({"then": record.as_json()} if record else {}))
+        )
         return
-    decision = explanation["decision"]
-    click.echo(f"{click.style(decision, _COLOURS[decision], bold=True)}: {_MEANINGS[decision]}")
-    for match in explanation["matches"]:
-        click.echo(f"\n  {match['rule']} ({match['level']})  {visible(match['summary'])}")
-        click.echo(f"    {one_line(match['source'])}")
+    if record:
+        _print_record(record)
+    _print(explanation)
 
 
-def _explain_batch(cwd: str) -> int:
+def _described(words: tuple[str, ...], blank: Call) -> Call:
+    match words:
+        case ("-",):
+            return replace(blank, command=_standard_input())
+        case (command,):
+            return replace(blank, command=command)
+        case (tool, written) if tool in _FILE_KINDS:
+            path = os.path.join(blank.cwd, os.path.expanduser(written))
+            call = replace(blank, tool=tool, kind=_FILE_KINDS[tool], command=path)
+            if tool in ("read", "search"):
+                return replace(call, searched=(path,) if tool == "search" else ())
+            return replace(call, changes=(FileChange(path, is_deletion=tool == "delete"),))
+    raise click.UsageError("Put the whole COMMAND in quotes.")
+
+
+def _standard_input() -> str:
+    from bouncer.core.files import decode
+
+    try:
+        return decode(sys.stdin.buffer.read()).replace("\r\n", "\n").rstrip("\n")
+    except UnicodeDecodeError as error:
+        raise Problem(f"standard input is not UTF-8, at byte {error.start}") from None
+
+
+def _logged(folders: Folders, record_id: str) -> "Record":
+    import asyncio
+
+    from bouncer.core.store.log import open_log
+
+    async def fetch() -> "Record":
+        async with open_log(folders.log) as log:
+            return await log.get(record_id)
+
+    if not folders.log.exists():
+        raise Problem("the log is empty: no agent has been heard from yet")
+    record = asyncio.run(fetch())
+    if record.type not in ("call", "permission"):
+        raise Problem(f"record {record_id} is a {record.type}, and not a call")
+    return record
+
+
+def _replayed(record: "Record", blank: Call, profile: str | None) -> Call:
+    """In its own folder, and under its own profile unless another is asked for."""
+    call = record.call
+    chosen = profile or call.environment.get("BOUNCER_PROFILE", "")
+    session = blank.session if blank.session.agent else call.session
+    return replace(
+        call, session=session, environment={**blank.environment, "BOUNCER_PROFILE": chosen}
+    )
+
+
+def _print_record(record: "Record") -> None:
+    then = record.as_json()
+    click.echo(f"{click.style('Call', bold=True)}  {one_line(record.command or '', 2000)}")
+    click.echo(f"      {one_line(f'{record.agent} in {record.cwd}')}, at {then['time']}")
+    mode = f", in {then['mode']} mode" if then.get("mode", "normal") != "normal" else ""
+    click.echo(
+        f"{click.style('Then', bold=True)}  {record.outcome}, decided by {record.decided_by}{mode}"
+    )
+    for match in record.matches or ():
+        origin = match.get("origin", "built-in")
+        click.echo(
+            "      " + one_line(f"{match['rule']} ({match['level']}, {origin})  {match['source']}")
+        )
+    click.echo(click.style("Now", bold=True) + "   ", nl=False)
+
+
+def _print(explanation: "Explanation") -> None:
+    decision, meaning, _ = explanation.prospects["console"]
+    click.echo(f"{click.style(decision, LEVEL_COLOURS[decision], bold=True)}: {meaning}")
+    for match in explanation.matches:
+        click.echo(f"\n  {one_line(match.rule)} ({match.level})  {visible(match.summary)}")
+        click.echo(f"    {one_line(match.source)}")
+        for line in filter(None, (*match.notes, match.advice, f"Level from {match.origin}")):
+            click.secho(f"    {one_line(line, 1000)}", dim=True)
+    click.echo()
+    for situation, (decision, meaning, _) in explanation.prospects.items():
+        shown = click.style(f"{decision:<5}", LEVEL_COLOURS.get(decision))
+        click.echo(f"{_SITUATIONS[situation]:<16} {shown}  {meaning}")
+    click.echo()
+    policy, source = explanation.policy, explanation.trust_source
+    rows = [
+        (
+            "Stance",
+            policy.settings.stance + (f", with profile {policy.profile}" if policy.profile else ""),
+        ),
+        *(("Config", file) for file in policy.files or ["no file, so the built-ins hold"]),
+        ("Trust", _TRUST[policy.trust] + (f" (source: {source})" if source else "")),
+        *(("Problem", str(problem)) for problem in policy.problems),
+    ]
+    for label, text in rows:
+        click.echo(f"{label:<8} {one_line(text, 1000)}")
+
+
+def _explain_batch(explained: Callable[[str], "Explanation"]) -> int:
     """A bad line still gets its object, so that the output stays in step with the input."""
     status = 0
     for number, line in enumerate(sys.stdin.buffer, start=1):
@@ -54,7 +187,7 @@ def _explain_batch(cwd: str) -> int:
             click.echo(f"bouncer: {problem}", err=True)
             click.echo(json.dumps({"decision": "deny", "matches": [], "error": problem}))
         else:
-            click.echo(json.dumps(_explain(command, cwd)))
+            click.echo(json.dumps(explained(command).as_json()))
     return status
 
 
@@ -66,26 +199,6 @@ def _command_in(line: bytes) -> str:
     if not isinstance(row, dict) or not isinstance(command := row.get("command"), str):
         raise ValueError('expected an object whose "command" is text')
     return command
-
-
-def _explain(command: str, cwd: str) -> dict[str, Any]:
-    from bouncer.core import ruling
-    from bouncer.core.pipe.client import CARRIED
-    from bouncer.core.policy.settle import decision
-    from bouncer.core.store.records import match_as_json
-
-    environment = {
-        name: os.environ[name] for name in map(bytes.decode, CARRIED) if name in os.environ
-    }
-    environment["HOME"] = os.path.expanduser("~")
-    call = Call(
-        Session("", ""), os.path.abspath(cwd), "", Kind.SHELL, command, environment=environment
-    )
-    from bouncer.core.config.configs import Configs
-
-    folders = Folders.from_environment()
-    matches = ruling.rule(call, folders, Configs(folders).policy_for(call.cwd)).matches
-    return {"decision": decision(matches) or "allow", "matches": list(map(match_as_json, matches))}
 
 
 COMMANDS = [explain]

@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 from bouncer.core.config import limits
 from bouncer.core.config.expansion import Expansion, Surroundings, variables_in, written_paths
 from bouncer.core.config.layers import Layer, Stack, stance_rules
-from bouncer.core.config.policy import BUILT_IN, ConfigProblem, Policy, Trust, dotted
+from bouncer.core.config.policy import ConfigProblem, Policy, Trust, dotted
 from bouncer.core.config.settings import Access
 from bouncer.core.config.sources import Version
 from bouncer.core.config.validation import Entries, suggestion
@@ -72,8 +72,7 @@ def compose(user: Version, project: Version | None, trust: Trust, who: Who) -> C
         layer, withheld = limits.only_tightening(layer, floor.stack)
     whole = _composed([own, layer], [user, project], who)
     if restored := limits.restoring(whole.stack, floor.stack, is_trusted=is_trusted):
-        last = [Layer(BUILT_IN, "", restored)]
-        whole = _composed([own, layer], [user, project], who, last)
+        whole = _composed([own, layer], [user, project], who, restored)
     return replace(whole, trust=trust, floor=None if is_trusted else floor, withheld=withheld)
 
 

@@ -86,7 +86,7 @@ def _plain(name: str) -> str:
 
 def _why_level_stands(name: str, level: str) -> str | None:
     rule = RULES.get(name)
-    if rule and getattr(rule, "is_fixed", False) and level != rule.level:
+    if rule and rule.is_fixed and level != rule.level:
         return "this rule's level cannot change"
     if rule and rule.firm and level == "off":
         return "an always-deny rule can go to `ask`, but never `off`"

@@ -7,8 +7,8 @@ from operator import neg, not_
 from typing import Any
 
 from bouncer.core.config.layers import Layer, Stack, leveled_rule
-from bouncer.core.config.policy import ConfigProblem, Key, dotted
-from bouncer.core.config.settings import Override, Settings
+from bouncer.core.config.policy import BUILT_IN, ConfigProblem, Key, dotted
+from bouncer.core.config.settings import Override, Permission, Permissions, Settings
 from bouncer.core.config.user_rules import UserRule
 from bouncer.core.config.validation import Entries
 from bouncer.core.guards.settings import GuardSettings
@@ -16,7 +16,7 @@ from bouncer.core.policy.rules import RULES
 
 _USERS_ALONE = ("auto", "providers", "mcp", "log", "bell", "theme", "keys")
 _ONLY_TIGHTEN = (("protect",), ("allowlist", "unsafe_patterns"))
-_STRICTNESS = {"off": 0, "allow": 0, None: 0, "ask": 1, "steer": 2, "deny": 2}
+STRICTNESS = {"off": 0, "allow": 0, None: 0, "ask": 1, "steer": 2, "deny": 2}
 _TIGHTNESS: dict[Key, Callable[[Any], float]] = {
     ("ask_timeout",): neg,
     ("no_console",): ["agent", "deny"].index,
@@ -69,23 +69,45 @@ def only_tightening(project: Layer, floor: Stack) -> tuple[Layer, Entries]:
     withheld = {
         key: value
         for key, value in project.entries.items()
-        if value != {} and entries.get(key) != value
+        if value != {} and (entries.get(key) != value or _is_held_by_floor(key, value, floor))
     }
     return replace(layer, entries=entries, problems=tuple(problems)), withheld
 
 
-def restoring(stack: Stack, floor: Stack, *, is_trusted: bool) -> Entries:
-    """The floor's values where a project's stance or choice of profile left looser ones."""
+def _is_held_by_floor(key: Key, value: object, floor: Stack) -> bool:
+    """An entry that tightens today, but with trust would take the place of something stricter."""
+    settings = floor.settings
+    if key == ("stance",):
+        return value != settings.stance and (settings.stance, value) != ("balanced", "careful")
+    action = value.action if isinstance(value, Override) else value
+    if key[0] == "permissions":
+        return action == "ask" and _denies_paths(floor.value(key[:2]))
+    access = (leveled_rule(key) or "").removeprefix("path-")
+    is_path_rule = access in Permissions.model_fields
+    return is_path_rule and action == "ask" and _denies_paths(floor.value(("permissions", access)))
+
+
+def _denies_paths(permission: Permission) -> bool:
+    actions = (override.action for override in permission.overrides)
+    return "deny" in (permission.default, permission.outside_home, *actions)
+
+
+def restoring(stack: Stack, floor: Stack, *, is_trusted: bool) -> list[Layer]:
+    """The floor's values, where a project's stance or choice of profile left looser ones."""
     entries: Entries = {
         ("levels", name): "deny"
         for name, level in stack.settings.levels.items()
-        if name in RULES and RULES[name].firm and level != floor.settings.levels.get(name, "deny")
-        if level != "deny"
+        if name in RULES and RULES[name].firm and level != "deny"
+        if level_of(name, floor.settings) == "deny"
     }
     for key, tightness in () if is_trusted else _TIGHTNESS.items():
         if tightness(stack.value(key)) < tightness(floor.value(key)):
             entries[key] = floor.value(key)
-    return entries
+    built_in = Layer(BUILT_IN, "")
+    return [
+        replace(floor.sources.get(key, built_in), entries={key: value})
+        for key, value in entries.items()
+    ]
 
 
 def _why_it_needs_trust(key: Key, value: object, floor: Stack) -> str | None:
@@ -104,12 +126,12 @@ def _loosens(key: Key, value: Any, floor: Stack) -> bool:  # noqa: ANN401  whate
     if isinstance(value, UserRule | Override):
         return value.action == "allow"
     if name := leveled_rule(key):
-        return _STRICTNESS[value] < _STRICTNESS[level_of(name, floor.settings)]
+        return STRICTNESS[value] < STRICTNESS[level_of(name, floor.settings)]
     if isinstance(key[-1], int):
         return True
     before = floor.value(key)
     if key[0] == "permissions":
-        return _STRICTNESS[value] < _STRICTNESS[before or "ask"]
+        return STRICTNESS[value] < STRICTNESS[before or "ask"]
     tightness = _STANCES.index if key == ("stance",) else _TIGHTNESS.get(key)
     return bool(tightness(value) < tightness(before) if tightness else value != before)
 

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from bouncer.core.config.policy import Key, Policy
+from bouncer.core.config.limits import STRICTNESS
+from bouncer.core.config.policy import BUILT_IN, Key, Policy
+from bouncer.core.policy.rules import FAMILIES
 
 
 class Shown(NamedTuple):
@@ -49,7 +51,7 @@ def as_toml(value: object) -> str:
     value = as_data(value)
     if isinstance(value, dict):
         pairs = (f"{_bare(name)} = {as_toml(inner)}" for name, inner in value.items())
-        return f"{{ {', '.join(pairs)} }}"
+        return f"{{ {', '.join(pairs)} }}" if value else "{}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(as_toml, value))}]"
     is_whole = isinstance(value, float) and value.is_integer()
@@ -60,16 +62,66 @@ def _bare(name: str) -> str:
     return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else json.dumps(name)
 
 
-def for_record(policy: Policy) -> dict[str, Any]:
-    """What a session runs under. Keys that are at their built-in value are left out."""
-    settings = policy.settings.model_dump(mode="json", exclude_defaults=True, exclude={"profiles"})
-    settings.setdefault("auto", {})["environment"] = len(policy.settings.auto.environment)
+class RuleInForce(NamedTuple):
+    rule: str
+    level: str
+    """`ask`, `deny` or `off`. A rule of the user's may also be `allow`, `steer` or `paths`."""
+    summary: str
+    origin: str
+    family: str
+
+
+def rules_in_force(policy: Policy) -> list[RuleInForce]:
+    """The built-in rules by family, then the config's own."""
+    listed = [
+        RuleInForce(rule.name, rule.level, rule.summary, BUILT_IN, family)
+        for family, rules in FAMILIES.items()
+        for rule in rules
+    ]
+    for index, own in enumerate(policy.settings.rules):
+        summary = own.instead or own.summary or " ".join([", ".join(own.command), *own.args])
+        origin = policy.origin("rules", index)
+        listed.append(RuleInForce(own.title, own.action or "paths", summary, origin, "Your own"))
+    levelled = [_levelled(rule, policy) for rule in listed]
+    return _at_least(levelled, rules_in_force(policy.floor)) if policy.floor else levelled
+
+
+def _levelled(rule: RuleInForce, policy: Policy) -> RuleInForce:
+    level = policy.settings.levels.get(rule.rule)
+    if level == "off" or (level and rule.level in ("ask", "deny")):
+        rule = rule._replace(level=level, origin=policy.origin("levels", rule.rule))
+    if rule.level == "ask" and policy.settings.never_ask:
+        rule = rule._replace(level="deny", origin=policy.origin("never_ask"))
+    return rule
+
+
+def _at_least(rules: list[RuleInForce], floor: list[RuleInForce]) -> list[RuleInForce]:
+    """An untrusted file that changes the stance takes away nothing of the one beneath."""
+    strictest: dict[tuple[str, str], RuleInForce] = {}
+    for rule in (*floor, *rules):
+        kept = strictest.setdefault((rule.rule, rule.summary), rule)
+        if STRICTNESS.get(rule.level, 0) > STRICTNESS.get(kept.level, 0):
+            strictest[rule.rule, rule.summary] = rule
+    return list(strictest.values())
+
+
+def circumstances(policy: Policy) -> dict[str, Any]:
+    """Which layers make up a policy, and what is wrong with them."""
     return {
-        **settings,
         "stance": policy.settings.stance,
         "profile": policy.profile,
         "project": policy.project,
-        "trust": policy.trust,
+        "trust": policy.trust.value,
         "files": list(policy.files),
         "problems": list(map(str, policy.problems)),
     }
+
+
+def for_record(policy: Policy) -> dict[str, Any]:
+    """What a session runs under. Keys that are at their built-in value are left out."""
+    settings = policy.settings
+    record = settings.model_dump(mode="json", exclude_defaults=True, exclude={"profiles"})
+    record.setdefault("auto", {})["environment"] = len(settings.auto.environment)
+    guards = settings.guards.model_dump(by_alias=True)
+    record["guards"] = {name: options for name, options in guards.items() if options["enabled"]}
+    return record | circumstances(policy)

@@ -1,0 +1,56 @@
+"""`bouncer trust`: let a project's own config loosen the policy."""
+
+import os
+
+import click
+
+from bouncer.console.cli.config import warn
+from bouncer.console.text import visible
+from bouncer.core.errors import Problem
+from bouncer.core.folders import Folders
+
+
+@click.command()
+@click.argument("folder", default=".", type=click.Path(exists=True))
+@click.option("--revoke", is_flag=True, help="Stop trusting it.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
+def trust(folder: str, revoke: bool, yes: bool) -> None:
+    """Trust the .bouncer.toml of the project in FOLDER, after seeing what it loosens.
+
+    Any change to the file ends the trust.
+    """
+    from bouncer.core.config.configs import Configs, find_project
+    from bouncer.core.config.policy import Trust
+
+    configs, path = Configs(Folders.from_environment()), os.path.abspath(folder)
+    project, _ = find_project(path if os.path.isdir(path) else os.path.dirname(path))
+    if revoke:
+        was = "is no longer" if configs.revoke(project) else "was not"
+        click.echo(visible(f"{project} {was} trusted."))
+        return
+    review = configs.review(project)
+    file = visible(review.file)
+    if review.trust is Trust.CHANGED:
+        click.echo(f"{file} has changed since you trusted it.")
+    click.echo(f"With trust, {file} also sets:" if review.loosens else f"{file} loosens nothing.")
+    for entry in review.loosens:
+        click.echo(f"  {visible(entry)}")
+    warn(review.problems)
+    if review.trust is Trust.TRUSTED:
+        click.echo("It is trusted already.")
+        return
+    if not (yes or _is_confirmed()):
+        raise Problem("it stays untrusted; --yes confirms without asking")
+    configs.trust(project, review.digest)
+    click.echo("Trusted, until the file changes.")
+
+
+def _is_confirmed() -> bool:
+    try:
+        return click.confirm("Trust it?")
+    except click.Abort:
+        click.echo()
+        return False
+
+
+COMMANDS = [trust]

@@ -1,0 +1,134 @@
+"""What would become of a call in each situation. It runs nothing, and asks nobody."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from bouncer.core import ruling
+from bouncer.core.approvals import Approvals
+from bouncer.core.calls import Call, Decider, Kind, Match, Mode, Outcome, Verdict
+from bouncer.core.config import showing
+from bouncer.core.config.configs import Configs
+from bouncer.core.config.policy import Policy, Trust
+from bouncer.core.folders import Folders
+from bouncer.core.policy import matching
+from bouncer.core.policy.settle import SAFE, Remembered, settle, without_console
+from bouncer.core.store.records import match_as_json
+
+
+class Prospect(NamedTuple):
+    decision: str
+    """`allow`, `ask`, `deny`, `agent` for its own dialog, or `judge`."""
+    meaning: str
+    approves: bool = False
+    """The agent would be told to skip its own prompt."""
+
+
+_WAITS = Prospect("ask", "it would wait for a key in the console")
+_BY_DECIDER = {
+    Decider.NONE: "no rule matches, so the agent's own permissions apply",
+    Decider.RULE: "it is wholly safe, so it would be approved outright",
+    Decider.PROJECT: "you have approved it for this project",
+    Decider.YOLO: "YOLO would let it through",
+}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    matches: tuple[Match, ...]
+    prospects: Mapping[str, Prospect]
+    """With a `console`, with `no_console`, in `yolo` and in `auto` mode."""
+    policy: Policy
+    trust_source: str | None
+
+    def as_json(self) -> dict[str, Any]:
+        circumstances = showing.circumstances(self.policy)
+        return {
+            "decision": self.prospects["console"].decision,
+            "approved": self.prospects["console"].approves,
+            "matches": [match_as_json(match) | _more(match) for match in self.matches],
+            "outcomes": {name: each.decision for name, each in self.prospects.items()},
+            **circumstances,
+            "trust": {"state": circumstances["trust"], "source": self.trust_source},
+        }
+
+
+def _more(match: Match) -> dict[str, str]:
+    return {"origin": match.origin, **({"advice": match.advice} if match.advice else {})}
+
+
+class Explainer:
+    """`trusted` takes the project's file as trusted or untrusted, whatever it is."""
+
+    def __init__(self, folders: Folders, trusted: bool | None = None) -> None:
+        self._folders = folders
+        self._trusted = trusted
+        self._configs = Configs(folders)
+        self._approvals = Approvals(folders)
+
+    def explain(self, call: Call) -> Explanation:
+        policy = self._configs.policy_for(
+            call.cwd,
+            agent=call.session.agent,
+            subagent=call.subagent,
+            environment=call.environment,
+            started_in=call.started_in,
+            trusted=self._trusted,
+        )
+        ruled = ruling.rule(call, self._folders, policy)
+        matches = ruled.matches
+        covered = self._approvals.covering(policy.project, call, matches, ruled.steps)
+        remembered = Remembered(dict.fromkeys(covered.matches, Decider.PROJECT), covered.is_partial)
+
+        def verdict(matches: tuple[Match, ...], mode: Mode) -> Verdict:
+            return (
+                SAFE if ruled.is_safe and not matches else settle(call, matches, mode, remembered)
+            )
+
+        normal = verdict(matches, Mode.NORMAL)
+        in_auto = (*matches, *matching.in_order(matching.always_asked(ruled.steps, policy), policy))
+        auto = verdict(in_auto, Mode.AUTO)
+        prospects = {
+            "console": _prospect(normal),
+            "no_console": _unattended(call, matches, policy)
+            if _waits(normal)
+            else _prospect(normal),
+            "yolo": _prospect(verdict(matches, Mode.YOLO)),
+            "auto": _judged(call, in_auto, policy) if _waits(auto) else _prospect(auto),
+        }
+        return Explanation(matches, prospects, policy, self._trust_source(policy))
+
+    def _trust_source(self, policy: Policy) -> str | None:
+        if policy.trust is Trust.NO_FILE:
+            return None
+        if self._trusted is not None:
+            return "--trusted" if self._trusted else "--untrusted"
+        return "default" if policy.trust is Trust.UNTRUSTED else self._configs.trust_file
+
+
+def _waits(verdict: Verdict) -> bool:
+    return verdict.outcome is Outcome.WAITING
+
+
+def _prospect(verdict: Verdict) -> Prospect:
+    if verdict.outcome is Outcome.ALLOWED:
+        return Prospect("allow", _BY_DECIDER[verdict.decided_by], verdict.approves)
+    return _WAITS if _waits(verdict) else Prospect("deny", "it would be refused at once")
+
+
+def _unattended(call: Call, matches: tuple[Match, ...], policy: Policy) -> Prospect:
+    if (
+        without_console(replace(call, has_dialog=True), matches, policy.settings).outcome
+        is Outcome.BLOCKED
+    ):
+        return Prospect("deny", "there would be nobody to ask")
+    return Prospect("agent", "the agent's own dialog would ask; where it has none, it is refused")
+
+
+def _judged(call: Call, matches: tuple[Match, ...], policy: Policy) -> Prospect:
+    settings = policy.settings
+    if any(match.firm for match in matches) or (call.kind is Kind.MCP and not settings.mcp.judge):
+        return Prospect("ask", "no judge may see it, so it would wait for you")
+    if not (settings.auto.models or settings.auto.jev):
+        return Prospect("judge", "a judge would rule on it, but `auto.models` lists none yet")
+    return Prospect("judge", "the judge would allow it, deny it or leave it to you")

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.config.setup import Setup
+
+
+@pytest.fixture
+def setup(world):
+    return Setup(world)
