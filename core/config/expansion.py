@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import takewhile
 from typing import get_args
 
 from bouncer.core.config.layers import Stack
@@ -87,14 +87,16 @@ class Expansion:
 
     def _patterns(self, written: str, key: Key, purpose: str) -> list[str]:
         try:
+            if not written.isprintable():
+                raise ValueError("it holds a control character")
+            if self._room <= 0:
+                raise ValueError(f"the config gives over {MAX_PATHS} paths already")
             spellings = (
                 self._absolute(pattern, purpose)
                 for choice in alternatives(written)
                 for pattern in self._substituted(choice)
             )
-            found = list(islice((each for some in spellings for each in some), self._room + 1))
-            if len(found) > self._room:
-                raise ValueError(f"the config gives over {MAX_PATHS} paths")
+            found = list(dict.fromkeys(each for some in spellings for each in some))
         except ValueError as error:
             file = self._stack.sources[key].file
             self.problems.append(
@@ -102,7 +104,7 @@ class Expansion:
             )
             return []
         self._room -= len(found)
-        return list(dict.fromkeys(found))
+        return found
 
     def _substituted(self, written: str) -> list[str]:
         """A placeholder at the start gives a pattern for each spelling of its folder."""
@@ -120,17 +122,20 @@ class Expansion:
         is_bare = "/" not in pattern.rstrip("/") and pattern.strip("./") and purpose != "protect"
         if pattern.startswith("**") or (is_bare and purpose != "allow"):
             return [os.path.normpath(f"/**/{pattern.removeprefix('**/')}")]
-        if not pattern.startswith("/"):
-            inner = f"**/{pattern}" if is_bare else pattern
-            roots = _spellings(self._surroundings.roots)
-            return [os.path.normpath(f"{escape(root)}/{inner}") for root in roots]
-        patterns = [os.path.normpath(pattern)]
+        if pattern.startswith("/"):
+            found = [os.path.normpath(pattern)]
+        else:
+            inner, roots = f"**/{pattern}" if is_bare else pattern, self._surroundings.roots
+            found = [os.path.normpath(f"{escape(root)}/{inner}") for root in _spellings(roots)]
         # Never for an allow, which a symlink that the agent makes could then lead anywhere.
-        if purpose in ("deny", "protect") and not has_wildcard(
-            folder := pattern.removesuffix("/**")
-        ):
-            patterns.append(escape(os.path.realpath(folder or "/")) + pattern[len(folder) :])
-        return patterns
+        return [*found, *map(_resolved, found)] if purpose in ("deny", "protect") else found
+
+
+def _resolved(pattern: str) -> str:
+    """With symlinks followed, as far as its first wildcard."""
+    parts = pattern.split("/")
+    plain = list(takewhile(lambda part: not has_wildcard(part), parts))
+    return os.path.join(escape(os.path.realpath("/".join(plain) or "/")), *parts[len(plain) :])
 
 
 def _spellings(folders: tuple[str, ...]) -> list[str]:

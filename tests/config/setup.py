@@ -17,6 +17,7 @@ class Setup:
         self.configs = Configs(world.folders)
         self.project_file = world.project / ".bouncer.toml"
         (world.project / ".git").mkdir()
+        world.folders.data.mkdir()
 
     def write(self, user=None, project=None, *, trusted=False):
         if user is not None:
