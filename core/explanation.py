@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from bouncer.core import ruling
+from bouncer.core.agents import AGENTS
 from bouncer.core.approvals import Approvals
 from bouncer.core.calls import Call, Decider, Kind, Match, Mode, Outcome, Verdict
 from bouncer.core.config import showing
@@ -117,10 +118,9 @@ def _prospect(verdict: Verdict) -> Prospect:
 
 
 def _unattended(call: Call, matches: tuple[Match, ...], policy: Policy) -> Prospect:
-    if (
-        without_console(replace(call, has_dialog=True), matches, policy.settings).outcome
-        is Outcome.BLOCKED
-    ):
+    agent = AGENTS.get(call.session.agent)
+    call = replace(call, has_dialog=agent.has_dialog if agent else True)
+    if without_console(call, matches, policy.settings).outcome is Outcome.BLOCKED:
         return Prospect("deny", "there would be nobody to ask")
     return Prospect("agent", "the agent's own dialog would ask; where it has none, it is refused")
 

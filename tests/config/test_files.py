@@ -60,8 +60,8 @@ def test_files_as_people_save_them(setup, content):
         ('rules = [{ args = "x" }]', "it has no `command`"),
         ('rules = [{ command = "git", arg = "status", level = "allow" }]', "did you mean `args`?"),
         ('permissions.write.overrides = [{ action = "deny" }]', "it has no `path`"),
-        ('guards.ai-tel = true', "did you mean `ai-tell`?"),
-        ('auto.jev = { allow_at = 2 }', "`auto.jev` is ignored"),
+        ("guards.ai-tel = true", "did you mean `ai-tell`?"),
+        ("auto.jev = { allow_at = 2 }", "`auto.jev` is ignored"),
     ],
 )
 def test_a_bad_entry_falls_back_alone(setup, entry, problem):

@@ -61,7 +61,9 @@ def test_who_gets_which_profile(setup, who, profile):
     setup.write(PROFILES)
     policy = setup.policy(**who)
     assert (policy.profile, policy.problems) == (profile, ())
-    assert policy.settings.stance == {None: "balanced", "strict": "paranoid", "loose": "ci"}[profile]
+    assert (
+        policy.settings.stance == {None: "balanced", "strict": "paranoid", "loose": "ci"}[profile]
+    )
 
 
 @pytest.mark.parametrize(
@@ -150,7 +152,9 @@ def test_a_deny_follows_a_symlink_and_an_allow_does_not(setup):
     (setup.world.project / "link").symlink_to(target)
     for action, follows in (("deny", True), ("allow", False)):
         for path in ("{{REPO}}/link/**", "link/**"):
-            policy = setup.write(f"permissions.read.overrides = {{ path = '{path}', action = '{action}' }}")
+            policy = setup.write(
+                f"permissions.read.overrides = {{ path = '{path}', action = '{action}' }}"
+            )
             assert any(r.matches(f"{target}/a") for r in policy.overrides["read"]) == follows
 
 
