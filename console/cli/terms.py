@@ -19,7 +19,11 @@ _term_argument = click.argument(
     "term", nargs=-1, required=True, metavar="TERM", callback=lambda _, __, words: " ".join(words)
 )
 _global_option = click.option(
-    "-g", "--global", "everywhere", is_flag=True, help="Use the global store, as outside a repository."
+    "-g",
+    "--global",
+    "everywhere",
+    is_flag=True,
+    help="Use the global store, as outside a repository.",
 )
 _ANSWERS = {
     "allow": "The user has allowed this term. You may write it.",

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from bouncer.core.calls import UNKNOWN
+from bouncer.core.effects.git import parse_git
 from bouncer.core.guards.case import Case, Finding, PendingCommit, block, listed
 from bouncer.core.guards.drafts import Draft
 from bouncer.core.guards.places import is_in_git_folder
-from bouncer.core.guards.vcs import as_git
 from bouncer.core.secrets import mask
 from bouncer.core.shell.commands import Command
 from bouncer.core.shell.options import Options
@@ -66,7 +66,7 @@ def _in_draft(draft: Draft, case: Case) -> Iterator[str]:
 
 def _feeds_a_scrub(draft: Draft, case: Case) -> bool:
     """`git filter-repo` takes the terms to replace from a file."""
-    scrubs = (g for c in case.commands if (g := as_git(c)) and g.subcommand == "filter-repo")
+    scrubs = (g for c in case.commands if (g := parse_git(c)) and g.subcommand == "filter-repo")
     names = (arg.text.rpartition("=")[2].rpartition("/")[2] for git in scrubs for arg in git.args)
     return bool(draft.path) and draft.path.rpartition("/")[2] in names
 

@@ -8,10 +8,11 @@ from functools import cached_property
 from itertools import accumulate
 
 from bouncer.core.calls import UNKNOWN, Call, FileChange
+from bouncer.core.effects.git import parse_git
 from bouncer.core.guards import markup
 from bouncer.core.guards.diffs import added_lines
 from bouncer.core.guards.places import is_document
-from bouncer.core.guards.vcs import Message, as_git, message_of
+from bouncer.core.guards.vcs import Message, message_of
 from bouncer.core.shell.commands import Command, Value, absolute, origins
 from bouncer.core.shell.options import Options
 from bouncer.core.shell.output import output_of
@@ -148,7 +149,7 @@ def _inputs(command: Command) -> list[Value]:
 def _patched(command: Command) -> Iterator[Draft]:
     if not command.stdin:
         return
-    git = as_git(command)
+    git = parse_git(command)
     if command.program == "patch" or (git and git.subcommand in ("apply", "am")):
         for name, lines in added_lines(command.stdin.text).items():
             yield Draft("\n".join(lines), _path(name, (git or command).cwd), None, command)

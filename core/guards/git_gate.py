@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 
 from bouncer.core.calls import UNKNOWN, Level, Match, Span
+from bouncer.core.effects.git import parse_git
 from bouncer.core.guards.case import Case, Finding
 from bouncer.core.guards.places import is_in_git_folder
-from bouncer.core.guards.vcs import GH_API, as_git, gh_words
+from bouncer.core.guards.vcs import GH_API, gh_words
 from bouncer.core.shell.commands import Command, Value
 from bouncer.core.shell.options import Arguments, Options
 
@@ -52,7 +53,7 @@ _DRY = (Options("-n|--dry-run -e|--exclude= -o|--push-option="), _unless("--dry-
 _ALWAYS = (Options("-m|--message="), _unless())
 _GIT: dict[str, tuple[Options, Test]] = {
     **dict.fromkeys(["checkout", "cherry-pick", "filter-branch", "merge", "reset"], _ALWAYS),
-    **dict.fromkeys(["restore", "revert", "switch", "update-ref", UNKNOWN], _ALWAYS),
+    **dict.fromkeys(["restore", "revert", "switch", "update-ref"], _ALWAYS),
     **dict.fromkeys(["clean", "mv", "push", "rm"], _DRY),
     **dict.fromkeys(["am", "rebase"], (Options(), _unless("--show-current-patch"))),
     **dict.fromkeys(["commit", "pull"], (Options("-m|--message="), _unless("--dry-run"))),
@@ -116,8 +117,10 @@ def _changes_state(command: Command, alias: Sequence[str]) -> str | None:
     if command.program == "gh":
         words = gh_words(command)
         return " ".join(["gh", *words[:2]]) if _gh_changes_state(command, words) else None
-    if not (git := as_git(command)):
-        return None
+    if not (git := parse_git(command)):
+        is_unknown = command.program == "git" and [arg.text for arg in command.args] == [UNKNOWN]
+        return "git ..." if is_unknown else None
+    alias = git.settings.get(f"alias.{git.subcommand}", "").split() or alias
     subcommand, *leading = alias or [git.subcommand]
     if subcommand.startswith("!"):  # an alias that runs a shell line of its own
         return f"git {git.subcommand}"
@@ -127,7 +130,7 @@ def _changes_state(command: Command, alias: Sequence[str]) -> str | None:
     arguments = options.parse([*(Value(word, command.span) for word in leading), *git.args])
     if not test(arguments) or [arg.text for arg in git.args] in (["-h"], ["--help"]):
         return None
-    return f"git {subcommand}".replace(UNKNOWN, "...")
+    return f"git {subcommand}"
 
 
 def _gh_changes_state(command: Command, words: tuple[str, ...]) -> bool:

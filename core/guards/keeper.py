@@ -40,6 +40,8 @@ class Guards:
         self._memory = memory
         self._desk = desk
         self.seen = Seen(memory)
+        self.proposed_in: set[str] = set()
+        """The folders in which agents have proposed terms."""
 
     def hidden_in(self, event: Event, review: Review | None = None) -> Terms:
         """The terms to take out of all that this event sends to the log, a model or the agent."""
@@ -125,6 +127,7 @@ class Guards:
             with suppress(Problem, OSError):  # the command itself says what is wrong
                 standing = await asyncio.to_thread(term_store.propose, term, folder, self._folders)
                 if standing is Standing.PROPOSED:
+                    self.proposed_in.add(folder)
                     self._desk.announce(f"The agent asks whether {term} is confidential. Press T.")
 
 

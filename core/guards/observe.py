@@ -10,13 +10,14 @@ from functools import cache
 from bouncer.core import git
 from bouncer.core.calls import UNKNOWN, Call, Recollection
 from bouncer.core.config.policy import Policy
+from bouncer.core.effects.git import parse_git
 from bouncer.core.folders import Folders
 from bouncer.core.guards import agents_file, confidential, git_gate, pending, term_store
 from bouncer.core.guards.case import Case, Destination, Instructions, PendingCommit
 from bouncer.core.guards.drafts import Draft, drafts_of
 from bouncer.core.guards.places import Places, is_document, is_within
 from bouncer.core.guards.term_store import Store
-from bouncer.core.guards.vcs import Commit, as_git, commits_of
+from bouncer.core.guards.vcs import Commit, commits_of
 from bouncer.core.secrets import mask
 from bouncer.core.shell.commands import Command
 
@@ -75,7 +76,7 @@ class _Destinations:
 
     def at(self, folder: str, *, is_public: bool = False) -> Destination:
         """A folder that only running the line would tell is taken to be the call's own."""
-        key = (folder if folder.startswith("/") else self._call.cwd), is_public
+        key = (os.path.normpath(folder) if folder.startswith("/") else self._call.cwd), is_public
         if key not in self._known:
             self._known[key] = self._look_up(*key)
         return self._known[key]
@@ -152,7 +153,7 @@ def _folders_not_loaded(entered: str, start: str) -> Iterator[str]:
 
 def _aliases(commands: Sequence[Command]) -> Iterator[tuple[Command, list[str]]]:
     for command in commands:
-        invocation = None if command.host else as_git(command)
+        invocation = None if command.host else parse_git(command)
         if invocation and git_gate.may_be_alias(invocation.subcommand):
             folder = "/" if UNKNOWN in invocation.cwd else invocation.cwd
             with suppress(git.GitFailed, ValueError):  # it is none, or git would refuse it too

@@ -46,7 +46,7 @@ def additions(root: str, stagings: tuple[Staging, ...], rewritten: Container[str
     base = _base(root)
     texts = _diff(root, "--cached", base)
     for staging in stagings:
-        repository = git.find(staging.cwd)
+        repository = git.find(os.path.normpath(staging.cwd))
         if not (repository and repository.root == root):
             continue
         for name in _listed(staging, "--cached"):

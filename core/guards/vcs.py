@@ -1,18 +1,14 @@
 """What a git or gh command publishes: its message, and the changes that it commits."""
 
-import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile
 
 from bouncer.core.calls import UNKNOWN
-from bouncer.core.shell.commands import Command, Value, absolute
+from bouncer.core.effects.git import GitCommand, parse_git
+from bouncer.core.shell.commands import Command, Value
 from bouncer.core.shell.options import Arguments, Options
 
-_GLOBAL = Options(
-    "-C= -c= --git-dir= --work-tree= --namespace= --config-env= --attr-source= -h|--help",
-    in_order=True,
-)
+_PLAIN = Options()
 _MESSAGE = "-m|--message= -F|--file= "
 _GIT_OPTIONS = {
     "add": Options("-A|--all -u|--update -f|--force -n|--dry-run --pathspec-from-file="),
@@ -40,28 +36,8 @@ _TEXT_OPTIONS = ("--title", "--subject", "--message", "--body", "--notes", "--co
 _FILE_OPTIONS = ("--file", "--body-file", "--notes-file")
 
 
-@dataclass(frozen=True, slots=True)
-class Git:
-    subcommand: str
-    args: tuple[Value, ...]
-    cwd: str
-
-    @property
-    def arguments(self) -> Arguments:
-        return _GIT_OPTIONS.get(self.subcommand, Options()).parse(self.args)
-
-
-def as_git(command: Command) -> Git | None:
-    if command.program != "git":
-        return None
-    leading = _GLOBAL.parse(command.args)
-    words = list(dropwhile(lambda word: word.text == UNKNOWN, leading.operands))
-    if leading.has("--help") or not leading.operands:
-        return None
-    cwd = command.cwd
-    for folder in leading.values("-C"):
-        cwd = posixpath.normpath(absolute(folder.text, cwd))
-    return Git(words[0].text if words else UNKNOWN, tuple(words[1:]), cwd)
+def _arguments(git: GitCommand) -> Arguments:
+    return _GIT_OPTIONS.get(git.subcommand, _PLAIN).parse(git.args)
 
 
 def gh_words(command: Command) -> tuple[str, ...]:
@@ -80,9 +56,9 @@ class Message:
 
 
 def message_of(command: Command) -> Message | None:
-    if git := as_git(command):
+    if git := parse_git(command):
         if git.subcommand in ("commit", "merge", "notes", "tag"):
-            return _message(f"{git.subcommand} message", git.cwd, git.arguments)
+            return _message(f"{git.subcommand} message", git.cwd, _arguments(git))
     elif command.program == "gh":
         match gh_words(command):
             case ("api", *_):
@@ -141,8 +117,8 @@ _EVERYTHING = (":/",)
 def commits_of(commands: Sequence[Command]) -> Iterator[Commit]:
     stagings: list[Staging] = []
     for command in commands:
-        git = None if command.host else as_git(command)
-        if not git or (arguments := git.arguments).has("--dry-run"):
+        git = None if command.host else parse_git(command)
+        if not git or (arguments := _arguments(git)).has("--dry-run"):
             continue
         if git.subcommand != "commit":
             stagings += _stagings(git, arguments)
@@ -157,7 +133,7 @@ def commits_of(commands: Sequence[Command]) -> Iterator[Commit]:
         yield Commit(command, git.cwd, (*stagings, *own))
 
 
-def _stagings(git: Git, arguments: Arguments) -> Iterator[Staging]:
+def _stagings(git: GitCommand, arguments: Arguments) -> Iterator[Staging]:
     match git.subcommand:
         case "add" | "stage":
             yield Staging(

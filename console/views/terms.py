@@ -1,0 +1,140 @@
+"""The confidential terms: answer the agent's proposals, and keep the stores."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Input
+
+from bouncer.console.keys import key
+from bouncer.console.text import one_line, short_path
+from bouncer.console.views.base import View
+from bouncer.console.widgets.rows import Rows
+from bouncer.core.errors import Problem
+from bouncer.core.guards.term_store import Store, stores_for
+from bouncer.core.guards.terms import Standing
+
+_LOOKS = {
+    Standing.PROPOSED: ("? proposed", "bold $text-warning"),
+    Standing.BLOCKED: ("✗ blocked", "$text-error"),
+    Standing.ALLOWED: ("✓ allowed", "$text-success"),
+}
+_ON_A_TERM = ("block", "allow", "block_everywhere", "forget")
+
+
+class _Row(NamedTuple):
+    term: str
+    store: Store
+
+
+class TermsView(View):
+    TITLE = "Terms"
+    KEY = "T"
+    SUMMARY = "Block and allow confidential terms"
+    BINDINGS = [
+        key("b", "block", "block", "Block the term where it is recorded", "block_term"),
+        key("a", "allow", "allow", "Allow the term", "allow_term"),
+        key("B", "block_everywhere", "block everywhere", "Block it wherever there is a remote"),
+        key("x", "forget", "remove", "Forget the term", "forget_term"),
+        key("n", "new", "new", "Type a term to block", "new_term"),
+    ]
+    APPROVING = ("allow_term", "forget_term")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows = Rows[_Row]("Confidential terms", empty="None yet. Press n to block one.")
+        self._input = Input(placeholder="A term to block")
+        self._input.display = False
+
+    def body(self) -> ComposeResult:
+        yield self._rows
+        yield self._input
+
+    @property
+    def tick(self) -> float:
+        return 1  # the command line changes the stores too
+
+    async def load(self) -> None:
+        folders = [os.getcwd(), *(live.cwd for live in self.gate.sessions.live)]
+        folders += self.gate.guards.proposed_in
+        try:
+            self._rows.show(await asyncio.to_thread(self._read, folders))
+            self.sub_title = ""
+        except Problem as problem:
+            self.sub_title = one_line(str(problem))
+        self.refresh_bindings()
+
+    def _read(self, folders: Iterable[str]) -> dict[_Row, Content]:
+        stores = {s.path: s for folder in folders for s in stores_for(folder, self.gate.folders)}
+        found = [(entry, store) for store in stores.values() for entry in store.entries().values()]
+        found.sort(key=lambda pair: (list(_LOOKS).index(pair[0].standing), pair[0].term.casefold()))
+        return {_Row(e.term, store): _line(e.term, e.standing, store) for e, store in found}
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in (*_ON_A_TERM, "new") and self._input.display:
+            return False
+        return action not in _ON_A_TERM or self._rows.selected is not None
+
+    def action_block(self) -> None:
+        self._change(lambda term, store: store.put(term, Standing.BLOCKED))
+
+    def action_allow(self) -> None:
+        self._change(lambda term, store: store.put(term, Standing.ALLOWED))
+
+    def action_forget(self) -> None:
+        self._change(lambda term, store: store.remove(term))
+
+    def action_block_everywhere(self) -> None:
+        def move(term: str, store: Store) -> None:
+            Store.for_all(self.gate.folders).put(term, Standing.BLOCKED)
+            if store.repository:
+                store.remove(term)
+
+        self._change(move)
+
+    def _change(self, change: Callable[[str, Store], object]) -> None:
+        if row := self._rows.selected:
+            self.attempt(asyncio.to_thread(change, *row))
+
+    def action_new(self) -> None:
+        store = self._nearest_store()
+        self._input.border_title = Content(f"Block in {_place(store)}")
+        self._input.display = True
+        self.set_focus(self._input)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        if event.value.strip():
+            self.attempt(
+                asyncio.to_thread(self._nearest_store().put, event.value, Standing.BLOCKED)
+            )
+        self._close_input()
+
+    async def action_back(self) -> None:
+        if self._input.display:
+            self._close_input()
+        else:
+            await super().action_back()
+
+    def _close_input(self) -> None:
+        self._input.clear()
+        self._input.display = False
+        self.set_focus(self._rows)
+        self.start_wait()
+
+    def _nearest_store(self) -> Store:
+        live = self.gate.sessions.get(self.session)
+        return stores_for(live.cwd if live else os.getcwd(), self.gate.folders)[-1]
+
+
+def _place(store: Store) -> str:
+    return short_path(store.repository) if store.repository else "every repository with a remote"
+
+
+def _line(term: str, standing: Standing, store: Store) -> Content:
+    label, style = _LOOKS[standing]
+    return Content.assemble(
+        (f"{label:<12}", style), f"{one_line(term):<28} ", (_place(store), "dim")
+    )
