@@ -18,10 +18,15 @@ class Claim(NamedTuple):
 
 FIGURE = "performance number"
 
+# An agent's own prompt, which hooks do not show, tells it to sign commits and pull requests so.
+_SIGNATURES = (re.compile(r"-[Bb]y: [^\n<]{1,80}<"), re.compile(r"Generated with \[.{1,120}"))
+
 
 def in_prose(text: str) -> Iterator[Claim]:
     fenced = markup.fences(text)
     prose = markup.blanked(text, fenced)
+    for signature in _SIGNATURES:
+        prose = signature.sub(lambda found: "\0" * len(found[0]), prose)
     links = list(literals.urls(prose))
     yield from (Claim("deep URL", *link) for link in links if _is_deep(link, prose))
     prose = markup.blanked(prose, markup.Stretches((start, end) for _, start, end in links))
@@ -76,7 +81,7 @@ def _is_pin(dots: int, before: str, is_manifest: bool) -> bool:
 _VERSION_CUE = re.compile(r"(?:(?<![\w/.])v|(?i:\b(?:version|release)s?:? )|[=~>]= ?|[@^])$")
 _PRODUCT = re.compile(r"\b(?:[A-Z][A-Za-z]+(?:\.js)?|[a-z]+[A-Z]\w*|python|node|npm) $")
 _NUMBERED = r"section|chapter|figure|fig|table|step|part|appendix|item|rule|phase|task|clause"
-_CITATION = re.compile(rf"(?i)(?:\b(?:{_NUMBERED})s?\.? |\u00a7 ?|^#+ \[?)$")
+_CITATION = re.compile(rf"(?i)(?:\b(?:{_NUMBERED})s?\.? |\u00a7 ?|^#+ \[?|cen[cs]e,? version )$")
 _NO_PRODUCT = re.compile(
     r"(?i)\b(?:example|page|see|in|at|of|to|is|about|only|the|from|default|score|returns?|use|set"
     r"|apache|licen[cs]e|[al]?gpl|mpl|epl|by|oauth|web|usd|eur|gbp)s? $"

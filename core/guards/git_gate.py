@@ -116,7 +116,11 @@ def _changes_state(command: Command, alias: Sequence[str]) -> str | None:
     """The command's name, if it does."""
     if command.program == "gh":
         words = gh_words(command)
-        return " ".join(["gh", *words[:2]]) if _gh_changes_state(command, words) else None
+        return (
+            " ".join(["gh", *words[: 1 if "api" in words[:1] else 2]])
+            if _gh_changes_state(command, words)
+            else None
+        )
     if not (git := parse_git(command)):
         is_unknown = command.program == "git" and [arg.text for arg in command.args] == [UNKNOWN]
         return "git ..." if is_unknown else None

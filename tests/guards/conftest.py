@@ -1,9 +1,9 @@
 import pytest
 
-from tests.guards.agent import open_agent
+from tests.guards.trial import Trial
 
 
 @pytest.fixture
-async def agent(world):
-    async with open_agent(world) as agent:
-        yield agent
+def trial(world, request):
+    """With the guards that the test's module names in `GUARDS`."""
+    return Trial(world, request.module.GUARDS)
