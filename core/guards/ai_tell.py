@@ -25,16 +25,16 @@ def _shape(name: str, fix: str, *patterns: str) -> Shape:
 
 # Part of one sentence, which may be wrapped, but not over a blank line or into a list.
 _CLAUSE = r"(?:[^.!?;:|\n]|\.(?=\w)|\n(?![\n*#>|-])){1,100}?"
-_JOIN = r"(?:[,;:]|\s*+(?:\u2014|\u2013|--|-(?=\s)))\s*+"
+_JOIN = r"(?:[,;:]|[^\S\n]*+(?:\u2014|\u2013|--|-(?=\s)))\s*+"
 _ONLY = r"(?:just|merely|simply)"
 _IT_IS = r"(?:it|this|that|they)(?:'s|'re| is| are| was| were)"
-_NOT = (r"n't", r"not(?<!\wnot)")
+_NOT = (r"n't(?:(?<=isn't)|(?<=asn't)|(?<=ren't)|(?<=esn't))", r"not(?<!\wnot)")
 
 SHAPES = (
     _shape(
         "not just X, but Y",
         "Say what it is, and leave out what it is more than.",
-        rf"not(?<!\wnot) {_ONLY} {_CLAUSE}(?:{_JOIN}| )but\b",
+        *(rf"{no} {_ONLY} {_CLAUSE}(?:{_JOIN}| )but\b" for no in _NOT),
         rf"not(?<!\wnot) only {_CLAUSE}(?:{_JOIN}| )but also\b",
         *(rf"{no} {_ONLY} (?:an?|the) {_CLAUSE}{_JOIN}{_IT_IS} (?:an?|the)\b" for no in _NOT),
     ),
@@ -85,8 +85,8 @@ SHAPES = (
         r"undergird(?:s|ed|ing)?\b",
     ),
 )
-# Delve and Tapestry are also programs, whose names are spelt with a capital or stand in a path.
-_NAME_OR_PATH = re.compile(r"(?:[a-z,] |\[)(?:Delve|Tapestry)$|(?:/|\w[._-])[A-Za-z]+$")
+_IN_A_SENTENCE = re.compile(r"(?:[a-z,] |\[)$")
+_IN_A_PATH = re.compile(r"(?:/|\w[._-])$")
 
 
 def check(case: Case) -> Finding:
@@ -124,6 +124,8 @@ def tells(draft: Draft, shapes: list[Shape]) -> Iterator[tuple[Shape, str]]:
 
 
 def _is_a_name(text: str, start: int, end: int) -> bool:
-    if text[end : end + 5].lower() == " into":
+    """Delve and Tapestry are also programs, which have a capital or stand in a path."""
+    word, before = text[start:end], text[max(start - 2, 0) : start]
+    if word.lower() not in ("delve", "tapestry") or text[end : end + 5].lower() == " into":
         return False
-    return bool(_NAME_OR_PATH.search(text[max(start - 2, 0) : end]))
+    return bool((_IN_A_SENTENCE if word.istitle() else _IN_A_PATH).search(before))

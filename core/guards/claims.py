@@ -167,7 +167,7 @@ def _prices(text: str) -> Iterator[Literal]:
             yield price
 
 
-_NAME = r"(?:[A-Z][\w&'-]++ ){0,3}[A-Z][\w&-]++"
+_NAME = r"(?!(?:As|The|But|And|In) )(?:[A-Z][\w&'-]++ ){0,3}[A-Z][\w&-]++"
 _SOURCES_NAMED_AFTER = (
     re.compile(rf"ccording to (?:the |an? )?({_NAME})"),
     *(re.compile(rf"{work} (?:by|from) ({_NAME})") for work in ("study", "survey", "research")),

@@ -26,7 +26,11 @@ class Agent:
         return await asyncio.to_thread(hook.reply) or {}
 
     async def call(self, line, event="PreToolUse", **fields):
-        tool = {"tool_name": "Bash", "tool_input": {"command": line}, "tool_use_id": line}
+        tool = {
+            "tool_name": "Bash",
+            "tool_input": {"command": line},
+            "tool_use_id": str(hash(line)),
+        }
         return (await self.send(event, **tool, **fields)).get("hookSpecificOutput", {})
 
     async def refusal(self, line, **fields):
@@ -61,7 +65,8 @@ async def test_a_line_that_trips_every_text_guard_is_blocked_once(world):
 async def test_a_block_says_that_the_git_gate_will_ask_too(world):
     async with session(world, "ai-tell", "git-gate") as agent:
         assert "git-gate" in await agent.refusal("git commit -m 'We delve'")
-        assert "git-gate" in await agent.refusal("git commit -m Plain")
+        retry = await agent.refusal("git commit -m Plain", permission_mode="dontAsk")
+    assert "no console" in retry
 
 
 async def test_the_switch_and_the_cap_on_a_shape(world):
