@@ -65,7 +65,6 @@ def _write(project: Path, name: str, text: str) -> Call:
 
 async def _measure(home: Path) -> None:
     project, folders = home / "project", Folders(home / "bouncer", home / "bouncer")
-    subprocess.run(["git", "init", "-q", project], check=True)
     for number in range(10):
         for store in stores_for(str(project), folders):
             store.put(f"Client{number} {store.scope}", Standing.BLOCKED)
@@ -86,6 +85,7 @@ async def _measure(home: Path) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as home:
+        subprocess.run(["git", "init", "-q", f"{home}/project"], check=True)
         asyncio.run(_measure(Path(home)))
 
 
