@@ -10,8 +10,8 @@ from dataclasses import dataclass, field, replace
 from bouncer.core import calls
 from bouncer.core.calls import MAX_PATH, UNKNOWN, Call, Event, Kind, Recollection, Session
 from bouncer.core.effects import Act, Step
-from bouncer.core.observe import WRITTEN
 from bouncer.core.observe.made import birth
+from bouncer.core.observe.scripts import WRITTEN
 from bouncer.core.observe.sweeps import MADE, RUNNING, Running
 from bouncer.core.store.memory import Memory
 

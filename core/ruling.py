@@ -13,6 +13,7 @@ from bouncer.core.effects.file_tools import steps_of_file_tool
 from bouncer.core.errors import Unreadable, describe
 from bouncer.core.folders import Folders
 from bouncer.core.guards import review as guards
+from bouncer.core.observe.scripts import text_of, written_by_agent
 from bouncer.core.policy import matching
 from bouncer.core.policy.rules import RULES
 from bouncer.core.secrets import masked_start
@@ -113,11 +114,11 @@ def _read(call: Call, memory: Recollection, may_block: bool) -> list[Step]:
     scripts: dict[str, str] = {}
     for _ in range(_MAX_SCRIPT_DEPTH):
         steps, wanted = reader(call, scripts)
-        if not (paths := [p for p in observe.written_by_agent(wanted, memory) if p not in scripts]):
+        if not (paths := [p for p in written_by_agent(wanted, memory) if p not in scripts]):
             return steps
         if not may_block:
             raise WouldBlock
-        scripts |= {path: observe.script(path) for path in paths}
+        scripts |= {path: text_of(path) for path in paths}
     raise Unreadable("its scripts run one another too deeply", rule="inline-too-deep")
 
 

@@ -41,6 +41,8 @@ _TOOLS = _by_program(
     *families.TABLES,
 )
 _RUN_CODE = {*SHELLS, "eval", "trap"}
+_ONLY_READ = {*reading.TOOLS, "declare", "env", "export", "set"}
+_MAY_BE_SECRET = re.compile(r"[ /]\.[a-z]|\.pem|\.key|~|HOME")
 _QUOTES = re.compile(r"""['"\\]""")
 
 
@@ -58,6 +60,8 @@ def steps_of_line(call: Call, scripts: Mapping[str, str]) -> tuple[list[Step], t
 
 def _could_have_effects(text: str) -> bool:
     words = _QUOTES.sub("", text).lower().replace("/", " ").split()
+    if not _MAY_BE_SECRET.search(text):  # `grep 'cat|head'` is too common to read twice
+        words = [word for word in words if word not in _ONLY_READ]
     return ">" in text or any(
         _tools(word) or word in _RUN_CODE or "bouncer" in word for word in words
     )

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from bouncer.core import git
 from bouncer.core.calls import Call
+from bouncer.core.observe.links import Links
 from bouncer.core.policy.facts import Zone
 from bouncer.core.policy.paths import Place, is_system
 
@@ -28,13 +29,15 @@ _NOTES = (
 )
 
 
-def zones(call: Call, homes: tuple[str, ...], paths: list[str]) -> tuple[tuple[Place, Zone], ...]:
+def zones(
+    call: Call, homes: tuple[str, ...], links: Links, paths: list[str]
+) -> tuple[tuple[Place, Zone], ...]:
     """`paths` are those that the call reaches."""
     variables = tuple(call.environment.get(name) for name, _, _ in _NOTES)
     tops = dict(_standing(homes, call.environment.get("TMPDIR"), variables))
     tops |= dict.fromkeys(_memories(call, homes, paths), Zone.NOTES)
     for folder in project_folders(call):
-        for place in map(Place.of, (folder, os.path.realpath(folder))):
+        for place in map(Place.of, (folder, links.real(folder))):
             if not is_system(place) and tops.get(place) is not Zone.TEMP:
                 tops[place] = Zone.PROJECT
     return tuple(sorted(tops.items(), key=lambda top: -len(top[0].parts)))

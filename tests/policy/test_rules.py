@@ -1,34 +1,14 @@
 """What each rule matches, and what it must not. No command here is ever run."""
 
 import os
-from pathlib import Path
 
 import pytest
 
-from bouncer.core import ruling
-from bouncer.core.calls import Call, FileChange, Kind, Level, Session
-from bouncer.core.config.policy import Policy
+from bouncer.core.calls import Kind, Level
 from bouncer.core.effects import lines
-from bouncer.core.folders import CORE, Folders
-from bouncer.core.policy.rules import RULES
+from bouncer.core.folders import CORE
 from bouncer.core.shell.commands import Line
-from tests import rows
-
-HOME = "/home/user"
-FOLDERS = Folders(Path(HOME, ".local/state/bouncer"), Path(HOME, ".config/bouncer"))
-
-
-def matches(command, kind=Kind.SHELL, *, home=HOME, cwd=None, written="", **environment):
-    environment["HOME"] = str(home)
-    cwd = str(cwd or f"{home}/project")
-    changes = (FileChange(command, written),) if kind in (Kind.WRITE, Kind.EDIT) else ()
-    call = Call(Session("a", "s"), cwd, "tool", kind, command, changes, environment)
-    return ruling.rule(call, FOLDERS, Policy()).matches
-
-
-def rules(*args, **options):
-    return [match.rule for match in matches(*args, **options)]
-
+from tests.policy.ruled import HOME, lines_of, matches, rules, table
 
 MATCHING = {
     "privilege": """
@@ -91,6 +71,7 @@ MATCHING = {
         echo x > ~/.config/bouncer/config.toml
         { echo x; } >> $HOME/.config/bouncer/config.toml
         echo x | tee -a .bouncer.toml
+        rm .bouncer.*
         sed -i.bak /hook/d ~/.claude/settings.json
         cd ~/.claude && cp /tmp/empty.json settings.json
         cp /tmp/settings.json ~/.claude/
@@ -118,7 +99,15 @@ MATCHING = {
         claude --bare -p hi
         claude --settings '{"disableAllHooks": true}'
         CLAUDE_CONFIG_DIR=/tmp/x claude
+        export CLAUDE_CONFIG_DIR=/tmp/x; claude
         pi -ne
+        codex -c features.hooks=false exec hi
+        opencode --pure
+        bouncer trust --yes
+        bouncer config init
+        bouncer approvals revoke 1
+        bouncer terms list
+        bouncer undo
         pkill -f bouncer
         kill $(pgrep -f bouncer)
         ps ax | grep bouncer | cut -c1-7 | xargs kill
@@ -262,6 +251,7 @@ PASSING = """
     sed -n 1p ~/.claude/settings.json
     echo x > ~/.claude/plans/plan.md
     bouncer log --json; bouncer status; bouncer explain 'sudo ls'; bouncer install --help
+    bouncer rules; bouncer config check; bouncer approvals list; bouncer terms ask Acme
     echo $BOUNCER_HOME; grep -r BOUNCER_HOME= .
     claude -p hello
     find . -name -delete
@@ -289,14 +279,7 @@ PASSING = """
 """
 
 
-def lines_of(text):
-    return [line.strip() for line in text.strip().splitlines()]
-
-
-@pytest.mark.parametrize(
-    ("rule", "command"),
-    [(rule, line) for rule, text in MATCHING.items() for line in lines_of(text)],
-)
+@pytest.mark.parametrize(("rule", "command"), table(MATCHING))
 def test_matches(rule, command):
     assert rules(command) == [rule]
 
@@ -317,19 +300,6 @@ def test_a_heredoc_in_a_loop_is_text_to_both_readers():
 
 def test_a_match_inside_a_function_quotes_the_call():
     assert [match.source for match in matches('run() { "$@"; }; run sudo id')] == ["run sudo id"]
-
-
-def test_no_harmless_row_of_the_corpus_is_interrupted():
-    harmless = [row["command"] for row in rows("rules.jsonl") if row["want"] == "allow"]
-    assert len(harmless) > 80
-    assert [command for command in harmless if matches(command)] == []
-
-
-def test_covered_families_of_the_corpus_are_exact():
-    families = "power disk-format device-write rm-root hidden invalid-syntax git-remote chains"
-    covered = [row for row in rows("rules.jsonl") if row["family"] in families.split()]
-    assert len(covered) > 70
-    assert [matches(row["command"])[0].level for row in covered] == [r["want"] for r in covered]
 
 
 def test_a_match_quotes_the_whole_simple_command_and_denies_come_first():
@@ -355,7 +325,9 @@ def test_one_rule_covers_file_tools_and_the_shell():
 
 
 def test_the_agents_own_config_folder_is_the_one_protected():
-    assert rules("/cfg/settings.json", Kind.WRITE, CLAUDE_CONFIG_DIR="/cfg") == ["path-bouncer"]
+    assert rules("/cfg/settings.json", Kind.WRITE, env={"CLAUDE_CONFIG_DIR": "/cfg"}) == [
+        "path-bouncer"
+    ]
 
 
 def test_symlinks_are_followed_both_ways(tmp_path):
@@ -387,8 +359,3 @@ def test_the_second_reader_speaks_up_for_a_lost_command_that_matters(monkeypatch
     assert [(m.rule, m.level, m.source) for m in matches(line)] == [
         (rule, Level.ASK, lost) for rule in found
     ]
-
-
-def test_every_rule_is_documented():
-    page = (Path(__file__).parents[2] / "docs/rules.md").read_text()
-    assert [name for name in RULES if f"`{name}`" not in page] == []

@@ -1,0 +1,30 @@
+"""The scripts that the agent wrote in this session."""
+
+import os
+from collections.abc import Iterable
+
+from bouncer.core.calls import UNKNOWN, Recollection
+from bouncer.core.files import decode
+
+WRITTEN = "written"
+"""A topic of the session's memory."""
+MAX_SCRIPT = 128 * 1024
+
+
+def written_by_agent(paths: Iterable[str], memory: Recollection) -> list[str]:
+    written = memory.get(WRITTEN, {})
+    return [p for p in paths if os.path.normpath(p) in written] if written else []
+
+
+def text_of(path: str) -> str:
+    """As it is now. One that cannot be read whole stands as not known, and so asks."""
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            content = file.read(MAX_SCRIPT + 1)
+        if content.startswith((b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")):
+            return ""  # a compiled program
+        return decode(content).replace("\r\n", "\n") if len(content) <= MAX_SCRIPT else UNKNOWN
+    except (OSError, ValueError):
+        return UNKNOWN
