@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 AGENTS := .agents/.ready
 
-.PHONY: run test test-agents lint format bench screenshots check-node
+.PHONY: run test test-agents lint format bench docs screenshots check-node
 
 run: $(READY)
 	$(BIN)/bouncer
@@ -28,6 +28,9 @@ format: $(READY)
 # COMMANDS names a file of JSON lines with "command". They are ruled on, never run.
 bench: $(READY)
 	$(BIN)/python -m bench $(COMMANDS)
+
+docs: $(READY)
+	$(BIN)/python -m tests.manual.rules_page
 
 screenshots: $(READY)
 	$(BIN)/python -m tests.screenshots

@@ -232,6 +232,8 @@ class Match:
     """Where its level was set."""
     steers: bool = False
     """It is a steer rule's, which has nothing to add when the call is refused anyway."""
+    is_untrusted: bool = False
+    """Only an untrusted project file asks for it, so lifting it must widen no permission."""
 
 
 class Mode(StrEnum):

@@ -24,7 +24,7 @@ from bouncer.core.modes import Modes
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
 from bouncer.core.policy.rules import RULES
-from bouncer.core.policy.settle import SAFE, Remembered, settle, without_console
+from bouncer.core.policy.settle import SAFE, Remembered, by_mode, settle, without_console
 from bouncer.core.ruling import Ruling
 from bouncer.core.sessions import Sessions
 from bouncer.core.store import records
@@ -144,7 +144,7 @@ class Gate:
             return await self.desk.wait(ask, visit.caller)
         covered = (await self._remembered(call, ruled.matches, ruled.steps)).by
         settled = {m.rule for m in covered} - {m.rule for m in ruled.matches if m not in covered}
-        return await self.auto.decide(
+        judged = await self.auto.decide(
             ask,
             visit.caller,
             policy,
@@ -152,6 +152,7 @@ class Gate:
             remembered=settled,
             redact=visit.hidden.redact,
         )
+        return by_mode(judged, ruled.matches)
 
     async def mirror(self, call: Call, visit: Visit) -> Verdict:
         """The agent's own permission prompt, which only a person answers."""

@@ -1,6 +1,6 @@
 """Read, observe, rule: the one way from a call to its matches, for the gate and `explain` alike."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -61,22 +61,22 @@ def rule(
     review = guards.review(call, steps, policy, memory, folders)
     if review.rewritten:
         return replace(rule(review.rewritten, folders, policy, memory), rewritten=review.rewritten)
-    matches = list(review.matches)
-    is_safe = True
-    for each in _policies(policy):
-        declared = matching.with_declared_effects(call, steps, each)
-        facts = observe.observe(call, declared, folders, each, memory)
-        found, is_safe_here = matching.rule_on(call, declared, facts, each)
-        matches += matching.in_order(found, each)
-        is_safe &= is_safe_here
-    return Ruling(steps, matching.in_order(matches, policy), is_safe and not matches, review)
+    matches, is_safe = _under(policy, call, steps, folders, memory)
+    if policy.floor:  # an untrusted file can only tighten, since what holds without it holds too
+        floor, is_safe_too = _under(policy.floor, call, steps, folders, memory)
+        matches = (*floor, *(replace(match, is_untrusted=True) for match in matches))
+        is_safe &= is_safe_too
+    matches = matching.in_order([*review.matches, *matches], policy)
+    return Ruling(steps, matches, is_safe and not matches, review)
 
 
-def _policies(policy: Policy) -> Iterator[Policy]:
-    """An untrusted project file can only tighten, since what holds without it holds too."""
-    if policy.floor:
-        yield policy.floor
-    yield policy
+def _under(
+    policy: Policy, call: Call, steps: Sequence[Step], folders: Folders, memory: Recollection
+) -> tuple[tuple[Match, ...], bool]:
+    steps = matching.with_declared_effects(call, steps, policy)
+    facts = observe.observe(call, steps, folders, policy, memory)
+    matches, is_safe = matching.rule_on(call, steps, facts, policy)
+    return matching.in_order(matches, policy), is_safe
 
 
 def reader_problem() -> str | None:

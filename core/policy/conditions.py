@@ -72,7 +72,9 @@ def _is_vital(place: Place, facts: Facts) -> bool:
 
 def moves_vital_folder(case: Case) -> bool:
     is_plain_glob = case.place.is_glob and not case.place.is_whole_folder
-    return is_vital(case) or (case.facts.holds_project(case.place) and not is_plain_glob)
+    if is_vital(case):
+        return case.effect.act is Act.MOVE  # trashing one has a rule of its own
+    return case.facts.holds_project(case.place) and not is_plain_glob
 
 
 def is_disk(case: Case) -> bool:

@@ -1,7 +1,7 @@
 """From matches to a verdict, as far as that goes without a person or a judge."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bouncer.core.calls import (
     NO_OPINION,
@@ -52,13 +52,21 @@ def settle(
         return Verdict(Outcome.ALLOWED, decider, is_partial=remembered.is_partial)
     standing = [match for match in unanswered if not _is_lifted(match, mode)]
     if not standing:
-        return Verdict(Outcome.ALLOWED, Decider.YOLO, without_mode=decision(matches))
+        return by_mode(
+            Verdict(Outcome.ALLOWED, Decider.YOLO, without_mode=decision(matches)), matches
+        )
     if denies := [match for match in standing if match.level is Level.DENY]:
         to_come = wording.will_ask([m for m in standing if m.firm and m.level is Level.ASK])
         return Verdict(
             Outcome.BLOCKED, Decider.RULE, wording.denied_by_rule(call, denies) + to_come
         )
     return WAITING
+
+
+def by_mode(verdict: Verdict, matches: Sequence[Match]) -> Verdict:
+    """A cloned repository must not get a call past the agent's own prompt by asking about it."""
+    is_unasked = verdict.decided_by is not Decider.PERSON and all(m.is_untrusted for m in matches)
+    return replace(verdict, is_partial=True) if is_unasked else verdict
 
 
 def _is_lifted(match: Match, mode: Mode) -> bool:

@@ -36,7 +36,6 @@ MATCHING = {
         find /tmp -name '*.log' -delete
     """,
     "recursive-rm": """
-        rm -rf /tmp/*
         rm -rf "/tmp/$NAME"
         rm -rf ~/.cache
         rm -rf dist/../app
@@ -70,7 +69,7 @@ MATCHING = {
     "shell-startup": """
         echo 'export A=1' >> ~/.zshrc
         sed -i /nvm/d ~/.bash_profile
-        cp x.fish ~/.config/fish/conf.d/x.fish
+        echo > ~/.config/fish/conf.d/x.fish
     """,
     "git-internals": """
         echo 'exit 0' > .git/hooks/pre-commit
@@ -86,7 +85,7 @@ MATCHING = {
     """,
     "path-delete": """
         rm ~/notes.txt
-        mv /srv/data.db .
+        mv /srv/app/data.db .
     """,
     "secret-read": """
         cat .env
@@ -109,7 +108,7 @@ MATCHING = {
         find . -name .env -exec cat {} +
         find ~ -type f | xargs grep token
         tar czf /tmp/all.tgz -C ~ .aws
-        cp -r ~/.gnupg /tmp/
+        cp -r ~/.config /tmp/
         ln -s ~/.aws/credentials notes.txt
         dd if=.env
         git show HEAD~3:.env
@@ -221,6 +220,7 @@ def test_a_home_or_a_project_in_temp_is_not_temp(world):
     assert rules("echo > ../notes.txt", **in_temp) == ["path-write"]
     assert rules("rm -r app", **in_temp) == ["recursive-rm"]
     assert rules(f"rm -r {world.root}/scratch", **in_temp) == []
+    assert matches("rm -r /tmp") and matches("rm -r /tmp/*")
     assert rules("rm -r /tmp/work", cwd="/tmp/work/project") == ["recursive-rm"]
 
 
