@@ -91,4 +91,5 @@ def _effects(command: Command) -> Iterator[Effect]:
 def _tools(program: str) -> list[Tool]:
     if program not in _TOOLS and program.startswith(("mkfs.", "newfs_")):
         return _TOOLS["mkfs"]
-    return _TOOLS.get(program) or _TOOLS.get(program.rstrip("0123456789."), [])  # `pip3.11`
+    bare = program.rstrip("0123456789.")  # `pip3.11`
+    return _TOOLS.get(program, []) + (_TOOLS.get(bare, []) if bare != program else [])

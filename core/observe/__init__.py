@@ -2,16 +2,15 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 from bouncer.core.agents import AGENTS
-from bouncer.core.calls import MAX_PATH, UNKNOWN, Call, Recollection
+from bouncer.core.calls import Call, Recollection
 from bouncer.core.config.patterns import PathGlob
 from bouncer.core.config.policy import Policy
-from bouncer.core.effects import Act, Effect, Step
-from bouncer.core.files import decode
+from bouncer.core.effects import Act, Step
 from bouncer.core.folders import CORE, Folders
 from bouncer.core.guards.term_store import GLOBAL_NAME
 from bouncer.core.observe.links import Links
