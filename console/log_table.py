@@ -28,7 +28,7 @@ _COLUMNS = (
     Column("outcome", 9),
     Column("by", 10, 72),
     Column("what", 0),
-    Column("rules", 20, 100),
+    Column("rules", 20, 96),
     Column("then", 6, 170),
 )
 

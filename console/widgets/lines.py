@@ -1,26 +1,30 @@
 """Widgets that draw only the lines in view, however many there are."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
+from rich.segment import Segment
+from rich.style import Style as RichStyle
 from textual.binding import Binding
-from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
-from textual.visual import Visual
-from textual.widget import Widget
 
-from bouncer.console.spans import Line, styled
+from bouncer.console.spans import Line
 
 
-def strip_of(widget: Widget, line: Line, style: Style) -> Strip:
-    """One row of `widget`, which should not wrap its text."""
-    content = Content.assemble(*styled(line))
-    width = widget.size.width
-    strips = Visual.to_strips(widget, content, width, 1, style, apply_selection=False, pad=True)
-    return strips[0] if strips else Strip.blank(width, style.rich_style)
+def strip_of(line: Line, width: int, base: Style) -> Strip:
+    """Built directly: through `Content`, a screenful would hold the loop several times as long."""
+    styles = {tone: _over(base, Style.parse(tone.style)) for tone in {span.tone for span in line}}
+    strip = Strip(Segment(text, styles[tone]) for text, tone in line)
+    return strip.adjust_cell_length(width, base.rich_style)
+
+
+@lru_cache(maxsize=64)
+def _over(base: Style, style: Style) -> RichStyle:
+    return (base + style).rich_style
 
 
 class Sheet(ScrollView, can_focus=True):
@@ -47,4 +51,4 @@ class Sheet(ScrollView, can_focus=True):
     def render_line(self, y: int) -> Strip:
         index = self.scroll_offset.y + y
         line = self._lines[index] if index < len(self._lines) else []
-        return strip_of(self, line, self.visual_style)
+        return strip_of(line, self.size.width, self.visual_style)

@@ -1,7 +1,10 @@
 """The rows of the log view."""
 
+from datetime import date
+
 from textual import events
 from textual.binding import Binding
+from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -10,6 +13,7 @@ from bouncer.console.log_table import LogTable
 from bouncer.console.pager import Pager
 from bouncer.console.spans import Span, Tone
 from bouncer.console.widgets.lines import strip_of
+from bouncer.core.store.records import Record
 
 _WHEEL_ROWS = 3
 
@@ -35,6 +39,9 @@ class RecordList(Widget, can_focus=True):
         super().__init__(classes="pane")
         self.pager: Pager | None = None
         self._drawn: object = None
+        self._layout: object = None
+        self._rows: dict[str, tuple[Record, Strip]] = {}
+        self._frame: list[Strip] = []
 
     def show(self, pager: Pager) -> None:
         self.pager = pager
@@ -43,19 +50,35 @@ class RecordList(Widget, can_focus=True):
             self._drawn = drawn
             self.refresh()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._frame = self._strips(self.pager) if self.pager else []
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        pager, style = self.pager, self.visual_style
-        if not pager:
-            return strip_of(self, [], style)
-        if not (rows := pager.in_view):
+        if y < len(self._frame):
+            return self._frame[y]
+        return Strip.blank(self.size.width, self.visual_style.rich_style)
+
+    def _strips(self, pager: Pager) -> list[Strip]:
+        width, style = self.size.width, self.visual_style
+        if not (records := pager.in_view):
             empty = "No record matches." if pager.search.filter.terms else "The log is empty."
-            return strip_of(self, [Span(f" {empty}", Tone.MUTED)] if y == 0 else [], style)
-        table = LogTable(self.size.width - 2, rows[0].seq or 0)
-        line = table.header() if y == 0 else table.row(rows[y - 1]) if y <= len(rows) else []
-        is_cursor = pager.top + y - 1 == pager.cursor
-        if is_cursor:
-            style = self.get_visual_style("record-list--cursor")
-        return strip_of(self, [Span("▌" if is_cursor else " ", Tone.PRIMARY), *line], style)
+            return [strip_of([Span(f" {empty}", Tone.MUTED)], width, style)]
+        table = LogTable(width - 2, records[0].seq or 0)
+        layout = (table.header(), style, self.app.theme, date.today())
+        # Scrolling or following changes a few rows, and the others are not drawn again.
+        known = self._rows if layout == self._layout else {}
+        self._layout, self._rows = layout, {}
+        for record in records:
+            was, strip = known.get(record.id, (None, None))
+            if strip is None or was != record:
+                strip = strip_of([Span(" "), *table.row(record)], width, style)
+            self._rows[record.id] = record, strip
+        strips = [strip for _, strip in self._rows.values()]
+        if 0 <= (at := pager.cursor - pager.top) < len(records):
+            marked = [Span("▌", Tone.PRIMARY), *table.row(records[at])]
+            strips[at] = strip_of(marked, width, self.get_visual_style("record-list--cursor"))
+        return [strip_of([Span(" "), *table.header()], width, style), *strips]
 
     def action_move(self, rows: int, *, with_view: bool = False) -> None:
         if self.pager:

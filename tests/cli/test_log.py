@@ -44,7 +44,7 @@ def test_a_pipe_gets_whole_harmless_lines(world):
     assert (run("log", "-n0"), len(run("log", "-n9").splitlines())) == ("", 3)
 
 
-@pytest.mark.parametrize("width", [40, 50, 60, 72, 90, 100, 110, 130, 150, 170, 200])
+@pytest.mark.parametrize("width", [40, 50, 60, 72, 90, 96, 110, 130, 150, 170, 200])
 def test_a_table_fits_its_terminal(width):
     table = as_table(width, 1_000_000, in_colour=False)
     row = table.line(call("日" * 200, "abandoned", "no-console", rules=["r" * 50], seq=1_000_000))
