@@ -74,11 +74,16 @@ class LogTable:
         )
 
     def _line(self, cells: dict[str, Span]) -> Line:
-        line, widths = [], dict(self._widths)
+        """Neighbours of one tone share a span, since drawing costs by the span."""
+        widths = dict(self._widths)
         if "rules" in widths and not cells["rules"].text:  # most rows have none
             widths["what"] += widths.pop("rules") + len(self._gap)
+        line: Line = []
         for title, width in widths.items():
             text, tone = cells[title]
-            line += [Span(text.rjust(width) if title == "#" else fitted(text, width), tone)]
-            line += [Span(self._gap)]
-        return line[:-1]
+            cell = text.rjust(width) if title == "#" else fitted(text, width)
+            if line and (tone is line[-1].tone or not text):
+                line[-1] = Span(line[-1].text + self._gap + cell, line[-1].tone)
+            else:
+                line.append(Span(self._gap + cell if line else cell, tone))
+        return line
