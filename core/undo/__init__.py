@@ -1,0 +1,1 @@
+"""What a call would destroy, and how to bring it back."""
