@@ -1,6 +1,6 @@
 """The log at 1,000,000 records: filters, statistics, and verdicts while it is being searched.
 
-`python -m bench.log [RECORDS]`. Commands are only ruled on, never run.
+`python -m bench.log [RECORDS]`. Most of its time goes into building the index.
 """
 
 import asyncio
@@ -20,8 +20,8 @@ from bouncer.core.store import index, records, stats
 from bouncer.core.store.filters import Filter
 from bouncer.core.store.log import Log, open_log
 from bouncer.core.store.search import END, Search
-from bouncer.core.store.settings import LogSettings
-from bouncer.core.store.upkeep import upkeep
+from tests.console.driver import Person, open_console
+from tests.world import World
 
 FILTERS = (
     *("", "git", "e", "zq", "needle", "nowhere", '"git status"', "module_4242.py", "git pytest"),
@@ -90,35 +90,38 @@ async def p99_of_commits(log: Log) -> float:
     return statistics.quantiles(times, n=100)[98]
 
 
-async def search_and_scroll(path: Path) -> None:
-    for line in itertools.cycle(FILTERS):
-        search = Search(path, Filter.typed(line))
-        if page := await search.before(END, 100):
-            await search.before(page[-1].seq or 0, 100)
+async def search_and_scroll(person: Person) -> None:
+    await person.press("l")
+    for line in itertools.cycle(filter(None, FILTERS)):
+        await person.press("slash", *line, "enter", *["j"] * 5, *["pagedown"] * 5, "escape")
 
 
-async def measure(path: Path) -> None:
+async def measure(world: World) -> None:
+    path = world.folders.log
     for line in FILTERS:
         spent = await cost(Search(path, Filter.typed(line)).before(END, 100))
         print(f"first page of {line or 'everything':<28}{spent:7.1f} ms   goal: under 100")
     print(f"{'statistics':<42}{await cost(stats.gather(path)):7.1f} ms")
-    async with open_log(path) as log, upkeep(log, lambda: LogSettings(max_mib=9999), print):
+    async with open_console(world) as person:
+        log = person.gate.log
         alone = await p99_of_commits(log)
-        searching = asyncio.create_task(search_and_scroll(path))
+        searching = asyncio.create_task(search_and_scroll(person))
         beside = await p99_of_commits(log)
         searching.cancel()
         print(f"{'recording a verdict, p99':<42}{alone:7.1f} ms")
-        print(f"{'the same while searching':<42}{beside:7.1f} ms   goal: under 20")
+        print(f"{'the same while searching and scrolling':<42}{beside:7.1f} ms   goal: under 20")
         rate = 1000 / statistics.fmean([await commit(log) for _ in range(8000)])
         print(f"{'calls recorded in a second':<42}{rate:7.0f}      goal: over 1,000")
 
 
 def main(count: int = 1_000_000) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "log.db")
+        world = World(Path(folder))
+        world.configure("[log]\nmax_mib = 100_000")
+        path = world.folders.log
         asyncio.run(fill(path, count))
         print(f"{count:,} records, {path.stat().st_size / 2**20:.0f} MiB")
-        asyncio.run(measure(path))
+        asyncio.run(measure(world))
 
 
 if __name__ == "__main__":

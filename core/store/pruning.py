@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 _PAUSE_SECONDS = 0.005
 _SHRINK_TO = 0.9  # of the limit, so that pruning is not needed again at once
-_PAGES_A_STEP = 64
+_PAGES_A_STEP = 16
 _QUICK_TO_REWRITE = 32 << 20
 _INDEXED = "seq NOT IN (SELECT seq FROM backlog)"
 # A session with a record in the backlog is at work, or waiting for an answer.

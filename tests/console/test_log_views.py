@@ -1,7 +1,12 @@
 """The log, record and statistics views, by keyboard and mouse."""
 
+import time
 from dataclasses import replace
 
+import pytest
+
+from bouncer.console.views.record import RecordView
+from bouncer.console.widgets.lines import Sheet
 from bouncer.console.widgets.record_list import RecordList
 from bouncer.core.calls import Decider, Level, Mode, Outcome, Verdict
 from tests.store.samples import call
@@ -99,3 +104,19 @@ async def test_hostile_and_long_text_is_shown_faithfully(opened):
         await person.press("end")
         await person.sees("line 4999")
         assert "\x1b" not in person.screen()
+
+
+@pytest.mark.parametrize("width", [50, 120])
+async def test_the_look_of_a_record(opened, snapshot, width):
+    then = time.mktime((2026, 5, 31, 14, 0, 0, 0, 0, -1))
+    command = "git fetch origin && git push --force origin main:release/2026-05"
+    made = call(command, rules=["git-push-force", "protected-branch"], id="a1", time=then)
+    told = "The user refused this call. Open a pull request, and leave the history as it is."
+    made = made.settled(Verdict(Outcome.BLOCKED, Decider.PERSON, told), Mode.NORMAL)
+    async with opened(size=(width, 44)) as person:
+        await record(person, replace(made, answered=then + 75))
+        await person.app.push_screen(RecordView(made))
+        await person.sees("1 min 15 s")
+        sheet = person.app.screen.query_one(Sheet)
+        lines = [sheet.render_line(y).text.rstrip() for y in range(sheet.virtual_size.height)]
+    assert "\n".join(lines) == snapshot
