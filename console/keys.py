@@ -1,14 +1,83 @@
 """Key bindings. Each has a name, by which `[keys]` in the config can move it."""
 
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+
 from textual.binding import Binding
+from textual.keys import Keys, format_key, key_to_character
+
+_NAMED_KEYS = frozenset(Keys) - {Keys.Any}
+_SHOWN_AS = {"escape": "Esc", "enter": "Enter", "tab": "Tab", "pageup": "PgUp", "pagedown": "PgDn"}
 
 
 def key(keys: str, action: str, label: str, tooltip: str, name: str = "") -> Binding:
     """`label` is for the key bar, which leaves out a key without one. `tooltip` is for the help.
 
     Priority bindings run in the order typed, and those of a screen do not reach through a dialog.
-    So an action must not wait for a dialog's answer, or for slow work: see `Page.attempt`.
+    So an action must not wait for a dialog's answer, or for slow work: see `Guarded.attempt`.
     """
     return Binding(
         keys, action, label, show=bool(label), priority=True, tooltip=tooltip, id=name or action
     )
+
+
+def shown(keys: str) -> str:
+    """The first of a binding's keys, as people write it."""
+    first = keys.split(",")[0]
+    return _SHOWN_AS.get(first) or format_key(first).replace("ctrl+", "^")
+
+
+def keymap(
+    wanted: Mapping[str, str], screens: Sequence[Sequence[Binding]]
+) -> tuple[dict[str, str], list[str]]:
+    """The entries of `[keys]` that can hold, and what is wrong with the others."""
+    names = sorted({binding.id for bindings in screens for binding in bindings if binding.id})
+    moved: dict[str, str] = {}
+    problems = []
+    for written, keys in wanted.items():
+        name = written.lower().replace("-", "_")
+        if name not in names:
+            guess = "".join(f"; did you mean `{n}`?" for n in get_close_matches(name, names, 1))
+            problems.append(f"`keys.{written}` is not the name of a key{guess}")
+        elif spelled := _spelled(keys):
+            moved[name] = spelled
+        else:
+            problems.append(f'`keys.{written}` is not a key such as "y", "f2" or "ctrl+y"')
+    while clash := _clash(moved, screens):
+        name, other = clash
+        problems.append(f"`keys.{name}` is left out, since `{other}` has that key")
+        del moved[name]
+    return moved, problems
+
+
+def _spelled(keys: str) -> str | None:
+    """In Textual's names. None if one of them is no key."""
+    parts = [part.strip() for part in keys.split(",")] if keys != "," else ["comma"]
+    parts = [part.lower() if len(part) > 1 else part for part in parts]
+    if not all(part in _NAMED_KEYS or key_to_character(part) or len(part) == 1 for part in parts):
+        return None
+    return ",".join(each.key for each in Binding.make_bindings([(",".join(parts), "")]))
+
+
+def _clash(
+    moved: Mapping[str, str], screens: Iterable[Sequence[Binding]]
+) -> tuple[str, str] | None:
+    """A moved key that shares its place on some screen, and with which other."""
+    for bindings in screens:
+        taken: dict[str, str] = {}
+        for binding in sorted(bindings, key=lambda binding: binding.id in moved):
+            name = binding.id or binding.action
+            for each in moved.get(name, binding.key).split(","):
+                if taken.setdefault(each, name) != name and name in moved:
+                    return name, taken[each]
+    return None
+
+
+def bindings_of(screen: type) -> list[Binding]:
+    """The named ones, a subclass's before those that it inherits."""
+    found: dict[str, Binding] = {}
+    for kind in screen.__mro__:
+        for binding in vars(kind).get("BINDINGS", ()):
+            if isinstance(binding, Binding) and binding.id:
+                found.setdefault(binding.id, binding)
+    return list(found.values())

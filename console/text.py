@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from bouncer.core.calls import Session
+
 # Python calls these printable, but they draw nothing: fillers, joiners and variation selectors.
 _BLANK = re.compile("[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0e\uffa0\U000e0100-\U000e01ef]")
 _NOT_PLAIN = re.compile(r"[^\n -~]")
@@ -27,9 +29,25 @@ def one_line(text: str, limit: int = 300) -> str:
     return visible(text[:limit]).strip().replace("\n", " ↵ ") + ending
 
 
-def short_path(path: str) -> str:
+def short_path(path: str, limit: int | None = 300) -> str:
     home = str(Path.home())
-    return one_line("~" + path[len(home) :] if f"{path}/".startswith(f"{home}/") else path)
+    path = "~" + path[len(home) :] if f"{path}/".startswith(f"{home}/") else path
+    return one_line(path, limit or len(path))
+
+
+def session_name(session: Session) -> str:
+    return one_line(f"{session.agent} {session.id[-6:]}")
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def ago(seconds: float) -> str:
+    for unit, length in (("d", 86_400), ("h", 3_600), ("min", 60)):
+        if seconds >= length:
+            return f"{int(seconds // length)} {unit} ago"
+    return "just now"
 
 
 def clock(seconds: float) -> str:

@@ -33,8 +33,16 @@ class Ask:
     """It is the agent's own permission prompt, which only a person answers."""
     since: float = field(default_factory=time.monotonic)
 
-    def allowed(self) -> Verdict:
-        return Verdict(Outcome.ALLOWED, Decider.PERSON)
+    @property
+    def waited(self) -> float:
+        return time.monotonic() - self.since
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self.timeout - self.waited, 0)
+
+    def allowed(self, note: str = "", rewritten: Call | None = None) -> Verdict:
+        return Verdict(Outcome.ALLOWED, Decider.PERSON, rewritten=rewritten, note=note)
 
     def denied(self, reason: str = "", *, stop: bool = False) -> Verdict:
         told = wording.denied_by_person(self.call, self.matches, reason, stop=stop)

@@ -1,24 +1,53 @@
 """Which sessions are in which mode. Modes live in memory, so they end with their gate."""
 
+import time
+
 from bouncer.core.calls import Mode, Session
+
+YOLO_MODES = (Mode.YOLO, Mode.LOCAL_YOLO)
 
 
 class Modes:
+    """Throughout, no session means all of them."""
+
     def __init__(self) -> None:
         self.for_all = Mode.NORMAL
         self.by_session: dict[Session, Mode] = {}
+        # By the wall clock, which unlike the monotonic one goes on while a laptop sleeps.
+        self._ends_at: dict[Session | None, float] = {}
 
     def of(self, session: Session | None) -> Mode:
+        if self.seconds_left(session) == 0:
+            return Mode.NORMAL
         return self.by_session.get(session, self.for_all) if session else self.for_all
 
     def set(self, session: Session | None, mode: Mode) -> None:
-        """No session means all of them."""
+        self._ends_at.pop(session, None)
         if session is None:
-            self.for_all, self.by_session = mode, {}
+            self.for_all, self.by_session, self._ends_at = mode, {}, {}
         elif mode is self.for_all:
             self.by_session.pop(session, None)
         else:
             self.by_session[session] = mode
+
+    def limit(self, session: Session | None, seconds: float) -> None:
+        """The mode just set ends after this long."""
+        if session:
+            self.by_session.setdefault(session, self.for_all)
+        self._ends_at[session] = time.time() + seconds
+
+    def seconds_left(self, session: Session | None) -> float | None:
+        ends_at = self._ends_at.get(session if session in self.by_session else None)
+        return None if ends_at is None else max(ends_at - time.time(), 0)
+
+    @property
+    def limited(self) -> list[Session | None]:
+        return list(self._ends_at)
+
+    @property
+    def in_yolo(self) -> list[Session | None]:
+        modes = [(None, self.for_all), *self.by_session.items()]
+        return [session for session, mode in modes if mode in YOLO_MODES]
 
     @property
     def is_any_on(self) -> bool:

@@ -1,129 +1,207 @@
-"""Small modal screens: a reason to type, a question to answer, and the help."""
+"""Small screens over a page: a question to answer, a line to type, a choice to make."""
 
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Input, Static
+from textual.widgets import Input, Static, TextArea
 
-from bouncer.console.key_guard import WAIT
+from bouncer.console.key_guard import BURST
+from bouncer.console.keys import key
+from bouncer.console.listing.lines import Line
+from bouncer.console.screens.guarded import Guarded
 from bouncer.console.text import one_line
-from bouncer.core.calls import Session
-from bouncer.core.desk import Ask
+from bouncer.console.widgets.key_bar import Hint
+from bouncer.console.widgets.listing import Listing
+from bouncer.console.widgets.rows import Rows, Spread
 
 
-class ReasonDialog(ModalScreen[str | None]):
-    BINDINGS = [Binding("escape", "dismiss(None)")]
+class Dialog(Guarded[None], ModalScreen[None]):
+    BINDINGS = [key("escape", "back", "back", "Go back")]
+    FOLLOWS_AN_APPROVING_KEY: ClassVar[bool] = False
+    """The wait was served before it opened, so its own keys work at once."""
 
-    def __init__(self, ask: Ask) -> None:
-        super().__init__()
-        self._ask = ask
+    def __init__(self, heading: str, *, classes: str | None = None) -> None:
+        super().__init__(classes=classes)
+        self._heading = heading
+        self._opened_by_key_at = self.app.keystrokes.last_at
+        self._has_waited = self.FOLLOWS_AN_APPROVING_KEY
+        if self._has_waited:
+            self.guard.skip_wait()
 
-    def compose(self) -> ComposeResult:
-        with Vertical(classes="dialog") as dialog:
-            dialog.border_title = "Deny with a reason"
-            dialog.border_subtitle = "Enter denies · Esc goes back"
-            yield Static(Content(one_line(self._ask.call.command)), classes="subject")
-            yield Input(placeholder="What should the agent know, or do instead?")
-
-    def on_mount(self) -> None:
-        self.set_focus(self.query_one(Input))  # now, so that no quickly typed letter is lost
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.dismiss(event.value.strip())
-
-
-class KeyDialog(ModalScreen[events.Key]):
-    """Closes on any key but those that scroll, and gives that key."""
-
-    heading = ""
-    hint = ""
-
-    def text(self) -> Content:
+    def body(self) -> ComposeResult:
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
-        with VerticalScroll(classes="dialog") as dialog:
-            dialog.border_title, dialog.border_subtitle = self.heading, self.hint
-            yield Static(self.text())
+        with Vertical(classes="dialog") as box:
+            box.border_title = Content(self._heading)
+            yield from self.body()
+            yield self.key_bar
 
-    def on_key(self, event: events.Key) -> None:
-        is_modifier = event.key.startswith(("left_", "right_"))  # some terminals report them
-        if (
-            self.is_active
-            and not is_modifier
-            and event.key not in ("up", "down", "pageup", "pagedown")
-        ):
-            event.stop()
-            self.dismiss(event)
+    def on_mount(self) -> None:
+        if fields := self.query("Input, TextArea"):
+            self.set_focus(fields.first())  # now, so that no quickly typed letter is lost
+        self.draw_keys()
 
+    def start_wait(self) -> None:
+        if self._has_waited:
+            self._has_waited = False
+        else:
+            super().start_wait()
 
-class Confirmation(ModalScreen[bool]):
-    BINDINGS = [Binding("y", "dismiss(True)"), Binding("escape,n", "dismiss(False)")]
+    @property
+    def is_typing(self) -> bool:
+        return isinstance(self.focused, Input | TextArea)
 
-    def __init__(self, heading: str, text: Content, verb: str) -> None:
-        super().__init__()
-        self._heading, self._text, self._verb = heading, text, verb
+    def admits(self, event: events.Key) -> bool:
+        if self.FOLLOWS_AN_APPROVING_KEY and event.time - self._opened_by_key_at < BURST:
+            self.action_back()  # the key that opened it was the start of pasted text
+            return False
+        return super().admits(event)
 
-    def compose(self) -> ComposeResult:
-        with VerticalScroll(classes="dialog") as dialog:
-            dialog.border_title = Content(self._heading)
-            dialog.border_subtitle = Content(f"y {self._verb} · Esc goes back")
-            yield Static(self._text)
+    def is_stray(self, event: events.Key) -> bool:
+        return not self.guard.is_open(event.time) if self.is_typing else super().is_stray(event)
 
+    def note_unbound_key(self) -> None:
+        if not self.is_typing:
+            super().note_unbound_key()
 
-class YoloDialog(KeyDialog):
-    heading = "Switch YOLO on?"
-    hint = "y switches it on · any other key goes back"
+    def after_typing(self, then: Callable[[], object]) -> None:
+        """A binding runs ahead of letters that are still on their way to the focused field."""
+        (self.focused or self).call_later(then)
 
-    def __init__(self, session: Session, *, is_on_elsewhere: bool) -> None:
-        super().__init__(classes="-danger")
-        self._session = session
-        self._is_on_elsewhere = is_on_elsewhere
+    def action_back(self) -> None:
+        if self.is_active:
+            self.dismiss()
 
-    def text(self) -> Content:
-        elsewhere = "\n\nIt is on in another session: [b]o[/b] switches it off there."
-        return Content.from_markup(
-            "For [b]$session[/b] and its subagents, until you press Y again or close the console."
-            "\n\n[b $text-error]Runs without asking:[/] every call that would wait for you, those"
-            " waiting now included, and ordinary denies."
-            "\n\n[b $text-success]Still refused:[/] the always-deny set (sudo, power, disks, root"
-            " and home, bouncer itself) and commands that cannot be read."
-            "\n\nThe agent is not told. Its own prompts still come to you."
-            + (elsewhere if self._is_on_elsewhere else ""),
-            session=one_line(f"{self._session.agent} {self._session.id[-6:]}"),
-        )
+    def finish(self, work: Callable[[], Awaitable[object]]) -> None:
+        if self.is_active:
+            self.attempt(work())
+            self.dismiss()
 
 
-class QuitDialog(KeyDialog):
-    heading = "Quit?"
-    hint = "y quits · any other key goes back"
+class Confirmation(Dialog):
+    BINDINGS = [key("y", "confirm", "yes", "Confirm"), key("n", "back", "", "Go back", "decline")]
+    APPROVING = ("confirm",)
 
-    def text(self) -> Content:
-        return Content("Calls are waiting. Quitting denies them.")
+    def __init__(
+        self,
+        heading: str,
+        text: Content,
+        verb: str,
+        then: Callable[[], Awaitable[object]],
+        lines: Sequence[Line] = (),
+    ) -> None:
+        super().__init__(heading, classes="-large" if lines else None)
+        self._text, self._verb, self._then, self._lines = text, verb, then, lines
+
+    def body(self) -> ComposeResult:
+        if self._lines:
+            yield Static(self._text, classes="lead")
+            listing = Listing(self._lines)
+            listing.can_focus = True
+            yield listing
+        else:
+            yield VerticalScroll(Static(self._text))
+
+    def hints(self) -> list[Hint]:
+        return [h.labelled(self._verb) if self.approves(h.binding) else h for h in super().hints()]
+
+    def action_confirm(self) -> None:
+        self.approve(lambda: self.finish(self._then))
 
 
-class HelpDialog(KeyDialog):
-    heading = "Keys"
-    hint = "Esc goes back"
+class QuitDialog(Dialog):
+    BINDINGS = [key("y", "confirm", "yes", "Confirm"), key("n", "back", "", "Go back", "decline")]
 
-    def __init__(self, bindings: Iterable[Binding]) -> None:
-        super().__init__()
-        self._listed = [binding for binding in bindings if binding.tooltip]
+    def __init__(self, verb: str, consequence: str, leave: Callable[[], object]) -> None:
+        super().__init__(f"{verb}?")
+        self._consequence, self._leave = consequence, leave
 
-    def text(self) -> Content:
-        rows = [
-            Content.assemble(
-                (f"{self.app.get_key_display(b):>5}  ", "bold $text-accent"), b.tooltip
-            )
-            for b in self._listed
-        ]
-        note = (
-            f"\nA key that approves is ignored until the call has been in view for {WAIT:g} s,"
-            " and any stray key starts that wait again."
-        )
-        return Content("\n").join([*rows, Content.styled(note, "dim")])
+    def body(self) -> ComposeResult:
+        yield Static(Content(self._consequence))
+
+    def action_confirm(self) -> None:
+        self._leave()
+
+
+class LineDialog(Dialog):
+    """One line of text about a call."""
+
+    BINDINGS = [key("enter", "submit", "send", "Send the text")]
+
+    def __init__(
+        self, heading: str, subject: str, question: str, then: Callable[[str], object]
+    ) -> None:
+        super().__init__(heading)
+        self._subject, self._then = subject, then
+        self._input = Input(placeholder=question)
+
+    def body(self) -> ComposeResult:
+        yield Static(Content(one_line(self._subject)), classes="lead subject")
+        yield self._input
+
+    def action_submit(self) -> None:
+        self.after_typing(self._submit)
+
+    def _submit(self) -> None:
+        if self.is_active:
+            self._then(self._input.value.strip())
+            self.dismiss()
+
+
+class NoteDialog(LineDialog):
+    APPROVING = ("submit",)
+    FOLLOWS_AN_APPROVING_KEY = True
+
+
+class Picker(Dialog):
+    """One of a few values, each with a description."""
+
+    BINDINGS = [key("enter", "submit", "choose", "Choose the selected value")]
+    APPROVING = ("submit",)
+    FOLLOWS_AN_APPROVING_KEY = True
+
+    def __init__(
+        self,
+        heading: str,
+        choices: Mapping[str, str],
+        current: str,
+        then: Callable[[str], Awaitable[object]],
+    ) -> None:
+        super().__init__(heading)
+        self._choices, self._current, self._then = choices, current, then
+        self._rows = Rows[str]("")
+        self._about = Static(id="about")
+
+    def body(self) -> ComposeResult:
+        yield self._rows
+        yield self._about
+
+    def on_mount(self) -> None:
+        self._rows.show({value: self._row(value) for value in self._choices})
+        if self._current in self._choices:
+            self._rows.highlighted = self._rows.items.index(self._current)
+        self.set_focus(self._rows)
+
+    def _row(self, value: str) -> Spread:
+        return Spread(Content(f"{'●' if value == self._current else '○'} {value}"))
+
+    def on_option_list_option_highlighted(self) -> None:
+        self._about.update(Content(self._choices.get(self._rows.selected or "", "")))
+
+    def on_option_list_option_selected(self) -> None:
+        self.app.press_named(self, "submit")
+
+    def action_submit(self) -> None:
+        self.after_typing(self._submit)
+
+    def _submit(self) -> None:
+        if (value := self._rows.selected) is None or value == self._current:
+            self.action_back()
+        else:
+            self.finish(lambda: self._then(value))

@@ -1,109 +1,151 @@
-"""The selected call, with the parts that matched marked in place and listed below it."""
+"""The selected call, whole, with the parts that matched marked in place and listed below it."""
 
-import time
-from collections.abc import Iterator
+import asyncio
+import math
 
 from textual.app import ComposeResult
-from textual.containers import Vertical, VerticalScroll
+from textual.containers import Vertical
 from textual.content import Content
+from textual.message import Message
 from textual.widgets import Static
 
-from bouncer.console.text import clock, one_line, short_path, visible
+from bouncer.console.listing import calls
+from bouncer.console.listing.lines import Line
+from bouncer.console.text import clock, counted, one_line, short_path
+from bouncer.console.widgets.listing import Listing
+from bouncer.console.widgets.queue import URGENT_SECONDS
 from bouncer.core.desk import Ask
 
-# Laying out more would hold up the loop that the gate shares.
-MAX_CHARACTERS = 20_000
-MAX_LINES = 500
-MAX_LISTED = 50
-
-_MARK = "bold underline $text-warning on $warning 15%"
-_IDLE = Content.from_markup(
-    "[b]Nothing is waiting.[/b]\n\n"
-    "[dim]Harmless calls pass unnoticed. One that needs you\nappears here, with a bell.[/dim]\n\n"
-    "Connect an agent: [$text-primary]bouncer install claude[/] or [$text-primary]pi[/]\n"
-    "Press [b $text-accent]D[/] for a demo, which runs nothing."
-)
+_BAR_WIDTH = 12
+_MAX_SPELLED_OUT = 200
+"""More matches than this are listed in brief, whatever the room."""
 
 
 class CallPane(Vertical):
-    BORDER_TITLE = "Call"
+    class Shown(Message):
+        """What the pane shows is whole now, and about to be painted."""
 
     def __init__(self) -> None:
-        super().__init__(classes="-idle")
+        super().__init__(classes="pane")
         self.ask: Ask | None = None
+        self._is_reading = False
+        self._origin, self._prompt = Static(id="origin"), Static(id="prompt")
+        self._command, self._matches = Listing(id="command"), Listing(id="matches")
+        self._preview = Static(id="preview")
+        self._spelled_out: list[Line] = []
+        self._brief: list[Line] = []
 
     def compose(self) -> ComposeResult:
-        yield Static(_IDLE, id="idle")
-        yield Static(id="origin")
-        with VerticalScroll(id="command-scroll", can_focus=False):
-            yield Static(id="command")
-        with VerticalScroll(id="matches-scroll", can_focus=False):
-            yield Static(id="matches")
+        yield self._origin
+        yield self._prompt
+        yield Vertical(self._command, self._matches, id="listings")
+        yield self._preview
 
-    def show(self, ask: Ask | None) -> None:
-        self.border_subtitle = _countdown(ask) if ask else ""
-        if ask is self.ask:
-            return
-        self.ask = ask
-        self.set_class(ask is None, "-idle")
+    def show(self, ask: Ask | None, last_prompt: str, *, is_held: bool) -> None:
+        if ask is not self.ask:
+            self.ask = ask
+            self.workers.cancel_group(self, "lines")
+            self.show_preview(Content())
+            if ask:
+                self._start(ask, last_prompt)
         if ask:
-            self.query_one("#origin", Static).update(_origin(ask))
-            self.query_one("#command", Static).update(Content.assemble(*_command(ask)))
-            self.query_one("#matches", Static).update(Content("\n").join(_matches(ask)))
-            for scroll in self.query(VerticalScroll):
-                scroll.scroll_home(animate=False)
+            self.border_subtitle = _countdown(ask, is_held=is_held)
+            self.set_class(is_held, "-held")
+
+    def show_preview(self, consequences: Content) -> None:
+        """What would follow from the call in view, beside its matches."""
+        self._preview.update(consequences)
+        self._preview.display = bool(consequences)
+
+    def _start(self, ask: Ask, last_prompt: str) -> None:
+        self._origin.update(_origin(ask))
+        self._prompt.update(Content.assemble(("You asked: ", "dim"), one_line(last_prompt, 600)))
+        self._prompt.display = bool(last_prompt)
+        self._brief = calls.brief_lines_of_matches(ask.matches)
+        self._spelled_out = self._brief
+        if len(ask.matches) <= _MAX_SPELLED_OUT:
+            self._spelled_out = calls.lines_of_matches(ask.matches, with_source=not ask.is_mirror)
+        self._matches.show(self._spelled_out)
+        self._is_reading = not calls.is_quick(ask.call)
+        if self._is_reading:
+            self._command.show([Line("Reading…", style="dim")])
+            self.run_worker(self._read(ask), group="lines")
+        else:
+            self._command.show(calls.lines_of_call(ask.call, ask.matches))
+        self._share_rows()
+
+    async def _read(self, ask: Ask) -> None:
+        lines = await asyncio.to_thread(calls.lines_of_call, ask.call, ask.matches)
+        self._is_reading = False
+        self._command.show(lines)
+
+    def on_listing_wrapped(self) -> None:
+        self._share_rows()
+        if self.is_ready:
+            self.post_message(self.Shown())
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._share_rows)
+
+    def _share_rows(self) -> None:
+        """The matches get their rows first, so that no length of call can push them out of view."""
+        if not (self.ask and self._matches.size.width):
+            return
+        room = self.query_one("#listings").size.height - self._command.styles.margin.height
+        needed = len(self._command.rows)
+        for_matches = max(room - min(needed, max(room // 3, 1)), 1)
+        fits = self._spelled_out is self._brief or (
+            self._matches.height_of(self._spelled_out) <= for_matches
+        )
+        # One match always keeps its sentence: there is no other that it could push out of view.
+        lines = self._spelled_out if fits or len(self._brief) == 1 else self._brief
+        if lines is not self._matches.lines:
+            self._matches.show(lines)
+        listed = min(len(self._matches.rows) or for_matches, for_matches)
+        self._command.styles.height = max(min(needed, room - listed), 1)
+        self.border_title = _title(self.ask, needed if needed > room - listed else 0)
+
+    @property
+    def is_ready(self) -> bool:
+        return not (self._is_reading or self._command.is_wrapping or self._matches.is_wrapping)
 
     @property
     def is_cramped(self) -> bool:
-        """There is a call, and no room for its origin, a line of it and a match."""
-        return self.ask is not None and (self.size.height < 3 or self.size.width < 20)
+        """There is a call, and no room for a line of it and a match."""
+        return self.ask is not None and (
+            self.query_one("#listings").size.height < 2 or self.size.width < 20
+        )
 
     def scroll_pages(self, pages: int) -> None:
-        for scroll in self.query(VerticalScroll):
-            scroll.scroll_relative(y=pages * max(1, scroll.size.height - 1), animate=False)
+        for listing in (self._command, self._matches):
+            listing.scroll_relative(y=pages * max(1, listing.size.height - 1), animate=False)
 
 
-def _countdown(ask: Ask) -> str:
-    left = ask.timeout - (time.monotonic() - ask.since)
-    return "or answer in the agent" if ask.is_mirror else f"denied in {clock(left)}"
+def _title(ask: Ask, rows_to_scroll: int) -> Content:
+    title = Content("The agent's own prompt" if ask.is_mirror else "Call")
+    if len(ask.matches) > 1:
+        title += f" · {counted(len(ask.matches), 'match', 'matches')}"
+    if rows_to_scroll:
+        title += Content.styled(f" · {rows_to_scroll:,} rows, PgDn", "$text-warning")
+    return title
+
+
+def _countdown(ask: Ask, *, is_held: bool) -> Content:
+    if is_held or ask.is_mirror:
+        return Content("the judge is thinking" if is_held else "or answer in the agent")
+    full = math.ceil(_BAR_WIDTH * ask.seconds_left / ask.timeout) if ask.timeout > 0 else 0
+    colour = "$text-error" if ask.seconds_left < URGENT_SECONDS else "$text-warning"
+    return Content.assemble(
+        ("━" * full, colour),
+        ("┄" * (_BAR_WIDTH - full), "dim"),
+        f" denied in {clock(ask.seconds_left)}",
+    )
 
 
 def _origin(ask: Ask) -> Content:
     call = ask.call
     who = f"{call.session.agent} ({call.subagent})" if call.subagent else call.session.agent
+    where = f"{one_line(call.cwd)} (remote)" if call.is_remote else short_path(call.cwd)
     return Content.assemble(
-        (one_line(who), "bold $text-primary"),
-        (f" · {one_line(call.tool)} · {short_path(call.cwd)}", "dim"),
+        (one_line(who), "bold $text-primary"), (f" · {one_line(call.tool)} · {where}", "dim")
     )
-
-
-def _command(ask: Ask) -> Iterator[str | tuple[str, str]]:
-    call = ask.call
-    whole = f"{call.command}\n\n{call.written}" if call.written else call.command
-    text, position = "\n".join(whole[:MAX_CHARACTERS].split("\n")[:MAX_LINES]), 0
-    if hidden := len(whole) - len(text):
-        yield (
-            f"Too long to show: the last {hidden:,} characters are left out.\n",
-            "bold $text-error",
-        )
-    for start, end in sorted(match.span for match in ask.matches if match.span):
-        start = max(start, position)
-        yield visible(text[position:start])
-        yield visible(text[start:end]), _MARK
-        position = max(position, end)
-    yield visible(text[position:])
-
-
-def _matches(ask: Ask) -> Iterator[Content]:
-    matches = ask.matches
-    for number, match in enumerate(matches[:MAX_LISTED], start=1):
-        count = f"  {number} of {len(matches)}" if len(matches) > 1 else ""
-        yield Content.assemble(
-            (f" {match.level.upper()} ", "bold reverse $text-warning"),
-            (f" {match.rule}", "bold"),
-            (count, "dim"),
-            f"  {visible(match.summary)}",
-        )
-        if not ask.is_mirror:
-            unpadded = " ".join(match.source.split())
-            yield Content.assemble("      ", (one_line(unpadded), "$text-warning"))

@@ -1,52 +1,89 @@
 """What the session in view has done since it started, newest first."""
 
-from textual.app import ComposeResult
-from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widgets import Static
 
 from bouncer.console.summaries import summarise
-from bouncer.console.text import one_line
+from bouncer.console.text import one_line, session_name
+from bouncer.console.widgets.rows import Rows, Spread
 from bouncer.core.calls import Session
-from bouncer.core.store.log import History
+from bouncer.core.store.log import Log
 from bouncer.core.store.records import Record
 
-ROWS = 60
+PAGE = 60
 
-_COLOURS = {
-    "allowed": "$text-success",
-    "blocked": "$text-error",
-    "stopped": "$text-error",
-    "fault": "$text-error",
-    "waiting": "$text-warning",
-    "deferred": "$text-warning",
-    "mode": "$text-accent",
-    "prompt": "$text-primary",
+_LOOKS = {
+    "allowed": ("✓", "$text-success"),
+    "blocked": ("✗", "$text-error"),
+    "stopped": ("■", "$text-error"),
+    "fault": ("!", "$text-error"),
+    "waiting": ("?", "$text-warning"),
+    "deferred": ("→", "$text-warning"),
+    "mode": ("◆", "$text-secondary"),
+    "prompt": ("»", "$text-primary"),
 }
+_INDENT = " " * 8
 
 
-class HistoryPane(VerticalScroll, can_focus=False):
-    BORDER_TITLE = "History"
-    _shown: History | None = None
+class HistoryPane(Rows[str]):
+    """Its items are the ids of records."""
 
-    def compose(self) -> ComposeResult:
-        yield Static(Content.styled("No agent has been heard from yet.", "dim"))
+    def __init__(self) -> None:
+        super().__init__("History", empty="No agent has been heard from yet.")
+        self.session: Session | None = None
+        self._limit = PAGE
+        self._records: dict[str, Record] = {}
+        self._drawn: dict[str, Spread] = {}
 
-    def show(self, session: Session, history: History) -> None:
-        if history == self._shown:
+    @property
+    def record(self) -> Record | None:
+        """The one that the person has selected."""
+        return self._records.get(self.selected or "") if self.has_focus else None
+
+    @property
+    def wants_more(self) -> bool:
+        return len(self.items) >= self._limit and self.max_scroll_y - self.scroll_y < PAGE // 4
+
+    async def follow(self, log: Log, session: Session) -> None:
+        if session != self.session or not (self.has_focus or self.scroll_y):
+            self._limit = PAGE
+        elif self.wants_more:
+            self._limit += PAGE
+        history = await log.history(session, self._limit)
+        if not self.is_attached:
             return
-        self._shown = history
-        self.border_title = Content(f"History · {one_line(f'{session.agent} {session.id[-6:]}')}")
+        self._drawn = {
+            record.id: self._drawn[record.id]
+            if self._records.get(record.id) == record
+            else _row(record)
+            for record in history.latest
+        }
+        self.session, self._records = session, {record.id: record for record in history.latest}
+        is_at_rest = not (self.has_focus or self.scroll_y)
+        self.show(self._drawn)
+        if is_at_rest and self.items:
+            self.highlighted = 0
+        self.border_title = Content(f"History · {session_name(session)}")
         self.border_subtitle = f"calls: {history.calls} · asked: {history.asked}"
-        self.query_one(Static).update(Content("\n").join(map(_row, history.latest)))
+
+    def on_blur(self) -> None:
+        if self.screen.is_active and self.app.app_focus:
+            self.scroll_home(animate=False)
 
 
-def _row(record: Record) -> Content:
+def _row(record: Record) -> Spread:
     summary = summarise(record, "%H:%M")
-    is_quiet = record.decided_by == "none" and record.outcome == "allowed"
-    row = Content.assemble(
-        (summary.time + " ", "dim"),
-        (f"{summary.status:<7} ", "dim" if is_quiet else _COLOURS.get(summary.status, "dim")),
-        (summary.subject, "dim" if is_quiet else ""),
+    sign, colour = _LOOKS.get(summary.status, ("·", "dim"))
+    result = Content.styled(record.result or "", "$text-error" if record.result == "failed" else "dim")
+    time = Content.styled(summary.time + " ", "dim")
+    if record.type == "prompt" and summary.status == "prompt":
+        return Spread(time + Content.styled(f"{sign} {summary.subject}", colour))
+    if record.outcome is None:
+        return Spread(time + Content.styled(f"{sign} {summary.status} {summary.subject}", colour))
+    if record.decided_by == "none" and record.outcome == "allowed":
+        return Spread(time + Content.styled(f"· {summary.subject}", "$text-muted"), result)
+    decider = "" if record.decided_by == "none" else f" by {record.decided_by}"
+    why = record.reason if record.type == "prompt" else ", ".join(record.rules)
+    below = Content.assemble(
+        _INDENT, (summary.status, colour), (f"{decider} · {one_line(why or '')}", "dim")
     )
-    return row + Content.styled(f"\n{'':14}└ {summary.cause}", "dim") if summary.cause else row
+    return Spread(Content.assemble(time, (sign, f"bold {colour}"), f" {summary.subject}"), result, below)

@@ -1,24 +1,50 @@
 """The footer: the keys, greyed out while they would do nothing, and word of an ignored one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from textual.binding import Binding
 from textual.content import Content
 from textual.geometry import Size
 from textual.widget import Widget
 
+from bouncer.console import keys
+
 _GAP = Content("  ")
+_ALWAYS_SHOWN = ("back", "help", "quit")
+_ONE_LINE_FROM = 108
+
+
+class Hint(NamedTuple):
+    binding: Binding
+    works: bool
+
+    def labelled(self, label: str) -> "Hint":
+        return self._replace(binding=replace(self.binding, description=label))
+
+    @property
+    def content(self) -> Content:
+        return Content.assemble(
+            (keys.shown(self.binding.key), "bold $text-accent" if self.works else "dim"),
+            (f" {self.binding.description}", "" if self.works else "dim"),
+        ).stylize(f"@click=app.press({self.binding.key.split(',')[0]!r})")
 
 
 class KeyBar(Widget):
-    _keys: Sequence[tuple[Binding, bool]] = ()
+    ALLOW_SELECT = False
+    _hints: Sequence[Hint] = ()
     _note = ""
 
-    def show(self, keys: Sequence[tuple[Binding, bool]], note: str) -> None:
-        """Each key comes with whether it works just now."""
-        if (keys, note) != (self._keys, self._note):
-            self._keys, self._note = keys, note
-            self.refresh(layout=True)
+    def on_mount(self) -> None:
+        self.auto_links = False
+
+    def show(self, hints: Sequence[Hint], note: str) -> None:
+        """The most useful come first: those that do not fit are left to the help."""
+        if (hints, note) != (self._hints, self._note):
+            height = len(self._lines(self.size.width))
+            self._hints, self._note = hints, note
+            self.refresh(layout=not self.size or len(self._lines(self.size.width)) != height)
 
     def render(self) -> Content:
         return Content("\n").join(self._lines(self.size.width))
@@ -27,15 +53,20 @@ class KeyBar(Widget):
         return len(self._lines(width))
 
     def _lines(self, width: int) -> list[Content]:
-        """Wrapped here, so that no key is parted from its label."""
-        lines: list[Content] = []
-        for key, works in self._keys:
-            label = Content.assemble(
-                (self.app.get_key_display(key), "bold $text-accent" if works else "dim"),
-                (f" {key.description}", "" if works else "dim"),
-            )
-            if lines and (joined := lines[-1] + _GAP + label).cell_length <= width:
-                lines[-1] = joined
-            else:
-                lines.append(label)
+        first = [hint.content for hint in self._hints if hint.binding.id not in _ALWAYS_SHOWN]
+        last = [h.content for name in _ALWAYS_SHOWN for h in self._hints if h.binding.id == name]
+        room = 1 if width >= _ONE_LINE_FROM else 2
+        while len(lines := _wrapped([*first, *last], width)) > room and first:
+            first.pop()
         return [Content.styled(self._note, "bold $text-warning"), *lines] if self._note else lines
+
+
+def _wrapped(labels: Sequence[Content], width: int) -> list[Content]:
+    """So that no key is parted from its label."""
+    lines: list[Content] = []
+    for label in labels:
+        if lines and lines[-1].cell_length + _GAP.cell_length + label.cell_length <= width:
+            lines[-1] += _GAP + label
+        else:
+            lines.append(label)
+    return lines

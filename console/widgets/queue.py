@@ -1,49 +1,63 @@
-"""The calls that wait, oldest first. The selection follows a call, never a row number."""
+"""The calls that wait, oldest first."""
 
 import posixpath
-import time
 
 from textual.content import Content
-from textual.widgets import OptionList
-from textual.widgets.option_list import Option
 
 from bouncer.console.text import clock, one_line
-from bouncer.core.calls import Kind
-from bouncer.core.desk import Ask
+from bouncer.console.widgets.rows import Rows, Spread
+from bouncer.core.calls import Call, Kind
+from bouncer.core.desk import Ask, Desk
+
+URGENT_SECONDS = 30
+_WHO_WIDTH = 28
 
 
-class Queue(OptionList, can_focus=False):
-    BORDER_TITLE = "Queue"
-
+class Queue(Rows[Ask], can_focus=False):
     def __init__(self) -> None:
-        super().__init__()
-        self.asks: list[Ask] = []
-        self.selected: Ask | None = None
+        super().__init__("Queue")
 
-    def show(self, asks: list[Ask]) -> None:
-        if self.selected not in asks:
-            later = [ask for ask in asks if self.selected and ask.since >= self.selected.since]
-            self.selected = next(iter(later or asks), None)
-        self.asks = asks
-        self.display = bool(asks)
-        self.set_options(Option(_row(ask, ask is self.selected), ask.id) for ask in asks)
-        self.highlighted = asks.index(self.selected) if self.selected else None
+    def follow(self, desk: Desk, select: Ask | None = None) -> None:
+        asks, selected = desk.asks, select or self.selected
+        if selected not in asks:
+            later = [ask for ask in asks if selected and ask.since >= selected.since]
+            selected = next(iter(later or asks), None)
+        who = {ask: _who(ask.call) for ask in asks}
+        width = min(max((each.cell_length for each in who.values()), default=0), _WHO_WIDTH)
+        self.show(
+            {
+                ask: Spread(
+                    Content.assemble(
+                        ("▶ " if ask is selected else "  ", "$text-accent"),
+                        who[ask].truncate(width, ellipsis=True, pad=True),
+                        "  " + subject(ask.call),
+                    ),
+                    _times(ask, is_held=desk.is_held(ask)),
+                )
+                for ask in asks
+            }
+        )
+        self.highlighted = asks.index(selected) if selected else None
+        self.border_subtitle = "waited · left"
+        self.set_class(len(asks) < 2, "-single")
 
-    def move(self, rows: int) -> None:
-        if self.selected:
-            index = self.asks.index(self.selected) + rows
-            self.selected = self.asks[max(0, min(index, len(self.asks) - 1))]
 
-    def select(self, ask_id: str | None) -> None:
-        self.selected = next((ask for ask in self.asks if ask.id == ask_id), self.selected)
+def subject(call: Call) -> str:
+    if call.kind is Kind.SHELL:
+        return one_line(call.command)
+    return one_line(f"{call.tool} {call.command[:1_000].removeprefix(call.cwd + '/')}")
 
 
-def _row(ask: Ask, is_selected: bool) -> Content:
-    call = ask.call
-    subject = call.command if call.kind is Kind.SHELL else f"{call.tool} {call.command[:300]}"
-    return Content.assemble(
-        "▶ " if is_selected else "  ",
-        (clock(time.monotonic() - ask.since) + " ", "dim"),
-        (one_line(f"{call.session.agent} {posixpath.basename(call.cwd)}", 24), "$text-primary"),
-        "  " + one_line(subject),
-    )
+def _who(call: Call) -> Content:
+    agent = f"{call.session.agent}/{call.subagent}" if call.subagent else call.session.agent
+    project = posixpath.basename(call.cwd)
+    return Content.assemble((one_line(agent, 16), "$text-primary"), (f" {one_line(project)}", "dim"))
+
+
+def _times(ask: Ask, *, is_held: bool) -> Content:
+    if is_held or ask.is_mirror:
+        left = Content.styled("judge" if is_held else "agent", "$text-secondary")
+    else:
+        is_urgent = ask.seconds_left < URGENT_SECONDS
+        left = Content.styled(clock(ask.seconds_left), "bold $text-error" if is_urgent else "")
+    return Content.styled(f"{clock(ask.waited)} · ", "dim") + left

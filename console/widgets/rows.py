@@ -1,14 +1,44 @@
 """A list whose selection follows an item, never a row number."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from textual.binding import Binding
 from textual.content import Content
+from textual.css.styles import RulesMap
+from textual.strip import Strip
+from textual.style import Style
+from textual.visual import RenderOptions, Visual
 from textual.widgets import OptionList
 from textual.widgets.option_list import Option
 
 T = TypeVar("T")
+
+
+@dataclass
+class Spread(Visual):
+    """A row whose left part gives way to its right part, with an optional line below."""
+
+    left: Content
+    right: Content = field(default_factory=Content)
+    below: Content | None = None
+
+    def render_strips(
+        self, width: int, height: int | None, style: Style, options: RenderOptions
+    ) -> list[Strip]:
+        right = Content(" ") + self.right if self.right else self.right
+        room = max(width - right.cell_length, 1)
+        content = self.left.truncate(room, ellipsis=True, pad=True) + right
+        if self.below:
+            content = Content("\n").join([content, self.below])
+        return content.render_strips(width, height, style, options)
+
+    def get_optimal_width(self, rules: RulesMap, container_width: int) -> int:
+        return container_width
+
+    def get_height(self, rules: RulesMap, width: int) -> int:
+        return 2 if self.below else 1
 
 
 class Rows(OptionList, Generic[T]):
@@ -20,7 +50,7 @@ class Rows(OptionList, Generic[T]):
         super().__init__(id=id, classes="pane rows")
         self.border_title = Content(title)
         self._empty = Option(Content.styled(empty, "dim"), disabled=True)
-        self._rows: Mapping[T, Content] | None = None
+        self._rows: Mapping[T, Content | Spread] | None = None
         self.items: list[T] = []
 
     @property
@@ -28,20 +58,29 @@ class Rows(OptionList, Generic[T]):
         index = self.highlighted
         return self.items[index] if index is not None and index < len(self.items) else None
 
-    def show(self, rows: Mapping[T, Content]) -> None:
+    def show(self, rows: Mapping[T, Content | Spread]) -> None:
         shown, self._rows = self._rows, rows
+        self.set_class(not rows, "-empty")
         if shown and list(rows) == self.items:
             for index, (item, row) in enumerate(rows.items()):
-                if not row.is_same(shown[item]):
+                if not _is_same(row, shown[item]):
                     self.replace_option_prompt_at_index(index, row)
         elif rows or shown != rows:
             self._replace(rows)
 
-    def _replace(self, rows: Mapping[T, Content]) -> None:
-        selected, index = self.selected, self.highlighted or 0
+    def _replace(self, rows: Mapping[T, Content | Spread]) -> None:
+        selected, index, scrolled = self.selected, self.highlighted or 0, self.scroll_y
         self.items = list(rows)
         self.set_options([Option(row) for row in rows.values()] or [self._empty])
+        self.scroll_to(y=scrolled, animate=False, immediate=True)
         if selected is not None and selected in rows:
             self.highlighted = self.items.index(selected)
         elif rows:
             self.highlighted = min(index, len(rows) - 1)
+
+
+def _is_same(row: Content | Spread, other: Content | Spread) -> bool:
+    """`==` on a `Content` leaves out its styles."""
+    if isinstance(row, Content) and isinstance(other, Content):
+        return row.is_same(other)
+    return row == other

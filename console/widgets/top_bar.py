@@ -1,30 +1,59 @@
-"""The header: how many calls wait, and the mode."""
+"""The header: where you are, how many calls wait, and the mode."""
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
+from textual.content import Content
 from textual.widgets import Static
 
+from bouncer.console.text import clock, counted, one_line
 from bouncer.core.calls import Mode, Session
+from bouncer.core.gate import Gate
 from bouncer.core.modes import Modes
+
+MODE_NAMES = {
+    Mode.NORMAL: "normal",
+    Mode.AUTO: "AUTO",
+    Mode.YOLO: "YOLO",
+    Mode.LOCAL_YOLO: "LOCAL YOLO",
+}
 
 
 class TopBar(Horizontal):
+    def __init__(self) -> None:
+        super().__init__()
+        self._parts = {name: Static(id=name) for name in ("waiting", "place", "mode")}
+
     def compose(self) -> ComposeResult:
         yield Static("bouncer", id="name")
-        yield Static(id="waiting", markup=False)
-        yield Static(id="mode", markup=False)
+        yield from self._parts.values()
 
-    def show(self, waiting: int, modes: Modes, session: Session | None) -> None:
-        self.query_one("#waiting", Static).update(f"{waiting} waiting" if waiting else "all quiet")
-        self.query_one("#mode", Static).update(_mode(modes, session))
+    def show(self, gate: Gate, session: Session | None, place: str) -> None:
+        waiting, modes = len(gate.desk.asks), gate.modes
+        is_paused = session in gate.auto.paused and modes.of(session) is Mode.AUTO
+        texts = {
+            "waiting": f"{waiting} waiting" if waiting else "all quiet",
+            "place": one_line(place),
+            "mode": "AUTO: paused" if is_paused and not modes.in_yolo else _mode(modes, session),
+        }
+        for name, text in texts.items():
+            if self._parts[name].content != text:
+                self._parts[name].update(Content(text))
         self.set_class(waiting > 0, "-needed")
-        self.set_class(modes.is_any_on, "-yolo")
+        self.set_class(bool(modes.in_yolo), "-yolo")
+        self.set_class(modes.of(session) is Mode.AUTO and not modes.in_yolo, "-auto")
 
 
 def _mode(modes: Modes, session: Session | None) -> str:
-    if modes.for_all is Mode.YOLO:
-        return "YOLO: all sessions"
-    others = len(modes.by_session.keys() - {session})
-    if modes.of(session) is Mode.YOLO:
-        return f"YOLO: this session and {others} more" if others else "YOLO: this session"
-    return f"YOLO: {others} other session{'s' * (others > 1)}" if others else "mode: normal"
+    """YOLO anywhere comes before all else."""
+    mode = modes.of(session)
+    if modes.in_yolo and mode not in (Mode.YOLO, Mode.LOCAL_YOLO):
+        if None in modes.in_yolo:
+            return "YOLO: other sessions"
+        return f"YOLO: {counted(len(modes.in_yolo), 'other session')}"
+    if mode is Mode.NORMAL:
+        return "mode: normal"
+    whom = "this session" if session in modes.by_session else "all sessions"
+    if session in modes.in_yolo and len(modes.in_yolo) > 1:
+        whom += f" and {len(modes.in_yolo) - 1} more"
+    left = modes.seconds_left(session)
+    return f"{MODE_NAMES[mode]}: {whom}" + ("" if left is None else f" {clock(left)}")

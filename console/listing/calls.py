@@ -1,0 +1,85 @@
+"""The lines of a call, and of its matches."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from textual.content import Content, Span
+
+from bouncer.console.listing import diffs
+from bouncer.console.listing.lines import Line, numbered
+from bouncer.console.listing.syntax import json_spans, shell_spans
+from bouncer.console.text import one_line, visible
+from bouncer.core.calls import Call, Kind, Level, Match
+
+MARK = "bold underline $text-warning on $warning 18%"
+_QUICK = 2_000
+
+
+def is_quick(call: Call) -> bool:
+    """Its lines can be made without the disk, and without holding up the loop."""
+    return call.kind not in (Kind.READ, Kind.SEARCH) and not (
+        call.changes or len(call.command) > _QUICK
+    )
+
+
+def lines_of_call(call: Call, matches: Sequence[Match]) -> list[Line]:
+    if call.kind is Kind.SHELL:
+        marks = [Span(*match.span, MARK) for match in matches if match.span]
+        lines = numbered(call.command, [*shell_spans(call.command), *marks])
+        return lines if len(lines) > 1 else [lines[0]._replace(gutter="$")]
+    if call.changes:
+        changes = (diffs.lines_of_change(each, is_remote=call.is_remote) for each in call.changes)
+        return [line for change in changes for line in (Line(""), *change)][1:]
+    if call.kind is Kind.READ:
+        return list(diffs.heading(call.command, is_remote=call.is_remote))
+    return list(_arguments(call))
+
+
+def _arguments(call: Call) -> Iterator[Line]:
+    yield Line(one_line(call.tool), style="bold")
+    text = call.command
+    with suppress(ValueError, RecursionError):
+        text = json.dumps(json.loads(text), indent=2, ensure_ascii=False)
+    yield from (line._replace(gutter="") for line in numbered(text, json_spans(text)))
+    for path in call.searched:
+        yield from diffs.heading(path, is_remote=call.is_remote)
+    if call.description:
+        yield Line(f"Its server says: {one_line(call.description)}", style="italic $text-muted")
+
+
+def lines_of_matches(matches: Sequence[Match], *, with_source: bool = True) -> list[Line]:
+    lines = []
+    for number, match in enumerate(matches, start=1):
+        count = f"  {number} of {len(matches)}" if len(matches) > 1 else ""
+        warning = "  cannot be undone" if match.irreversible else ""
+        title = Content.assemble(
+            (one_line(match.rule), "bold"), (count, "dim"), (warning, "$text-error")
+        )
+        colour = "$text-error" if match.level is Level.DENY else "$text-warning"
+        lines.append(Line.of(title, f" {match.level.upper()} ", f"bold reverse {colour}"))
+        if with_source and match.source:
+            lines.append(Line(_unpadded(match), style=colour))
+        lines.append(Line(one_line(match.summary, 1_000)))
+        lines += [Line(visible(" ".join(note.split())), style="dim") for note in match.notes]
+    return lines
+
+
+def brief_lines_of_matches(matches: Sequence[Match]) -> list[Line]:
+    """For a pane with no room for more."""
+    return [
+        Line.of(
+            Content.assemble(
+                (one_line(match.rule), "bold"),
+                (f" {number} of {len(matches)} " if len(matches) > 1 else " ", "dim"),
+                (_unpadded(match), "$text-warning"),
+            ),
+            f" {match.level.upper()} ",
+            "bold reverse $text-warning",
+        )
+        for number, match in enumerate(matches, start=1)
+    ]
+
+
+def _unpadded(match: Match) -> str:
+    return one_line(" ".join(match.source.split()))

@@ -1,0 +1,91 @@
+"""Wrapped, scrollable lines. Only the rows in view are ever drawn."""
+
+import asyncio
+from collections.abc import Sequence
+
+from textual.content import Content
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+from textual.visual import Visual
+
+from bouncer.console.listing.lines import Line, Row, wrapped
+
+_QUICK = 20_000
+"""Characters that can be wrapped without holding up the loop."""
+
+
+class Listing(ScrollView, can_focus=False):
+    class Wrapped(Message):
+        """The rows have changed, and are about to be painted."""
+
+    def __init__(self, lines: Sequence[Line] = (), *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.lines = lines
+        self.rows: list[Row] = []
+        self.is_wrapping = False
+        self._gutter = self._width = 0
+
+    def show(self, lines: Sequence[Line]) -> None:
+        self.lines, self.rows = lines, []
+        self.scroll_home(animate=False, immediate=True)
+        self._wrap()
+
+    def height_of(self, lines: Sequence[Line]) -> int:
+        return len(wrapped(lines, self._text_width(_gutter_width(lines))))
+
+    @property
+    def rows_below(self) -> int:
+        return max(len(self.rows) - self.scroll_offset.y - self.size.height, 0)
+
+    def on_resize(self) -> None:
+        if self.size.width != self._width:
+            self._wrap()
+
+    def _text_width(self, gutter: int) -> int:
+        return self.size.width - gutter - 1  # the last column is the scrollbar's
+
+    def _wrap(self) -> None:
+        self._width, lines = self.size.width, self.lines
+        self.workers.cancel_group(self, "wrap")
+        if not self._width:
+            return
+        self.is_wrapping = len(lines) > 500 or sum(len(line.text) for line in lines) > _QUICK
+        if self.is_wrapping:
+            self.run_worker(self._wrap_aside(lines), group="wrap")
+        else:
+            self._take(*self._lay_out(lines))
+
+    async def _wrap_aside(self, lines: Sequence[Line]) -> None:
+        self._take(*await asyncio.to_thread(self._lay_out, lines))
+
+    def _lay_out(self, lines: Sequence[Line]) -> tuple[int, list[Row]]:
+        gutter = _gutter_width(lines)
+        return gutter, wrapped(lines, self._width - gutter - 1)
+
+    def _take(self, gutter: int, rows: list[Row]) -> None:
+        self._gutter, self.rows, self.is_wrapping = gutter, rows, False
+        self.virtual_size = Size(0, len(rows))
+        self.refresh(layout=True)
+        self.post_message(self.Wrapped())
+
+    def render_line(self, y: int) -> Strip:
+        width, index = self.size.width, y + self.scroll_offset.y
+        if index >= len(self.rows):
+            return Strip.blank(width, self.visual_style.rich_style)
+        line, start, end = self.rows[index]
+        label = "" if start else line.gutter
+        text = line.part(start, end).truncate(width - self._gutter, pad=True)
+        content = Content.assemble(
+            " " * (self._gutter - len(label) - 1),
+            (label, line.gutter_style),
+            " " if self._gutter else "",
+            text.stylize_before(line.style),
+        )
+        return Visual.to_strips(self, content, width, 1, self.visual_style, pad=True)[0]
+
+
+def _gutter_width(lines: Sequence[Line]) -> int:
+    widest = max((len(line.gutter) for line in lines), default=0)
+    return widest + 1 if widest else 0
