@@ -1,102 +1,209 @@
-"""The console's application: one screen over a gate that shares its event loop."""
+"""The console's application: screens over a gate that shares their event loop."""
 
 import asyncio
+import os
+import signal
+from collections.abc import Iterable
 from contextlib import ExitStack
+from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 
 from textual import events
-from textual.app import App
+from textual.app import App, SystemCommand
 from textual.binding import Binding
-from textual.notifications import SeverityLevel
+from textual.screen import Screen
 
 from bouncer import tcss
-from bouncer.console.screens.dialogs import HelpDialog
+from bouncer.console import keys, themes
+from bouncer.console.attention import Attention
+from bouncer.console.faults import Fault
+from bouncer.console.key_guard import Keystrokes
+from bouncer.console.preferences import Preferences
+from bouncer.console.screens.dialogs import Dialog, QuitDialog
+from bouncer.console.screens.guarded import Guarded
+from bouncer.console.screens.help import HelpDialog
 from bouncer.console.screens.main import MainScreen
 from bouncer.console.screens.page import Page
-from bouncer.console.terminal import RelayDriver
+from bouncer.console.terminal import Editor, RelayDriver
 from bouncer.console.text import visible
 from bouncer.console.views import views
-from bouncer.core.calls import Mode
 from bouncer.core.controls import Controls
-from bouncer.core.folders import Folders
 from bouncer.core.gate import Gate
-from bouncer.core.service import on_termination, open_service
 
-_STYLES = Path(tcss.__file__).parent
 _TERMINAL_CHECK_SECONDS = 0.3  # two checks find a stall, and must do so before the keys open
+_PROBLEM_SECONDS = 10
 
 
-class Console(App[None]):
+class Ending(Enum):
+    QUIT = auto()
+    SUSPEND = auto()
+
+
+class Console(App[Ending]):
     TITLE = "bouncer"
-    CSS_PATH = [*sorted(_STYLES.glob("*.tcss"))]
-    ENABLE_COMMAND_PALETTE = False
+    CSS_PATH = [*sorted(Path(tcss.__file__).parent.glob("*.tcss"))]
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (22, "-tall")]
-    BINDINGS = [Binding("ctrl+q", "screen.leave", show=False)]
+    BINDINGS = [Binding("ctrl+z", "suspend_process", show=False)]
 
     def __init__(self, gate: Gate, *, with_demo: bool = False) -> None:
         super().__init__(driver_class=RelayDriver)
-        self.theme = "tokyo-night"
-        self.gate = gate
-        self.controls = Controls(gate)
-        self.main = MainScreen(gate, with_demo=with_demo)
+        self.gate, self.controls = gate, Controls(gate)
+        self.keystrokes, self.editor = Keystrokes(), Editor()
+        self.preferences = Preferences(self)
+        self.animation_level = "none"
+        self._with_demo = with_demo
+        self._attention = Attention(gate, self._write, lambda: self.bell())
         self._painting_paused: ExitStack | None = None
+        self._has_news = False
+        for theme in (themes.DARK, themes.LIGHT):
+            self.register_theme(theme)
+        self.preferences.apply()
 
     def get_default_screen(self) -> MainScreen:
+        self.main = MainScreen()
         return self.main
 
     def on_mount(self) -> None:
-        self.set_interval(_TERMINAL_CHECK_SECONDS, self._pause_while_backed_up)
-        self.gate.desk.on_change = self._on_change
+        self.gate.desk.on_change = self._note_change
+        self._note_change()
+        self.set_keymap(self.preferences.keymap)
+        self.set_interval(_TERMINAL_CHECK_SECONDS, self._check)
+        self.call_after_refresh(lambda: self.main.attempt(self.preferences.follow(), "config"))
+        if self._with_demo:
+            self.main.action_demo()
+        if isinstance(self._driver, RelayDriver):
+            self._take_signals()
 
-    def _on_change(self) -> None:
+    def on_unmount(self) -> None:
+        self.gate.desk.on_change = lambda: None
+
+    # Following the gate
+
+    def _note_change(self) -> None:
+        """The gate calls this on its way to a reply, so the work is left for later."""
+        if not self._has_news:
+            self._has_news = True
+            self.main.call_later(self._spread_news)
+
+    def _spread_news(self) -> None:
+        self._has_news = False
         for text, is_problem in self.gate.desk.take_notices():
-            severity: SeverityLevel = "error" if is_problem else "information"
-            self.notify(visible(text), severity=severity, markup=False)
-        self.main.changed.set()
+            self.say(text, is_problem=is_problem)
+        self._attention.update(self.preferences.bell)
         for screen in self.screen_stack:
             if isinstance(screen, Page):
                 screen.reload()
+
+    def say(self, text: str, *, is_problem: bool = False) -> None:
+        if is_problem:
+            self.notify(visible(text), severity="error", timeout=_PROBLEM_SECONDS, markup=False)
+        else:
+            self.notify(visible(text), markup=False)
+
+    # Keys
+
+    async def on_event(self, event: events.Event) -> None:
+        """Input is vetted here, in the order it came, before any binding sees it."""
+        screen = self.screen if self.screen_stack else None
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            self.keystrokes.note(event.key, event.time)
+            if isinstance(screen, Guarded) and not screen.admits(event):
+                return
+        elif isinstance(screen, Guarded):
+            is_typing = isinstance(screen, Dialog) and screen.is_typing
+            is_stray_paste = isinstance(event, events.Paste) and not is_typing
+            if is_stray_paste or isinstance(event, events.AppFocus | events.Resize):
+                screen.guard.restart()
+        await super().on_event(event)
+
+    def action_press(self, key: str) -> None:
+        """A click on a key's label is that key, and is vetted like one."""
+        self.post_message(events.Key(keys.spelled(key) or key, None))
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        """The page's keys, but for those that approve: the palette hides what they would."""
+        if isinstance(screen, Page):
+            for binding in screen.named_keys():
+                if screen.state_of(binding) and not screen.approves(binding):
+                    run = partial(screen.run_action, binding.action)
+                    yield SystemCommand(binding.tooltip, f"Key: {keys.shown(binding.key)}", run)
 
     async def action_view(self, name: str) -> None:
         await self.push_screen(views()[name]())
 
     async def action_help(self) -> None:
-        await self.push_screen(HelpDialog(a.binding for a in self.screen.active_bindings.values()))
+        if isinstance(self.screen, Page):
+            await self.push_screen(HelpDialog(self.screen))
 
-    async def on_event(self, event: events.Event) -> None:
-        """Input is vetted here, in the order it came, before any binding sees it."""
-        if isinstance(event, events.AppFocus | events.Paste):
-            self.main.guard.restart()
-        if isinstance(event, events.Key) and not (event.is_forwarded or self.main.admits(event)):
-            return
-        page = self.screen if isinstance(event, events.Key) and not event.is_forwarded else None
-        if isinstance(page, Page) and isinstance(event, events.Key) and not page.admits(event):
-            return
-        await super().on_event(event)
+    # Leaving
 
-    def _pause_while_backed_up(self) -> None:
-        is_backed_up = isinstance(self._driver, RelayDriver) and self._driver.is_backed_up()
+    async def action_quit(self) -> None:
+        await self._leave(Ending.QUIT, "Quit", "Calls are waiting. Quitting denies them.")
+
+    async def action_suspend_process(self) -> None:  # type: ignore[override]
+        await self._leave(Ending.SUSPEND, "Suspend", "Calls are waiting. Suspending denies them.")
+
+    async def _leave(self, ending: Ending, verb: str, consequence: str) -> None:
+        if not self.gate.desk.asks:
+            self.exit(ending)
+        elif not isinstance(self.screen, QuitDialog):
+            await self.push_screen(QuitDialog(verb, consequence, partial(self.exit, ending)))
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual would print every local variable, and has no public way to stop that."""
+        super()._handle_exception(Fault(error))
+
+    # The terminal
+
+    def _write(self, sequence: str) -> None:
+        if self._driver and not self.is_headless:
+            self._driver.write(sequence)
+
+    def _take_signals(self) -> None:
+        """Ctrl-C and Ctrl-Z in an editor reach us too, and are not meant for us."""
+
+        def on_stop() -> None:
+            if self.editor.is_open:
+                os.killpg(0, signal.SIGCONT)
+            else:
+                self.exit(Ending.SUSPEND)
+
+        loop = asyncio.get_running_loop()
+        signal.signal(signal.SIGCONT, signal.SIG_DFL)
+        loop.add_signal_handler(signal.SIGTSTP, on_stop)
+        loop.add_signal_handler(signal.SIGINT, lambda: self.editor.is_open or self.exit())
+
+    async def edit_outside(self, text: str) -> str:
+        if not isinstance(driver := self._driver, RelayDriver):
+            return await self.editor.edit(text)
+        with self.batch_update(), self.suspend():
+            driver.is_lent = True
+            # Textual takes the terminal back only if nothing is raised in here.
+            (edited,) = await asyncio.gather(self.editor.edit(text), return_exceptions=True)
+            driver.is_lent = False
+        self.screen.refresh(layout=True)
+        if isinstance(edited, BaseException):
+            raise edited
+        return edited
+
+    async def _check(self) -> None:
+        if self.gate.modes.limited:
+            self.main.attempt(self.controls.end_overdue_modes())
+        if isinstance(self._driver, RelayDriver):
+            if self._driver.has_hung_up:
+                self.exit()
+            self._pause_painting(self._driver.is_backed_up())
+
+    def _pause_painting(self, is_backed_up: bool) -> None:
+        screen = self.screen if isinstance(self.screen, Guarded) else self.main
         if is_backed_up and not self._painting_paused:
             self._painting_paused = ExitStack()
             self._painting_paused.enter_context(self.batch_update())
-            self.main.guard.hide()
+            screen.cancel_wait()
         elif self._painting_paused and not is_backed_up:
             self._painting_paused.close()
             self._painting_paused = None
             self.screen.refresh(layout=True)
-            self.main.start_wait()
-
-
-async def run_console(folders: Folders, mode: Mode, *, with_demo: bool) -> int:
-    """For the holder of the pipe's lock. Returns the exit status."""
-    async with open_service(folders, is_attended=True, mode=mode) as service:
-        console = Console(service.gate, with_demo=with_demo)
-        on_termination(console.exit)
-        closed = asyncio.Event()
-        watch = asyncio.create_task(service.run_until(closed))
-        watch.add_done_callback(lambda _: None if closed.is_set() else console.exit())
-        await console.run_async()
-        closed.set()
-        await watch
-        return console.return_code or 0
+            screen.start_wait()

@@ -1,6 +1,7 @@
 """Key bindings. Each has a name, by which `[keys]` in the config can move it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 
 from textual.binding import Binding
@@ -21,6 +22,11 @@ def key(keys: str, action: str, label: str, tooltip: str, name: str = "") -> Bin
     )
 
 
+def section(title: str, *bindings: Binding) -> list[Binding]:
+    """Keys that the help lists together."""
+    return [replace(binding, group=Binding.Group(title)) for binding in bindings]
+
+
 def shown(keys: str) -> str:
     """The first of a binding's keys, as people write it."""
     first = keys.split(",")[0]
@@ -39,8 +45,8 @@ def keymap(
         if name not in names:
             guess = "".join(f"; did you mean `{n}`?" for n in get_close_matches(name, names, 1))
             problems.append(f"`keys.{written}` is not the name of a key{guess}")
-        elif spelled := _spelled(keys):
-            moved[name] = spelled
+        elif known := spelled(keys):
+            moved[name] = known
         else:
             problems.append(f'`keys.{written}` is not a key such as "y", "f2" or "ctrl+y"')
     while clash := _clash(moved, screens):
@@ -50,7 +56,7 @@ def keymap(
     return moved, problems
 
 
-def _spelled(keys: str) -> str | None:
+def spelled(keys: str) -> str | None:
     """In Textual's names. None if one of them is no key."""
     parts = [part.strip() for part in keys.split(",")] if keys != "," else ["comma"]
     parts = [part.lower() if len(part) > 1 else part for part in parts]

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Input, Static, TextArea
+from textual.widgets import Input, Static
 
 from bouncer.console.key_guard import BURST
 from bouncer.console.keys import key
@@ -55,7 +55,7 @@ class Dialog(Guarded[None], ModalScreen[None]):
 
     @property
     def is_typing(self) -> bool:
-        return isinstance(self.focused, Input | TextArea)
+        return isinstance(self.focused, Input)
 
     def admits(self, event: events.Key) -> bool:
         if self.FOLLOWS_AN_APPROVING_KEY and event.time - self._opened_by_key_at < BURST:
@@ -195,7 +195,7 @@ class Picker(Dialog):
         self._about.update(Content(self._choices.get(self._rows.selected or "", "")))
 
     def on_option_list_option_selected(self) -> None:
-        self.app.press_named(self, "submit")
+        self.press("submit")
 
     def action_submit(self) -> None:
         self.after_typing(self._submit)

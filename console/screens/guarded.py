@@ -30,7 +30,7 @@ class Guarded(Screen[Result]):
         self.guard = KeyGuard(self.draw_keys)
         self.key_bar = KeyBar()
         self._refusal = ""
-        self._waits_started = 0
+        self._waits_cancelled = 0
 
     @property
     def gate(self) -> Gate:
@@ -56,15 +56,25 @@ class Guarded(Screen[Result]):
 
     def named_keys(self) -> list[Binding]:
         """This screen's keys, where the config has put them."""
-        return [self.app.placed(binding) for binding in keys.bindings_of(type(self))]
+        return [self.app.preferences.placed(binding) for binding in keys.bindings_of(type(self))]
 
     def state_of(self, binding: Binding) -> bool | None:
         """As `check_action`: False for a key that does not apply, None for one greyed out."""
         return self.check_action(binding.action.partition("(")[0], ())
 
+    def key_of(self, name: str) -> str:
+        return next(binding.key for binding in self.named_keys() if binding.id == name)
+
+    def press(self, name: str) -> None:
+        """For a click that stands for a key."""
+        self.app.action_press(self.key_of(name).split(",")[0])
+
+    def works(self, binding: Binding) -> bool:
+        return self.guard.is_open() or not self.approves(binding)
+
     def hints(self) -> list[Hint]:
         return [
-            Hint(binding, bool(state) and (self.guard.is_open() or not self.approves(binding)))
+            Hint(binding, bool(state) and self.works(binding))
             for binding in self.named_keys()
             if binding.show and (state := self.state_of(binding)) is not False
         ]
@@ -88,15 +98,19 @@ class Guarded(Screen[Result]):
 
     def start_wait(self) -> None:
         """The wait starts once what is in view has really been painted."""
-        self._waits_started += 1
-        this_wait, self._refusal = self._waits_started, ""
-        self.guard.hide()
+        self.cancel_wait()
+        this_wait = self._waits_cancelled
 
         def painted() -> None:
-            if self.is_active and this_wait == self._waits_started:
+            if self.is_active and this_wait == self._waits_cancelled:
                 self.guard.show()
 
         self.call_after_refresh(painted)
+
+    def cancel_wait(self) -> None:
+        self._waits_cancelled += 1
+        self._refusal = ""
+        self.guard.hide()
 
     def on_screen_resume(self) -> None:
         self.start_wait()

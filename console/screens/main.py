@@ -1,281 +1,273 @@
-"""The main screen: draws what the gate holds, and turns keys into answers."""
+"""The main screen: draws what the gate holds, and turns keys into what a person can do."""
 
-import asyncio
-import sqlite3
-from collections.abc import Coroutine
-from contextlib import suppress
-from typing import Any
+from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, Vertical
-from textual.content import Content
-from textual.screen import Screen
-from textual.widgets import OptionList, Static
+from textual.widgets import OptionList
 
-from bouncer.console.key_guard import KeyGuard
-from bouncer.console.screens.dialogs import HelpDialog, QuitDialog, ReasonDialog, YoloDialog
-from bouncer.console.text import visible
-from bouncer.console.views import views
-from bouncer.console.widgets import history
+from bouncer.console import keys
+from bouncer.console.screens import main_keys, offers
+from bouncer.console.screens.answering import Answering
+from bouncer.console.screens.yolo import YoloDialog
+from bouncer.console.views.record import RecordView
+from bouncer.console.widgets.banner import Banner
 from bouncer.console.widgets.call_pane import CallPane
-from bouncer.console.widgets.key_bar import KeyBar
+from bouncer.console.widgets.history import HistoryPane
+from bouncer.console.widgets.judge_pane import JudgePane
 from bouncer.console.widgets.queue import Queue
-from bouncer.console.widgets.top_bar import TopBar
-from bouncer.core.calls import Mode, Session, Verdict
-from bouncer.core.controls import Controls
+from bouncer.console.widgets.welcome import Welcome
+from bouncer.core.agents import AGENTS
+from bouncer.core.calls import Decider, Mode, Outcome, Session
+from bouncer.core.config.policy import Policy, Trust
 from bouncer.core.demo import run_demo
 from bouncer.core.desk import Ask
-from bouncer.core.errors import describe
-from bouncer.core.gate import Gate
+from bouncer.core.modes import YOLO_MODES
 
-_REDRAW_PAUSE = 0.1
-_APPROVING = ("allow", "allow_for_session", "yolo")
-_NEED_A_CALL = ("allow", "allow_for_session", "deny", "deny_with_reason", "stop")
+_IDLE_TICK = 30
 
 
-def _key(key: str, action: str, label: str, tooltip: str, display: str | None = None) -> Binding:
-    # Priority bindings run in the order typed. Those of a screen do not reach through a dialog.
-    return Binding(key, action, label, bool(label), display, priority=True, tooltip=tooltip)
+class MainScreen(Answering):
+    BINDINGS = [*main_keys.KEYS]
+    APPROVING = (*Answering.APPROVING, "yolo", "auto", "overrule")
+    AUTO_FOCUS = ""
 
-
-KEYS = [
-    _key("a", "allow", "allow", "Allow this call, once"),
-    _key("s", "allow_for_session", "session", "Allow this command here, for this session"),
-    _key("d", "deny", "deny", "Deny"),
-    _key("escape", "deny", "", "Deny", "Esc"),
-    _key("r", "deny_with_reason", "reason", "Deny, and tell the agent why"),
-    _key("x", "stop", "stop", "Deny, and stop the agent's turn"),
-    _key("Y", "yolo", "YOLO", "YOLO for this session: on, or off"),
-    _key("down,j", "move(1)", "", "Next call", "↓ j"),
-    _key("up,k", "move(-1)", "", "Previous call", "↑ k"),
-    _key("pagedown", "page(1)", "", "Scroll the call down", "PgDn"),
-    _key("pageup", "page(-1)", "", "Scroll the call up", "PgUp"),
-    _key("D", "demo", "", "Run the demo"),
-    _key("question_mark", "help", "help", "This help", "?"),
-    _key("q,ctrl+c", "leave", "quit", "Quit", "q"),
-    *(_key(view.KEY, f"app.view({name!r})", "", view.SUMMARY) for name, view in views().items()),
-]
-
-
-class MainScreen(Screen[None]):
-    BINDINGS = list(KEYS)
-
-    def __init__(self, gate: Gate, *, with_demo: bool) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.guard = KeyGuard(self._draw_keys)
-        self._gate = gate
-        self._with_demo = with_demo
-        self._queue, self._call, self._keys = Queue(), CallPane(), KeyBar()
-        self.changed = asyncio.Event()
-        self._note = ""
+        self._banner, self._welcome = Banner(), Welcome()
+        self._queue, self._call = Queue(), CallPane()
+        self._judge, self._history = JudgePane(self.gate.auto), HistoryPane()
+        self._browsed: Session | None = None
 
-    def compose(self) -> ComposeResult:
-        yield TopBar()
-        yield Static(id="problems")
+    def body(self) -> ComposeResult:
+        yield self._banner
         with Container(id="panes"):
-            yield Vertical(self._queue, self._call, id="work")
-            yield history.HistoryPane()
-        yield self._keys
+            yield Vertical(self._queue, self._call, self._welcome, id="work")
+            yield Vertical(self._judge, self._history, id="side")
 
-    def on_mount(self) -> None:
-        self.run_worker(self._follow(), group="follow")
-        if self._with_demo:
-            self.action_demo()
+    # What is in view
+
+    @property
+    def ask(self) -> Ask | None:
+        return self._call.ask
 
     @property
     def session_in_view(self) -> Session | None:
-        """The session in view: the selected call's, or else the one last heard from."""
-        return self._call.ask.call.session if self._call.ask else self._gate.sessions.latest
+        """The selected call's, or the one being browsed, or else the one last heard from."""
+        return self.ask.call.session if self.ask else self._browsed or self.gate.sessions.latest
+
+    @property
+    def call_in_view(self) -> str | None:
+        """The id of the selected row of the history, or else of the selected call."""
+        chosen = self._history.record or self.ask
+        return chosen.id if chosen else None
+
+    @property
+    def policy_in_view(self) -> Policy:
+        if self.ask:
+            return self.gate.policy_for(self.ask.call)
+        if live := self.gate.sessions.get(self.session):
+            return self.gate.configs.policy_for(
+                live.cwd, agent=live.session.agent, environment=live.environment
+            )
+        return self.gate.configs.user()
+
+    def browse(self, session: Session) -> None:
+        """Bring that session into view: its oldest waiting call, or else its history."""
+        if asks := [ask for ask in self.gate.desk.asks if ask.call.session == session]:
+            self.draw_calls(asks[0])
+        elif not self.ask:
+            self._browsed = session
+            self.set_focus(self._history)
 
     # Drawing
 
-    async def _follow(self) -> None:
-        """Redraw in batches, so that a busy agent costs a few frames a second and no more."""
-        while self.app.is_running:
-            self.changed.clear()
-            self._draw()
-            await self._draw_history()
-            await asyncio.sleep(_REDRAW_PAUSE)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self.changed.wait(), 1 if self._queue.asks else None)
+    @property
+    def tick(self) -> float:
+        return 1 if self.ask or self.gate.modes.limited else _IDLE_TICK
 
-    async def _draw_history(self) -> None:
-        if session := self.session_in_view:
-            with suppress(sqlite3.Error):  # calls are being refused for it, with the cause
-                latest = await self._gate.log.history(session, history.ROWS)
-                if self.app.is_running:  # it may have closed in the meantime
-                    self.query_one(history.HistoryPane).show(session, latest)
+    def reload(self) -> None:
+        """A call comes and goes at once. All else waits for the next batch."""
+        if self.is_mounted and self.is_current and self.gate.desk.asks != self._queue.items:
+            self.call_next(self.draw_calls)
+        super().reload()
 
-    def _draw(self) -> None:
-        asks, shown = self._gate.desk.asks, self._call.ask
-        if set(asks) - set(self._queue.asks):
-            self.app.bell()
-        self._queue.show(asks)
-        self.set_class(bool(asks), "-asking")
-        self._call.show(self._queue.selected)
-        if self._call.ask is not shown:
-            self._note = ""
-            self.start_wait()
-        self.query_one(TopBar).show(len(asks), self._gate.modes, self.session_in_view)
-        problems, banner = (
-            [*map(str, self._gate.configs.user().problems)],
-            self.query_one("#problems", Static),
+    async def load(self) -> None:
+        self.draw_calls()
+        self._banner.show(self._warnings())
+        if session := self.session:
+            await self._history.follow(self.gate.log, session)
+        if not self.ask:
+            shown = {str(each.id): keys.shown(each.key) for each in self.named_keys()}
+            await self._welcome.show(self.gate.sessions.heard_at, shown)
+
+    def draw_calls(self, select: Ask | None = None) -> None:
+        desk, before = self.gate.desk, self.ask
+        self._queue.follow(desk, select)
+        ask = self._queue.selected
+        if ask is not before:
+            self.cancel_wait()  # until the pane says that it has shown the call
+            if not ask:
+                self.start_wait()
+            elif not before:
+                self._leave_history()
+        live = self.gate.sessions.get(ask.call.session) if ask else None
+        self._call.show(ask, live.last_prompt if live else "", is_held=bool(ask and desk.is_held(ask)))
+        self._judge.show(self.call_in_view)
+        is_visited = self.session is not None
+        self.update_classes(
+            {"-asking": bool(ask), "-idle": not ask, "-visited": is_visited, "-unvisited": not is_visited}
         )
-        banner.update(Content(visible("\n".join(problems))))
-        banner.display = bool(problems)
-        self._draw_keys()
+        self.draw_frame()
 
-    def _draw_keys(self) -> None:
-        if self.guard.is_open():
-            self._note = ""
-        self._keys.show([(key, self._works(key)) for key in KEYS if key.show], self._note)
+    def _warnings(self) -> list[str]:
+        policy, live = self.policy_in_view, self.gate.sessions.get(self.session)
+        warnings = [*map(str, policy.problems), *self.app.preferences.problems]
+        if policy.trust in (Trust.UNTRUSTED, Trust.CHANGED) and policy.problems:
+            state = "has changed" if policy.trust is Trust.CHANGED else "is not trusted"
+            warnings.insert(0, f".bouncer.toml {state}: {keys.shown(self.key_of('trust'))} reviews it")
+        if live and live.guards_off:
+            warnings.append(f"BOUNCER_GUARDS_OFF switches off {', '.join(live.guards_off)}")
+        return warnings
 
-    def _works(self, key: Binding) -> bool:
-        if key.action in _NEED_A_CALL and not self._call.ask:
-            return False
-        return self.guard.is_open() or not self._approves(key)
-
-    # Stray keys
-
-    def start_wait(self) -> None:
-        """The wait starts once what is in view has really been painted."""
-        self.guard.hide()
-        self.call_after_refresh(lambda: self.guard.show() if self.is_active else None)
-
-    def on_screen_resume(self) -> None:
+    def on_call_pane_shown(self) -> None:
         self.start_wait()
 
-    def on_resize(self) -> None:
-        self.guard.restart()
+    # Which keys apply
 
-    def on_screen_suspend(self) -> None:
-        self.guard.hide()
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        record = self._history.record
+        match action:
+            case "open_record":
+                return record is not None
+            case "overrule":
+                denied = (Outcome.BLOCKED, Decider.JUDGE)
+                return record is not None and (record.outcome, record.decided_by) == denied
+            case "escape":
+                return bool(self.ask or self._history.has_focus)
+            case "connect" | "demo":
+                return not self.ask
+        return super().check_action(action, parameters)
+
+    def approves(self, binding: Binding) -> bool:
+        switches_off = binding.id == "yolo" and self.gate.modes.of(self.session) in YOLO_MODES
+        return super().approves(binding) and not switches_off
 
     def admits(self, event: events.Key) -> bool:
-        self.guard.note_key(event.key, event.time)
-        if not self.is_active:
-            return True
-        key = next((key for key in KEYS if event.key in key.key.split(",")), None)
-        if key and self._approves(key) and not self.guard.is_open(event.time):
-            self._tell(f"{event.key} was ignored: too soon. Press it again.")
-            return False
-        if key and self._approves(key) and self._call.is_cramped:
-            self._tell("This pane is too small to show the call.")
-            return False
-        if not key and event.is_printable:
-            self.guard.restart()
-        return True
+        active = self.active_bindings.get(event.key)
+        if active and self.approves(active.binding) and self.ask:
+            if not self._call.is_ready:
+                self.refuse("The call is still being read.")
+                return False
+            if self.guard.is_open(event.time) and self._call.is_cramped:
+                self.refuse("This pane is too small to show the call.")
+                return False
+        return super().admits(event)
 
-    def _approves(self, key: Binding) -> bool:
-        switches_off = (
-            key.action == "yolo" and self._gate.modes.of(self.session_in_view) is Mode.YOLO
-        )
-        return key.action in _APPROVING and not switches_off
-
-    def _tell(self, note: str) -> None:
-        """It shows for as long as the wait that it starts again."""
-        self.guard.restart()
-        self._note = note
-        self._draw_keys()
-
-    # Answers. Each goes to the call that was in view, by its id.
-
-    def action_allow(self) -> None:
-        if ask := self._call.ask:
-            self.guard.unless_burst(lambda: self._answer(ask, ask.allowed()))
-
-    def action_allow_for_session(self) -> None:
-        ask = self._call.ask
-        if ask and ask.is_mirror:
-            self._tell("Its own prompts are not remembered: press a.")
-        elif ask:
-            self.guard.unless_burst(
-                lambda: self._start(Controls(self._gate).allow_for_session(ask))
-            )
-
-    def action_deny(self) -> None:
-        if ask := self._call.ask:
-            self._answer(ask, ask.denied())
-
-    def action_stop(self) -> None:
-        if ask := self._call.ask:
-            self._answer(ask, ask.denied(stop=True))
-
-    async def action_deny_with_reason(self) -> None:
-        if ask := self._call.ask:
-
-            def deny(reason: str | None) -> None:
-                if reason is not None:
-                    self._answer(ask, ask.denied(reason))
-
-            await self.app.push_screen(ReasonDialog(ask), deny)
-
-    def _answer(self, ask: Ask, verdict: Verdict) -> None:
-        if not self._gate.desk.answer(ask, verdict):
-            self.notify("That call is no longer waiting.", severity="warning")
-        self._draw()
-
-    # Everything else
-
-    async def action_yolo(self) -> None:
-        session, modes = self.session_in_view, self._gate.modes
-        if modes.of(session) is Mode.YOLO:
-            self._switch(None if modes.for_all is Mode.YOLO else session, Mode.NORMAL)
-        elif session is None or (not self._gate.sessions.get(session) and not self._call.ask):
-            self.notify("No session is in view. `bouncer --yolo` covers all of them.")
-        else:
-
-            def switch(event: events.Key | None) -> None:
-                if event and event.key == "y":
-                    self.guard.unless_burst(lambda: self._switch(session, Mode.YOLO), event.time)
-                elif event and event.key == "o" and modes.is_any_on:
-                    self._switch(None, Mode.NORMAL)
-
-            await self.app.push_screen(YoloDialog(session, is_on_elsewhere=modes.is_any_on), switch)
-
-    def _switch(self, session: Session | None, mode: Mode) -> None:
-        self._start(self._gate.switch_mode(session, mode, "key in the console"))
+    # Moving
 
     def action_move(self, rows: int) -> None:
-        self._queue.move(rows)
-        self.changed.set()
-        self._draw()
-
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self._queue.select(event.option.id)
-        self.action_move(0)
+        if self._history.has_focus:
+            index = (self._history.highlighted or 0) + rows
+            self._history.highlighted = max(min(index, len(self._history.items) - 1), 0)
+        elif self.ask:
+            asks = self._queue.items
+            self.draw_calls(asks[max(0, min(asks.index(self.ask) + rows, len(asks) - 1))])
+        else:
+            self.action_switch_pane()
+        self.reload()
 
     def action_page(self, pages: int) -> None:
-        self._call.scroll_pages(pages)
+        if self._history.has_focus:
+            self.action_move(pages * max(self._history.size.height // 2, 1))
+        else:
+            self._call.scroll_pages(pages)
+
+    def action_switch_pane(self) -> None:
+        if self._history.has_focus:
+            self._leave_history()
+        elif self._history.items and self._history.region:
+            self.set_focus(self._history)
+
+    def action_escape(self) -> None:
+        if self._history.has_focus:
+            self._leave_history()
+        else:
+            self.action_deny()
+
+    def _leave_history(self) -> None:
+        self._browsed = None
+        self.set_focus(None)
+        self._history.scroll_home(animate=False)
+        self.reload()
+
+    def on_descendant_focus(self) -> None:
+        self._browsed = self._browsed or self._history.session
+        self.reload()
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        if event.option_list is self._history and self._history.take_move():
+            self.guard.restart()
+            self.reload()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        if event.option_list is self._queue:
+            self._leave_history()
+            self.draw_calls()
+
+    # On a row of the history
+
+    async def action_open_record(self) -> None:
+        if record := self._history.record:
+            await self.app.push_screen(RecordView(record))
+
+    def action_overrule(self) -> None:
+        async def overrule(record_id: str) -> None:
+            if await self.gate.auto.overrule(record_id):
+                self.say("Overruled. The agent's next try of that call passes.")
+
+        if record := self._history.record:
+            self.approve(lambda: self.attempt(overrule(record.id)))
+
+    # Modes
+
+    async def action_yolo(self) -> None:
+        session, modes = self.session, self.gate.modes
+        if modes.of(session) in YOLO_MODES:
+            whom = None if modes.for_all in YOLO_MODES else session
+            self.attempt(self.app.controls.switch_off(whom))
+        elif self.ask or self.gate.sessions.get(session):
+            await self.app.push_screen(YoloDialog(session))
+        else:
+            sessions = keys.shown(self.key_of("sessions"))
+            self.say(f"No session is in view. {sessions} switches modes for all of them.")
+
+    def action_auto(self) -> None:
+        ask, modes, controls = self.ask, self.gate.modes, self.app.controls
+        session = self.session if ask or self.gate.sessions.get(self.session) else None
+        work = partial(controls.start_auto, session, ask)
+        if modes.of(session) is Mode.AUTO and session not in self.gate.auto.paused:
+            work = partial(controls.switch_off, session if session in modes.by_session else None)
+        self.approve(lambda: self.attempt(work()))
+
+    # Setting up
+
+    def action_connect(self, name: str) -> None:
+        self.attempt(offers.offer_to_connect(self, AGENTS[name], self._welcome.forget_agents))
+
+    def action_trust(self) -> None:
+        policy = self.policy_in_view
+        if policy.trust in (Trust.UNTRUSTED, Trust.CHANGED):
+            self.attempt(offers.offer_to_trust(self, policy.project))
+        else:
+            self.say("The project in view has no config that awaits your trust.")
 
     def action_demo(self) -> None:
         async def play() -> None:
-            async for _ in run_demo(self._gate.folders):
+            async for _ in run_demo(self.gate.folders):
                 pass
 
-        if not self._queue.asks and not any(worker.group == "demo" for worker in self.workers):
-            self._start(play(), "demo")
-
-    async def action_help(self) -> None:
-        await self.app.push_screen(HelpDialog(KEYS))
-
-    async def action_leave(self) -> None:
-        if self._gate.desk.asks:
-            await self.app.push_screen(
-                QuitDialog(), lambda event: self.app.exit() if event and event.key == "y" else None
-            )
-        else:
-            self.app.exit()
-
-    def _start(self, work: Coroutine[Any, Any, None], group: str = "gate") -> None:
-        """A failure is shown, and takes neither the console nor the gate down."""
-
-        async def reporting() -> None:
-            try:
-                await work
-            except Exception as error:
-                self.notify(visible(describe(error)), severity="error", markup=False)
-
-        self.run_worker(reporting(), group=group)
+        if not any(worker.group == "demo" for worker in self.app.workers):
+            self.attempt(play(), "demo")

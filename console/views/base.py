@@ -14,6 +14,8 @@ class View(Page):
     """Opens it from the main screen. A view without one is opened by another, with arguments."""
     SUMMARY: ClassVar[str] = ""
     """For the help and the command palette."""
+    RANK: ClassVar[int] = 9
+    """Its place in the key bar, which drops the last when it runs out of room."""
 
     @classmethod
     def key_name(cls) -> str:

@@ -31,6 +31,7 @@ class HistoryPane(Rows[str]):
         super().__init__("History", empty="No agent has been heard from yet.")
         self.session: Session | None = None
         self._limit = PAGE
+        self._visited: str | None = None
         self._records: dict[str, Record] = {}
         self._drawn: dict[str, Spread] = {}
 
@@ -65,9 +66,10 @@ class HistoryPane(Rows[str]):
         self.border_title = Content(f"History · {session_name(session)}")
         self.border_subtitle = f"calls: {history.calls} · asked: {history.asked}"
 
-    def on_blur(self) -> None:
-        if self.screen.is_active and self.app.app_focus:
-            self.scroll_home(animate=False)
+    def take_move(self) -> bool:
+        """Whether the person has come to another record since this was last asked."""
+        before, self._visited = self._visited, self.selected
+        return self.has_focus and before != self._visited
 
 
 def _row(record: Record) -> Spread:

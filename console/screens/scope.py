@@ -1,0 +1,89 @@
+"""What an approval for the project will cover, shown before it is saved."""
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from bouncer.console.keys import key
+from bouncer.console.screens.dialogs import Dialog
+from bouncer.console.text import one_line, short_path
+from bouncer.core import approvals
+from bouncer.core.approvals import Approval
+from bouncer.core.calls import Kind
+from bouncer.core.desk import Ask
+from bouncer.core.errors import Problem
+
+_EXACT = {
+    Kind.SHELL: "this exact command, in this folder",
+    Kind.MCP: "this tool, with any arguments",
+    Kind.WRITE: "any write to this file",
+    Kind.EDIT: "any write to this file",
+}
+
+
+class ScopeDialog(Dialog):
+    BINDINGS = [
+        key("enter", "submit", "save and allow", "Save the approval, and allow the call"),
+        key("tab,down,up", "other_scope", "exact or prefix", "Offer the other scope"),
+    ]
+    APPROVING = ("submit",)
+    FOLLOWS_AN_APPROVING_KEY = True
+
+    def __init__(self, ask: Ask) -> None:
+        super().__init__("Allow for this project")
+        self._ask = ask
+        self._project = self.gate.policy_for(ask.call).project
+        self._exact = one_line(approvals.exact_scope(ask.call))
+        prefix = approvals.suggested_prefix(ask.matches, ask.steps, self._project)
+        self._prefix = prefix if prefix and one_line(prefix) == prefix else None
+        self._input = Input(self._exact, select_on_focus=False)
+        self._input.cursor_blink = False
+        self._covers = Static(id="status")
+
+    def body(self) -> ComposeResult:
+        yield Static(Content(f"In {short_path(self._project)}, from now on:"), classes="lead")
+        yield self._input
+        yield self._covers
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "other_scope" or self._prefix is not None
+
+    def _approval(self) -> Approval:
+        ask, scope = self._ask, self._input.value
+        scope = "" if scope == self._exact else scope
+        return approvals.approval_for(ask.call, ask.matches, ask.steps, self._project, scope)
+
+    def on_input_changed(self) -> None:
+        try:
+            text = self._described(self._approval())
+        except Problem as problem:
+            text = Content.styled(one_line(str(problem)), "$text-warning")
+        self._covers.update(text)
+
+    def _described(self, approval: Approval) -> Content:
+        covered = _EXACT.get(self._ask.call.kind, "this exact call")
+        if approval.prefix_length:
+            covered = f"every command that starts with {one_line(approval.scope[:-2])}"
+        is_editable = self._ask.call.kind is Kind.SHELL and not approval.prefix_length
+        return Content.assemble(
+            "Covers ",
+            (covered, "bold"),
+            f", for {one_line(', '.join(approval.rules))}. Other rules still ask.",
+            (f" A prefix looks like: {self._prefix or 'npm run *'}" if is_editable else "", "dim"),
+        )
+
+    def action_other_scope(self) -> None:
+        is_exact = self._input.value == self._exact
+        self._input.value = self._prefix if is_exact and self._prefix else self._exact
+        self._input.action_end()
+
+    def action_submit(self) -> None:
+        self.after_typing(self._submit)
+
+    def _submit(self) -> None:
+        try:
+            approval = self._approval()
+        except Problem:
+            self.refuse("That scope cannot be saved.")
+        else:
+            self.finish(lambda: self.app.controls.allow_for_project(self._ask, approval))

@@ -1,0 +1,67 @@
+"""What has been allowed for projects and for sessions, to look over and take back."""
+
+import asyncio
+import time
+
+from textual.app import ComposeResult
+from textual.content import Content
+
+from bouncer.console.keys import key
+from bouncer.console.text import ago, counted, one_line, session_name, short_path
+from bouncer.console.views.base import View
+from bouncer.console.widgets.rows import Rows, Spread
+from bouncer.core.approvals import Approval
+from bouncer.core.store.log import Allow
+
+
+class ApprovalsView(View):
+    TITLE = "Approvals"
+    KEY = "P"
+    SUMMARY = "Review and revoke what is remembered"
+    RANK = 4
+    BINDINGS = [key("x,delete", "revoke", "revoke", "Revoke the selected approval")]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows = Rows[Approval | Allow](
+            "Remembered approvals", empty="None yet. On a call, s and p remember one."
+        )
+
+    def body(self) -> ComposeResult:
+        yield self._rows
+
+    async def load(self) -> None:
+        approvals = await asyncio.to_thread(self.app.controls.approvals.everywhere)
+        sessions = [live.session for live in self.gate.sessions.live]
+        allows = [allow for session in sessions for allow in await self.gate.log.allows(session)]
+        rows: dict[Approval | Allow, Spread] = {each: _approval_row(each) for each in approvals}
+        self._rows.show(rows | {allow: allow_row(allow) for allow in allows})
+        self._rows.border_subtitle = (
+            f"{counted(len(approvals), 'project approval')} · {counted(len(allows), 'session allow')}"
+        )
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "revoke" or self._rows.selected is not None
+
+    def action_revoke(self) -> None:
+        match self._rows.selected:
+            case Approval() as approval:
+                self.attempt(asyncio.to_thread(self.app.controls.approvals.revoke, approval))
+            case Allow() as allow:
+                self.attempt(self.gate.log.revoke(allow))
+
+
+def _approval_row(approval: Approval) -> Spread:
+    where = f"{short_path(approval.project)} · {ago(time.time() - approval.time)}"
+    return _row(approval.scope, Content.styled("project", "$text-secondary"), approval.rules, where)
+
+
+def allow_row(allow: Allow) -> Spread:
+    scope = allow.command or f"{allow.tool}, with any arguments"
+    reach = Content.styled("session", "$text-primary")
+    return _row(scope, reach, allow.rules, session_name(allow.session))
+
+
+def _row(scope: str, reach: Content, rules: tuple[str, ...], where: str) -> Spread:
+    below = Content.styled(f"  {one_line(', '.join(rules))} · {where}", "dim")
+    return Spread(Content(one_line(scope)), reach, below)

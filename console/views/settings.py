@@ -1,0 +1,159 @@
+"""The settings that people change most. Each change is written to the user's config."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from textual.app import ComposeResult
+from textual.containers import Container, VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from bouncer.console import themes
+from bouncer.console.keys import key
+from bouncer.console.screens.dialogs import Picker
+from bouncer.console.text import one_line, short_path, visible
+from bouncer.console.views.base import View
+from bouncer.console.widgets.banner import briefly
+from bouncer.console.widgets.rows import Rows, Spread
+from bouncer.core.config import limits
+from bouncer.core.config.policy import Policy
+from bouncer.core.config.settings import Settings
+from bouncer.core.guards.settings import NAMES, GuardSettings
+from bouncer.core.policy.rules import RULES
+
+_STANCES = {
+    "balanced": "The built-in rules. Unknown commands pass.",
+    "careful": "Also guards what lies outside your home, and asks on force flags.",
+    "allowlist": "Whatever is not known to be safe asks.",
+    "paranoid": "As allowlist. Writes in the project ask, and all others are denied.",
+    "ci": "Never asks: what would have asked is denied.",
+}
+_PROMPT_MODES = {
+    "secrets": "Stops only a prompt that holds a secret.",
+    "balanced": "Also stops prompts that would waste a turn.",
+    "strict": "Stops more of them.",
+    "off": "Lets every prompt through.",
+}
+_BELLS = {
+    "off": "Never rings.",
+    "ask": "Rings when a call needs you.",
+    "turn": "Also when an agent finishes its turn.",
+    "all": "Also for every command.",
+}
+_LEVELS = {"ask": "It waits for you.", "deny": "It is refused.", "off": "It passes."}
+_SWITCH = {"on": "", "off": ""}
+_COLOURS = {"deny": "$text-error", "ask": "$text-warning", "on": "$text-success", "off": "dim"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: tuple[str, ...]
+    group: str = field(compare=False)
+    value: str = field(compare=False)
+    choices: Mapping[str, str] = field(compare=False)
+    about: str = field(compare=False)
+
+    @property
+    def name(self) -> str:
+        return "prompt gate" if self.key[0] == "prompts" else self.key[-1]
+
+
+class SettingsView(View):
+    TITLE = "Settings"
+    KEY = "comma"
+    SUMMARY = "Change the stance, guards and rule levels"
+    RANK = 5
+    BINDINGS = [key("enter,space", "change", "change", "Change the selected setting")]
+    APPROVING = ("change",)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows = Rows[Setting]("Settings")
+        self._about = Static()
+        self._settings: dict[Setting, Setting] = {}
+        self._problems: list[str] = []
+
+    def body(self) -> ComposeResult:
+        about = VerticalScroll(self._about, classes="pane", id="about", can_focus=False)
+        about.border_title = "About"
+        yield Container(self._rows, about, classes="columns")
+
+    async def load(self) -> None:
+        policy = self.gate.configs.user()
+        self._settings = {each: each for each in self._listed(policy)}
+        self._rows.show({each: _row(each) for each in self._settings})
+        problems = (*policy.problems, *self.app.main.policy_in_view.problems)
+        self._problems = [*map(str, dict.fromkeys(problems)), *self.app.preferences.problems]
+        self._describe()
+
+    def _listed(self, policy: Policy) -> Iterator[Setting]:
+        settings = policy.settings
+        yield _general("stance", settings.stance, _STANCES)
+        if prompts := getattr(settings, "prompts", None):
+            about = "Which of your prompts are stopped before they reach the model."
+            yield Setting(("prompts", "mode"), "general", prompts.mode, _PROMPT_MODES, about)
+        yield _general("approve_safe", _on_or_off(settings.approve_safe), _SWITCH)
+        yield _general("bell", settings.bell, _BELLS)
+        offered = dict.fromkeys((themes.DARK.name, themes.LIGHT.name, *self.app.available_themes), "")
+        yield _general("theme", self.app.theme, offered)
+        for name, guard in zip(NAMES, GuardSettings.model_fields.values(), strict=True):
+            value = _on_or_off(name in settings.guards.enabled)
+            yield Setting(("guards", name), "guard", value, _SWITCH, guard.description or "")
+        for name, rule in RULES.items():
+            if not rule.is_fixed:
+                choices = {k: v for k, v in _LEVELS.items() if k != "off" or not rule.firm}
+                level = limits.level_of(name, settings)
+                yield Setting(("levels", name), "rule", level, choices, rule.summary)
+
+    @property
+    def _chosen(self) -> Setting | None:
+        return self._settings.get(selected) if (selected := self._rows.selected) else None
+
+    def on_option_list_option_highlighted(self) -> None:
+        self._describe()
+
+    def on_option_list_option_selected(self) -> None:
+        self.press("change")
+
+    def _describe(self) -> None:
+        if not (setting := self._chosen):
+            return
+        lines = [Content.styled(f"! {briefly(each)}", "$text-warning") for each in self._problems]
+        lines += [Content.styled(".".join(setting.key), "bold"), Content(visible(setting.about))]
+        if any(setting.choices.values()):
+            lines.append(Content())
+            lines += [
+                Content.assemble(
+                    (f"● {value}", "bold $text-primary") if value == setting.value else f"○ {value}",
+                    (f"  {meaning}", "dim"),
+                )
+                for value, meaning in setting.choices.items()
+            ]
+        where = f"\nSaved in {short_path(self.gate.configs.user_file)}"
+        self._about.update(Content("\n").join([*lines, Content.styled(where, "dim")]))
+
+    async def action_change(self) -> None:
+        if setting := self._chosen:
+
+            async def save(choice: str) -> None:
+                from bouncer.core.config.editing import set_value  # not needed for the first paint
+
+                value = choice == "on" if setting.choices is _SWITCH else choice
+                await asyncio.to_thread(set_value, self.gate.folders.config_file, setting.key, value)
+                self.app.preferences.apply()
+
+            await self.app.push_screen(Picker(setting.name, setting.choices, setting.value, save))
+
+
+def _general(name: str, value: str, choices: Mapping[str, str]) -> Setting:
+    return Setting((name,), "general", value, choices, Settings.model_fields[name].description or "")
+
+
+def _on_or_off(is_on: bool) -> str:
+    return "on" if is_on else "off"
+
+
+def _row(setting: Setting) -> Spread:
+    left = Content.assemble((f"{setting.group:<9}", "dim"), one_line(setting.name))
+    return Spread(left, Content.styled(setting.value, _COLOURS.get(setting.value, "$text-primary")))
