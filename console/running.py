@@ -5,7 +5,6 @@ import asyncio
 from bouncer.console.app import Console, Ending
 from bouncer.console.terminal import stop_until_foreground
 from bouncer.core.calls import Mode
-from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
 from bouncer.core.pipe.lock import Role, claim
 from bouncer.core.service import on_termination, open_service
@@ -25,10 +24,7 @@ def run_console(folders: Folders, flag: Mode | None, *, with_demo: bool) -> int:
 async def _run(folders: Folders, flag: Mode | None, *, with_demo: bool) -> Console:
     async with open_service(folders, is_attended=True) as service:
         console = Console(service.gate, with_demo=with_demo)
-        try:
-            await console.controls.start(flag)
-        except Problem as problem:
-            service.gate.desk.announce(str(problem), is_problem=True)
+        await console.controls.start(flag)
         on_termination(console.exit)
         closed = asyncio.Event()
         watch = asyncio.create_task(service.run_until(closed))

@@ -65,9 +65,9 @@ class Controls:
     async def start(self, flag: Mode | None) -> None:
         """Take up the mode that the command line names, or else the config."""
         mode = flag or Mode(self._gate.configs.user().settings.start_mode)
-        if mode is Mode.AUTO:
-            self._require_judge()
-        if mode is not Mode.NORMAL:
+        if mode is Mode.AUTO and (why := self._no_judge()):
+            self._gate.desk.announce(why, is_problem=True)
+        elif mode is not Mode.NORMAL:
             cause = f"started with --{mode}" if flag else "start_mode in the config"
             await self._gate.switch_mode(None, mode, cause)
 
@@ -79,7 +79,8 @@ class Controls:
 
     async def start_auto(self, session: Session | None, selected: Ask | None = None) -> None:
         """It also ends a pause, and allows the selected call."""
-        self._require_judge()
+        if why := self._no_judge():
+            raise Problem(why)
         await self._gate.auto.resume(session)
         if selected:
             self._gate.desk.answer(selected, selected.allowed())
@@ -101,9 +102,9 @@ class Controls:
                 await self._gate.switch_mode(session, Mode.NORMAL, "its time ran out")
                 self._gate.desk.announce("YOLO's time is up. Calls ask again.")
 
-    def _require_judge(self) -> None:
-        if why := self._gate.auto.unusable(self._gate.configs.user().settings):
-            raise Problem(f"Auto mode stays off: {why}")
+    def _no_judge(self) -> str | None:
+        why = self._gate.auto.unusable(self._gate.configs.user().settings)
+        return why and f"Auto mode stays off: {why}"
 
 
 def can_rewrite(call: Call) -> bool:

@@ -13,41 +13,56 @@ from bouncer.core.pipe.lock import Role, claim, holder, is_held_for_good
 yolo_option = click.option(
     "--yolo", is_flag=True, help="In every session, allow all but the always-deny set."
 )
+auto_option = click.option(
+    "--auto", is_flag=True, help="In every session, let a model judge the calls that would ask."
+)
 
 
-def open_console(*, yolo: bool = False, with_demo: bool = False) -> None:
-    import asyncio
-
-    from bouncer.console.app import run_console
-
-    folders = Folders.from_environment()
+def open_console(*, yolo: bool = False, auto: bool = False, with_demo: bool = False) -> None:
+    flag, folders = _mode(yolo=yolo, auto=auto), Folders.from_environment()
     if not _has_terminal() and not is_held_for_good(folders.pipe):
         raise Problem("the console needs a terminal; `bouncer serve` runs the gate without one")
-    with claim(folders.pipe, Role.CONSOLE):
-        mode = Mode.YOLO if yolo else Mode.NORMAL
-        sys.exit(asyncio.run(run_console(folders, mode, with_demo=with_demo)))
+    from bouncer.console.running import run_console
+
+    sys.exit(run_console(folders, flag, with_demo=with_demo))
 
 
 @click.command()
 @yolo_option
-def serve(yolo: bool) -> None:
+@auto_option
+def serve(yolo: bool, auto: bool) -> None:
     """Run the gate in the foreground, with no screen."""
+    flag, folders = _mode(yolo=yolo, auto=auto), Folders.from_environment()
     import asyncio
 
+    from bouncer.core.controls import Controls
     from bouncer.core.service import on_termination, open_service
 
     async def run() -> None:
-        stop, mode = asyncio.Event(), Mode.YOLO if yolo else Mode.NORMAL
+        stop = asyncio.Event()
         on_termination(stop.set)
-        async with open_service(folders, is_attended=False, mode=mode) as service:
-            click.echo(f"bouncer: listening in {folders.pipe}, mode {mode}", err=True)
-            for problem in service.gate.configs.user().problems:
-                click.echo(f"bouncer: {one_line(str(problem))}", err=True)
+        async with open_service(folders, is_attended=False) as service:
+            gate = service.gate
+            gate.desk.on_change = lambda: _tell(*(each.text for each in gate.desk.take_notices()))
+            await Controls(gate).start(flag)
+            _tell(f"listening in {folders.pipe}, mode {gate.modes.for_all}")
+            _tell(*map(str, gate.configs.user().problems))
+            gate.desk.on_change()
             await service.run_until(stop)
 
-    folders = Folders.from_environment()
     with claim(folders.pipe, Role.SERVE):
         asyncio.run(run())
+
+
+def _mode(*, yolo: bool, auto: bool) -> Mode | None:
+    if yolo and auto:
+        raise click.UsageError("--yolo and --auto exclude each other.")
+    return Mode.YOLO if yolo else Mode.AUTO if auto else None
+
+
+def _tell(*texts: str) -> None:
+    for text in texts:
+        click.echo(f"bouncer: {one_line(text, 1_000)}", err=True)
 
 
 @click.command()
