@@ -173,7 +173,7 @@ class Console(App[Ending]):
         loop = asyncio.get_running_loop()
         signal.signal(signal.SIGCONT, signal.SIG_DFL)
         loop.add_signal_handler(signal.SIGTSTP, on_stop)
-        loop.add_signal_handler(signal.SIGINT, lambda: self.editor.is_open or self.exit())
+        loop.add_signal_handler(signal.SIGINT, lambda: None if self.editor.is_open else self.exit())
 
     async def edit_outside(self, text: str) -> str:
         if not isinstance(driver := self._driver, RelayDriver):

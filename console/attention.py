@@ -12,7 +12,9 @@ _END = "\x1b\\"
 
 
 class Attention:
-    def __init__(self, gate: Gate, write: Callable[[str], object], ring: Callable[[], object]) -> None:
+    def __init__(
+        self, gate: Gate, write: Callable[[str], object], ring: Callable[[], object]
+    ) -> None:
         self._gate, self._write, self._ring = gate, write, ring
         self._called_for: set[str] = set()
         self._title = ""
@@ -51,7 +53,9 @@ def notification(text: str, environment: Mapping[str, str]) -> str:
     text, term = one_line(text, 150).replace(";", ","), environment.get("TERM", "")
     if "KITTY_WINDOW_ID" in environment or "kitty" in term:
         sequence = f"\x1b]99;;bouncer: {text}{_END}"
-    elif {"VTE_VERSION", "KONSOLE_VERSION"} & environment.keys() or term.startswith(("foot", "rxvt")):
+    elif {"VTE_VERSION", "KONSOLE_VERSION"} & environment.keys() or term.startswith(
+        ("foot", "rxvt")
+    ):
         sequence = f"\x1b]777;notify;bouncer;{text}{_END}"
     else:
         sequence = f"\x1b]9;bouncer: {text}{_END}"

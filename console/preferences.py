@@ -73,5 +73,5 @@ class Preferences:
 def _screens() -> list[list[Binding]]:
     from bouncer.console.screens.editor import EditDialog  # slow to import
 
-    dialogs = (Confirmation, EditDialog, LineDialog, ScopeDialog, YoloDialog)
+    dialogs: tuple[type, ...] = (Confirmation, EditDialog, LineDialog, ScopeDialog, YoloDialog)
     return [keys.bindings_of(screen) for screen in (MainScreen, *views().values(), *dialogs)]

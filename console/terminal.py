@@ -84,7 +84,9 @@ class Editor:
             try:
                 self._process = await asyncio.create_subprocess_exec(*shlex.split(command), path)
                 if status := await self._process.wait():
-                    raise Problem(f"`{command}` ended with status {status}, so nothing was changed.")
+                    raise Problem(
+                        f"`{command}` ended with status {status}, so nothing was changed."
+                    )
                 return decode(await asyncio.to_thread(path.read_bytes)).replace("\r\n", "\n")
             except (OSError, ValueError) as error:
                 raise Problem(f"Editing with `{command}` failed: {error}") from None

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 
-from bouncer.core.approvals import Approval, Approvals
+from bouncer.core.approvals import Approval
 from bouncer.core.calls import Ability, Call, Decider, Mode, Outcome, Session, Verdict
 from bouncer.core.desk import Ask
 from bouncer.core.errors import Problem
@@ -17,7 +17,6 @@ class Controls:
 
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
-        self.approvals = Approvals(gate.folders)
 
     # Answers
 
@@ -34,7 +33,7 @@ class Controls:
 
     async def allow_for_project(self, ask: Ask, approval: Approval) -> None:
         self._require_waiting(ask)
-        await asyncio.to_thread(self.approvals.add, approval)
+        await asyncio.to_thread(self._gate.approvals.add, approval)
         self._gate.desk.answer(ask, ask.allowed())
         await self._gate.settle_again()
 
@@ -42,7 +41,7 @@ class Controls:
         """Run another command in its place, unless the rules refuse that one."""
         edited = replace(ask.call, command=command)
         ruled = await self._gate.rule(edited)
-        if (await self._gate.settle(edited, ruled.matches)).outcome is Outcome.BLOCKED:
+        if (await self._gate.settle(edited, ruled.matches, ruled.steps)).outcome is Outcome.BLOCKED:
             raise Problem("The rules refuse the edited command.")
         told = _account_of_edit(ask.call.command, command, note)
         if can_rewrite(ask.call):
@@ -64,6 +63,7 @@ class Controls:
 
     async def start(self, flag: Mode | None) -> None:
         """Take up the mode that the command line names, or else the config."""
+        self._gate.starts_modes = True
         mode = flag or Mode(self._gate.configs.user().settings.start_mode)
         if mode is Mode.AUTO and (why := self._no_judge()):
             self._gate.desk.announce(why, is_problem=True)

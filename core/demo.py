@@ -93,7 +93,9 @@ class _Agent:
         tool, arguments, subagent, fails = scripted
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": uuid.uuid4().hex}
         # In this mode there is no dialog to defer to, and the demo has none.
-        reply = await self.send("PreToolUse", **call, agent_type=subagent, permission_mode="dontAsk")
+        reply = await self.send(
+            "PreToolUse", **call, agent_type=subagent, permission_mode="dontAsk"
+        )
         self.was_stopped |= reply.get("continue") is False
         output = reply.get("hookSpecificOutput", {})
         told = output.get("permissionDecisionReason")

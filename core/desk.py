@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from bouncer.core.calls import (
     Session,
     Verdict,
 )
+from bouncer.core.effects import Step
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.policy import wording
 
@@ -31,6 +32,7 @@ class Ask:
     timeout: float
     is_mirror: bool = False
     """It is the agent's own permission prompt, which only a person answers."""
+    steps: Sequence[Step] = field(default=(), repr=False)
     since: float = field(default_factory=time.monotonic)
 
     @property

@@ -35,14 +35,15 @@ def _subcommands() -> list[click.Command]:
     commands=_subcommands(),
 )
 @gates.yolo_option
+@gates.auto_option
 @click.version_option(package_name="bouncer-console", prog_name="bouncer")
 @click.pass_context
-def main(context: click.Context, yolo: bool) -> None:
+def main(context: click.Context, yolo: bool, auto: bool) -> None:
     """Approve a coding agent's tool calls from a second terminal pane.
 
     With no command, it opens the console.
     """
     if context.invoked_subcommand is None:
-        gates.open_console(yolo=yolo)
-    elif yolo:
-        raise click.UsageError("--yolo goes with the console, or after `serve`.")
+        gates.open_console(yolo=yolo, auto=auto)
+    elif yolo or auto:
+        raise click.UsageError("--yolo and --auto go with the console, or after `serve`.")

@@ -19,7 +19,9 @@ _STYLES = {
     Token.Number: "$text-accent",
     Token.String: "$text-success",
 }
-_SEPARATORS = frozenset(("&&", "||", "|", "&", ";", "(", "{", "$(", "`", "do", "then", "else", "if"))
+_SEPARATORS = frozenset(
+    ("&&", "||", "|", "&", ";", "(", "{", "$(", "`", "do", "then", "else", "if")
+)
 
 
 def shell_spans(text: str) -> Iterator[Span]:

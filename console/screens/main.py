@@ -114,11 +114,18 @@ class MainScreen(Answering):
             elif not before:
                 self._leave_history()
         live = self.gate.sessions.get(ask.call.session) if ask else None
-        self._call.show(ask, live.last_prompt if live else "", is_held=bool(ask and desk.is_held(ask)))
+        self._call.show(
+            ask, live.last_prompt if live else "", is_held=bool(ask and desk.is_held(ask))
+        )
         self._judge.show(self.call_in_view)
         is_visited = self.session is not None
         self.update_classes(
-            {"-asking": bool(ask), "-idle": not ask, "-visited": is_visited, "-unvisited": not is_visited}
+            {
+                "-asking": bool(ask),
+                "-idle": not ask,
+                "-visited": is_visited,
+                "-unvisited": not is_visited,
+            }
         )
         self.draw_frame()
 
@@ -127,7 +134,9 @@ class MainScreen(Answering):
         warnings = [*map(str, policy.problems), *self.app.preferences.problems]
         if policy.trust in (Trust.UNTRUSTED, Trust.CHANGED) and policy.problems:
             state = "has changed" if policy.trust is Trust.CHANGED else "is not trusted"
-            warnings.insert(0, f".bouncer.toml {state}: {keys.shown(self.key_of('trust'))} reviews it")
+            warnings.insert(
+                0, f".bouncer.toml {state}: {keys.shown(self.key_of('trust'))} reviews it"
+            )
         if live and live.guards_off:
             warnings.append(f"BOUNCER_GUARDS_OFF switches off {', '.join(live.guards_off)}")
         return warnings

@@ -50,7 +50,10 @@ async def offer_to_trust(page: Page, project: str) -> None:
         f"\n{loosens} only with your trust, which ends when the file changes.",
     )
     lines = [
-        *(Line(visible(" ".join(entry.split())), (), "+", "$text-warning") for entry in review.loosens),
+        *(
+            Line(visible(" ".join(entry.split())), (), "+", "$text-warning")
+            for entry in review.loosens
+        ),
         *(Line(visible(f"{p.key} {p.message}"), (), "✗", "dim") for p in review.problems),
     ]
     await page.app.push_screen(

@@ -31,14 +31,12 @@ class ApprovalsView(View):
         yield self._rows
 
     async def load(self) -> None:
-        approvals = await asyncio.to_thread(self.app.controls.approvals.everywhere)
+        approvals = await asyncio.to_thread(self.gate.approvals.everywhere)
         sessions = [live.session for live in self.gate.sessions.live]
         allows = [allow for session in sessions for allow in await self.gate.log.allows(session)]
         rows: dict[Approval | Allow, Spread] = {each: _approval_row(each) for each in approvals}
         self._rows.show(rows | {allow: allow_row(allow) for allow in allows})
-        self._rows.border_subtitle = (
-            f"{counted(len(approvals), 'project approval')} · {counted(len(allows), 'session allow')}"
-        )
+        self._rows.border_subtitle = f"projects: {len(approvals)} · sessions: {len(allows)}"
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "revoke" or self._rows.selected is not None
@@ -46,7 +44,7 @@ class ApprovalsView(View):
     def action_revoke(self) -> None:
         match self._rows.selected:
             case Approval() as approval:
-                self.attempt(asyncio.to_thread(self.app.controls.approvals.revoke, approval))
+                self.attempt(asyncio.to_thread(self.gate.approvals.revoke, approval))
             case Allow() as allow:
                 self.attempt(self.gate.log.revoke(allow))
 

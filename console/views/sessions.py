@@ -57,7 +57,9 @@ class SessionsView(View):
     async def load(self) -> None:
         live = self.gate.sessions.live
         every = Content.styled("All sessions", "bold")
-        rows = {_EVERY: Spread(every, self._mode(None), Content.styled("  and those to come", "dim"))}
+        rows = {
+            _EVERY: Spread(every, self._mode(None), Content.styled("  and those to come", "dim"))
+        }
         rows |= {each.session: await self._row(each) for each in live}
         self._sessions.show(rows)
         self._sessions.border_subtitle = f"{len(live)} live"
@@ -75,7 +77,10 @@ class SessionsView(View):
         below = Content.assemble(
             "  ",
             (f"{waiting} waiting · " if waiting else "", "$text-warning"),
-            (f"guards off: {one_line(', '.join(live.guards_off))} · " * bool(live.guards_off), "$text-warning"),
+            (
+                f"guards off: {one_line(', '.join(live.guards_off))} · " * bool(live.guards_off),
+                "$text-warning",
+            ),
             (f"{facts} · {ago(time.time() - live.heard_at)}", "dim"),
         )
         return Spread(name, self._mode(live.session), below)

@@ -95,7 +95,9 @@ class SettingsView(View):
             yield Setting(("prompts", "mode"), "general", prompts.mode, _PROMPT_MODES, about)
         yield _general("approve_safe", _on_or_off(settings.approve_safe), _SWITCH)
         yield _general("bell", settings.bell, _BELLS)
-        offered = dict.fromkeys((themes.DARK.name, themes.LIGHT.name, *self.app.available_themes), "")
+        offered = dict.fromkeys(
+            (themes.DARK.name, themes.LIGHT.name, *self.app.available_themes), ""
+        )
         yield _general("theme", self.app.theme, offered)
         for name, guard in zip(NAMES, GuardSettings.model_fields.values(), strict=True):
             value = _on_or_off(name in settings.guards.enabled)
@@ -103,7 +105,7 @@ class SettingsView(View):
         for name, rule in RULES.items():
             if not rule.is_fixed:
                 choices = {k: v for k, v in _LEVELS.items() if k != "off" or not rule.firm}
-                level = limits.level_of(name, settings)
+                level = limits.level_of(name, settings) or rule.level
                 yield Setting(("levels", name), "rule", level, choices, rule.summary)
 
     @property
@@ -125,7 +127,9 @@ class SettingsView(View):
             lines.append(Content())
             lines += [
                 Content.assemble(
-                    (f"● {value}", "bold $text-primary") if value == setting.value else f"○ {value}",
+                    (f"● {value}", "bold $text-primary")
+                    if value == setting.value
+                    else f"○ {value}",
                     (f"  {meaning}", "dim"),
                 )
                 for value, meaning in setting.choices.items()
@@ -140,14 +144,18 @@ class SettingsView(View):
                 from bouncer.core.config.editing import set_value  # not needed for the first paint
 
                 value = choice == "on" if setting.choices is _SWITCH else choice
-                await asyncio.to_thread(set_value, self.gate.folders.config_file, setting.key, value)
+                await asyncio.to_thread(
+                    set_value, self.gate.folders.config_file, setting.key, value
+                )
                 self.app.preferences.apply()
 
             await self.app.push_screen(Picker(setting.name, setting.choices, setting.value, save))
 
 
 def _general(name: str, value: str, choices: Mapping[str, str]) -> Setting:
-    return Setting((name,), "general", value, choices, Settings.model_fields[name].description or "")
+    return Setting(
+        (name,), "general", value, choices, Settings.model_fields[name].description or ""
+    )
 
 
 def _on_or_off(is_on: bool) -> str:

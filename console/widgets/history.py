@@ -75,7 +75,9 @@ class HistoryPane(Rows[str]):
 def _row(record: Record) -> Spread:
     summary = summarise(record, "%H:%M")
     sign, colour = _LOOKS.get(summary.status, ("·", "dim"))
-    result = Content.styled(record.result or "", "$text-error" if record.result == "failed" else "dim")
+    result = Content.styled(
+        record.result or "", "$text-error" if record.result == "failed" else "dim"
+    )
     time = Content.styled(summary.time + " ", "dim")
     if record.type == "prompt" and summary.status == "prompt":
         return Spread(time + Content.styled(f"{sign} {summary.subject}", colour))
@@ -88,4 +90,6 @@ def _row(record: Record) -> Spread:
     below = Content.assemble(
         _INDENT, (summary.status, colour), (f"{decider} · {one_line(why or '')}", "dim")
     )
-    return Spread(Content.assemble(time, (sign, f"bold {colour}"), f" {summary.subject}"), result, below)
+    return Spread(
+        Content.assemble(time, (sign, f"bold {colour}"), f" {summary.subject}"), result, below
+    )

@@ -51,7 +51,9 @@ def subject(call: Call) -> str:
 def _who(call: Call) -> Content:
     agent = f"{call.session.agent}/{call.subagent}" if call.subagent else call.session.agent
     project = posixpath.basename(call.cwd)
-    return Content.assemble((one_line(agent, 16), "$text-primary"), (f" {one_line(project)}", "dim"))
+    return Content.assemble(
+        (one_line(agent, 16), "$text-primary"), (f" {one_line(project)}", "dim")
+    )
 
 
 def _times(ask: Ask, *, is_held: bool) -> Content:
