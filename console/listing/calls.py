@@ -45,7 +45,7 @@ def _arguments(call: Call) -> Iterator[Line]:
     for path in call.searched:
         yield from diffs.heading(path, is_remote=call.is_remote)
     if call.description:
-        yield Line(f"Its server says: {one_line(call.description)}", style="italic $text-muted")
+        yield Line(f"Its server says: {one_line(call.description)}", style="italic $foreground 70%")
 
 
 def lines_of_matches(matches: Sequence[Match], *, with_source: bool = True) -> list[Line]:

@@ -59,7 +59,7 @@ def diff(before: str, after: str) -> Iterator[Line]:
                 yield Line(visible(old[at]), (), f"{at + 1} -", _REMOVED, "$text-error")
             for at in range(new_start, new_end):
                 if tag == "equal":
-                    yield Line(visible(new[at]), (), f"{at + 1}  ", "$text-muted")
+                    yield Line(visible(new[at]), (), f"{at + 1}  ", "$foreground 70%")
                 else:
                     yield Line(visible(new[at]), (), f"{at + 1} +", _ADDED, "$text-success")
 
@@ -123,5 +123,5 @@ def _on_disk(path: str, *, is_remote: bool) -> str | None:
         raise Problem("it is not text") from None
 
 
-def _remark(text: str, style: str = "italic $text-muted") -> Line:
+def _remark(text: str, style: str = "italic $foreground 70%") -> Line:
     return Line(visible(text), style=style)

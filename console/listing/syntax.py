@@ -12,7 +12,7 @@ MAX_COLOURED = 8_000
 
 _PROGRAM = "bold $text-primary"
 _STYLES = {
-    Token.Comment: "italic $text-muted",
+    Token.Comment: "italic $foreground 70%",
     Token.Keyword: "bold $text-secondary",
     Token.Name.Tag: "$text-primary",
     Token.Name.Variable: "$text-secondary",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, TypeVar
 from textual import events
 from textual.binding import Binding
 from textual.screen import Screen
+from textual.timer import Timer
 
 from bouncer.console import keys
 from bouncer.console.key_guard import KeyGuard
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from bouncer.console.app import Console
 
 Result = TypeVar("Result")
+
+_REFUSAL_SECONDS = 3
 
 
 class Guarded(Screen[Result]):
@@ -30,6 +33,7 @@ class Guarded(Screen[Result]):
         self.guard = KeyGuard(self.draw_keys)
         self.key_bar = KeyBar()
         self._refusal = ""
+        self._refusal_timer: Timer | None = None
         self._waits_cancelled = 0
 
     @property
@@ -80,16 +84,22 @@ class Guarded(Screen[Result]):
         ]
 
     def draw_keys(self) -> None:
-        if self.guard.is_open():
-            self._refusal = ""
         if self.is_attached:
             self.key_bar.show(self.hints(), self._refusal)
 
     def refuse(self, why: str) -> None:
-        """Say why a key did nothing, for as long as the wait that this starts again."""
-        self.guard.restart()
+        """Say why a key did nothing, and start the wait again."""
         self._refusal = why
+        if self._refusal_timer:
+            self._refusal_timer.stop()
+        self._refusal_timer = self.set_timer(_REFUSAL_SECONDS, self._drop_refusal)
+        self.guard.restart()
         self.draw_keys()
+
+    def _drop_refusal(self) -> None:
+        if self._refusal:
+            self._refusal = ""
+            self.draw_keys()
 
     # Stray keys
 
@@ -109,7 +119,6 @@ class Guarded(Screen[Result]):
 
     def cancel_wait(self) -> None:
         self._waits_cancelled += 1
-        self._refusal = ""
         self.guard.hide()
 
     def on_screen_resume(self) -> None:
@@ -126,6 +135,7 @@ class Guarded(Screen[Result]):
             return False
         if not active and event.is_printable:
             self.note_unbound_key()
+        self._drop_refusal()
         return True
 
     def is_stray(self, event: events.Key) -> bool:

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from bouncer.console.keys import key
-from bouncer.console.text import ago, counted, one_line, session_name, short_path
+from bouncer.console.text import ago, one_line, session_name, short_path
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows, Spread
 from bouncer.core.approvals import Approval

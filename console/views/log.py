@@ -23,6 +23,7 @@ _HINT = "text rule: outcome: by: agent: session: since:"
 class LogView(View):
     TITLE = "Log"
     KEY = "l"
+    RANK = 1
     SUMMARY = "Browse and search the log"
     AUTO_FOCUS = "RecordList"
     BINDINGS = [

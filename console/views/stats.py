@@ -39,6 +39,7 @@ class Section(Widget):
 class StatsView(View):
     TITLE = "Statistics"
     KEY = "t"
+    RANK = 3
     SUMMARY = "See calls over time, who decided, noisy rules and waiting times"
     AUTO_FOCUS = "#sections"
     REDRAW_PAUSE = 1.0

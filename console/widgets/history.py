@@ -84,7 +84,7 @@ def _row(record: Record) -> Spread:
     if record.outcome is None:
         return Spread(time + Content.styled(f"{sign} {summary.status} {summary.subject}", colour))
     if record.decided_by == "none" and record.outcome == "allowed":
-        return Spread(time + Content.styled(f"· {summary.subject}", "$text-muted"), result)
+        return Spread(time + Content.styled(f"· {summary.subject}", "$foreground 70%"), result)
     decider = "" if record.decided_by == "none" else f" by {record.decided_by}"
     why = record.reason if record.type == "prompt" else ", ".join(record.rules)
     below = Content.assemble(

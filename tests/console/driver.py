@@ -52,7 +52,8 @@ class Person:
         return hook
 
     async def approves(self, *keys):
-        await self.until(self.app.main.guard.is_open)
+        await self.pilot.pause()
+        await self.until(lambda: self.app.screen.guard.is_open())
         await self.press(*keys)
 
     async def reply(self, hook):

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from bouncer.console import key_guard
+from bouncer.console.listing.calls import MARK
 from bouncer.core.calls import Mode, Session
 
 PUSH = "git push --force"
@@ -25,8 +26,8 @@ async def test_an_ask_is_shown_rung_and_on_record_before_it_is_allowed(opened, w
         hook = await person.queued(f"make && {PUSH}")
         for text in ("git-push-force", "Overwrites history", "ls -l", "calls: 3 · asked: 1"):
             await person.sees(text)
-        command = person.app.main.query_one("#command").content
-        assert [command.plain[span.start : span.end] for span in command.spans] == [PUSH]
+        (line,) = person.app.main.query_one("#command").lines
+        assert [line.text[start:end] for start, end, style in line.spans if style == MARK] == [PUSH]
         assert (bells, await person.outcomes("push")) == ([1], [("waiting", "none")])
         await person.approves("a")
         assert await person.decision(hook) == ("allow", None)
@@ -177,7 +178,7 @@ async def test_quitting_asks_first_and_then_denies_what_waits(opened, world):
         hook = await person.queued(PUSH)
         mirror = await person.queued("touch x", "PermissionRequest")
         await person.press("q", "n", "question_mark")
-        await person.sees("Deny, and stop the agent's turn")
+        await person.sees("Deny it, and stop the turn")
         await person.press("escape")
         await asyncio.sleep(0.05)
         assert hook.is_waiting
@@ -190,14 +191,14 @@ async def test_quitting_asks_first_and_then_denies_what_waits(opened, world):
 async def test_outside_text_stays_text_and_padding_hides_no_match(opened, size):
     async with opened(size=size) as person:
         await person.queued("ls [/tmp] ${x[i]} '\x1b[2J\u202e'" + "\n" * 30_000 + "rm -r hidden")
-        for text in ("ls [/tmp] ${x[i]} '\\x1b[2J\\u202e'", "rm -r hidden", "Too long"):
+        for text in ("ls [/tmp] ${x[i]} '\\x1b[2J\\u202e'", "rm -r hidden", "29,999 blank lines"):
             await person.sees(text)
         assert not {"\x1b", "\u202e"} & set(person.screen())
 
 
 async def test_an_empty_console_offers_the_demo(opened):
     async with opened() as person:
-        await person.sees("Press D for a demo")
+        await person.sees("Watch a demo")
         await person.press("D")
         await person.sees("git-push-force")
 

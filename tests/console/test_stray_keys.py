@@ -7,7 +7,9 @@ from bouncer.console.key_guard import WAIT
 
 
 def type_at_once(person, text):
-    keys = [events.Key(character, character) for character in text]
+    keys = [
+        events.Key("enter" if character == "\r" else character, character) for character in text
+    ]
     for key in keys:
         person.app.post_message(key)
 
@@ -57,7 +59,7 @@ async def test_the_wait_starts_again(opened, disturbance):
 async def test_text_pasted_without_brackets_does_not_approve(opened):
     async with opened() as person:
         hook = await person.queued("npm publish")
-        for text in ("also", "ja", "ks", "Yyz"):
+        for text in ("abs", "ja", "ks", "Yyz", "no\r", "pz\r", "Az"):
             await person.until(person.app.main.guard.is_open)
             type_at_once(person, text)
             await asyncio.sleep(0.3)
@@ -87,7 +89,7 @@ async def test_every_call_that_comes_into_view_gets_its_own_wait(opened, world):
 
 
 async def test_a_call_that_has_no_room_to_be_seen_cannot_be_approved(opened):
-    async with opened(size=(60, 8)) as person:
+    async with opened(size=(60, 7)) as person:
         hook = await person.queued("npm publish")
         await person.approves("a")
         await person.sees("too small")
