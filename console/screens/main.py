@@ -38,13 +38,15 @@ class MainScreen(Answering):
         super().__init__()
         self._banner, self._welcome = Banner(), Welcome()
         self._queue, self._call = Queue(), CallPane()
+        self._work = Vertical(self._queue, self._call, id="work")
         self._judge, self._history = JudgePane(self.gate.auto), HistoryPane()
         self._browsed: Session | None = None
 
     def body(self) -> ComposeResult:
         yield self._banner
         with Container(id="panes"):
-            yield Vertical(self._queue, self._call, self._welcome, id="work")
+            yield self._work
+            yield self._welcome
             yield Vertical(self._judge, self._history, id="side")
 
     # What is in view
@@ -118,15 +120,9 @@ class MainScreen(Answering):
             ask, live.last_prompt if live else "", is_held=bool(ask and desk.is_held(ask))
         )
         self._judge.show(self.call_in_view)
-        is_visited = self.session is not None
-        self.update_classes(
-            {
-                "-asking": bool(ask),
-                "-idle": not ask,
-                "-visited": is_visited,
-                "-unvisited": not is_visited,
-            }
-        )
+        # Not by a class on the screen, which would restyle every widget as each call arrives.
+        self._work.display, self._welcome.display = bool(ask), not ask
+        self.set_class(self.session is not None, "-visited")
         self.draw_frame()
 
     def _warnings(self) -> list[str]:

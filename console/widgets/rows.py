@@ -60,7 +60,6 @@ class Rows(OptionList, Generic[T]):
 
     def show(self, rows: Mapping[T, Content | Spread]) -> None:
         shown, self._rows = self._rows, rows
-        self.set_class(not rows, "-empty")
         if shown and list(rows) == self.items:
             for index, (item, row) in enumerate(rows.items()):
                 if not _is_same(row, shown[item]):

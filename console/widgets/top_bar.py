@@ -38,7 +38,7 @@ class TopBar(Horizontal):
         for name, text in texts.items():
             if self._parts[name].content != text:
                 self._parts[name].update(Content(text))
-        self.set_class(waiting > 0, "-needed")
+        self._parts["waiting"].set_class(waiting > 0, "-needed")
         self.set_class(bool(modes.in_yolo), "-yolo")
         self.set_class(modes.of(session) is Mode.AUTO and not modes.in_yolo, "-auto")
 
