@@ -73,5 +73,6 @@ class Preferences:
 def _screens() -> list[list[Binding]]:
     from bouncer.console.screens.editor import EditDialog  # slow to import
 
-    dialogs: tuple[type, ...] = (Confirmation, EditDialog, LineDialog, ScopeDialog, YoloDialog)
-    return [keys.bindings_of(screen) for screen in (MainScreen, *views().values(), *dialogs)]
+    dialogs: list[type] = [Confirmation, EditDialog, LineDialog, ScopeDialog, YoloDialog]
+    pages: list[type] = [MainScreen, *views().values()]
+    return [keys.bindings_of(screen) for screen in pages + dialogs]
