@@ -1,6 +1,6 @@
 """What an answer leaves for a later event: a pass for one retry, or a note for a call's output."""
 
-from bouncer.core.calls import Call, Event, SessionStarted
+from bouncer.core.calls import Call, Decider, Event, Outcome, SessionStarted, Verdict
 from bouncer.core.store.memory import Memory
 
 _PASSES, _NOTES = "passes", "notes"
@@ -13,13 +13,13 @@ class Followups:
     async def allow_once(self, call: Call, note: str = "") -> None:
         await self._memory.remember(call.session, _PASSES, {call.digest: note})
 
-    async def take_pass(self, call: Call) -> str | None:
-        """Its note, if the person has let exactly this call through in advance."""
+    async def take_pass(self, call: Call) -> Verdict | None:
+        """If the person has let exactly this call through in advance."""
         passes = await self._memory.recall(call.session, _PASSES)
-        note: str | None = passes.get(call.digest) if passes else None
-        if note is not None:
-            await self._memory.forget(call.session, _PASSES, [call.digest])
-        return note
+        if not passes or (note := passes.get(call.digest)) is None:
+            return None
+        await self._memory.forget(call.session, _PASSES, [call.digest])
+        return Verdict(Outcome.ALLOWED, Decider.PERSON, note=note)
 
     async def hold_note(self, call: Call, note: str) -> None:
         if note:

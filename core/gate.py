@@ -79,10 +79,12 @@ class Gate:
             return await self._commit(record, calls.ABANDONED, visit)
         call = ruled.rewritten or call
         verdict = await self.settle(call, ruled.matches, ruled.steps)
+        if verdict.outcome is not Outcome.BLOCKED:
+            verdict = await self.followups.take_pass(call) or verdict
         if verdict.outcome is Outcome.WAITING:
             verdict = await self._ask(call, ruled, record, visit)
         if verdict.lets_run:
-            verdict = SAFE if ruled.is_safe else verdict
+            verdict = SAFE if ruled.is_safe and not verdict.approves else verdict
             verdict = replace(verdict, rewritten=verdict.rewritten or ruled.rewritten)
         verdict = await self.guards.conclude(call, ruled.review, verdict)
         verdict = await self._commit(record, verdict, visit)
@@ -130,8 +132,6 @@ class Gate:
 
     async def _ask(self, call: Call, ruled: Ruling, record: Record, visit: Visit) -> Verdict:
         """The judge, the person, or whatever stands in for them."""
-        if (note := await self.followups.take_pass(call)) is not None:
-            return Verdict(Outcome.ALLOWED, Decider.PERSON, note=note)
         policy, mode = visit.policy, self.modes.of(call.session)
         unattended = without_console(call, ruled.matches, policy.settings)
         if not (self.desk.is_attended or mode is Mode.AUTO):
@@ -139,7 +139,7 @@ class Gate:
         if earlier := await self._start_waiting(record, visit):
             return earlier
         timeout = min(policy.settings.ask_timeout, visit.patience)
-        ask = Ask(record.id, call, ruled.matches, timeout)
+        ask = Ask(record.id, call, ruled.matches, timeout, steps=ruled.steps)
         if mode is not Mode.AUTO:
             return await self.desk.wait(ask, visit.caller)
         covered = (await self._remembered(call, ruled.matches, ruled.steps)).by
@@ -180,8 +180,7 @@ class Gate:
         """Release the waiting calls that a new mode or a new approval covers."""
         for ask in self.desk.asks:
             if not ask.is_mirror:
-                steps = (await self.rule(ask.call)).steps
-                verdict = await self.settle(ask.call, ask.matches, steps)
+                verdict = await self.settle(ask.call, ask.matches, ask.steps)
                 if verdict.outcome is Outcome.ALLOWED:
                     self.desk.answer(ask, verdict)
 
