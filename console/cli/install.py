@@ -43,15 +43,18 @@ def install(name: str, yes: bool) -> None:
     if plan.is_needed:
         _make(plan, yes)
     obstacles = list(agent.obstacles(environment, None))
-    for cause, fix, awaits_trust in obstacles:
-        if not awaits_trust:
+    for cause, fix, is_announced in obstacles:
+        if not is_announced:
             raise Problem(f"the hook is installed, but will not fire while {cause}. {fix}")
-    if plan.is_needed:
+    path = agent.registration(environment)
+    if obstacles:
+        click.echo(f"The hook is {'now' if plan.is_needed else 'already'} in {path}, but:")
+        for cause, fix, _ in obstacles:
+            click.secho(f"  {cause}. {fix}", fg="yellow")
+    elif plan.is_needed:
         click.echo(f"{agent.title} is connected. Restart it, and open `bouncer` beside it.")
     else:
-        click.echo(f"{agent.title} is connected already, in {agent.registration(environment)}.")
-    for obstacle in obstacles:
-        click.secho(f"{obstacle.cause}. {obstacle.fix}", fg="yellow")
+        click.echo(f"{agent.title} is connected already, in {path}.")
 
 
 @click.command()

@@ -33,8 +33,8 @@ class Obstacle(NamedTuple):
 
     cause: str
     fix: str
-    awaits_trust: bool = False
-    """The agent itself will put the question to the user."""
+    is_announced: bool = False
+    """The agent itself brings it up with the user when it next starts."""
 
 
 class Registered(NamedTuple):

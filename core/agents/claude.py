@@ -9,7 +9,7 @@ from bouncer.core.agents import tools
 from bouncer.core.agents.base import Environment, Json, Obstacle, lets_through
 from bouncer.core.agents.command_hooks import STOPPED, CommandHooks, Payload, ToolPayload, specific
 from bouncer.core.agents.payloads import parse, text_in
-from bouncer.core.agents.settings_files import setting
+from bouncer.core.agents.settings_files import comments_in, setting
 from bouncer.core.calls import Ability, Call, Event, Outcome, Verdict
 from bouncer.core.pipe.hook import ASK_DEADLINE, NOTICE_DEADLINE
 
@@ -116,6 +116,7 @@ class Claude(CommandHooks):
         return decision | {"interrupt": True} if decision and is_stopped else decision
 
     def obstacles(self, environment: Environment, project: Path | None) -> Iterator[Obstacle]:
+        yield from comments_in(self.registration(environment), self.title)
         files = [self.registration(environment), *_MANAGED_SETTINGS]
         if project:
             files += [project / ".claude/settings.json", project / ".claude/settings.local.json"]

@@ -15,7 +15,7 @@ from bouncer.core.agents import hook_settings, tools
 from bouncer.core.agents.base import Environment, Json, Obstacle, lets_through
 from bouncer.core.agents.command_hooks import CommandHooks, Payload, ToolPayload, specific
 from bouncer.core.agents.payloads import parse, text_in
-from bouncer.core.agents.settings_files import setting
+from bouncer.core.agents.settings_files import comments_in, has_bom, setting
 from bouncer.core.calls import Ability, Event, Verdict
 from bouncer.core.errors import Problem
 from bouncer.core.pipe.hook import ASK_DEADLINE, NOTICE_DEADLINE
@@ -76,12 +76,15 @@ class Codex(CommandHooks):
         return specific(self.tool_event, permissionDecision=decision, updatedInput=rewritten)
 
     def obstacles(self, environment: Environment, project: Path | None) -> Iterator[Obstacle]:
-        config = self.folder(environment) / "config.toml"
+        hooks, config = self.registration(environment), self.folder(environment) / "config.toml"
+        yield from comments_in(hooks, self.title)
+        if has_bom(hooks):
+            yield Obstacle(f"{hooks} starts with a BOM", "Run `bouncer install codex` again.")
         for path in (config, project / ".codex/config.toml") if project else (config,):
             if setting(path, "features", "hooks") is False:
                 yield Obstacle(f"`features.hooks` is false in {path}", "Remove that key.")
         with suppress(OSError, ValueError, Problem):  # an unreadable file registers nothing
-            yield from _untrusted(self.registration(environment), config)
+            yield from _untrusted(hooks, config)
 
 
 def _has_failed(fields: ToolPayload) -> bool:
@@ -95,13 +98,16 @@ def _has_failed(fields: ToolPayload) -> bool:
 def _untrusted(registration: Path, config: Path) -> Iterator[Obstacle]:
     for placed in hook_settings.ours_in(registration.read_text()):
         event = re.sub(r"(?<=.)(?=[A-Z])", "_", placed.event).lower()
-        state = ("hooks", "state", f"{registration}:{event}:{placed.group}:{placed.position}")
-        if setting(config, *state, "enabled") is False:
+        place = f"{registration.name}:{event}:{placed.group}:{placed.position}"
+        folders = (registration.parent, registration.parent.resolve())
+        states = [("hooks", "state", f"{folder}/{place}") for folder in folders]
+        hashes = [setting(config, *state, "trusted_hash") for state in states]
+        if any(setting(config, *state, "enabled") is False for state in states):
             cause = f"its {placed.event} hook is switched off in {config}"
             yield Obstacle(cause, "Switch it on under /hooks in Codex.")
-        elif setting(config, *state, "trusted_hash") != _trust_hash(event, placed.hook):
+        elif _trust_hash(event, placed.hook) not in hashes:
             cause = "Codex skips the hooks, in silence, until you trust them"
-            yield Obstacle(cause, "Start `codex` and trust them when it asks.", awaits_trust=True)
+            yield Obstacle(cause, "Start `codex` and trust them when it asks.", is_announced=True)
             return
 
 

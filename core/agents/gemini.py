@@ -127,7 +127,7 @@ class Gemini(CommandHooks):
         if not self._trusts(project, environment):
             where = f"{project}, which is not" if project else "a folder until it is"
             cause = f"Gemini CLI runs no hook in {where} trusted"
-            yield Obstacle(cause, "Start `gemini` there and trust the folder.", awaits_trust=True)
+            yield Obstacle(cause, "Start `gemini` there and trust the folder.", is_announced=True)
 
     def _trusts(self, project: Path | None, environment: Environment) -> bool:
         is_asked = setting(self.registration(environment), "security", "folderTrust", "enabled")

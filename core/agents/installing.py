@@ -7,17 +7,16 @@ import stat
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from bouncer.core.agents import AGENTS
 from bouncer.core.agents.base import Agent, Environment, Registered
+from bouncer.core.agents.settings_files import has_bom
 from bouncer.core.errors import Problem
 from bouncer.core.files import decode, write_atomically
 from bouncer.core.folders import Folders
-
-Editor = Callable[[str | None], str | None]
 
 _SKILL = Path(__file__).with_name("skill.md")
 
@@ -29,10 +28,12 @@ class Change:
     path: Path
     before: str | None
     after: str | None
+    drops_bom: bool = False
+    """Codex and Gemini CLI cannot read a file that has one."""
 
     @property
     def is_needed(self) -> bool:
-        return self.before != self.after
+        return self.before != self.after or self.drops_bom
 
     def diff(self) -> list[str]:
         before, after = ((text or "").splitlines() for text in (self.before, self.after))
@@ -65,20 +66,26 @@ class Change:
 
 @dataclass(frozen=True)
 class Plan:
-    """The changes that connect or disconnect an agent: its hook, and then the skill."""
+    """The changes that connect or disconnect an agent."""
 
-    changes: tuple[Change, ...]
+    hook: Change
+    skill: Change
 
     @property
     def is_needed(self) -> bool:
-        return any(change.is_needed for change in self.changes)
+        return self.hook.is_needed or self.skill.is_needed
 
     def diff(self) -> list[str]:
-        return [line for change in self.changes for line in change.diff()]
+        """The skill is the same for everyone, and would push the hook off the screen."""
+        lines = self.hook.diff()
+        if self.skill.is_needed:
+            action = "-remove" if self.skill.after is None else "+write"
+            lines.append(f"{action} the skill that explains bouncer's verdicts: {self.skill.path}")
+        return lines
 
     def apply(self, folders: Folders) -> list[Path]:
         """Returns where the earlier files were backed up."""
-        backups = [change.apply(folders) for change in self.changes if change.is_needed]
+        backups = [change.apply(folders) for change in (self.hook, self.skill) if change.is_needed]
         return [backup for backup in backups if backup]
 
 
@@ -113,21 +120,23 @@ def _presence(agent: Agent, environment: Environment) -> Presence:
 
 
 def plan_install(agent: Agent, folders: Folders) -> Plan:
-    return _plan(agent, lambda content: agent.with_hook(content, folders), _read(_SKILL))
+    path = agent.registration(own_environment())
+    hook = _change(path, lambda content: agent.with_hook(content, folders))
+    skill = _change(_skill_file(agent), lambda _: _SKILL.read_text(encoding="utf-8"))
+    return Plan(replace(hook, drops_bom=has_bom(path)), skill)
 
 
 def plan_uninstall(agent: Agent) -> Plan:
-    return _plan(agent, lambda content: content and agent.without_hook(content), None)
+    path = agent.registration(own_environment())
+    hook = _change(path, lambda content: content and agent.without_hook(content))
+    return Plan(hook, _change(_skill_file(agent), lambda _: None))
 
 
-def _plan(agent: Agent, edit_hook: Editor, skill: str | None) -> Plan:
-    environment = own_environment()
-    skill_file = agent.folder(environment) / "skills/bouncer/SKILL.md"
-    hook = _change(agent.registration(environment), edit_hook)
-    return Plan((hook, _change(skill_file, lambda _: skill)))
+def _skill_file(agent: Agent) -> Path:
+    return agent.folder(own_environment()) / "skills/bouncer/SKILL.md"
 
 
-def _change(path: Path, edit: Editor) -> Change:
+def _change(path: Path, edit: Callable[[str | None], str | None]) -> Change:
     path = path.absolute()
     try:
         before = _read(path)

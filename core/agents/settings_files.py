@@ -1,9 +1,13 @@
 """Looking things up in an agent's own settings."""
 
+import codecs
 import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from bouncer.core.agents import jsonc
+from bouncer.core.agents.base import Obstacle
 from bouncer.core.errors import Problem
 from bouncer.core.files import decode
 
@@ -18,3 +22,17 @@ def setting(path: Path, *keys: str) -> object:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def has_bom(path: Path) -> bool:
+    with suppress(OSError):
+        return path.read_bytes().startswith((codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE))
+    return False
+
+
+def comments_in(path: Path, title: str) -> Iterator[Obstacle]:
+    """For an agent that takes only strict JSON. The comments are the user's, so they are kept."""
+    with suppress(OSError, ValueError):
+        if jsonc.has_comments(decode(path.read_bytes())):
+            cause = f"{title} ignores all of {path}, hooks included, while it has comments"
+            yield Obstacle(cause, "Remove them.", is_announced=True)

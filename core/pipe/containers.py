@@ -9,8 +9,8 @@ from bouncer.core.pipe.hook import client_argv
 from bouncer.core.pipe.lock import make_private
 
 CLIENT = Path(__file__).with_name("client.py")
-MOUNTED_CLIENT = Path("/opt/bouncer/client.py")
-MOUNTED_PIPE = Path("/run/bouncer")
+MOUNTED_CLIENT = Path("/run/bouncer/client.py")
+MOUNTED_PIPE = Path("/run/bouncer/pipe")
 
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
 

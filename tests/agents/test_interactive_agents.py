@@ -49,7 +49,7 @@ def test_claudes_own_prompt_is_answered_in_either_place(claude, world, tmux):
 
 @only("codex")
 def test_codex_asks_for_trust_once_and_its_own_prompt_is_mirrored(agent, world, tmux):
-    assert [obstacle.awaits_trust for obstacle in agent.adapter.obstacles(world.env, None)] == [
+    assert [obstacle.is_announced for obstacle in agent.adapter.obstacles(world.env, None)] == [
         True
     ]
     console = tmux.console()
