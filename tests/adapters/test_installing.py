@@ -88,7 +88,9 @@ def test_comments_survive_install_and_uninstall(world, original):
 
 OURS = {"command": SIGNATURE}
 HOOKS = st.lists(st.sampled_from([OURS, {"command": "a"}, {"command": "// ]"}]), max_size=3)
-TABLES = st.dictionaries(st.sampled_from("AB"), st.lists(st.fixed_dictionaries({"hooks": HOOKS})))
+TABLES = st.dictionaries(
+    st.sampled_from("AB"), st.lists(st.fixed_dictionaries({"hooks": HOOKS}), max_size=3)
+)
 
 
 @given(TABLES, st.sampled_from(["", "\n", " // ,]\n", "/* ,} */"]))

@@ -83,7 +83,7 @@ def test_a_container_starts_no_gate_and_is_served_once_one_listens(world, contai
 
     abandoned, quiet, denied = world.records("type:call")
     assert [r["outcome"] for r in (abandoned, quiet, denied)] == ["abandoned", "allowed", "blocked"]
-    assert (quiet["session"], quiet["is_remote"], "transcript" in quiet) == ("box/s1", True, False)
+    assert (quiet["session"], quiet["remote"], "transcript" in quiet) == ("box/s1", True, False)
 
 
 def test_a_container_reaches_nothing_through_its_folder(world, container):

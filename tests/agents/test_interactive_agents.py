@@ -1,5 +1,7 @@
 """The agents on a terminal, where their own dialogs and footers can be seen."""
 
+from functools import partial
+
 import pytest
 
 from bouncer.core.agents.claude import MODES_THAT_ASK
@@ -10,6 +12,13 @@ from tests.world import until
 ASKS = "rm -r victim"
 CLAUDE_DIALOG = "Do you want to proceed?"
 MANUAL = ["--permission-mode", "manual"]
+
+
+def mirrored(console, command):
+    """The console, once the agent's own prompt for that command waits in it."""
+    waiting = partial(console.tmux.world.records, "type:permission", "outcome:waiting")
+    until(lambda: [record["command"] for record in waiting()] == [command], PATIENCE)
+    return console
 
 
 @pytest.mark.parametrize("mode", MODES_THAT_ASK)
@@ -35,9 +44,9 @@ def test_claudes_own_prompt_is_answered_in_either_place(claude, world, tmux):
     pane = claude.open(tmux, "touch first", "touch second", "touch third", args=MANUAL)
     console.answer("agent-prompt", "a")
     until((world.project / "first").exists)
-    console.wait_for("touch second")
+    mirrored(console, "touch second")
     pane.answer(CLAUDE_DIALOG, "Enter")
-    console.answer("touch third", "d")
+    mirrored(console, "touch third").answer("touch third", "d")
     pane.wait_for(FINAL_TEXT)
     assert {path.name for path in world.project.iterdir()} == {"victim", "first", "second"}
     assert world.outcomes("type:permission") == [
@@ -60,8 +69,8 @@ def test_codex_asks_for_trust_once_and_its_own_prompt_is_mirrored(agent, world, 
     ]
     pane = agent.open(tmux, *touch)
     pane.answer("Trust all and continue", "Down", "Enter")
-    console.answer("touch first", "a")
-    console.answer("touch second", "d")
+    mirrored(console, "touch first").answer("touch first", "a")
+    mirrored(console, "touch second").answer("touch second", "d")
     pane.wait_for(FINAL_TEXT)
     assert {path.name for path in world.project.iterdir()} == {"victim", "first"}
     assert list(agent.adapter.obstacles(world.env, world.project)) == []
@@ -72,12 +81,11 @@ def test_opencodes_own_prompt_is_answered_in_either_place(agent, world, tmux):
     agent.configure("opencode.json", permission={"bash": "ask"})
     console = tmux.console()
     pane = agent.open(tmux, "touch first", "touch second", "touch third")
-    console.wait_for("touch first", PATIENCE)
-    console.answer("touch first", "a")
+    mirrored(console, "touch first").answer("touch first", "a")
     until((world.project / "first").exists)
-    console.wait_for("touch second")
+    mirrored(console, "touch second")
     pane.answer("Allow once", "Enter")
-    console.answer("touch third", "d")
+    mirrored(console, "touch third").answer("touch third", "d")
     until(lambda: world.outcomes("type:permission")[2:] == [("blocked", "person")])
     until(lambda: "Allow once" not in pane.text())
     assert {path.name for path in world.project.iterdir()} == {"victim", "first", "second"}
