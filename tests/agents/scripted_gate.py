@@ -9,7 +9,7 @@ from bouncer.core.pipe.server import Server
 
 
 async def run_past(decide, agent, *calls, **how):
-    """The rig's report, and the events that `decide` was shown. None from it is no opinion."""
+    """The rig's report, and the events that `decide` was shown. It need give no verdict."""
     events = []
 
     async def handle(request, _):

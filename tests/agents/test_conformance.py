@@ -129,8 +129,8 @@ async def test_every_reply_has_its_effect(agent, world):
 
 async def test_a_blocked_prompt_never_reaches_the_model(agent):
     def decide(event):
-        if isinstance(event, calls.UserPrompt):
-            return Verdict(Outcome.BLOCKED, Decider.RULE, "It holds a key.")
+        is_prompt = isinstance(event, calls.UserPrompt)
+        return is_prompt and Verdict(Outcome.BLOCKED, Decider.RULE, "It holds a key.")
 
     report, _ = await run_past(decide, agent, "touch ran", options=("--prompt", "Swordfish"))
     assert "Swordfish" not in agent.requests.read_text()
@@ -162,8 +162,8 @@ async def test_searches_mcp_calls_and_the_turns_end_reach_the_gate(agent, world)
             mcp_tool = "notes_add"
 
     def keep_from_searching(event):  # for which some agents would first download ripgrep
-        if isinstance(event, Call) and event.kind is Kind.SEARCH:
-            return Verdict(Outcome.BLOCKED, Decider.RULE, "Not here.")
+        is_search = isinstance(event, Call) and event.kind is Kind.SEARCH
+        return is_search and Verdict(Outcome.BLOCKED, Decider.RULE, "Not here.")
 
     script = [raw(mcp_tool, {"text": "hi"})] + [raw(search, {"pattern": "x"})] * bool(search)
     report, events = await run_past(keep_from_searching, agent, *script, args=args)
