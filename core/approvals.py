@@ -43,7 +43,7 @@ class Approval:
         if not is_approvable(match) or match.rule not in self.rules:
             return False
         if not self.prefix_length:
-            return self.digest == _exact_digest(call)
+            return self.digest == _exact_digest(call, steps)
         command = _plain_command(match, steps, self.project)
         words = [word.text for word in command.words] if command else []
         return self.digest == _digest("prefix", *words[: self.prefix_length])
@@ -83,7 +83,7 @@ def approval_for(
     if not asks:
         raise Problem("This call must be answered each time.")
     if scope.strip() in ("", exact_scope(call).strip(), mask(exact_scope(call)).strip()):
-        return Approval(project, mask(exact_scope(call)), _exact_digest(call), _rules(asks))
+        return Approval(project, mask(exact_scope(call)), _exact_digest(call, steps), _rules(asks))
     words = _prefix_in(scope)
     shown, digest = mask(f"{shlex.join(words)} *"), _digest("prefix", *words)
     widest = Approval(project, shown, digest, _rules(asks), len(words))
@@ -187,9 +187,11 @@ def _is_harmless(redirect: Redirect) -> bool:
     return target == os.devnull or (redirect.operator == ">&" and target.isdigit())
 
 
-def _exact_digest(call: Call) -> str:
+def _exact_digest(call: Call, steps: Sequence[Step]) -> str:
     if call.kind is Kind.SHELL:
-        return _digest("shell", call.cwd, call.command.strip())
+        # What a script that the agent wrote runs is part of the call, and may have changed since.
+        in_scripts = [step.source for step in steps if step.source not in call.command]
+        return _digest("shell", call.cwd, call.command.strip(), *in_scripts)
     if call.kind in _WRITING_KINDS:
         return _digest("write", call.command)
     return _digest(call.kind, exact_scope(call), *call.searched)

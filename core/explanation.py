@@ -12,8 +12,9 @@ from bouncer.core.config import showing
 from bouncer.core.config.configs import Configs
 from bouncer.core.config.policy import Policy, Trust
 from bouncer.core.folders import Folders
-from bouncer.core.policy import matching
+from bouncer.core.guards.redaction import hidden_in, redacted
 from bouncer.core.policy.settle import SAFE, Remembered, settle, without_console
+from bouncer.core.ruling import Ruling
 from bouncer.core.store.records import match_as_json
 
 
@@ -26,6 +27,7 @@ class Prospect(NamedTuple):
 
 
 _WAITS = Prospect("ask", "it would wait for a key in the console")
+_REFUSED = Prospect("deny", "it would be refused at once")
 _BY_DECIDER = {
     Decider.NONE: "no rule matches, so the agent's own permissions apply",
     Decider.RULE: "it is wholly safe, so it would be approved outright",
@@ -73,30 +75,28 @@ class Explainer:
             agent=call.session.agent,
             subagent=call.subagent,
             environment=call.environment,
-            started_in=call.started_in,
+            started_in="/" if call.is_remote else call.started_in,
             trusted=self._trusted,
         )
         ruled = ruling.rule(call, self._folders, policy)
-        matches = ruled.matches
-        covered = self._approvals.covering(policy.project, call, matches, ruled.steps)
+        in_auto_mode = ruled.in_auto_mode(policy)
+        covered = self._approvals.covering(policy.project, call, ruled.matches, ruled.steps)
         remembered = Remembered(dict.fromkeys(covered.matches, Decider.PROJECT), covered.is_partial)
 
-        def verdict(matches: tuple[Match, ...], mode: Mode) -> Verdict:
-            return (
-                SAFE if ruled.is_safe and not matches else settle(call, matches, mode, remembered)
+        def settled(ruled: Ruling, mode: Mode) -> Prospect | None:
+            return _prospect(
+                SAFE if ruled.is_safe else settle(call, ruled.matches, mode, remembered)
             )
 
-        normal = verdict(matches, Mode.NORMAL)
-        in_auto = (*matches, *matching.in_order(matching.always_asked(ruled.steps, policy), policy))
-        auto = verdict(in_auto, Mode.AUTO)
+        normal = settled(ruled, Mode.NORMAL)
         prospects = {
-            "console": _prospect(normal),
-            "no_console": _unattended(call, matches, policy)
-            if _waits(normal)
-            else _prospect(normal),
-            "yolo": _prospect(verdict(matches, Mode.YOLO)),
-            "auto": _judged(call, in_auto, policy) if _waits(auto) else _prospect(auto),
+            "console": normal or _WAITS,
+            "no_console": normal or _unattended(call, ruled.matches, policy),
+            "yolo": settled(ruled, Mode.YOLO) or _WAITS,
+            "auto": settled(in_auto_mode, Mode.AUTO) or _judged(call, in_auto_mode.matches, policy),
         }
+        hidden = hidden_in(call, self._folders, ruled.review.terms.blocked)
+        matches = tuple(redacted(match, hidden) for match in ruled.matches)
         return Explanation(matches, prospects, policy, self._trust_source(policy))
 
     def _trust_source(self, policy: Policy) -> str | None:
@@ -107,14 +107,11 @@ class Explainer:
         return "default" if policy.trust is Trust.UNTRUSTED else self._configs.trust_file
 
 
-def _waits(verdict: Verdict) -> bool:
-    return verdict.outcome is Outcome.WAITING
-
-
-def _prospect(verdict: Verdict) -> Prospect:
+def _prospect(verdict: Verdict) -> Prospect | None:
+    """None if it would wait."""
     if verdict.outcome is Outcome.ALLOWED:
         return Prospect("allow", _BY_DECIDER[verdict.decided_by], verdict.approves)
-    return _WAITS if _waits(verdict) else Prospect("deny", "it would be refused at once")
+    return _REFUSED if verdict.outcome is Outcome.BLOCKED else None
 
 
 def _unattended(call: Call, matches: tuple[Match, ...], policy: Policy) -> Prospect:

@@ -135,6 +135,10 @@ def show(as_json: bool, **choice: Any) -> None:  # noqa: ANN401  click's options
     for key, value, origin in entries:
         entry = visible(f"{dotted(key)} = {showing.as_toml(value)}").ljust(_WIDEST_ENTRY)
         click.echo(click.style(f"{entry}  # {visible(origin)}", dim=origin == BUILT_IN))
+    if policy.floor:
+        click.echo(
+            "# The project's file is not trusted, so whatever is stricter without it holds too."
+        )
     warn(policy.problems)
 
 

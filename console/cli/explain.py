@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING
 import click
 
 from bouncer.console.cli.config import json_option, own_environment, policy_options, warn
-from bouncer.console.cli.rules import LEVEL_COLOURS
-from bouncer.console.text import one_line, visible
 from bouncer.core.calls import Call, FileChange, Kind, Session
 from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
@@ -21,18 +19,6 @@ if TYPE_CHECKING:
     from bouncer.core.store.records import Record
 
 _FILE_KINDS = {"read": Kind.READ, "write": Kind.WRITE, "delete": Kind.PATCH, "search": Kind.SEARCH}
-_SITUATIONS = {
-    "console": "With a console",
-    "no_console": "With no console",
-    "yolo": "In YOLO",
-    "auto": "In auto mode",
-}
-_TRUST = {
-    "no-file": "the project has no .bouncer.toml",
-    "untrusted": "untrusted, so the project's file can only tighten",
-    "changed": "untrusted, since the project's file has changed after you trusted it",
-    "trusted": "trusted",
-}
 
 
 @click.command()
@@ -57,6 +43,7 @@ def explain(
     """
     if [bool(words), batch, record_id is not None].count(True) != 1:
         raise click.UsageError("Give one quoted COMMAND, a file tool's PATH, --id or --batch.")
+    from bouncer.console import explanation_text
     from bouncer.core.explanation import Explainer
 
     folders, environment = Folders.from_environment(), own_environment(profile)
@@ -70,14 +57,11 @@ def explain(
     if profile and explanation.policy.profile != profile:
         warn(explanation.policy.problems)
         raise Problem(f"there is no usable profile {profile!r}")
+    then = record.as_json() if record else None
     if as_json:
-        click.echo(
-            json.dumps(explanation.as_json() | ({"then": record.as_json()} if record else {}))
-        )
-        return
-    if record:
-        _print_record(record)
-    _print(explanation)
+        click.echo(json.dumps(explanation.as_json() | ({"then": then} if then else {})))
+    else:
+        click.echo("\n".join(explanation_text.lines(explanation, then)))
 
 
 def _described(words: tuple[str, ...], blank: Call) -> Call:
@@ -105,20 +89,23 @@ def _standard_input() -> str:
 
 
 def _logged(folders: Folders, record_id: str) -> "Record":
+    """With the config that its session ran under at the time."""
     import asyncio
 
+    from bouncer.core.config.history import config_at
     from bouncer.core.store.log import open_log
 
     async def fetch() -> "Record":
         async with open_log(folders.log) as log:
-            return await log.get(record_id)
+            record = await log.get(record_id)
+            if record.type not in ("call", "permission"):
+                raise Problem(f"record {record_id} is a {record.type}, and not a call")
+            config = await config_at(record, log)
+            return replace(record, details={**record.details, "config": config})
 
     if not folders.log.exists():
         raise Problem("the log is empty: no agent has been heard from yet")
-    record = asyncio.run(fetch())
-    if record.type not in ("call", "permission"):
-        raise Problem(f"record {record_id} is a {record.type}, and not a call")
-    return record
+    return asyncio.run(fetch())
 
 
 def _replayed(record: "Record", blank: Call, profile: str | None) -> Call:
@@ -129,49 +116,6 @@ def _replayed(record: "Record", blank: Call, profile: str | None) -> Call:
     return replace(
         call, session=session, environment={**blank.environment, "BOUNCER_PROFILE": chosen}
     )
-
-
-def _print_record(record: "Record") -> None:
-    then = record.as_json()
-    click.echo(f"{click.style('Call', bold=True)}  {one_line(record.command or '', 2000)}")
-    click.echo(f"      {one_line(f'{record.agent} in {record.cwd}')}, at {then['time']}")
-    mode = f", in {then['mode']} mode" if then.get("mode", "normal") != "normal" else ""
-    click.echo(
-        f"{click.style('Then', bold=True)}  {record.outcome}, decided by {record.decided_by}{mode}"
-    )
-    for match in record.matches or ():
-        origin = match.get("origin", "built-in")
-        click.echo(
-            "      " + one_line(f"{match['rule']} ({match['level']}, {origin})  {match['source']}")
-        )
-    click.echo(click.style("Now", bold=True) + "   ", nl=False)
-
-
-def _print(explanation: "Explanation") -> None:
-    decision, meaning, _ = explanation.prospects["console"]
-    click.echo(f"{click.style(decision, LEVEL_COLOURS[decision], bold=True)}: {meaning}")
-    for match in explanation.matches:
-        click.echo(f"\n  {one_line(match.rule)} ({match.level})  {visible(match.summary)}")
-        click.echo(f"    {one_line(match.source)}")
-        for line in filter(None, (*match.notes, match.advice, f"Level from {match.origin}")):
-            click.secho(f"    {one_line(line, 1000)}", dim=True)
-    click.echo()
-    for situation, (decision, meaning, _) in explanation.prospects.items():
-        shown = click.style(f"{decision:<5}", LEVEL_COLOURS.get(decision))
-        click.echo(f"{_SITUATIONS[situation]:<16} {shown}  {meaning}")
-    click.echo()
-    policy, source = explanation.policy, explanation.trust_source
-    rows = [
-        (
-            "Stance",
-            policy.settings.stance + (f", with profile {policy.profile}" if policy.profile else ""),
-        ),
-        *(("Config", file) for file in policy.files or ["no file, so the built-ins hold"]),
-        ("Trust", _TRUST[policy.trust] + (f" (source: {source})" if source else "")),
-        *(("Problem", str(problem)) for problem in policy.problems),
-    ]
-    for label, text in rows:
-        click.echo(f"{label:<8} {one_line(text, 1000)}")
 
 
 def _explain_batch(explained: Callable[[str], "Explanation"]) -> int:

@@ -125,7 +125,7 @@ class Configs:
 def find_project(folder: str) -> tuple[str, git.Repository | None]:
     """The repository's root, unless only a folder inside it has a config file."""
     repository = git.find(folder)
-    if repository and os.path.lexists(_file_of(repository.root)):
+    if repository and (repository.root == folder or os.path.lexists(_file_of(repository.root))):
         return repository.root, repository
     top, inner = repository.root if repository else "/", folder
     while len(inner) > len(top):

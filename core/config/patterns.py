@@ -14,14 +14,15 @@ if TYPE_CHECKING:
 _MAX_LENGTH = 1000
 _MAX_REPEATS = 4096
 _MAX_ALTERNATIVES = 64
-_SECONDS = 0.25
+_SECONDS = 0.1
+_SECONDS_PER_VALUE = 0.002
 _REPEAT = re.compile(r"(\)?)(?:\+|\{(\d+))")
 _VERBOSE = re.compile(r"\(\?[a-zA-Z01]*x")
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _WILDCARD = re.compile(r"[*?[]")
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _compiled(pattern: str) -> "regex.Pattern[str]":
     import regex  # few configs have a pattern, and it is slow to import
 
@@ -51,12 +52,18 @@ def valid_regex(pattern: str) -> str:
     return pattern
 
 
-def search(pattern: str, text: str, seconds: float) -> bool | None:
+def _search(pattern: str, text: str, seconds: float) -> bool | None:
     """None if the time ran out."""
     try:
         return _compiled(pattern).search(text, timeout=seconds) is not None
     except (TimeoutError, MemoryError):
         return None
+
+
+@lru_cache(maxsize=4096)
+def search_value(pattern: str, value: str) -> bool | None:
+    """For a variable, which every command on a line may bring up again."""
+    return _search(pattern, value, _SECONDS_PER_VALUE)
 
 
 def first_matches(
@@ -66,7 +73,7 @@ def first_matches(
     seconds = _SECONDS / max(1, len(patterns) * len(texts))
 
     def is_found(pattern: str, text: str) -> bool:
-        found = search(pattern, text, seconds)
+        found = _search(pattern, text, seconds)
         return on_timeout if found is None else found
 
     return [next((i for i, p in enumerate(patterns) if is_found(p, t)), None) for t in texts]

@@ -12,7 +12,6 @@ from bouncer.core.config.base import Action, Regex, Section, Text
 
 T = TypeVar("T")
 
-_REGEX_SECONDS = 0.005
 _OPERANDS = {
     "all": slice(None),
     "first": slice(1),
@@ -60,7 +59,7 @@ class Condition(Section):
     def holds(self, value: str) -> bool | None:
         """None if a regex ran out of time, which must count against the call."""
         if self.regex is not None:
-            fits = patterns.search(self.regex, value, _REGEX_SECONDS)
+            fits = patterns.search_value(self.regex, value)
         else:
             fits = value == self.exact if self.glob is None else fnmatchcase(value, self.glob)
         return None if fits is None else fits != self.negate

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from bouncer.core.calls import Decider, Outcome, Verdict
+from bouncer.core.config import showing
 from bouncer.core.explanation import Explainer
 from bouncer.core.policy.rules import RULES
 from bouncer.core.store import records
@@ -17,7 +18,9 @@ def _log_an_allowed_call(setup, text):
         call = setup.call(text)
         matches = Explainer(setup.world.folders).explain(call).matches
         record = records.of_call("abc123", "call", call, matches)
+        config = showing.for_record(setup.policy())
         async with open_log(setup.world.folders.log) as log:
+            await log.commit(records.of_config(call.session, call.cwd, config, "first call"))
             await log.commit(record.settled(Verdict(Outcome.ALLOWED, Decider.PERSON)))
             await log.remember_allow(record.id, call, matches)
 
@@ -131,9 +134,12 @@ def test_explain_tells_each_situation(setup, args, outcomes):
 
 def test_explain_replays_a_logged_call_beside_what_happened(setup):
     assert setup.cli("explain", "--id", "1").exit_code == 1
+    setup.write('levels.git-clean = "off"')
     _log_an_allowed_call(setup, "npm publish")
+    assert setup.cli("explain", "--id", "1").exit_code == 1  # the config's own record
     setup.write('levels.publish = "deny"\noops = 1')
-    replay = explain(setup, "--id", "1")
+    replay = explain(setup, "--id", "2")
+    assert replay["then"]["config"]["levels"] == {"git-clean": "off"}
     assert (replay["then"]["outcome"], replay["decision"]) == ("allowed", "deny")
     text = setup.cli("explain", "--id", "abc123").stdout
     assert "allowed, decided by person" in text

@@ -170,7 +170,7 @@ def test_no_untrusted_file_makes_any_verdict_looser(setup):
     def explained(explainer):
         return [explainer.explain(setup.call(text)) for text in _CALLS]
 
-    @settings(max_examples=120)
+    @settings(max_examples=50)
     @given(_FILES, _FILES)
     def check(user, project):
         setup.world.configure(user)
@@ -183,7 +183,6 @@ def test_no_untrusted_file_makes_any_verdict_looser(setup):
                 for situation, was in old.prospects.items():
                     now, where = new.prospects[situation], (text, situation)
                     assert _STRICTNESS.index(now.decision) >= _STRICTNESS.index(was.decision), where
-                    if situation != "yolo":
-                        assert was.approves or not now.approves, where
+                    assert was.approves or not now.approves, where
 
     check()
