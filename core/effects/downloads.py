@@ -3,55 +3,66 @@
 import re
 from collections.abc import Iterator
 
-from bouncer.core.calls import Span
+from bouncer.core.calls import UNKNOWN, Span
 from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.shell.commands import Command, Line, Value
-from bouncer.core.shell.inline import contents, inline_code
-from bouncer.core.shell.options import Options
 
-_DOWNLOADERS = frozenset({"curl", "fetch", "http", "https", "wget", "xh"})
-_VERSION = re.compile(r"[0-9.]+$")
-
-# In each, `--code` stands for whatever gives the interpreter its program in an argument.
-_INTERPRETERS = {
-    name: Options(declared, in_order=True)
-    for names, declared in {
-        "python pypy": "-c|-m|--code= -W= -X=",
-        "node nodejs": "-e|-p|-pe|--eval|--print|--code= -r|--require= --input-type=",
-        "perl": "-e|-E|--code= -I= -M= -m=",
-        "ruby": "-e|--code= -I= -r=",
-        "php": "-r|-R|--code= -d=",
-        "csh fish tcsh": "-c|--command|--code=",
-        "lua": "-e|--code= -l=",
-    }.items()
-    for name in names.split()
+_FETCHES = re.compile(
+    r"(?:curl|curlie|wget2?|fetch|https?|xhs?|aria2c|axel|lwp-request|lwp-download|lynx|w3m|links"
+    r"|nc|ncat|netcat|socat|telnet|t?ftp|iwr|irm|invoke-webrequest|invoke-restmethod"
+    r"|openssl s_client|gh (?:api|gist)|glab api|aws s3|gsutil|gcloud storage|rclone cat)(?: |$)"
+)
+_URL = re.compile(r"(?:^|/)(?:https?|ftp):/")
+_SOCKET = ("/dev/tcp/", "/dev/udp/")
+_SERVES_A_PROGRAM = {
+    **dict.fromkeys(["nc", "ncat", "netcat"], re.compile(r"-[a-z]*[ec]|--(?:sh-|lua-)?exec.*")),
+    "socat": re.compile(r"(?i:exec|system|shell):.*"),
 }
+_RUN_DOWNLOAD = (Effect(Act.RUN_DOWNLOAD),)
 
 
 def downloads_run(line: Line, text: str) -> Iterator[Step]:
+    for command, start in running_downloads(line).items():
+        span = Span(start, command.span.end)
+        yield Step(text[slice(*span)], span, _RUN_DOWNLOAD, command)
+
+
+def running_downloads(line: Line) -> dict[Command, int]:
+    """The commands that run code from the network, each with where on the line it is fetched."""
+    given: dict[Command, list[Value | None]] = {}
+    for code in line.code:
+        given.setdefault(code.command, []).append(code.source)
     fetched_at: dict[Command, int] = {}  # where the pipeline that carries a download starts
+    found: dict[Command, int] = {}
     for command in line.commands:
+        sources = [source for source in given.get(command, ()) if source]
+        sources += command.words[:1] if UNKNOWN in command.program else ()  # as in `$(curl ...)`
         piped = [fetched_at[writer] for writer in command.upstream if writer in fetched_at]
         start = min([command.span.start, *piped])
-        as_argument = any(p in fetched_at for word in command.words for p in word.producers)
-        if piped or as_argument or command.program in _DOWNLOADERS:
+        if any(_is_remote(source, fetched_at) for source in sources) or _is_served(command, given):
+            found[command] = start
+            fetched_at[command] = command.span.start  # no part is quoted twice
+        elif piped or _fetches(command) or any(_is_remote(w, fetched_at) for w in command.words):
             fetched_at[command] = start
-            code = _code(command)
-            if code and any(producer in fetched_at for producer in code.producers):
-                span = Span(start, command.span.end)
-                fetched_at[command] = command.span.start  # no part is quoted twice
-                yield Step(text[slice(*span)], span, (Effect(Act.RUN_DOWNLOAD),))
+    return found
 
 
-def _code(command: Command) -> Value | None:
-    if inline := inline_code(command):
-        return inline.code
-    options = _INTERPRETERS.get(_VERSION.sub("", command.program))
-    if not options:
-        return next(iter(command.words), None)  # `$(curl ...)` runs what it prints
-    arguments = options.parse(command.args)
-    if arguments.has("--code"):
-        return next(iter(arguments.values("--code")), None)
-    if arguments.operands and arguments.separator is None:
-        return contents(arguments.operands[0], command)
-    return command.stdin
+def _fetches(command: Command) -> bool:
+    start = " ".join([command.program, *(arg.text[:32] for arg in command.args[:1])])
+    return bool(_FETCHES.match(start)) or _uses_socket(command)
+
+
+def _uses_socket(command: Command) -> bool:
+    return any(redirect.target.text.startswith(_SOCKET) for redirect in command.redirects)
+
+
+def _is_remote(value: Value, fetched_at: dict[Command, int]) -> bool:
+    is_url = bool(value.file and _URL.search(value.file))  # as in `deno run https://...`
+    return is_url or any(producer in fetched_at for producer in value.producers)
+
+
+def _is_served(command: Command, given: dict[Command, list[Value | None]]) -> bool:
+    """A shell that takes its commands from a socket."""
+    if option := _SERVES_A_PROGRAM.get(command.program):
+        return any(option.fullmatch(arg.text) for arg in command.args)
+    return command.stdin in given.get(command, ()) and _uses_socket(command)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from bouncer.core.calls import UNKNOWN, Span
 
@@ -20,6 +20,15 @@ class Value:
     """When it names the pipe of a `<( )`, what can be read from that."""
     producers: tuple[Command, ...] = field(default=(), repr=False)
     """The commands whose output became part of it."""
+    elements: tuple[Value, ...] | None = None
+    """When it is assigned as an array."""
+    file: str = ""
+    """When it is the text of a file, that file's absolute path."""
+
+    @property
+    def is_unknown(self) -> bool:
+        """Nothing of it is known."""
+        return UNKNOWN in self.text and not self.text.strip(UNKNOWN + " \n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +67,10 @@ class Command:
     """The other machine or the container that it runs in, whose paths are not this machine's."""
     runner: Command | None = field(default=None, repr=False)
     """The wrapper, shell or interpreter that runs it. None if it stands on the line itself."""
+    is_implied: bool = False
+    """Nobody wrote it: it stands for what its runner does, as `sh -c` does for `os.system`."""
+    forks_itself: bool = False
+    """It is a function's call to itself, in a new process and on no condition."""
 
     @property
     def program(self) -> str:
@@ -73,6 +86,28 @@ class Command:
         """The commands whose output it reads: in a pipeline, the stage before it."""
         return self.stdin.producers if self.stdin else ()
 
+    def running(self, words: Iterable[Value]) -> Command:
+        """A command that this one runs."""
+        return replace(self, words=tuple(words), runner=self)
+
+    def implying(self, *words: str | Value) -> Command:
+        """A command that does what this one does."""
+        values = tuple(Value(w, self.span) if isinstance(w, str) else w for w in words)
+        return replace(self, words=values, runner=self, is_implied=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    """A program that a shell or an interpreter is given."""
+
+    command: Command
+    language: str
+    source: Value | None
+    """None when it waits for whatever is typed."""
+    arguments: tuple[Value, ...] | None = None
+    in_same_shell: bool = False
+    is_unreadable: bool = False
+
 
 @dataclass(frozen=True, slots=True)
 class Line:
@@ -81,6 +116,9 @@ class Line:
     commands: tuple[Command, ...]
     wanted: tuple[str, ...] = ()
     """The absolute paths of the scripts that it runs, and whose text was not known."""
+    code: tuple[Code, ...] = ()
+    moved: frozenset[int] = frozenset()
+    """Where commands start that are listed with the span of their caller."""
 
     def downstream(self, command: Command) -> tuple[Command, ...]:
         """The commands that read its output: in a pipeline, the stage after it."""
@@ -95,6 +133,16 @@ def origins(values: Iterable[Value], limit: int = 32) -> list[Command]:
         found.append(pending.pop())
         pending += found[-1].upstream[:limit]
     return found
+
+
+def joined_by(separator: str, values: Sequence[Value]) -> Value:
+    """One value out of several, of which there is at least one."""
+    return Value(
+        separator.join([value.text for value in values]),
+        Span(min(v.span.start for v in values), max(v.span.end for v in values)),
+        is_glob=any(value.is_glob for value in values),
+        producers=tuple(dict.fromkeys(p for value in values for p in value.producers)),
+    )
 
 
 def absolute(path: str, cwd: str) -> str:

@@ -1,65 +1,126 @@
-"""Commands that take shell code as text: `sh -c`, `eval`, `trap`, and a shell reading stdin."""
+"""The code that a command is given to run: in an argument, in a file, or on standard input."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
-from bouncer.core.calls import UNKNOWN, Span
-from bouncer.core.shell.commands import Command, Value
+from bouncer.core.shell.commands import Code, Command, Value, joined_by
+from bouncer.core.shell.disk import Disk
 from bouncer.core.shell.options import Options
 
-SHELLS = frozenset({"ash", "bash", "dash", "ksh", "mksh", "rbash", "sh", "zsh"})
-STDIN_PATHS = frozenset({"-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"})
+SHELL = "shell"
+SHELLS = frozenset({"ash", "bash", "dash", "ksh", "mksh", "rbash", "sh", "yash", "zsh"})
 
 _BUILTIN = Options(in_order=True)
 _VALUED_LONG_OPTIONS = ("--rcfile", "--init-file", "--emulate")
+_VERSION = re.compile(r"[0-9.]*(?:\.exe)?$")
+_SHEBANG = re.compile(r"#! *(?:\S*/env +(?:-\S+ +)*)?(?:\S*/)?(\S+)")
+_INSTALLED = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
 
 
-@dataclass(frozen=True, slots=True)
-class Inline:
-    code: Value
-    in_same_shell: bool
-    parameters: tuple[Value, ...] | None = None
-    """`$1` and on."""
+@dataclass(frozen=True)
+class Interpreter:
+    """Among its options, `--code` gives the program, `--file` names it, and `--idle` runs none."""
+
+    language: str
+    options: Options
+    takes_code_as_operand: bool = False
 
 
-def inline_code(command: Command) -> Inline | None:
-    """The shell code that `command` is given. It is `UNKNOWN` when it comes from a file."""
-    if command.program in SHELLS:
-        return _given_to_shell(command)
-    if command.program not in ("eval", "trap", "source", "."):
+def _interpreter(language: str, declared: str, *, code_as_operand: bool = False) -> Interpreter:
+    options = Options(f"--help|--version|--idle {declared}", in_order=True)
+    return Interpreter(language, options, code_as_operand)
+
+
+_NODE = (
+    "-e|-p|-pe|--eval|--print|--code= -v|-h|-c|--check|--test|--run|--idle -r|--require= --import="
+    " --input-type= --loader= --experimental-loader= --env-file= -C|--conditions= --tsconfig="
+)
+_INTERPRETERS = {
+    name: row
+    for names, row in {
+        "python pypy ipython py": _interpreter(
+            "python", "-c|--code= -m|-V|-h|--idle -W= -X= --check-hash-based-pycs="
+        ),
+        "node nodejs tsx ts-node zx bun deno": _interpreter("javascript", _NODE),
+        "ruby jruby irb": _interpreter(
+            "ruby", "-e|--code= -v|-h|-c|-S|--idle -I= -r= -C= -E= -F=? -i=? -W=? -x=?"
+        ),
+        "perl": _interpreter(
+            "perl", "-e|-E|--code= -v|-V|-h|-c|--idle -I= -M=? -m=? -F=? -i=? -C=? -x=? -d=?"
+        ),
+        "php": _interpreter(
+            "php", "-r|-R|-B|-E|--code= -f|-F|--file= -v|-h|-i|-l|-m|-S|--ini|--idle -d= -c="
+        ),
+        "awk gawk mawk nawk": _interpreter(
+            "awk",
+            "-e|--source|--code= -f|-E|--file= -V|-W|--idle -F= -v|--assign= -i|--include= -l=",
+            code_as_operand=True,
+        ),
+        "fish csh tcsh nu xonsh elvish": _interpreter(
+            "other shell", "-c|-C|--command|--code= -n|-v|--no-execute|--idle"
+        ),
+        "pwsh powershell": _interpreter(
+            "other shell",
+            "-c|-Command|-command|--code= -f|-File|--file= -NoProfile -NoLogo -NonInteractive"
+            " -ExecutionPolicy= -v|-Version|--idle",
+        ),
+        "lua luajit julia rscript osascript tclsh groovy": _interpreter(
+            "other", "-e|--code= -v|-h|--idle -l="
+        ),
+    }.items()
+    for name in names.split()
+}
+
+
+def code_given(command: Command, disk: Disk) -> Code | None:
+    program = _unversioned(command.program)
+    if program in SHELLS:
+        return _given_to_shell(command, disk)
+    if command.program in ("eval", "trap", "source", "."):
+        return _given_to_builtin(command, disk)
+    if interpreter := _INTERPRETERS.get(program):
+        return _given_to_interpreter(command, interpreter, disk)
+    return None
+
+
+def code_executed(command: Command, disk: Disk) -> Code | None:
+    """The text of the file that a command such as `./x` names."""
+    path = command.words[0].text if command.words else ""
+    if "/" not in path or path.startswith(_INSTALLED):
         return None
+    source = disk.read(command.words[0], command)
+    shebang = _SHEBANG.match(source.text) if source else None
+    program = _unversioned(shebang[1]) if shebang else "sh"
+    if interpreter := _INTERPRETERS.get("python" if program == "uv" else program):
+        return Code(command, interpreter.language, source, command.args)
+    return Code(command, SHELL if program in SHELLS else "other", source, command.args)
+
+
+def _unversioned(program: str) -> str:
+    return _VERSION.sub("", program[:64], count=1)
+
+
+def _given_to_builtin(command: Command, disk: Disk) -> Code | None:
     operands = _BUILTIN.parse(command.args).operands
     if not operands:
         return None
     if command.program == "eval":
-        code = Value(
-            " ".join(operand.text for operand in operands),
-            Span(operands[0].span.start, operands[-1].span.end),
-            producers=tuple(producer for operand in operands for producer in operand.producers),
-        )
-        return Inline(code, in_same_shell=True)
+        return Code(command, SHELL, joined_by(" ", operands), in_same_shell=True)
     if command.program == "trap":
-        return Inline(operands[0], in_same_shell=False) if len(operands) > 1 else None
-    script = contents(operands[0], command)
-    return Inline(script, in_same_shell=True) if script else None
+        return Code(command, SHELL, operands[0]) if len(operands) > 1 else None
+    script = disk.read(operands[0], command)
+    return script and Code(command, SHELL, script, operands[1:] or None, in_same_shell=True)
 
 
-def contents(file: Value, command: Command) -> Value | None:
-    """What `command` would read from `file`, which may be its stdin or a `<( )`."""
-    if file.text in STDIN_PATHS:
-        return command.stdin
-    if file.contents is not None:
-        return Value(file.contents, file.span, producers=file.producers)
-    return Value(UNKNOWN, file.span)
-
-
-def _given_to_shell(command: Command) -> Inline | None:
+def _given_to_shell(command: Command, disk: Disk) -> Code | None:
     flags, operands = _shell_arguments(command.args)
-    if "n" in flags:  # it only checks the syntax
+    if flags & {"n", "--help", "--version"}:  # `-n` only checks the syntax
         return None
     if "c" in flags:
-        return Inline(operands[0], False, operands[2:]) if operands else None
-    code = contents(operands[0], command) if operands and "s" not in flags else command.stdin
-    return Inline(code, in_same_shell=False) if code else None
+        return Code(command, SHELL, operands[0], operands[2:]) if operands else None
+    if operands and "s" not in flags:
+        return Code(command, SHELL, disk.read(operands[0], command), operands[1:])
+    return Code(command, SHELL, command.stdin, operands)
 
 
 def _shell_arguments(args: tuple[Value, ...]) -> tuple[set[str], tuple[Value, ...]]:
@@ -72,6 +133,7 @@ def _shell_arguments(args: tuple[Value, ...]) -> tuple[set[str], tuple[Value, ..
         if option in ("-", "--"):
             break
         if option.startswith("--"):
+            flags.add(option)
             index += option in _VALUED_LONG_OPTIONS
             continue
         flags |= set(option[1:])
@@ -79,3 +141,35 @@ def _shell_arguments(args: tuple[Value, ...]) -> tuple[set[str], tuple[Value, ..
             flags.discard("n")
         index += option.lower().count("o")
     return flags, args[index:]
+
+
+def _given_to_interpreter(command: Command, interpreter: Interpreter, disk: Disk) -> Code | None:
+    args = _without_subcommand(command)
+    arguments = interpreter.options.parse(args)
+    language, operands = interpreter.language, arguments.operands
+    given = list(arguments.options)
+    if pieces := arguments.values("--code"):
+        if language == "python":  # what follows `-c` is the program's own
+            is_first = "--idle" not in given[: given.index("--code")]
+            return Code(command, language, pieces[0], operands) if is_first else None
+        if language == "javascript" and pieces[0].text in ("-e", "--eval") and operands:
+            pieces, operands = [operands[0]], operands[1:]
+        return Code(command, language, joined_by("\n", pieces), operands)
+    if "--idle" in given or (command.program == "bun" and not operands):
+        return None
+    if files := arguments.values("--file"):
+        return Code(command, language, disk.read(files[0], command), operands)
+    if interpreter.takes_code_as_operand:
+        return Code(command, language, operands[0], operands[1:]) if operands else None
+    if operands and not (arguments.separator == 0 and command.upstream):
+        return Code(command, language, disk.read(operands[0], command), operands[1:])
+    return Code(command, language, command.stdin, operands)
+
+
+def _without_subcommand(command: Command) -> tuple[Value, ...]:
+    if command.program not in ("bun", "deno") or not command.args:
+        return command.args
+    first, rest = command.args[0], command.args[1:]
+    if first.text == "eval":
+        return (replace(first, text="-e"), *(a for a in rest if not a.text.startswith("-")))
+    return rest if first.text in ("run", "repl") else command.args

@@ -1,65 +1,112 @@
 """What commands print, for the few whose output can be read off the line itself."""
 
+import posixpath
 import re
 from collections.abc import Sequence
-from itertools import takewhile, zip_longest
+from itertools import takewhile
 
 from bouncer.core.calls import UNKNOWN
-from bouncer.core.shell.commands import Command
+from bouncer.core.shell.commands import Command, Redirect, absolute
 from bouncer.core.shell.escapes import unescape
+from bouncer.core.shell.filters import filtered
+from bouncer.core.shell.options import Options
+from bouncer.core.shell.scope import Scope
 from bouncer.core.shell.source import MAX_WORK, Budget
 
 _ECHO_FLAGS = re.compile(r"-[neE]+")
-_CONVERSION = re.compile(r"(?<!%)%[-+#0-9.]{0,9}[A-Za-z]")
+_CONVERSION = re.compile(r"(?<!%)%[-+#0-9.]{0,9}([A-Za-z])")
+_OCTAL_OF_ECHO = re.compile(r"\\0(?=[0-7]{3})")
+_MKTEMP = Options("-d|--directory -p= --tmpdir=? --suffix= -u|--dry-run")
+_RANDOM = re.compile(r"X{3,}(?=[^X]*$)")
 
 
-def output_of(commands: Sequence[Command], budget: Budget) -> str:
+def output_of(
+    commands: Sequence[Command], scope: Scope, budget: Budget, into: Redirect | None = None
+) -> str:
+    """What reaches standard output, or else the file of the redirect `into`."""
     outputs = []
     for command in commands:
-        outputs.append(_output(command))
-        budget.copy(len(outputs[-1]))
+        if diversion(command) in (None, into):
+            outputs.append(_output(command, scope))
+            budget.copy(len(outputs[-1]))
     return "".join(outputs)
 
 
-def _output(command: Command) -> str:
-    targets = [
-        r.target.text for r in command.redirects if r.descriptor in ("", "1") and ">" in r.operator
-    ]
-    if set(targets) - {"1", "/dev/stdout"}:
-        return ""
+def diversion(command: Command) -> Redirect | None:
+    """The redirect that takes its standard output elsewhere."""
+    for redirect in reversed(command.redirects):
+        if redirect.descriptor in ("", "1") and ">" in redirect.operator:
+            return None if redirect.target.text in ("1", "/dev/stdout") else redirect
+    return None
+
+
+def formatted(args: list[str]) -> str:
+    """What `printf` makes of a template and its values."""
+    template, *values = args or [""]
+    if len(template) * len(values) > MAX_WORK:
+        return UNKNOWN
+    first, *rest = _CONVERSION.split(unescape(template))
+    conversions = list(zip(rest[::2], rest[1::2], strict=True))
+    pieces, remaining = [], iter(values)
+    for _ in range(0, len(values) or 1, len(conversions) or len(values) or 1):
+        pieces.append(first)
+        for letter, literal in conversions:
+            value = next(remaining, "")
+            pieces += [_as_echo_decodes(value) if letter == "b" else value, literal]
+    return "".join(pieces)
+
+
+def _output(command: Command, scope: Scope) -> str:
     args = [arg.text for arg in command.args]
     match command.program, args:
         case "echo", _:
             return _echo(args)
-        case "printf", ["--", template, *values] | [template, *values]:
-            return _printf(template, values)
-        case ("cat", [] | ["-"]) | ("tee", _) if command.stdin:
-            return command.stdin.text
-        case "pwd", []:
+        case "printf", ["--", *rest] | rest:
+            return "" if rest[:1] == ["-v"] else formatted(rest)
+        case "" | "cd" | "true" | ":" | "export" | "local" | "set" | "read" | "shift" | "[", _:
+            return ""
+        case ("which", [program]) | ("command", ["-v", program]) | ("type", ["-p" | "-P", program]):
+            return program + "\n"
+        case "mktemp", _:
+            return _mktemp(command, scope) + "\n"
+    path = _path(command, [arg for arg in args if arg != "--"], scope)
+    return path + "\n" if path else filtered(command)
+
+
+def _path(command: Command, args: list[str], scope: Scope) -> str:
+    if any(arg.is_glob or UNKNOWN in arg.text for arg in command.args):
+        return ""
+    match command.program, args:
+        case "pwd", [] | ["-P" | "-L"]:
             return command.cwd
-        case ("which", [program]) | ("command", ["-v", program]):
-            return program
-    return UNKNOWN + "\n"
+        case "dirname", [path]:
+            return posixpath.dirname(path.rstrip("/") or path) or "."
+        case "basename", [path]:
+            return posixpath.basename(path.rstrip("/")) or path
+        case ("realpath", [path]) | ("readlink", ["-f" | "-e" | "-m", path]):
+            return absolute(path, command.cwd) + "/."  # so that a link is followed
+        case "git", ["rev-parse", "--show-toplevel"]:
+            is_inside = f"{command.cwd}/".startswith(f"{scope.repository}/")
+            return scope.repository if is_inside and not command.assignments else ""
+    return ""
 
 
 def _echo(args: list[str]) -> str:
     flags = "".join(takewhile(_ECHO_FLAGS.fullmatch, args))
     text = " ".join(args[flags.count("-") :]) + ("" if "n" in flags else "\n")
-    return _decoded(text) if "e" in flags else text
+    return _as_echo_decodes(text) if "e" in flags else text
 
 
-def _printf(template: str, values: list[str]) -> str:
-    if len(template) * len(values) > MAX_WORK:
-        return UNKNOWN
-    first, *literals = _CONVERSION.split(_decoded(template))
-    if not literals:
-        return first
-    rounds = [values[at : at + len(literals)] for at in range(0, len(values) or 1, len(literals))]
-    return "".join(
-        first + "".join(map("".join, zip_longest(taken, literals, fillvalue="")))
-        for taken in rounds
-    )
+def _as_echo_decodes(text: str) -> str:
+    return unescape(_OCTAL_OF_ECHO.sub(r"\\", text))
 
 
-def _decoded(text: str) -> str:
-    return unescape(text).replace("\0", "")  # as a shell does with the NULs that it is fed
+def _mktemp(command: Command, scope: Scope) -> str:
+    arguments = _MKTEMP.parse(command.args)
+    name = _RANDOM.sub(UNKNOWN, next(iter(arguments.words), "tmp.XXX"))
+    name += "" if UNKNOWN in name else "." + UNKNOWN
+    if folders := [*arguments.values("-p"), *arguments.values("--tmpdir")]:
+        return posixpath.join(folders[-1].text, name)
+    if arguments.words and not arguments.has("-t", "--tmpdir"):
+        return name
+    return posixpath.join(scope.process_of(command).temp, name)

@@ -7,9 +7,11 @@ from bouncer.core.shell.cursor import JOIN, NAME, joined, spelled
 from bouncer.core.shell.heredocs import read_body
 from bouncer.core.shell.source import Budget, Source
 from bouncer.core.shell.syntax import (
+    Array,
     Branch,
     Compound,
     Computed,
+    For,
     Function,
     Node,
     Part,
@@ -19,6 +21,8 @@ from bouncer.core.shell.syntax import (
     Sequence,
     Simple,
     Text,
+    Variable,
+    While,
     Word,
 )
 from bouncer.core.shell.words import WordParser
@@ -92,7 +96,9 @@ class Parser(WordParser):
         while not self._at_end_of_commands():
             chain = self._chain()
             separator = self.operator()
-            steps += [Compound(tuple(chain), subshell=True)] if separator == "&" else chain
+            if separator == "&":
+                chain = [Compound(tuple(chain), subshell=True, in_background=True)]
+            steps += chain
             if separator in (";", "&"):
                 self.accept(separator)
             elif separator != "\n":
@@ -218,19 +224,21 @@ class Parser(WordParser):
             parts.append(self._array())
         return Word((*parts, *self.word_parts()), self.span_from(start))
 
-    def _array(self) -> Computed:
-        parts: list[Part] = []
+    def _array(self) -> Array:
+        elements: list[Word] = []
         while self.operator() != ")":
+            start = self.position
             if self.char == "\n":
                 if self._unread_heredocs:
                     self.fail("a heredoc's body cannot start inside an array")
                 self._skip_newlines()
             elif self.char == "[":
-                parts += [self.bracketed("["), *self.word_parts()]
+                keyed = Computed((self.bracketed("["), *self.word_parts()))
+                elements.append(Word((keyed,), self.span_from(start)))
             else:
-                parts += self._required_word("an array element or `)`").parts
+                elements.append(self._required_word("an array element or `)`"))
         self.accept(")")
-        return Computed(tuple(parts))
+        return Array(tuple(elements))
 
     def _required_word(self, wanted: str, *, extglob: bool = False) -> Word:
         self.skip_blanks()
@@ -302,7 +310,7 @@ class Parser(WordParser):
             self.unexpected("`{`")
         self.accept(keyword)
         with self.budget:
-            body: Node = self._compound(keyword)
+            body = self._compound(keyword)
         redirections = []
         end = self.position
         self.skip_blanks()
@@ -315,7 +323,8 @@ class Parser(WordParser):
             body = Redirected(body, tuple(redirections), text, span)
         return body if keyword in ("{", "(") else Branch(body)
 
-    def _compound(self, keyword: str) -> Compound:
+    def _compound(self, keyword: str) -> Node:
+        start = self.position
         match keyword:
             case "(":
                 return self._parenthesised()
@@ -328,7 +337,7 @@ class Parser(WordParser):
             case "case":
                 return self._case()
             case "while" | "until":
-                return Compound((self._body("do"), self._body("done")))
+                return While(self._body("do"), self._body("done"), self.position - start)
             case _:
                 return self._for()
 
@@ -344,15 +353,15 @@ class Parser(WordParser):
         return Compound((self._body(")"),), subshell=True)
 
     def _if(self) -> Compound:
-        steps = [self._body("then"), self._body()]
+        steps: list[Node] = [self._body("then"), Branch(self._body())]
         while self.accept_keyword("elif"):
-            steps += [self._body("then"), self._body()]
+            steps += [self._body("then"), Branch(self._body())]
         if self.accept_keyword("else"):
-            steps.append(self._body())
+            steps.append(Branch(self._body()))
         self.expect("fi")
         return Compound(tuple(steps))
 
-    def _for(self) -> Compound:
+    def _for(self) -> For:
         words = []
         variable = self.bare_word()
         start = self.position
@@ -366,13 +375,16 @@ class Parser(WordParser):
             if self.accept_keyword("in"):
                 while self.operator() not in (";", "\n"):
                     words.append(self._required_word("a word, `;` or a newline"))
+            else:
+                words.append(Word((Variable("@", quoted=True),), self.span_from(start)))
         if self.operator() == ";":
             self.accept(";")
         self._skip_newlines()
         braces = self.accept_keyword("{")
         if not braces:
             self.expect("do")
-        return Compound((*words, self._body("}" if braces else "done")), loop_variable=variable)
+        body = self._body("}" if braces else "done")
+        return For(variable, tuple(words), body, self.position - start)
 
     def _case(self) -> Compound:
         steps: list[Node | Word] = [self._required_word("a word after `case`")]
@@ -386,7 +398,7 @@ class Parser(WordParser):
                 self.accept("|")
                 steps.append(self._required_word("a pattern"))
             self.expect(")")
-            steps.append(self._commands())
+            steps.append(Branch(self._commands()))
             if (ending := self.operator()) not in _CASE_ENDINGS:
                 break
             self.accept(ending)

@@ -1,95 +1,167 @@
 """What is known of the shell's state at one point along a line."""
 
 import posixpath
+import re
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Self
 
 from bouncer.core.calls import MAX_PATH, UNKNOWN, Span
 from bouncer.core.shell.commands import Command, Value, absolute
-from bouncer.core.shell.options import Options
-from bouncer.core.shell.parser import DECLARATIONS
 
-_BUILTIN = Options(in_order=True)
-_NOT_KNOWN = Value(UNKNOWN, Span(0, 0))
+NOT_KNOWN = Value(UNKNOWN, Span(0, 0))
+BLANKS = " \t\n"
+
+_MAX_VALUES = 8
+_DEFAULTS = {"SHELL": "/bin/sh", "IFS": BLANKS}
+_ALWAYS_PASSED = ("TMPDIR",)  # so that a call without one of these comes from where it is not set
+_WILDCARDS = re.compile(r"[*?]+|\[[^/]*\]")
 
 
 @dataclass
 class Scope:
-    """Branches are not told apart: the last assignment or `cd` that was read holds.
+    """The last `cd` that was read holds. A variable set on a condition keeps its other values.
 
-    An empty value is the exception. It turns `"$dir"/*` into `/*` and `$sudo` into nothing, so it
-    is believed only when it is certain.
+    An empty value turns `"$dir"/*` into `/*` and `$sudo` into nothing, so it is believed only
+    when it is certain.
     """
 
     cwd: str
-    variables: ChainMap[str, Value]
+    variables: ChainMap[str, tuple[Value, ...]]
+    """All that each may hold, the likeliest first."""
+    host: str = ""
+    repository: str = ""
+    """The root of the repository that the line starts in."""
     parameters: tuple[Value, ...] | None = None
     """`$1` and on, where they are known."""
-    in_branch: bool = False
+    pushed: tuple[str, ...] = ()
+    local_names: frozenset[str] = frozenset()
+    filled_by: tuple[Command, ...] = ()
+    """The commands whose output is the unknown part of the code being read."""
     may_have_changed: bool = False
     """Code that was not read may have set variables since."""
 
     @classmethod
-    def start(cls, cwd: str, environment: Mapping[str, str]) -> Self:
-        known = {"SHELL": "/bin/sh", **environment, "PWD": cwd}
-        return cls(cwd, ChainMap({name: Value(text, Span(0, 0)) for name, text in known.items()}))
+    def start(
+        cls, cwd: str, environment: Mapping[str, str], *, host: str = "", repository: str = ""
+    ) -> Self:
+        known = {**_DEFAULTS, **environment, "PWD": cwd}
+        variables = ChainMap({name: _only(text) for name, text in known.items()})
+        return cls(cwd, variables, host, repository)
 
     def subshell(self) -> Self:
         return replace(self, variables=self.variables.new_child())
 
+    def process_of(self, command: Command) -> Self:
+        """The scope that a program starts with."""
+        if command.host != self.host:
+            scope = self.start(command.cwd, {}, host=command.host)
+        else:
+            scope = self.subshell()
+            if command.cwd != self.cwd:
+                scope.move(command.cwd)
+        for name, value in command.assignments.items():
+            scope.assign(name, value)
+        return scope
+
+    @contextmanager
+    def branch(self) -> Iterator[None]:
+        """What is assigned meanwhile may not have been, afterwards."""
+        outer, self.variables = self.variables, self.variables.new_child()
+        try:
+            yield
+        finally:
+            assigned, self.variables = self.variables.maps[0], outer
+        for name, values in assigned.items():
+            if name in ("PWD", "OLDPWD", "IFS"):
+                outer[name] = values
+            elif values[0].text or values[0].elements:
+                outer[name] = _distinct(*values, *outer.get(name, ()))
+
     def value(self, name: str) -> Value:
-        if name.isdigit():
-            by_number = dict(enumerate((self.parameters or ())[:99], start=1))
-            return by_number.get(int(name[:9]), _NOT_KNOWN)
-        value = self.variables.get(name, _NOT_KNOWN)
-        return _NOT_KNOWN if self.may_have_changed and not value.text else value
+        if name.isdecimal() and (number := int(name[:9])):
+            if self.parameters is None or any(p.is_unknown for p in self.parameters[: number - 1]):
+                return NOT_KNOWN
+            return self.parameters[number - 1] if number <= len(self.parameters) else NOT_KNOWN
+        value = self.variables.get(name, (NOT_KNOWN,))[0]
+        return NOT_KNOWN if self.may_have_changed and not value.text else value
 
-    def forget(self, name: str) -> None:
-        self.variables[name] = _NOT_KNOWN
+    def alternatives(self, name: str) -> tuple[Value, ...]:
+        return self.variables.get(name, ())[1:]
 
-    def apply(self, command: Command) -> None:
-        """Follow what a builtin, or a bare assignment, changes for the commands after it."""
-        match command.program:
-            case "":
-                self._assign(command.assignments)
-            case "cd" | "pushd":
-                target = next(iter(_BUILTIN.parse(command.args).words), self.value("HOME").text)
-                self._move(self.value("OLDPWD").text if target == "-" else target, command.span)
-            case "popd":
-                self._move(UNKNOWN, command.span)
-            case "read" | "unset" | "mapfile" | "readarray":
-                for name in _BUILTIN.parse(command.args).words:
-                    self.forget(name)
-            case "." | "source" | "eval" | "printf" | "getopts":
-                self.may_have_changed = True
-            case "shift" if self.parameters:
-                count = command.args[0].text if command.args else "1"
-                self.parameters = (
-                    self.parameters[int(count) :] if count in set("0123456789") else None
-                )
-            case program if program in DECLARATIONS:
-                self._assign(dict(self.assigned(arg) for arg in command.args if "=" in arg.text))
+    def is_unset(self, name: str) -> bool:
+        if name.isdecimal() and self.parameters is not None:
+            is_counted = not any(parameter.is_unknown for parameter in self.parameters)
+            return is_counted and int(name[:9]) > len(self.parameters)
+        return name in _ALWAYS_PASSED and name not in self.variables
+
+    @property
+    def separators(self) -> re.Pattern[str]:
+        return separators(self.value("IFS").text)
+
+    @property
+    def temp(self) -> str:
+        return "/tmp" if self.is_unset("TMPDIR") else self.value("TMPDIR").text or "/tmp"
+
+    def assign(self, name: str, value: Value, or_else: tuple[Value, ...] = ()) -> None:
+        self.variables[name] = _distinct(value, *or_else) if value.is_unknown else (value,)
+
+    def allow(self, other: "Scope") -> None:
+        """What a subshell of this scope assigned may hold here too."""
+        for name, values in other.variables.maps[0].items():
+            if name in self.variables and name not in ("PWD", "OLDPWD"):
+                self.variables[name] = _distinct(*self.variables[name], *values)
+
+    def adopt(self, function: "Scope") -> None:
+        """Keep what a function changed."""
+        self.cwd, self.pushed = function.cwd, function.pushed
+        self.may_have_changed |= function.may_have_changed
+        for name, values in function.variables.maps[0].items():
+            if name not in function.local_names:
+                self.variables[name] = values
 
     def assigned(self, assignment: Value) -> tuple[str, Value]:
         """The name and new value that `name=value`, `name+=value` or `name[i]=value` gives."""
         name, _, text = assignment.text.partition("=")
+        elements = assignment.elements
         if name.endswith("+"):
             name = name[:-1]
-            earlier = self.value(name).text
-            text = earlier + text if len(earlier) < MAX_PATH else UNKNOWN
+            earlier = self.value(name)
+            text = earlier.text + text if len(earlier.text) < MAX_PATH else UNKNOWN
+            if elements is not None:
+                before = (earlier,) if earlier.elements is None else earlier.elements
+                elements = (*before, *elements) if len(before) < MAX_PATH else (NOT_KNOWN,)
         if name.endswith(UNKNOWN):
-            name, text = name[:-1], UNKNOWN
+            return name[:-1], replace(assignment, text=UNKNOWN)
+        if elements is not None:
+            return name, array_of(elements)
         return name, replace(assignment, text=text)
 
-    def _assign(self, values: Mapping[str, Value]) -> None:
-        for name, value in values.items():
-            if value.text or not self.in_branch:
-                self.variables[name] = value
+    def move(self, target: str, *, is_glob: bool = False) -> None:
+        path = absolute(_WILDCARDS.sub(UNKNOWN, target) if is_glob else target, self.cwd)
+        is_lost = path.startswith(UNKNOWN) or "/.." in path.partition(UNKNOWN)[2]
+        self.variables["OLDPWD"] = _only(self.cwd)
+        self.cwd = UNKNOWN if is_lost or len(path) > MAX_PATH else posixpath.normpath(path)
+        self.variables["PWD"] = _only(self.cwd)
 
-    def _move(self, target: str, span: Span) -> None:
-        self.variables["OLDPWD"] = Value(self.cwd, span)
-        path = absolute(target, self.cwd)
-        self.cwd = UNKNOWN if UNKNOWN in path or len(path) > MAX_PATH else posixpath.normpath(path)
-        self.variables["PWD"] = Value(self.cwd, span)
+
+def array_of(elements: tuple[Value, ...]) -> Value:
+    return replace(elements[0] if elements else Value("", Span(0, 0)), elements=elements)
+
+
+def separators(ifs: str) -> re.Pattern[str]:
+    return re.compile(f"[{re.escape(BLANKS if UNKNOWN in ifs else ifs)}]+" if ifs else "(?!)")
+
+
+def _only(text: str) -> tuple[Value, ...]:
+    return (Value(text, Span(0, 0)),)
+
+
+def _distinct(likeliest: Value, *others: Value) -> tuple[Value, ...]:
+    found = [likeliest]
+    for value in others:
+        if value.text and (value.elements or all(value.text != other.text for other in found)):
+            found.append(value)
+    return tuple(found) if len(found) <= _MAX_VALUES else (*found[: _MAX_VALUES - 1], NOT_KNOWN)

@@ -23,7 +23,7 @@ def commands_missed(text: str, ours: Line, could_matter: Callable[[str], bool]) 
     """
     if len(text) > MAX_LENGTH or _QUOTED_HEREDOC.search(text):
         return []
-    starts = {command.span.start for command in ours.commands}
+    starts = {command.span.start for command in ours.commands} | ours.moved
     unread = (piece[1] for piece in _AFTER_SEPARATOR.finditer(text) if piece.start(1) not in starts)
     if not any(map(could_matter, unread)):
         return []

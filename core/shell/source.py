@@ -9,6 +9,7 @@ from bouncer.core.errors import Unreadable
 MAX_DEPTH = 64
 MAX_SIZE = 128 * 1024
 MAX_WORK = 4 * MAX_SIZE
+MAX_REPEATED = 32 * 1024
 MAX_COPIED = 128 * 1024 * 1024
 
 
@@ -29,6 +30,7 @@ class Budget:
         self._depth = 0
         self._work = 0
         self._copied = 0
+        self._repeated = 0
 
     def copy(self, characters: int) -> None:
         """Account for text that is passed along unread, which costs only memory."""
@@ -41,6 +43,11 @@ class Budget:
         self._work += characters
         if self._work > MAX_WORK:
             raise TooLarge(f"it expands to more than {MAX_WORK // 1024} KB")
+
+    def may_repeat(self, characters: int) -> bool:
+        """Whether text can be read once more. If not, it is read with less known, not refused."""
+        self._repeated += characters
+        return self._repeated <= MAX_REPEATED
 
     def reread(self, characters: int) -> None:
         """Backtracking doubles the work at each level of nesting, so it is priced to stop early."""

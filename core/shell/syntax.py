@@ -15,12 +15,14 @@ class Text:
 
 @dataclass(frozen=True, slots=True)
 class Variable:
-    """`$name` or `${name}`, with the expansions in any fallback, as in `${name:-fallback}`."""
+    """`$name`, or `${name[subscript]}` with an operator such as `:-` and its operand."""
 
     name: str
     quoted: bool
     operator: str = ""
-    fallback: tuple[Part, ...] = ()
+    operand: tuple[Part, ...] = ()
+    subscript: str = ""
+    is_indirect: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +36,17 @@ class Substitution:
 
 @dataclass(frozen=True, slots=True)
 class Computed:
-    """Arithmetic, an array or a string operation: not evaluated, but its parts may run commands."""
+    """Arithmetic or a rare expansion: not evaluated, but its parts may run commands."""
 
     parts: tuple[Part, ...]
 
 
-Part = Text | Variable | Substitution | Computed
+@dataclass(frozen=True, slots=True)
+class Array:
+    elements: tuple[Word, ...]
+
+
+Part = Text | Variable | Substitution | Computed | Array
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +91,22 @@ class Compound:
 
     steps: tuple[Node | Word, ...]
     subshell: bool = False
-    loop_variable: str | None = None
+    in_background: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class For:
+    variable: str
+    words: tuple[Word, ...]
+    body: Node
+    size: int
+
+
+@dataclass(frozen=True, slots=True)
+class While:
+    condition: Sequence
+    body: Node
+    size: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,4 +133,4 @@ class Function:
     size: int
 
 
-Node = Simple | Pipeline | Sequence | Compound | Redirected | Branch | Function
+Node = Simple | Pipeline | Sequence | Compound | For | While | Redirected | Branch | Function

@@ -15,7 +15,12 @@ _PARENTHESIS = re.compile(JOIN + r"\(")
 _ANSI_C = re.compile(rf"\${JOIN}'([^'\\]*(?:\\.[^'\\]*)*)'", re.DOTALL)
 _BACKTICKS = re.compile(r"`([^`\\]*(?:\\.[^`\\]*)*)`", re.DOTALL)
 _PARAMETER = re.compile(rf"{JOIN}({NAME}|[0-9@*#?$!-])")
-_BRACED_NAME = re.compile(r"([A-Za-z_]\w*|[0-9]+)(?=\}|(:?[-=?]))", re.ASCII)
+_BRACED_NAME = re.compile(
+    r"(?P<indirect>!?)(?P<name>[A-Za-z_]\w*|[0-9]+|[@*])(?:\[(?P<subscript>[@*]|-?[0-9]{1,9})\])?"
+    r"(?:(?=\})|(?P<operator>:?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|:))",
+    re.ASCII,
+)
+_ESCAPED = re.compile(r"\\(.)", re.DOTALL)
 _COMMAND_IN_BRACES = re.compile(rf"{JOIN}[ \t\n|]")
 _IN_QUOTES = re.compile(r'(?:[^"\\$`]+|\\[^"\\$`\n])+')
 _IN_HEREDOC = re.compile(r"(?:[^\\$`]+|\\[^\\$`\n])+")
@@ -29,6 +34,11 @@ def _is_balanced(text: str) -> bool:
     """Bash's own test for arithmetic, which knows quotes but not heredocs, comments or `case`."""
     depths = [0, *accumulate({"(": 1, ")": -1}.get(mark, 0) for mark in _COUNTED.findall(text))]
     return min(depths) == depths[-1] == 0
+
+
+def _unescaped(text: str) -> list[Text]:
+    pieces = _ESCAPED.split(joined(text))
+    return [Text(piece, quoted=bool(index % 2)) for index, piece in enumerate(pieces) if piece]
 
 
 class WordParser(Cursor, ABC):
@@ -181,7 +191,10 @@ class WordParser(Cursor, ABC):
         parts = self._up_to_closer("{", quoted=quoted, processes=True)
         if quoted and (split := _SPLIT_SUBSTITUTION.search(self.text, start, self.position)):
             self.fail("bash drops this quote, and then sees `$(`", split.start())
-        return Variable(name[1], quoted, name[2] or "", parts) if name else Computed(parts)
+        if not name:
+            return Computed(parts)
+        operator, subscript = name["operator"] or "", name["subscript"] or ""
+        return Variable(name["name"], quoted, operator, parts, subscript, bool(name["indirect"]))
 
     def _backticks(self, *, quoted: bool, in_double_quotes: bool | None) -> Part:
         """`in_double_quotes` is None where bash versions differ on whether it counts as that."""
@@ -204,12 +217,13 @@ class WordParser(Cursor, ABC):
         return Substitution(body, quoted=True, as_file=True)
 
     def _up_to_closer(self, opener: str, *, quoted: bool, processes: bool) -> tuple[Part, ...]:
-        """Read past the bracket that closes `opener`, and return the expansions on the way."""
+        """Read past the bracket that closes `opener`, and return what stands before it."""
         start, closer, depth = self.position - 1, _CLOSERS[opener], 1
         parts: list[Part] = []
         with self.budget:
             while depth:
-                self.take(_IN_BRACKETS)
+                if text := self.take(_IN_BRACKETS):
+                    parts += _unescaped(text[0])
                 self.check_size()
                 char = self.char
                 if not char:
@@ -223,6 +237,7 @@ class WordParser(Cursor, ABC):
                 else:
                     # The first `}` closes `${`, whatever braces were opened on the way.
                     depth += (char == opener != "{") - (char == closer)
+                    parts += [Text(char, quoted=False)] if depth else []
                     self.position += 1
         return tuple(parts)
 

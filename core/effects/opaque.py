@@ -1,0 +1,70 @@
+"""Commands that run what the line does not show."""
+
+import re
+from collections.abc import Iterator
+
+from bouncer.core.calls import UNKNOWN
+from bouncer.core.effects import Act, Effect, Step
+from bouncer.core.effects.downloads import running_downloads
+from bouncer.core.shell.commands import Code, Command, Line, Value, origins
+from bouncer.core.shell.filters import FILTERS
+from bouncer.core.shell.inline import SHELL
+
+# Commands that print shell code to set up their tool, meant for `eval` or `source`.
+_SET_UP = re.compile(
+    r"(?:ssh-agent|gpg-agent|keychain|dircolors|lesspipe(?:\.sh)?|dbus-launch|path_helper|resize"
+    r"|register-python-argcomplete\d?|getopt|locale|thefuck"
+    r"|(?:\w+env|anyenv|starship|zoxide|atuin|oh-my-posh|mcfly) (?:virtualenv-)?init"
+    r"|direnv (?:hook|export)|(?:brew|devbox) shellenv|(?:mise|rtx) (?:activate|env|hook-env)"
+    r"|(?:conda|mamba|micromamba) shell\S*|(?:fnm|opam|go|docker-machine|luarocks) (?:env|path)"
+    r"|opam config env|minikube (?:\S+ )*(?:docker|podman)-env|pixi shell-hook|nix print-dev-env"
+    r"|poetry env activate|pdm venv activate|fzf --(?:bash|zsh)|op signin|perl .*-Mlocal::lib\S*"
+    r"|aws configure export-credentials|\S+ (?:generate-shell-)?completions?)(?: |$)"
+)
+_TYPED_INTO = ("tmux", "screen")  # what they type may be meant for any program
+
+
+def opaque_steps(line: Line, text: str) -> Iterator[Step]:
+    acts = {command: act for command in line.commands if (act := _of_command(command))}
+    acts |= {code.command: act for code in line.code if (act := _of_code(code))}
+    downloads = running_downloads(line) if acts else {}
+    for command, act in acts.items():
+        if command not in downloads:
+            yield Step(command.text or text[slice(*command.span)], command.span, (Effect(act),), command)
+
+
+def _of_command(command: Command) -> Act | None:
+    if command.forks_itself:
+        return Act.FORK_BOMB
+    if not command.words:
+        return None
+    name = command.words[0]
+    is_pattern = name.is_glob and re.search(r"[*?]|\[.+\]", command.program)
+    if is_pattern and (name.text.startswith("/") or "/" not in name.text):
+        return Act.RUN_OPAQUE
+    is_hidden = UNKNOWN in command.program and not _is_set_up(name)
+    return Act.RUN_OPAQUE if is_hidden or _is_disguised(name) else None
+
+
+def _of_code(code: Code) -> Act | None:
+    source, runner = code.source, code.command.runner
+    is_typed = runner is not None and runner.program in _TYPED_INTO
+    if source is None:
+        return None if is_typed or (runner and runner.is_implied) else Act.OPEN_SHELL
+    if _is_disguised(source) or (code.is_unreadable and not is_typed):
+        return Act.RUN_OPAQUE
+    is_hidden = source.is_unknown and not source.file and not _is_set_up(source)
+    return Act.RUN_OPAQUE if is_hidden and code.language in (SHELL, "other shell") else None
+
+
+def _is_disguised(value: Value) -> bool:
+    """It was decoded on the way, which harmless code has no need of."""
+    filters = [FILTERS.get(origin.program) for origin in origins([value])]
+    return any(row and row.disguises for row in filters)
+
+
+def _is_set_up(value: Value) -> bool:
+    return bool(value.producers) and all(
+        _SET_UP.match(" ".join([producer.program, *(arg.text[:64] for arg in producer.args[:8])]))
+        for producer in value.producers
+    )

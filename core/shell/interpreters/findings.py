@@ -1,0 +1,94 @@
+"""The things that a program can be seen to do, in any language."""
+
+import posixpath
+import shlex
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from bouncer.core.calls import MAX_PATH, UNKNOWN
+from bouncer.core.shell.scope import Scope
+from bouncer.core.shell.source import Budget
+
+FORK_BOMB = ":(){ :|:& };:"
+
+
+class Finding(NamedTuple):
+    words: tuple[str, ...]
+    cwd: str
+    input: str | None = None
+
+
+class Findings:
+    """Code computes most of its paths, so only a recursive delete counts when its path is unknown."""
+
+    def __init__(self, scope: Scope, budget: Budget, argv: list[str]) -> None:
+        self.scope = scope
+        self.budget = budget
+        self.argv = argv
+        self.found: dict[Finding, None] = {}
+        self.patterns: set[str] = set()
+        """The paths that stand for whatever they match."""
+        self._cwd = ""
+
+    @property
+    def cwd(self) -> str:
+        return self._cwd or self.scope.cwd
+
+    def variable(self, name: str) -> str:
+        return self.scope.temp if name == "TMPDIR" else self.scope.value(name).text
+
+    def expand_home(self, path: str) -> str:
+        return self.variable("HOME") + path[1:] if path.split("/")[0] == "~" else path
+
+    def temporary(self, folder: str = "") -> str:
+        return posixpath.join(folder or self.scope.temp, "tmp." + UNKNOWN)
+
+    def matching(self, pattern: str) -> str:
+        self.patterns.add(pattern)
+        return pattern
+
+    def move(self, folder: str) -> None:
+        self._cwd = joined_path([self.cwd, folder])
+
+    def act(self, template: str, paths: Sequence[str], text: str | None = None) -> None:
+        """`template` is a command with `{}` for each path that it takes, as in `mv {} {}`."""
+        words, remaining = template.split(), iter(paths)
+        taken = [next(remaining, UNKNOWN) or UNKNOWN for word in words if word == "{}"]
+        is_blind = template != "rm -r {}" and all(_says_nothing(path) for path in taken)
+        if taken and is_blind:
+            return
+        filling = (f"./{path}" if path.startswith("-") else path for path in taken)
+        self._add([next(filling) if word == "{}" else word for word in words], "", text)
+
+    def open(self, path: str, mode: str) -> None:
+        writes = any(letter in mode for letter in "wax+>")
+        self.act("tee {}" if writes else "cat {}", [path])
+
+    def change_mode(self, path: str, mode: str) -> None:
+        self.act(f"chmod {mode if mode.isdecimal() else 'u+x'} {{}}", [path])
+
+    def shell(self, text: str, cwd: str = "") -> None:
+        self._add(["sh", "-c", text], cwd)
+
+    def pipe(self, printer: Sequence[str], reader: str) -> None:
+        self.shell(f"{shlex.join(printer)} | {reader}")
+
+    def spawn(self, words: Sequence[str], cwd: str = "", text: str | None = None) -> None:
+        if words and words[0].strip(UNKNOWN):
+            self._add(words, cwd, text)
+
+    def _add(self, words: Sequence[str], cwd: str, text: str | None = None) -> None:
+        self.budget.spend(len(words))
+        cwd = joined_path([self.cwd, cwd]) if cwd else self._cwd
+        self.found[Finding(tuple(words), cwd, text)] = None
+
+
+def joined_path(parts: Sequence[str]) -> str:
+    path = ""
+    for part in parts:
+        path = posixpath.join(path, part) if len(path) < MAX_PATH else UNKNOWN
+    return path
+
+
+def _says_nothing(path: str) -> bool:
+    return path.startswith(UNKNOWN) and UNKNOWN in posixpath.basename(path)

@@ -1,0 +1,273 @@
+"""A rough reading of most languages: find the calls that matter, and work out their arguments."""
+
+import re
+import shlex
+from dataclasses import dataclass
+
+from bouncer.core.calls import UNKNOWN
+from bouncer.core.shell.escapes import unescape
+from bouncer.core.shell.interpreters.dialects import Dialect
+from bouncer.core.shell.interpreters.findings import FORK_BOMB, Findings, joined_path
+from bouncer.core.shell.interpreters.tokens import Token, tokens
+
+_OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
+_MEMBERS = (".", "::", "->", "?.")
+_STRINGS = ("plain", "escaped", "live", "command")
+_ENDS = (";", "\n", "or", "and", "if", "unless", "for", "foreach", "do", "||", "&&")
+_DEFINERS = ("function", "def", "sub")
+_ENVIRONMENT = ("ENV", "$ENV", "ENVIRON", "$_ENV", "$_SERVER", "env")
+_ENDLESS_FORKS = re.compile(r"\b(?:fork while (?:fork|1|true)|(?:loop|while 1|while true) fork)\b")
+_PERL_MODE = re.compile(r"\s*(\+?[<>]{1,2}|\|-|-\||\|)?(?::\S+)?\s*(.*?)(\|?)", re.DOTALL)
+_MAX_TOKENS = 400  # of one call's arguments
+
+Tokens = list[Token]
+
+
+@dataclass(frozen=True)
+class _Argument:
+    texts: list[str]
+    """More than one if it is a list."""
+    tokens: Tokens
+    is_list: bool = False
+    printer: str = ""
+    """A shell command that prints it, when it is downloaded or decoded."""
+
+    @property
+    def text(self) -> str:
+        return self.texts[0] if self.texts else UNKNOWN
+
+    def mentions(self, name: str) -> bool:
+        words = [token.text for token in self.tokens]
+        return name in words and "false" not in words[words.index(name) :][:3]
+
+
+_NOTHING = _Argument([], [])
+
+
+def read(code: str, dialect: Dialect, findings: Findings) -> None:
+    _Scanner(code, dialect, findings).scan(code)
+
+
+class _Scanner:
+    def __init__(self, code: str, dialect: Dialect, findings: Findings) -> None:
+        self._dialect = dialect
+        self._findings = findings
+        self._variables: dict[str, _Argument] = {}
+        self._starts_processes = "child_process" in code or "shelljs" in code
+
+    def scan(self, code: str) -> None:
+        found = list(tokens(code, self._dialect))
+        if _ENDLESS_FORKS.search(" ".join(t.text for t in found if t.kind in ("name", "number"))):
+            self._findings.shell(FORK_BOMB)
+        for at, token in enumerate(found):
+            if token.kind == "command" or (token.kind == "live" and found[at - 1].text == "$"):
+                self._findings.shell(self._string(token))
+            elif token.kind == "name":
+                self._name(found, at)
+            elif self._dialect.interpreter == "awk" and token.kind == "mark":
+                self._awk_redirect(found, at)
+
+    def _name(self, found: Tokens, at: int) -> None:
+        if found[at + 1 : at + 2] == [("mark", "=")]:
+            self._variables[found[at].text] = next(iter(self._arguments(found, at + 2)), _NOTHING)
+        elif (action := self._action(found, at)) and action[0] != "=":
+            has_parentheses = found[at + 1 : at + 2] == [("mark", "(")]
+            is_callable = has_parentheses or not self._dialect.needs_parentheses
+            is_defined = at > 0 and found[at - 1].text in _DEFINERS
+            arguments = self._arguments(found, at + 1 + has_parentheses, has_parentheses)
+            if is_callable and not is_defined and arguments:
+                self._perform(action, arguments)
+
+    def _action(self, found: Tokens, at: int) -> str:
+        actions, name = self._dialect.actions, found[at].text
+        if at < 2 or found[at - 1].text not in _MEMBERS:
+            return actions.get(name, "")
+        owner = found[at - 2]
+        if owner.kind == "regex" or (found[at - 1].text == "->" and name in ("exec", "open")):
+            return ""
+        return actions.get(f"{owner.text}.{name}") or actions.get(name, "")
+
+    def _perform(self, action: str, arguments: list[_Argument]) -> None:
+        findings, first = self._findings, arguments[0]
+        second = arguments[1] if arguments[1:] else _NOTHING
+        match action:
+            case "remove" | "rm -r {}" | "rm {}":
+                is_tree = action == "rm -r {}" or second.mentions("recursive")
+                takes_many = self._dialect.interpreter == "perl"
+                for path in _texts(arguments if takes_many else [first]) or [UNKNOWN]:
+                    findings.act("rm -r {}" if is_tree else "rm {}", [path])
+            case "write":
+                findings.act("tee {}", [first.text], second.text)
+            case "open":
+                findings.open(first.text, second.text)
+            case "open a handle":
+                self._open_handle(arguments[1:])
+            case "chmod":
+                findings.change_mode(first.text, second.text[-3:])
+            case "chdir":
+                findings.move(first.text)
+            case "eval":
+                self._evaluate(first)
+            case _ if "{}" in action:
+                findings.act(action, [first.text, second.text])
+            case _:
+                self._start(action, arguments)
+
+    def _start(self, action: str, arguments: list[_Argument]) -> None:
+        first = arguments[0]
+        if action == "shell if a process" and not (self._starts_processes and first.text != UNKNOWN):
+            return
+        words = _texts(arguments[:1] if action == "shell of the first" else arguments)
+        if first.printer:
+            self._findings.shell(f"{first.printer} | sh")
+        elif action == "spawn" and any(argument.mentions("shell") for argument in arguments[1:]):
+            self._findings.shell(" ".join(words))
+        elif action == "spawn" or first.is_list or (words[1:] and " " not in first.text):
+            self._findings.spawn(words)
+        elif first.texts:
+            self._findings.shell(first.text)
+
+    def _evaluate(self, code: _Argument) -> None:
+        if code.printer:
+            self._findings.shell(f"{code.printer} | {self._dialect.interpreter}")
+        else:
+            self._findings.budget.spend(len(code.text))
+            with self._findings.budget:
+                self.scan(code.text)
+
+    def _open_handle(self, arguments: list[_Argument]) -> None:
+        """Perl's `open`, whose mode may be part of the name, and may start a command."""
+        if given := _PERL_MODE.fullmatch(" ".join(_texts(arguments))[:4096]):
+            mode, name, pipe = given.groups("")
+            if "|" in mode + pipe:
+                self._findings.shell(name)
+            else:
+                self._findings.open(name, mode)
+
+    def _awk_redirect(self, found: Tokens, at: int) -> None:
+        mark = found[at].text
+        if mark not in ("|", ">", ">>", "<") or at + 1 == len(found):
+            return
+        start = at
+        while start > max(0, at - _MAX_TOKENS) and found[start - 1].text not in (*";{}(\n",):
+            start -= 1
+        before, following = found[start:at], self._arguments(found, at + 1)
+        target = following[0].text if following else UNKNOWN
+        is_printed = bool(before) and before[0].text in ("print", "printf")
+        if mark == "|" and found[at + 1].text == "getline":
+            self._findings.shell(self._argument(before).text)
+        elif mark == "|" and is_printed:
+            printed = self._argument(before[1:]).text
+            self._findings.shell(f"echo {shlex.quote(printed)} | {target}")
+        elif (is_printed and ">" in mark) or (mark == "<" and ("name", "getline") in before):
+            self._findings.open(target, mark)
+
+    # Values
+
+    def _arguments(self, found: Tokens, start: int, is_closed: bool = False) -> list[_Argument]:
+        """Those from `start` up to a closing bracket or, without one, to the statement's end."""
+        groups: list[Tokens] = [[]]
+        depth = 0
+        for token in found[start : start + _MAX_TOKENS]:
+            text = token.text if token.kind in ("mark", "name") else ""
+            depth += (text in _OPENERS) - (text in _CLOSERS)
+            if depth < 0 or (not depth and not is_closed and text in _ENDS):
+                break
+            if text == "," and not depth:
+                groups.append([])
+            elif text != "\n":
+                groups[-1].append(token)
+        self._findings.budget.spend(sum(map(len, groups)))
+        with self._findings.budget:
+            return [self._argument(group) for group in groups if group]
+
+    def _argument(self, group: Tokens) -> _Argument:
+        match group:
+            case [Token("name", name)] if name in self._variables:
+                return self._variables[name]
+            case [Token("words", text)]:
+                return _Argument(text.split(), group, is_list=True)
+            case [Token("mark", "["), *_]:
+                return _Argument(_texts(self._arguments(group, 1, True)), group, is_list=True)
+            case [Token("mark", "{"), *rest]:  # options, which may hold a program's arguments
+                lists = [at for at, token in enumerate(rest) if token == ("mark", "[")]
+                return _Argument(self._argument(rest[lists[0] :]).texts if lists else [], group)
+            case [Token("name", _), Token("mark", ":" | "=>"), *_]:
+                return _Argument([], group)
+        text = "".join([self._term(term) for term in self._terms(group)]) or UNKNOWN
+        self._findings.budget.copy(len(text))
+        return _Argument([text], group, printer=self._printer(group))
+
+    def _terms(self, group: Tokens) -> list[Tokens]:
+        """What is joined to make a string."""
+        terms: list[Tokens] = [[]]
+        depth, joiner = 0, self._dialect.joins_with
+        for token in group:
+            if not depth and token == ("mark", joiner):
+                terms.append([])
+                continue
+            if not depth and not joiner and terms[-1] and token.kind != "mark":
+                terms.append([])
+            if token.kind == "mark":
+                depth += (token.text in _OPENERS) - (token.text in _CLOSERS)
+            terms[-1].append(token)
+        return [term for term in terms if term]
+
+    def _term(self, term: Tokens) -> str:
+        match term:
+            case [Token("name", "r" | "f"), string] | [string] if string.kind in _STRINGS[:3]:
+                return self._string(string)
+            case [Token("number", digits)]:
+                return digits
+            case [Token("name", name)] if name in self._variables:
+                return self._variables[name].text
+            case [*_, Token("name", owner), _, key] | [*_, Token("name", owner), _, key, _] if (
+                owner in _ENVIRONMENT
+            ):
+                return self._findings.variable(key.text)
+        for at, token in enumerate(term):
+            if token.kind == "name" and (action := self._action(term, at)).startswith("="):
+                return self._result(action[1:], _texts(self._arguments(term, at + 2, True)))
+        return UNKNOWN
+
+    def _result(self, kind: str, texts: list[str]) -> str:
+        findings = self._findings
+        match kind, texts:
+            case "home", _:
+                return findings.variable("HOME")
+            case "temp", _:
+                return findings.scope.temp
+            case "cwd", _:
+                return findings.cwd
+            case "temporary", _:
+                return texts[0] + UNKNOWN if texts and "/" in texts[0] else findings.temporary()
+            case "variable", [name, *_]:
+                return findings.variable(name)
+            case "glob", [pattern, *_]:
+                return findings.matching(findings.expand_home(pattern))
+            case "path", [first, *rest] if first.strip(" ,"):
+                return findings.expand_home(joined_path([first, *(t.lstrip("/") for t in rest)]))
+        return UNKNOWN
+
+    def _printer(self, group: Tokens) -> str:
+        strings = [token.text for token in group if token.kind in _STRINGS] or [UNKNOWN]
+        actions = {self._action(group, at) for at, t in enumerate(group) if t.kind == "name"}
+        if "=download" in actions or (actions - {""} and strings[0].startswith("http")):
+            return f"curl {shlex.quote(strings[0])}"
+        return f"echo {shlex.quote(strings[0])} | base64 -d" if "=decoded" in actions else ""
+
+    def _string(self, token: Token) -> str:
+        if token.kind == "plain":
+            return token.text
+        text = unescape(token.text)
+        if token.kind == "escaped":
+            return text
+        with self._findings.budget:
+            return re.sub(self._dialect.interpolation, self._interpolated, text)
+
+    def _interpolated(self, match: re.Match[str]) -> str:
+        return self._argument(list(tokens(match[1], self._dialect))[:_MAX_TOKENS]).text
+
+
+def _texts(arguments: list[_Argument]) -> list[str]:
+    return [text for argument in arguments for text in argument.texts]

@@ -1,0 +1,166 @@
+"""One row for each program that runs the command given in its arguments."""
+
+from bouncer.core.shell.runners.wrappers import AnyOf, Wrapper
+
+_LOCAL: dict[str, Wrapper | AnyOf] = {
+    "builtin busybox toybox nohup setsid chronic unbuffer noglob nocorrect catchsegv eatmydata"
+    " valgrind torsocks tsocks linux32 linux64 winpty dbus-run-session firejail shx": Wrapper(),
+    "arch": Wrapper("-arch= -e= -d="),
+    "caffeinate": Wrapper("-t= -w="),
+    "chroot": Wrapper("--userspec= --groups=", own_operands=1, opens_shell=True),
+    "chrt taskset": Wrapper("-p|--pid|--idle", own_operands=1),
+    "command": Wrapper("-v|-V|--idle"),
+    "cpulimit": Wrapper("-l|--limit= -p|--pid= -e|--exe="),
+    "daemonize": Wrapper("-c|--chdir= -e= -E= -o= -p= -u= -l="),
+    "doas": Wrapper("-a= -C= -u="),
+    "entr": Wrapper("-s|--shell"),
+    "env genv": Wrapper(
+        "-a|--argv0= -C|--chdir= -P= -S|--split-string= -u|--unset=", takes_assignments=True
+    ),
+    "exec": Wrapper("-a="),
+    "fakeroot": Wrapper("-l|--lib= -s= -i= -b="),
+    "faketime setarch": Wrapper(own_operands=1),
+    "flock": Wrapper("-c|--command|--code= -w|--wait|--timeout= -E=", own_operands=1),
+    "gosu su-exec setuidgid": Wrapper(own_operands=1),
+    "ionice": Wrapper("-c|--class= -n|--classdata= -p|-P|-u|--pid|--idle"),
+    "nice gnice": Wrapper("-n|--adjustment="),
+    "nsenter": Wrapper("-t|--target= -S|--setuid= -G|--setgid=", opens_shell=True),
+    "numactl": Wrapper("-C= -N= -m= -i= -p="),
+    "perf": Wrapper("-e|--event= -o|--output= -p= -r= -F= -C=", after="stat|record|trace"),
+    "pkexec run0": Wrapper("-u|--user= -D|--chdir="),
+    "prlimit": Wrapper("-p|--pid= -o|--output="),
+    "proxychains": Wrapper("-f="),
+    "rlwrap": Wrapper("-C= -f= -H= -P= -S= -s= -z="),
+    "runuser": Wrapper("-u|--user= -g|--group= -c|--command|--code="),
+    "sandbox-exec": Wrapper("-f= -n= -p= -D="),
+    "script": Wrapper(
+        "-c|--command|--code= -E= -I= -O= -B= -T= -m= -o=", own_operands=1, opens_shell=True
+    ),
+    "sg": Wrapper("-c|--code=", own_operands=1, joins=True),
+    "sshpass": Wrapper("-p= -f= -d= -P="),
+    "ssh-agent": Wrapper("-a= -E= -P= -t="),
+    "stdbuf gstdbuf": Wrapper("-i|--input= -o|--output= -e|--error="),
+    "strace ltrace dtruss": Wrapper(
+        "-a= -b= -e= -E|--env= -I= -l= -n= -o|--output= -O= -p= -P= -s= -S= -u= -X="
+    ),
+    "sudo": Wrapper(
+        "-C= -D|--chdir= -g|--group= -h= -p|--prompt= -R= -r= -T= -t= -U= -u|--user=",
+        takes_assignments=True,
+    ),
+    "systemd-inhibit": Wrapper("--what= --who= --why= --mode="),
+    "systemd-run": Wrapper(
+        "-u|--unit= -p|--property= -E|--setenv|--env= --working-directory|--chdir= --uid= --slice="
+        " --description= --on-active= --on-calendar= -M|--machine="
+    ),
+    "time gtime": Wrapper("-f|--format= -o|--output=", takes_assignments=True),
+    "timeout gtimeout": Wrapper("-k|--kill-after= -s|--signal=", own_operands=1),
+    "tini dumb-init": Wrapper("-p= -e= -r|--rewrite="),
+    "unshare": Wrapper("-R|--root= -w|--wd|--chdir= -S= -G=", opens_shell=True),
+    "watch": Wrapper("-n|--interval= -d|--differences=? -q|--equexit= -x|--exec", joins=True),
+    "watchexec": Wrapper("-w|--watch= -e|--exts= -i|--ignore= -f|--filter= -d= -s=", joins=True),
+    "wsl wsl.exe": Wrapper("-d|--distribution= -u|--user= --cd|--chdir= -l|--list|--idle"),
+    "xcrun": Wrapper("-sdk|--sdk= --toolchain= -f|--find|--idle"),
+    "xvfb-run": Wrapper("-e= -f= -n|--server-num= -p= -s|--server-args= -w="),
+}
+
+_NPM = (
+    "-p|--package= -c|--call|--code= -w|--workspace= --prefix= --registry= --cache= --loglevel="
+    " --userconfig= --node-options="
+)
+_PNPM = "-C|--dir|--chdir= -F|--filter= --package= --reporter= -c|--shell-mode|--shell"
+_UV = (
+    "--directory|--chdir= --project= -p|--python= -w|--with= --with-editable= --with-requirements="
+    " --from= --extra= --group= --only-group= --no-group= --package= --env-file= --index="
+    " -i|--index-url= --default-index= --extra-index-url= -f|--find-links= --config-file="
+    " --cache-dir= --color= --exclude-newer= --resolution= --prerelease= --link-mode="
+)
+
+_PACKAGES: dict[str, Wrapper | AnyOf] = {
+    "npx pnpx bunx": Wrapper(_NPM, names_package=True),
+    "npm": Wrapper(_NPM, after="exec|x", names_package=True),
+    "pnpm": Wrapper(_PNPM, after="(?:recursive )?(?:exec|dlx)", names_package=True),
+    "yarn": Wrapper(
+        "--cwd|--chdir= -p|--package=",
+        after=r"(?:workspace \S+ |workspaces foreach )?(?:exec|dlx)",
+        names_package=True,
+    ),
+    "bun": AnyOf(
+        Wrapper("--cwd|--chdir= -p|--package=", after="x", names_package=True),
+        Wrapper("--cwd|--chdir=", after="exec", joins=True),
+    ),
+    "corepack": Wrapper(names_package=True),
+    "uv": Wrapper(_UV, after="run|tool run", names_package=True),
+    "uvx": Wrapper(_UV, names_package=True),
+    "pipx": Wrapper("--spec= --python= --pip-args= --index-url=", after="run", names_package=True),
+    "poetry": Wrapper("-C|--directory|--chdir= -P|--project=", after="run"),
+    "pipenv rye": Wrapper("--python=", after="run"),
+    "pdm hatch pixi": Wrapper("-p|--project= -e|--environment= --manifest-path=", after="run"),
+    "conda mamba micromamba": Wrapper("-n|--name= -p|--prefix= --cwd|--chdir=", after="run"),
+    "coverage": Wrapper("--source= --rcfile= --omit= --include= --data-file=", after="run"),
+    "bundle bundler": Wrapper("--gemfile=", after="exec|e"),
+    "asdf rbenv pyenv nodenv goenv jenv composer cabal stack opam lerna": Wrapper(after="exec"),
+    "fnm volta": Wrapper("--using= --node= --npm= --yarn=", after="exec|run"),
+    "nvm": Wrapper(after=r"exec v?[0-9.]+|exec (?:node|lts\S*)"),
+    "rustup": Wrapper(after="run", own_operands=1),
+    "direnv": Wrapper(after="exec", own_operands=1),
+    "mise rtx": Wrapper(
+        "-c|--command|--code= -C|--cd|--chdir= -j= -E=", after="exec|x", needs_separator=True
+    ),
+    "devbox": Wrapper("-c|--config=", after="run"),
+    "nix-shell": Wrapper("--run|--command|--code= -A= -I=", needs_separator=True),
+    "nix": Wrapper("-c|--command|--program=", after="develop|shell", needs_separator=True),
+    "op doppler infisical dotenvx railway": Wrapper(
+        "--env-file= -f= -p|--project= -c|--config= -e|--environment|--env= -s|--service="
+        " --command|--code= --path=",
+        after="run",
+    ),
+    "aws-vault chamber": Wrapper("-d|--duration= --region=", after="exec", own_operands=1),
+    "dotenv": AnyOf(Wrapper("-f|--file=", after="run"), Wrapper("-e= -f= -c=? -v|--env= -p=")),
+    "envdir envchain": Wrapper(own_operands=1),
+    "env-cmd": Wrapper("-f|--file= -e|--environments= -r|--rc-file="),
+    "cross-env": Wrapper(takes_assignments=True),
+    "cross-env-shell": Wrapper(takes_assignments=True, joins=True),
+}
+
+_CONTAINER = (
+    "-H|--host= --context= --config= --log-level= -c= -f|--file= -p|--publish|--project-name="
+    " --project-directory= --profile= --index= -e|--env= --env-file= -u|--user="
+    " -w|--workdir|--chdir= -v|--volume= --volumes-from= --mount= --tmpfs= --name= -h|--hostname="
+    " --net|--network= --network-alias= --entrypoint|--program= -l|--label= -m|--memory= --cpus="
+    " --gpus= --platform= --pull= --restart= --add-host= --cap-add= --cap-drop= --device= --dns="
+    " --expose= --group-add= --ipc= --pid= --uts= --userns= --link= --log-driver= --log-opt="
+    " --runtime= --security-opt= --shm-size= --stop-signal= --stop-timeout= --sysctl= --ulimit="
+    " --detach-keys= --cidfile= --health-cmd= --memory-swap= --pids-limit= --cpuset-cpus= --ip="
+    " -a|--attach= --pod= --detach --rm --init --interactive --tty --privileged"
+)
+_REMOTE: dict[str, Wrapper | AnyOf] = {
+    "ssh autossh": Wrapper(
+        "-B= -b= -c= -D= -E= -e= -F= -I= -i= -J= -L= -l= -m= -o= -P= -p= -R= -S= -w="
+        " -G|-N|-O|-Q|-V|-W|--idle",
+        is_remote=True,
+        joins=True,
+        opens_shell=True,
+    ),
+    "mosh": Wrapper("--ssh= -p|--port=", is_remote=True),
+    "docker podman nerdctl finch": Wrapper(
+        _CONTAINER, after="(?:container |compose )?(?:exec|run)", is_remote=True
+    ),
+    "docker-compose podman-compose": Wrapper(_CONTAINER, after="exec|run", is_remote=True),
+    "kubectl oc": Wrapper(
+        "-n|--namespace= -c|--container= --context= --kubeconfig= --cluster= --user= -s|--server="
+        " --as= --token= --image= --restart= --env= --target= --pod-running-timeout=",
+        after="exec|run|debug|rsh",
+        is_remote=True,
+    ),
+    "lxc incus multipass": Wrapper("--cwd|--chdir= --env= --user=", after="exec", is_remote=True),
+    "limactl": Wrapper("--workdir|--chdir=", after="shell", is_remote=True),
+    "gcloud": Wrapper(
+        "--command|--code= --zone= --project=", after="compute ssh", is_remote=True, joins=True
+    ),
+}
+
+RUNNERS = {
+    name: row
+    for names, row in (_LOCAL | _PACKAGES | _REMOTE).items()
+    for name in names.split()
+}

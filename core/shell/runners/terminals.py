@@ -1,0 +1,59 @@
+"""tmux and screen, which start commands and type into shells."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from bouncer.core.shell.commands import Command, Value, absolute, joined_by
+from bouncer.core.shell.escapes import unescape
+from bouncer.core.shell.options import Options
+from bouncer.core.shell.runners.wrappers import shell_for
+
+_TMUX = Options("-c= -f= -L= -S= -T=", in_order=True)
+_START = Options("-c= -e= -F= -f= -l= -n= -p= -s= -t= -x= -y=", in_order=True)
+_SEND = Options("-c= -N= -t=", in_order=True)
+_SCREEN = Options("-c= -e= -h= -p= -S= -s= -T= -t= -Logfile= -ls|-list|-wipe|-r", in_order=True)
+_STARTERS = """
+    new new-session neww new-window splitw split-window respawnp respawn-pane respawnw
+    respawn-window run run-shell popup display-popup pipep pipe-pane if if-shell
+""".split()  # noqa: SIM905
+_KEYS = {"Space": " ", "Tab": " ", "Escape": ""} | dict.fromkeys(
+    ["Enter", "KPEnter", "C-m", "C-j", "C-c", "C-d", "C-u", "C-l"], "\n"
+)
+
+
+def _tmux(command: Command) -> Iterator[Command]:
+    arguments = _TMUX.parse(command.args)
+    yield from (shell_for(command, text) for text in arguments.values("-c"))
+    for is_separator, group in groupby(arguments.operands, key=lambda word: word.text == ";"):
+        name, *args = group
+        if not is_separator and name.text in _STARTERS:
+            yield from _started(command, args)
+        elif name.text in ("send", "send-keys") and (keys := _SEND.parse(args).operands):
+            typed = [replace(key, text=_KEYS.get(key.text, key.text)) for key in keys]
+            yield shell_for(command, joined_by("", typed))
+
+
+def _started(command: Command, args: Sequence[Value]) -> Iterator[Command]:
+    arguments = _START.parse(args)
+    if words := arguments.operands:
+        inner = command.running(words) if words[1:] else shell_for(command, words[0])
+        folder = next((folder.text for folder in arguments.values("-c")), None)
+        yield replace(inner, cwd=absolute(folder, command.cwd)) if folder else inner
+
+
+def _screen(command: Command) -> Iterator[Command]:
+    arguments = _SCREEN.parse(command.args)
+    words = arguments.operands
+    if not words or arguments.has("-r", "-x"):
+        return
+    if not arguments.has("-X"):
+        yield command.running(words)
+    elif words[0].text == "stuff" and words[1:]:
+        typed = unescape(words[1].text).replace("^M", "\n").replace("\r", "\n")
+        yield shell_for(command, replace(words[1], text=typed))
+    elif words[0].text in ("exec", "screen") and words[1:]:
+        yield command.running(words[1:])
+
+
+RUNNERS: dict[str, Callable[[Command], Iterator[Command]]] = {"tmux": _tmux, "screen": _screen}

@@ -1,0 +1,148 @@
+"""The kind of row for a program that runs the command given in its arguments."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import takewhile
+
+from bouncer.core.calls import UNKNOWN
+from bouncer.core.errors import Unreadable
+from bouncer.core.shell.commands import Command, Value, absolute, joined_by
+from bouncer.core.shell.options import Arguments, Options
+
+_VERSIONED = re.compile(r"(?:npm:)?(@?[^@=<>~\[]+)[@=<>~\[]?.*", re.DOTALL)
+_PROGRAM_OF_PACKAGE = {
+    "@anthropic-ai/claude-code": "claude",
+    "@google/gemini-cli": "gemini",
+    "@railway/cli": "railway",
+    "@vscode/vsce": "vsce",
+    "aws-cdk": "cdk",
+    "awscli": "aws",
+    "bouncer-console": "bouncer",
+    "firebase-tools": "firebase",
+    "netlify-cli": "netlify",
+}
+
+
+@dataclass(frozen=True)
+class Wrapper:
+    """`options` need only declare those that take a value, and those with one of these last names:
+
+    `--chdir` is where the command runs, `--code` is shell text to run, `--program` is a program to
+    put before the operands, `--env` sets a variable, and with `--idle` nothing runs.
+    """
+
+    options: str = ""
+    after: str = ""
+    """A pattern for the subcommand that runs things, such as `run|tool run`."""
+    own_operands: int = 0
+    """How many operands come before the command, such as the duration of `timeout`."""
+    needs_separator: bool = False
+    """The command comes after `--`."""
+    takes_assignments: bool = False
+    joins: bool = False
+    """It gives its operands to a shell, as one text."""
+    names_package: bool = False
+    is_remote: bool = False
+    """Its first operand is the machine or container where the command runs."""
+    opens_shell: bool = False
+    """When it is given no command."""
+
+    @cached_property
+    def _options(self) -> Options:
+        return Options(f"--help|--version|--idle {self.options}", in_order=True)
+
+    def __call__(self, command: Command) -> Iterator[Command]:
+        parsed = self._parse(command.args)
+        if not parsed or parsed[0].has("--idle"):
+            return
+        arguments, own = parsed
+        inner = self._placed(command, arguments, own)
+        for code in arguments.values("--code"):
+            yield replace(shell_for(inner, code), runner=command)
+        words = (*arguments.values("--program")[-1:], *arguments.operands)
+        if strings := arguments.values("--split-string"):  # these are arguments of env again
+            words = (command.words[0], *(w for s in strings for w in split(s)), *words)
+        elif self.takes_assignments:
+            leading = list(takewhile(lambda word: "=" in word.text or word.text == "-", words))
+            inner, words = _assigning(inner, leading), words[len(leading) :]
+        if not words:
+            if self.opens_shell and not arguments.has("--code"):
+                yield replace(inner.implying("sh"), runner=command)
+        elif arguments.has("--shell") or (self.joins and not arguments.has("--exec")):
+            yield replace(shell_for(inner, joined_by(" ", words)), runner=command)
+        else:
+            name = _program_of(words[0]) if self.names_package else words[0]
+            yield replace(inner, words=(name, *words[1:]), runner=command)
+
+    def _parse(self, args: Sequence[Value]) -> tuple[Arguments, list[Value]] | None:
+        """The options wherever they stand before the command, and the wrapper's own operands."""
+        arguments = self._options.parse(args)
+        subcommand: list[str] = []
+        while self.after and not re.fullmatch(self.after, " ".join(subcommand)):
+            if not arguments.operands or len(subcommand) == 3:
+                return None
+            subcommand.append(arguments.operands[0].text)
+            arguments = self._past_operand(arguments)
+        own: list[Value] = []
+        while arguments.operands and (
+            len(own) < self.own_operands + self.is_remote
+            or (self.needs_separator and arguments.separator is None and len(own) < 16)
+        ):
+            own.append(arguments.operands[0])
+            arguments = self._past_operand(arguments)
+        return (arguments, own) if len(own) >= self.own_operands + self.is_remote else None
+
+    def _past_operand(self, arguments: Arguments) -> Arguments:
+        rest = self._options.parse(arguments.operands[1:])
+        names = {*arguments.options, *rest.options}
+        return replace(rest, options={n: arguments.values(n) + rest.values(n) for n in names})
+
+    def _placed(self, command: Command, arguments: Arguments, own: list[Value]) -> Command:
+        if self.is_remote:
+            host = own[0].text or UNKNOWN
+            command = replace(command, host=host, cwd=UNKNOWN, assignments={}, redirects=())
+        for folder in arguments.values("--chdir")[-1:]:
+            command = replace(command, cwd=absolute(folder.text, command.cwd))
+        return _assigning(command, [v for v in arguments.values("--env") if "=" in v.text])
+
+
+class AnyOf:
+    """For a program with several ways to run things: the first that fits."""
+
+    def __init__(self, *wrappers: Wrapper) -> None:
+        self._wrappers = wrappers
+
+    def __call__(self, command: Command) -> Iterator[Command]:
+        for wrapper in self._wrappers:
+            if commands := list(wrapper(command)):
+                yield from commands
+                return
+
+
+def shell_for(command: Command, text: Value, *arguments: Value) -> Command:
+    return command.implying("sh", "-c", text, *(("sh", *arguments) if arguments else ()))
+
+
+def split(string: Value) -> list[Value]:
+    try:
+        words = shlex.split(string.text.replace("\\_", " "))
+    except ValueError as error:
+        raise Unreadable(f"a quoted command is broken: {error}", string.span.start) from None
+    return [replace(string, text=word) for word in words]
+
+
+def _assigning(command: Command, words: list[Value]) -> Command:
+    if not words:
+        return command
+    pairs = [(word, *word.text.partition("=")) for word in words]
+    assigned = {name: replace(word, text=text) for word, name, _, text in pairs}
+    return replace(command, assignments={**command.assignments, **assigned})
+
+
+def _program_of(package: Value) -> Value:
+    """`prisma@5` and `ruff==0.6` run `prisma` and `ruff`."""
+    name = _VERSIONED.fullmatch(package.text) if "://" not in package.text else None
+    return replace(package, text=_PROGRAM_OF_PACKAGE.get(name[1], name[1])) if name else package

@@ -1,0 +1,208 @@
+"""The half of the reader that walks the tree, and expands each simple command in its scope."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+
+from bouncer.core.calls import UNKNOWN, Span
+from bouncer.core.shell import loops
+from bouncer.core.shell.commands import Command, Redirect, Value, joined_by
+from bouncer.core.shell.disk import Disk
+from bouncer.core.shell.expansion import Expander
+from bouncer.core.shell.filters import files_read
+from bouncer.core.shell.names import conventional_program
+from bouncer.core.shell.output import diversion, output_of
+from bouncer.core.shell.parser import DECLARATIONS
+from bouncer.core.shell.scope import Scope
+from bouncer.core.shell.source import Budget, Source
+from bouncer.core.shell.syntax import (
+    Branch,
+    Compound,
+    For,
+    Function,
+    Node,
+    Pipeline,
+    Redirected,
+    Sequence,
+    Simple,
+    While,
+    Word,
+)
+
+Commands = tuple[Command, ...]
+
+
+class Walker(ABC):
+    """Each walking method returns the commands that write to its node's standard output."""
+
+    def __init__(self, source: Source, scripts: Mapping[str, str]) -> None:
+        self.source = source
+        self.budget = Budget()
+        self.disk = Disk(scripts, self.budget)
+
+    @abstractmethod
+    def placed(self, command: Command) -> Command:
+        """The command as part of whatever runs the code being walked."""
+
+    @abstractmethod
+    def run(self, command: Command, scope: Scope) -> Commands:
+        """Note a command, and follow it."""
+
+    @abstractmethod
+    def define(self, function: Function, scope: Scope) -> None: ...
+
+    def walk(self, node: Node, scope: Scope, stdin: Value | None) -> Commands:
+        match node:
+            case Simple():
+                return self._simple(node, scope, stdin)
+            case Sequence(steps):
+                return tuple([out for step in steps for out in self.walk(step, scope, stdin)])
+            case Pipeline():
+                return self._pipeline(node, scope, stdin)
+            case Branch(body):
+                with scope.branch():
+                    return self.walk(body, scope, stdin)
+            case Compound():
+                return self._compound(node, scope.subshell() if node.subshell else scope, stdin)
+            case For():
+                return self._for(node, scope, stdin)
+            case While():
+                return self._while(node, scope, stdin)
+            case Redirected():
+                return self._redirected(node, scope, stdin)
+            case Function():
+                self.define(node, scope)
+                return ()
+
+    def _pipeline(self, node: Pipeline, scope: Scope, stdin: Value | None) -> Commands:
+        writers: Commands = ()
+        for index, stage in enumerate(node.stages):
+            if index:
+                stdin = self._output(writers, scope)
+            writers = self.walk(stage, scope.subshell(), stdin)
+        return writers
+
+    def _output(self, writers: Commands, scope: Scope, into: Redirect | None = None) -> Value:
+        spans = [writer.span for writer in writers] or [Span(0, 0)]
+        span = Span(min(spans).start, max(spans).end)
+        return Value(output_of(writers, scope, self.budget, into), span, producers=writers)
+
+    def _compound(self, node: Compound, scope: Scope, stdin: Value | None) -> Commands:
+        writers: list[Command] = []
+        for step in node.steps:
+            if isinstance(step, Word):
+                self._expander(scope, stdin).one(step)
+            else:
+                writers += self.walk(step, scope, stdin)
+        return tuple(writers)
+
+    def _for(self, node: For, scope: Scope, stdin: Value | None) -> Commands:
+        expander = self._expander(scope, stdin)
+        values = [value for word in node.words for value in expander.many(word)]
+        for _ in expander.other_readings():
+            values += [value for word in node.words for value in expander.many(word)]
+        writers: list[Command] = []
+        for value in loops.rounds(values, node.size, self.budget):
+            scope.assign(node.variable, value)
+            writers += self.walk(node.body, scope, stdin)
+        return tuple(writers)
+
+    def _while(self, node: While, scope: Scope, stdin: Value | None) -> Commands:
+        inputs: list[Value | None] = [stdin]
+        if stdin and loops.starts_with(node.condition, "read"):
+            inputs = [*loops.rounds(loops.lines_of(stdin), node.size, self.budget)]
+        writers: list[Command] = []
+        for line in inputs:
+            writers += self.walk(node.condition, scope, line)
+            writers += self.walk(node.body, scope, stdin)
+        return tuple(writers)
+
+    def _redirected(self, node: Redirected, scope: Scope, stdin: Value | None) -> Commands:
+        bare = Simple((), (), node.redirections, node.text, node.span)
+        command = self._command(bare, self._expander(scope, stdin), stdin)
+        self.run(command, scope)
+        writers = self.walk(node.body, scope, command.stdin)
+        self._save(command, writers, scope)
+        return writers
+
+    def _simple(self, node: Simple, scope: Scope, stdin: Value | None) -> Commands:
+        expander = self._expander(scope, stdin)
+        command = self._command(node, expander, stdin)
+        others = []
+        for _ in expander.other_readings():
+            self.budget.spend(len(node.text))
+            other = self._command(node, expander, stdin)
+            others.append(scope.subshell())
+            self.run(other, others[-1])
+        writers = self.run(command, scope)
+        for other_scope in others:
+            scope.allow(other_scope)
+        if command.redirects:
+            self._save(command, writers, scope)
+        return writers
+
+    def _save(self, command: Command, writers: Commands, scope: Scope) -> None:
+        redirect = diversion(command)
+        if redirect and redirect.target.text not in ("/dev/null", "2"):
+            text = self._output(writers, scope, into=redirect)
+            self.disk.write(redirect.target, text, command, appending=">>" in redirect.operator)
+
+    def _command(self, node: Simple, expander: Expander, stdin: Value | None) -> Command:
+        scope = expander.scope
+        words = _words(node.words, expander)
+        redirects = [
+            Redirect(r.descriptor, r.operator, expander.one(r.target)) for r in node.redirections
+        ]
+        command = Command(
+            words,
+            _assignments(node.assignments, expander),
+            tuple(redirects),
+            stdin,
+            scope.cwd,
+            # Text that was put together from unknown parts is best shown as it was written.
+            self.source.line[slice(*node.span)] if UNKNOWN in node.text else node.text,
+            node.span,
+            scope.host,
+        )
+        return self._fed(self.placed(command))
+
+    def _fed(self, command: Command) -> Command:
+        """With what it reads as its standard input. `cat file` is taken as `cat < file`."""
+        for redirect in command.redirects:
+            if redirect.is_heredoc and redirect.is_stdin:
+                command = replace(command, stdin=redirect.target)
+            elif redirect.is_stdin:
+                command = replace(command, stdin=self.disk.read(redirect.target, command))
+        texts = [text for file in files_read(command) if (text := self.disk.read(file, command))]
+        if not texts:
+            return command
+        self.budget.copy(sum(len(text.text) for text in texts))
+        return replace(command, stdin=joined_by("", texts) if texts[1:] else texts[0])
+
+    def _expander(self, scope: Scope, stdin: Value | None) -> Expander:
+        return Expander(scope, self.budget, lambda body: self.walk(body, scope.subshell(), stdin))
+
+
+def _words(words: tuple[Word, ...], expander: Expander) -> tuple[Value, ...]:
+    values: list[Value] = []
+    for word in words:
+        declaring = values and values[0].text in DECLARATIONS
+        values += [expander.one(word)] if declaring else expander.many(word)
+    is_unset = values and values[0].is_unknown and not values[0].producers
+    if is_unset and (program := conventional_program(words[0])):
+        values[0] = replace(values[0], text=program)
+    return tuple(values)
+
+
+def _assignments(words: tuple[Word, ...], expander: Expander) -> dict[str, Value]:
+    assigned: dict[str, Value] = {}
+    outer = expander.scope
+    if words[1:]:  # each sees those before it
+        expander.scope = outer.subshell()
+    for word in words:
+        name, value = expander.scope.assigned(expander.one(word))
+        assigned[name] = value
+        if words[1:]:
+            expander.scope.assign(name, value)
+    expander.scope = outer
+    return assigned
