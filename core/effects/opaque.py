@@ -30,7 +30,9 @@ def opaque_steps(line: Line, text: str) -> Iterator[Step]:
     downloads = running_downloads(line) if acts else {}
     for command, act in acts.items():
         if command not in downloads:
-            yield Step(command.text or text[slice(*command.span)], command.span, (Effect(act),), command)
+            yield Step(
+                command.text or text[slice(*command.span)], command.span, (Effect(act),), command
+            )
 
 
 def _of_command(command: Command) -> Act | None:

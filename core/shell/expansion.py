@@ -137,7 +137,7 @@ class Expander:
 
     def _substituted(self, part: Substitution) -> _Piece:
         commands = self._run(part.body)
-        output = output_of(commands, self.scope, self._budget)
+        output = output_of(commands, self._budget, self.scope)
         if part.as_file:
             return _Piece(UNKNOWN, True, commands, contents=output)
         text = output.replace("\0", "").rstrip("\n")
@@ -163,7 +163,7 @@ class Expander:
             case "+":
                 return given if is_set else _EMPTY
             case "-" | "=":
-                if is_set and value.is_unknown and given.text:
+                if is_set and value.is_unknown and given.text and not given.is_unknown:
                     value = self._either(part.name + part.operator, value, (given,))
                 if "=" in part.operator:
                     self.scope.assign(part.name, value if is_set else given, or_else=(given,))

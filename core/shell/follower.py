@@ -143,7 +143,9 @@ class Follower(Walker):
             return self._read_shell(code, source, scope)
         context = replace(self._context, is_lenient=True)
         if source.file:
-            context = replace(context, span=code.command.span, inside=context.inside | {source.file})
+            context = replace(
+                context, span=code.command.span, inside=context.inside | {source.file}
+            )
         outer, self.budget = self.budget, self._lenient_budget
         try:
             with self._within(context):

@@ -109,7 +109,7 @@ def _given_to_builtin(command: Command, disk: Disk) -> Code | None:
     if command.program == "trap":
         return Code(command, SHELL, operands[0]) if len(operands) > 1 else None
     script = disk.read(operands[0], command)
-    return script and Code(command, SHELL, script, operands[1:] or None, in_same_shell=True)
+    return Code(command, SHELL, script, operands[1:] or None, in_same_shell=True)
 
 
 def _given_to_shell(command: Command, disk: Disk) -> Code | None:

@@ -17,11 +17,15 @@ _ECHO_FLAGS = re.compile(r"-[neE]+")
 _CONVERSION = re.compile(r"(?<!%)%[-+#0-9.]{0,9}([A-Za-z])")
 _OCTAL_OF_ECHO = re.compile(r"\\0(?=[0-7]{3})")
 _MKTEMP = Options("-d|--directory -p= --tmpdir=? --suffix= -u|--dry-run")
+_ANYWHERE = Scope.start(UNKNOWN, {})
 _RANDOM = re.compile(r"X{3,}(?=[^X]*$)")
 
 
 def output_of(
-    commands: Sequence[Command], scope: Scope, budget: Budget, into: Redirect | None = None
+    commands: Sequence[Command],
+    budget: Budget,
+    scope: Scope = _ANYWHERE,
+    into: Redirect | None = None,
 ) -> str:
     """What reaches standard output, or else the file of the redirect `into`."""
     outputs = []

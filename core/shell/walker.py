@@ -85,7 +85,7 @@ class Walker(ABC):
     def _output(self, writers: Commands, scope: Scope, into: Redirect | None = None) -> Value:
         spans = [writer.span for writer in writers] or [Span(0, 0)]
         span = Span(min(spans).start, max(spans).end)
-        return Value(output_of(writers, scope, self.budget, into), span, producers=writers)
+        return Value(output_of(writers, self.budget, scope, into), span, producers=writers)
 
     def _compound(self, node: Compound, scope: Scope, stdin: Value | None) -> Commands:
         writers: list[Command] = []

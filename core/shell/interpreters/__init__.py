@@ -30,7 +30,9 @@ def implied_by(code: Code, source: Value, scope: Scope, budget: Budget) -> Itera
         else:
             stdin = command.stdin if finding.words[0] == "sh" and not source.file else None
         yield replace(
-            command.implying(*(replace(w, producers=producers) if w.is_unknown else w for w in words)),
+            command.implying(
+                *(replace(w, producers=producers) if w.is_unknown else w for w in words)
+            ),
             cwd=absolute(finding.cwd, command.cwd) if finding.cwd else command.cwd,
             stdin=None if stdin is source else stdin,
             redirects=(),

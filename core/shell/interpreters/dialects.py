@@ -53,10 +53,15 @@ class Dialect:
 
 _JAVASCRIPT = Dialect(
     _C_COMMENTS + r"|\A#![^\n]*",
-    (r"'(?P<escaped>(?:[^'\\\n]|\\.)*+)'", r'"(?P<escaped2>(?:[^"\\\n]|\\.)*+)"', _BACKTICKS.replace("command", "live")),
+    (
+        r"'(?P<escaped>(?:[^'\\\n]|\\.)*+)'",
+        r'"(?P<escaped2>(?:[^"\\\n]|\\.)*+)"',
+        _BACKTICKS.replace("command", "live"),
+    ),
     {
         "rm rmSync rmdir rmdirSync Deno.remove Deno.removeSync": "remove",
-        "rimraf rimrafSync rimraf.sync removeSync fs.remove fse.remove emptyDir emptyDirSync": "rm -r {}",
+        "rimraf rimrafSync rimraf.sync removeSync fs.remove fse.remove": "rm -r {}",
+        "emptyDir emptyDirSync": "rm -r {}",
         "unlink unlinkSync": "rm {}",
         "readFile readFileSync createReadStream readTextFile readTextFileSync Bun.file": "cat {}",
         "writeFile writeFileSync appendFile appendFileSync createWriteStream writeTextFile"

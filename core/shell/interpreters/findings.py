@@ -19,7 +19,7 @@ class Finding(NamedTuple):
 
 
 class Findings:
-    """Code computes most of its paths, so only a recursive delete counts when its path is unknown."""
+    """Code computes most of its paths, so of those unknown only a recursive delete counts."""
 
     def __init__(self, scope: Scope, budget: Budget, argv: list[str]) -> None:
         self.scope = scope

@@ -25,6 +25,15 @@ _UNKNOWN_NAME = "\u1424unknown"  # unlike the mark itself, it may stand wherever
 _MAX_ITEMS = 16
 _PERCENT = re.compile(r"%[sdr]")
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef
+_READ_LIKE = {
+    "AnnAssign": "NamedExpr",
+    "AsyncFunctionDef": "FunctionDef",
+    "Await": "FormattedValue",
+    "GeneratorExp": "ListComp",
+    "Set": "List",
+    "SetComp": "ListComp",
+    "Tuple": "List",
+}
 
 warnings.filterwarnings("ignore", module=_FILENAME)
 
@@ -61,8 +70,12 @@ class _Reader(ast.NodeVisitor):
         while self._uncalled:
             self._enter(self._uncalled.pop(), Call([], {}, self._findings))
 
+    def visit(self, node: ast.AST) -> Object | None:
+        kind = type(node).__name__
+        return getattr(self, f"visit_{_READ_LIKE.get(kind, kind)}", self.generic_visit)(node)
+
     def _value(self, node: ast.AST) -> Object:
-        value: Object | None = self.visit(node)
+        value = self.visit(node)
         if isinstance(value, str | tuple):
             self._findings.budget.copy(len(value) * (64 if isinstance(value, tuple) else 1))
         return UNKNOWN if value is None else value
@@ -99,8 +112,6 @@ class _Reader(ast.NodeVisitor):
         self._bind(node.target, value := self._value(node.value) if node.value else UNKNOWN)
         return value
 
-    visit_AnnAssign = visit_NamedExpr
-
     def visit_AugAssign(self, node: ast.AugAssign) -> None:
         self._bind(node.target, self._value(ast.BinOp(node.target, node.op, node.value)))
 
@@ -121,8 +132,6 @@ class _Reader(ast.NodeVisitor):
         first, *others = node.generators
         self._loop(first.target, first.iter, [*first.ifs, *others, node.elt])
 
-    visit_SetComp = visit_GeneratorExp = visit_ListComp
-
     def _loop(self, target: ast.AST, source: ast.AST, body: list[ast.AST]) -> None:
         items = self._value(source)
         rounds = list(items) if isinstance(items, tuple) and items else [UNKNOWN]
@@ -139,8 +148,6 @@ class _Reader(ast.NodeVisitor):
             self.visit(decorator)
         self._functions[node.name] = node
         self._uncalled.append(node)
-
-    visit_AsyncFunctionDef = visit_FunctionDef
 
     def _enter(self, function: _Definition, call: Call) -> None:
         names = [arg.arg for arg in (*function.args.posonlyargs, *function.args.args)]
@@ -210,13 +217,13 @@ class _Reader(ast.NodeVisitor):
     def visit_List(self, node: ast.List | ast.Tuple | ast.Set) -> Object:
         return tuple(self._spread(node.elts))
 
-    visit_Tuple = visit_Set = visit_List
-
     def _spread(self, nodes: list[ast.expr]) -> list[Object]:
         values: list[Object] = []
         for node in nodes:
             value = self._value(node.value if isinstance(node, ast.Starred) else node)
-            values += value if isinstance(node, ast.Starred) and isinstance(value, tuple) else [value]
+            values += (
+                value if isinstance(node, ast.Starred) and isinstance(value, tuple) else [value]
+            )
         return values
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> Object:
@@ -224,8 +231,6 @@ class _Reader(ast.NodeVisitor):
 
     def visit_FormattedValue(self, node: ast.FormattedValue | ast.Await) -> Object:
         return self._value(node.value)
-
-    visit_Await = visit_FormattedValue
 
     def visit_BinOp(self, node: ast.BinOp) -> Object | None:
         left, right = self._value(node.left), self._value(node.right)

@@ -133,7 +133,9 @@ def _variable(call: Call) -> Object:
 
 
 def _expand_variables(call: Call) -> Object:
-    return re.sub(r"\$\{?(\w+)\}?", lambda name: call.findings.variable(name[1]), call.path, count=8)
+    return re.sub(
+        r"\$\{?(\w+)\}?", lambda name: call.findings.variable(name[1]), call.path, count=8
+    )
 
 
 def _temporary(call: Call) -> Object:
@@ -219,9 +221,8 @@ FUNCTIONS = _table(
         "os.getenv os.environ.get": _variable,
         "os.environ.copy os.environ.items": lambda _: Named("os.environ"),
         "tempfile.gettempdir": lambda call: call.findings.scope.temp,
-        "tempfile.mkdtemp tempfile.mktemp tempfile.TemporaryDirectory tempfile.NamedTemporaryFile": (
-            _temporary
-        ),
+        "tempfile.mkdtemp tempfile.mktemp": _temporary,
+        "tempfile.TemporaryDirectory tempfile.NamedTemporaryFile": _temporary,
         "glob.glob glob.iglob": _glob,
         "shlex.split": _split,
         "shlex.quote": lambda call: shlex.quote(call.text(0)),

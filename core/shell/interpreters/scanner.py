@@ -115,7 +115,9 @@ class _Scanner:
 
     def _start(self, action: str, arguments: list[_Argument]) -> None:
         first = arguments[0]
-        if action == "shell if a process" and not (self._starts_processes and first.text != UNKNOWN):
+        if action == "shell if a process" and not (
+            self._starts_processes and first.text != UNKNOWN
+        ):
             return
         words = _texts(arguments[:1] if action == "shell of the first" else arguments)
         if first.printer:

@@ -27,16 +27,20 @@ def tokens(code: str, dialect: Dialect) -> Iterator[Token]:
         end = match.end()
         if quoting and quoting[1] in dialect.quoting_words and previous.text not in ("->", "-"):
             token, end = _quoted(code, quoting, dialect.quoting_words[quoting[1]])
-        elif token == ("mark", "/") and dialect.has_regexes and _expects_value(previous):
-            if regex := _REGEX.match(code, position):
-                token, end = Token("regex", regex[0]), regex.end()
+        elif dialect.has_regexes and _expects_value(previous):
+            regex = _REGEX.match(code, position) if token.kind == "mark" else None
+            token, end = (Token("regex", regex[0]), regex.end()) if regex else (token, end)
         position = end
         if token.kind != "blank":
             yield (previous := token)
 
 
 def _expects_value(previous: Token) -> bool:
-    return previous.text not in (")", "]") if previous.kind == "mark" else previous.text in _BEFORE_REGEX
+    return (
+        previous.text not in (")", "]")
+        if previous.kind == "mark"
+        else previous.text in _BEFORE_REGEX
+    )
 
 
 def _quoted(code: str, quoting: re.Match[str], kind: str) -> tuple[Token, int]:

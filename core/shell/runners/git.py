@@ -86,7 +86,9 @@ def _settings(command: Command, arguments: Arguments, scope: Scope) -> Iterator[
         with suppress(Unreadable):
             pairs += split(parameters)
     for index in range(_MAX_SETTINGS if _variable("GIT_CONFIG_COUNT", command, scope) else 0):
-        key, value = (_variable(f"GIT_CONFIG_{x}_{index}", command, scope) for x in ("KEY", "VALUE"))
+        key, value = (
+            _variable(f"GIT_CONFIG_{x}_{index}", command, scope) for x in ("KEY", "VALUE")
+        )
         pairs += [joined_by("=", [key, value])] if key and value else []
     for pair in (*pairs, *arguments.values("-c")):
         name, _, text = pair.text.partition("=")

@@ -115,7 +115,7 @@ RUNNERS: dict[str, Callable[[Command], Iterator[Command]]] = {
     "concurrently": Hook(Options("-n|--names= -c|--prefix-colors= -p= -s="), in_operands=True),
     "hyperfine": Hook(
         Options(
-            "-p|-s|-c|--prepare|--setup|--cleanup|--conclude|--code= -w|--warmup= -r|--runs= -m= -M="
+            "-p|-s|-c|--prepare|--setup|--cleanup|--conclude|--code= -w|--warmup= -r|--runs="
             " -n|--command-name= -S|--shell= --export-json= --export-markdown= --export-csv="
         ),
         in_operands=True,

@@ -160,7 +160,5 @@ _REMOTE: dict[str, Wrapper | AnyOf] = {
 }
 
 RUNNERS = {
-    name: row
-    for names, row in (_LOCAL | _PACKAGES | _REMOTE).items()
-    for name in names.split()
+    name: row for names, row in (_LOCAL | _PACKAGES | _REMOTE).items() for name in names.split()
 }

@@ -123,7 +123,9 @@ class AnyOf:
 
 
 def shell_for(command: Command, text: Value, *arguments: Value) -> Command:
-    return command.implying("sh", "-c", text, *(("sh", *arguments) if arguments else ()))
+    if arguments:
+        return command.implying("sh", "-c", text, "sh", *arguments)
+    return command.implying(text) if text.text.isalnum() else command.implying("sh", "-c", text)
 
 
 def split(string: Value) -> list[Value]:
