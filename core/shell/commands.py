@@ -86,6 +86,11 @@ class Command:
         """The commands whose output it reads: in a pipeline, the stage before it."""
         return self.stdin.producers if self.stdin else ()
 
+    @property
+    def lineage(self) -> tuple[Command, ...]:
+        """It and its runners, the nearest first."""
+        return (self, *self.runner.lineage) if self.runner else (self,)
+
     def running(self, words: Iterable[Value]) -> Command:
         """A command that this one runs."""
         return replace(self, words=tuple(words), runner=self)

@@ -190,7 +190,7 @@ def _words(words: tuple[Word, ...], expander: Expander) -> tuple[Value, ...]:
         values += [expander.one(word)] if declaring else expander.many(word)
     is_unset = values and values[0].is_unknown and not values[0].producers
     if is_unset and (program := conventional_program(words[0])):
-        values[0] = replace(values[0], text=program)
+        values[0] = replace(values[0], text=f"{UNKNOWN}/{program}")
     return tuple(values)
 
 

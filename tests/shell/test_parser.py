@@ -8,7 +8,8 @@ from tests import rows
 
 def programs(text):
     commands = sorted(read(text, "/work", {}).commands, key=lambda command: command.span.start)
-    return [command.words[0].text for command in commands if command.words]
+    readings = {(c.span, c.words[0].text): None for c in commands if c.words}
+    return [program for _, program in readings]
 
 
 def refusal(text):

@@ -72,7 +72,9 @@ class _Reader(ast.NodeVisitor):
 
     def visit(self, node: ast.AST) -> Object | None:
         kind = type(node).__name__
-        return getattr(self, f"visit_{_READ_LIKE.get(kind, kind)}", self.generic_visit)(node)
+        visitor = getattr(self, f"visit_{_READ_LIKE.get(kind, kind)}", self.generic_visit)
+        value: Object | None = visitor(node)
+        return value
 
     def _value(self, node: ast.AST) -> Object:
         value = self.visit(node)

@@ -55,11 +55,11 @@ def run_by(command: Command, scope: Scope) -> Iterator[Command]:
     texts = [value for key, value in settings.items() if _COMMAND_SETTINGS.fullmatch(key)]
     texts += [v for name in _COMMAND_VARIABLES if (v := _variable(name, command, scope))]
     for text in (*texts, *_in_arguments(arguments)):
-        # Without these, a git inside the text would seem to run the same text again.
-        quiet = {name: replace(text, text="") for name in (*_COMMAND_VARIABLES, _KEPT)}
-        quiet["GIT_CONFIG_COUNT"] = quiet["GIT_CONFIG_PARAMETERS"] = quiet[_KEPT]
-        shell = _shell(command, arguments, replace(text, text=text.text.removeprefix("!")))
-        yield replace(shell, assignments={**command.assignments, **quiet})
+        text = replace(text, text=text.text.removeprefix("!"))
+        if not any(
+            each.is_implied and each.words[-1].text == text.text for each in command.lineage
+        ):
+            yield _shell(command, arguments, text)  # once, though a git in it would run it again
 
 
 def _variable(name: str, command: Command, scope: Scope) -> Value | None:
@@ -100,11 +100,9 @@ def _settings(command: Command, arguments: Arguments, scope: Scope) -> Iterator[
 
 def _aliased(command: Command, arguments: Arguments, alias: Value) -> Iterator[Command]:
     name, *rest = arguments.operands
-    runner = command.runner
-    while runner and (runner.program != "git" or name.text not in [a.text for a in runner.args]):
-        runner = runner.runner
-    if runner and _GIT.parse(runner.args).words[:1] == (name.text,):  # git refuses such a loop
-        return
+    outer = [each for each in command.lineage[1:] if each.program == "git"]
+    if any(_GIT.parse(each.args).words[:1] == (name.text,) for each in outer):
+        return  # git refuses such a loop
     if alias.text.startswith("!") or alias.is_unknown:
         text = alias.text.removeprefix("!") + (' "$@"' if rest else "")
         yield _shell(command, arguments, replace(alias, text=text), *rest)
