@@ -110,14 +110,14 @@ def check(case: Case) -> Finding:
 
 
 def tells(draft: Draft, shapes: list[Shape]) -> Iterator[tuple[Shape, str]]:
-    text = markup.without_code(draft.text)
-    text = markup.blanked(text, markup.quotations(text))
+    text = markup.blanked(draft.text, markup.fences(draft.text))
     # One capital lowers to two characters, which would shift every position after it.
     text = text.replace("\u0130", "i").replace("\u2019", "'").lower()
+    quoted = markup.Quoted(text)
     for shape in shapes:
         spans = (found.span() for pattern in shape.patterns for found in pattern.finditer(text))
         for start, end in draft.added(spans):
-            if not _is_a_name(draft.text, start, end):
+            if not (start in quoted or end - 1 in quoted or _is_a_name(draft.text, start, end)):
                 while start and text[start - 1].isalpha():  # back to the start of "isn't"
                     start -= 1
                 yield shape, " ".join(draft.text[start:end].split())

@@ -45,7 +45,8 @@ def check(case: Case) -> Finding:
 
 def _in_scope(case: Case) -> list[Draft]:
     everywhere = case.settings.ascii_punctuation.scope == "all"
-    return [d for d in case.drafts if (everywhere or case.is_prose(d)) and _ANY.search(d.text)]
+    drafts = (draft for draft in case.drafts if everywhere or case.is_prose(draft))
+    return [draft for draft in drafts if any(each in draft.text for each in _CHARACTERS)]
 
 
 def _added(draft: Draft) -> set[str]:
@@ -85,8 +86,7 @@ def _swapped(draft: Draft) -> str:
 def _is_only_prose(draft: Draft) -> bool:
     if not (draft.message or is_document(draft.path)):
         return False
-    machine_read = markup.Stretches(each.span() for each in _MACHINE_READ.finditer(draft.text))
-    prose = markup.without_code(markup.blanked(draft.text, machine_read))
+    prose = markup.without(_MACHINE_READ, markup.without_code(draft.text))
     spans = (found.span() for found in _ANY.finditer(draft.text))
     return all(prose[start] != "\0" for start, _ in draft.added(spans))
 

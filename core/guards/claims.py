@@ -26,7 +26,7 @@ def in_prose(text: str) -> Iterator[Claim]:
     fenced = markup.fences(text)
     prose = markup.blanked(text, fenced)
     for signature in _SIGNATURES:
-        prose = signature.sub(lambda found: "\0" * len(found[0]), prose)
+        prose = markup.without(signature, prose)
     links = list(literals.urls(prose))
     yield from (Claim("deep URL", *link) for link in links if _is_deep(link, prose))
     prose = markup.blanked(prose, markup.Stretches((start, end) for _, start, end in links))
@@ -40,10 +40,9 @@ def in_prose(text: str) -> Iterator[Claim]:
 def in_code(text: str, path: str = "") -> Iterator[Claim]:
     yield from (Claim("CVE", *literal) for literal in literals.cves(text))
     is_manifest = bool(_MANIFEST.fullmatch(posixpath.basename(path).lower()))
-    for found in literals.DOTTED.finditer(text):
-        start, end = found.span()
-        if _is_pin(found[0].count("."), _before(text, start, 120), is_manifest):
-            yield Claim("dependency pin", found[0], start, end)
+    for version, start, end in literals.dotted(text):
+        if _is_pin(version.count("."), _before(text, start, 120), is_manifest):
+            yield Claim("dependency pin", version, start, end)
 
 
 def _before(text: str, position: int, length: int) -> str:
@@ -90,10 +89,9 @@ _MEASURE = re.compile(r"[%A-Za-z]| ?(?:[KMGT]i?B|ms|s|sec\w*|x|times|million|bil
 
 
 def _versions(text: str) -> Iterator[Literal]:
-    for found in literals.DOTTED.finditer(text):
-        start, end = found.span()
-        if _is_version(found[0].count("."), _before(text, start, 20), text[end : end + 10]):
-            yield Literal(found[0], start, end)
+    for version, start, end in literals.dotted(text):
+        if _is_version(version.count("."), _before(text, start, 20), text[end : end + 10]):
+            yield Literal(version, start, end)
 
 
 def _is_version(dots: int, before: str, after: str) -> bool:
@@ -172,12 +170,15 @@ _SOURCES_NAMED_AFTER = (
     re.compile(rf"ccording to (?:the |an? )?({_NAME})"),
     *(re.compile(rf"{work} (?:by|from) ({_NAME})") for work in ("study", "survey", "research")),
 )
-_SAYING = re.compile(
-    r" (?:s(?:aid|ays|tate[sd] that|howed that)|wrote that|announced|estimate[sd]? that|found that"
-    r"|c(?:laim(?:s|ed)|onfirmed) that|re(?:commends|port(?:s|ed) that)"
-    r"|warn(?:s|ed) (?:that|against))\b"
+_REPORTING = (
+    *("stated", "states", "showed", "wrote", "found", "estimates", "estimated", "claims"),
+    *("claimed", "confirmed", "reports", "reported", "warns", "warned"),
 )
-_SAYER = re.compile(rf"\b({_NAME})(?: et al\.| once| has| also)?$")
+_SAYINGS = (
+    re.compile(rf"that\b(?:{'|'.join(f'(?<= {verb} that)' for verb in _REPORTING)})"),
+    *(re.compile(rf"{verbs}\b") for verbs in ("sa(?:id|ys)", "announced", "recommends")),
+)
+_SAYER = re.compile(rf"\b({_NAME})(?: et al\.| once| has| also)? [a-z]+(?: that)?$")
 _NOBODY = re.compile(
     r"(?i)it|this|that|the|he|she|we|they|you|who|which|as|one|\w*(?:body|one)|\w{4,}ing|users?"
     r"|tests?|error|message|output|logs?|docs?|readme|ci|spec|review(?:er)?|people|table|section"
@@ -186,8 +187,8 @@ _NOBODY = re.compile(
 
 def _attributions(text: str) -> Iterator[Literal]:
     named = [found for pattern in _SOURCES_NAMED_AFTER for found in pattern.finditer(text)]
-    for verb in _SAYING.finditer(text):
-        named += filter(None, [_SAYER.search(text, max(verb.start() - 60, 0), verb.start())])
+    for verb in (found for pattern in _SAYINGS for found in pattern.finditer(text)):
+        named += filter(None, [_SAYER.search(text, max(verb.start() - 60, 0), verb.end())])
     for found in named:
         last_name = found[1].rpartition(" ")[2]
         if not _NOBODY.fullmatch(last_name):

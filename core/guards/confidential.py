@@ -1,5 +1,6 @@
 """`confidential`: blocked terms stay out of repositories. They hold even while it is off."""
 
+import posixpath
 from collections.abc import Iterator
 
 from bouncer.core.calls import UNKNOWN
@@ -32,10 +33,13 @@ _ADVICE = (
 )
 _FOR_COMMIT = " Where it is in a file, take it out in a call of its own before you commit."
 _SNIPPETS_PER_TEXT = 5
+_SCRUB = Options("--replace-message|--mailmap|--paths-from-file|--replace-text=")
 
 
 def check(case: Case) -> Finding:
-    found = [(d.command, case.label(d), hit) for d in case.drafts for hit in _in_draft(d, case)]
+    scrubbing = _scrub_inputs(case)
+    drafts = [d for d in case.drafts if d.message or posixpath.basename(d.path) not in scrubbing]
+    found = [(d.command, case.label(d), hit) for d in drafts for hit in _in_draft(d, case)]
     in_commits = [(c.command, "commit", hit) for c in case.commits for hit in _in_commit(c)]
     matches = []
     if hits := found + in_commits:
@@ -56,7 +60,7 @@ def check(case: Case) -> Finding:
 
 def _in_draft(draft: Draft, case: Case) -> Iterator[str]:
     root, terms, _ = case.destinations[draft]
-    if not terms or is_in_git_folder(draft.path) or _feeds_a_scrub(draft, case):
+    if not terms or is_in_git_folder(draft.path):
         return
     if root and not draft.old and terms.spans(name := draft.path.removeprefix(root)):
         yield f"the path `{terms.redact(name.lstrip('/'))}`"
@@ -64,11 +68,11 @@ def _in_draft(draft: Draft, case: Case) -> Iterator[str]:
         yield f"`{mask(terms.snippet(draft.text, start, end))}`"
 
 
-def _feeds_a_scrub(draft: Draft, case: Case) -> bool:
-    """`git filter-repo` takes the terms to replace from a file."""
+def _scrub_inputs(case: Case) -> set[str]:
+    """The names of the files from which `git filter-repo` takes the terms to replace."""
     scrubs = (g for c in case.commands if (g := parse_git(c)) and g.subcommand == "filter-repo")
-    names = (arg.text.rpartition("=")[2].rpartition("/")[2] for git in scrubs for arg in git.args)
-    return bool(draft.path) and draft.path.rpartition("/")[2] in names
+    values = (_SCRUB.parse(scrub.args).values("--replace-text") for scrub in scrubs)
+    return {posixpath.basename(value.text) for each in values for value in each}
 
 
 def _in_commit(commit: PendingCommit) -> Iterator[str]:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from bouncer.core.calls import UNKNOWN, Call, FileChange
 from bouncer.core.effects.git import parse_git
@@ -80,16 +80,22 @@ class Draft:
 
 def drafts_of(call: Call, commands: Sequence[Command], text_of: TextOf) -> list[Draft]:
     drafts = [draft for change in call.changes for draft in of_change(change, text_of)]
-    written: dict[str, str] = {}
+    written: dict[str, list[Draft]] = {}
 
     def latest(path: str) -> str:
-        return written[path] if path in written else text_of(path)
+        """The file as the line has left it so far."""
+        parts = written.get(path, [])
+        start = "" if parts and parts[0].is_whole else text_of(path)
+        return start + "".join(part.text for part in parts)
 
-    for command in commands:
-        for draft in _files_written(command, commands):
-            before = "" if command.host else latest(draft.path)
-            drafts.append(replace(draft, old=before) if draft.is_whole else draft)
-            written[draft.path] = draft.text if draft.is_whole else before + draft.text
+    for index, command in enumerate(commands):
+        following = (commands[later] for later in range(index + 1, len(commands)))
+        for draft in _files_written(command, following):
+            if draft.is_whole:
+                draft = replace(draft, old="" if command.host else text_of(draft.path))
+                written.pop(draft.path, None)
+            written.setdefault(draft.path, []).append(draft)
+            drafts.append(draft)
         drafts += _patched(command)
         if message := message_of(command):
             drafts.append(Draft(_message_text(message, command, latest), "", message, command))
@@ -112,7 +118,7 @@ def of_change(change: FileChange, text_of: TextOf) -> Iterator[Draft]:
         yield Draft("", path)
 
 
-def _files_written(command: Command, line: Sequence[Command]) -> Iterator[Draft]:
+def _files_written(command: Command, following: Iterable[Command]) -> Iterator[Draft]:
     targets = [
         (redirect.target, not redirect.operator.endswith(">>"))
         for redirect in command.redirects
@@ -122,7 +128,7 @@ def _files_written(command: Command, line: Sequence[Command]) -> Iterator[Draft]
         arguments = _PLAIN.parse(command.args)
         targets += [(name, not arguments.has("-a", "--append")) for name in arguments.operands]
     targets = [(name, is_whole) for name, is_whole in targets if not _is_device(name.text)]
-    if targets and (text := _printed(command, line)).strip(UNKNOWN + "\n"):
+    if targets and (text := _printed(command, following)).strip(UNKNOWN + "\n"):
         for name, is_whole in targets:
             yield Draft(text, _path(name.text, command.cwd), None, command, is_whole)
 
@@ -131,10 +137,11 @@ def _is_device(path: str) -> bool:
     return path.startswith("/dev/") and not path.startswith("/dev/shm/")
 
 
-def _printed(command: Command, line: Sequence[Command]) -> str:
+def _printed(command: Command, following: Iterable[Command]) -> str:
     if not command.words:  # the redirect of a group or a loop spans the commands within it
         start, end = command.span
-        inner = [each for each in line if each.words and start <= each.span.start < end]
+        within = takewhile(lambda each: start <= each.span.start < end, following)
+        inner = [each for each in within if each.words]
         read = {id(origin) for each in inner for origin in origins(_inputs(each))}
         return output_of([each for each in inner if id(each) not in read], Budget())
     if command.program in ("cat", "sponge") and command.stdin:

@@ -1,6 +1,7 @@
 """The guards' part in the gate: what they remember of a session, and what they tell it."""
 
 import asyncio
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -32,6 +33,7 @@ from bouncer.core.store.memory import Memory
 
 _TOPICS = (agents_file.NAME, ai_tell.NAME, confidential.NAME, epistemic.NAME)
 _FOOTER_ITEMS = 5
+_PERSISTING = re.compile(r">|\b(?:git|gh|tee|sponge|patch)\b")
 
 
 class Guards:
@@ -53,7 +55,7 @@ class Guards:
         memory = {
             name: await self._memory.recall(session, name) for name in _TOPICS if name in active
         }
-        if epistemic.NAME in active and (call.changes or call.kind is Kind.SHELL):
+        if epistemic.NAME in active and (call.changes or _may_persist(call)):
             memory[epistemic.SEEN] = await self._all_seen(call)
             blocks = memory[epistemic.NAME].get(epistemic.BLOCKS, 0)
             is_unattended = not self._desk.is_attended
@@ -129,6 +131,11 @@ class Guards:
                 if standing is Standing.PROPOSED:
                     self.proposed_in.add(folder)
                     self._desk.announce(f"The agent asks whether {term} is confidential. Press T.")
+
+
+def _may_persist(call: Call) -> bool:
+    """A plain `ls` need not wait while a long transcript is read."""
+    return call.kind is Kind.SHELL and bool(_PERSISTING.search(call.command))
 
 
 def _fit_to_keep(entries: Mapping[str, Any], hidden: Terms) -> dict[str, Any]:

@@ -17,14 +17,14 @@ class Literal(NamedTuple):
 _DIGIT = r"[0-9](?<![\w.,][0-9])"
 _REST = r"[0-9]*+(?:,[0-9]{3})*+(?:\.[0-9]++)?+"
 
-DOTTED = re.compile(r"[0-9](?<![0-9.][0-9])[0-9]*+(?:\.[0-9]++)++")
-CVE = re.compile(r"-(?<=(?i:cve)-)([0-9]{4}-[0-9]{4,})")
+_FROM_FIRST_DOT = re.compile(r"\.(?<=[0-9]\.)[0-9]++(?:\.[0-9]++)*+")
+_CVE = re.compile(r"-(?<=(?i:cve)-)([0-9]{4}-[0-9]{4,})")
 FLAG = re.compile(r"--(?<![\w-]--)[a-z][a-z0-9]++(?:-[a-z0-9]++)*+")
 PATH = re.compile(
     r"/(?:(?<![\w.~/:}*)>-]/)(?:etc|usr|var|opt|proc|sys|lib|lib64|run|boot|srv|Library|System)"
     r"|(?<=~/)(?:\.[\w-]++|Library))(?:/[\w.@+-]*[\w+])++"
 )
-URL = re.compile(r"""://(?:[^\s/@]{1,200}@)?([^\s<>"'`|\\\])\0]++)""")
+_URL = re.compile(r"""://(?:[^\s/@]{1,200}@)?([^\s<>"'`|\\\])\0]++)""")
 
 _UNITS = {
     "ns": "ns|nanoseconds?",
@@ -42,10 +42,12 @@ _FIGURE = re.compile(
     rf"({_DIGIT}{_REST})(?:([kKM])(?= ))?[ \u00a0]?(?=[A-Za-z%\u00b5\u03bc\u00d7])"
     rf"(?i:{'|'.join(f'({unit})' for unit in _UNITS.values())})(?!\w)"
 )
-_PRICES = (
-    re.compile(rf"[$\u20ac\u00a3] ?([0-9]{_REST})(?:[kKMB]\b)?(?![\w{{])"),
-    re.compile(rf"({_DIGIT}{_REST}) ?(?:USD|EUR|GBP|dollars|euros|\u20ac)(?!\w)"),
-)
+_CURRENCIES_AFTER = ("USD", "EUR", "GBP", "dollars", "euros", "\u20ac")
+_SIGNED_PRICES = [
+    re.compile(rf"{sign} ?([0-9]{_REST})(?:[kKMB]\b)?(?![\w{{])")
+    for sign in (r"\$", "\u20ac", "\u00a3")
+]
+_SPELT_PRICE = re.compile(rf"({_DIGIT}{_REST}) ?(?:{'|'.join(_CURRENCIES_AFTER)})(?!\w)")
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -53,7 +55,7 @@ _MONTH = (
     r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?))\.?"
 )
 _DAY = r"(?P<day>[0-3]?[0-9])(?:st|nd|rd|th)?"
-_YEAR = re.compile(r"[12](?<![0-9][12])(?:9|0)[0-9]{2}(?![0-9])")
+_YEARS = [re.compile(rf"{age}(?<![0-9]{age})[0-9]{{2}}(?![0-9])") for age in ("19", "20")]
 _AFTER_YEAR = re.compile(r"([-/])(?P<month>0[1-9]|1[0-2])\1(?P<day>[0-3][0-9])(?![0-9])")
 _BEFORE_YEAR = (
     re.compile(rf"\b{_MONTH} +{_DAY},? (?:[0-9:]{{8}} (?:[A-Z]{{3,4}} )?)?$", re.I | re.A),
@@ -66,8 +68,16 @@ def number(written: str) -> str:
     return digits.rstrip("0").rstrip(".") if "." in digits else digits
 
 
+def dotted(text: str) -> Iterator[Literal]:
+    """Versions and fractions."""
+    for found in _FROM_FIRST_DOT.finditer(text):
+        before = text[max(found.start() - 20, 0) : found.start()]
+        start = found.start() - len(before) + len(before.rstrip("0123456789"))
+        yield Literal(text[start : found.end()], start, found.end())
+
+
 def cves(text: str) -> Iterator[Literal]:
-    return (Literal(f"CVE-{m[1]}", m.start() - 3, m.end()) for m in CVE.finditer(text))
+    return (Literal(f"CVE-{m[1]}", m.start() - 3, m.end()) for m in _CVE.finditer(text))
 
 
 def flags(text: str) -> Iterator[Literal]:
@@ -82,7 +92,7 @@ def paths(text: str) -> Iterator[Literal]:
 
 def urls(text: str) -> Iterator[Literal]:
     """The key has no scheme, query or fragment."""
-    for found in URL.finditer(text):
+    for found in _URL.finditer(text):
         scheme = text[max(found.start() - 5, 0) : found.start()]
         if scheme.endswith(("http", "https")):
             address = found[1].rstrip(".,;:!?*_")
@@ -105,13 +115,14 @@ def figures(text: str) -> Iterator[Literal]:
 
 
 def prices(text: str) -> Iterator[Literal]:
-    for pattern in _PRICES:
+    is_spelt = any(currency in text for currency in _CURRENCIES_AFTER)
+    for pattern in [*_SIGNED_PRICES, *[_SPELT_PRICE] * is_spelt]:
         yield from (Literal(f"${number(m[1])}", *m.span()) for m in pattern.finditer(text))
 
 
 def dates(text: str) -> Iterator[Literal]:
     """The key is the day or the month, in ISO form."""
-    for year in _YEAR.finditer(text):
+    for year in (found for pattern in _YEARS for found in pattern.finditer(text)):
         start, end = year.span()
         if iso := _AFTER_YEAR.match(text, end):
             yield Literal(f"{year[0]}-{iso['month']}-{iso['day']}", start, iso.end())

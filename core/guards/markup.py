@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 
-_FENCE = re.compile(r"\n[ \t>]*+(`{3,}+(?![^\n]*`)|~{3,}+(?<!~{5}))([^\n]*)")
+# A longer run of tildes underlines a heading in reStructuredText.
+_FENCES = (re.compile(r"(````*+)([^`\n]*+)(?!`)"), re.compile(r"(~~~~*+)(?<!~{5})([^\n]*+)"))
 _CODE_SPAN = re.compile(r"`(?:`[^\n]{1,400}?``|[^`\n]++(?:\n[^`\n]++)?`)")
 _QUOTATION = re.compile(r'["\u201c][^"\u201c\u201d\n]++(?:\n[^"\u201c\u201d\n]++){0,2}["\u201d]')
 
@@ -23,21 +24,17 @@ class Stretches:
 def fences(text: str) -> Stretches:
     """A block that is never closed runs past the end of the text."""
     spans, start, opening = [], 0, ""
-    for fence in _FENCE.finditer("\n" + text) if "```" in text or "~~~" in text else ():
+    marks = (mark for pattern in _FENCES for mark in pattern.finditer(text))
+    for fence in sorted(marks, key=re.Match.start):
+        row_start = text.rfind("\n", 0, fence.start()) + 1
+        if text[row_start : fence.start()].strip(" \t>"):
+            continue
         if not opening:
-            start, opening = fence.start(), fence[1]
+            start, opening = row_start, fence[1]
         elif fence[1].startswith(opening) and not fence[2].strip():
-            spans.append((start, fence.end() - 1))
+            spans.append((start, fence.end()))
             opening = ""
     return Stretches([*spans, (start, len(text) + 1)] if opening else spans)
-
-
-def code_spans(text: str) -> Stretches:
-    return Stretches(span.span() for span in _CODE_SPAN.finditer(text))
-
-
-def quotations(text: str) -> Stretches:
-    return Stretches(quotation.span() for quotation in _QUOTATION.finditer(text))
 
 
 def blanked(text: str, stretches: Stretches) -> str:
@@ -49,6 +46,27 @@ def blanked(text: str, stretches: Stretches) -> str:
     return "".join([*pieces, text[done:]])
 
 
+def without(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda found: "\0" * len(found[0]), text)
+
+
 def without_code(text: str) -> str:
-    text = blanked(text, fences(text))
-    return blanked(text, code_spans(text))
+    return without(_CODE_SPAN, blanked(text, fences(text)))
+
+
+class Quoted:
+    """Code spans and quotations. Only the paragraphs that are asked about are searched."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._start, self._paragraph = 0, ""
+
+    def __contains__(self, position: int) -> bool:
+        if not 0 <= position - self._start < len(self._paragraph):
+            self._start = max(self._text.rfind("\n\n", 0, position), 0)
+            end = self._text.find("\n\n", position + 1)
+            paragraph = self._text[self._start : end if end >= 0 else None]
+            for pattern in (_CODE_SPAN, _QUOTATION):
+                paragraph = without(pattern, paragraph)
+            self._paragraph = paragraph
+        return self._paragraph[position - self._start] == "\0"

@@ -55,7 +55,7 @@ def in_text(text: str) -> set[str]:
     keys.update(name.lower() for name in set(_CAPITALISED.findall(text)))
     for key in {key for key, _, _ in literals.dates(text)}:
         keys |= {key, key[:7]}
-    for dotted in set(literals.DOTTED.findall(text)):
+    for dotted in {key for key, _, _ in literals.dotted(text)}:
         keys.update(_leading(dotted, "."))
         keys.add(f"{dotted}.0" if dotted.count(".") == 1 else dotted)
     return keys

@@ -66,8 +66,8 @@ def _occurrences(terms: Iterable[str], text: str) -> Iterator[tuple[int, int]]:
     folded = text.casefold()
     places: list[int] = []
     for term in terms:
-        for pattern in _patterns(term):
-            for found in pattern.finditer(folded):
+        for longest_word, pattern in _patterns(term):
+            for found in pattern.finditer(folded) if longest_word in folded else ():
                 start, end = found.span()
                 if len(folded) != len(text):  # a few letters fold to two
                     places = places or [
@@ -79,12 +79,12 @@ def _occurrences(terms: Iterable[str], text: str) -> Iterator[tuple[int, int]]:
 
 
 @lru_cache(maxsize=4096)
-def _patterns(term: str) -> list[re.Pattern[str]]:
-    """Each starts with a literal, which makes it as quick as a plain search."""
+def _patterns(term: str) -> list[tuple[str, re.Pattern[str]]]:
+    """Each with a word to look for first, which is quicker."""
     forms = {unicodedata.normalize(form, canonical(term)) for form in ("NFC", "NFD")}
     spellings = ([word for word in re.split(_SEPARATOR, form) if word] for form in forms)
     gap = rf"(?:{_SEPARATOR}|\\[nt]){{0,20}}+"
-    return [re.compile(gap.join(map(re.escape, words))) for words in spellings if words]
+    return [(max(w, key=len), re.compile(gap.join(map(re.escape, w)))) for w in spellings if w]
 
 
 def _is_whole(term: str, text: str, start: int, end: int) -> bool:
