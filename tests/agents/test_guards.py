@@ -1,10 +1,9 @@
 """Each guard blocks a real agent, which resubmits and succeeds."""
 
-import pytest
-
 from bouncer.core.guards.settings import NAMES
+from tests.agents.conftest import only
 
-pytestmark = pytest.mark.parametrize("agent", ["claude", "pi"], indirect=True)
+pytestmark = only("claude", "pi")
 
 
 def write(name, content):
