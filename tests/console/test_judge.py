@@ -1,0 +1,43 @@
+import pytest
+
+from bouncer.core.calls import Mode
+from tests.judge.driver import RISKY
+from tests.judge.server import ModelServer, classified, error, held, says
+
+
+@pytest.fixture
+def server(world):
+    with ModelServer() as server:
+        world.configure(server.config("down", "a", jev=""))
+        server.script["down"] = [error(503, "Busy [/b]")]
+        server.script["jev"] = [
+            classified(
+                safety={"safe": 0.4, "unsafe": 0.6},
+                effect={"destructive": 1},
+                user_intent={"not_mentioned": 1},
+                created=0.25,
+                risky_target=0,
+            )
+        ]
+        yield server
+
+
+async def test_the_pane_follows_the_judge_and_keys_show_its_request_and_status(opened, server):
+    server.script["a"] = [reply := held(says("ask", "Is [/main] shared?\x1b[2J"))]
+    async with opened(mode=Mode.AUTO) as person:
+        person.world.bash(RISKY)
+        await person.sees("THINKING  local/a")
+        reply.released.set()
+        await person.sees(r"Is [/main] shared?\x1b[2J")
+        for text in ("ASK  local/a", "allow 0.40, deny 0.75", "local/down: HTTP 503: Busy [/b]"):
+            assert text in person.screen()
+
+        await person.press("i")
+        await person.sees(server.received[-1].asked.splitlines()[-1])
+        await person.press("tab", "c")
+        await person.sees("To fast/jev · 1 of 3")
+        assert person.app.clipboard == server.received[0].text
+
+        await person.press("escape", "J")
+        await person.sees("auto is on for all sessions")
+        assert "local/down: HTTP 503" in person.screen()
