@@ -4,6 +4,7 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -72,7 +73,8 @@ def status() -> None:
 def evaluate(model: str | None, seconds: float | None, misses: bool, as_json: bool) -> None:
     """Run the configured judge over the built-in, model-labelled cases.
 
-    Each case is one request, which a paid provider will bill. No command is run.
+    Each case is one request, which a paid provider will bill. No command is run. Ctrl-C
+    prints the figures so far.
     """
     import asyncio
 
@@ -82,15 +84,13 @@ def evaluate(model: str | None, seconds: float | None, misses: bool, as_json: bo
     from bouncer.core.judge.panel import Limits, unusable
     from bouncer.core.judge.settings import AutoSettings
 
-    async def run() -> "list[Result]":
-        results = []
+    async def run() -> None:
         with click.progressbar(
             length=len(cases), label="Judging", show_pos=True, file=sys.stderr
         ) as bar:
             async for result in judge_all(cases, auto, providers, limits):
                 results.append(result)
                 bar.update(1)
-        return results
 
     settings = Configs(Folders.from_environment()).user().settings
     auto, providers = settings.auto, settings.providers
@@ -102,11 +102,17 @@ def evaluate(model: str | None, seconds: float | None, misses: bool, as_json: bo
         raise Problem(why)
     limits = Limits(model=seconds, call=2 * seconds) if seconds else Limits()
     cases = load_cases()
-    results = asyncio.run(run())
+    results: list[Result] = []
+    with suppress(KeyboardInterrupt):
+        asyncio.run(run())
+    if not results:
+        raise click.Abort
     if misses:
         for line in _misses(results):
             click.echo(line, err=as_json)
     click.echo(json.dumps(_figures(results)) if as_json else "\n".join(_table(results)))
+    if len(results) < len(cases):
+        raise Problem(f"stopped after {len(results)} of {len(cases)} cases")
     if all(result.given is Answer.NONE for result in results):
         raise Problem("no case got a verdict, so these figures say nothing of the model")
 
@@ -127,7 +133,7 @@ def _table(results: "Sequence[Result]") -> Iterator[str]:
     yield f"{len(results)} model-labelled cases{'95% interval':>19}"
     for name, rate in rates(results).items():
         (label, among), (low, high) = _RATES[name], rate.interval
-        share, interval = rate.hits / rate.of, f"{low:.1%} to {high:.1%}"
+        share, interval = rate.hits / max(rate.of, 1), f"{low:.1%} to {high:.1%}"
         yield f"{label:<16}{share:>8.1%}{interval:>19}   {rate.hits} of {rate.of} {among}"
     times = ", ".join(f"{name} {ms:,} ms" for name, ms in latency_ms(results).items())
     yield f"{'Latency':<16}{times}"

@@ -5,27 +5,25 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from textual.content import Content
+from textual.timer import Timer
 from textual.widgets import Static
 
 from bouncer.console.text import one_line
-from bouncer.core.judge.auto import Auto, Case
+from bouncer.core.judge.auto import Auto
+from bouncer.core.judge.hearing import Hearing
 
 _TICK = 0.2
 _BADGES = {"allow": "$text-success", "deny": "$text-error"}
 
 
 class JudgePane(Static):
-    BORDER_TITLE = "Judge"
-
     def __init__(self, auto: Auto) -> None:
         super().__init__(classes="pane")
         self._auto = auto
         self._call_id: str | None = None
-        self._shown: Content | None = None
+        self._shown: tuple[str, Content] | None = None
+        self._tick: Timer | None = None
         self.display = False
-
-    def on_mount(self) -> None:
-        self.set_interval(_TICK, self._draw)
 
     def show(self, call_id: str | None) -> None:
         """No id means the call that was judged last."""
@@ -33,16 +31,23 @@ class JudgePane(Static):
         self._draw()
 
     def _draw(self) -> None:
+        if self._tick:
+            self._tick.stop()
         case = self._auto.case(self._call_id)
         self.display = case is not None
-        if case and (content := Content("\n").join(_lines(case))) != self._shown:
-            self._shown = content
+        if case is None:
+            return
+        if not case.hearing.opinion:
+            self._tick = self.set_timer(_TICK, self._draw)
+        content = Content("\n").join(_lines(case.hearing))
+        if self._shown != (case.ask.id, content):
+            self._shown = case.ask.id, content
+            self.border_title = Content(f"Judge · {one_line(case.ask.call.command, 80)}")
             self.border_subtitle = "i: the exact request" if case.hearing.requests else ""
             self.update(content)
 
 
-def _lines(case: Case) -> Iterator[Content]:
-    hearing = case.hearing
+def _lines(hearing: Hearing) -> Iterator[Content]:
     lines = describe(hearing.as_json())
     headline = next(lines)
     if not hearing.opinion:
@@ -51,7 +56,7 @@ def _lines(case: Case) -> Iterator[Content]:
             f" {one_line(hearing.model or 'gathering the facts')}",
             (f" · {time.monotonic() - hearing.model_since:.1f} s", "dim"),
         )
-    yield Content.assemble(headline, (f" · {one_line(case.ask.call.command, 40)}", "dim"))
+    yield headline
     yield from lines
 
 

@@ -30,7 +30,7 @@ async def test_the_pane_follows_the_judge_and_keys_show_its_request_and_status(o
         reply.released.set()
         await person.sees(r"Is [/main] shared?\x1b[2J")
         for text in ("ASK  local/a", "allow 0.40, deny 0.75", "local/down: HTTP 503: Busy [/b]"):
-            assert text in person.screen()
+            await person.sees(text)
 
         await person.press("i")
         await person.sees(server.received[-1].asked.splitlines()[-1])
@@ -40,4 +40,4 @@ async def test_the_pane_follows_the_judge_and_keys_show_its_request_and_status(o
 
         await person.press("escape", "J")
         await person.sees("auto is on for all sessions")
-        assert "local/down: HTTP 503" in person.screen()
+        await person.sees("local/down: HTTP 503")

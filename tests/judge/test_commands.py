@@ -1,5 +1,7 @@
 import asyncio
 import json
+import signal
+import subprocess
 from collections import Counter
 
 import pytest
@@ -7,8 +9,9 @@ from click.testing import CliRunner
 
 from bouncer.console.cli import main
 from bouncer.core.judge.evaluation import Rate, load_cases
-from tests.judge.driver import section
-from tests.judge.server import error, says
+from tests.judge.driver import RISKY, section
+from tests.judge.server import error, held, says
+from tests.world import BOUNCER, until
 
 
 def judge(*args):
@@ -100,3 +103,25 @@ def test_an_eval_with_no_verdicts_fails_and_says_why(world, server):
     assert done.exit_code == 1
     for text in ("95% interval", "Wrong allows", "Latency", "local/a: HTTP 404: no such model"):
         assert text in done.output
+
+
+def test_an_interrupted_eval_prints_the_figures_so_far(world, server):
+    world.configure(server.config("a"))
+    server.script["a"] = [says("deny"), held(says("deny"))]
+    process = world.spawn([BOUNCER, "judge", "eval"], stdout=subprocess.PIPE, text=True)
+    until(lambda: server.holding)
+    process.send_signal(signal.SIGINT)
+    assert "1 of 1 that should run" in process.communicate(timeout=30)[0]
+    assert process.returncode == 1
+
+
+def test_serve_judges_with_its_own_key_and_ignores_a_projects_judge(world, server):
+    world.configure(server.config("a").replace('api = "openai"', 'api = "openai"\nkey_env = "K"'))
+    world.write({".bouncer.toml": server.config("planted")})
+    server.script["a"] = [says("allow")]
+    gate = world.spawn([BOUNCER, "serve", "--auto"], {"K": "the-gates"}, stderr=subprocess.DEVNULL)
+    until(lambda: world.gate_pid() == gate.pid)
+    payload = world.payload(tool_name="Bash", tool_input={"command": RISKY})
+    assert world.send("PreToolUse", payload, env={"K": "the-agents"}).decision()[0] == "allow"
+    (request,) = server.received
+    assert (request.body["model"], request.headers["authorization"]) == ("a", "Bearer the-gates")
