@@ -1,0 +1,1 @@
+"""The prompt gate: what the user submits, before the agent sends it."""
