@@ -118,7 +118,7 @@ class Configs:
 
     def _version(self, path: str) -> Version:
         if path not in self._sources:
-            self._sources[path] = Source(path, self._last_good)
+            self._sources[path] = Source(path, self._last_good, is_foreign=path != self.user_file)
         return self._sources[path].current()
 
 

@@ -14,7 +14,7 @@ from bouncer.core.config.validation import Entries
 from bouncer.core.guards.settings import GuardSettings
 from bouncer.core.policy.rules import RULES
 
-_USERS_ALONE = ("auto", "providers", "mcp", "log", "bell", "theme", "keys")
+_USERS_ALONE = ("auto", "providers", "mcp", "log", "undo", "bell", "theme", "keys")
 _ONLY_TIGHTEN = (("protect",), ("allowlist", "unsafe_patterns"))
 STRICTNESS = {"off": 0, "allow": 0, None: 0, "ask": 1, "steer": 2, "deny": 2}
 _TIGHTNESS: dict[Key, Callable[[Any], float]] = {

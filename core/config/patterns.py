@@ -1,5 +1,6 @@
 """Users' regexes and path globs, matched in bounded time, since a cloned project may bring them."""
 
+import math
 import posixpath
 import re
 from collections.abc import Sequence
@@ -11,10 +12,11 @@ from typing import TYPE_CHECKING, Self
 if TYPE_CHECKING:
     import regex
 
+MAX_GROWTH = 20_000
 _MAX_LENGTH = 1000
-_MAX_REPEATS = 4096
 _MAX_ALTERNATIVES = 64
 _SECONDS = 0.1
+_LEAST_SHARE = 0.0002
 _SECONDS_PER_VALUE = 0.002
 _REPEAT = re.compile(r"(\)?)(?:\+|\{(\d+))")
 _VERBOSE = re.compile(r"\(\?[a-zA-Z01]*x")
@@ -26,25 +28,22 @@ _WILDCARD = re.compile(r"[*?[]")
 def _compiled(pattern: str) -> "regex.Pattern[str]":
     import regex  # few configs have a pattern, and it is slow to import
 
-    if len(pattern) > _MAX_LENGTH or _unrolled_size(pattern) > _MAX_REPEATS:
+    if len(pattern) > _MAX_LENGTH or growth(pattern) > MAX_GROWTH:
         raise ValueError("the regex is too long, or repeats too much")
+    if _VERBOSE.search(pattern):  # where spaces and comments could hide a count
+        raise ValueError("verbose regexes are not supported")
     try:
         return regex.compile(pattern)
     except (regex.error, RecursionError, OverflowError) as error:
         raise ValueError(f"it is not a valid regex: {error}") from None
 
 
-def _unrolled_size(pattern: str) -> int:
-    """At most how far compiling, which has no time limit, multiplies the pattern's repeats."""
-    if _VERBOSE.search(pattern):  # where spaces and comments could hide a count
-        raise ValueError("verbose regexes are not supported")
-    of_groups, of_atoms = 1, 1
-    for group, count in _REPEAT.findall(pattern):
-        copies = int(count or 1) + 1
-        of_groups, of_atoms = (
-            (of_groups * copies, of_atoms) if group else (of_groups, of_atoms + copies)
-        )
-    return of_groups * of_atoms
+def growth(pattern: str) -> int:
+    """At most what compiling, which has no time limit, adds to it by unrolling its repeats."""
+    repeats = [(group, int(count or 1)) for group, count in _REPEAT.findall(pattern[:_MAX_LENGTH])]
+    of_groups = math.prod(count + 1 for group, count in repeats if group)
+    of_atoms = sum(count for group, count in repeats if not group)
+    return (len(pattern) + of_atoms) * of_groups - len(pattern)
 
 
 def valid_regex(pattern: str) -> str:
@@ -69,11 +68,14 @@ def search_value(pattern: str, value: str) -> bool | None:
 def first_matches(
     patterns: Sequence[str], texts: Sequence[str], *, on_timeout: bool
 ) -> list[int | None]:
-    """For each text, the index of the first pattern found in it. All share one time limit."""
-    seconds = _SECONDS / max(1, len(patterns) * len(texts))
+    """For each text, the index of the first pattern found in it. They share the time."""
+    share = max(_SECONDS / max(1, len(patterns) * len(texts)), _LEAST_SHARE)
+    spare = [_SECONDS / 4] * 4  # for the odd long text, or a search that the machine held up
 
     def is_found(pattern: str, text: str) -> bool:
-        found = _search(pattern, text, seconds)
+        found = _search(pattern, text, share)
+        if found is None and spare:
+            found = _search(pattern, text, spare.pop())
         return on_timeout if found is None else found
 
     return [next((i for i, p in enumerate(patterns) if is_found(p, t)), None) for t in texts]

@@ -9,6 +9,7 @@ from bouncer.core.config.user_rules import UserRule
 from bouncer.core.guards.settings import GuardSettings
 from bouncer.core.judge.settings import AutoSettings, Provider
 from bouncer.core.store.settings import LogSettings
+from bouncer.core.undo.settings import UndoSettings
 
 Stance = Literal["balanced", "careful", "allowlist", "paranoid", "ci"]
 RuleLevel = Literal["ask", "deny", "off"]
@@ -130,3 +131,6 @@ class Settings(Profile):
         default={}, description="Where the judges are served."
     )
     log: LogSettings = Field(default_factory=LogSettings, description="How much the log keeps.")
+    undo: UndoSettings = Field(
+        default_factory=UndoSettings, description="Snapshots of what calls destroy."
+    )

@@ -3,17 +3,20 @@
 import hashlib
 import os
 import tomllib
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from bouncer.core.config.patterns import MAX_GROWTH, growth
 from bouncer.core.config.policy import ConfigProblem
 from bouncer.core.files import decode
 from bouncer.core.ledger import read_small, write_private
 
-MAX_BYTES = 256 * 1024
-MAX_VALUES = 2000
+MAX_BYTES = 1024 * 1024
+_MAX_FOREIGN_BYTES = 64 * 1024
+_MAX_VALUES = 1000
 _MAX_DOTS = 200
 
 
@@ -30,8 +33,10 @@ class Version:
 
 
 class Source:
-    def __init__(self, path: str, store: Path) -> None:
+    def __init__(self, path: str, store: Path, *, is_foreign: bool) -> None:
         self._path = path
+        self._is_foreign = is_foreign
+        self._limit = _MAX_FOREIGN_BYTES if is_foreign else MAX_BYTES
         self._copy = store / hashlib.sha256(os.fsencode(path)).hexdigest()
         self._seen: object = object()
         self._version = Version(path)
@@ -39,7 +44,7 @@ class Source:
     def current(self) -> Version:
         """It compares content, since two saves can share one size and one time."""
         try:
-            content: bytes | str | None = read_small(self._path, MAX_BYTES)
+            content: bytes | str | None = read_small(self._path, self._limit)
         except OSError as error:
             content = f"cannot be read: {error.strerror}"
         if content != self._seen:
@@ -71,32 +76,43 @@ class Source:
         return replace(version, exists=True, problem=problem)
 
     def _parsed(self, content: bytes) -> Version:
-        return Version(self._path, True, hashlib.sha256(content).hexdigest(), parse(content))
+        document = parse(content, is_foreign=self._is_foreign)
+        return Version(self._path, True, hashlib.sha256(content).hexdigest(), document)
 
 
-def parse(content: bytes) -> dict[str, Any]:
+def parse(content: bytes, *, is_foreign: bool = False) -> dict[str, Any]:
     """Raises `ValueError`, with the line."""
     try:
         text = decode(content)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise ValueError(f"it is not UTF-8 or UTF-16 (at line {line})") from None
-    for number, each in enumerate(text.split("\n"), start=1):
-        if each.count(".") > _MAX_DOTS:  # the time to parse a dotted key grows with its square
-            raise ValueError(f"a line has over {_MAX_DOTS} dots (at line {number})")
     try:
-        document = tomllib.loads(text)
-        if _size(document) > MAX_VALUES:
-            raise ValueError(f"it holds over {MAX_VALUES} values")
+        return _bounded(text) if is_foreign else tomllib.loads(text)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     except tomllib.TOMLDecodeError as error:
         last_line = len(text.rstrip().split("\n"))
         raise ValueError(str(error).replace("end of document", f"line {last_line}")) from None
+
+
+def _bounded(text: str) -> dict[str, Any]:
+    """A file that came with a clone must not cost much time or memory."""
+    for number, line in enumerate(text.split("\n"), start=1):
+        if line.count(".") > _MAX_DOTS:  # the time to parse a dotted key grows with its square
+            raise ValueError(f"a line has over {_MAX_DOTS} dots (at line {number})")
+    document = tomllib.loads(text)
+    values = list(_values(document))
+    if len(values) > _MAX_VALUES:
+        raise ValueError(f"it holds over {_MAX_VALUES} values")
+    growths = (growth(value) for value in values if isinstance(value, str))
+    if sum(each for each in growths if each <= MAX_GROWTH) > 5 * MAX_GROWTH:
+        raise ValueError("its regexes together repeat too much")
     return document
 
 
-def _size(value: object) -> int:
+def _values(value: object) -> Iterator[object]:
+    yield value
     if isinstance(value, dict | list):
-        return 1 + sum(map(_size, value.values() if isinstance(value, dict) else value))
-    return 1
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _values(inner)

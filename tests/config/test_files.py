@@ -4,6 +4,7 @@ import time
 import pytest
 
 from bouncer.core.config.configs import Configs
+from bouncer.core.config.patterns import first_matches
 from bouncer.core.config.settings import Settings
 from tests.config.setup import problems
 
@@ -134,12 +135,13 @@ def test_an_edit_is_seen_even_with_the_same_size_and_time(setup):
 @pytest.mark.parametrize(
     ("content", "problem"),
     [
-        ("a" + ".a" * 60_000 + " = 1", "dots"),
+        ("a" + ".a" * 30_000 + " = 1", "dots"),
         ("a = " + "[" * 50_000, "nested too deeply"),
-        ("#" * 300_000, "over 256 KB"),
-        ("protect = [" + '"a", ' * 5000 + "]", "over 2000 values"),
+        ("#" * 300_000, "over 64 KB"),
+        ("protect = [" + '"a", ' * 5000 + "]", "over 1000 values"),
         ('allowlist.unsafe_patterns = "((a{999}){999}){999}"', "repeats too much"),
         (f'allowlist.unsafe_patterns = "{"(" * 30}a{")+" * 30}"', "repeats too much"),
+        ("allowlist.unsafe_patterns = [" + '"(ab){999}", ' * 99 + "]", "together repeat too much"),
         (f'protect = "{"{a,b}" * 30}"', "over 64 patterns"),
         (None, "not a regular file"),
     ],
@@ -158,3 +160,9 @@ def test_a_pattern_that_runs_out_of_time_counts_against_the_call(setup):
     setup.write(project=f'allowlist.unsafe_patterns = "{slow}"')
     assert setup.decision("echo " + "a" * 80 + "b") == "ask"
     assert setup.decision("echo b") == "allow"
+
+
+def test_many_harmless_patterns_do_not_run_out_of_time():
+    regexes = [rf"curl{n}.*\|\s*sh" for n in range(60)]
+    texts = ["echo hello | sort"] * 100 + ["curl7 x | sh"]
+    assert first_matches(regexes, texts, on_timeout=True) == [None] * 100 + [7]

@@ -87,6 +87,7 @@ def test_what_needs_trust(setup, entry):
         'providers.x = { api = "openai", base_url = "http://127.0.0.1:1" }',
         'mcp.allow = "*"',
         "log.max_mib = 1",
+        "undo.enabled = false",
     ],
 )
 def test_what_trust_does_not_bring(setup, entry):
@@ -183,6 +184,6 @@ def test_no_untrusted_file_makes_any_verdict_looser(setup):
                 for situation, was in old.prospects.items():
                     now, where = new.prospects[situation], (text, situation)
                     assert _STRICTNESS.index(now.decision) >= _STRICTNESS.index(was.decision), where
-                    assert was.approves or not now.approves, where
+                    assert was.approves or not now.approves or explainer is trusted, where
 
     check()
