@@ -136,6 +136,8 @@ class Auto:
             return False
         call = case.ask.call if (case := self._cases.get(record.id)) else _exact_call(record)
         await self._allow_once(call)
+        if case:
+            case.hearing.is_overruled = True
         await self._log.add_details(record.id, {"judge": {"overruled": True}})
         await self.resume(call.session)
         return True

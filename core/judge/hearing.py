@@ -47,6 +47,7 @@ class Hearing:
     """Each entry and the body sent to it. These stay in memory."""
     discarded: str | None = None
     """What came before the verdict, and stands in its place."""
+    is_overruled: bool = False
 
     def as_json(self) -> dict[str, Any]:
         answer, reason = self.opinion or (Answer.NONE, "")
@@ -62,6 +63,7 @@ class Hearing:
             "messages_sent": self.message_count,
             "without_auto": Level.ASK,
             "discarded": self.discarded,
+            "overruled": self.is_overruled or None,
         }
         return _known(fields)
 

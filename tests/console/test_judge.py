@@ -41,3 +41,19 @@ async def test_the_pane_follows_the_judge_and_keys_show_its_request_and_status(o
         await person.press("escape", "J")
         await person.sees("auto is on for all sessions")
         await person.sees("local/down: HTTP 503")
+
+
+async def test_a_allows_the_call_and_o_overrules_the_judges_deny(opened, server):
+    server.script["a"] = [says("deny", "Not asked for.")]
+    async with opened() as person:
+        hook = await person.queued("npm publish")
+        await person.approves("A")
+        assert (await person.decision(hook))[0] == "allow"
+        await person.sees("AUTO")
+        assert (await person.decision(person.world.bash(RISKY)))[0] == "deny"
+        await person.sees("blocked by judge")
+        await person.press("tab")
+        await person.approves("o")
+        await person.sees("overruled")
+        assert (await person.decision(person.world.bash(RISKY)))[0] == "allow"
+        assert server.models_asked.count("a") == 1
