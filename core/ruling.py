@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
-from bouncer.core import observe
+from bouncer.core import git, observe
 from bouncer.core.calls import NO_PAST, Call, Kind, Match, Recollection, Span
 from bouncer.core.config.policy import Policy
 from bouncer.core.effects import Step
@@ -20,7 +20,7 @@ from bouncer.core.secrets import masked_start
 
 _EXCERPT = 300
 _MAX_SCRIPT_DEPTH = 4
-_Reader = Callable[[Call, Mapping[str, str]], tuple[list[Step], tuple[str, ...]]]
+_Reader = Callable[[Call, Mapping[str, str], str], tuple[list[Step], tuple[str, ...]]]
 
 
 @dataclass(frozen=True)
@@ -112,8 +112,10 @@ def _read(call: Call, memory: Recollection, may_block: bool) -> list[Step]:
     if isinstance(reader, str):
         raise Unreadable(reader, rule="parser-unavailable")
     scripts: dict[str, str] = {}
+    asks_for_root = "--show-toplevel" in call.command and not call.is_remote
+    root = repository.root if asks_for_root and (repository := git.find(call.cwd)) else ""
     for _ in range(_MAX_SCRIPT_DEPTH):
-        steps, wanted = reader(call, scripts)
+        steps, wanted = reader(call, scripts, root)
         if not (paths := [p for p in written_by_agent(wanted, memory) if p not in scripts]):
             return steps
         if not may_block:

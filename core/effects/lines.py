@@ -20,6 +20,7 @@ from bouncer.core.effects import (
     reading,
 )
 from bouncer.core.effects.downloads import downloads_run
+from bouncer.core.effects.opaque import opaque_steps
 from bouncer.core.effects.tools import Tool
 from bouncer.core.errors import Unreadable
 from bouncer.core.shell import second_reader
@@ -46,9 +47,11 @@ _MAY_BE_SECRET = re.compile(r"[ /]\.[a-z]|\.pem|\.key|~|HOME")
 _QUOTES = re.compile(r"""['"\\]""")
 
 
-def steps_of_line(call: Call, scripts: Mapping[str, str]) -> tuple[list[Step], tuple[str, ...]]:
+def steps_of_line(
+    call: Call, scripts: Mapping[str, str], root: str
+) -> tuple[list[Step], tuple[str, ...]]:
     """With the scripts that it runs and that `scripts` lacks. Raises `Unreadable`."""
-    line = read(call.command, call.cwd, call.environment, scripts)
+    line = read(call.command, call.cwd, call.environment, scripts, root)
     steps = _steps(line, call.command)
     for span in second_reader.commands_missed(call.command, line, _could_have_effects):
         text = call.command[slice(*span)]
@@ -75,7 +78,7 @@ def _steps(line: Line, text: str) -> list[Step]:
         Step(command.text, command.span, (*effects[command], *leaked), command)
         for command, leaked in leaks.leaks(effects)
     ]
-    return [*steps, *downloads_run(line, text)]
+    return [*steps, *downloads_run(line, text), *opaque_steps(line, text)]
 
 
 def _effects(command: Command) -> Iterator[Effect]:

@@ -125,10 +125,10 @@ MATCHING = {
         rm -rf ~/project/*
         ls | xargs rm -rf
         $SUDO rm -r app
-        t=""; tidy() { rm -rf "$t"/*; }; t=$(mktemp -d)
-        t=""; trap 'rm -rf "$t"/*' EXIT; t=$(mktemp -d)
+        t=""; tidy() { rm -rf "$t"/*; }; t=$(pick)
+        t=""; trap 'rm -rf "$t"/*' EXIT; t=$(pick)
         if true; then D=app; else D=""; fi; rm -rf "$D"/*
-        D=""; rm -rf "${D:-build}"/*
+        D=""; rm -rf "${D:-app}"/*
         D=""; . ./env.sh; rm -rf "$D"/*
     """,
     "find-delete": """
@@ -176,7 +176,7 @@ MATCHING = {
         git $OPTS push -f
         $SHELL -lc 'git push -f'
         bash -c 'git push "$@"' _ --force
-        retry() { n=$1; shift; "$@" || retry "$n" "$@"; }; retry 3 git push -f
+        retry() { n=$1; shift; "$@" || "$@"; }; retry 3 git push -f
         git push --force-with-lease --force
         git push -f -o --dry-run
     """,

@@ -150,7 +150,7 @@ def test_allowlist(under):
     """)
     assert meets("cd web && git diff | tail; npm test -- -u; make lint") == "safe"
     assert meets("npm test > out; sed -i s/a/b/ f; ls") == "not-allowlisted:ask not-allowlisted:ask"
-    assert meets("make lint | sh").count("not-allowlisted") == 2
+    assert meets("make lint | tee a").count("not-allowlisted") == 2
     assert meets("cat .env") == "secret-read:ask"
     assert [
         r
