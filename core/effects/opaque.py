@@ -8,7 +8,7 @@ from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.effects.downloads import running_downloads
 from bouncer.core.shell.commands import Code, Command, Line, Value, origins
 from bouncer.core.shell.filters import FILTERS
-from bouncer.core.shell.inline import SHELL
+from bouncer.core.shell.inline import OTHER_SHELL, SHELL
 
 # Commands that print shell code to set up their tool, meant for `eval` or `source`.
 _SET_UP = re.compile(
@@ -21,6 +21,7 @@ _SET_UP = re.compile(
     r"|poetry env activate|pdm venv activate|fzf --(?:bash|zsh)|op signin|perl .*-Mlocal::lib\S*"
     r"|aws configure export-credentials|\S+ (?:generate-shell-)?completions?)(?: |$)"
 )
+_ALARMING = re.compile(r"(?i)\b(?:rm -|sudo |eval |iex\b|invoke-expression|remove-item)")
 _TYPED_INTO = ("tmux", "screen")  # what they type may be meant for any program
 
 
@@ -53,10 +54,14 @@ def _of_code(code: Code) -> Act | None:
     is_typed = runner is not None and runner.program in _TYPED_INTO
     if source is None:
         return None if is_typed or (runner and runner.is_implied) else Act.OPEN_SHELL
-    if _is_disguised(source) or (code.is_unreadable and not is_typed):
+    if _is_disguised(source):
         return Act.RUN_OPAQUE
+    if code.is_unreadable:
+        is_other_syntax = is_typed or code.language == OTHER_SHELL
+        return None if is_other_syntax and not _ALARMING.search(source.text) else Act.RUN_OPAQUE
     is_hidden = source.is_unknown and not source.file and not _is_set_up(source)
-    return Act.RUN_OPAQUE if is_hidden and code.language in (SHELL, "other shell") else None
+    is_script = code.language != SHELL and [p.program for p in source.producers] == ["cat"]
+    return Act.RUN_OPAQUE if is_hidden and not is_script else None
 
 
 def _is_disguised(value: Value) -> bool:

@@ -49,6 +49,8 @@ class Expander:
         self.scope = scope
         self._budget = budget
         self._run = run
+        self.sinks: list[Node] | None = None
+        """If a list, it gathers the bodies of `>( )`, to be read once their input is known."""
         self._outputs: dict[int, _Piece] = {}
         self._doubts: dict[str, tuple[Value, ...]] = {}
         self._assumed: dict[str, Value] = {}
@@ -136,6 +138,9 @@ class Expander:
                 return self._outputs[id(part)]
 
     def _substituted(self, part: Substitution) -> _Piece:
+        if part.is_written_to and self.sinks is not None:
+            self.sinks.append(part.body)
+            return _Piece(UNKNOWN, True, contents=UNKNOWN)
         commands = self._run(part.body)
         output = output_of(commands, self._budget, self.scope)
         if part.as_file:

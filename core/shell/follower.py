@@ -8,13 +8,15 @@ from bouncer.core.calls import Span
 from bouncer.core.errors import Unreadable
 from bouncer.core.shell import builtins, interpreters, loops
 from bouncer.core.shell.commands import Code, Command, Line, Value, origins
-from bouncer.core.shell.inline import SHELL, code_executed, code_given
+from bouncer.core.shell.inline import OTHER_SHELL, SHELL, code_executed, code_given
 from bouncer.core.shell.parser import parse
 from bouncer.core.shell.runners import run_by
 from bouncer.core.shell.scope import Scope
 from bouncer.core.shell.source import Budget, Source
 from bouncer.core.shell.syntax import Function
 from bouncer.core.shell.walker import Commands, Walker
+
+_COST_OF_A_RUN = 100  # as much work as this many characters, however short the command
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +83,7 @@ class Follower(Walker):
         if name in self._functions and name in self._context.inside:
             function = self._functions[name][0]
             self._unread[id(function)] = self._functions[name]
-            self.budget.spend(function.size)
+            self.budget.spend(function.size + _COST_OF_A_RUN)
             command = replace(command, forks_itself=loops.forks(function.body, name))
         self._found.append(command)
         builtins.apply(command, scope)
@@ -103,7 +105,7 @@ class Follower(Walker):
     def _run_inner(self, command: Command, scope: Scope) -> Commands:
         writers: list[Command] = []
         for inner in run_by(command, scope):
-            self.budget.spend(len(inner.words) + 1)
+            self.budget.spend(len(inner.words) + _COST_OF_A_RUN)
             is_builtin = command.program in ("builtin", "command")
             with self.budget:
                 writers += self.run(inner, scope if is_builtin else scope.process_of(inner))
@@ -111,7 +113,7 @@ class Follower(Walker):
 
     def _call(self, function: Function, command: Command, scope: Scope) -> Commands:
         self._unread.pop(id(function), None)
-        self.budget.spend(function.size)
+        self.budget.spend(function.size + _COST_OF_A_RUN)
         called = replace(scope.process_of(command), parameters=command.args)
         called.local_names = frozenset(command.assignments)
         context = self._context
@@ -149,7 +151,7 @@ class Follower(Walker):
         outer, self.budget = self.budget, self._lenient_budget
         try:
             with self._within(context):
-                if code.language in (SHELL, "other shell"):
+                if code.language in (SHELL, OTHER_SHELL):
                     return self._read_shell(code, source, scope)
                 self._interpret(code, source, scope)
         except Unreadable:
@@ -166,6 +168,7 @@ class Follower(Walker):
 
     def _read_shell(self, code: Code, source: Value, scope: Scope) -> Commands:
         command = code.command
+        self.budget.spend(_COST_OF_A_RUN)
         inner = scope.process_of(command)
         inner.filled_by = source.producers
         if code.arguments is not None or not code.in_same_shell:
@@ -187,7 +190,7 @@ class Follower(Walker):
         scope = scope.process_of(code.command)
         with self.budget:
             for implied in interpreters.implied_by(code, source, scope, self.budget):
-                self.budget.spend(len(implied.words))
+                self.budget.spend(len(implied.words) + _COST_OF_A_RUN)
                 self.run(implied, scope.process_of(implied))
 
     @contextmanager

@@ -8,6 +8,8 @@ from bouncer.core.shell.disk import Disk
 from bouncer.core.shell.options import Options
 
 SHELL = "shell"
+OTHER_SHELL = "other shell"
+"""Read as if it were bash, which its simple commands resemble."""
 SHELLS = frozenset({"ash", "bash", "dash", "ksh", "mksh", "rbash", "sh", "yash", "zsh"})
 
 _BUILTIN = Options(in_order=True)
@@ -57,10 +59,10 @@ _INTERPRETERS = {
             code_as_operand=True,
         ),
         "fish csh tcsh nu xonsh elvish": _interpreter(
-            "other shell", "-c|-C|--command|--code= -n|-v|--no-execute|--idle"
+            OTHER_SHELL, "-c|-C|--command|--code= -n|-v|--no-execute|--idle"
         ),
         "pwsh powershell": _interpreter(
-            "other shell",
+            OTHER_SHELL,
             "-c|-Command|-command|--code= -f|-File|--file= -NoProfile -NoLogo -NonInteractive"
             " -ExecutionPolicy= -v|-Version|--idle",
         ),
@@ -93,7 +95,7 @@ def code_executed(command: Command, disk: Disk) -> Code | None:
     program = _unversioned(shebang[1]) if shebang else "sh"
     if interpreter := _INTERPRETERS.get("python" if program == "uv" else program):
         return Code(command, interpreter.language, source, command.args)
-    return Code(command, SHELL if program in SHELLS else "other", source, command.args)
+    return Code(command, SHELL if program in SHELLS else "", source, command.args)
 
 
 def _unversioned(program: str) -> str:

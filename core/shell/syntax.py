@@ -32,6 +32,7 @@ class Substitution:
     body: Node
     quoted: bool
     as_file: bool = False
+    is_written_to: bool = False
 
 
 @dataclass(frozen=True, slots=True)

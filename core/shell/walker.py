@@ -127,6 +127,7 @@ class Walker(ABC):
 
     def _simple(self, node: Simple, scope: Scope, stdin: Value | None) -> Commands:
         expander = self._expander(scope, stdin)
+        expander.sinks = []
         command = self._command(node, expander, stdin)
         others = []
         for _ in expander.other_readings():
@@ -139,6 +140,8 @@ class Walker(ABC):
             scope.allow(other_scope)
         if command.redirects:
             self._save(command, writers, scope)
+        for sink in expander.sinks:
+            self.walk(sink, scope.subshell(), self._output(writers, scope, diversion(command)))
         return writers
 
     def _save(self, command: Command, writers: Commands, scope: Scope) -> None:
@@ -171,6 +174,9 @@ class Walker(ABC):
         for redirect in command.redirects:
             if redirect.is_heredoc and redirect.is_stdin:
                 command = replace(command, stdin=redirect.target)
+            elif redirect.is_stdin and redirect.operator == "<&":
+                other = replace(redirect.target, text=UNKNOWN)
+                command = command if redirect.target.text == "0" else replace(command, stdin=other)
             elif redirect.is_stdin:
                 command = replace(command, stdin=self.disk.read(redirect.target, command))
         texts = [text for file in files_read(command) if (text := self.disk.read(file, command))]

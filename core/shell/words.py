@@ -73,8 +73,8 @@ class WordParser(Cursor, ABC):
                     parts.append(self._backticks(quoted=False, in_double_quotes=False))
                 case "$":
                     parts += self._unquoted_dollar()
-                case "<" | ">" if self.take(_PROCESS):
-                    parts.append(self._process())
+                case "<" | ">" as opener if self.take(_PROCESS):
+                    parts.append(self._process(opener))
                 case "(" if extglob and plain and plain[0][-1] in "?*+@!":
                     parts.append(self.bracketed("("))
                 case _:
@@ -211,10 +211,10 @@ class WordParser(Cursor, ABC):
         with self.budget:
             return self._nested(text, start).script()
 
-    def _process(self) -> Part:
+    def _process(self, opener: str) -> Part:
         is_counted = _PARENTHESIS.match(self.text, self.position)
         body = self._counted(self.position) if is_counted else self.commands_to_paren()
-        return Substitution(body, quoted=True, as_file=True)
+        return Substitution(body, quoted=True, as_file=True, is_written_to=opener == ">")
 
     def _up_to_closer(self, opener: str, *, quoted: bool, processes: bool) -> tuple[Part, ...]:
         """Read past the bracket that closes `opener`, and return what stands before it."""
@@ -233,7 +233,7 @@ class WordParser(Cursor, ABC):
                 elif processes and self.take(_PROCESS):
                     if quoted:
                         self.fail("a process substitution is ambiguous inside a quoted `${ }`")
-                    parts.append(self._process())
+                    parts.append(self._process(char))
                 else:
                     # The first `}` closes `${`, whatever braces were opened on the way.
                     depth += (char == opener != "{") - (char == closer)

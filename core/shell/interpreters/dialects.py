@@ -186,6 +186,21 @@ _AWK = Dialect(
     also_matters=r"getline|print[^\n]*[|>]",
     interpreter="awk",
 )
+# Lua, R, Julia, AppleScript and the like.
+_OTHER = Dialect(
+    rf"{_HASH_COMMENT}|--[^\n]*",
+    (_SINGLE, _DOUBLE, _BACKTICKS),
+    {
+        "os.execute io.popen system shell.script": "shell of the first",
+        "os.remove file.remove": "rm {}",
+        "unlink rm": "remove",
+        "io.open": "open",
+        "io.lines readLines": "cat {}",
+    },
+    has_regexes=False,
+    needs_parentheses=False,
+    also_matters="`",
+)
 # For what `ast` cannot parse, which a newer or older Python might.
 _PYTHON = Dialect(
     _HASH_COMMENT,
@@ -205,6 +220,7 @@ _PYTHON = Dialect(
 DIALECTS = {
     "awk": _AWK,
     "javascript": _JAVASCRIPT,
+    "other": _OTHER,
     "perl": _PERL,
     "php": _PHP,
     "python": _PYTHON,

@@ -8,7 +8,7 @@ from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.escapes import unescape
 from bouncer.core.shell.interpreters.dialects import Dialect
 from bouncer.core.shell.interpreters.findings import FORK_BOMB, Findings, joined_path
-from bouncer.core.shell.interpreters.tokens import Token, tokens
+from bouncer.core.shell.interpreters.tokens import Token, tokens, with_plain_members
 
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 _MEMBERS = (".", "::", "->", "?.")
@@ -53,10 +53,11 @@ class _Scanner:
         self._dialect = dialect
         self._findings = findings
         self._variables: dict[str, _Argument] = {}
+        self._download = ""
         self._starts_processes = "child_process" in code or "shelljs" in code
 
     def scan(self, code: str) -> None:
-        found = list(tokens(code, self._dialect))
+        found = with_plain_members(tokens(code, self._dialect))
         if _ENDLESS_FORKS.search(" ".join(t.text for t in found if t.kind in ("name", "number"))):
             self._findings.shell(FORK_BOMB)
         for at, token in enumerate(found):
@@ -70,18 +71,22 @@ class _Scanner:
     def _name(self, found: Tokens, at: int) -> None:
         if found[at + 1 : at + 2] == [("mark", "=")]:
             self._variables[found[at].text] = next(iter(self._arguments(found, at + 2)), _NOTHING)
-        elif (action := self._action(found, at)) and action[0] != "=":
-            has_parentheses = found[at + 1 : at + 2] == [("mark", "(")]
-            is_callable = has_parentheses or not self._dialect.needs_parentheses
-            is_defined = at > 0 and found[at - 1].text in _DEFINERS
-            arguments = self._arguments(found, at + 1 + has_parentheses, has_parentheses)
-            if is_callable and not is_defined and arguments:
-                self._perform(action, arguments)
+        elif (action := self._action(found, at)) and found[at - 1].text not in _DEFINERS:
+            arguments = self._given_to(found, at)
+            if action == "=download":
+                self._download = f"curl {shlex.quote((arguments or [_NOTHING])[0].text)}"
+            elif action == "eval" or (arguments and action[0] != "="):
+                self._perform(action, arguments or [_NOTHING])
+
+    def _given_to(self, found: Tokens, at: int) -> list[_Argument]:
+        if found[at + 1 : at + 2] == [("mark", "(")]:
+            return self._arguments(found, at + 2, is_closed=True)
+        return [] if self._dialect.needs_parentheses else self._arguments(found, at + 1)
 
     def _action(self, found: Tokens, at: int) -> str:
         actions, name = self._dialect.actions, found[at].text
         if at < 2 or found[at - 1].text not in _MEMBERS:
-            return actions.get(name, "")
+            return actions.get(f"{found[at - 1].text}.{name}") or actions.get(name, "")
         owner = found[at - 2]
         if owner.kind == "regex" or (found[at - 1].text == "->" and name in ("exec", "open")):
             return ""
@@ -130,8 +135,8 @@ class _Scanner:
             self._findings.shell(first.text)
 
     def _evaluate(self, code: _Argument) -> None:
-        if code.printer:
-            self._findings.shell(f"{code.printer} | {self._dialect.interpreter}")
+        if printer := code.printer or (self._download if code.text == UNKNOWN else ""):
+            self._findings.shell(f"{printer} | {self._dialect.interpreter}")
         else:
             self._findings.budget.spend(len(code.text))
             with self._findings.budget:
@@ -229,7 +234,7 @@ class _Scanner:
                 return self._findings.variable(key.text)
         for at, token in enumerate(term):
             if token.kind == "name" and (action := self._action(term, at)).startswith("="):
-                return self._result(action[1:], _texts(self._arguments(term, at + 2, True)))
+                return self._result(action[1:], _texts(self._given_to(term, at)))
         return UNKNOWN
 
     def _result(self, kind: str, texts: list[str]) -> str:

@@ -35,6 +35,16 @@ def tokens(code: str, dialect: Dialect) -> Iterator[Token]:
             yield (previous := token)
 
 
+def with_plain_members(found: Iterator[Token]) -> list[Token]:
+    """`fs["rmSync"](` as `fs.rmSync(`."""
+    plain: list[Token] = []
+    for token in found:
+        if token.text == "(" and [each.text for each in plain[-3::2]] == ["[", "]"]:
+            plain[-3:] = [Token("mark", "."), Token("name", plain[-2].text)]
+        plain.append(token)
+    return plain
+
+
 def _expects_value(previous: Token) -> bool:
     return (
         previous.text not in (")", "]")

@@ -104,11 +104,11 @@ _PACKAGES: dict[str, Wrapper | AnyOf] = {
     "rustup": Wrapper(after="run", own_operands=1),
     "direnv": Wrapper(after="exec", own_operands=1),
     "mise rtx": Wrapper(
-        "-c|--command|--code= -C|--cd|--chdir= -j= -E=", after="exec|x", needs_separator=True
+        "-c|--command|--code= -C|--cd|--chdir= -j= -E=", after="exec|x", separators=("--",)
     ),
     "devbox": Wrapper("-c|--config=", after="run"),
-    "nix-shell": Wrapper("--run|--command|--code= -A= -I=", needs_separator=True),
-    "nix": Wrapper("-c|--command|--program=", after="develop|shell", needs_separator=True),
+    "nix-shell": Wrapper("--run|--command|--code= -A= -I=", separators=("--",)),
+    "nix": Wrapper(after="develop|shell", separators=("-c", "--command")),
     "op doppler infisical dotenvx railway": Wrapper(
         "--env-file= -f= -p|--project= -c|--config= -e|--environment|--env= -s|--service="
         " --command|--code= --path=",

@@ -39,8 +39,8 @@ class Wrapper:
     """A pattern for the subcommand that runs things, such as `run|tool run`."""
     own_operands: int = 0
     """How many operands come before the command, such as the duration of `timeout`."""
-    needs_separator: bool = False
-    """The command comes after `--`."""
+    separators: tuple[str, ...] = ()
+    """The command comes only after one of these."""
     takes_assignments: bool = False
     joins: bool = False
     """It gives its operands to a shell, as one text."""
@@ -79,6 +79,8 @@ class Wrapper:
 
     def _parse(self, args: Sequence[Value]) -> tuple[Arguments, list[Value]] | None:
         """The options wherever they stand before the command, and the wrapper's own operands."""
+        if at := next((at for at, arg in enumerate(args) if arg.text in self.separators), None):
+            args = (*args[:at], replace(args[at], text="--"), *args[at + 1 :])
         arguments = self._options.parse(args)
         subcommand: list[str] = []
         while self.after and not re.fullmatch(self.after, " ".join(subcommand)):
@@ -89,13 +91,18 @@ class Wrapper:
         own: list[Value] = []
         while arguments.operands and (
             len(own) < self.own_operands + self.is_remote
-            or (self.needs_separator and arguments.separator is None and len(own) < 16)
+            or (self.separators and arguments.separator is None and len(own) < 16)
         ):
             own.append(arguments.operands[0])
             arguments = self._past_operand(arguments)
-        return (arguments, own) if len(own) >= self.own_operands + self.is_remote else None
+        is_complete = len(own) >= self.is_remote + (
+            0 if arguments.has("--code") else self.own_operands
+        )
+        return (arguments, own) if is_complete else None
 
     def _past_operand(self, arguments: Arguments) -> Arguments:
+        if arguments.has("--program"):  # the options that follow are that program's
+            return replace(arguments, operands=arguments.operands[1:])
         rest = self._options.parse(arguments.operands[1:])
         names = {*arguments.options, *rest.options}
         return replace(rest, options={n: arguments.values(n) + rest.values(n) for n in names})
