@@ -13,6 +13,7 @@ from bouncer.core.config.settings import Access
 from bouncer.core.config.sources import Version
 from bouncer.core.config.validation import Entries, suggestion
 from bouncer.core.judge.settings import problems as judge_problems
+from bouncer.core.judge.settings import provider_of
 
 PROFILE_VARIABLE = "BOUNCER_PROFILE"
 
@@ -111,6 +112,9 @@ def _between_entries(stack: Stack, who: Who, user_file: str) -> Iterator[ConfigP
             yield ConfigProblem(file, key, f"is ignored: there is no profile `{profile}`{hint}")
     for message in judge_problems(settings.auto, settings.providers):
         yield ConfigProblem(user_file, "", message)
+    model = settings.prompts.model
+    if model and isinstance(why := provider_of(model, settings.providers), str):
+        yield ConfigProblem(user_file, "prompts.model", f"cannot be used: {why}")
 
 
 @lru_cache(maxsize=256)

@@ -14,7 +14,10 @@ from bouncer.core.config.validation import Entries
 from bouncer.core.guards.settings import GuardSettings
 from bouncer.core.policy.rules import RULES
 
-_USERS_ALONE = ("auto", "providers", "mcp", "log", "undo", "bell", "theme", "keys")
+_USERS_ALONE: set[Key] = {
+    *((name,) for name in ("auto", "providers", "mcp", "log", "undo", "bell", "theme", "keys")),
+    *(("prompts", name) for name in ("model", "tier", "ask_every_prompt")),
+}
 _ONLY_TIGHTEN = (("protect",), ("allowlist", "unsafe_patterns"))
 STRICTNESS = {"off": 0, "allow": 0, None: 0, "ask": 1, "steer": 2, "deny": 2}
 _TIGHTNESS: dict[Key, Callable[[Any], float]] = {
@@ -25,6 +28,7 @@ _TIGHTNESS: dict[Key, Callable[[Any], float]] = {
     ("approve_safe",): not_,
     ("trust_agent_made",): not_,
     ("allowlist", "required"): bool,
+    ("prompts", "mode"): ["off", "secrets", "balanced", "strict"].index,
     **{("guards", name, "enabled"): bool for name in GuardSettings.model_fields},
     ("guards", "epistemic", "max_blocks"): int,
     ("guards", "epistemic", "footer"): bool,
@@ -43,8 +47,8 @@ def within_bounds(project: Layer) -> Layer:
     causes: dict[Key, str] = {}
     for key, value in project.entries.items():
         rule = RULES.get(leveled_rule(key) or "")
-        if key and key[0] in _USERS_ALONE:
-            causes[key[:1]] = "only your own config can set it"
+        if reserved := _USERS_ALONE & {key[:1], key[:2]}:
+            causes[reserved.pop()] = "only your own config can set it"
         elif rule and rule.firm and value != "deny":
             causes[key] = "a project cannot loosen an always-deny rule"
     return project.without(causes)

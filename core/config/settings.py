@@ -8,6 +8,7 @@ from bouncer.core.config.base import Action, Regex, Section, Text
 from bouncer.core.config.user_rules import UserRule
 from bouncer.core.guards.settings import GuardSettings
 from bouncer.core.judge.settings import AutoSettings, Provider
+from bouncer.core.prompts.settings import PromptSettings
 from bouncer.core.store.settings import LogSettings
 from bouncer.core.undo.settings import UndoSettings
 
@@ -134,3 +135,4 @@ class Settings(Profile):
     undo: UndoSettings = Field(
         default_factory=UndoSettings, description="Snapshots of what calls destroy."
     )
+    prompts: PromptSettings = Field(default_factory=PromptSettings, description="The prompt gate.")

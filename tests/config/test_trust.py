@@ -56,6 +56,7 @@ def test_a_file_in_a_subfolder_cannot_hide_the_roots(setup):
         "approve_safe = true",
         "ask_timeout = 9999",
         'start_mode = "auto"',
+        'prompts.mode = "off"',
         f'trash_command = "{WORDS}"',
         'allowlist.commands = "curl"',
         'allowlist.patterns = ".*"',
@@ -87,6 +88,7 @@ def test_what_needs_trust(setup, entry):
         'providers.x = { api = "openai", base_url = "http://127.0.0.1:1" }',
         'mcp.allow = "*"',
         "log.max_mib = 1",
+        'prompts.model = "ollama/x"',
         "undo.enabled = false",
     ],
 )
