@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bouncer.console.cli.config import json_option, own_environment, policy_options, warn
+from bouncer.console.cli.config import json_option, own_environment, policy_options
 from bouncer.core.calls import Call, FileChange, Kind, Session
 from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
@@ -54,9 +54,6 @@ def explain(
     record = None if record_id is None else _logged(folders, record_id)
     call = _replayed(record, blank, profile) if record else _described(words, blank)
     explanation = explainer.explain(call)
-    if profile and explanation.policy.profile != profile:
-        warn(explanation.policy.problems)
-        raise Problem(f"there is no usable profile {profile!r}")
     then = record.as_json() if record else None
     if as_json:
         click.echo(json.dumps(explanation.as_json() | ({"then": then} if then else {})))

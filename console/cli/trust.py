@@ -15,7 +15,7 @@ from bouncer.core.folders import Folders
 @click.option("--revoke", is_flag=True, help="Stop trusting it.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
 def trust(folder: str, revoke: bool, yes: bool) -> None:
-    """Trust the .bouncer.toml of the project in FOLDER, after seeing what it loosens.
+    """Trust a project's .bouncer.toml, after seeing what it loosens.
 
     Any change to the file ends the trust.
     """

@@ -104,6 +104,9 @@ def restoring(stack: Stack, floor: Stack, *, is_trusted: bool) -> list[Layer]:
         if name in RULES and RULES[name].firm and level != "deny"
         if level_of(name, floor.settings) == "deny"
     }
+    for index, path in enumerate(floor.settings.protect):
+        if path not in stack.settings.protect:
+            entries["protect", index] = path
     for key, tightness in () if is_trusted else _TIGHTNESS.items():
         if tightness(stack.value(key)) < tightness(floor.value(key)):
             entries[key] = floor.value(key)

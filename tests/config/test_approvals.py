@@ -33,6 +33,15 @@ def test_an_exact_approval_covers_that_line_in_that_folder(setup):
     assert setup.decision("git push --force") == "ask"
 
 
+def test_an_exact_approval_lapses_when_the_script_that_it_runs_changes(setup):
+    call = setup.call("./clean.sh")
+    _, matches, steps, project = _ruled(setup, "git push -f")
+    approval = approval_for(call, matches, steps, project)
+    assert approval.covers(*matches, call, steps)
+    _, matches, steps, _ = _ruled(setup, "git push -f origin main")
+    assert not approval.covers(*matches, call, steps)
+
+
 def test_no_approval_covers_a_deny_or_a_firm_ask(setup):
     approve(setup, "git push --force", "git *")
     setup.write('levels = { git-push-force = "deny", privilege = "ask" }')

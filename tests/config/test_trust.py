@@ -100,8 +100,13 @@ def test_what_trust_does_not_bring(setup, entry):
 
 
 def test_a_trusted_file_cannot_reach_the_always_deny_set_through_the_users_profile(setup):
-    setup.write('profiles.admin.levels.privilege = "ask"', 'agents.claude = "admin"', trusted=True)
-    assert setup.decision("sudo ls") == "deny"
+    user = """
+        profiles = { admin.levels.privilege = "ask", usual.protect = "data" }
+        agents.claude = "usual"
+    """
+    setup.write(user, 'agents.claude = "admin"', trusted=True)
+    assert setup.policy(agent="claude").profile == "admin"
+    assert (setup.decision("sudo ls"), setup.decision("rm -r data")) == ("deny", "deny")
 
 
 def test_an_untrusted_file_tightens_without_its_own_words(setup):
