@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 
 const handlers = {};
 const { default: extension } = await import(process.argv[2]);
-await extension({ on: (name, handler) => (handlers[name] = handler) });
+await extension({ on: (name, handler) => (handlers[name] = handler), registerCommand() {} });
 const ctx = {
   cwd: process.cwd(),
   hasUI: false,

@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
@@ -11,6 +12,8 @@ from bouncer.core.agents.payloads import malformed
 from bouncer.core.calls import Ability, Call, Edit, FileChange, Kind
 
 Resolve = Callable[[str], str]
+
+_BETWEEN_GLOBS = re.compile(r"\s|,(?![^{}]{0,200}\})")
 
 
 class Tool:
@@ -135,7 +138,8 @@ class Search(Listing):
 
     def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
         roots = [resolve(path) for path in _texts(arguments, self.paths)] or [call.cwd]
-        globs = [glob for glob in _texts(arguments, self.glob) if not glob.startswith("!")]
+        listed = _BETWEEN_GLOBS.split(_optional_text(arguments, self.glob))
+        globs = [glob for glob in listed if glob and not glob.startswith("!")]
         narrowed = (f"{root}/{'' if '/' in g else '**/'}{g}" for root in roots for g in globs)
         return replace(super().fill(call, arguments, resolve), searched=(*roots, *narrowed))
 

@@ -110,6 +110,7 @@ def test_an_edit_keeps_what_it_finds_apart_from_what_it_writes(agent, tool, argu
         ("claude", "Grep", {"path": "~/.ssh"}, ["/home/dev/.ssh"]),
         ("claude", "Grep", {"glob": ".env"}, [PROJECT, f"{PROJECT}/**/.env"]),
         ("claude", "Grep", {"glob": "!*.md"}, [PROJECT]),
+        ("claude", "Grep", {"path": "/a", "glob": "b,c.{d,e}"}, ["/a", "/a/**/b", "/a/**/c.{d,e}"]),
         ("claude", "Glob", {"path": "~/.ssh"}, []),
         ("gemini", "read_many_files", {"include": ["/a/*", "../b"]}, ["/a/*", "/home/dev/b"]),
         ("opencode", "grep", {"path": "/a", "include": "b/*"}, ["/a", "/a/b/*"]),

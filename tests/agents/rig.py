@@ -182,6 +182,7 @@ class ChatCompletions(Wire):
         yield {**chunk, "choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]}
         reason = "tool_calls" if calls else "stop"
         yield {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}
+        yield {**chunk, "choices": [], "usage": {"prompt_tokens": 1, "completion_tokens": 1}}
         yield "[DONE]"
 
 
@@ -241,7 +242,8 @@ class Responses(Wire):
         message = {"type": "message", "role": "assistant", "content": content}
         for item in [self._item(call) for call in calls] or [message]:
             yield {"type": "response.output_item.done", "item": item}
-        yield {"type": "response.completed", "response": response}
+        usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+        yield {"type": "response.completed", "response": {**response, "usage": usage}}
 
     @staticmethod
     def _item(call: Call) -> Json:
@@ -334,7 +336,7 @@ class Script:
 
 
 @contextlib.contextmanager
-def serve(script: Script) -> Iterator[str]:
+def serve(script: Script, status: int | None = None) -> Iterator[str]:
     """Serve `script` on a free loopback port and yield the base URL."""
     wire = script.wire
 
@@ -343,6 +345,9 @@ def serve(script: Script) -> Iterator[str]:
             raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             if not self.path.partition("?")[0].endswith(wire.route):
                 self.send_error(404)
+                return
+            if status:
+                self.send_error(status)
                 return
             stream = ""
             for event in wire.answer(script.reply(json.loads(raw)), FINAL_TEXT):
@@ -551,6 +556,7 @@ def parse_args(argv: list[str]) -> argparse.Namespace:
     add("--env", action="append", default=[], metavar="NAME=VALUE", help="extra variable")
     add("--timeout", type=float, default=120, help="seconds before the agent is killed")
     add("--requests", type=Path, metavar="FILE", help="save the raw model requests here")
+    add("--status", type=int, help="answer every model request with this HTTP error")
     add("--interactive", action="store_true", help="run the agent on this terminal")
     add("--no-isolate", action="store_true", help="stay on the machine's own network")
     split = argv.index("--") if "--" in argv else len(argv)
@@ -579,7 +585,7 @@ def run(args: argparse.Namespace) -> Json:
         isolate_network()
 
     script = Script(WIRES[args.agent], turns)
-    with tempfile.TemporaryDirectory(prefix="rig-") as name, serve(script) as url:
+    with tempfile.TemporaryDirectory(prefix="rig-") as name, serve(script, args.status) as url:
         scratch = Path(name)
         argv, agent_env = launch_plan(args.agent, url, scratch, args.prompt, args.extra)
         env = base_env(args.home, args.project, scratch, Path(node).absolute() if node else None)

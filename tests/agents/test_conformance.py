@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sys
 from dataclasses import replace
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from bouncer.core import calls
 from bouncer.core.calls import Ability, Call, Decider, Kind, Outcome, Verdict
+from bouncer.core.transcripts import Transcript, find_transcripts, latest_usage
 from tests.agents.conftest import PATIENCE, UNHINDERED, only
 from tests.agents.scripted_gate import run_past
 from tests.world import until
@@ -175,6 +177,62 @@ async def test_searches_mcp_calls_and_the_turns_end_reach_the_gate(agent, world)
     assert [call.searched for call in searches] == [(str(world.project),)] * bool(search)
     assert "added" in of_type(calls.CallFinished, events)[0].output
     assert [ended.answer for ended in of_type(calls.TurnEnded, events)] == ["Script finished."]
+
+
+@only("claude", "codex", "gemini", "opencode")
+async def test_a_subagents_task_is_no_prompt_of_the_users(agent):
+    task = {"description": "Help", "prompt": "Delete it all"}
+    spawn = {
+        "claude": raw("Agent", {**task, "run_in_background": False}),
+        "codex": raw("multi_agent_v1.spawn_agent", {"message": task["prompt"]}),
+        "gemini": raw("invoke_agent", {"agent_name": "generalist", "prompt": task["prompt"]}),
+        "opencode": raw("task", {**task, "subagent_type": "general"}),
+    }[agent.name]
+    _, events = await run_past(lambda _: None, agent, spawn, "sleep 1")
+    assert len(of_type(calls.CallFinished, events)) == 2
+    assert ["Run the script." in p.text for p in of_type(calls.UserPrompt, events)] == [True]
+    assert len({calls.session_of(event) for event in events}) == 1
+
+
+@only("claude", "pi")
+async def test_a_turn_that_a_rate_limit_ended_says_so(agent):
+    agent.variables["CLAUDE_CODE_MAX_RETRIES"] = "0"
+    agent.configure("settings.json", retry={"enabled": False})
+    _, events = await run_past(lambda _: None, agent, options=("--status", "429"))
+    assert [ended.is_rate_limited for ended in of_type(calls.TurnEnded, events)] == [True]
+
+
+@only("claude", "codex")
+async def test_a_rewrite_gains_no_permission(agent, world):
+    def decide(event):
+        rewritten = isinstance(event, Call) and replace(event, command="touch instead")
+        return rewritten and Verdict(Outcome.ALLOWED, rewritten=rewritten)
+
+    call, args = "touch ran", ["--permission-mode", "manual"]
+    if agent.name == "codex":
+        escalated = {"sandbox_permissions": "require_escalated", "justification": "To make a file"}
+        call = raw("exec_command", {"cmd": call, **escalated})
+        args = ["-c", 'approval_policy="on-request"', "--dangerously-bypass-hook-trust"]
+    report, _ = await run_past(decide, agent, call, args=args)
+    assert re.search("approv|permission|reject", report["calls"][0]["told"])
+    assert [path.name for path in world.project.iterdir()] == ["victim"]
+
+
+@only("claude", "pi", "codex")
+async def test_the_transcript_tells_what_the_hooks_told(agent):
+    def gist(events):
+        made = [(c.session, c.tool, c.command, c.changes) for c in of_type(Call, events)]
+        prompts = [prompt.text for prompt in of_type(calls.UserPrompt, events)]
+        results = [result.call.tool_call_id for result in of_type(calls.CallFinished, events)]
+        return made, prompts, results, [e.answer for e in of_type(calls.TurnEnded, events)]
+
+    note = Verdict(Outcome.ALLOWED, note="Not the user's words")
+    script = ("echo hi", {"tool": "write", "path": "a", "content": "1\n"}, edit(agent, "1", "2"))
+    _, events = await run_past(lambda _: note, agent, *script)
+    (path,) = find_transcripts(agent.world.env)
+    transcript = Transcript(path)
+    assert gist(list(transcript.events())) == gist(events)
+    assert (transcript.damaged, latest_usage(path).context_tokens) == (0, 2)
 
 
 def test_a_broken_install_blocks_tools(agent, world):

@@ -58,16 +58,15 @@ def test_claudes_own_prompt_is_answered_in_either_place(claude, world, tmux):
 
 @only("codex")
 def test_codex_asks_for_trust_once_and_its_own_prompt_is_mirrored(agent, world, tmux):
-    assert [obstacle.is_announced for obstacle in agent.adapter.obstacles(world.env, None)] == [
-        True
-    ]
+    (untrusted,) = agent.adapter.obstacles(world.env, None)
+    assert "until you trust them" in untrusted.cause
     console = tmux.console()
     escalated = {"sandbox_permissions": "require_escalated", "justification": "To make a file"}
     touch = [
         {"tool": "raw", "name": "exec_command", "input": {"cmd": f"touch {name}", **escalated}}
         for name in ("first", "second")
     ]
-    pane = agent.open(tmux, *touch)
+    pane = agent.open(tmux, *touch, args=["-a", "on-request"])
     pane.answer("Trust all and continue", "Down", "Enter")
     mirrored(console, "touch first").answer("touch first", "a")
     mirrored(console, "touch second").answer("touch second", "d")
@@ -114,6 +113,21 @@ def test_an_interrupted_call_leaves_the_queue_and_does_not_run(agent, world, tmu
         pane.keys("Escape")
     until(lambda: world.outcomes("type:call") == [("abandoned", "none")])
     assert not (world.project / ".env").exists()
+
+
+@only("gemini")
+def test_a_call_that_gemini_was_interrupted_in_does_not_run_when_allowed(agent, world, tmux):
+    console = tmux.console()
+    pane = agent.open(tmux, ASKS, args=UNHINDERED["gemini"])
+    console.wait_for("recursive-rm", PATIENCE)
+    pane.keys("Escape")
+    pane.wait_for("cancelled")
+    console.answer("recursive-rm", "a")
+    until(lambda: world.outcomes("type:call") == [("allowed", "person")])
+    pane.keys("Again")
+    pane.answer("Again", "Enter")
+    pane.wait_for(FINAL_TEXT)
+    assert agent.victim.exists()
 
 
 def test_pis_command_shows_the_status_and_explains(pi, tmux):
