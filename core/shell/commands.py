@@ -67,6 +67,7 @@ class Command:
     """The other machine or the container that it runs in, whose paths are not this machine's."""
     runner: Command | None = field(default=None, repr=False)
     """The wrapper, shell or interpreter that runs it. None if it stands on the line itself."""
+    in_background: bool = False
     is_implied: bool = False
     """Nobody wrote it: it stands for what its runner does, as `sh -c` does for `os.system`."""
     forks_itself: bool = False

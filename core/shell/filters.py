@@ -12,6 +12,13 @@ from bouncer.core.shell.options import Arguments, Options
 
 _RANGE = re.compile(r"(.)-(.)", re.DOTALL)
 _MAX_SET = 128
+_INPUT_OPTIONS = {
+    "cqlsh": Options("-f|--file|--input= -e= -u= -p="),
+    "duckdb": Options("-f|--input= -c="),
+    "mongosh": Options("-f|--file|--input="),
+    "psql": Options("-f|--file|--input= -c= -d= -h= -p= -U= -v= -F= -o="),
+    "sqlcmd": Options("-i|--input= -Q= -q= -S= -U= -P= -d="),
+}
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,9 @@ class Filter:
 
 
 def files_read(command: Command) -> tuple[Value, ...]:
-    """The files that a filter reads in place of its standard input."""
+    """The files that a program reads in place of its standard input."""
+    if options := _INPUT_OPTIONS.get(command.program):
+        return tuple(options.parse(command.args).values("--input"))
     row = FILTERS.get(command.program)
     return row.options.parse(command.args).operands if row and row.reads_operands else ()
 

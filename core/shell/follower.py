@@ -16,6 +16,7 @@ from bouncer.core.shell.source import Budget, Source
 from bouncer.core.shell.syntax import Function
 from bouncer.core.shell.walker import Commands, Walker
 
+_MAX_RECURSION = 3
 _COST_OF_A_RUN = 100  # as much work as this many characters, however short the command
 
 
@@ -29,8 +30,11 @@ class _Context:
     """With `span`, shown in place of each command's own."""
     is_lenient: bool = False
     """It is not the line's own text, so a fault in it is no reason to refuse the line."""
-    inside: frozenset[str] = frozenset()
-    """The functions, aliases and files being read, at which recursion ends."""
+    inside: tuple[tuple[str, ...], ...] = ()
+    """Each function, alias or file being read, by name and with what it was given."""
+
+    def depth_in(self, name: str) -> int:
+        return sum(entry[0] == name for entry in self.inside)
 
 
 class Follower(Walker):
@@ -60,7 +64,9 @@ class Follower(Walker):
             if key not in done:
                 done.add(key)
                 later = replace(scope.subshell(), parameters=None, may_have_changed=True)
-                with self._within(inside=self._context.inside | {function.name}):
+                with self._within(
+                    inside=(*self._context.inside, *[(function.name,)] * _MAX_RECURSION)
+                ):
                     self.walk(function.body, later, None)
         found, code_run = tuple(self._found), tuple(self._code)
         return Line(found, tuple(self._wanted), code_run, frozenset(self._moved))
@@ -80,11 +86,11 @@ class Follower(Walker):
 
     def run(self, command: Command, scope: Scope) -> Commands:
         name = command.words[0].text if command.words else ""
-        if name in self._functions and name in self._context.inside:
-            function = self._functions[name][0]
-            self._unread[id(function)] = self._functions[name]
-            self.budget.spend(function.size + _COST_OF_A_RUN)
-            command = replace(command, forks_itself=loops.forks(function.body, name))
+        if name in self._functions and self._context.depth_in(name):
+            self.budget.spend(self._functions[name][0].size)
+            command = replace(
+                command, forks_itself=loops.forks(self._functions[name][0].body, name)
+            )
         self._found.append(command)
         builtins.apply(command, scope)
         self.disk.apply(command)
@@ -96,9 +102,9 @@ class Follower(Walker):
                 writers += self._follow(code, scope)
         if name == "alias":
             self._aliases |= dict(scope.assigned(arg) for arg in command.args if "=" in arg.text)
-        elif name in self._functions and name not in self._context.inside:
+        elif name in self._functions:
             writers += self._call(self._functions[name][0], command, scope)
-        elif name in self._aliases and name not in self._context.inside:
+        elif name in self._aliases and not self._context.depth_in(name):
             writers += self._expand_alias(name, command, scope)
         return writers or (command,)
 
@@ -112,14 +118,21 @@ class Follower(Walker):
         return tuple(writers)
 
     def _call(self, function: Function, command: Command, scope: Scope) -> Commands:
-        self._unread.pop(id(function), None)
+        entry = _entry(function.name, command)
+        if entry in self._context.inside:
+            return ()
+        if self._context.depth_in(function.name) >= _MAX_RECURSION:
+            self._unread[id(function)] = self._functions[function.name]
+            return ()
+        if not self._context.depth_in(function.name):
+            self._unread.pop(id(function), None)
         self.budget.spend(function.size + _COST_OF_A_RUN)
         called = replace(scope.process_of(command), parameters=command.args)
         called.local_names = frozenset(command.assignments)
         context = self._context
         if command.args and not context.text:  # the body alone would not show what it acts on
             context = replace(context, span=command.span, text=command.text)
-        inside = context.inside | {function.name}
+        inside = (*context.inside, entry)
         with self.budget, self._within(context, runner=command, inside=inside):
             writers = self.walk(function.body, called, command.stdin)
         scope.adopt(called)
@@ -128,7 +141,7 @@ class Follower(Walker):
     def _expand_alias(self, name: str, command: Command, scope: Scope) -> Commands:
         text = self._aliases[name]
         source = replace(text, text=text.text.rstrip("; ") + ' "$@"')
-        inside = self._context.inside | {name}
+        inside = (*self._context.inside, (name,))
         with self._within(span=command.span, text=command.text, inside=inside):
             return self._follow(Code(command, SHELL, source, command.args, True), scope)
 
@@ -138,16 +151,15 @@ class Follower(Walker):
         if not source:
             return ()
         self._note_wanted(code.command, source)
-        if source.is_unknown or source.file in self._context.inside:
+        entry = (*_entry(source.file, code.command), source.text)
+        if source.is_unknown or entry in self._context.inside:
             return ()
         is_own = code.language == SHELL and not (source.file or code.command.is_implied)
         if is_own and not self._context.is_lenient:
             return self._read_shell(code, source, scope)
         context = replace(self._context, is_lenient=True)
         if source.file:
-            context = replace(
-                context, span=code.command.span, inside=context.inside | {source.file}
-            )
+            context = replace(context, span=code.command.span, inside=(*context.inside, entry))
         outer, self.budget = self.budget, self._lenient_budget
         try:
             with self._within(context):
@@ -201,6 +213,11 @@ class Follower(Walker):
             yield
         finally:
             self._context = outer
+
+
+def _entry(name: str, command: Command) -> tuple[str, ...]:
+    """Recursion ends where this repeats, since nothing new can follow."""
+    return (name, command.cwd, *(arg.text for arg in command.args))
 
 
 def _is_at_exit(trap: Command) -> bool:

@@ -40,6 +40,7 @@ class Scope:
     local_names: frozenset[str] = frozenset()
     filled_by: tuple[Command, ...] = ()
     """The commands whose output is the unknown part of the code being read."""
+    in_background: bool = False
     may_have_changed: bool = False
     """Code that was not read may have set variables since."""
 
@@ -58,6 +59,7 @@ class Scope:
         """The scope that a program starts with."""
         if command.host != self.host:
             scope = self.start(command.cwd, {}, host=command.host)
+            scope.in_background = self.in_background
         else:
             scope = self.subshell()
             if command.cwd != self.cwd:

@@ -88,6 +88,7 @@ class Walker(ABC):
         return Value(output_of(writers, self.budget, scope, into), span, producers=writers)
 
     def _compound(self, node: Compound, scope: Scope, stdin: Value | None) -> Commands:
+        scope.in_background |= node.in_background
         writers: list[Command] = []
         for step in node.steps:
             if isinstance(step, Word):
@@ -166,6 +167,7 @@ class Walker(ABC):
             self.source.line[slice(*node.span)] if UNKNOWN in node.text else node.text,
             node.span,
             scope.host,
+            in_background=scope.in_background,
         )
         return self._fed(self.placed(command))
 

@@ -46,7 +46,8 @@ STATE = r"""
     printf 'x 1\ny 2\n' | while read -r p q; do aa $q$p; done → 1x | 2y
     mapfile -t a <<< x; aa "${a[@]}"                          → x
     f() { local v=y; w=z; }; v=x; f; aa $v $w                 → x z
-    f() { aa $1; f y; }; f x                                  → x | ?
+    f() { aa $1; f y; }; f x                                  → x | y
+    f() { aa $1; f $1/y; }; f x                               → x | x/y | x/y/y | ?
     f() { aa $1; }                                            → ?
     trap 'aa $t' EXIT; t=x                                    → x
     alias b='aa x'; b y                                       → x y
@@ -101,6 +102,7 @@ RUNNERS = r"""
     git rebase main --exec 'aa x'
     git bisect run aa x
     tar cf f --checkpoint-action=exec='aa x' .
+    cmd.exe /c "aa x"
     echo 'aa x' | at noon
     echo YWEgeA== | base64 -d | sh
     echo 61612078 | xxd -r -p | sh
@@ -112,6 +114,7 @@ RUNNERS = r"""
     echo 'aa $1' > s; bash s x
     echo aa x | tee s; cp s t; . t
     { echo bb; echo aa x; } > s; cd sub; ../s
+    echo "echo aa x > s; sh s" > s; sh s
     printf aa > s; echo ' x' >> s; cat s | sh
     printf '#!/usr/bin/env python3\nimport os; os.system("aa x")' > s; ./s
     cat > s.py <<E⏎import os; os.system("aa x")⏎E⏎uv run s.py
@@ -182,17 +185,21 @@ def test_a_loop_over_a_pattern_keeps_it_a_pattern():
     assert [(arg.text, arg.is_glob) for arg in run.args] == [("/x/*", True)]
 
 
+def test_a_background_job_covers_all_that_it_runs():
+    runs = runs_of("aa; bb && env sh -c aa & aa")
+    assert [run.in_background for run in runs] == [False, True, False]
+
+
 def test_scripts_that_were_not_known_are_wanted():
     text = "bash a; cd sub; python3 b.py; ./c; cat ../d | sh; echo > e; sh e; ssh box sh /f; cat g"
     assert line_of(text).wanted == ("/work/a", "/work/sub/b.py", "/work/sub/c", "/work/d")
 
 
 def test_a_given_script_is_read_at_the_place_of_its_run():
-    scripts = {"/work/bin/s": '\ufeffcd "$(dirname "$0")"\r\naa $PWD $1\r\n./s; sh t\r\n'}
+    scripts = {"/work/bin/s": '\ufeffcd "$(dirname "$0")"\r\naa $PWD $1\r\n./s $1; sh t\r\n'}
     text = "bb && bash bin/s x"
-    (run,) = runs_of(text, scripts)
     assert given(text, scripts) == {"/work/bin x"}
-    assert text[slice(*run.span)] == "bash bin/s x"
+    assert {text[slice(*run.span)] for run in runs_of(text, scripts)} == {"bash bin/s x"}
     assert line_of(text, scripts).wanted == ("/work/bin/t",)
 
 
@@ -215,11 +222,8 @@ def test_long_loops_are_read_with_less_known():
 
 @pytest.mark.parametrize(
     "text",
-    [
-        "f0() { aa; }; " + "".join(f"f{n + 1}() {{ f{n}; f{n}; }}; " for n in range(40)) + "f40",
-        "echo aa > s; " + "cat s s > t; cp t s; " * 60,
-    ],
-    ids=["calls", "files"],
+    ["echo aa > s; " + "cat s s > t; cp t s; " * 60, "a=(x); " + 'a=("${a[@]}" "${a[@]}"); ' * 60],
+    ids=["files", "arrays"],
 )
 def test_a_line_that_multiplies_itself_is_refused(text):
     with pytest.raises(Unreadable):

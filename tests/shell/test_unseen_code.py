@@ -64,6 +64,7 @@ CASES = {
         $EDITOR x; ${PYTHON:-python3} x.py; "$VENV"/bin/python x.py; $(which node) x.js
         bash s; sh < s; . "$HOME/s"; cat s.py | python3; bash --version; python3 -V
         for t in tests/*.sh; do "$t"; done; [ -f x ]
+        retry() { n=$1; shift; "$@" || retry $((n - 1)) "$@"; }; retry 3 make
         run() { "$@"; }; run ls
         walk() { ls $1 | while read -r d; do walk $d; done; }; walk .
         tmux send-keys "don't" Enter; fish -c 'for x in a; echo $x; end'

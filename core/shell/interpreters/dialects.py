@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-_SINGLE = r"'(?P<plain>(?:[^'\\]|\\.)*+)'"
-_DOUBLE = r'"(?P<live>(?:[^"\\]|\\.)*+)"'
-_BACKTICKS = r"`(?P<command>(?:[^`\\]|\\.)*+)`"
+_SINGLE = r"'(?P<plain>(?:[^'\\]|\\.)*+)'?"
+_DOUBLE = r'"(?P<live>(?:[^"\\]|\\.)*+)"?'
+_BACKTICKS = r"`(?P<command>(?:[^`\\]|\\.)*+)`?"
 _HASH_COMMENT = r"(?<!\$)#[^\n]*"
 _C_COMMENTS = r"//[^\n]*|/\*(?:.*?\*/|.*)"
 
@@ -54,8 +54,8 @@ class Dialect:
 _JAVASCRIPT = Dialect(
     _C_COMMENTS + r"|\A#![^\n]*",
     (
-        r"'(?P<escaped>(?:[^'\\\n]|\\.)*+)'",
-        r'"(?P<escaped2>(?:[^"\\\n]|\\.)*+)"',
+        r"'(?P<escaped>(?:[^'\\\n]|\\.)*+)'?",
+        r'"(?P<escaped2>(?:[^"\\\n]|\\.)*+)"?',
         _BACKTICKS.replace("command", "live"),
     ),
     {
@@ -180,10 +180,10 @@ _PHP = Dialect(
 )
 _AWK = Dialect(
     _HASH_COMMENT,
-    (r'"(?P<escaped>(?:[^"\\\n]|\\.)*+)"',),
+    (r'"(?P<escaped>(?:[^"\\\n]|\\.)*+)"?',),
     {"system": "shell"},
     joins_with="",
-    also_matters=r"getline|print[^\n]*[|>]",
+    also_matters=r"getline|[|>]",
     interpreter="awk",
 )
 # Lua, R, Julia, AppleScript and the like.

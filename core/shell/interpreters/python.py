@@ -137,13 +137,12 @@ class _Reader(ast.NodeVisitor):
     def _loop(self, target: ast.AST, source: ast.AST, body: list[ast.AST]) -> None:
         items = self._value(source)
         rounds = list(items) if isinstance(items, tuple) and items else [UNKNOWN]
-        for index, item in enumerate(rounds):
-            is_last = index > 0 and not self._findings.budget.may_repeat(sum(map(_size, body)))
-            self._bind(target, UNKNOWN if is_last else item)
+        if rounds[1:] and not self._findings.budget.may_repeat(len(rounds) * sum(map(_size, body))):
+            rounds = [UNKNOWN]
+        for item in rounds:
+            self._bind(target, item)
             for node in body:
                 self.visit(node)
-            if is_last:
-                return
 
     def visit_FunctionDef(self, node: _Definition) -> None:
         for decorator in node.decorator_list:

@@ -13,7 +13,7 @@ from bouncer.core.shell.interpreters.tokens import Token, tokens, with_plain_mem
 _OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
 _MEMBERS = (".", "::", "->", "?.")
 _STRINGS = ("plain", "escaped", "live", "command")
-_ENDS = (";", "\n", "or", "and", "if", "unless", "for", "foreach", "do", "||", "&&")
+_ENDS = (";", "\n", "or", "and", "if", "unless", "for", "foreach", "do", "with", "||", "&&")
 _DEFINERS = ("function", "def", "sub")
 _ENVIRONMENT = ("ENV", "$ENV", "ENVIRON", "$_ENV", "$_SERVER", "env")
 _ENDLESS_FORKS = re.compile(r"\b(?:fork while (?:fork|1|true)|(?:loop|while 1|while true) fork)\b")

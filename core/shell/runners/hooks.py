@@ -112,6 +112,7 @@ RUNNERS: dict[str, Callable[[Command], Iterator[Command]]] = {
         ["gsed", "sed"],
         Hook(Options("-e|--expression|--code="), r"[0-9$]*e (.+)", in_operands=True),
     ),
+    "ansible": Hook(Options("-a|--args|--code= -m= -i= -u= -e= -l="), is_remote=True),
     "concurrently": Hook(Options("-n|--names= -c|--prefix-colors= -p= -s="), in_operands=True),
     "hyperfine": Hook(
         Options(

@@ -6,9 +6,11 @@ _LOCAL: dict[str, Wrapper | AnyOf] = {
     "builtin busybox toybox nohup setsid chronic unbuffer noglob nocorrect catchsegv eatmydata"
     " valgrind torsocks tsocks linux32 linux64 winpty dbus-run-session firejail shx": Wrapper(),
     "arch": Wrapper("-arch= -e= -d="),
+    "bwrap": Wrapper(separators=("--",)),
     "caffeinate": Wrapper("-t= -w="),
     "chroot": Wrapper("--userspec= --groups=", own_operands=1, opens_shell=True),
     "chrt taskset": Wrapper("-p|--pid|--idle", own_operands=1),
+    "cmd cmd.exe": Wrapper(after="/[cCkK]", joins=True),
     "command": Wrapper("-v|-V|--idle"),
     "cpulimit": Wrapper("-l|--limit= -p|--pid= -e|--exe="),
     "daemonize": Wrapper("-c|--chdir= -e= -E= -o= -p= -u= -l="),
