@@ -20,6 +20,7 @@ from bouncer.core.effects import (
     reading,
 )
 from bouncer.core.effects.downloads import downloads_run
+from bouncer.core.effects.families import tokens
 from bouncer.core.effects.opaque import opaque_steps
 from bouncer.core.effects.tools import Tool
 from bouncer.core.errors import Unreadable
@@ -74,6 +75,8 @@ def _steps(line: Line, text: str) -> list[Step]:
     effects = {command: list(_effects(command)) for command in line.commands}
     for command in disarming.after_export(line.commands):
         effects[command].append(Effect(Act.DISARM_BOUNCER))
+    for command in tokens.piped_into_login(line.commands):
+        effects[command] = [e for e in effects[command] if e.act is not Act.PRINT_TOKEN]
     steps = [
         Step(command.text, command.span, (*effects[command], *leaked), command)
         for command, leaked in leaks.leaks(effects)

@@ -19,7 +19,7 @@ def commands(line):
 
 def effects(line):
     call = Call(Session("agent", "session"), CWD, "Bash", Kind.SHELL, line)
-    return [effect for step in steps_of_line(call, {})[0] for effect in step.effects]
+    return [effect for step in steps_of_line(call, {}, "")[0] for effect in step.effects]
 
 
 def acts(line):

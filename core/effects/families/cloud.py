@@ -33,6 +33,7 @@ TOOLS: dict[str, Tool] = {
         Program(
             AWS,
             _delete(
+                rf"{_NOT_HELP}iam remove-[\w-]+|"
                 rf"{_NOT_HELP}\S+ (?:(?:admin|batch|force)-)?(?:delete|terminate|purge|deregister"
                 r"|destroy|schedule-key-deletion|close-account|leave-organization|release-address)[\w-]*",
                 unless="--generate-cli-skeleton",

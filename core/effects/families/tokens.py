@@ -1,16 +1,27 @@
 """Commands that print a token, a password or a private key. A forge's are with its other rows."""
 
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from bouncer.core.effects import Act
 from bouncer.core.effects.families.cloud import AWS, AZURE, GCLOUD
 from bouncer.core.effects.tools import ANY_WORDS, Program, Subcommands, Tool, When, each
+from bouncer.core.shell.commands import Command
 
 _prints = partial(Subcommands, Act.PRINT_TOKEN)
 _print = partial(When, Act.PRINT_TOKEN)
 
 _SECRET_NAME = r"(?i:\S*(?:token|password|secret|_auth)\w*)"
 _PASS_VERBS = "cp|edit|find|generate|git|grep|help|init|insert|list|ls|mv|rm|search|version"
+_LOG_IN = ("buildah", "crane", "docker", "helm", "nerdctl", "oras", "podman", "skopeo")
+
+
+def piped_into_login(commands: Iterable[Command]) -> Iterator[Command]:
+    """Those whose token is never shown, since a registry's login takes it from them."""
+    for command in commands:
+        if command.program in _LOG_IN and "--password-stdin" in [a.text for a in command.args]:
+            yield from command.upstream
+
 
 TOOLS: dict[str, Tool] = {
     "aws": Program(
