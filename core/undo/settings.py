@@ -6,7 +6,7 @@ MB = 1_000_000
 
 
 class UndoSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, strict=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, strict=True, extra="forbid", allow_inf_nan=False)
 
     enabled: bool = Field(default=True, description="Save what a call destroys before it runs.")
     max_call_mb: float = Field(default=200, gt=0, description="The most to save for one call.")
