@@ -1,0 +1,101 @@
+"""From a call's steps to its inventory. This blocks, and runs no part of the call."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from bouncer.core.calls import Call
+from bouncer.core.effects import Act, Step
+from bouncer.core.effects.git import parse_git
+from bouncer.core.git import GitFailed
+from bouncer.core.losses import Inventory, Standing, standing
+from bouncer.core.losses.discards import DISCARDS, Discard, root_of, tally
+from bouncer.core.losses.files import DELETIONS, survey_files, survey_moved_away
+from bouncer.core.losses.pushes import survey_push
+from bouncer.core.losses.survey import OverLimit, Survey
+from bouncer.core.losses.targets import target_of
+
+SERVICES = {
+    Act.DELETE_CONTAINER_DATA: "containers and their data",
+    Act.DELETE_IN_CLOUD: "cloud resources",
+    Act.DELETE_IN_CLUSTER: "cluster resources",
+    Act.DESTROY_INFRASTRUCTURE: "infrastructure",
+    Act.DROP_DATA: "a database's data",
+    Act.RESET_DATABASE: "a database's data",
+}
+_PUSHES = {Act.DELETE_REMOTE_REF, Act.REWRITE_REMOTE}
+_BEYOND = {
+    **SERVICES,
+    **dict.fromkeys(_PUSHES, "a remote's history"),
+    **dict.fromkeys([Act.DELETE_ON_FORGE, Act.DELETE_OVER_HTTP], "what a service holds"),
+    **dict.fromkeys([Act.ERASE_DISK, Act.FORMAT], "a disk"),
+    **dict.fromkeys([Act.PRUNE_HISTORY, Act.REWRITE_HISTORY], "rewritten or pruned history"),
+    Act.DROP_CRONTAB: "a crontab",
+    Act.PUBLISH: "a published release",
+}
+_UNREAD = {Act.RUN_DOWNLOAD, Act.RUN_OPAQUE}
+
+
+def take_inventory(
+    call: Call, steps: Sequence[Step], seconds: float, *, counts_build_output: bool = True
+) -> Inventory:
+    """Build output is never saved, so only a preview needs it counted."""
+    survey = Survey(seconds)
+    for at, step in enumerate(steps):
+        with _noting_gaps(survey):
+            _survey_step(survey, call, step)
+            if not (step.host or call.is_remote) and any(e.act is Act.MOVE for e in step.effects):
+                survey_moved_away(survey, step, steps[at + 1 :])
+    inventory = survey.inventory
+    with _noting_gaps(survey):
+        inventory.build_folders = standing.sift_build_output(survey)
+        for folder in inventory.build_folders:
+            standing.add_secrets_in(survey, folder)
+    with _noting_gaps(survey):
+        standing.classify(survey)
+        for root, loss in inventory.repositories.items():
+            tally(survey.reader(root), loss)
+    try:
+        for folder in inventory.build_folders if counts_build_output else ():
+            survey.delete_folder(folder, Standing.BUILD_OUTPUT)
+    except (OverLimit, OSError):
+        inventory.is_cut_short = True
+    return inventory
+
+
+@contextmanager
+def _noting_gaps(survey: Survey) -> Iterator[None]:
+    try:
+        yield
+    except OverLimit as limit:
+        survey.inventory.is_cut_short = True
+        survey.gap(str(limit))
+    except GitFailed as failure:
+        survey.gap(str(failure))
+    except (OSError, ValueError, RecursionError) as error:
+        survey.gap(f"a path cannot be examined ({getattr(error, 'strerror', None) or error})")
+
+
+def _survey_step(survey: Survey, call: Call, step: Step) -> None:
+    inventory, command = survey.inventory, step.command
+    acts = dict.fromkeys(effect.act for effect in step.effects).keys()
+    inventory.beyond += [_BEYOND[act] for act in acts if act in _BEYOND]
+    if acts & _UNREAD:
+        survey.gap("it runs code that cannot be read beforehand")
+    if step.host or call.is_remote:
+        if acts & {*DELETIONS, *DISCARDS, *SERVICES}:
+            inventory.targets += [step.host] if step.host else []
+            inventory.beyond.append("what is on another machine or in a container")
+        return
+    if command and acts & SERVICES.keys():
+        inventory.targets.append(target_of(command, call.environment) or "a target that is not known")
+    if command and acts & {*DISCARDS, *_PUSHES}:
+        git = parse_git(command)
+        if not (git and (root := root_of(git))):
+            survey.gap("the repository that it works on cannot be examined")
+        elif acts & _PUSHES:
+            survey_push(survey, git)
+        else:
+            inventory.is_examined |= acts != {Act.CHECK_OUT}
+            for discard in dict.fromkeys(DISCARDS[act] for act in acts if act in DISCARDS):
+                discard(Discard(survey, git, root))
+    survey_files(survey, step)
