@@ -28,7 +28,9 @@ def survey_push(survey: Survey, command: GitCommand) -> None:
     is_forced = arguments.has("--force", "--force-with-lease", "--mirror")
     for refspec in _refspecs(reader, arguments, branch, _under(_HEADS, refs), fetched):
         source, colon, name = refspec.removeprefix("+").partition(":")
-        name = (name if colon else branch if source in ("HEAD", "@") else source).removeprefix(_HEADS)
+        name = (name if colon else branch if source in ("HEAD", "@") else source).removeprefix(
+            _HEADS
+        )
         if source and not (is_forced or refspec.startswith("+")):
             continue
         pushed = source and reader.commit(source)
@@ -42,7 +44,11 @@ def survey_push(survey: Survey, command: GitCommand) -> None:
 
 
 def _refspecs(
-    reader: Reader, arguments: Arguments, branch: str, local: dict[str, str], fetched: dict[str, str]
+    reader: Reader,
+    arguments: Arguments,
+    branch: str,
+    local: dict[str, str],
+    fetched: dict[str, str],
 ) -> Iterator[str]:
     named = arguments.words[1:]
     if arguments.has("--mirror") or (arguments.has("--prune") and arguments.has("--all")):

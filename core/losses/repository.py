@@ -1,4 +1,4 @@
-"""Read-only questions to a repository, all within one time limit."""
+"""Questions to one of the user's repositories, all within one time limit."""
 
 import hashlib
 import os
@@ -42,15 +42,18 @@ class Reader:
     folder: str
     """Where git runs. Pathspecs start here, and the names that come back start at the root."""
     deadline: float
+    index_file: str = ""
+    """In place of the repository's own."""
 
     def run(self, subcommand: str, *args: str, stdin: bytes = b"", may_fail: bool = False) -> bytes:
+        index = {"GIT_INDEX_FILE": self.index_file} if self.index_file else {}
         return git.run(
             self.folder,
             subcommand,
             *args,
             stdin=stdin,
             seconds=round(max(self.deadline - time.monotonic(), _LAST_CHANCE), 1),
-            environment={"GIT_FLUSH": "0"},
+            environment={"GIT_FLUSH": "0"} | index,
             succeeds_with=(0, 1) if may_fail else (0,),
         )
 
@@ -64,6 +67,9 @@ class Reader:
     def commit(self, revision: str) -> str:
         found = self.resolve("@{-1}" if revision == "-" else revision)
         return found and self.resolve(f"{found}^{{commit}}")
+
+    def empty_tree(self) -> str:
+        return self.line("hash-object", "-t", "tree", os.devnull)
 
     def own_folder(self) -> str:
         return self.line("rev-parse", "--absolute-git-dir")
@@ -86,7 +92,7 @@ class Reader:
 
     def differences(self, tree: str, pathspecs: Sequence[str] = ()) -> dict[str, str]:
         """The names whose index entry is not the tree's, each with its id in the tree."""
-        tree = tree or self.line("hash-object", "-t", "tree", os.devnull)
+        tree = tree or self.empty_tree()
         options = ("--cached", "--raw", "-z", "--no-renames", "--no-abbrev")
         fields = git.names(self.run("diff-index", *options, tree, "--", *pathspecs))
         sides = zip((about[1:].split() for about in fields[::2]), fields[1::2], strict=True)

@@ -8,8 +8,7 @@ from functools import cache
 from bouncer.core import git
 from bouncer.core.losses import Fate, Item, Standing
 from bouncer.core.losses.repository import literally
-from bouncer.core.losses.survey import Survey
-from bouncer.core.policy.disposable import is_regenerable
+from bouncer.core.losses.survey import Survey, is_regenerable
 from bouncer.core.policy.paths import Place
 from bouncer.core.policy.sensitive import is_secret, is_secret_name
 

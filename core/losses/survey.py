@@ -1,7 +1,9 @@
 """Fills an inventory from the disk, within limits on time and entries."""
 
+import fnmatch
 import glob
 import os
+import re
 import stat
 import time
 from collections.abc import Iterator
@@ -12,11 +14,13 @@ from bouncer.core.effects import Act, Effect
 from bouncer.core.losses import ABSENT, Fate, Inventory, Item, RepositoryLoss, Standing
 from bouncer.core.losses.repository import Reader
 from bouncer.core.observe.links import Links
-from bouncer.core.policy.disposable import is_regenerable
+from bouncer.core.policy.disposable import REGENERABLE
 
 MAX_ENTRIES = 50_000
 _WALKING_SHARE = 0.6
 """Of the time. The rest is kept for asking git about what was found."""
+
+is_regenerable = re.compile("|".join(map(fnmatch.translate, REGENERABLE))).match
 
 
 class OverLimit(Exception):

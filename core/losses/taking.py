@@ -87,7 +87,9 @@ def _survey_step(survey: Survey, call: Call, step: Step) -> None:
             inventory.beyond.append("what is on another machine or in a container")
         return
     if command and acts & SERVICES.keys():
-        inventory.targets.append(target_of(command, call.environment) or "a target that is not known")
+        inventory.targets.append(
+            target_of(command, call.environment) or "a target that is not known"
+        )
     if command and acts & {*DISCARDS, *_PUSHES}:
         git = parse_git(command)
         if not (git and (root := root_of(git))):

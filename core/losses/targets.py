@@ -132,7 +132,9 @@ def _kubernetes(setting: _Setting) -> _Facts:
 
 def _listed(kubeconfig: str, kind: str, name: str) -> str:
     """The entry of that name, in the block style that kubectl writes."""
-    for entry in re.split(r"(?m)^ {0,4}- (?=cluster:|context:|name: \S+\n +(?:cluster|context|user):)", kubeconfig):
+    for entry in re.split(
+        r"(?m)^ {0,4}- (?=cluster:|context:|name: \S+\n +(?:cluster|context|user):)", kubeconfig
+    ):
         names = [each.strip("\"'") for each in re.findall(r"(?m)^ *name: *(\S+)", entry)]
         if name in names and re.search(rf"(?m)^ *{kind}: *$", entry):
             return entry

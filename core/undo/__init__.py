@@ -1,1 +1,1 @@
-"""What a call would destroy, and how to bring it back."""
+"""Snapshots of what calls destroy, and the way back to them."""

@@ -1,0 +1,12 @@
+"""Asking at the terminal before a command changes something."""
+
+import click
+
+
+def is_confirmed(question: str) -> bool:
+    """The end of input, or Ctrl-C, is a no."""
+    try:
+        return click.confirm(question)
+    except click.Abort:
+        click.echo()
+        return False

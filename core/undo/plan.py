@@ -1,0 +1,96 @@
+"""How much of an inventory fits in a snapshot. The promise and the saving both follow this."""
+
+import os
+import shutil
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from bouncer.core.losses import Fate, Inventory, Item, RepositoryLoss, Standing
+from bouncer.core.losses.standing import is_sensitive
+from bouncer.core.undo.settings import MB, UndoSettings
+from bouncer.core.undo.words import counted, first_few
+
+_MOST_PRECIOUS_FIRST = (Standing.UNIQUE, Standing.IGNORED, Standing.COMMITTED)
+
+
+class Coverage(IntEnum):
+    NONE = 0
+    PARTLY = 1
+    FULL = 2
+
+
+@dataclass
+class Scope:
+    """What to save."""
+
+    paths: dict[str, str | None] = field(default_factory=dict)
+    """Each with the id of the content that is about to take its place, if that is known."""
+    repositories: list[RepositoryLoss] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.paths or self.repositories)
+
+
+@dataclass(frozen=True)
+class Plan:
+    scope: Scope
+    coverage: Coverage
+    reasons: list[str]
+    """What is left out, and why."""
+
+
+def plan(inventory: Inventory, settings: UndoSettings) -> Plan:
+    if not settings.enabled:
+        return Plan(Scope(), Coverage.NONE, ["undo.enabled is false"])
+    if not shutil.which("git"):
+        return Plan(Scope(), Coverage.NONE, ["snapshots need git, which is not installed"])
+    scope, reasons = _within_limits(inventory, settings)
+    reasons += inventory.gaps
+    if inventory.beyond:
+        reasons.append(f"no snapshot holds {first_few([*dict.fromkeys(inventory.beyond)])}")
+    coverage = Coverage.PARTLY if reasons else Coverage.FULL
+    if inventory.build_folders or any(
+        item.standing is Standing.BUILD_OUTPUT for item in inventory.lost_files
+    ):
+        reasons.append("ignored build output is not saved")
+    saves_files = any(item.path in scope.paths for item in inventory.lost_files)
+    if reasons and not (saves_files or scope.repositories):
+        return Plan(Scope(), Coverage.NONE, reasons)
+    return Plan(scope, coverage, reasons)
+
+
+def _within_limits(inventory: Inventory, settings: UndoSettings) -> tuple[Scope, list[str]]:
+    limit = min(settings.max_call_mb, settings.max_total_mb)
+    too_much = f"would pass the limit of {limit:g} MB"
+    scope, room, reasons = Scope(), limit * MB, []
+    for loss in inventory.repositories.values():
+        if loss.size > room:
+            reasons.append(f"its commits and staged changes {too_much}")
+        elif loss.entries or loss.refs:
+            scope.repositories.append(loss)
+            room -= loss.size
+    left_out: Counter[str] = Counter()
+    items = (item for item in inventory.items.values() if item.standing in _MOST_PRECIOUS_FIRST)
+    for item in sorted(items, key=_precedence):
+        if why := _objection(item, settings) or (too_much if item.size > room else ""):
+            left_out[why] += 1
+        else:
+            scope.paths[item.path] = item.after
+            room -= item.size
+    if not scope.repositories and all(i.fate is Fate.DISTURBED for i in inventory.items.values()):
+        scope.paths.clear()
+    return scope, reasons + [f"{counted(number, 'file')} {why}" for why, number in left_out.items()]
+
+
+def _precedence(item: Item) -> tuple[int, int]:
+    return _MOST_PRECIOUS_FIRST.index(item.standing), item.size
+
+
+def _objection(item: Item, settings: UndoSettings) -> str:
+    is_bulky = item.standing is Standing.IGNORED and item.size > settings.max_ignored_mb * MB
+    if is_bulky and not is_sensitive(item.path):
+        return f"that git ignores would each take over {settings.max_ignored_mb:g} MB"
+    if item.size and not (os.access(item.path, os.R_OK) or os.path.islink(item.path)):
+        return "cannot be read"
+    return ""

@@ -1,0 +1,225 @@
+"""An inventory in words: for the person, for `explain --preview` and, as counts, for the judge."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from bouncer.core.calls import Call
+from bouncer.core.effects import Step
+from bouncer.core.losses import STASH, Commit, Fate, Inventory, Item, Ref, RemoteLoss, Standing
+from bouncer.core.losses.repository import MAX_COMMITS
+from bouncer.core.losses.taking import take_inventory
+from bouncer.core.undo.plan import Coverage, Plan, plan
+from bouncer.core.undo.settings import UndoSettings
+from bouncer.core.undo.words import counted, first_few, relative, size_of
+
+SECONDS = 3
+_LISTED_COMMITS = 3
+_MAX_JSON_NAMES = 1000
+_PROMISES = {
+    Coverage.FULL: "can be undone",
+    Coverage.PARTLY: "can be partly undone",
+    Coverage.NONE: "cannot be undone",
+}
+
+
+def preview(call: Call, steps: Sequence[Step], settings: UndoSettings) -> "Preview":
+    """This blocks for up to a few seconds, so call it off the loop."""
+    made = Preview.of(take_inventory(call, steps, SECONDS), call, settings)
+    made.lines()  # the sums are cached, and must not be left for the loop to do
+    return made
+
+
+@dataclass(frozen=True)
+class Preview:
+    inventory: Inventory
+    plan: Plan
+    folder: str
+    """Names are given from here."""
+
+    @classmethod
+    def of(cls, inventory: Inventory, call: Call, settings: UndoSettings) -> "Preview":
+        return cls(inventory, plan(inventory, settings), os.path.realpath(call.cwd))
+
+    def lines(self) -> list[str]:
+        """None for a call that has nothing to do with destroying."""
+        return list(filter(None, [self.headline, *self.details, self.promise]))
+
+    @cached_property
+    def headline(self) -> str:
+        inventory = self.inventory
+        parts = [*self._local_losses(), *map(_remote_loss, inventory.remotes)]
+        parts += [f"hits {target}" for target in dict.fromkeys(inventory.targets)]
+        if not parts and (inventory.gaps or inventory.beyond):
+            parts = ["what it would destroy is unknown"]
+        elif not parts and inventory.is_examined:
+            parts = ["destroys nothing that is there now"]
+        return _sentence("; ".join(parts))
+
+    @cached_property
+    def details(self) -> list[str]:
+        return [_sentence(line) for line in self._details()]
+
+    @property
+    def promise(self) -> str:
+        if not (self.headline and (self.plan.scope or self.plan.reasons)):
+            return ""
+        why = "; ".join(self.plan.reasons) or "a snapshot is taken before it runs"
+        return _sentence(f"{_PROMISES[self.plan.coverage]}: {why}")
+
+    @cached_property
+    def unique(self) -> list[str]:
+        """The paths that hold work which git cannot restore, in a file or in the index."""
+        paths = {item.path for item in self._files if item.standing is Standing.UNIQUE}
+        return sorted(paths | self._staged, key=lambda path: ("/.git/" in path, path))
+
+    @property
+    def is_grave(self) -> bool:
+        remote = any(loss.commits for loss in self.inventory.remotes)
+        return bool(self.unique or self._commits or self._stashes or remote)
+
+    def counts(self) -> dict[str, int]:
+        return {
+            "files": len(self._files),
+            "bytes": sum(item.size for item in self._files),
+            "committed": len(self._committed),
+            "ignored": len(self._ignored),
+            "unrecoverable": len(self.unique),
+            "commits": len(self._commits),
+            "stashes": len(self._stashes),
+            "remote_commits": sum(len(loss.commits) for loss in self.inventory.remotes),
+        }
+
+    def for_judge(self) -> str:
+        """Numbers only, since a name could carry a secret or an instruction."""
+        if not self.headline:
+            return ""
+        counts = self.counts()
+        is_unknown = self.inventory.gaps or self.inventory.is_cut_short or self.inventory.targets
+        return (
+            "Would destroy {files} files ({bytes} bytes): {committed} committed, {ignored} ignored"
+            " by git, {unrecoverable} not recoverable from git; {commits} local commits, {stashes}"
+            " stashes, {remote_commits} commits on a remote.".format_map(counts)
+            + (" More may be lost than could be counted." if is_unknown else "")
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        inventory = self.inventory
+        return {
+            "headline": self.headline,
+            "details": self.details,
+            **self.counts(),
+            "unrecoverable_files": self._names(self.unique[:_MAX_JSON_NAMES]),
+            "targets": inventory.targets,
+            "partial": bool(inventory.gaps) or inventory.is_cut_short,
+            "undo": _PROMISES[self.plan.coverage] if self.promise else None,
+            "undo_reasons": self.plan.reasons,
+        }
+
+    def _local_losses(self) -> Iterator[str]:
+        if self._files:
+            yield self._file_loss()
+        elif folders := [i for i in self.inventory.items.values() if i.fate is Fate.DELETED]:
+            yield f"deletes {counted(len(folders), 'empty folder')}"
+        if self._staged and not self._files:
+            yield f"discards staged changes to {counted(len(self._staged), 'file')}"
+        if deleted := [_short(r) for r in self._refs if r.after == "" and r.name != STASH]:
+            yield f"deletes {first_few(deleted)}"
+        if self._commits:
+            yield f"leaves {_commits(self._commits)} on no branch"
+        if self._stashes:
+            yield f"drops {counted(len(self._stashes), 'stash', 'stashes')}"
+
+    def _file_loss(self) -> str:
+        fates = [item.fate for item in self._files]
+        bound = "up to " if self.inventory.is_overstated else ""
+        bound = "at least " if self.inventory.is_cut_short else bound
+        acts = " and ".join(
+            f"{verb} {bound}{counted(fates.count(fate), 'file')}"
+            for verb, fate in (("deletes", Fate.DELETED), ("overwrites", Fate.OVERWRITTEN))
+            if fate in fates
+        )
+        if number := len(self.unique):
+            stake = f"{number:,} hold{'s' if number == 1 else ''} work that git cannot restore"
+        elif self._ignored:
+            stake = f"git ignores {f'{len(self._ignored):,}' if self._committed else 'all'} of them"
+        else:
+            stake = "all committed"
+        return f"{acts} ({size_of(sum(item.size for item in self._files))}); {stake}"
+
+    def _details(self) -> Iterator[str]:
+        if self.unique:
+            yield f"not recoverable from git: {first_few(self._names(self.unique), 5)}"
+        unique = [item for item in self._files if item.standing is Standing.UNIQUE]
+        kinds = {"committed": self._committed, "ignored": self._ignored, "not recoverable": unique}
+        if self._committed or self._ignored:
+            yield ", ".join(
+                f"{len(items):,} {kind} ({size_of(sum(item.size for item in items))})"
+                for kind, items in kinds.items()
+                if items
+            )
+        if self._staged:
+            yield f"staged changes: {first_few(self._names(sorted(self._staged)))}"
+        yield from (f"stash: {stash.message}" for stash in self._stashes[:_LISTED_COMMITS])
+        for commits in (self._commits, *(loss.commits for loss in self.inventory.remotes)):
+            for commit in commits[:_LISTED_COMMITS]:
+                yield f"commit {commit.id} by {commit.author}: {commit.subject}"
+        gaps = (
+            self.inventory.gaps or ["counting stopped at its limit"][: self.inventory.is_cut_short]
+        )
+        if gaps:
+            yield f"this preview is partial: {first_few(gaps)}"
+
+    def _names(self, paths: Sequence[str]) -> list[str]:
+        return [relative(path, self.folder) for path in paths]
+
+    @cached_property
+    def _files(self) -> list[Item]:
+        return self.inventory.lost_files
+
+    @cached_property
+    def _committed(self) -> list[Item]:
+        return [item for item in self._files if item.standing is Standing.COMMITTED]
+
+    @cached_property
+    def _ignored(self) -> list[Item]:
+        return [i for i in self._files if i.standing in (Standing.IGNORED, Standing.BUILD_OUTPUT)]
+
+    @cached_property
+    def _staged(self) -> set[str]:
+        losses = self.inventory.repositories.values()
+        return {os.path.join(loss.root, name) for loss in losses for name in loss.staged}
+
+    @property
+    def _refs(self) -> list[Ref]:
+        return [ref for loss in self.inventory.repositories.values() for ref in loss.refs]
+
+    @property
+    def _stashes(self) -> list[Ref]:
+        return [ref for ref in self._refs if ref.name == STASH]
+
+    @property
+    def _commits(self) -> list[Commit]:
+        return [c for loss in self.inventory.repositories.values() for c in loss.commits]
+
+
+def _remote_loss(loss: RemoteLoss) -> str:
+    authors = first_few([*dict.fromkeys(commit.author for commit in loss.commits)])
+    lost = f"{_commits(loss.commits)} by {authors}" if loss.commits else "no commit"
+    if loss.is_deleted:
+        return f"deletes {loss.branch}, and the remote loses {lost}, as of the last fetch"
+    return f"removes {lost} from {loss.branch}, as of the last fetch"
+
+
+def _commits(commits: Sequence[Commit]) -> str:
+    return ("at least " if len(commits) >= MAX_COMMITS else "") + counted(len(commits), "commit")
+
+
+def _short(ref: Ref) -> str:
+    return ref.name.replace("refs/heads/", "branch ", 1).replace("refs/tags/", "tag ", 1)
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]

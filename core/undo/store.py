@@ -1,0 +1,226 @@
+"""Snapshots in a private, bare git repository.
+
+Each is a commit under `refs/snapshots/`, whose message describes it and whose tree holds a manifest
+and blobs. Bytes go in through `fast-import` and out through `cat-file`, so no filter or attribute
+sees them. The ref is written last, so a snapshot is either whole or not there.
+"""
+
+import fcntl
+import io
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import IO
+
+from bouncer.core.errors import Problem
+from bouncer.core.folders import Folders
+from bouncer.core.losses.repository import as_lines, blob_hash
+from bouncer.core.undo.settings import MB, UndoSettings
+from bouncer.core.undo.snapshot import Manifest, Snapshot
+
+_FORMAT = "v1.git"
+_REFS = "refs/snapshots/"
+_CHUNK = 1 << 20
+_MAX_PACKS = 40
+_PATIENCE = 600
+_AFTER_TRIMMING = 0.8
+"""Of the size limit, so that the next snapshot does not set off another repack."""
+# Compression and deltas would cost more time than a call can wait. Small imports stay packs too,
+# since fast-import looks for duplicates only in packs.
+_SETTINGS = (
+    *("core.compression=0", "core.bigFileThreshold=1m", "pack.depth=0", "pack.window=0"),
+    *("fastimport.unpackLimit=0", "repack.writeBitmaps=false", "gc.auto=0"),
+)
+
+Copy = Callable[[str, IO[bytes]], None]
+"""Writes the blob with that id to a file."""
+
+
+class StoreFailed(Problem):
+    pass
+
+
+class Writer:
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self._marks: dict[str, int] = {}
+        self._count = self._size = 0
+
+    def add(self, source: IO[bytes], size: int) -> str:
+        """The id of the blob that holds the next `size` bytes."""
+        self._count += 1
+        self._stream.write(b"blob\nmark :%d\ndata %d\n" % (self._count, size))
+        digest = blob_hash(size)
+        for chunk in _chunks(source, size):
+            digest.update(chunk)
+            self._stream.write(chunk)
+        self._marks[digest.hexdigest()] = self._count
+        self._size += size
+        return digest.hexdigest()
+
+    def add_bytes(self, content: bytes) -> str:
+        return self.add(io.BytesIO(content), len(content))
+
+    def commit(self, snapshot: Snapshot, manifest: Manifest) -> Snapshot:
+        listing = self.add_bytes(manifest.encode())
+        snapshot = replace(snapshot, size=self._size)
+        message = json.dumps(asdict(snapshot))
+        rows = [
+            f"commit {_REFS}{snapshot.id}",
+            f"committer bouncer <> {int(snapshot.time)} +0000",
+            f"data {len(message)}\n{message}",
+            f"M 644 :{self._marks.pop(listing)} manifest.json",
+            *(f"M 644 :{mark} {blob[:2]}/{blob[2:]}" for blob, mark in self._marks.items()),
+            "done",
+        ]
+        self._stream.write(as_lines(rows))
+        return snapshot
+
+
+class Store:
+    def __init__(self, folders: Folders) -> None:
+        self.path = folders.data / "undo" / _FORMAT
+
+    def snapshots(self) -> list[Snapshot]:
+        """Newest first."""
+        if not self.path.exists():
+            return []
+        rows = self._run("for-each-ref", "--format=%(contents)", _REFS).splitlines()
+        return sorted((Snapshot(**json.loads(row)) for row in rows if row), key=lambda s: -s.time)
+
+    def manifest(self, snapshot: Snapshot) -> Manifest:
+        return Manifest.decode(self._run("cat-file", "blob", f"{_REFS}{snapshot.id}:manifest.json"))
+
+    @contextmanager
+    def writing(self, seconds: float = _PATIENCE) -> Iterator[Writer]:
+        self._create()
+        importing = ("fast-import", "--quiet", "--done", "--force")
+        with self._locked(fcntl.LOCK_SH), self._git(*importing, seconds=seconds) as (stdin, _):
+            yield Writer(stdin)
+
+    @contextmanager
+    def reading(self) -> Iterator[Copy]:
+        with self._locked(fcntl.LOCK_SH), self._git("cat-file", "--batch") as (stdin, stdout):
+
+            def copy(blob: str, target: IO[bytes]) -> None:
+                stdin.write(as_lines([blob]))
+                stdin.flush()
+                size = stdout.readline().rpartition(b" ")[2].strip()
+                if not size.isdigit():
+                    raise StoreFailed(f"the snapshot store has lost object {blob}")
+                target.writelines(_chunks(stdout, int(size)))
+                stdout.read(1)
+
+            yield copy
+
+    def tidy(self, settings: UndoSettings) -> None:
+        """Keep to the limits on age and size. For size, the newest snapshot never goes."""
+        if not self.path.exists():
+            return
+        with self._locked(fcntl.LOCK_EX):
+            self._remove_wreckage()
+        kept, oldest = self.snapshots(), time.time() - settings.keep_days * 86_400
+        if expired := [snapshot for snapshot in kept if snapshot.time < oldest]:
+            self._remove(expired)
+            del kept[-len(expired) :]
+        while len(kept) > 1 and (size := self.size()) > settings.max_total_mb * MB:
+            surplus = []
+            while len(kept) > 1 and size > settings.max_total_mb * MB * _AFTER_TRIMMING:
+                surplus.append(kept.pop())
+                size -= surplus[-1].size
+            self._remove(surplus)
+        if len(list(self.path.glob("objects/pack/*.pack"))) > _MAX_PACKS:
+            self._run("repack", "--geometric=2", "-dnq")
+
+    def size(self) -> int:
+        return sum(path.stat().st_size for path in self.path.glob("objects/*/*"))
+
+    def _remove(self, snapshots: list[Snapshot]) -> None:
+        """Only `prune` destroys objects, so only it must wait for a snapshot that may use them."""
+        self._run(
+            "update-ref", "--stdin", stdin=as_lines(f"delete {_REFS}{s.id}" for s in snapshots)
+        )
+        self._run("repack", "-Adnq")
+        with self._locked(fcntl.LOCK_EX):
+            self._run("prune", "--expire=now")
+
+    def _remove_wreckage(self) -> None:
+        """What a save leaves when it is killed, or runs out of space."""
+        leftovers = ("objects/pack/tmp_*", "objects/pack/*.keep", "objects/pack/.tmp-*")
+        for pattern in (*leftovers, "fast_import_crash_*", "*.lock", f"{_REFS}*.lock"):
+            for path in self.path.glob(pattern):
+                path.unlink(missing_ok=True)
+
+    def _create(self) -> None:
+        if self.path.exists():
+            return
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = Path(tempfile.mkdtemp(dir=self.path.parent))
+        try:
+            self._run(
+                "init", "--quiet", "--bare", "--template=", "--object-format=sha1", str(draft)
+            )
+            with suppress(OSError):  # another save got there first
+                draft.rename(self.path)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    @contextmanager
+    def _locked(self, kind: int) -> Iterator[None]:
+        descriptor = os.open(self.path, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, kind)
+            yield
+        finally:
+            os.close(descriptor)
+
+    def _run(self, *args: str, stdin: bytes = b"") -> bytes:
+        with self._git(*args) as (to_git, from_git):
+            to_git.write(stdin)
+            to_git.close()
+            return from_git.read()
+
+    @contextmanager
+    def _git(self, *args: str, seconds: float = _PATIENCE) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """Its input and output. None of the user's config or variables reach it."""
+        variables = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
+        variables |= {} if args[0] == "init" else {"GIT_DIR": str(self.path)}
+        argv = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
+        pipe, started = subprocess.PIPE, time.monotonic()
+        process = subprocess.Popen(
+            argv, stdin=pipe, stdout=pipe, stderr=pipe, env=variables, cwd="/", umask=0o077
+        )
+        assert process.stdin and process.stdout and process.stderr
+        watchdog = threading.Timer(seconds, process.kill)
+        watchdog.start()
+        try:
+            with suppress(BrokenPipeError), process.stdin:  # git has died, and says why below
+                yield process.stdin, process.stdout
+        finally:
+            process.stdout.close()
+            with process.stderr:
+                complaint = process.stderr.read().decode(errors="replace")
+            process.wait()
+            watchdog.cancel()
+        if process.returncode:
+            is_late = time.monotonic() - started >= seconds
+            cause = complaint.strip().partition("\n")[0] or f"status {process.returncode}"
+            raise StoreFailed(
+                f"git {args[0]} {'ran out of time' if is_late else f'failed: {cause}'}"
+            )
+
+
+def _chunks(source: IO[bytes], size: int) -> Iterator[bytes]:
+    while size:
+        if not (chunk := source.read(min(size, _CHUNK))):
+            raise StoreFailed("a file ended early while it was being copied")
+        size -= len(chunk)
+        yield chunk
