@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.widgets import Input
 
 from bouncer.console.keys import key
+from bouncer.console.screens.dialogs import LineDialog
 from bouncer.console.text import one_line, short_path
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows
@@ -46,12 +46,9 @@ class TermsView(View):
     def __init__(self) -> None:
         super().__init__()
         self._rows = Rows[_Row]("Confidential terms", empty="None yet. Press n to block one.")
-        self._input = Input(placeholder="A term to block")
-        self._input.display = False
 
     def body(self) -> ComposeResult:
         yield self._rows
-        yield self._input
 
     @property
     def tick(self) -> float:
@@ -74,18 +71,16 @@ class TermsView(View):
         return {_Row(e.term, store): _line(e.term, e.standing, store) for e, store in found}
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action in (*_ON_A_TERM, "new") and self._input.display:
-            return False
         return action not in _ON_A_TERM or self._rows.selected is not None
 
     def action_block(self) -> None:
         self._change(lambda term, store: store.put(term, Standing.BLOCKED))
 
     def action_allow(self) -> None:
-        self._change(lambda term, store: store.put(term, Standing.ALLOWED))
+        self.approve(lambda: self._change(lambda term, store: store.put(term, Standing.ALLOWED)))
 
     def action_forget(self) -> None:
-        self._change(lambda term, store: store.remove(term))
+        self.approve(lambda: self._change(lambda term, store: store.remove(term)))
 
     def action_block_everywhere(self) -> None:
         def move(term: str, store: Store) -> None:
@@ -99,34 +94,16 @@ class TermsView(View):
         if row := self._rows.selected:
             self.attempt(asyncio.to_thread(change, *row))
 
-    def action_new(self) -> None:
-        store = self._nearest_store()
-        self._input.border_title = Content(f"Block in {_place(store)}")
-        self._input.display = True
-        self.set_focus(self._input)
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        if event.value.strip():
-            self.attempt(
-                asyncio.to_thread(self._nearest_store().put, event.value, Standing.BLOCKED)
-            )
-        self._close_input()
-
-    async def action_back(self) -> None:
-        if self._input.display:
-            self._close_input()
-        else:
-            await super().action_back()
-
-    def _close_input(self) -> None:
-        self._input.clear()
-        self._input.display = False
-        self.set_focus(self._rows)
-        self.start_wait()
-
-    def _nearest_store(self) -> Store:
+    async def action_new(self) -> None:
         live = self.gate.sessions.get(self.session)
-        return stores_for(live.cwd if live else os.getcwd(), self.gate.folders)[-1]
+        store = stores_for(live.cwd if live else os.getcwd(), self.gate.folders)[-1]
+
+        def block(term: str) -> None:
+            if term:
+                self.attempt(asyncio.to_thread(store.put, term, Standing.BLOCKED))
+
+        dialog = LineDialog("Block a term", f"In {_place(store)}", "The term", block)
+        await self.app.push_screen(dialog)
 
 
 def _place(store: Store) -> str:

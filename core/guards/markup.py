@@ -5,7 +5,10 @@ from bisect import bisect_right
 from collections.abc import Iterable
 
 # A longer run of tildes underlines a heading in reStructuredText.
-_FENCES = (re.compile(r"(````*+)([^`\n]*+)(?!`)"), re.compile(r"(~~~~*+)(?<!~{5})([^\n]*+)"))
+_FENCES = (
+    re.compile(r"(```(?<!`{4})`*+)([^`\n]*+)(?!`)"),
+    re.compile(r"(~~~(?<!~{4})~?+)(?!~)([^\n]*+)"),
+)
 _CODE_SPAN = re.compile(r"`(?:`[^\n]{1,400}?``|[^`\n]++(?:\n[^`\n]++)?`)")
 _QUOTATION = re.compile(r'["\u201c][^"\u201c\u201d\n]++(?:\n[^"\u201c\u201d\n]++){0,2}["\u201d]')
 

@@ -19,13 +19,13 @@ async def test_the_person_answers_a_proposal_and_keeps_the_terms(opened, world):
         await person.press("B")
         await person.until(lambda: standings(world) == [("global", "[b]Zorblax", "block")])
         await person.sees("every repository with a remote")
-        await person.until(person.app.screen.guard.is_open)
-        await person.press("x")
+        await person.approves("x")
         await person.sees("None yet")
-        await person.press("n", *"abx", "enter")
+        await person.press("n", *"abx")
+        await person.sees("abx")
+        await person.press("enter")
         await person.sees("blocked   abx")
-        await person.until(person.app.screen.guard.is_open)
-        await person.press("a")
+        await person.approves("a")
         await person.until(lambda: standings(world) == [("repository", "abx", "allow")])
 
 

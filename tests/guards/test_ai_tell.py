@@ -77,6 +77,11 @@ def test_the_shells_quotes_hide_nothing(trial, line):
     assert trial.shell(line)
 
 
+@pytest.mark.parametrize("mark", ["~", "`", '"', "not a "])
+def test_a_very_long_run_of_marks_hides_nothing(trial, mark):
+    assert trial.write("a.md", f"a {mark * 100_000} `\n\nWe delve in.")
+
+
 def test_a_shape_blocks_twice_and_the_others_go_on(trial):
     trial.memory = {"ai-tell": {"a stock word": 2, "announcing importance": 1}}
     reason = told(trial.write("a.md", "It is worth noting that we delve."))
