@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from bouncer.core.calls import UNKNOWN, Level, Match, Span
+from bouncer.core.calls import UNKNOWN, Call, Level, Match, Span
 from bouncer.core.effects.git import parse_git
 from bouncer.core.guards.case import Case, Finding
 from bouncer.core.guards.places import is_in_git_folder
@@ -81,6 +81,7 @@ _GH_READS = frozenset(
     {"list", "ls", "view", "status", "diff", "checks", "get", "watch", "download", "clone"}
     | {"token", "verify", "verify-asset", "item-list", "field-list", "gitignore", "license"}
 )
+_SENT_TO_BACKGROUND = re.compile(r"[ \t)};]*&(?![&>])")
 _MUTATION = re.compile(rf"\bmutation\b|^query=[@{UNKNOWN}]")
 
 
@@ -95,8 +96,7 @@ def check(case: Case) -> Finding:
     ]:
         if is_in_git_folder(path) or is_in_git_folder(case.real_paths.get(path, "")):
             found[path, command_span] = "It writes into a `.git` folder."
-    is_background = case.call.is_background
-    return Finding([_match(*where, summary, is_background) for where, summary in found.items()])
+    return Finding([_match(*where, summary, case.call) for where, summary in found.items()])
 
 
 def may_be_alias(subcommand: str) -> bool:
@@ -104,8 +104,8 @@ def may_be_alias(subcommand: str) -> bool:
     return subcommand not in _GIT and subcommand not in _EVERYDAY
 
 
-def _match(source: str, span: Span | None, summary: str, is_background: bool) -> Match:
-    if not is_background:
+def _match(source: str, span: Span | None, summary: str, call: Call) -> Match:
+    if not (call.is_background or (span and _SENT_TO_BACKGROUND.match(call.command, span.end))):
         return Match(NAME, Level.ASK, summary, source, span, firm=True, origin="guard")
     advice = "The user approves each such command, so run it in the foreground."
     summary += " It may not run in a background job."

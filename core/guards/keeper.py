@@ -130,7 +130,7 @@ class Guards:
                 standing = await asyncio.to_thread(term_store.propose, term, folder, self._folders)
                 if standing is Standing.PROPOSED:
                     self.proposed_in.add(folder)
-                    self._desk.announce(f"The agent asks whether {term} is confidential. Press T.")
+                    self._desk.announce("An agent has proposed a term. Answer it under Terms (T).")
 
 
 def _may_persist(call: Call) -> bool:

@@ -10,7 +10,7 @@ async def test_the_person_answers_a_proposal_and_keeps_the_terms(opened, world):
     world.commit({"a": ""})
     async with opened() as person:
         await person.reply(world.bash("bouncer terms ask '[b]Zorblax'"))
-        await person.sees("[b]Zorblax is confidential")
+        await person.sees("proposed a term")
         await person.press("T")
         await person.sees("? proposed  [b]Zorblax")
         await person.press("b")

@@ -59,6 +59,8 @@ def test_file_tools_may_not_write_into_git_unasked(trial, world):
 
 def test_a_background_job_is_blocked(trial):
     assert [match.level for match in trial.shell("git push", is_background=True)] == [Level.DENY]
+    assert [match.level for match in trial.shell("(nohup git push > out 2>&1) &")] == [Level.DENY]
+    assert [match.level for match in trial.shell("git push &> out && ls")] == [Level.ASK]
 
 
 def test_neither_the_switch_nor_yolo_lifts_it(trial, world):
