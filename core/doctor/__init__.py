@@ -1,0 +1,1 @@
+"""`bouncer doctor`: checks of the deployment, not of the source."""
