@@ -16,11 +16,14 @@ class Shape(NamedTuple):
     name: str
     fix: str
     patterns: tuple[re.Pattern[str], ...]
+    follows_denial: bool
+    """Its patterns go on from a "not" or an "isn't"."""
 
 
-def _shape(name: str, fix: str, *patterns: str) -> Shape:
+def _shape(name: str, fix: str, *patterns: str, follows_denial: bool = False) -> Shape:
     """Patterns are in lower case. Each starts with a literal, which `re` finds fastest."""
-    return Shape(name, fix, tuple(re.compile(p.replace(" ", r"\s++")) for p in patterns))
+    compiled = tuple(re.compile(pattern.replace(" ", r"\s++")) for pattern in patterns)
+    return Shape(name, fix, compiled, follows_denial)
 
 
 # Part of one sentence, which may be wrapped, but not over a blank line or into a list.
@@ -28,33 +31,31 @@ _CLAUSE = r"(?:[^.!?;:|\n]|\.(?=\w)|\n(?![\n*#>|-])){1,100}?"
 _JOIN = r"(?:[,;:]|[^\S\n]*+(?:\u2014|\u2013|--|-(?=\s)))\s*+"
 _ONLY = r"(?:just|merely|simply)"
 _IT_IS = r"(?:it|this|that|they)(?:'s|'re| is| are| was| were)"
-_NOT = (r"n't(?:(?<=isn't)|(?<=asn't)|(?<=ren't)|(?<=esn't))", r"not(?<!\wnot)")
+_ABOUT = rf" (?:{_ONLY} |really |only )?about {_CLAUSE}"
+_DENIALS = (re.compile(r"not(?<!\wnot)"), re.compile(r"'t(?<=isn't|asn't|ren't|esn't)"))
 
 SHAPES = (
     _shape(
         "not just X, but Y",
         "Say what it is, and leave out what it is more than.",
-        *(rf"{no} {_ONLY} {_CLAUSE}(?:{_JOIN}| )but\b" for no in _NOT),
-        rf"not(?<!\wnot) only {_CLAUSE}(?:{_JOIN}| )but also\b",
-        *(rf"{no} {_ONLY} (?:an?|the) {_CLAUSE}{_JOIN}{_IT_IS} (?:an?|the)\b" for no in _NOT),
+        rf" {_ONLY} {_CLAUSE}(?:{_JOIN}| )but\b",
+        rf" only {_CLAUSE}(?:{_JOIN}| )but also\b",
+        rf" {_ONLY} (?:an?|the) {_CLAUSE}{_JOIN}{_IT_IS} (?:an?|the)\b",
+        follows_denial=True,
     ),
     _shape(
         "isn't about X, it's about Y",
         "State Y, and drop the X that nobody claimed.",
-        *(
-            rf"{no} (?:{_ONLY} |really |only )?about {_CLAUSE}{_JOIN}{_IT_IS} about\b"
-            for no in _NOT
-        ),
+        rf"{_ABOUT}{_JOIN}{_IT_IS} about\b",
+        follows_denial=True,
     ),
     _shape(
         "a contrast split over two sentences",
         "Keep the second sentence, and cut the denial before it.",
-        *(
-            rf"{no} (?:(?:{_ONLY} |really |only )?about {_CLAUSE}\. {_IT_IS} about"
-            rf"|(?:{_ONLY} )?an? (?:[\w-]++\s*+){{1,4}}\. (?:it's|they're|it is) an?"
-            rf"|{_ONLY} {_CLAUSE}\. (?:it's|they're))\b"
-            for no in _NOT
-        ),
+        rf"{_ABOUT}\. {_IT_IS} about\b",
+        rf" (?:{_ONLY} )?an? (?:[\w-]++\s*+){{1,4}}\. (?:it's|they're|it is) an?\b",
+        rf" {_ONLY} {_CLAUSE}\. (?:it's|they're)\b",
+        follows_denial=True,
     ),
     _shape(
         "No X, no Y. Just Z.",
@@ -114,13 +115,22 @@ def tells(draft: Draft, shapes: list[Shape]) -> Iterator[tuple[Shape, str]]:
     # One capital lowers to two characters, which would shift every position after it.
     text = text.replace("\u0130", "i").replace("\u2019", "'").lower()
     quoted = markup.Quoted(text)
+    denials = [denial for pattern in _DENIALS for denial in pattern.finditer(text)]
     for shape in shapes:
-        spans = (found.span() for pattern in shape.patterns for found in pattern.finditer(text))
-        for start, end in draft.added(spans):
+        for start, end in draft.added(_spans(shape, text, denials)):
             if not (start in quoted or end - 1 in quoted or _is_a_name(draft.text, start, end)):
                 while start and text[start - 1].isalpha():  # back to the start of "isn't"
                     start -= 1
                 yield shape, " ".join(draft.text[start:end].split())
+
+
+def _spans(shape: Shape, text: str, denials: list[re.Match[str]]) -> Iterator[tuple[int, int]]:
+    for pattern in shape.patterns:
+        if shape.follows_denial:
+            rests = ((denial, pattern.match(text, denial.end())) for denial in denials)
+            yield from ((denial.start(), rest.end()) for denial, rest in rests if rest)
+        else:
+            yield from (found.span() for found in pattern.finditer(text))
 
 
 def _is_a_name(text: str, start: int, end: int) -> bool:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 
-from bouncer.core.calls import UNKNOWN, Call, Level, Match, Span
+from bouncer.core.calls import UNKNOWN, Call, Level, Match
 from bouncer.core.effects.git import parse_git
-from bouncer.core.guards.case import Case, Finding
+from bouncer.core.guards.case import Case, Finding, block
 from bouncer.core.guards.places import is_in_git_folder
 from bouncer.core.guards.vcs import GH_API, gh_words
 from bouncer.core.shell.commands import Command, Value
@@ -81,22 +81,19 @@ _GH_READS = frozenset(
     {"list", "ls", "view", "status", "diff", "checks", "get", "watch", "download", "clone"}
     | {"token", "verify", "verify-asset", "item-list", "field-list", "gitignore", "license"}
 )
-_SENT_TO_BACKGROUND = re.compile(r"[ \t)};]*&(?![&>])")
 _MUTATION = re.compile(rf"\bmutation\b|^query=[@{UNKNOWN}]")
 
 
 def check(case: Case) -> Finding:
-    found: dict[tuple[str, Span | None], str] = {}
+    call, matches = case.call, []
     for command in case.commands:
         if name := _changes_state(command, case.aliases.get(command, ())):
-            found[command.text, command.span] = f"`{name}` changes state."
-    written = [(p, None) for c in case.call.changes for p in (c.path, c.moved_to) if p]
-    for path, command_span in written + [
-        (d.path, d.command.span) for d in case.drafts if d.command
-    ]:
+            matches.append(_match(command.text, f"`{name}` changes state.", command, call))
+    written: list[tuple[str, Command | None]] = [(change.path, None) for change in call.changes]
+    for path, writer in written + [(draft.path, draft.command) for draft in case.drafts]:
         if is_in_git_folder(path) or is_in_git_folder(case.real_paths.get(path, "")):
-            found[path, command_span] = "It writes into a `.git` folder."
-    return Finding([_match(*where, summary, case.call) for where, summary in found.items()])
+            matches.append(_match(path, "It writes into a `.git` folder.", writer, call))
+    return Finding(list(dict.fromkeys(matches)))
 
 
 def may_be_alias(subcommand: str) -> bool:
@@ -104,12 +101,12 @@ def may_be_alias(subcommand: str) -> bool:
     return subcommand not in _GIT and subcommand not in _EVERYDAY
 
 
-def _match(source: str, span: Span | None, summary: str, call: Call) -> Match:
-    if not (call.is_background or (span and _SENT_TO_BACKGROUND.match(call.command, span.end))):
-        return Match(NAME, Level.ASK, summary, source, span, firm=True, origin="guard")
-    advice = "The user approves each such command, so run it in the foreground."
-    summary += " It may not run in a background job."
-    return Match(NAME, Level.DENY, summary, source, span, True, advice=advice, origin="guard")
+def _match(source: str, summary: str, command: Command | None, call: Call) -> Match:
+    if call.is_background or (command and command.in_background):
+        advice = "The user approves each such command, so run it in the foreground."
+        return block(NAME, source, command, f"{summary} It may not run in the background.", advice)
+    span = command.span if command else None
+    return Match(NAME, Level.ASK, summary, source, span, firm=True, origin="guard")
 
 
 def _changes_state(command: Command, alias: Sequence[str]) -> str | None:
