@@ -79,6 +79,7 @@ class Dispatch:
         if not verdict.lets_run:
             return verdict
         await gate.auto.note(redacted(event, visit.hidden))
+        await gate.undo.note(event, visit.policy)
         guarded = await gate.guards.note(event, visit.policy)
         note = "\n\n".join(filter(None, [verdict.note, guarded.note]))
         return replace(verdict, note=note, footer=verdict.footer or guarded.footer)

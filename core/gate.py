@@ -1,9 +1,10 @@
 """The gate: a tool call, through the stages, in order."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from bouncer.core import calls, ruling
@@ -30,11 +31,13 @@ from bouncer.core.sessions import Sessions
 from bouncer.core.store import records
 from bouncer.core.store.log import Log
 from bouncer.core.store.records import Record
+from bouncer.core.undo.keeper import BrokenPromise, Undo
 
 T = TypeVar("T")
 
 _SMALL_PAYLOAD = 2 * 1024
 _DEADLINE_MARGIN = 5
+_EACH_TIME = {"snapshot-failed"}
 
 
 @dataclass(frozen=True)
@@ -46,11 +49,16 @@ class Visit:
     policy: Policy
     hidden: Terms
     """Confidential terms, which must reach neither the log, nor a model, nor the agent."""
+    began: float = field(default_factory=time.monotonic)
 
     @property
     def patience(self) -> float:
         """How long the agent will wait for an answer."""
-        return self.request.deadline - _DEADLINE_MARGIN
+        return self.request.deadline - _DEADLINE_MARGIN - (time.monotonic() - self.began)
+
+    @property
+    def timeout(self) -> float:
+        return min(self.policy.settings.ask_timeout, round(self.patience))
 
 
 class Gate:
@@ -67,6 +75,7 @@ class Gate:
         self.allow_once = self.followups.allow_once
         self.auto = Auto(log, desk, self.modes, self.allow_once)
         self.guards = Guards(folders, log.memory, desk)
+        self.undo = Undo(folders, desk)
         self.starts_modes = False
         """Whether a profile may start its sessions in auto mode. Never in a hook's own gate."""
 
@@ -83,14 +92,20 @@ class Gate:
             verdict = await self.followups.take_pass(call) or verdict
         if verdict.outcome is Outcome.WAITING:
             verdict = await self._ask(call, ruled, record, visit)
+        if ruled.is_safe and not verdict.approves:
+            verdict = SAFE
+        if verdict.rewritten:  # the person's edit
+            call = verdict.rewritten
+            ruled = replace(ruled, steps=(await self.rule(call, visit.policy)).steps)
+        elif verdict.lets_run:
+            verdict = replace(verdict, rewritten=ruled.rewritten)
         if verdict.lets_run:
-            verdict = SAFE if ruled.is_safe and not verdict.approves else verdict
-            verdict = replace(verdict, rewritten=verdict.rewritten or ruled.rewritten)
+            verdict = await self._with_snapshot(verdict, call, ruled, record, visit)
         verdict = await self.guards.conclude(call, ruled.review, verdict)
         verdict = await self._commit(record, verdict, visit)
         if verdict.lets_run:
-            await self.footprint.released(verdict.rewritten or call, ruled.steps)
-            await self.followups.hold_note(verdict.rewritten or call, verdict.note)
+            await self.footprint.released(call, ruled.steps)
+            await self.followups.hold_note(call, verdict.note)
         return verdict
 
     def policy_for(self, call: Call) -> Policy:
@@ -123,7 +138,9 @@ class Gate:
         self, call: Call, matches: tuple[Match, ...], steps: Sequence[Step]
     ) -> Remembered:
         rules = await self.log.allowed_rules(call)
-        by_session = {match: Decider.SESSION for match in matches if match.rule in rules}
+        by_session = {
+            match: Decider.SESSION for match in matches if match.rule in rules - _EACH_TIME
+        }
         if len(by_session) == len(matches):
             return Remembered(by_session)
         covered = self.approvals.covering(self.policy_for(call).project, call, matches, steps)
@@ -138,8 +155,8 @@ class Gate:
             return unattended
         if earlier := await self._start_waiting(record, visit):
             return earlier
-        timeout = min(policy.settings.ask_timeout, visit.patience)
-        ask = Ask(record.id, call, ruled.matches, timeout, steps=ruled.steps)
+        call = await self.undo.with_targets(call, ruled.steps, visit.caller)
+        ask = Ask(record.id, call, ruled.matches, visit.timeout, steps=ruled.steps)
         if mode is not Mode.AUTO:
             return await self.desk.wait(ask, visit.caller)
         covered = (await self._remembered(call, ruled.matches, ruled.steps)).by
@@ -151,8 +168,32 @@ class Gate:
             unattended=unattended,
             remembered=settled,
             redact=visit.hidden.redact,
+            preview=await self.undo.counts(call, ruled.steps, policy),
         )
         return by_mode(judged, ruled.matches)
+
+    async def _with_snapshot(
+        self, verdict: Verdict, call: Call, ruled: Ruling, record: Record, visit: Visit
+    ) -> Verdict:
+        """Save what the call would destroy. If that fails, the person decides again."""
+        try:
+            details = await self.undo.save(
+                record.id, call, ruled.steps, visit.policy, is_quiet=not ruled.matches
+            )
+        except BrokenPromise as broken:
+            if not self.desk.is_attended:
+                return broken.refusal
+            ask = Ask(
+                record.id, call, (broken.match, *ruled.matches), visit.timeout, steps=ruled.steps
+            )
+            again = await self._start_waiting(record, visit)
+            again = again or await self.desk.wait(ask, visit.caller)
+            rewritten = again.rewritten or verdict.rewritten
+            verdict, details = (
+                replace(again, rewritten=rewritten, note=again.note or verdict.note),
+                broken.details,
+            )
+        return replace(verdict, details={**verdict.details, **details}) if details else verdict
 
     async def mirror(self, call: Call, visit: Visit) -> Verdict:
         """The agent's own permission prompt, which only a person answers."""

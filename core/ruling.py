@@ -56,7 +56,8 @@ def rule(
         steps = _read(call, memory, may_block)
     except Unreadable as error:
         return Ruling((), (_unreadable(call.command, error),))
-    if not may_block and (observe.is_slow(steps) or guards.is_slow(call, policy)):
+    # An untrusted file's patterns may be slow on purpose.
+    if not may_block and (policy.floor or observe.is_slow(steps) or guards.is_slow(call, policy)):
         raise WouldBlock
     review = guards.review(call, steps, policy, memory, folders)
     if review.rewritten:

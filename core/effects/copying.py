@@ -78,7 +78,7 @@ def _landings(
 
 def _departures(sources: list[Value], arguments: Arguments, command: Command) -> Iterator[Effect]:
     if command.program == "mv" or arguments.has("--remove-source-files"):
-        return on_paths(Act.MOVE, sources, command)
+        return on_operands(Act.MOVE, Act.DELETE, sources, command)
     is_linking = command.program == "cp" and arguments.has("--link", "--symbolic-link")
     if command.program == "ln" or is_linking:
         return on_paths(Act.LINK_TO, sources, command)
@@ -136,9 +136,40 @@ def _zip(command: Command) -> Iterator[Effect]:
             yield from on_paths(Act.MOVE, operands[1:], command)
 
 
+_PACKER = Options("-c|--to-stdout|--stdout -t|--test -l|--list -S|--suffix= -T= -o=")
+
+
+def _pack(command: Command) -> Iterator[Effect]:
+    """gzip and its kin put their output beside the file, or else show it."""
+    arguments = _PACKER.parse(command.args)
+    act = Act.READ if arguments.has("--stdout") else Act.WRITE
+    if not arguments.has("--test", "--list"):
+        yield from on_paths(act, arguments.operands, command)
+
+
+def _container_copy(command: Command) -> Iterator[Effect]:
+    operands = Options().parse(command.args).operands
+    if len(operands) == 3 and operands[0].text == "cp":
+        for act, path in zip((Act.READ_TREE, Act.WRITE), operands[1:], strict=True):
+            yield from on_paths(act, [path] * (not _ON_ANOTHER_HOST.match(path.text)), command)
+
+
+_CLONE = Options(
+    "-b|--branch= --depth= -o|--origin= -c|--config= --filter= -j|--jobs= --reference="
+)
+
+
+def _clone(command: Command) -> Iterator[Effect]:
+    if command.args and command.args[0].text == "clone":
+        yield from on_paths(Act.WRITE, _CLONE.parse(command.args).operands[2:], command)
+
+
 TOOLS: dict[str, Tool] = {
     **dict.fromkeys(["cp", "install", "ln", "mv", "rsync", "scp"], _copy),
     **dict.fromkeys(["bsdtar", "gtar", "tar"], _tar),
     **dict.fromkeys(["7z", "7za", "7zz", "zip"], _zip),
+    **dict.fromkeys(["bunzip2", "bzip2", "gunzip", "gzip", "lz4", "unxz", "xz", "zstd"], _pack),
+    **dict.fromkeys(["docker", "kubectl", "podman"], _container_copy),
+    "git": _clone,
     "unzip": FileTool(options=Options("-d="), operands=slice(0), output_options=("-d",)),
 }

@@ -7,7 +7,7 @@ from dataclasses import replace
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.finders import on_operands
 from bouncer.core.effects.tools import FileTool, Tool, on_paths
-from bouncer.core.shell.commands import Command
+from bouncer.core.shell.commands import Command, Value
 from bouncer.core.shell.options import Options
 
 
@@ -102,6 +102,41 @@ def _edit_in_place(command: Command) -> Iterator[Effect]:
         yield from on_paths(Act.READ, arguments.operands, command)
 
 
+_CURL = Options(
+    "-o|-D|-c|--output-dir|--dump-header|--cookie-jar|--output= -O|--remote-name"
+    " -H= -d= -X= -u= -w= -A="
+)
+_WGET = Options("-O|-P|-o|--directory-prefix|--output-document= --spider --header= -U=")
+
+
+def _curl(command: Command) -> Iterator[Effect]:
+    arguments = _CURL.parse(command.args)
+    here = [Value(".", command.span)] * arguments.has("--remote-name")
+    return _downloads(arguments.values("--output") or here, command)
+
+
+def _wget(command: Command) -> Iterator[Effect]:
+    arguments = _WGET.parse(command.args)
+    here = [Value(".", command.span)] * (not arguments.has("--spider"))
+    return _downloads(arguments.values("--output-document") or here, command)
+
+
+def _downloads(outputs: list[Value], command: Command) -> Iterator[Effect]:
+    return on_paths(Act.WRITE, [output for output in outputs if output.text != "-"], command)
+
+
+_SQLITE = Options("-readonly -cmd= -init= -separator=")
+_QUERY = re.compile(r"(?i)\s*(?:select|explain|\.(?:tables|schema|dump|indexes))\b[^;]*;?\s*")
+
+
+def _sqlite(command: Command) -> Iterator[Effect]:
+    arguments = _SQLITE.parse(command.args)
+    statements = arguments.words[1:] if not arguments.has("-cmd", "-init") else ()
+    is_query = bool(statements) and all(map(_QUERY.fullmatch, statements))
+    act = Act.READ if is_query or arguments.has("-readonly") else Act.WRITE
+    return on_paths(act, arguments.operands[:1], command)
+
+
 TOOLS: dict[str, Tool] = {
     **dict.fromkeys(["del-cli", "grm", "rimraf", "rm", "srm", "unlink"], _rm),
     "rmdir": FileTool(),  # it removes only what is empty
@@ -114,21 +149,12 @@ TOOLS: dict[str, Tool] = {
     **dict.fromkeys(["ed", "emacs", "ex", "nano", "nvim", "vi", "vim"], FileTool()),
     **dict.fromkeys(["perl", "ruby"], _edit_in_place),
     **dict.fromkeys(["gsed", "sed"], _sed),
-    "curl": _output_to(
-        "-o|--output= --output-dir= -D|--dump-header= -c|--cookie-jar= -H= -d= -X= -u= -w= -A=",
-        *("--output", "--output-dir", "--dump-header", "--cookie-jar"),
-    ),
+    "curl": _curl,
     "dd": _dd,
     "patch": FileTool(options=Options("-i|--input= -p="), never_with=("--dry-run",)),
     "sort": _output_to("-o|--output= -k= -t=", "--output"),
-    "sqlite3": FileTool(
-        options=Options("-readonly -cmd= -init= -separator="),
-        operands=slice(1),
-        never_with=("-readonly",),
-    ),
+    "sqlite3": _sqlite,
     "touch": FileTool(options=Options("-r|--reference= -d|--date= -t=")),
-    "wget": _output_to(
-        "-O|--output-document= -P|--directory-prefix=", "--output-document", "--directory-prefix"
-    ),
+    "wget": _wget,
     "yq": FileTool(options=Options("-i|--inplace"), only_with=("--inplace",)),
 }

@@ -24,6 +24,10 @@ _SECRET_NAME = (
     r"(?:[A-Z0-9]+_)*(?:SECRET|TOKEN|PASSWORD|PASSWD|API_?KEY|(?:ACCESS|PRIVATE|SECRET)_KEY)"
 )
 _SECRET_VARIABLE = re.compile(rf"\$(?:{_SECRET_NAME}\b|\{{{_SECRET_NAME}(?::?-[^}}]*)?\}})")
+_SECRET_IN_BODY = re.compile(
+    rf"""\s(?:-d|--data[\w-]*|--post-data)[ =]"?[^\s'"]{{0,99}}?{_SECRET_VARIABLE.pattern}"""
+)
+_SECRET_WORD = re.compile(r"(?i)secret|token|passw|api_?key")
 _SECRET_NAME_ALONE = re.compile(_SECRET_NAME)
 
 _CURL_BODIES = ("--data", "--form", "--header")
@@ -82,7 +86,8 @@ def leaks(effects: Mapping[Command, list[Effect]]) -> Iterator[tuple[Command, li
         if _sends(command):
             yield command, list(_sent(command, effects))
         else:
-            is_shown = _echoes_secret(command) and not _is_captured(command, effects)
+            prints = _echoes_secret(command) or _picks_secret(command, effects)
+            is_shown = prints and not _is_captured(command, effects)
             yield command, [Effect(Act.PRINT_TOKEN)] * is_shown
 
 
@@ -93,8 +98,18 @@ def _sent(command: Command, effects: Mapping[Command, list[Effect]]) -> Iterator
             yield replace(effect, act=Act.SEND_SECRET)
         elif effect.act in (Act.PRINT_ENVIRONMENT, Act.PRINT_TOKEN):
             yield Effect(Act.SEND_SECRET)
-    if any(map(_echoes_secret, feeders)):
+    if any(map(_echoes_secret, feeders)) or _SECRET_IN_BODY.search(command.text[:1000]):
         yield Effect(Act.SEND_SECRET)
+
+
+def _picks_secret(command: Command, effects: Mapping[Command, list[Effect]]) -> bool:
+    """`env | grep -i token`"""
+    return (
+        command.program in ("egrep", "grep", "rg")
+        and any(Effect(Act.PRINT_ENVIRONMENT) in effects.get(c, ()) for c in command.upstream)
+        and any(_SECRET_WORD.search(arg.text) for arg in command.args)
+        and not Options("-c -q -o -v").parse(command.args).has("-c", "-q", "-o", "-v")
+    )
 
 
 def _is_captured(command: Command, line: Iterable[Command]) -> bool:

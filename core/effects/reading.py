@@ -39,6 +39,17 @@ class Reader:
             yield replace(effect, only=effect.only or names)
 
 
+def _yq(command: Command) -> Iterator[Effect]:
+    has_verb = bool(command.args) and command.args[0].text in ("e", "ea", "eval", "eval-all")
+    return Reader(_JQ, True)(replace(command, words=command.words[has_verb:]))
+
+
+def _awk(command: Command) -> Iterator[Effect]:
+    is_in_place = any(arg.text == "inplace" for arg in command.args)
+    for effect in Reader(_AWK, True)(command):
+        yield replace(effect, act=Act.WRITE) if is_in_place else effect
+
+
 def _only_from(declared: str, option: str) -> Tool:
     options = Options(declared, in_order=True)
     return FileTool(Act.READ, options, operands=slice(0), output_options=(option,))
@@ -64,24 +75,24 @@ _RG = Options(
     " -T|--type-not= -r|--replace= -j|--threads= -M|--max-columns= -d|--max-depth= -E|--encoding="
     " --files --files-with-matches --files-without-match --pre= --sort= --color= --ignore-file="
 )
-_AWK = Options("-F|--field-separator= -v|--assign= -f|--file= -e|--source|--pattern= -i|--include=")
+_AWK = Options("-F|--field-separator= -v|--assign= -f|--file= -e|--source|--pattern= -i|--library=")
 _JQ = Options("-f|--from-file|--file= --arg= --argjson= --indent= -L= --slurpfile= --rawfile=")
 
 _PLAIN = """
     . base32 base64 basenc bat batcat bzcat cat colordiff column comm dos2unix expand fmt fold glow
     hd hexdump hexyl iconv join less look lz4cat more most nl od paste pbcopy pr pv pygmentize
     rev sdiff shuf source strings tac unexpand uniq uuencode view xclip xxd xzcat zcat zless
-    zstdcat
+    zstdcat csplit split
 """
-_PACKERS = "bzip2 gzip lz4 xz zstd"
 
 TOOLS: dict[str, Tool] = {
-    **dict.fromkeys([*_PLAIN.split(), *_PACKERS.split()], Reader()),
+    **dict.fromkeys(_PLAIN.split(), Reader()),
     **dict.fromkeys(["head", "tail"], Reader(Options("-n|--lines= -c|--bytes="))),
     **dict.fromkeys(["egrep", "fgrep", "ggrep", "grep", "ugrep", "zgrep"], Reader(_GREP, True)),
     **dict.fromkeys(["ack", "ag", "rg", "rgrep"], Reader(_RG, True, is_recursive=True)),
-    **dict.fromkeys(["awk", "gawk", "mawk", "nawk"], Reader(_AWK, True)),
-    **dict.fromkeys(["gojq", "jq", "yq"], Reader(_JQ, True)),
+    **dict.fromkeys(["awk", "gawk", "mawk", "nawk"], _awk),
+    **dict.fromkeys(["gojq", "jq"], Reader(_JQ, True)),
+    "yq": _yq,
     "cut": Reader(Options("-d|--delimiter= -f|--fields= -c|--characters= -b|--bytes=")),
     "diff": Reader(Options("-r|--recursive -x|--exclude= -I= -L|--label=")),
     "sort": Reader(Options("-o|--output= -k|--key= -t|--field-separator=")),

@@ -23,7 +23,7 @@ REGENERABLE = """
     build dist out target coverage .cache _build .build .gradle .dart_tool .stack-work .zig-cache
     zig-out cmake-build-* CMakeFiles DerivedData *.o *.class .DS_Store
 """.split()  # noqa: SIM905
-_IS_REGENERABLE = re.compile("|".join(map(fnmatch.translate, REGENERABLE))).match
+is_regenerable = re.compile("|".join(map(fnmatch.translate, REGENERABLE))).match
 _MAX_PATHS = 100
 """Past this many, a line is not studied further, and asks."""
 
@@ -78,9 +78,9 @@ def regenerable_parts(path: str, effect: Effect, facts: Facts) -> list[str]:
         return []
     parts = posixpath.normpath(path).split("/")
     for index in range(len(top.parts) + 1, len(parts)):
-        if _IS_REGENERABLE(parts[index]):
+        if is_regenerable(parts[index]):
             return ["/".join(parts[: index + 1])]
-    if all(map(_IS_REGENERABLE, effect.only)):
+    if all(map(is_regenerable, effect.only)):
         return ["/".join([*parts, "**", name]) for name in effect.only]
     return []
 

@@ -19,12 +19,12 @@ def _paths(paths: str) -> _Paths:
 
 _SECRET_NAMES = _names(
     """
-    .env .env.* .env-* .env_* .env[*] .envrc *.env .dev.vars .dev.vars.* .secrets
+    .env .env.* .env-* .env_* .env[*~] .envrc *.env .dev.vars .dev.vars.* .secrets
     id_dsa* id_ecdsa* id_ed25519* id_rsa* *_ed25519 *_rsa ssh_host_*_key
     *.pem *.key *.p8 *.p12 *.pfx *.jks *.keystore *.ppk *.kdbx *.keytab secring.*
     .netrc _netrc .pgpass .my.cnf .mylogin.cnf .pypirc .git-credentials .htpasswd .vault-token
     .s3cfg .boto .dockercfg .credentials.json credentials.json credentials.toml
-    credentials.tfrc.json
+    credentials.tfrc.json *.tfstate *.tfstate.backup
     application_default_credentials.json service-account*.json service_account*.json
     client_secret*.json secrets.json secrets.toml secrets.y*ml kubeconfig *.kubeconfig
     """
@@ -45,7 +45,8 @@ _STORES = _paths(
     .config/gcloud .config/gh/hosts.yml .config/glab-cli .config/hub .config/git/credentials
     .config/op .config/doctl .config/rclone .config/sops .config/containers/auth.json
     .config/github-copilot .config/composer/auth.json .config/pypoetry/auth.toml
-    .config/helm/registry
+    .config/helm/registry .config/netlify .config/.wrangler .wrangler/config .config/stripe
+    .local/share/com.vercel.cli .railway/config.json .supabase/access-token .cursor/mcp.json
     .local/share/keyrings library/keychains .cargo/credentials .gem/credentials
     .composer/auth.json .terraform.d/credentials.tfrc.json .pulumi/credentials.json .fly/config.yml
     .cache/huggingface/token .huggingface/token .claude/.credentials.json .codex/auth.json
