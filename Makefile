@@ -3,13 +3,16 @@ BIN := .venv/bin
 READY := .venv/.ready
 AGENTS := .agents/.ready
 
-.PHONY: run test test-agents lint format bench docs screenshots check-node
+.PHONY: run test test-faults test-agents lint format bench docs screenshots check-node
 
 run: $(READY)
 	$(BIN)/bouncer
 
 test: $(READY)
-	$(BIN)/pytest --ignore tests/agents -n 3 --dist loadfile
+	$(BIN)/pytest --ignore tests/agents --ignore tests/faults -n 3 --dist loadfile
+
+test-faults: $(READY)
+	$(BIN)/pytest tests/faults
 
 test-agents: $(READY) $(AGENTS)
 	@command -v tmux >/dev/null || { echo "These tests need tmux." >&2; exit 1; }

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from bouncer.core import calls, ruling
+from bouncer.core import calls, canary, ruling
 from bouncer.core.agents import ADAPTERS, adapt
 from bouncer.core.calls import Call, Decider, Event, Kind, Mode, Outcome, Session, Verdict
 from bouncer.core.config.policy import Policy
@@ -30,7 +30,9 @@ class Dispatch:
         gate, event, hidden = self._gate, None, Terms()
         try:
             event = await sized(request, lambda: adapt(request, request.environment))
-            if isinstance(event, calls.Heartbeat | calls.SessionEnded):
+            if request.environment.get(canary.VARIABLE):
+                verdict = await canary.answer(gate, request.id, event)
+            elif isinstance(event, calls.Heartbeat | calls.SessionEnded):
                 verdict = await self._without_policy(event)
             else:
                 hidden = gate.guards.hidden_in(event)

@@ -18,7 +18,7 @@ _READ_ONLY = re.compile(
     re.DOTALL,
 )
 _OUR_VARIABLE = re.compile(
-    r"BOUNCER_(?:HOME|PROFILE|GUARDS_OFF)|CLAUDE_CODE_(?:SIMPLE|SAFE_MODE)|OPENCODE_PURE"
+    r"BOUNCER_(?:HOME|PROFILE|GUARDS_OFF|CANARY)|CLAUDE_CODE_(?:SIMPLE|SAFE_MODE)|OPENCODE_PURE"
 )
 _OUR_PROCESS = re.compile(r"(?:^|bin/|-m )bouncer(?:$| |\.core|-console)")
 _UNINSTALLS = re.compile(r"\b(?:uninstall-all|(?:uninstall|remove) (?:\S+ )*bouncer[-_.]console)\b")

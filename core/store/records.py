@@ -27,7 +27,7 @@ from bouncer.core.secrets import MASK, mask, masked_start
 
 MAX_ARGUMENTS = 200
 
-RecordType = Literal["call", "permission", "prompt", "session", "config", "mode", "fault"]
+RecordType = Literal["call", "permission", "prompt", "session", "config", "mode", "fault", "canary"]
 
 _EDIT_LOST = (
     "This call was approved in an edited form, which was lost when bouncer restarted."
