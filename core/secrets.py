@@ -34,6 +34,11 @@ def _kind(clues: str, pattern: str) -> _Kind:
     return _Kind(clues.split(), re.compile(pattern))
 
 
+def _prefixed(prefixes: str, rest: str) -> _Kind:
+    starts = "|".join(map(re.escape, prefixes.split()))
+    return _kind(prefixes.lower(), rf"\b((?:{starts}){rest})")
+
+
 def _option_of(programs: str, option: str) -> _Kind:
     """The program must start a command: `find /var/lib/mysql -path x` holds no password."""
     start = r"(?:^|[;&|(\n]|exec(?: \S+){1,3} )\s{0,20}"
@@ -51,17 +56,45 @@ _SHAPED = {
     "model or payment key": _kind(
         "sk- sk_ rk_", r"\b((?:sk-|[sr]k_(?:live|test)_)(?=[\w-]{0,99}?[A-Za-z0-9]{16})[\w-]{20,})"
     ),
-    "GitHub token": _kind(
-        "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"\b((?:gh[pousr]|github_pat)_\w{20,})"
+    "model provider's key": _prefixed("gsk_ xai- pplx- r8_ csk- hf_ sk_", "[A-Za-z0-9]{30,}"),
+    "AI service's key": _prefixed("nvapi- tvly- pcsk_ lsv2_pt_ lsv2_sk_", r"[\w-]{30,}"),
+    "GitHub token": _prefixed("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"\w{20,}"),
+    "GitLab token": _prefixed("glpat- gldt- glrt- glptt- gloas-", r"[\w-]{16,}"),
+    "AWS key id": _prefixed("AKIA ASIA ABIA", r"[A-Z0-9]{16}\b"),
+    "Google key": _prefixed("AIza GOCSPX- ya29.", r"[\w-]{16,}"),
+    "Azure key": _kind("accountkey= accesskey=", r"(?:Account|SharedAccess)Key=([\w+/]{40,}=*)"),
+    "Slack token": _prefixed("xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- xapp-1-", r"[\w-]{16,}"),
+    "package registry's token": _prefixed(
+        "npm_ pypi-AgE rubygems_ dckr_pat_ AKCp", r"(?=[\w-]{0,40}?[A-Za-z0-9]{16})[\w-]{27,}"
     ),
-    "AWS key id": _kind("akia asia", r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b"),
-    "GitLab, Slack, Google or PyPI token": _kind(
-        "glpat- xox aiza pypi-", r"\b((?:glpat-|xox[abeprs]-|AIza|pypi-AgE)[\w-]{16,})"
+    "hosting service's token": _prefixed(
+        "dop_v1_ doo_v1_ dor_v1_ sbp_ sb_secret_ nfp_ fo1_ pscale_tkn_ pscale_pw_ tskey- HRKU-",
+        r"(?=[\w-]{0,40}?[0-9])[\w-]{30,}",
     ),
-    "npm or Hugging Face token": _kind("npm_ hf_", r"\b((?:npm|hf)_[A-Za-z0-9]{30,})"),
+    "secret store's token": _prefixed("hvs. hvb. dp.pt. ops_eyJ AGE-SECRET-KEY-1", r"[\w-]{40,}"),
+    "service's token": _prefixed(
+        "whsec_ shpat_ shpss_ shpca_ sq0atp- sq0csp- lin_api_ ntn_ PMAK- glsa_ glc_ sntrys_ sntryu_"
+        " ATATT3 figd_ xkeysib-",
+        r"(?=[\w-]{0,40}?[0-9])[\w=+/-]{22,}",
+    ),
+    "Databricks token": _prefixed("dapi", r"[0-9a-f]{32}\b"),
+    "SendGrid key": _prefixed("SG.", r"[\w-]{22}\.[\w-]{43}"),
+    "Telegram token": _kind(":aa", r"(?<![0-9])([0-9]{8,10}:AA[\w-]{33})"),
+    "webhook address": _kind(
+        "hooks.slack.com api/webhooks",
+        r"(?:hooks\.slack\.com/services/\w{1,20}/\w{1,20}|/api/webhooks/[0-9]{17,20})/([\w-]{24,})",
+    ),
     "JWT": _kind("eyj", r"(?<![\w-])(eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,})"),
     "password or token in a URL": _kind(
         "://", r"""://(?:[^\s/:@]{0,200}:(?!\$)([^\s/@"'`(]{1,200})|([\w-]{20,200}))@"""
+    ),
+    # Its shape is that it looks random, which a name in code and a UUID do not.
+    "named key or token": _kind(
+        "key secret token password bearer",
+        r"(?i:(?:api[_-]?key|secret(?:[_-]?access)?(?:[_-]?key)?|[_-]token|password)"
+        r"""["']?(?: ?[:=] ?| is )["']?|\bbearer )"""
+        r"(?=[\w+/-]{0,40}?[0-9][A-Za-z]{1,9}[0-9])(?=[\w+/-]{0,40}?[A-Za-z0-9]{16})"
+        r"(?!/)([\w+/-]{20,}+=*)",
     ),
 }
 _KINDS = {
@@ -90,6 +123,16 @@ _KINDS = {
     ),
 }
 
+_PLACEHOLDER = re.compile(
+    r"x{6}|\*{3}|\.{3}|…|example|placeholder|redacted|change_?me|[-_]0{16}"
+    r"|(?<![a-z0-9])(?:your|dummy|fake|insert|replace)(?![a-z0-9])|^your"
+    r"|^(?:\s|\\n)*$"  # a private key's first line alone
+    r"|^(?:[<\[{].*[>\]}]|[%#]\{.*|%s|%\w+%|x+|[0-9]+[?#,].*)$"  # a template, or a URL's port
+    r"|^(?:my|the|some|db)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token|api[_-]?key)$"
+    r"|^(?:postgres|mysql|root|admin|guest|test|user|bar)$",  # what manuals and images set
+    re.IGNORECASE,
+)
+
 
 def mask(text: str) -> str:
     lowered = text.lower()
@@ -100,13 +143,17 @@ def mask(text: str) -> str:
 
 
 def found(text: str) -> Iterator[tuple[str, int]]:
-    """The kind and position of each secret that has a shape of its own, unlike `TOKEN=x`."""
-    lowered = text.lower()
+    """The kind and position of each secret that has a shape of its own, unlike `TOKEN=x`.
+
+    Placeholders are left out. `mask` hides those too, since doing so stops nobody's work.
+    """
+    lowered, seen = text.lower(), set()
     for name, (clues, pattern) in _SHAPED.items():
-        if any(clue in lowered for clue in clues):
-            yield from (
-                (name, match.start(match.lastindex or 0)) for match in pattern.finditer(text)
-            )
+        for match in pattern.finditer(text) if any(clue in lowered for clue in clues) else ():
+            start, end = match.span(match.lastindex or 0)
+            if start not in seen and not _PLACEHOLDER.search(text[start:end][:_LONGEST_SECRET]):
+                yield name, start
+            seen.add(start)
 
 
 def masked_start(text: str, length: int) -> str:

@@ -221,7 +221,10 @@ def command_of(call: Call) -> str:
 
 def of_prompt(record_id: str, prompt: UserPrompt) -> Record:
     """It can be `settled` as a call is."""
-    return _in_session(record_id, "prompt", prompt.session, prompt.cwd, text=mask(prompt.text))
+    whence = {"transcript": prompt.transcript, "remote": prompt.is_remote}
+    known = {name: value for name, value in whence.items() if value}
+    text = mask(prompt.text)
+    return _in_session(record_id, "prompt", prompt.session, prompt.cwd, text=text, **known)
 
 
 def of_session(record_id: str, start: SessionStarted, reader_problem: str | None) -> Record:

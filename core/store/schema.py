@@ -116,6 +116,12 @@ MIGRATIONS = (
         PRIMARY KEY (agent, session)
     ) WITHOUT ROWID;
     """,
+    """
+    CREATE INDEX records_of_prompts ON records (agent, session, seq)
+    WHERE type IN ('prompt', 'session');
+    CREATE INDEX records_of_objections ON records (seq)
+    WHERE type = 'prompt' AND json_extract(details, '$.category') IS NOT NULL;
+    """,
 )
 
 

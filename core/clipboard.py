@@ -7,8 +7,8 @@ import shutil
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 
-from bouncer.console.text import short_path
 from bouncer.core.files import write_atomically
 from bouncer.core.folders import Folders
 
@@ -24,22 +24,37 @@ _TOOLS = (
 )
 
 
-async def copy(text: str, send_osc52: Callable[[str], object], folders: Folders) -> str:
-    """Says where the text is. `send_osc52` is the app's `copy_to_clipboard`."""
+SendOsc52 = Callable[[str], object]
+"""A console's `copy_to_clipboard`."""
+
+
+async def copy(text: str, send_osc52: SendOsc52 | None, folders: Folders) -> str:
+    """Says in a sentence where the text is."""
+    return f"Copied: it is {await place(text, send_osc52, folders)}."
+
+
+async def place(
+    text: str, send_osc52: SendOsc52 | None, folders: Folders, saved_as: Path | None = None
+) -> str:
+    """Where the text now is, as in "on the clipboard". It is saved if copying may have failed."""
     text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
-    send_osc52(text)
-    return await asyncio.to_thread(_copy_by_other_means, text, folders)
+    if send_osc52:
+        send_osc52(text)
+    if where := await asyncio.to_thread(_copy_by_tool, text):
+        return f"{where}, and in {saved_as}" if saved_as else where
+    if not saved_as:
+        saved_as = folders.data / "copied.txt"
+        await asyncio.to_thread(write_atomically, saved_as, text.encode())
+    maybe = "on the clipboard if your terminal allows it, and " if send_osc52 else ""
+    return f"{maybe}in {saved_as}"
 
 
-def _copy_by_other_means(text: str, folders: Folders) -> str:
+def _copy_by_tool(text: str) -> str | None:
     """A terminal never says whether it took OSC 52, and tmux passes on only its own."""
     in_tmux = "TMUX" in os.environ and _takes(["tmux", "load-buffer", "-w", "-"], text)
     if any(_takes(argv, text) for argv in _local_tools()):
-        return "Copied."
-    if in_tmux:
-        return "Copied to tmux's buffer, and to the clipboard if your terminal allows it."
-    write_atomically(kept := folders.data / "copied.txt", text.encode())
-    return f"Copied, if your terminal allows it. The text is also in {short_path(str(kept))}."
+        return "on the clipboard"
+    return "in tmux's buffer (and on the clipboard, if your terminal allows it)" if in_tmux else None
 
 
 def _local_tools() -> Iterator[list[str]]:

@@ -1,0 +1,197 @@
+"""The prompt gate as the gate sees it. Whatever fails, only a prompt with a secret is held back."""
+
+import asyncio
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from bouncer.core import clipboard
+from bouncer.core.calls import (
+    NO_OPINION,
+    Decider,
+    Event,
+    Outcome,
+    SessionStarted,
+    TurnEnded,
+    UserPrompt,
+    Verdict,
+)
+from bouncer.core.config.settings import Settings
+from bouncer.core.desk import Desk
+from bouncer.core.errors import Problem, describe
+from bouncer.core.folders import Folders
+from bouncer.core.guards.redaction import redacted
+from bouncer.core.guards.terms import Terms
+from bouncer.core.judge.providers import Models
+from bouncer.core.judge.wire import NoAnswer
+from bouncer.core.prompts import adviser, checks, conversation, handover
+from bouncer.core.prompts.case import Case
+from bouncer.core.prompts.checks import Check, Force, Objection
+from bouncer.core.prompts.conversation import Conversation
+from bouncer.core.prompts.note import note_for
+from bouncer.core.prompts.repository import Repositories
+from bouncer.core.secrets import mask
+from bouncer.core.store import records
+from bouncer.core.store.log import Log
+from bouncer.core.store.prompts import Place
+
+_SHORT = 2 * 1024
+_ADVISING = ("balanced", "strict")
+_INSISTS = re.compile(r"(?:^|\s)!$")
+# Claude Code hands itself a background task's result as a prompt.
+_COMMAND_OR_NOTICE = re.compile(r"\s*(?:/[\w:-]+(?:\s|$)|<task-notification>|$)")
+_TO_INSIST = 'To send it as it is, end it with " !".'
+
+
+class PromptGate:
+    def __init__(self, folders: Folders, log: Log, desk: Desk, models: Models) -> None:
+        self.send_osc52: Callable[[str], object] | None = None
+        """A console's way to its terminal's clipboard."""
+        self._folders, self._log, self._desk, self._models = folders, log, desk, models
+        self._repositories = Repositories()
+
+    async def submit(
+        self, record_id: str, prompt: UserPrompt, settings: Settings, hidden: Terms
+    ) -> Verdict:
+        """Rule on the prompt, and put it on record."""
+        verdict = await self.refusal_of_secret(prompt, settings)
+        if not verdict and settings.prompts.mode in _ADVISING:
+            try:
+                verdict = await self._advise(prompt, settings, hidden)
+            except Exception as error:
+                self._complain("A prompt went through unchecked", error)
+        verdict = verdict or NO_OPINION
+        arguments = record_id, prompt, verdict, hidden
+        is_short = len(prompt.text) <= _SHORT
+        record = _record(*arguments) if is_short else await asyncio.to_thread(_record, *arguments)
+        await self._log.commit(record)
+        return verdict
+
+    @staticmethod
+    async def refusal_of_secret(prompt: UserPrompt, settings: Settings) -> Verdict | None:
+        """It needs nothing else to work, so it can be asked after any fault."""
+        if settings.prompts.mode == "off":
+            return None
+        text, check = prompt.text, checks.secret
+        objection = check(text) if len(text) <= _SHORT else await asyncio.to_thread(check, text)
+        return _blocked(objection) if objection else None
+
+    async def note(self, event: Event, settings: Settings) -> Verdict:
+        await conversation.follow(self._log, event)
+        mode = settings.prompts.mode
+        if isinstance(event, SessionStarted | TurnEnded) and mode in _ADVISING:
+            if event.cwd and not event.is_remote:
+                self._repositories.read_ahead(event.cwd)
+            if settings.prompts.model:
+                with suppress(Exception):  # the first request will say what is wrong
+                    await self._models.open()
+        if isinstance(event, TurnEnded) and event.is_rate_limited and mode != "off":
+            return await self._rescue(event, settings)
+        return NO_OPINION
+
+    async def _advise(self, prompt: UserPrompt, settings: Settings, hidden: Terms) -> Verdict:
+        text = prompt.text
+        if _COMMAND_OR_NOTICE.match(text) or handover.TITLE in text[:_SHORT]:
+            return NO_OPINION
+        talk = await Conversation.of(self._log, prompt.session)
+        if _INSISTS.search(text.rstrip()[-2:]):
+            await talk.override(text)
+            return NO_OPINION
+        files = None if prompt.is_remote else await self._repositories.files_at(prompt.cwd)
+        case = await talk.case(prompt, settings.prompts, hidden, files)
+        objections = await asyncio.to_thread(_objections, checks.BY_MEASURE, case, talk)
+        if not _blocking(objections) and await self._consult(case, settings):
+            objections += await asyncio.to_thread(_objections, checks.BY_MEANING, case, talk)
+        if objection := _blocking(objections):
+            if talk.blocks_of(text):  # its saving has been counted
+                objection = replace(objection, saved_tokens=0)
+            return _blocked(objection, await self._way_on(objection, prompt, settings), _TO_INSIST)
+        note = await asyncio.to_thread(note_for, case)
+        for objection in objections:
+            if objection.force is Force.WARN_ONCE:
+                await talk.silence(objection.category)
+        warnings = [f"bouncer: {o.reason}" for o in objections if o.force is not Force.COUNT]
+        details = {"category": objections[-1].category} if objections else {}
+        return replace(NO_OPINION, note=note, footer=" ".join(warnings), details=details)
+
+    async def _consult(self, case: Case, settings: Settings) -> bool:
+        """Ask the model, if that is worth the wait. False if it was asked and failed."""
+        wanted = case.settings.ask_every_prompt or case.is_strict or case.is_over_budget
+        if not (case.settings.model and (wanted or case.is_first)):
+            return True
+        if why := adviser.why_unusable(settings):
+            self._complain("Prompts are checked without the model", Problem(why))
+            return True
+        is_plain, paths = await asyncio.to_thread(
+            lambda: (case.named.has_attachment and case.local_size, case.related)
+        )
+        try:
+            if not is_plain:
+                case.advice = await adviser.ask(
+                    self._models, settings, case.text, case.earlier, paths
+                )
+        except NoAnswer as failure:
+            self._complain(f"A prompt went through without {case.settings.model}", failure)
+            return False
+        return True
+
+    async def _way_on(self, objection: Objection, prompt: UserPrompt, settings: Settings) -> str:
+        """Hand the user what they need to go on, and say where it is."""
+        if objection.needs_handover:
+            made = await handover.prepare(
+                _place(prompt), self._folders, settings, self._models, prompt.text
+            )
+            path = await asyncio.to_thread(made.save, self._folders)
+            where = await clipboard.place(made.text, self.send_osc52, self._folders, path)
+            return f"The handover is {where}."
+        if objection.to_copy:
+            name, text = objection.to_copy
+            return f"{name} is {await clipboard.place(mask(text), self.send_osc52, self._folders)}."
+        return ""
+
+    async def _rescue(self, event: TurnEnded, settings: Settings) -> Verdict:
+        """The clipboard is left alone, since the person may be busy with something else."""
+        made = await handover.prepare(_place(event), self._folders, settings, self._models)
+        path = await asyncio.to_thread(made.save, self._folders)
+        told = f"{event.session.agent} hit a rate limit. A handover for a new session is in {path}"
+        self._desk.announce(told)
+        return replace(NO_OPINION, footer=f"bouncer: {told}")
+
+    def _complain(self, what: str, error: Exception) -> None:
+        """Other errors' messages may quote the prompt."""
+        cause = describe(error) if isinstance(error, Problem) else type(error).__name__
+        self._desk.announce(f"{what}: {cause}", is_problem=True)
+
+
+def _objections(tried: Sequence[Check], case: Case, talk: Conversation) -> list[Objection]:
+    found: list[Objection] = []
+    for check in tried:
+        if (objection := check(case)) is None:
+            continue
+        if not talk.is_silenced(objection.category):
+            found.append(objection)
+        if _blocking(found):
+            break
+    return found
+
+
+def _blocking(objections: Sequence[Objection]) -> Objection | None:
+    return next((each for each in objections if each.force is Force.BLOCK), None)
+
+
+def _blocked(objection: Objection, *more: str) -> Verdict:
+    reason = " ".join(filter(None, [f"bouncer stopped this prompt: {objection.reason}", *more]))
+    details = {"category": objection.category, "saved_tokens": objection.saved_tokens}
+    return Verdict(Outcome.BLOCKED, Decider.RULE, reason, details=details)
+
+
+def _record(record_id: str, prompt: UserPrompt, verdict: Verdict, hidden: Terms) -> records.Record:
+    """Only a prompt that is stopped has an outcome."""
+    record = records.of_prompt(record_id, prompt)
+    settled = record.settled(verdict)
+    return redacted(replace(record, details=settled.details) if verdict.lets_run else settled, hidden)
+
+
+def _place(event: UserPrompt | TurnEnded) -> Place:
+    return Place(event.session, event.cwd, event.transcript, event.is_remote)

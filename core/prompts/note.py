@@ -1,0 +1,64 @@
+"""The note that goes to the agent beside an allowed prompt."""
+
+from bouncer.core.prompts import hints, sizing
+from bouncer.core.prompts.case import Case
+from bouncer.core.prompts.sizing import Size
+
+_MAX_MODIFIED = 10
+_MAX_CHECKED = 200
+_HAVE_SUBAGENTS = ("claude", "codex", "gemini", "opencode")
+_HEADING = "A note from bouncer, not from the user:"
+_SIZES = {
+    Size.TRIVIAL: "Size: trivial. Suggested model: Haiku, effort: low."
+    " Aim for about 3 exploring calls, and an answer of a line or two.",
+    Size.STANDARD: "Size: standard. Suggested model: Sonnet, effort: medium."
+    " Aim for about 10 exploring calls, and a brief answer.",
+    Size.COMPLEX: "Size: complex. Suggested model: Opus, effort: high.",
+}
+_WAY_OUT = "Ignore these limits if the task is bigger than labelled."
+
+
+def note_for(case: Case) -> str:
+    """Empty if there is nothing to say."""
+    size, lines = _size(case), _changes(case)
+    if hinted := _hints(case):
+        has_subagents = case.prompt.session.agent in _HAVE_SUBAGENTS
+        search = "use a search subagent" if has_subagents else "search the repository"
+        lines.append(f"Start with: {_listed(case, hinted)}. If that misses, {search}.")
+    if size:
+        lines += [_SIZES[size]] if size is Size.COMPLEX else [_SIZES[size], _WAY_OUT]
+    return "\n".join([_HEADING, *lines]) if lines else ""
+
+
+def _size(case: Case) -> Size | None:
+    advice = case.advice
+    is_follow_up = not (case.is_first or (advice and advice.is_new_task))
+    if is_follow_up and not sizing.names_something(case.text):
+        return None
+    return advice.likely_size if advice else case.local_size
+
+
+def _changes(case: Case) -> list[str]:
+    if not (files := case.files):
+        return []
+    lines = []
+    for label, paths in (("Modified in git", files.modified), ("Untracked", files.untracked)):
+        checked = case.showable(paths[:_MAX_CHECKED])
+        if shown := checked[:_MAX_MODIFIED]:
+            more = len(checked) - len(shown) + len(paths[_MAX_CHECKED:])
+            lines.append(f"{label}: {_listed(case, shown)}{f' and {more:,} more' * bool(more)}.")
+    return lines
+
+
+def _hints(case: Case) -> list[str]:
+    if not (files := case.files):
+        return []
+    if case.advice:
+        guessed = list(filter(files.has, case.advice.hints_for(case.text, case.settings.tier)))
+    else:
+        guessed = [] if case.named.files else hints.spelled_out(case.text, case.related)
+    return case.showable(list(dict.fromkeys([*case.named.files, *guessed])))[: hints.MAX_HINTS]
+
+
+def _listed(case: Case, paths: list[str]) -> str:
+    return ", ".join(f"`{case.as_seen_by_agent(path)}`" for path in paths)

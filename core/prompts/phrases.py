@@ -1,0 +1,95 @@
+"""What a prompt's wording tells, in each of the languages of phrases.toml."""
+
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from bouncer.core.prompts.words import LETTER, UNSPACED, folded, stems
+
+List = Literal[
+    "vague", "filler", "whole", "excuse", "broken", "follow_up", "common",
+    "trivial", "standard", "part", "complex",
+]  # fmt: skip
+
+_LONGEST_VAGUE = 120
+_EXCUSE_WITHIN = 24
+_JOINS_ON = re.compile(f"[{UNSPACED}]")
+_SPACED_LETTER = f"(?![{UNSPACED}])[{LETTER}]"
+
+
+@cache
+def languages() -> dict[str, dict[str, str]]:
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+
+def has(text: str, name: List) -> bool:
+    return bool(_pattern(name).search(folded(text)))
+
+
+def starts_with(text: str, name: List) -> bool:
+    return bool(_pattern(name).match(folded(text)))
+
+
+def vague_in(text: str) -> str | None:
+    """The language in which it says nothing but "fix it", if it does."""
+    plain = folded(text) if len(text) <= _LONGEST_VAGUE else ""
+    if not _pattern("vague").search(plain) or _pattern("vague", "filler").sub("", plain).strip():
+        return None
+    return max(languages(), key=lambda language: _letters_covered(plain, language))
+
+
+def beside_the_whole(text: str) -> str | None:
+    """The rest of a text that asks about the whole repository. None if it does not."""
+    plain = folded(text)
+    for found in _pattern("whole").finditer(plain):
+        around = plain[max(found.start() - _EXCUSE_WITHIN, 0) : found.end() + _EXCUSE_WITHIN]
+        if not _pattern("excuse").search(around):
+            return _pattern("whole").sub(" ", plain)
+    return None
+
+
+def topic(text: str) -> list[str]:
+    """Its stems, but for those that any prompt might have."""
+    return [stem for stem in stems(text) if stem not in _common_stems()]
+
+
+def is_english(text: str) -> bool:
+    words = folded(text).split()
+    english = {w for name in ("vague", "filler", "common") for w in _words(name, "English")}
+    return sum(word in english for word in words) * 3 > len(words)
+
+
+@cache
+def _common_stems() -> frozenset[str]:
+    lists = (each.get(name, "") for each in languages().values() for name in ("common", "filler"))
+    return frozenset(stems(" ".join(lists)))
+
+
+def _words(name: str, language: str) -> list[str]:
+    return folded(languages()[language][name]).split()
+
+
+def _letters_covered(plain: str, language: str) -> int:
+    lists = languages()[language]
+    phrases = {folded(phrase) for name in ("vague", "filler") for phrase in lists[name].split(",")}
+    spaced = f" {plain} "
+    return sum(len(p) for p in phrases if (p if _JOINS_ON.match(p) else f" {p} ") in spaced)
+
+
+@cache
+def _pattern(*names: List) -> re.Pattern[str]:
+    """One for all languages, since people mix them. The longest phrase is tried first."""
+    lists = (each.get(name, "") for each in languages().values() for name in names)
+    phrases = {phrase.strip() for written in lists for phrase in written.split(",")} - {""}
+    spaced, unspaced = list[str](), list[str]()
+    for phrase in sorted(phrases, key=lambda phrase: (-len(phrase), phrase)):
+        (unspaced if _JOINS_ON.match(phrase) else spaced).append(_expression(phrase))
+    whole_words = f"(?<!{_SPACED_LETTER})(?:{'|'.join(spaced)})(?!{_SPACED_LETTER})"
+    return re.compile("|".join([whole_words, *unspaced]))
+
+
+def _expression(phrase: str) -> str:
+    words = [folded(word) + r"\S*" * word.endswith("*") for word in phrase.split()]
+    return (" ?" if _JOINS_ON.search(phrase) else " ").join(words)

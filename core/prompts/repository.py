@@ -1,0 +1,157 @@
+"""What git says of a repository's files. No file is ever opened."""
+
+import asyncio
+import os
+import posixpath
+from collections import Counter, OrderedDict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from bouncer.core import git
+from bouncer.core.prompts.words import BYTES_PER_TOKEN
+
+LARGE = 5_000
+"""In a repository of more files, `git status` takes longer than a prompt should wait."""
+
+_KEPT = 16
+_WAIT_SECONDS = 2
+_GIT_SECONDS = 20
+_FILES_COUNTED, _FILES_WEIGHED = 5_000, 500
+_LARGEST_SOURCE = 200_000
+
+
+class Folder(NamedTuple):
+    name: str
+    tokens: int
+
+
+class Weight(NamedTuple):
+    tokens: int
+    folders: list[Folder]
+    """The largest first."""
+
+
+class Files:
+    """All paths as one string of bytes, which is quicker to search than an index is to build."""
+
+    def __init__(self, root: str, tracked: bytes, status: bytes) -> None:
+        self.root = root
+        entries = [(entry[:2], entry[3:]) for entry in status.split(b"\0") if entry]
+        self.modified = [os.fsdecode(path) for state, path in entries if state != b"??"]
+        self.untracked = [os.fsdecode(path) for state, path in entries if state == b"??"]
+        listed = tracked + b"".join(path + b"\0" for state, path in entries if state == b"??")
+        self.count = listed.count(b"\0")
+        self._paths = (b"\0" + listed).replace(b"\0", b"\0/")
+        self._lowered = self._paths.lower()
+
+    def holding(self, part: str, most: int) -> list[str]:
+        """Paths with `part` in them, in any case. Each begins with a slash and ends in a NUL."""
+        return list(islice(self._holding(part.encode(errors="replace").lower()), most))
+
+    def _holding(self, part: bytes) -> Iterator[str]:
+        end = 0
+        while (at := self._lowered.find(part, end)) >= 0:
+            start = self._paths.rfind(b"\0", 0, at + 1) + 2
+            if (end := self._paths.find(b"\0", start)) < 0:
+                return
+            yield os.fsdecode(self._paths[start:end])
+
+    def has(self, path: str) -> bool:
+        """Git lists it, in exactly this spelling, and it is on the disk."""
+        return b"\0/" + path.encode(errors="replace") + b"\0" in self._paths and self.exists(path)
+
+    def exists(self, path: str) -> bool:
+        return path.isprintable() and os.path.isfile(os.path.join(self.root, path))
+
+    def weight(self) -> Weight:
+        """Estimated from the sizes of a sample of the files."""
+        paths = self._paths.split(b"\0/")[1:-1]
+        sample = [os.fsdecode(path) for path in paths[:: len(paths) // _FILES_COUNTED + 1]]
+        sizes = [self._size(path) for path in sample[:: len(sample) // _FILES_WEIGHED + 1]]
+        tokens = sum(sizes) * len(paths) // max(len(sizes), 1) // BYTES_PER_TOKEN
+        shares = Counter(path.partition("/")[0] for path in sample if "/" in path)
+        if shares and (top := shares.most_common(1)[0])[1] > len(sample) * 0.8:
+            inside = (path for path in sample if path.startswith(top[0] + "/"))
+            deeper = Counter("/".join(posixpath.dirname(p).split("/")[:2]) for p in inside)
+            shares = shares - Counter(dict([top])) + deeper
+        folders = [Folder(name, tokens * n // len(sample)) for name, n in shares.most_common(20)]
+        return Weight(tokens, [f for f in folders if os.path.isdir(f"{self.root}/{f.name}")])
+
+    def _size(self, path: str) -> int:
+        """A file that is far too large for source is data, which an agent would skip."""
+        with suppress(OSError):
+            if (size := os.lstat(os.path.join(self.root, path)).st_size) <= _LARGEST_SOURCE:
+                return size
+        return 0
+
+
+@dataclass(frozen=True)
+class _Reading:
+    files: Files
+    index: str
+    index_changed: int
+
+    @property
+    def can_stand_in(self) -> bool:
+        """A commit or a checkout rewrites the index, and so makes the reading untrue."""
+        return self.files.count > LARGE and _changed(self.index) == self.index_changed
+
+
+class Repositories:
+    """A small one is read for each prompt. A large one is read ahead, between prompts."""
+
+    def __init__(self) -> None:
+        self._latest: OrderedDict[str, _Reading] = OrderedDict()
+        self._under_way: dict[str, asyncio.Task[None]] = {}
+
+    async def files_at(self, folder: str) -> Files | None:
+        """None outside a repository, or if git fails or is slow."""
+        if not (found := git.find(folder)):
+            return None
+        reading, before = self._start(found.root), self._latest.get(found.root)
+        if before and before.can_stand_in:
+            return before.files
+        await asyncio.wait([reading], timeout=_WAIT_SECONDS)
+        latest = self._latest.get(found.root)
+        return latest.files if latest and latest is not before else None
+
+    def read_ahead(self, folder: str) -> None:
+        if found := git.find(folder):
+            latest = self._latest.get(found.root)
+            if not latest or latest.files.count > LARGE:
+                self._start(found.root)
+
+    def _start(self, root: str) -> asyncio.Task[None]:
+        if root not in self._under_way:
+            self._under_way[root] = asyncio.create_task(self._refresh(root))
+        return self._under_way[root]
+
+    async def _refresh(self, root: str) -> None:
+        try:
+            self._latest[root] = await asyncio.to_thread(_read, root)
+            self._latest.move_to_end(root)
+            if len(self._latest) > _KEPT:
+                self._latest.popitem(last=False)
+        except git.GitFailed:
+            self._latest.pop(root, None)
+        finally:
+            del self._under_way[root]
+
+
+def _read(root: str) -> _Reading:
+    where = os.fsdecode(git.run(root, "rev-parse", "--git-path", "index")).rstrip("\n")
+    index = os.path.join(root, where)
+    changed = _changed(index)
+    tracked = git.run(root, "ls-files", "-z", seconds=_GIT_SECONDS)
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    status = git.run(root, "status", *options, seconds=_GIT_SECONDS)
+    return _Reading(Files(root, tracked, status), index, changed)
+
+
+def _changed(path: str) -> int:
+    with suppress(OSError):
+        return os.stat(path).st_mtime_ns
+    return 0
