@@ -54,7 +54,9 @@ def _copy_by_tool(text: str) -> str | None:
     in_tmux = "TMUX" in os.environ and _takes(["tmux", "load-buffer", "-w", "-"], text)
     if any(_takes(argv, text) for argv in _local_tools()):
         return "on the clipboard"
-    return "in tmux's buffer (and on the clipboard, if your terminal allows it)" if in_tmux else None
+    return (
+        "in tmux's buffer (and on the clipboard, if your terminal allows it)" if in_tmux else None
+    )
 
 
 def _local_tools() -> Iterator[list[str]]:

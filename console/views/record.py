@@ -7,16 +7,16 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.content import Content
 
-from bouncer.console import clipboard
 from bouncer.console.keys import key
 from bouncer.console.record_sheet import Entry, Group, groups_of, laid_out, replay_entries
 from bouncer.console.views.base import View
 from bouncer.console.widgets.lines import Sheet
+from bouncer.core import clipboard
 from bouncer.core.errors import Problem
 from bouncer.core.store.records import Record
 
 RECORD_KEYS = [
-    key("c", "copy", "copy", "Copy the command"),
+    key("c", "copy", "copy", "Copy the command, or the prompt"),
     key("R", "replay", "replay", "Rule on the call again under today's policy. Nothing runs"),
 ]
 

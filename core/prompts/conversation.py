@@ -32,7 +32,9 @@ async def follow(log: Log, event: Event) -> None:
         case SessionStarted(session):
             if event.cause in NEW_CONVERSATION:
                 await log.memory.forget(session, _TOPIC)
-            await log.memory.remember(session, _TOPIC, {"model": event.model} if event.model else {})
+            await log.memory.remember(
+                session, _TOPIC, {"model": event.model} if event.model else {}
+            )
         case TurnEnded(session, is_rate_limited=False):
             if "answered" not in await log.memory.recall(session, _TOPIC):
                 await log.memory.remember(session, _TOPIC, {"answered": True})

@@ -190,7 +190,9 @@ def _record(record_id: str, prompt: UserPrompt, verdict: Verdict, hidden: Terms)
     """Only a prompt that is stopped has an outcome."""
     record = records.of_prompt(record_id, prompt)
     settled = record.settled(verdict)
-    return redacted(replace(record, details=settled.details) if verdict.lets_run else settled, hidden)
+    return redacted(
+        replace(record, details=settled.details) if verdict.lets_run else settled, hidden
+    )
 
 
 def _place(event: UserPrompt | TurnEnded) -> Place:

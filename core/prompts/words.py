@@ -10,7 +10,7 @@ LETTER = "\\w\u0900-\u0963\u0e31-\u0e4e"
 """`\\w` leaves out the vowel signs of Hindi and Thai."""
 
 _ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0655'\u2019]")
-_PLAIN = str.maketrans("đłı_", "dli ")  # noqa: RUF001  letters that have no accent to take off
+_PLAIN = str.maketrans("đłı_", "dli ")
 _BETWEEN_WORDS = re.compile(f"[^{LETTER}]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _PIECE = re.compile(f"([{UNSPACED}]+)|[^ {UNSPACED}]+")

@@ -1,6 +1,6 @@
 import stat
 
-from bouncer.console.clipboard import copy
+from bouncer.core.clipboard import copy
 
 
 def program(world, monkeypatch, name, script):
@@ -13,7 +13,10 @@ async def test_the_platforms_tool_takes_it_without_control_characters(world, mon
     program(world, monkeypatch, "wl-copy", "/bin/cat > ~/taken")
     monkeypatch.setenv("WAYLAND_DISPLAY", "none")
     sent = []
-    assert await copy("é\ta\n\x1b[201~", sent.append, world.folders) == "Copied."
+    assert (
+        await copy("é\ta\n\x1b[201~", sent.append, world.folders)
+        == "Copied: it is on the clipboard."
+    )
     assert sent == [(world.home / "taken").read_text()] == ["é\ta\n\\x1b[201~"]
 
 
