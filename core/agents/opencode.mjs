@@ -36,7 +36,7 @@ export function guard({ client: opencode, directory }, setup) {
     return submit(name, event, sessionID, options).catch(() => ({}));
   }
 
-  const stop = (sessionID) => opencode.session.abort({ path: { id: rootOf(session(sessionID)).id } });
+  const stop = (id) => opencode.session.abort({ path: { id: rootOf(session(id)).id } });
 
   async function tellUser(message) {
     if (isHeadless) console.error(message);
@@ -62,6 +62,12 @@ export function guard({ client: opencode, directory }, setup) {
       body: { response: approves ? "once" : "reject" },
     });
     if (decision === "stop") await stop(sessionID);
+  }
+
+  /** A resumed session is not created again, and it may be a subagent's. */
+  async function recall(own) {
+    const { data } = await opencode.session.get({ path: { id: own.id } }).catch(() => ({}));
+    Object.assign(own, { parentID: data?.parentID, agent: data?.agent });
   }
 
   const onEvent = {
@@ -113,9 +119,11 @@ export function guard({ client: opencode, directory }, setup) {
 
     "chat.message": async ({ sessionID }, { message, parts }) => {
       const own = Object.assign(session(sessionID), { model: message.model });
-      await own.started;
+      await (own.started ??= recall(own));
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
-      const { decision, reason, note } = await notify("chat.message", { content: typed }, sessionID);
+      const reply = await notify("chat.message", { content: typed }, sessionID);
+      const { decision, reason, note, footer } = reply;
+      if (footer && !isHeadless) await tellUser(footer);
       if (decision === "block") {
         await tellUser(reason); // OpenCode hides the error's own words
         throw new Error(reason);
@@ -127,9 +135,10 @@ export function guard({ client: opencode, directory }, setup) {
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
       const call = { tool, callID, args };
       const { signal } = session(sessionID).turn;
+      const options = { deadline: ASK_DEADLINE, signal };
       let reply;
       try {
-        reply = await submit("tool.execute.before", call, sessionID, { deadline: ASK_DEADLINE, signal });
+        reply = await submit("tool.execute.before", call, sessionID, options);
         signal.throwIfAborted();
       } catch (error) {
         throw new Error(faultReason(error));

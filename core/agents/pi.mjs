@@ -85,7 +85,8 @@ export function guard(pi, setup) {
   });
 
   pi.on("input", async ({ text, source, streamingBehavior }, ctx) => {
-    const { decision, reason, note } = await notify("input", { text, source }, ctx);
+    const { decision, reason, note, footer } = await notify("input", { text, source }, ctx);
+    if (footer && ctx.hasUI) ctx.ui.notify(footer, "warning");
     if (decision !== "block") return tellModel(note, streamingBehavior);
     if (ctx.hasUI) {
       ctx.ui.notify(reason, "warning");

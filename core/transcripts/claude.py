@@ -14,6 +14,7 @@ _TOKENS = (
     "cache_read_input_tokens",
     "output_tokens",
 )
+_MODEL_SET = "<local-command-stdout>Set model to "
 # Claude Code writes these in the user's role.
 _NOT_TYPED = (
     "<bash-",
@@ -38,6 +39,11 @@ class ClaudeDialect(Dialect):
         self._locate(entry.get("sessionId"), entry.get("cwd"))
         self._subagent = "subagent" if entry.get("isSidechain") else None
         match entry:
+            case {"message": {"content": str(text)}} | {"content": str(text)} if text.startswith(
+                _MODEL_SET
+            ):
+                model = text.removeprefix(_MODEL_SET).partition("</")[0]
+                self.usage = (self.usage or Usage(0))._replace(model=model)
             case {"type": "user"}:
                 yield from self._from_user(entry, entry["message"]["content"])
             case {"type": "assistant"}:

@@ -137,6 +137,12 @@ def test_usage_is_found_behind_a_long_result_and_ends_with_a_compaction(path):
     assert latest_usage(path).context_tokens == 0
 
 
+def test_a_change_of_model_shows_before_it_has_answered(path):
+    switched = claude("user", "<local-command-stdout>Set model to Haiku</local-command-stdout>")
+    path.write_bytes(lines([*SESSIONS["claude"], switched]))
+    assert latest_usage(path) == Usage(100, "Haiku")
+
+
 def test_calls_that_never_finish_do_not_pile_up(path):
     def use(number):
         arguments = {"command": "x" * 4000}
