@@ -156,5 +156,15 @@ def _copy_onto(survey: Survey, source: str, landing: str) -> None:
     if not is_folder(source):
         survey.overwrite(landing)
     elif os.path.isdir(landing):
-        for entry in survey.entries(source):
-            _copy_onto(survey, entry.path, os.path.join(landing, entry.name))
+        _merge(survey, source, survey.located(f"{landing}/"))
+
+
+def _merge(survey: Survey, source: str, folder: str) -> None:
+    """What it adds is noted too, for an undo to take away."""
+    for entry in survey.entries(source):
+        if os.path.lexists(landing := os.path.join(folder, entry.name)):
+            _copy_onto(survey, entry.path, landing)
+        else:
+            survey.add(landing, Fate.DISTURBED, after=None)
+            if entry.is_dir(follow_symlinks=False):
+                _merge(survey, entry.path, landing)

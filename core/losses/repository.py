@@ -131,8 +131,8 @@ class Reader:
             return []
         changed = {STASH, *(ref.name for ref in refs)}
         kept = {value for name, value in self.refs().items() if name not in changed}
-        kept |= {ref.after for ref in refs if ref.after and _is_id(ref.after)}
-        return [*tips, *(f"^{value}" for value in kept)]
+        kept |= {self.commit(ref.after) for ref in refs if ref.after and _is_id(ref.after)}
+        return [*tips, *(f"^{value}" for value in kept if value)]
 
 
 def as_lines(revisions: Iterable[str]) -> bytes:

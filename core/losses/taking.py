@@ -1,11 +1,13 @@
 """From a call's steps to its inventory. This blocks, and runs no part of the call."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import contextmanager
+from itertools import islice
 
 from bouncer.core.calls import Call
 from bouncer.core.effects import Act, Step
-from bouncer.core.effects.git import parse_git
+from bouncer.core.effects.git import GitCommand, parse_git
 from bouncer.core.git import GitFailed
 from bouncer.core.losses import Inventory, Standing, standing
 from bouncer.core.losses.discards import DISCARDS, Discard, root_of, tally
@@ -13,6 +15,7 @@ from bouncer.core.losses.files import DELETIONS, survey_files, survey_moved_away
 from bouncer.core.losses.pushes import survey_push
 from bouncer.core.losses.survey import OverLimit, Survey
 from bouncer.core.losses.targets import target_of
+from bouncer.core.shell.commands import Command, absolute
 
 SERVICES = {
     Act.DELETE_CONTAINER_DATA: "containers and their data",
@@ -32,6 +35,7 @@ _BEYOND = {
     Act.DROP_CRONTAB: "a crontab",
     Act.PUBLISH: "a published release",
 }
+_RESHAPING = ("commit", "fetch", "merge", "pull", "rebase", "reset", "stash", "switch")
 _UNREAD = {Act.RUN_DOWNLOAD, Act.RUN_OPAQUE}
 
 
@@ -42,7 +46,7 @@ def take_inventory(
     survey = Survey(seconds)
     for at, step in enumerate(steps):
         with _noting_gaps(survey):
-            _survey_step(survey, call, step)
+            _survey_step(survey, call, step, islice(steps, at))
             if not (step.host or call.is_remote) and any(e.act is Act.MOVE for e in step.effects):
                 survey_moved_away(survey, step, steps[at + 1 :])
     inventory = survey.inventory
@@ -75,7 +79,7 @@ def _noting_gaps(survey: Survey) -> Iterator[None]:
         survey.gap(f"a path cannot be examined ({getattr(error, 'strerror', None) or error})")
 
 
-def _survey_step(survey: Survey, call: Call, step: Step) -> None:
+def _survey_step(survey: Survey, call: Call, step: Step, earlier: Iterable[Step]) -> None:
     inventory, command = survey.inventory, step.command
     acts = dict.fromkeys(effect.act for effect in step.effects).keys()
     inventory.beyond += [_BEYOND[act] for act in acts if act in _BEYOND]
@@ -91,13 +95,34 @@ def _survey_step(survey: Survey, call: Call, step: Step) -> None:
             target_of(command, call.environment) or "a target that is not known"
         )
     if command and acts & {*DISCARDS, *_PUSHES}:
-        git = parse_git(command)
-        if not (git and (root := root_of(git))):
-            survey.gap("the repository that it works on cannot be examined")
-        elif acts & _PUSHES:
-            survey_push(survey, git)
-        else:
-            inventory.is_examined |= acts != {Act.CHECK_OUT}
-            for discard in dict.fromkeys(DISCARDS[act] for act in acts if act in DISCARDS):
-                discard(Discard(survey, git, root))
+        _survey_git(survey, command, acts, earlier)
     survey_files(survey, step)
+
+
+def _survey_git(survey: Survey, command: Command, acts: Set[Act], earlier: Iterable[Step]) -> None:
+    git = parse_git(command)
+    if not (git and (root := root_of(git))):
+        survey.gap("the repository that it works on cannot be examined")
+        return
+    if acts == {Act.CHECK_OUT} and not any(
+        os.path.lexists(absolute(a.text, git.cwd)) for a in git.args
+    ):
+        return  # it only switches branches
+    before = (parse_git(step.command) for step in earlier if step.command and not step.effects)
+    reshaping = [each.subcommand for each in before if each and _reshapes(each)]
+    if reshaping and Act.CLEAN_UNTRACKED not in acts:
+        survey.gap(f"the earlier git {reshaping[-1]} may change what is lost")
+    if acts & _PUSHES:
+        survey_push(survey, git)
+        return
+    survey.inventory.is_examined = True
+    discard = Discard(survey, git, root)
+    for examine in dict.fromkeys(DISCARDS[act] for act in acts if act in DISCARDS):
+        examine(discard)
+    if Act.DROP_STASH in acts and "stash" in reshaping:  # it drops what has just been stashed
+        discard.discard_anything()
+
+
+def _reshapes(git: GitCommand) -> bool:
+    only_looks = any(arg.text in ("list", "show") for arg in git.args[:1])
+    return git.subcommand in _RESHAPING and not only_looks
