@@ -10,6 +10,7 @@ from bouncer.console.text import one_line
 from bouncer.core.explanation import Explanation
 
 _LONGEST = 2000
+_NO_LOSS = "No part of it is known to destroy anything"
 _SITUATIONS = {
     "console": "With a console",
     "no_console": "With no console",
@@ -36,6 +37,10 @@ def lines(explanation: Explanation, then: Mapping[str, Any] | None = None) -> It
         yield f"    {one_line(match.source)}"
         for note in filter(None, (*match.notes, match.advice, f"Level from {match.origin}")):
             yield style(f"    {one_line(note, _LONGEST)}", dim=True)
+    if explanation.preview is not None:
+        headline, *details = explanation.preview["lines"] or [_NO_LOSS]
+        yield "\n" + style(one_line(headline, _LONGEST), bold=True)
+        yield from (f"  {one_line(detail, _LONGEST)}" for detail in details)
     yield ""
     for situation, (decision, meaning, _) in explanation.prospects.items():
         shown = style(f"{decision:<5}", LEVEL_COLOURS.get(decision))

@@ -16,6 +16,7 @@ from bouncer.core.guards.redaction import hidden_in, redacted
 from bouncer.core.policy.settle import SAFE, Remembered, settle, without_console
 from bouncer.core.ruling import Ruling
 from bouncer.core.store.records import match_as_json
+from bouncer.core.undo.preview import preview
 
 
 class Prospect(NamedTuple):
@@ -43,6 +44,8 @@ class Explanation:
     """With a `console`, with `no_console`, in `yolo` and in `auto` mode."""
     policy: Policy
     trust_source: str | None
+    preview: Mapping[str, Any] | None = None
+    """What it would destroy, if that was asked for."""
 
     def as_json(self) -> dict[str, Any]:
         circumstances = showing.circumstances(self.policy)
@@ -53,6 +56,7 @@ class Explanation:
             "outcomes": {name: each.decision for name, each in self.prospects.items()},
             **circumstances,
             "trust": {"state": circumstances["trust"], "source": self.trust_source},
+            **({} if self.preview is None else {"preview": self.preview}),
         }
 
 
@@ -69,7 +73,7 @@ class Explainer:
         self._configs = Configs(folders)
         self._approvals = Approvals(folders)
 
-    def explain(self, call: Call) -> Explanation:
+    def explain(self, call: Call, *, previews: bool = False) -> Explanation:
         policy = self._configs.policy_for(
             call.cwd,
             agent=call.session.agent,
@@ -97,7 +101,10 @@ class Explainer:
         }
         hidden = hidden_in(call, self._folders, ruled.review.terms.blocked)
         matches = tuple(redacted(match, hidden) for match in ruled.matches)
-        return Explanation(matches, prospects, policy, self._trust_source(policy))
+        shown = None
+        if previews:
+            shown = redacted(preview(call, ruled.steps, policy.settings.undo).as_json(), hidden)
+        return Explanation(matches, prospects, policy, self._trust_source(policy), shown)
 
     def _trust_source(self, policy: Policy) -> str | None:
         if policy.trust is Trust.NO_FILE:

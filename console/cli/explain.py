@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -25,12 +26,14 @@ _FILE_KINDS = {"read": Kind.READ, "write": Kind.WRITE, "delete": Kind.PATCH, "se
 @click.argument("words", nargs=-1, metavar="[COMMAND | - | read|write|delete|search PATH]")
 @click.option("--id", "record_id", metavar="N", help="Replay a logged call under today's policy.")
 @click.option("--batch", is_flag=True, help='Read JSON lines with "command"; print one for each.')
+@click.option("--preview", is_flag=True, help="Also show what it would destroy.")
 @policy_options
 @json_option
 def explain(
     words: tuple[str, ...],
     record_id: str | None,
     batch: bool,
+    preview: bool,
     cwd: str,
     agent: str,
     profile: str | None,
@@ -45,15 +48,17 @@ def explain(
         raise click.UsageError("Give one quoted COMMAND, a file tool's PATH, --id or --batch.")
     from bouncer.console import explanation_text
     from bouncer.core.explanation import Explainer
+    from bouncer.core.losses.targets import VARIABLES
 
     folders, environment = Folders.from_environment(), own_environment(profile)
-    explainer = Explainer(folders, trusted)
+    environment |= {name: os.environ[name] for name in VARIABLES if preview and name in os.environ}
+    explained = partial(Explainer(folders, trusted).explain, previews=preview)
     blank = Call(Session(agent, ""), os.path.abspath(cwd), "", Kind.SHELL, "", (), environment)
     if batch:
-        sys.exit(_explain_batch(lambda line: explainer.explain(replace(blank, command=line))))
+        sys.exit(_explain_batch(lambda line: explained(replace(blank, command=line))))
     record = None if record_id is None else _logged(folders, record_id)
     call = _replayed(record, blank, profile) if record else _described(words, blank)
-    explanation = explainer.explain(call)
+    explanation = explained(call)
     then = record.as_json() if record else None
     if as_json:
         click.echo(json.dumps(explanation.as_json() | ({"then": then} if then else {})))

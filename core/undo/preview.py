@@ -109,7 +109,7 @@ class Preview:
         inventory = self.inventory
         return {
             "headline": self.headline,
-            "details": self.details,
+            "lines": self.lines(),
             **self.counts(),
             "unrecoverable_files": self._names(self.unique[:_MAX_JSON_NAMES]),
             "targets": inventory.targets,
