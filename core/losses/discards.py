@@ -35,9 +35,9 @@ class Discard:
     def reset(self) -> None:
         revision = next(iter(_OPTIONS.parse(self._command.args).words), "HEAD")
         head, target = self._reader.commit("HEAD"), self._target(revision)
-        self._replace_all(target or head)
         if head and target != head:
             self._loss.refs.append(Ref(self._reader.branch() or "HEAD", head, target or None))
+        self._replace_all(target or head)
 
     def check_out(self) -> None:
         arguments = _CHECKOUT.parse(self._command.args)
@@ -161,15 +161,15 @@ class Discard:
         """Files are written from a commit, from the empty tree if absent, or from the index."""
         index = self._reader.index(pathspecs)
         incoming = {} if source is None else self._reader.differences(source, pathspecs)
-        written = {name: index.id_of(name) for name in index.modified} | incoming
-        for name, after in written.items():
-            if (after or removes) and not index.entries.get(name, [""])[0].startswith(SUBMODULE):
-                self._write(name, after)
         changed = {name: after for name, after in incoming.items() if after or removes}
         if stages and changed:
             staged = self._reader.differences(self._reader.commit("HEAD"), pathspecs)
             self._loss.entries |= changed
             self._loss.staged |= changed.keys() & staged.keys() & index.entries.keys()
+        written = {name: index.id_of(name) for name in index.modified} | incoming
+        for name, after in written.items():
+            if (after or removes) and not index.entries.get(name, [""])[0].startswith(SUBMODULE):
+                self._write(name, after)
 
     def _write(self, name: str, after: str) -> None:
         """git clears away whatever is in the way of a file."""

@@ -3,17 +3,26 @@
 from collections.abc import Iterator
 
 from bouncer.core.calls import UNKNOWN
-from bouncer.core.effects.git import GitCommand
+from bouncer.core.effects.git import GitCommand, parse_git
 from bouncer.core.losses import RemoteLoss
 from bouncer.core.losses.repository import Reader
 from bouncer.core.losses.survey import Survey
+from bouncer.core.shell.commands import Command
 from bouncer.core.shell.options import Arguments, Options
 
 _PUSH = Options(
     "-f|--force --force-with-lease=? --force-if-includes -d|--delete -o|--push-option= --repo="
-    " --exec|--receive-pack= --branches|--all --mirror --prune --tags"
+    " --exec|--receive-pack= --branches|--all --mirror --prune --tags -n|--dry-run"
 )
 _HEADS = "refs/heads/"
+
+
+def is_leased_push(command: Command) -> bool:
+    """No rule minds `--force-with-lease`, but it takes commits from the remote all the same."""
+    if not (git := parse_git(command)) or git.subcommand != "push":
+        return False
+    arguments = _PUSH.parse(git.args)
+    return arguments.has("--force-with-lease") and not arguments.has("--dry-run")
 
 
 def survey_push(survey: Survey, command: GitCommand) -> None:

@@ -3,12 +3,15 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
+from pathlib import PurePath
 
 from bouncer.core import git
 from bouncer.core.losses import Fate, Item, Standing
-from bouncer.core.losses.repository import literally
-from bouncer.core.losses.survey import Survey, is_regenerable
+from bouncer.core.losses.repository import Reader, literally
+from bouncer.core.losses.survey import Survey
+from bouncer.core.policy.disposable import is_regenerable
 from bouncer.core.policy.paths import Place
 from bouncer.core.policy.sensitive import is_secret, is_secret_name
 
@@ -23,16 +26,20 @@ def sift_build_output(survey: Survey) -> list[str]:
     while folders := dict.fromkeys(survey.put_off):
         survey.put_off = []
         for repository, names in _by_repository(folders).items():
-            reader = survey.reader(repository.root)
-            if ignored := reader.ignored(names):
-                tracked = tuple(reader.index(literally(list(ignored))).entries)
-                for name in ignored:
-                    if not any(file.startswith(f"{name}/") for file in tracked):
-                        output.append(names[name])
-                        del folders[names[name]]
+            with suppress(git.GitFailed):
+                for name in _ignored_whole(survey.reader(repository.root), names):
+                    output.append(names[name])
+                    del folders[names[name]]
         for folder in folders:
             survey.delete_folder(folder)
     return output
+
+
+def _ignored_whole(reader: Reader, folders: Iterable[str]) -> list[str]:
+    ignored = sorted(reader.ignored(folders))
+    tracked = reader.index(literally(ignored)).entries if ignored else {}
+    in_use = {str(folder) for name in tracked for folder in PurePath(name).parents}
+    return [name for name in ignored if name not in in_use]
 
 
 def add_secrets_in(survey: Survey, build_folder: str) -> None:

@@ -1,9 +1,7 @@
 """Fills an inventory from the disk, within limits on time and entries."""
 
-import fnmatch
 import glob
 import os
-import re
 import stat
 import time
 from collections.abc import Iterator
@@ -14,13 +12,11 @@ from bouncer.core.effects import Act, Effect
 from bouncer.core.losses import ABSENT, Fate, Inventory, Item, RepositoryLoss, Standing
 from bouncer.core.losses.repository import Reader
 from bouncer.core.observe.links import Links
-from bouncer.core.policy.disposable import REGENERABLE
+from bouncer.core.policy.disposable import is_regenerable
 
 MAX_ENTRIES = 50_000
 _WALKING_SHARE = 0.6
 """Of the time. The rest is kept for asking git about what was found."""
-
-is_regenerable = re.compile("|".join(map(fnmatch.translate, REGENERABLE))).match
 
 
 class OverLimit(Exception):

@@ -12,7 +12,7 @@ from bouncer.core.git import GitFailed
 from bouncer.core.losses import Inventory, Standing, standing
 from bouncer.core.losses.discards import DISCARDS, Discard, root_of, tally
 from bouncer.core.losses.files import DELETIONS, survey_files, survey_moved_away
-from bouncer.core.losses.pushes import survey_push
+from bouncer.core.losses.pushes import is_leased_push, survey_push
 from bouncer.core.losses.survey import OverLimit, Survey
 from bouncer.core.losses.targets import target_of
 from bouncer.core.shell.commands import Command, absolute
@@ -81,7 +81,7 @@ def _noting_gaps(survey: Survey) -> Iterator[None]:
 
 def _survey_step(survey: Survey, call: Call, step: Step, earlier: Iterable[Step]) -> None:
     inventory, command = survey.inventory, step.command
-    acts = dict.fromkeys(effect.act for effect in step.effects).keys()
+    acts = dict.fromkeys(_acts(step)).keys()
     inventory.beyond += [_BEYOND[act] for act in acts if act in _BEYOND]
     if acts & _UNREAD:
         survey.gap("it runs code that cannot be read beforehand")
@@ -91,12 +91,17 @@ def _survey_step(survey: Survey, call: Call, step: Step, earlier: Iterable[Step]
             inventory.beyond.append("what is on another machine or in a container")
         return
     if command and acts & SERVICES.keys():
-        inventory.targets.append(
-            target_of(command, call.environment) or "a target that is not known"
-        )
-    if command and acts & {*DISCARDS, *_PUSHES}:
+        target = target_of(command, call.environment, (s.command for s in earlier if s.command))
+        inventory.targets.append(target or "a target that is not known")
+    elif command and acts & {*DISCARDS, *_PUSHES}:
         _survey_git(survey, command, acts, earlier)
     survey_files(survey, step)
+
+
+def _acts(step: Step) -> Iterator[Act]:
+    yield from (effect.act for effect in step.effects)
+    if step.command and is_leased_push(step.command):
+        yield Act.REWRITE_REMOTE
 
 
 def _survey_git(survey: Survey, command: Command, acts: Set[Act], earlier: Iterable[Step]) -> None:

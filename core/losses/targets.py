@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -22,6 +22,11 @@ VARIABLES = """
 
 _MAX_CONFIG = 1_000_000
 _URL = re.compile(r"\b[a-z][a-z0-9+]*://(?:\S*@)?([^\s/?@]*)/?([\w.-]*)")
+_SWITCHES = re.compile(
+    r"^(?:\.|aws-vault|kubectx|kubens|source|unset) | (?:use|set)-context | get-credentials "
+    r"| update-kubeconfig | (?:account|config) set | context use | workspace (?:new|select) "
+)
+"""Commands after which the files and variables no longer tell the target."""
 
 _Facts = dict[str, str]
 
@@ -198,8 +203,16 @@ _TABLE = {
 _BY_PROGRAM = {program: facts for programs, facts in _TABLE.items() for program in programs.split()}
 
 
-def target_of(command: Command, environment: Mapping[str, str]) -> str:
-    """Empty if it is not known."""
+def target_of(command: Command, environment: Mapping[str, str], earlier: Iterable[Command]) -> str:
+    """Empty if it is not known. `earlier` are the commands before it on the line."""
+    for other in earlier:
+        words = [word.text for word in other.words]
+        if _SWITCHES.search(" ".join(words)):
+            return ""
+        if other.program in ("", "export"):
+            exported = dict(word.split("=", 1) for word in words if "=" in word)
+            assigned = {name: value.text for name, value in other.assignments.items()}
+            environment = {**environment, **exported, **assigned}
     facts = _BY_PROGRAM.get(command.program, _any)(_Setting(command, environment))
     known = {name: "(not known)" if UNKNOWN in value else value for name, value in facts.items()}
     return mask(", ".join(f"{name} {value}" for name, value in known.items() if value))

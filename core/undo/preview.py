@@ -66,7 +66,9 @@ class Preview:
     def promise(self) -> str:
         if not (self.headline and (self.plan.scope or self.plan.reasons)):
             return ""
-        why = "; ".join(self.plan.reasons) or "a snapshot is taken before it runs"
+        why = "; ".join(self.plan.reasons)
+        if self.plan.coverage is Coverage.FULL:
+            why = "a snapshot is taken before it runs" + (f", though {why}" if why else "")
         return _sentence(f"{_PROMISES[self.plan.coverage]}: {why}")
 
     @cached_property

@@ -11,6 +11,8 @@ from typing import IO
 from bouncer.core.losses import ABSENT, RepositoryLoss
 from bouncer.core.losses.discards import objects_behind
 from bouncer.core.losses.repository import Reader, as_lines, literally
+from bouncer.core.losses.survey import is_folder
+from bouncer.core.observe.links import Links
 from bouncer.core.undo.plan import Scope
 from bouncer.core.undo.snapshot import (
     NOTHING,
@@ -33,7 +35,7 @@ def save(
     store: Store, snapshot: Snapshot, scope: Scope, seconds: float = NO_HURRY
 ) -> tuple[Snapshot, bool]:
     """With whether all of the scope was saved in time. Raises `Problem` or `OSError`."""
-    started, manifest = time.monotonic(), Manifest()
+    started, manifest, links = time.monotonic(), Manifest(), Links()
     with store.writing(max(seconds, _LEAST_TIME)) as writer:
         for loss in scope.repositories:
             reader = Reader(loss.root, started + seconds)
@@ -41,7 +43,10 @@ def save(
         for path, after in scope.paths.items():
             if time.monotonic() - started > seconds * _COPYING_SHARE:
                 break
-            manifest.paths[path] = SavedPath(state_of(path, writer.add), after)
+            is_real = links.real(folder := os.path.dirname(path)) == folder
+            manifest.paths[path] = SavedPath(
+                state_of(path, writer.add) if is_real else NOTHING, after
+            )
         if missed := len(scope.paths) - len(manifest.paths):
             reasons = (f"time ran out with {counted(missed, 'file')} to go", snapshot.left_out)
             snapshot = replace(snapshot, left_out="; ".join(filter(None, reasons)))
@@ -69,7 +74,7 @@ def _folders_above(paths: dict[str, SavedPath]) -> dict[str, SavedPath]:
     above: dict[str, SavedPath] = {}
     for path in paths:
         while (path := os.path.dirname(path)) not in paths and path not in above:
-            if os.path.isdir(path) or not os.path.lexists(path):
+            if is_folder(path) or not os.path.lexists(path):
                 above[path] = SavedPath(state_of(path, lambda *_: ABSENT), ABSENT)
     return above
 

@@ -8,10 +8,9 @@ from bouncer.core.calls import Call
 from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.losses.discards import DISCARDS
 from bouncer.core.losses.files import COPIERS, DELETIONS
-from bouncer.core.losses.survey import is_regenerable
 from bouncer.core.observe.links import Links
 from bouncer.core.observe.zones import zones
-from bouncer.core.policy.disposable import is_scratch
+from bouncer.core.policy.disposable import is_regenerable, is_scratch
 from bouncer.core.policy.facts import Facts
 from bouncer.core.policy.paths import Place
 
@@ -45,6 +44,8 @@ def _aims(step: Step) -> list[Effect]:
 def _is_trifle(effect: Effect, facts: Facts) -> bool:
     if not effect.path:
         return False
+    if effect.only and all(map(is_regenerable, effect.only)):  # as in a search for `__pycache__`
+        return True
     # Outside a repository, only its name can tell build output.
     name = os.path.basename(effect.path.rstrip("/"))
     is_output = effect.act is Act.DELETE_TREE and is_regenerable(name) and not git.find(effect.path)

@@ -140,6 +140,7 @@ current-context: prod
         ("mysql -hdb -phunter -e 'drop table t'", "MySQL host db"),
         ("redis-cli -n 2 flushdb", "Redis host localhost, database 2"),
         ("docker volume rm x", "Docker context default"),
+        ("kubectx staging && kubectl delete ns x", "a target that is not known"),
         ("doctl compute droplet delete 1", "a target that is not known"),
     ],
 )  # fmt: skip

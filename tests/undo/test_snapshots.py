@@ -81,6 +81,7 @@ async def test_over_the_limit_uncommitted_work_goes_first(scene, world):
         ("echo x > a; sed -i s/a/b/ b", False),
         ("rm ../../scratch", False),
         ("rm -rf node_modules", False),
+        ("find . -name node_modules -exec rm -r {} +", False),
     ],
 )
 async def test_a_quiet_call_is_saved_only_if_it_is_more_than_routine(scene, command, is_saved):
