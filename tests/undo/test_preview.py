@@ -133,9 +133,18 @@ current-context: prod
         ("aws --profile=$(pick) s3 rb s3://b", "AWS profile (not known)"),
         ("gcloud sql instances delete x", "Google Cloud project shop-live"),
         ("az group delete -g web", "Azure subscription Live, resource group web"),
-        ("kubectl delete ns x", "Kubernetes context prod, namespace shop, server live.example.org:6443"),
-        ("helm uninstall x --kube-context staging -n web", "Kubernetes context staging, namespace web"),
-        ("psql postgres://me:p@ss@db.example.org/shop -c 'drop table t'", "PostgreSQL host db.example.org, database shop"),
+        (
+            "kubectl delete ns x",
+            "Kubernetes context prod, namespace shop, server live.example.org:6443",
+        ),
+        (
+            "helm uninstall x --kube-context staging -n web",
+            "Kubernetes context staging, namespace web",
+        ),
+        (
+            "psql postgres://me:p@ss@db.example.org/shop -c 'drop table t'",
+            "PostgreSQL host db.example.org, database shop",
+        ),
         ("psql \"$DATABASE_URL\" -c 'drop table t'", "PostgreSQL host (not known)"),
         ("mysql -hdb -phunter -e 'drop table t'", "MySQL host db"),
         ("redis-cli -n 2 flushdb", "Redis host localhost, database 2"),
@@ -143,7 +152,7 @@ current-context: prod
         ("kubectx staging && kubectl delete ns x", "a target that is not known"),
         ("doctl compute droplet delete 1", "a target that is not known"),
     ],
-)  # fmt: skip
+)
 def test_a_service_command_names_its_target(scene, world, command, target):
     subscriptions = {"subscriptions": [{"name": "Live", "isDefault": True}]}
     world.write(
