@@ -34,7 +34,12 @@ class Review:
 
 
 class Configs:
-    def __init__(self, folders: Folders) -> None:
+    def __init__(
+        self, folders: Folders, *, is_read_only: bool = False, draft: Version | None = None
+    ) -> None:
+        """`draft` stands in for the user's file."""
+        self._is_read_only = is_read_only
+        self._draft = draft
         self._last_good = folders.data / "last-good"
         self._sources: dict[str, Source] = {}
         self._trusted = Ledger(folders.data / "trust.json")
@@ -117,8 +122,13 @@ class Configs:
         return Trust.UNTRUSTED
 
     def _version(self, path: str) -> Version:
+        is_foreign = path != self.user_file
+        if self._draft and not is_foreign:
+            return self._draft
         if path not in self._sources:
-            self._sources[path] = Source(path, self._last_good, is_foreign=path != self.user_file)
+            self._sources[path] = Source(
+                path, self._last_good, is_foreign=is_foreign, keeps_copy=not self._is_read_only
+            )
         return self._sources[path].current()
 
 

@@ -82,7 +82,9 @@ class Expansion:
                     # A folder that is named outright stands for all that is in it.
                     whole = pattern if _ends_in_wildcard(written) else f"{pattern}/**"
                     glob = PathGlob.of(whole, ignores_case=action != "allow")
-                    rules.append(PathRule(action, override.reason, origin, whole, glob))
+                    rules.append(
+                        PathRule(action, override.reason, origin, whole, glob, override.lifts)
+                    )
         return tuple(rules)
 
     def _patterns(self, written: str, key: Key, purpose: str) -> list[str]:

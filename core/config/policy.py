@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from bouncer.core.calls import Level, Match
 from bouncer.core.config.base import Action
 from bouncer.core.config.patterns import PathGlob
 from bouncer.core.config.settings import Access, Settings
@@ -47,9 +48,15 @@ class PathRule:
     origin: str
     pattern: str
     glob: PathGlob
+    lifts: tuple[str, ...] = ()
 
     def matches(self, path: str) -> bool:
         return self.glob.matches(path)
+
+    def answers(self, match: Match) -> bool:
+        """Whether, as an allow for this very path, it lifts another rule's match."""
+        is_in_reach = match.level is Level.ASK and not (match.firm or match.irreversible)
+        return is_in_reach and (not self.lifts or match.rule in self.lifts)
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,9 @@ class Override(Section):
     )
     action: Action = Field(description="What happens on those paths.")
     reason: str = Field(default="", description="Why, for the person and the agent.")
+    lifts: tuple[Text, ...] = Field(
+        default=(), description="For an allow, the only rules that it lifts beside the path table."
+    )
 
 
 class Permission(Section):
@@ -74,6 +77,9 @@ class Mcp(Section):
         default=None,
         description="Globs for the tools that need no approval. "
         "Unset, those that get, list, search, read or find something.",
+    )
+    also_allow: tuple[Text, ...] = Field(
+        default=(), description="More such globs, which leave the default of `allow` in force."
     )
     judge: bool = Field(default=True, description="Whether auto mode may rule on MCP calls.")
 

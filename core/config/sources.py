@@ -33,7 +33,8 @@ class Version:
 
 
 class Source:
-    def __init__(self, path: str, store: Path, *, is_foreign: bool) -> None:
+    def __init__(self, path: str, store: Path, *, is_foreign: bool, keeps_copy: bool) -> None:
+        self._keeps_copy = keeps_copy
         self._path = path
         self._is_foreign = is_foreign
         self._limit = _MAX_FOREIGN_BYTES if is_foreign else MAX_BYTES
@@ -58,6 +59,8 @@ class Source:
             version = Version(self._path) if content is None else self._parsed(content)
         except ValueError as error:
             return self._last_good(f"does not parse: {error}")
+        if not self._keeps_copy:
+            return version
         # On disk, since the next gate or `explain` is another process.
         with suppress(OSError):
             if content is None:

@@ -103,6 +103,7 @@ class UserRule(Section):
     args: tuple[str, ...] = Field(
         default=(), description="Arguments that must all appear, in this order."
     )
+    exact: bool = Field(default=False, description="The command has no arguments but `args`.")
     flags: tuple[Text, ...] = Field(
         default=(), description="Options, of which at least one must appear."
     )
@@ -114,6 +115,9 @@ class UserRule(Section):
     )
     level: Action | None = Field(
         default=None, description="`ask`, unless the rule only names operands."
+    )
+    lifts: tuple[Text, ...] = Field(
+        default=(), description="For an allow, the only rules that it lifts, on this machine."
     )
     instead: str = Field(default="", description="Refuse in every mode, and tell the agent this.")
     reads: tuple[Operand, ...] = Field(default=(), description="The operands that it reads.")

@@ -6,6 +6,7 @@ from itertools import repeat
 
 from bouncer.core.calls import Call, Kind, Level, Match, Span
 from bouncer.core.config.policy import Policy
+from bouncer.core.config.user_rules import UserRule
 from bouncer.core.effects import Effect, Step, files
 from bouncer.core.policy import allowlist, mcp, own_rules, wording
 from bouncer.core.policy.conditions import Case
@@ -91,14 +92,13 @@ def _of_step(
     own: list[Match] = []
     for rule, origin in own_rules.fitting(step, call, policy) if policy.settings.rules else ():
         if rule.action == "allow" and step.command:
-            allowed.add(step.command)
-            own = [match for match in own if match.level is Level.DENY]
+            if own_rules.lifts(rule, "not-allowlisted", step):
+                allowed.add(step.command)
+            own = _not_lifted(own, rule, step)
+            for effect in built_in.keys() - set(files.redirects(step.command)):
+                built_in[effect] = _not_lifted(built_in[effect], rule, step)
         elif rule.action:
             own += _levelled([own_rules.match_of(rule, origin, step)], policy)
-    if step.command in allowed and step.command:
-        redirects = set(files.redirects(step.command))
-        for effect in built_in.keys() - redirects:
-            built_in[effect] = [m for m in built_in[effect] if m.firm or m.level is Level.DENY]
     found = _with_notes(built_in, facts)
     # A step that is refused needs no ask as well: `rm -r /` is `rm-root` and no more.
     refused = [match for match in found if match.firm and match.level is Level.DENY]
@@ -106,6 +106,14 @@ def _of_step(
     if step.second_opinion and found:
         return _levelled([RULES["readers-disagree"].match(step.source, step.span)], policy)
     return found
+
+
+def _not_lifted(matches: list[Match], allow: UserRule, step: Step) -> list[Match]:
+    return [
+        match
+        for match in matches
+        if match.firm or match.level is Level.DENY or not own_rules.lifts(allow, match.rule, step)
+    ]
 
 
 def _with_notes(by_effect: dict[Effect, list[Match]], facts: Facts) -> list[Match]:
@@ -132,9 +140,9 @@ def _of_effect(call: Call, step: Step, effect: Effect, facts: Facts, policy: Pol
         case = Case(effect, Place.of(path, effect.is_glob), facts, call)
         rules = [rule for rule in BY_ACT[effect.act] if rule.when(case)]
         found = _levelled((_match(rule, step, is_remote) for rule in rules), policy)
-        objection, is_express = permit(case, path, step, _BUILT_IN if is_remote else policy)
-        if is_express:
-            found = [m for m in found if m.firm or m.irreversible or m.level is Level.DENY]
+        objection, express = permit(case, path, step, _BUILT_IN if is_remote else policy)
+        if express:
+            found = [m for m in found if not express.answers(m)]
         matches += found
         for match in _levelled(filter(None, [objection]), policy):
             # The path table has nothing to add where a rule of its own asks already.

@@ -10,13 +10,19 @@ _LOOKS = frozenset({"find", "get", "list", "read", "search"})
 _DOES_MORE = frozenset({"and", "or", "then", "delete", "remove", "replace"})
 
 
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(name)]
+
+
 def is_allowed(tool: str, settings: Mcp) -> bool:
     """`tool` is `mcp__SERVER__NAME`. A glob may name all of that, `SERVER__NAME` or `NAME`."""
     server, _, name = tool.removeprefix("mcp__").partition("__")
-    if settings.allow is not None:
-        spellings = (tool, f"{server}__{name}", f"{server}/{name}", name)
-        return any(fnmatchcase(each, glob) for each in spellings for glob in settings.allow)
-    words = [word.lower() for word in _WORDS.findall(name)]
+    spellings = (tool, f"{server}__{name}", f"{server}/{name}", name)
+    globs = (*(settings.allow or ()), *settings.also_allow)
+    is_listed = any(fnmatchcase(each, glob) for each in spellings for glob in globs)
+    if is_listed or settings.allow is not None:
+        return is_listed
+    words = words_of(name)
     if words[:1] == [server.lower()]:  # `slack_list_channels`
         del words[0]
     return bool(words) and words[0] in _LOOKS and not _DOES_MORE.intersection(words)

@@ -37,6 +37,11 @@ def fitting(step: Step, call: Call, policy: Policy) -> list[tuple[UserRule, str]
     ]
 
 
+def lifts(allow: UserRule, rule: str, step: Step) -> bool:
+    """Whether an allow that fits the step answers the asks of that rule."""
+    return not allow.lifts or (rule in allow.lifts and not step.host)
+
+
 def match_of(rule: UserRule, origin: str, step: Step) -> Match:
     level = Level.ASK if rule.action == "ask" else Level.DENY
     summary = rule.summary or "A rule in the config names this command."
@@ -66,6 +71,8 @@ def _fits(rule: UserRule, command: Command, call: Call) -> bool:
 
 def _has_arguments(rule: UserRule, args: tuple[str, ...], command: Command) -> bool:
     """An allow must not be lent to `git push status`, so its words come first, and in a row."""
+    if rule.exact:
+        return len(args) == len(command.args) and _after(list(args), command.args) is not None
     if rule.action != "allow":
         return _after(list(args), command.args) is not None
     given = command.args if any(a.startswith("-") for a in args) else _operands(command)

@@ -25,7 +25,7 @@ _TRAILING_WILDCARDS = re.compile(r"(?:/\*+)+$")
 
 class Permit(NamedTuple):
     objection: Match | None = None
-    is_express: bool = False
+    express: PathRule | None = None
     """An override allows this path in particular, which also lifts the rules that ask about it."""
 
 
@@ -41,7 +41,7 @@ def permit(case: Case, path: str, step: Step, policy: Policy) -> Permit:
     match = RULES[f"path-{access}"].match(step.source, step.span)
     if override := _override(case, posixpath.normpath(path), policy.overrides[access]):
         if override.action == "allow":
-            return Permit(is_express=not _is_broad(override, case))
+            return Permit(express=None if _is_broad(override, case) else override)
         return Permit(_as_configured(match, override.action, override.reason, override.origin))
     permission = policy.settings.permissions.of(access)
     if permission.outside_home and _is_outside_home(case):
