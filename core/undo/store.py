@@ -39,6 +39,10 @@ _SETTINGS = (
     *("core.compression=0", "core.bigFileThreshold=1m", "pack.depth=0", "pack.window=0"),
     *("fastimport.unpackLimit=0", "repack.writeBitmaps=false", "gc.auto=0"),
 )
+_VARIABLES = {
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "MALLOC_TOP_PAD_": "4194304",  # or glibc resizes the heap for each blob, which doubles the time
+}
 
 Copy = Callable[[str, IO[bytes]], None]
 """Writes the blob with that id to a file."""
@@ -191,12 +195,12 @@ class Store:
     @contextmanager
     def _git(self, *args: str, seconds: float = _PATIENCE) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         """Its input and output. None of the user's config or variables reach it."""
-        variables = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
+        variables = {"PATH": os.environ.get("PATH", os.defpath), **_VARIABLES}
         variables |= {} if args[0] == "init" else {"GIT_DIR": str(self.path)}
         argv = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
         pipe, started = subprocess.PIPE, time.monotonic()
         process = subprocess.Popen(
-            argv, stdin=pipe, stdout=pipe, stderr=pipe, env=variables, cwd="/", umask=0o077
+            argv, _CHUNK, stdin=pipe, stdout=pipe, stderr=pipe, env=variables, cwd="/", umask=0o077
         )
         assert process.stdin and process.stdout and process.stderr
         watchdog = threading.Timer(seconds, process.kill)

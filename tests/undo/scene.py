@@ -27,10 +27,11 @@ class Scene:
         self.desk = Desk(is_attended=False)
         self.undo = Undo(world.folders, self.desk)
         self.store = self.undo.store
+        self.configs = Configs(world.folders)
 
     @property
     def policy(self):
-        return Configs(self.world.folders).policy_for(str(self.project), agent="a", environment={})
+        return self.configs.policy_for(str(self.project), agent="a", environment={})
 
     def read(self, command, **options):
         call = call_of(command, home=self.world.home, cwd=self.project, **options)
