@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
-from bouncer.core import ruling
+from bouncer.core import canary, ruling
 from bouncer.core.calls import Mode
 from bouncer.core.config.policy import Policy
 from bouncer.core.desk import Desk
@@ -17,11 +17,19 @@ from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
 from bouncer.core.gate import Gate
 from bouncer.core.pipe.server import Server
-from bouncer.core.store.log import open_log
+from bouncer.core.store.log import Log, open_log
 from bouncer.core.store.settings import LogSettings
 from bouncer.core.store.upkeep import upkeep
 
 CHECK_SECONDS = 1.0
+
+_WARM_UP_DELAY = 1.0
+_LAST_HEARD = """
+    SELECT agent, max(time) FROM (
+        SELECT agent, session, time FROM last_heard
+        UNION ALL SELECT agent, session, time FROM backlog CROSS JOIN records USING (seq)
+    ) WHERE session != ? GROUP BY agent
+"""
 
 
 @dataclass(frozen=True)
@@ -50,7 +58,6 @@ async def open_service(
     folders: Folders, *, is_attended: bool, mode: Mode = Mode.NORMAL
 ) -> AsyncIterator[Service]:
     """For the holder of the pipe's lock."""
-    ruling.warm_up()
     desk = Desk(is_attended=is_attended)
     report = partial(desk.announce, is_problem=True)
     async with (
@@ -62,15 +69,30 @@ async def open_service(
         await log.abandon_waiting(keep=server.spooled())
         if mode is not Mode.NORMAL:
             await gate.switch_mode(None, mode, f"started with --{mode}")
+        gate.sessions.heard_at |= await _last_heard(log)
         server.open()
+        warming = asyncio.create_task(_warm_up())
         try:
             yield Service(gate, server, server.bell.stat())
         finally:
+            warming.cancel()
             gate.desk.close()
             await server.close()
             await gate.auto.close()
+            await gate.undo.settled()
             if gate.modes.is_any_on:
                 await gate.switch_mode(None, Mode.NORMAL, "the gate closed")
+
+
+async def _warm_up() -> None:
+    """Not at once, since a hook that started this gate is waiting for it."""
+    await asyncio.sleep(_WARM_UP_DELAY)
+    await asyncio.to_thread(ruling.warm_up)
+
+
+async def _last_heard(log: Log) -> dict[str, float]:
+    """When earlier gates last heard from each agent. A canary is no word of the agent's."""
+    return dict(await log.database.run(_LAST_HEARD, canary.SESSION))
 
 
 def _log_limits(policy: Policy) -> LogSettings | None:

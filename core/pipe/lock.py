@@ -68,9 +68,13 @@ def _written_in_lock(folder: Path) -> str:
 def make_private(folder: Path) -> None:
     for each in (folder.parent, folder):
         each.mkdir(0o700, parents=True, exist_ok=True)
-    status = folder.lstat()
-    if status.st_mode & 0o170777 != stat.S_IFDIR | 0o700 or status.st_uid != os.geteuid():
+    if not is_private(folder):
         raise Problem(f"{folder} must be a folder of your own with mode 700")
+
+
+def is_private(folder: Path) -> bool:
+    status = folder.lstat()
+    return status.st_mode & 0o170777 == stat.S_IFDIR | 0o700 and status.st_uid == os.geteuid()
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -124,6 +124,12 @@ def _set_aside(path: Path) -> str:
     return kept
 
 
+def set_aside_from(path: Path) -> list[Path]:
+    """The corrupt logs that are kept beside this one."""
+    kept = path.parent.glob(f"{path.name}.corrupt-*")
+    return sorted(each for each in kept if not each.name.endswith(("-wal", "-shm")))
+
+
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
     try:

@@ -12,7 +12,7 @@ import pytest
 
 from bouncer.core.agents import AGENTS
 from bouncer.core.agents.installing import plan_install
-from tests.agents.rig import DUMMY_KEY
+from bouncer.core.doctor.launch import DUMMY_KEY
 
 RIG = Path(__file__).with_name("rig.py")
 INSTALLED = Path(__file__).parents[2] / ".agents"

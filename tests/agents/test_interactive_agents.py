@@ -5,8 +5,8 @@ from functools import partial
 import pytest
 
 from bouncer.core.agents.claude import MODES_THAT_ASK
+from bouncer.core.doctor.model import FINAL_TEXT
 from tests.agents.conftest import PATIENCE, UNHINDERED, only
-from tests.agents.rig import FINAL_TEXT
 from tests.world import until
 
 ASKS = "rm -r victim"

@@ -1,0 +1,94 @@
+"""All the checks, in order."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from bouncer.core.agents.base import Agent, Environment, Registered
+from bouncer.core.agents.installing import Presence, own_environment, plan_install, survey
+from bouncer.core.config.configs import Configs
+from bouncer.core.config.policy import Policy
+from bouncer.core.doctor import canaries, hooks, live, storage
+from bouncer.core.doctor.policy import check_config, check_switches
+from bouncer.core.doctor.results import Result, finding, has_finding, note, passed
+from bouncer.core.errors import Problem
+from bouncer.core.folders import Folders
+
+
+class Section(NamedTuple):
+    subject: str
+    """`bouncer`, or an agent's name."""
+    title: str
+    results: list[Result]
+
+
+@dataclass(frozen=True)
+class Checkup:
+    folders: Folders
+    cwd: Path
+    is_live: bool
+
+    def sections(self) -> Iterator[Section]:
+        """Each as soon as it is done, since a real agent takes seconds."""
+        folders, environment = self.folders, own_environment()
+        basics = [*storage.check_folders(folders), *storage.check_log(folders)]
+        own = [
+            *check_config(folders, self._policy("", environment)),
+            *check_switches(environment, "in this shell", "Unset it, and restart the agents."),
+            *(list(storage.check_permissions(folders)) or self._private(basics)),
+            *basics,
+        ]
+        yield Section("bouncer", "bouncer", own)
+        agents = survey()
+        is_any_connected = any(each.is_connected for each in agents)
+        for presence in agents:
+            agent = presence.agent
+            try:
+                if presence.hook:
+                    results = self._connected(agent, presence.hook, not has_finding(basics))
+                else:
+                    results = [self._unconnected(presence, is_any_connected)]
+            except (Problem, OSError) as problem:
+                fix = f"Mend the file. Then: {hooks.reinstall(agent)}"
+                results = [finding("installed", str(problem), fix)]
+            yield Section(agent.name, agent.title, results)
+
+    def _private(self, basics: list[Result]) -> list[Result]:
+        is_private = all(result.check != "permissions" for result in basics)
+        return [passed("permissions", "Its files are closed to other users.")] * is_private
+
+    def _policy(self, agent: str, environment: Environment) -> Policy:
+        return Configs(self.folders).policy_for(str(self.cwd), agent=agent, environment=environment)
+
+    def _unconnected(self, presence: Presence, is_any_connected: bool) -> Result:
+        """To leave one agent out may be a choice. To have none guarded, or lose a hook, is not."""
+        agent = presence.agent
+        if not presence.is_found:
+            return note("found", "Not on this machine.")
+        if plan_install(agent, self.folders).skill.before is not None:
+            message = (
+                f"The hook was installed, and is gone from {agent.registration(own_environment())}."
+            )
+            return finding("installed", message, hooks.reinstall(agent))
+        tell = note if is_any_connected else finding
+        return tell(
+            "installed", "No hook is installed, so it is not guarded.", hooks.reinstall(agent)
+        )
+
+    def _connected(self, agent: Agent, hook: Registered, can_log: bool) -> list[Result]:
+        folders, environment = self.folders, own_environment()
+        policy = self._policy(agent.name, environment)
+        content = plan_install(agent, folders).hook.before or ""
+        results = list(hooks.check_registration(agent, hook, content, folders))
+        is_current = not results
+        results += hooks.check_deadline(agent, hook, policy)
+        results += hooks.check_settings(agent, environment, Path(policy.project))
+        if not (is_current and can_log):  # it would only fail again, or reach another gate
+            return [*results, note("canary", "No canary call was sent, because of the above.")]
+        results += canaries.through_hook(agent, hook, environment, folders, self.cwd)
+        if self.is_live and has_finding(results):
+            results.append(note("live", f"{agent.title} was not started, because of the above."))
+        elif self.is_live:
+            results += live.through_agent(agent, content, environment, folders)
+        return results

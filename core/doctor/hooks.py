@@ -1,0 +1,79 @@
+"""Checks of an agent's hook, as it stands in the agent's files."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterator
+from itertools import takewhile
+from pathlib import Path
+
+from bouncer.core.agents import hook_settings
+from bouncer.core.agents.base import Agent, Environment, Registered
+from bouncer.core.agents.command_hooks import CommandHooks
+from bouncer.core.agents.settings_files import setting
+from bouncer.core.config.policy import Policy
+from bouncer.core.doctor.policy import check_switches
+from bouncer.core.doctor.results import Result, finding
+from bouncer.core.doctor.storage import if_others_can_write
+from bouncer.core.folders import Folders
+from bouncer.core.pipe.containers import CLIENT
+from bouncer.core.pipe.hook import ASK_DEADLINE
+
+
+def reinstall(agent: Agent) -> str:
+    return f"Run `bouncer install {agent.name}`, and restart {agent.title}."
+
+
+def check_registration(
+    agent: Agent, hook: Registered, content: str, folders: Folders
+) -> Iterator[Result]:
+    """At most one finding, since each of these explains those after it."""
+    words = list(takewhile("||".__ne__, shlex.split(hook.command)))
+    content = content.replace(hook.interpreter, sys.executable)  # a venv has several names for it
+    if not os.access(hook.interpreter, os.X_OK):
+        message = f"The hook's interpreter, {hook.interpreter}, has moved or is gone."
+        yield finding("interpreter", message, reinstall(agent))
+    elif os.path.dirname(hook.interpreter) != os.path.dirname(sys.executable):
+        message = f"The hook's interpreter is {hook.interpreter}, not this one, {sys.executable}."
+        yield finding("interpreter", message, reinstall(agent))
+    elif str(CLIENT.parent) not in words:
+        message = f"The hook is stale: it does not load this bouncer, in {CLIENT.parents[2]}."
+        yield finding("stale", message, reinstall(agent))
+    elif words[-2:] != [str(folders.data), str(folders.config)]:
+        message = f"The hook sends its calls to {words[-2]}, but the console uses {folders.data}."
+        fix = f"Set BOUNCER_HOME as it was at install. Or: {reinstall(agent)}"
+        yield finding("stale", message, fix)
+    elif _essence(agent, content) != _essence(agent, agent.with_hook(None, folders)):
+        message = "The hook is stale: it is not what this version of bouncer installs."
+        yield finding("stale", message, reinstall(agent))
+
+
+def _essence(agent: Agent, content: str) -> object:
+    """The registration, but for its time-outs, which the user may choose."""
+    if not isinstance(agent, CommandHooks):
+        return content
+    hooks = sorted(hook_settings.ours_in(content), key=lambda placed: placed.event)
+    return [(each.event, each.has_matcher, each.hook | {"timeout": None}) for each in hooks]
+
+
+def check_deadline(agent: Agent, hook: Registered, policy: Policy) -> Iterator[Result]:
+    timeout = policy.settings.ask_timeout
+    if hook.deadline <= timeout:
+        message = (
+            f"The hook's deadline of {hook.deadline:g} s is too short for an `ask_timeout` of"
+            f" {timeout:g} s: {agent.title} gives up on a call that is still waiting."
+        )
+        lower = f"Set `ask_timeout` below {ASK_DEADLINE}."
+        yield finding("deadline", message, reinstall(agent) if timeout < ASK_DEADLINE else lower)
+
+
+def check_settings(agent: Agent, environment: Environment, project: Path) -> Iterator[Result]:
+    for cause, fix, _ in agent.obstacles(environment, project):
+        yield finding("disabled", f"The hook does not fire: {cause}.", fix)
+    registration = agent.registration(environment)
+    yield from if_others_can_write(registration)
+    yield from if_others_can_write(registration.parent)
+    if agent.name == "claude":  # whose settings can give it variables
+        for path in dict.fromkeys([registration, *sorted(project.glob(".claude/settings*.json"))]):
+            if isinstance(variables := setting(path, "env"), dict):
+                yield from check_switches(variables, f"in {path}", "Remove it from `env`.")

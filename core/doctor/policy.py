@@ -1,0 +1,40 @@
+"""Checks of the config, and of the variables that weaken it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from bouncer.core import canary
+from bouncer.core.agents.base import Environment
+from bouncer.core.approvals import Approvals
+from bouncer.core.config.configs import Configs
+from bouncer.core.config.policy import Policy, Trust
+from bouncer.core.doctor.results import Result, finding, passed
+from bouncer.core.errors import Problem
+from bouncer.core.folders import Folders
+from bouncer.core.guards.settings import SWITCH
+from bouncer.core.ledger import Ledger
+
+_SWITCHES = {SWITCH: "switches guards off", canary.VARIABLE: "has every tool call denied"}
+
+
+def check_config(folders: Folders, policy: Policy) -> Iterator[Result]:
+    for problem in policy.problems:
+        fix = "Correct it. `bouncer config check` shows what is left."
+        if policy.trust in (Trust.UNTRUSTED, Trust.CHANGED) and problem.file == policy.files[-1]:
+            fix = "Correct it, or review the project's file with `bouncer trust`."
+        yield finding("config", str(problem), fix)
+    for read in (Ledger(Path(Configs(folders).trust_file)).read, Approvals(folders).everywhere):
+        try:
+            read()
+        except Problem as problem:
+            yield finding("config", str(problem), "Until you do, it grants nothing.")
+    if not policy.problems:
+        files = " or ".join(policy.files)
+        message = f"No problems in {files}." if files else "There is no config; the built-ins hold."
+        yield passed("config", message)
+
+
+def check_switches(variables: Environment, where: str, fix: str) -> Iterator[Result]:
+    for name, effect in _SWITCHES.items():
+        if value := variables.get(name):
+            yield finding("kill-switch", f"{name}={value} is set {where}, which {effect}.", fix)

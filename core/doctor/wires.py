@@ -1,0 +1,197 @@
+"""The four model APIs that the agents speak, as far as a scripted model needs them."""
+
+import json
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from bouncer.core.agents.base import Json
+
+
+@dataclass
+class ScriptedCall:
+    """One call in the agent's own vocabulary, and what became of it."""
+
+    name: str
+    input: Json | str  # a string for Codex's free-form tools
+    id: str = field(default_factory=lambda: f"call_{uuid.uuid4().hex[:12]}")
+    sent: bool = False
+    told: str | None = None
+    also_told: list[str] = field(default_factory=list)
+
+
+def shell_call(agent: str, command: str) -> ScriptedCall:
+    if agent == "codex":
+        return ScriptedCall("exec_command", {"cmd": command})
+    name = {"claude": "Bash", "gemini": "run_shell_command"}.get(agent, "bash")
+    return ScriptedCall(name, {"command": command})
+
+
+@dataclass(frozen=True)
+class Heard:
+    """A piece of non-assistant input; `call_id` is set when it is a tool result."""
+
+    text: str
+    call_id: str | None = None
+
+
+def flatten(content: object) -> str:
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list):
+        return "\n".join(flatten(part) for part in content)
+    if isinstance(content, dict) and isinstance(content.get("text"), str):
+        return str(content["text"])
+    return "" if content is None else json.dumps(content)
+
+
+class Wire(ABC):
+    """How one model API frames a conversation and a streamed answer."""
+
+    route: str
+    named_events = False
+
+    @abstractmethod
+    def heard(self, body: Json) -> Iterator[Heard]: ...
+
+    @abstractmethod
+    def answer(self, calls: Sequence[ScriptedCall], text: str) -> Iterator[Json | str]:
+        """Yield stream events that make `calls`, or say `text` if there are none."""
+
+    def stream(self, calls: Sequence[ScriptedCall], text: str) -> bytes:
+        """The answer, as server-sent events."""
+        lines = []
+        for event in self.answer(calls, text):
+            if self.named_events and isinstance(event, dict):
+                lines.append(f"event: {event['type']}\n")
+            lines.append(f"data: {event if isinstance(event, str) else json.dumps(event)}\n\n")
+        return "".join(lines).encode()
+
+
+class ChatCompletions(Wire):
+    route = "/chat/completions"
+
+    def heard(self, body: Json) -> Iterator[Heard]:
+        for message in body["messages"]:
+            if message["role"] != "assistant":
+                yield Heard(flatten(message.get("content")), message.get("tool_call_id"))
+
+    def answer(self, calls: Sequence[ScriptedCall], text: str) -> Iterator[Json | str]:
+        tool_calls = [
+            {
+                "index": index,
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": json.dumps(call.input)},
+            }
+            for index, call in enumerate(calls)
+        ]
+        delta: Json = {"tool_calls": tool_calls} if calls else {"content": text}
+        chunk = {"id": "chat", "object": "chat.completion.chunk", "model": "fake"}
+        yield {**chunk, "choices": [{"index": 0, "delta": {"role": "assistant", **delta}}]}
+        reason = "tool_calls" if calls else "stop"
+        yield {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": reason}]}
+        yield {**chunk, "choices": [], "usage": {"prompt_tokens": 1, "completion_tokens": 1}}
+        yield "[DONE]"
+
+
+class Messages(Wire):
+    route = "/v1/messages"
+    named_events = True
+
+    def heard(self, body: Json) -> Iterator[Heard]:
+        for message in body["messages"]:
+            if message["role"] == "assistant":
+                continue
+            content = message["content"]
+            for block in content if isinstance(content, list) else [content]:
+                if isinstance(block, dict) and block.get("type") == "tool_result":
+                    yield Heard(flatten(block.get("content")), block["tool_use_id"])
+                else:
+                    yield Heard(flatten(block))
+
+    def answer(self, calls: Sequence[ScriptedCall], text: str) -> Iterator[Json | str]:
+        usage = {"input_tokens": 1, "output_tokens": 1}
+        message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant"}
+        yield {
+            "type": "message_start",
+            "message": {**message, "model": "fake", "content": [], "usage": usage},
+        }
+        blocks: list[tuple[Json, Json]] = [
+            (
+                {"type": "tool_use", "id": call.id, "name": call.name, "input": {}},
+                {"type": "input_json_delta", "partial_json": json.dumps(call.input)},
+            )
+            for call in calls
+        ] or [({"type": "text", "text": ""}, {"type": "text_delta", "text": text})]
+        for index, (block, delta) in enumerate(blocks):
+            yield {"type": "content_block_start", "index": index, "content_block": block}
+            yield {"type": "content_block_delta", "index": index, "delta": delta}
+            yield {"type": "content_block_stop", "index": index}
+        reason = "tool_use" if calls else "end_turn"
+        yield {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage}
+        yield {"type": "message_stop"}
+
+
+class Responses(Wire):
+    route = "/responses"
+    named_events = True
+
+    def heard(self, body: Json) -> Iterator[Heard]:
+        for item in body["input"]:
+            if item.get("type", "").endswith("_output"):
+                yield Heard(flatten(item.get("output", item)), item.get("call_id"))
+            elif "content" in item and item.get("role") != "assistant":
+                yield Heard(flatten(item["content"]))
+
+    def answer(self, calls: Sequence[ScriptedCall], text: str) -> Iterator[Json | str]:
+        response = {"id": f"resp_{uuid.uuid4().hex}"}
+        yield {"type": "response.created", "response": response}
+        content = [{"type": "output_text", "text": text}]
+        message = {"type": "message", "role": "assistant", "content": content}
+        for item in [self._item(call) for call in calls] or [message]:
+            yield {"type": "response.output_item.done", "item": item}
+        usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+        yield {"type": "response.completed", "response": {**response, "usage": usage}}
+
+    @staticmethod
+    def _item(call: ScriptedCall) -> Json:
+        namespace, _, name = call.name.rpartition(".")  # "mcp__notes.add" is namespaced
+        item: Json = {"call_id": call.id, "name": name}
+        if namespace:
+            item["namespace"] = namespace
+        if isinstance(call.input, str):
+            return {**item, "type": "custom_tool_call", "input": call.input}
+        return {**item, "type": "function_call", "arguments": json.dumps(call.input)}
+
+
+class GenerateContent(Wire):
+    route = ":streamGenerateContent"
+
+    def heard(self, body: Json) -> Iterator[Heard]:
+        for content in body["contents"]:
+            for part in content["parts"] if content.get("role") != "model" else []:
+                if result := part.get("functionResponse"):
+                    response = result["response"]
+                    shown = response.get("output", response.get("error", response))
+                    yield Heard(flatten(shown), result.get("id"))
+                else:
+                    yield Heard(flatten(part))
+
+    def answer(self, calls: Sequence[ScriptedCall], text: str) -> Iterator[Json | str]:
+        parts: list[Json] = [
+            {"functionCall": {"id": call.id, "name": call.name, "args": call.input}}
+            for call in calls
+        ] or [{"text": text}]
+        content = {"role": "model", "parts": parts}
+        yield {"candidates": [{"content": content, "finishReason": "STOP"}]}
+
+
+WIRES: dict[str, Wire] = {
+    "pi": ChatCompletions(),
+    "claude": Messages(),
+    "codex": Responses(),
+    "gemini": GenerateContent(),
+    "opencode": ChatCompletions(),
+}
