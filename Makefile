@@ -28,9 +28,9 @@ format: $(READY)
 	$(BIN)/ruff check --fix-only --quiet .
 	$(BIN)/ruff format .
 
-# COMMANDS names a file of JSON lines with "command". They are ruled on, never run.
+# TOPICS picks some of bench/. COMMANDS names JSON lines with "command", which are never run.
 bench: $(READY)
-	$(BIN)/python -m bench $(COMMANDS)
+	$(BIN)/python -m bench $(TOPICS)
 
 docs: $(READY)
 	$(BIN)/python -m tests.manual.rules_page
