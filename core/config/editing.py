@@ -1,10 +1,12 @@
 """Change a config file as its owner would: comments, spelling, encoding and symlinks all stay."""
 
 import codecs
-from collections.abc import Iterator, Mapping, MutableMapping, Sequence
-from contextlib import contextmanager
+import tomllib
+from collections.abc import Callable, Mapping, MutableMapping, Sequence
+from contextlib import suppress
+from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomlkit
 from tomlkit.items import AoT, InlineTable
@@ -24,9 +26,18 @@ _ENCODINGS = {
 _Table = MutableMapping[str, Any]
 
 
+class Addition(NamedTuple):
+    """An item for a list, such as `rules` or `allowlist.commands`."""
+
+    key: tuple[str, ...]
+    item: object
+
+
 def set_value(path: Path, key: Sequence[str], value: object) -> None:
     """None removes the entry. If that would bring a new fault, it raises `Problem` instead."""
-    with _editing(path) as document:
+
+    def change(text: str) -> str:
+        document = tomlkit.parse(text)
         table = _table_at(document, key[:-1])
         name = _spelling(table, key[-1])
         if value is None:
@@ -35,44 +46,67 @@ def set_value(path: Path, key: Sequence[str], value: object) -> None:
             table[name]["enabled"] = value
         else:
             table[name] = value
+        return document.as_string()
+
+    write_private(path, _edited(path, change))
 
 
-def add_rule(path: Path, rule: Mapping[str, object]) -> None:
-    append(path, ["rules"], rule)
+def add(path: Path, additions: Sequence[Addition]) -> None:
+    """All or none. An item that is there already is not added again."""
+    write_private(path, with_added(path, additions))
 
 
-def append(path: Path, key: Sequence[str], item: object) -> None:
-    """Add to a list, such as `allowlist.commands`, unless the item is there already."""
-    with _editing(path) as document:
-        table = _table_at(document, key[:-1])
-        name = _spelling(table, key[-1])
-        if name not in table:
-            is_block = isinstance(item, Mapping) and not isinstance(table, InlineTable)
-            table[name] = tomlkit.aot() if is_block else []
-        elif not isinstance(table[name], list):
-            table[name] = [table[name]]
-        items = table[name]
-        if item not in items.unwrap():
-            if isinstance(item, Mapping) and not isinstance(items, AoT):
-                inline = tomlkit.inline_table()
-                inline.update(item)
-                item = inline
-            items.append(item)
+def with_added(path: Path, additions: Sequence[Addition]) -> bytes:
+    """What `add` would write."""
+    return _edited(path, lambda text: reduce(_with_item, additions, text))
 
 
-@contextmanager
-def _editing(path: Path) -> Iterator[_Table]:
+def as_text(additions: Sequence[Addition]) -> str:
+    """As they would stand in a file of their own."""
+    return "\n".join(_merged("", addition) for addition in additions).strip()
+
+
+def _with_item(text: str, addition: Addition) -> str:
+    """At the end, if it means the same there. Further up it could part a comment from its table."""
+    merged = _merged(text, addition)
+    at_end = (f"{text}\n" if text else "") + _merged("", addition)
+    with suppress(tomllib.TOMLDecodeError):
+        if tomllib.loads(at_end) == tomllib.loads(merged):
+            return at_end
+    return merged
+
+
+def _merged(text: str, addition: Addition) -> str:
+    (key, item), document = addition, tomlkit.parse(text)
+    is_table = isinstance(item, Mapping)
+    table = _table_at(document, key[:-1], needs_heading=not is_table)
+    name = _spelling(table, key[-1])
+    if name not in table:
+        table[name] = tomlkit.aot() if is_table and not isinstance(table, InlineTable) else []
+    elif not isinstance(table[name], list):
+        table[name] = [table[name]]
+    items = table[name]
+    if item in items.unwrap():
+        return text
+    if isinstance(item, Mapping) and not isinstance(items, AoT):
+        inline = tomlkit.inline_table()
+        inline.update(item)
+        item = inline
+    items.append(item)
+    return document.as_string()
+
+
+def _edited(path: Path, change: Callable[[str], str]) -> bytes:
     before = path.read_bytes() if path.exists() else b""
     known_faults = _faults(path, before)
     text = decode(before)
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
-    yield document
-    edited = document.as_string().replace("\n", "\r\n" if "\r\n" in text else "\n")
+    whole_lines = text.replace("\r\n", "\n").removesuffix("\n") + "\n" if text else ""
+    edited = change(whole_lines).replace("\n", "\r\n" if "\r\n" in text else "\n")
     mark = next((mark for mark in _ENCODINGS if before.startswith(mark)), b"")
     after = mark + edited.encode(_ENCODINGS.get(mark, "utf-8"))
     if faults := _faults(path, after) - known_faults:
         raise Problem(f"Nothing was changed. {min(faults)}")
-    write_private(path, after)
+    return after
 
 
 def _faults(path: Path, content: bytes) -> set[str]:
@@ -83,14 +117,15 @@ def _faults(path: Path, content: bytes) -> set[str]:
     return set(map(str, Layer.read("user", str(path), document, stance_rules()).problems))
 
 
-def _table_at(document: _Table, key: Sequence[str]) -> _Table:
+def _table_at(document: _Table, key: Sequence[str], *, needs_heading: bool = True) -> _Table:
     table = document
     for depth, part in enumerate(key, start=1):
         name = _spelling(table, part)
         inner = table.get(name)
         if not isinstance(inner, Mapping):
             is_inline = isinstance(table, InlineTable) or inner is not None
-            made = tomlkit.inline_table() if is_inline else tomlkit.table(depth < len(key))
+            is_implied = depth < len(key) or not needs_heading
+            made = tomlkit.inline_table() if is_inline else tomlkit.table(is_implied)
             if isinstance(inner, bool):  # a guard's switch, which now gains options
                 made["enabled"] = inner
             elif inner is not None:

@@ -42,8 +42,8 @@ def test_an_edit_keeps_comments_spelling_encoding_and_symlink(path, encoding, ne
 def test_entries_land_where_they_belong(setup, path, start):
     path.write_text(start)
     for _ in range(2):
-        editing.add_rule(path, {"command": "grep", "instead": 'Use "rg".'})
-        editing.append(path, ["allowlist", "commands"], "npm test")
+        editing.add(path, [(("rules",), {"command": "grep", "instead": 'Use "rg".'})])
+        editing.add(path, [(("allowlist", "commands"), "npm test")])
         editing.set_value(path, ["stance"], "allowlist")
         editing.set_value(path, ["guards", "epistemic", "max_blocks"], 5)
         editing.set_value(path, ["guards", "epistemic"], True)

@@ -1,0 +1,177 @@
+"""`bouncer replay` and `bouncer suggest`: try the policy on what has happened already."""
+
+import json
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from bouncer.console.cli.config import json_option, own_environment, warn
+from bouncer.console.cli.log import EMPTY, in_colour
+from bouncer.console.progress import progress
+from bouncer.console.text import counted, one_line, short_path
+from bouncer.core.errors import Problem
+from bouncer.core.folders import Folders
+
+if TYPE_CHECKING:
+    from bouncer.console.spans import Line
+    from bouncer.core.config.sources import Version
+    from bouncer.core.replay.examples import Sampler
+
+_NONE_FOUND = "No transcript of Claude Code, Codex or pi was found. Give their folder as a PATH."
+_MOST_WARNINGS = 10
+
+
+@click.command()
+@click.argument(
+    "paths", nargs=-1, metavar="[PATH]...", type=click.Path(path_type=Path, readable=False)
+)
+@click.option("--log", "from_log", is_flag=True, help="Show what would alter in bouncer's own log.")
+@click.option(
+    "--config",
+    type=click.Path(path_type=Path, readable=False),
+    metavar="NEW.toml",
+    help="Try this file in place of your config.",
+)
+@click.option(
+    "--examples",
+    type=click.IntRange(0, 1000),
+    default=3,
+    metavar="N",
+    help="Show N examples for each rule, and not 3.",
+)
+@json_option
+def replay(
+    paths: tuple[Path, ...], from_log: bool, config: Path | None, examples: int, as_json: bool
+) -> None:
+    """Show what would have been allowed, asked and denied in your agents' past sessions.
+
+    A PATH is a transcript of Claude Code, Codex or pi, or a folder of them. With none, they are
+    found where the agents keep them. Nothing is run or changed.
+    """
+    if from_log and paths:
+        raise click.UsageError("Give transcripts or --log, not both.")
+    from bouncer.core.config.configs import Configs
+    from bouncer.core.replay.examples import Sampler
+    from bouncer.core.replay.rehearsal import read_draft
+
+    folders = Folders.from_environment()
+    draft = read_draft(config, folders) if config else None
+    warn(Configs(folders, is_read_only=True, draft=None if from_log else draft).user().problems)
+    if from_log:
+        _compare(Sampler(folders, examples), draft, as_json)
+    else:
+        _replay(paths, Sampler(folders, examples), draft, as_json)
+
+
+def _replay(
+    paths: tuple[Path, ...], sampler: "Sampler", draft: "Version | None", as_json: bool
+) -> None:
+    from bouncer.console import replay_json, replay_text
+    from bouncer.core.replay import transcripts
+    from bouncer.core.transcripts import find_transcripts
+
+    files = transcripts.files_in(paths) if paths else [*find_transcripts(own_environment(None))]
+    size = sum(file.stat().st_size for file in files if file.exists()) or 1
+    with progress() as show:
+        report = transcripts.replay(
+            files, sampler, draft, lambda at: show(at.bytes_read / size, at.decisions.total())
+        )
+    # The agents keep other files beside their transcripts, which need no remark.
+    skipped = [
+        f"{file} is skipped: {cause}"
+        for file, cause in report.skipped.items()
+        if Path(file) in paths or cause not in transcripts.NO_TRANSCRIPT
+    ]
+    warn(skipped[:_MOST_WARNINGS])
+    if unsaid := len(skipped[_MOST_WARNINGS:]):
+        warn([f"{counted(unsaid, 'more file is', 'more files are')} skipped"])
+    if paths and not report.transcripts:
+        raise Problem("there is no transcript of Claude Code, Codex or pi to replay")
+    if as_json:
+        click.echo(json.dumps(replay_json.of_report(report)))
+    elif report.transcripts:
+        _print(replay_text.of_report(report, _width()))
+    else:
+        click.echo(_NONE_FOUND)
+
+
+def _compare(sampler: "Sampler", draft: "Version | None", as_json: bool) -> None:
+    from bouncer.console import replay_json, replay_text
+    from bouncer.core.replay import logged
+    from bouncer.core.replay.comparison import compare
+
+    total = logged.count(sampler.folders.log, logged.EVERY_CALL)
+    with progress() as show:
+        comparison = compare(sampler, draft, lambda at: show(at.calls / (total or 1), at.calls))
+    if as_json:
+        click.echo(json.dumps(replay_json.of_comparison(comparison)))
+    elif total:
+        subject = short_path(draft.path) if draft else "Today's config"
+        _print(replay_text.of_comparison(comparison, subject, _width()))
+    else:
+        click.echo(EMPTY)
+
+
+@click.command()
+@click.option("-y", "--yes", is_flag=True, help="Accept every suggestion.")
+@json_option
+def suggest(yes: bool, as_json: bool) -> None:
+    """Propose rules for the asks that you keep allowing.
+
+    Each is the narrowest that saves those prompts, and has been tried on the whole log. It is
+    added to your config only if you accept it.
+    """
+    from bouncer.console import replay_json, replay_text
+    from bouncer.console.spans import Span, Tone
+    from bouncer.core.replay import suggestions
+
+    folders = Folders.from_environment()
+    advice = suggestions.suggest(folders)
+    if as_json:
+        for suggestion in advice.suggestions if yes else ():
+            suggestion.accept(folders)
+        is_written = yes and bool(advice.suggestions)
+        click.echo(json.dumps(replay_json.of_advice(advice, is_written=is_written)))
+        return
+    if not advice.suggestions:
+        click.echo(replay_text.NO_SUGGESTION)
+    file, width, answer = short_path(str(folders.config_file)), _width(), None
+    for suggestion in advice.suggestions:
+        saving = Span(f"  {replay_text.saving(suggestion, advice.prompts)}", Tone.GOOD)
+        body = replay_text.of_suggestion(suggestion, width and width - 2)
+        heading = [Span(f"Allow {one_line(suggestion.title)}", Tone.STRONG), saving]
+        _print([heading, [], *([Span("  "), *line] for line in body), []])
+        if answer := yes or _answer_to(f"Add it to {file}?"):
+            suggestion.accept(folders)
+            click.echo(f"Added to {file}.")
+        click.echo()
+    if advice.suggestions and answer is None:
+        click.echo("Run `bouncer suggest` in a terminal to choose, or accept them all with --yes.")
+
+
+def _answer_to(question: str) -> bool | None:
+    """None if there is nobody to answer."""
+    try:
+        return click.confirm(question)
+    except click.Abort:
+        if sys.stdin.isatty():
+            raise
+        click.echo()
+        return None
+
+
+def _width() -> int | None:
+    return shutil.get_terminal_size().columns - 1 if sys.stdout.isatty() else None
+
+
+def _print(lines: Iterable["Line"]) -> None:
+    from bouncer.console.spans import printed
+
+    click.echo("\n".join(printed(line, in_colour=in_colour()) for line in lines))
+
+
+COMMANDS = [replay, suggest]

@@ -1,0 +1,93 @@
+"""Rules for the asks that the person keeps allowing, to look over and accept."""
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Container, VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from bouncer.console.keys import key
+from bouncer.console.spans import styled
+from bouncer.console.text import counted, one_line, short_path
+from bouncer.console.views.base import View
+from bouncer.console.widgets.rows import Rows, Spread
+
+if TYPE_CHECKING:
+    from bouncer.core.replay.suggestions import Advice, Suggestion
+
+
+class SuggestionsView(View):
+    TITLE = "Suggestions"
+    KEY = "g"
+    SUMMARY = "See rules for the asks that you keep allowing"
+    AUTO_FOCUS = ".rows"
+    BINDINGS = [key("a", "accept", "add to config", "Add the selected rule", "accept_suggestion")]
+    APPROVING = ("accept_suggestion",)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows = Rows["Suggestion"]("Suggestions", empty="None.")
+        self._about = Static(Content.styled("Trying rules on the log…", "dim"))
+        self._advice: Advice | None = None
+
+    def body(self) -> ComposeResult:
+        with Container(classes="columns"):
+            yield self._rows
+            with VerticalScroll(self._about, classes="pane") as pane:
+                pane.border_title = "What it adds"
+
+    async def load(self) -> None:
+        """The backtest is too much work to repeat for every call that an agent makes."""
+        if self._advice is None:
+            self._advice = advice = await asyncio.to_thread(self._search)
+            self._rows.show({each: _row(each, advice.prompts) for each in advice.suggestions})
+            self._rows.border_subtitle = f"{counted(advice.prompts, 'prompt')} answered"
+            self._describe()
+
+    def _search(self) -> "Advice":
+        from bouncer.core.replay.suggestions import suggest  # not needed for the first paint
+
+        def check_in() -> None:
+            if not self.is_running:
+                raise asyncio.CancelledError
+
+        return suggest(self.gate.folders, check_in)
+
+    def on_option_list_option_highlighted(self) -> None:
+        self._describe()
+
+    def _describe(self) -> None:
+        from bouncer.console.replay_text import NO_SUGGESTION, of_suggestion
+
+        if suggestion := self._rows.selected:
+            lines = (Content.assemble(*styled(line)) for line in of_suggestion(suggestion, None))
+            self._about.update(Content("\n").join(lines))
+        else:
+            self._about.update(Content.styled(NO_SUGGESTION, "dim"))
+        self.start_wait()
+        self.draw_keys()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "accept" or bool(self._advice and self._rows.selected)
+
+    def action_accept(self) -> None:
+        if suggestion := self._rows.selected:
+            self.approve(lambda: self.attempt(self._accept(suggestion)))
+
+    async def _accept(self, suggestion: "Suggestion") -> None:
+        folders = self.gate.folders
+        await asyncio.to_thread(suggestion.accept, folders)
+        self.say(f"Added to {short_path(str(folders.config_file))}.")
+        self._advice = None
+
+
+def _row(suggestion: "Suggestion", prompts: int) -> Spread:
+    from bouncer.console.replay_text import saving
+
+    below = Content.assemble(
+        (f"  {saving(suggestion, prompts)}", "$text-success"),
+        (f" · {one_line(', '.join(suggestion.rules))}", "dim"),
+    )
+    return Spread(Content(one_line(suggestion.title)), below=below)

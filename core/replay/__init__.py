@@ -1,0 +1,1 @@
+"""Past calls, ruled on again: from transcripts, from the log, and under rules not yet written."""

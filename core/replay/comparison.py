@@ -1,0 +1,91 @@
+"""What another config would have altered, over the calls in the log."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from bouncer.core.calls import Decider, Level, Match
+from bouncer.core.config.sources import Version
+from bouncer.core.replay import logged
+from bouncer.core.replay.examples import Example, Sampler, Tally
+from bouncer.core.replay.rehearsal import Decision, Finding
+from bouncer.core.replay.workers import ruled
+from bouncer.core.store.records import Record
+
+
+class Shift(NamedTuple):
+    before: Decision
+    after: Decision
+    rule: str
+    """One that matched differently. Empty if only an outright approval came or went."""
+
+    @property
+    def loosens(self) -> bool:
+        order = list(Decision)
+        return order.index(self.after) < order.index(self.before)
+
+
+@dataclass
+class Comparison:
+    calls: int = 0
+    shifts: defaultdict[Shift, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    """Each altered call is in one of them."""
+    overturned: list[tuple[Shift, Example]] = field(default_factory=list)
+    """Every call that the person denied, and that would pass."""
+
+    def by_shift(self) -> list[tuple[Shift, Tally]]:
+        """The busiest first."""
+        return sorted(self.shifts.items(), key=lambda each: (-each[1].calls, each[0]))
+
+    def altered(self, *, loosened: bool) -> int:
+        return sum(tally.calls for shift, tally in self.shifts.items() if shift.loosens == loosened)
+
+
+def compare(
+    sampler: Sampler,
+    draft: Version | None,
+    on_call: Callable[[Comparison], object] = lambda comparison: None,
+) -> Comparison:
+    """The config in force against `draft`. With no draft, what was recorded against the former."""
+    comparison, folders = Comparison(), sampler.folders
+    calls = ((record, record.call) for record in logged.records(folders.log, logged.EVERY_CALL))
+    for record, call, findings in ruled(calls, folders, [None, draft] if draft else [None]):
+        before, after = findings[0], findings[-1]
+        is_denied = logged.is_denied_by_person(record)
+        if not draft or (is_denied and before.decision.passes):
+            before = _as_recorded(record, after)
+        shift = Shift(before.decision, after.decision, _telling_rule(before, after))
+        shown = before if shift.loosens else after
+        if record.type == "call":
+            comparison.calls += 1
+            if shift.before is not shift.after:
+                sampler.count(comparison.shifts[shift], call, shown, shift.rule, f"#{record.seq}")
+        # A call that merely passes still meets the agent's own prompt.
+        is_let_by = shift.after.passes if record.type == "call" else shift.after is Decision.APPROVE
+        if is_denied and is_let_by:
+            example = sampler.example(call, shown, shift.rule, f"#{record.seq}")
+            comparison.overturned.append((shift, example))
+        on_call(comparison)
+    return comparison
+
+
+def _as_recorded(record: Record, today: Finding) -> Finding:
+    """What the rules made of it at the time, whoever then answered its asks."""
+    matches = tuple(
+        Match(each["rule"], Level(each["level"]), each["summary"], each["source"])
+        for each in record.matches or ()
+    )
+    if any(match.level is Level.DENY for match in matches):
+        decision = Decision.DENY
+    elif matches and record.decided_by != Decider.PROJECT:
+        decision = Decision.ASK
+    else:
+        decision = Decision.APPROVE if record.verdict.approves else Decision.ALLOW
+    return replace(today, decision=decision, matches=matches)
+
+
+def _telling_rule(before: Finding, after: Finding) -> str:
+    then, now = ([(match.rule, match.level) for match in each.matches] for each in (before, after))
+    differing = [each for each in then + now if (each in then) != (each in now)]
+    return next((rule for rule, _ in differing + then), "")

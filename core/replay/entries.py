@@ -1,0 +1,160 @@
+"""The config entries that would answer an ask, from the narrowest to the widest that we offer."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Literal
+
+from bouncer.core.calls import UNKNOWN, Call, Kind, Level, Match
+from bouncer.core.config import patterns
+from bouncer.core.config.editing import Addition
+from bouncer.core.config.policy import Policy
+from bouncer.core.config.settings import Access
+from bouncer.core.effects import Act, Step
+from bouncer.core.guards.terms import REDACTED
+from bouncer.core.policy import mcp, paths, sensitive
+from bouncer.core.policy.paths import Place
+from bouncer.core.policy.rules import DELETES, FAMILIES, READS, WRITES
+from bouncer.core.ruling import Ruling
+from bouncer.core.secrets import MASK
+
+_NEVER = frozenset(
+    {
+        *(rule.name for rule in FAMILIES["Secrets"]),
+        # The line does not say what these will do next time.
+        *("opaque-exec", "remote-script", "unknown-target", "interactive-shell"),
+        "readers-disagree",
+        # These could switch bouncer off, or leave code to run where it does not look.
+        *("agent-settings", "shell-startup", "git-internals"),
+        # No snapshot brings back what these destroy.
+        *("move-root", "wipe-file", "git-prune", "container-delete", "crontab-remove"),
+        *("kill-all", "fork-bomb"),
+    }
+)
+_GRAVE_MCP_WORD = re.compile(
+    r"delete|remove|drop|destroy|purge|truncate|wipe|terminate|revoke|publish|send|pay|transfer"
+    r"|(?:secret|token|password|credential|key)s?"
+)
+_BY_PATH: dict[str, tuple[Access, tuple[Act, ...]]] = {
+    "path-read": ("read", READS),
+    "path-write": ("write", WRITES),
+    "path-delete": ("delete", DELETES),
+    "recursive-rm": ("delete", (Act.DELETE_TREE,)),
+}
+_NOT_LITERAL = (UNKNOWN, MASK, REDACTED)
+_EXPANDED_IN_PATHS = re.compile(r"[${}]")
+
+
+@dataclass(frozen=True, order=True)
+class Entry:
+    """An allow for the asks of one rule."""
+
+    kind: Literal["command", "mcp"] | Access
+    subject: tuple[str, ...]
+    """A command's words, or a tool's name, or a path."""
+    lifts: str
+    is_exact: bool = True
+    """If not, it is for all commands that start so, or all files right in that folder."""
+
+    @property
+    def title(self) -> str:
+        subject, rest = " ".join(self.subject), " …" if self.kind == "command" else "/*"
+        verb = "" if self.kind in ("command", "mcp") else f"{self.kind} "
+        return verb + subject + ("" if self.is_exact else rest)
+
+    def widened(self) -> "Entry":
+        """To a program with its first operand, or to a folder. Never for a delete."""
+        if self.kind == "command":
+            operands = [i for i, word in enumerate(self.subject) if not word.startswith("-")]
+            if operands[1:] and "-c" not in self.subject[: operands[1]]:
+                return replace(self, subject=self.subject[: operands[1] + 1], is_exact=False)
+        elif self.kind in ("read", "write"):
+            folder = os.path.dirname(self.subject[0])
+            if not paths.is_vital(Place.of(folder), [os.path.expanduser("~")]):
+                return replace(self, subject=(folder,), is_exact=False)
+        return self
+
+    def fitted(self, narrow: Sequence["Entry"]) -> "Entry":
+        """With all the further words that the commands which it was widened from agree on."""
+        if self.is_exact or self.kind != "command":
+            return self
+        columns = zip(*(entry.subject for entry in narrow if entry.widened() == self), strict=False)
+        agreed = takewhile(lambda column: len({*column}) == 1, columns)
+        return replace(self, subject=tuple(column[0] for column in agreed))
+
+    def addition(self) -> Addition:
+        first, *rest = map(patterns.escape, self.subject)
+        if self.kind == "mcp":
+            return Addition(("mcp", "also_allow"), first)
+        if self.kind == "command":
+            name = "-".join(["allow", *re.findall(r"\w+", " ".join(self.subject))[:6]])
+            rule = {"name": name, "command": first, "args": rest, "exact": self.is_exact}
+            rule |= {"level": "allow", "lifts": [self.lifts]}
+            return Addition(("rules",), {key: value for key, value in rule.items() if value})
+        home = patterns.escape(os.path.expanduser("~"))
+        path = f"~{first.removeprefix(home)}" if first.startswith(f"{home}/") else first
+        override = {"path": path if self.is_exact else f"{path}/*", "action": "allow"}
+        return Addition(("permissions", self.kind, "overrides"), override | {"lifts": [self.lifts]})
+
+    def could_bury_a_deny(self, policy: Policy) -> bool:
+        """The last override wins, so a new one would undo any that lies within it."""
+        if self.kind == "command" or self.kind == "mcp":
+            return False
+        holds_more = not self.is_exact or self.lifts == "recursive-rm"
+        return any(
+            rule.glob.may_match_inside(self.subject[0])
+            or (holds_more and "**" in rule.glob.parts[:-1])
+            for rule in policy.overrides[self.kind]
+            if rule.action == "deny"
+        )
+
+
+def entries_for(call: Call, ruled: Ruling) -> frozenset[Entry]:
+    """What it takes to answer just this call's asks. Empty if one must always be asked."""
+    if call.is_remote or any(marker in call.command for marker in (MASK, REDACTED)):
+        return frozenset()
+    by_match = [set(_answering(match, call, ruled.steps)) for match in ruled.matches]
+    return frozenset[Entry]().union(*by_match) if all(by_match) else frozenset()
+
+
+def subjects_of(call: Call, steps: Sequence[Step]) -> set[str]:
+    """An entry can bear on the call only if its subject starts with one of these."""
+    found = {call.tool, *(step.command.program for step in steps if step.command)}
+    for path in (os.path.normpath(e.path) for step in steps for e in step.effects if e.path):
+        while path not in found:
+            found.add(path)
+            path = os.path.dirname(path)
+    return found
+
+
+def _answering(match: Match, call: Call, steps: Sequence[Step]) -> Iterator[Entry]:
+    if match.level is Level.DENY or match.firm or match.irreversible or match.rule in _NEVER:
+        return
+    if call.kind is Kind.MCP:
+        if not any(map(_GRAVE_MCP_WORD.fullmatch, mcp.words_of(call.tool))):
+            yield Entry("mcp", (call.tool,), match.rule)
+        return
+    own = [step for step in steps if step.source == match.source and not step.host]
+    if match.rule in _BY_PATH:
+        access, acts = _BY_PATH[match.rule]
+        effects = (e for step in own for e in step.effects if e.act in acts and not e.is_glob)
+        targets = (os.path.normpath(effect.path) for effect in effects)
+        yield from (Entry(access, (path,), match.rule) for path in targets if _is_plain_path(path))
+        return
+    for command in (step.command for step in own if step.command and step.command.words):
+        words = (command.program, *(arg.text for arg in command.args))
+        is_plain = all(map(_is_literal, words)) and not (command.assignments or command.stdin)
+        if is_plain and " " not in command.program:
+            yield Entry("command", words, match.rule)
+
+
+def _is_literal(text: str) -> bool:
+    return text.isprintable() and not any(marker in text for marker in _NOT_LITERAL)
+
+
+def _is_plain_path(path: str) -> bool:
+    place, homes = Place.of(path), (os.path.expanduser("~"),)
+    is_grave = paths.is_vital(place, homes) or sensitive.holds_secrets(place, homes)
+    return _is_literal(path) and not (is_grave or _EXPANDED_IN_PATHS.search(path))

@@ -1,0 +1,59 @@
+"""Counting calls, with a few of them kept to show."""
+
+from dataclasses import dataclass, field
+
+from bouncer.core.calls import Call
+from bouncer.core.folders import Folders
+from bouncer.core.guards.redaction import hidden_in
+from bouncer.core.replay.rehearsal import Finding
+from bouncer.core.secrets import masked_start
+
+_LONGEST = 500
+_TERM_MARGIN = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """Its text holds no secret and no confidential term."""
+
+    source: str
+    """The part of the call that matched."""
+    command: str
+    summary: str
+    cwd: str
+    agent: str
+    found_in: str
+    """A transcript's path, or a record's number as `#12`."""
+
+
+@dataclass
+class Tally:
+    calls: int = 0
+    examples: list[Example] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Sampler:
+    folders: Folders
+    most: int
+    """How many examples a tally keeps."""
+
+    def count(self, tally: Tally, call: Call, finding: Finding, rule: str, found_in: str) -> None:
+        tally.calls += 1
+        if len(tally.examples) < self.most:
+            example = self.example(call, finding, rule, found_in)
+            if all(example.source != other.source for other in tally.examples):
+                tally.examples.append(example)
+
+    def example(self, call: Call, finding: Finding, rule: str, found_in: str) -> Example:
+        """Of the part that matched `rule`, or else of the whole call."""
+        hidden = hidden_in(call, self.folders, finding.terms)
+
+        def shown(text: str) -> str:
+            safe = hidden.redact(masked_start(text, _LONGEST + _TERM_MARGIN))
+            return safe if len(safe) <= _LONGEST else f"{safe[:_LONGEST]}…"
+
+        match = next((match for match in finding.matches if match.rule == rule), None)
+        source, summary = (match.source, match.summary) if match else (call.command, "")
+        texts = source, call.command, summary, call.cwd, call.session.agent, found_in
+        return Example(*map(shown, texts))

@@ -1,0 +1,182 @@
+"""Allows for the asks that the person keeps allowing, each tried on the log first."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from bouncer.core.calls import Call, Decider, Outcome
+from bouncer.core.config import editing
+from bouncer.core.errors import Problem
+from bouncer.core.folders import Folders
+from bouncer.core.guards.redaction import hidden_in
+from bouncer.core.replay import logged
+from bouncer.core.replay.entries import Entry, entries_for, subjects_of
+from bouncer.core.replay.examples import Example, Sampler
+from bouncer.core.replay.rehearsal import Decision, Finding, Rehearsal, draft_of, identity
+from bouncer.core.store.records import Record
+
+LEAST_ALLOWS = 3
+_EXAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    entries: tuple[Entry, ...]
+    """Several, when each of the calls needs them all."""
+    saves: int
+    """How many of the person's prompts it would have saved."""
+    examples: tuple[Example, ...]
+
+    @property
+    def title(self) -> str:
+        return ", ".join(dict.fromkeys(entry.title for entry in self.entries))
+
+    @property
+    def rules(self) -> list[str]:
+        return sorted({entry.lifts for entry in self.entries})
+
+    @property
+    def toml(self) -> str:
+        return editing.as_text([entry.addition() for entry in self.entries])
+
+    def accept(self, folders: Folders) -> None:
+        editing.add(folders.config_file, [entry.addition() for entry in self.entries])
+
+
+@dataclass(frozen=True)
+class Advice:
+    prompts: int = 0
+    """How many the person has answered."""
+    suggestions: tuple[Suggestion, ...] = ()
+    """Those that save the most come first."""
+
+
+@dataclass(eq=False)
+class _Case:
+    """One call, however often it came, with what today's config makes of it."""
+
+    call: Call
+    found_in: str
+    finding: Finding
+    entries: frozenset[Entry]
+    subjects: set[str]
+    allows: int = 0
+    denied_by: set[str | None] = field(default_factory=set)
+    was_refused_in_dialog: bool = False
+
+    def note(self, record: Record) -> None:
+        if record.type != "call":
+            self.was_refused_in_dialog = True
+        elif record.outcome == Outcome.ALLOWED and "rewritten" not in record.details:
+            self.allows += 1
+        elif record.decided_by not in (Decider.TIMEOUT, Decider.NO_CONSOLE):
+            self.denied_by.add(record.decided_by)  # to edit a call is to refuse it as it came
+
+    def objects_to(self, after: Finding) -> bool:
+        """A rule may have denied another part of the line. Nobody knows which part a person did."""
+        if self.was_refused_in_dialog and after.decision is Decision.APPROVE:
+            return True
+        is_eased = not {*self.finding.matches} <= {*after.matches}
+        return is_eased and bool(self.denied_by - (set() if after.decision.passes else {"rule"}))
+
+
+def suggest(folders: Folders, check_in: Callable[[], object] = lambda: None) -> Advice:
+    """It blocks. `check_in` is called often, and can raise to end the work."""
+    today, prompts = Rehearsal(folders), 0
+    cases: dict[Hashable, _Case] = {}
+    for record in logged.records(folders.log, logged.ANSWERED):
+        check_in()
+        call = record.call
+        if (key := identity(call)) not in cases:
+            cases[key] = _case(call, f"#{record.seq}", today)
+        cases[key].note(record)
+        prompts += record.type == "call" and record.decided_by == Decider.PERSON
+    found = _Search(today, list(cases.values()), check_in).suggestions()
+    return Advice(prompts, tuple(sorted(found, key=lambda each: (-each.saves, each.title))))
+
+
+def _case(call: Call, found_in: str, today: Rehearsal) -> _Case:
+    ruled = today.ruling(call)
+    finding = today.concluded(call, ruled)
+    hidden = hidden_in(call, today.folders, finding.terms)
+    entries = entries_for(call, ruled) if finding.decision is Decision.ASK else frozenset[Entry]()
+    if any(hidden.redact(entry.title) != entry.title for entry in entries):
+        entries = frozenset()
+    return _Case(call, found_in, finding, entries, subjects_of(call, ruled.steps))
+
+
+class _Search:
+    def __init__(
+        self, today: Rehearsal, cases: Sequence[_Case], check_in: Callable[[], object]
+    ) -> None:
+        self._today = today
+        self._check_in = check_in
+        self._open = [case for case in cases if case.allows and case.entries]
+        self._by_subject: defaultdict[str, list[_Case]] = defaultdict(list)
+        for case in cases:
+            for subject in case.subjects:
+                self._by_subject[subject].append(case)
+        self._saved: set[_Case] = set()
+
+    def suggestions(self) -> Iterator[Suggestion]:
+        """A wider entry is offered only for the calls that no exact one has saved."""
+        for entries, group in self._groups(lambda entry: entry):
+            yield from self._tried(entries, group)
+        for entries, group in self._groups(Entry.widened):
+            narrow = [entry for case in group for entry in case.entries]
+            if {*narrow} != entries:
+                yield from self._tried({entry.fitted(narrow) for entry in entries}, group)
+
+    def _groups(
+        self, shape: Callable[[Entry], Entry]
+    ) -> Iterable[tuple[frozenset[Entry], list[_Case]]]:
+        groups: defaultdict[frozenset[Entry], list[_Case]] = defaultdict(list)
+        for case in self._open:
+            if case not in self._saved:
+                groups[frozenset(map(shape, case.entries))].append(case)
+        return sorted(groups.items(), key=lambda group: len(group[0]))
+
+    def _tried(self, entries: Collection[Entry], group: list[_Case]) -> Iterator[Suggestion]:
+        if sum(case.allows for case in group if case not in self._saved) < LEAST_ALLOWS:
+            return
+        needed = self._fewest(sorted(entries), group)
+        saved = self._backtest(needed)
+        if sum(case.allows for case in saved if case not in self._saved) >= LEAST_ALLOWS:
+            self._saved.update(saved)
+            sampler = Sampler(self._today.folders, _EXAMPLES)
+            examples = (
+                sampler.example(c.call, c.finding, "", c.found_in) for c in saved[:_EXAMPLES]
+            )
+            yield Suggestion(tuple(needed), sum(case.allows for case in saved), tuple(examples))
+
+    def _fewest(self, entries: list[Entry], group: list[_Case]) -> list[Entry]:
+        """A command may have several paths or wrappers, of which only some made it ask."""
+        for entry in list(entries):
+            if others := [other for other in entries if other != entry]:
+                trial = self._under(others)
+                if all(trial.finding(case.call).decision.passes for case in group):
+                    entries = others
+        return entries
+
+    def _backtest(self, entries: Sequence[Entry]) -> list[_Case]:
+        """The allowed calls that would no longer ask. None, if it eases one that was denied."""
+        trial, saved = self._under(entries), []
+        cases = (case for entry in entries for case in self._by_subject[entry.subject[0]])
+        for case in dict.fromkeys(cases):
+            self._check_in()
+            after, policy = trial.finding(case.call), self._today.policy_for(case.call)
+            if case.objects_to(after) or any(each.could_bury_a_deny(policy) for each in entries):
+                return []
+            if case.allows and case.finding.decision is Decision.ASK and after.decision.passes:
+                saved.append(case)
+        return saved
+
+    def _under(self, entries: Iterable[Entry]) -> Rehearsal:
+        """The user's file, exactly as accepting would leave it."""
+        self._check_in()
+        folders = self._today.folders
+        try:
+            content = editing.with_added(folders.config_file, [e.addition() for e in entries])
+        except OSError as error:
+            raise Problem(f"{folders.config_file} cannot be read: {error.strerror}") from None
+        return Rehearsal(folders, draft_of(folders.config_file, content))

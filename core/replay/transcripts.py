@@ -1,0 +1,143 @@
+"""What would have become of the calls in the agents' own transcripts."""
+
+import codecs
+import os
+import shutil
+import tempfile
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from bouncer.core.calls import Ability, Call
+from bouncer.core.config.composition import PROFILE_VARIABLE
+from bouncer.core.config.sources import Version
+from bouncer.core.errors import Problem
+from bouncer.core.observe.made import made_folder
+from bouncer.core.replay.examples import Sampler, Tally
+from bouncer.core.replay.rehearsal import Decision, Finding
+from bouncer.core.replay.workers import ruled
+from bouncer.core.transcripts import Transcript
+
+_EMPTY, _FOREIGN = "it is empty", "it is not a transcript of Claude Code, Codex or pi"
+NO_TRANSCRIPT = (_EMPTY, _FOREIGN)
+
+_MOST_FOLDERS = 1000
+# Of what an agent's hooks say that it can do, this alone bears on a ruling.
+_ABILITIES = {"codex": frozenset({Ability.UNSEEN_INPUT})}
+
+
+@dataclass
+class Report:
+    transcripts: Counter[str] = field(default_factory=Counter)
+    """How many of each agent's were read."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """The other files, each with the cause."""
+    damaged_lines: int = 0
+    bytes_read: int = 0
+    decisions: Counter[Decision] = field(default_factory=Counter)
+    rules: defaultdict[tuple[Decision, str], Tally] = field(
+        default_factory=lambda: defaultdict(Tally)
+    )
+    """The calls that each rule would have asked about, and those that it would have denied."""
+    allowed: Tally = field(default_factory=Tally)
+    own_folders: int = 0
+    """Asks about deleting a folder that the session had given to `mkdir`."""
+
+    def by_rule(self) -> list[tuple[tuple[Decision, str], Tally]]:
+        """The busiest first."""
+        return sorted(self.rules.items(), key=lambda each: (-each[1].calls, each[0]))
+
+
+def files_in(paths: Sequence[Path]) -> list[Path]:
+    """Each once. A folder stands for the `.jsonl` files anywhere in it."""
+    found: dict[str, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise Problem(f"{path} does not exist")
+        files = sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]
+        if not files:
+            raise Problem(f"{path} holds no transcript: there is no .jsonl file in it")
+        found |= {os.path.realpath(file): file for file in files}
+    return list(found.values())
+
+
+def replay(
+    files: Sequence[Path],
+    sampler: Sampler,
+    draft: Version | None = None,
+    on_call: Callable[[Report], object] = lambda report: None,
+) -> Report:
+    report = Report()
+    made: OrderedDict[str, None] = OrderedDict()
+    calls = ((file, call) for file in files for call in _calls_in(file, report))
+    latest = None
+    for file, call, (finding,) in ruled(calls, sampler.folders, [draft]):
+        if file is not latest:
+            latest, made = file, OrderedDict()
+        report.decisions[finding.decision] += 1
+        if finding.decision.passes:
+            sampler.count(report.allowed, call, finding, "", str(file))
+        for rule in {m.rule for m in finding.matches if m.level.value == finding.decision}:
+            sampler.count(report.rules[finding.decision, rule], call, finding, rule, str(file))
+        report.own_folders += _clears_own_folders(finding, made)
+        made.update(dict.fromkeys(finding.makes))
+        while len(made) > _MOST_FOLDERS:
+            made.popitem(last=False)
+        on_call(report)
+    return report
+
+
+def _clears_own_folders(finding: Finding, made: Mapping[str, None]) -> bool:
+    is_asked = finding.decision is Decision.ASK and bool(finding.clears)
+    return is_asked and all(made_folder(target, made) for target in finding.clears)
+
+
+def _calls_in(file: Path, report: Report) -> Iterator[Call]:
+    try:
+        with _as_utf8_file(file) as path:
+            yield from _read(path, file, report)
+    except OSError as error:
+        report.skipped[str(file)] = f"it cannot be read: {error.strerror}"
+
+
+def _read(path: Path, file: Path, report: Report) -> Iterator[Call]:
+    variables = {name: os.environ[name] for name in (PROFILE_VARIABLE,) if name in os.environ}
+    transcript = Transcript(path, environment={"HOME": str(Path.home()), **variables})
+    earlier, started_in = report.bytes_read, None
+    for event in transcript.events():
+        started_in = started_in or getattr(event, "cwd", None)
+        if isinstance(event, Call):
+            report.bytes_read = earlier + transcript.offset
+            abilities = _ABILITIES.get(event.session.agent, event.abilities)
+            yield replace(event, started_in=started_in, abilities=abilities)
+    report.bytes_read = earlier + file.stat().st_size
+    if transcript.agent:
+        report.transcripts[transcript.agent] += 1
+        report.damaged_lines += transcript.damaged + _ends_cut_short(path, transcript.offset)
+    else:
+        report.skipped[str(file)] = _FOREIGN if path.stat().st_size else _EMPTY
+
+
+def _ends_cut_short(path: Path, read_to: int) -> bool:
+    with path.open("rb") as stream:
+        stream.seek(read_to)
+        return bool(stream.read(4096).strip())
+
+
+@contextmanager
+def _as_utf8_file(file: Path) -> Iterator[Path]:
+    """The reader seeks, and takes only UTF-8. So a pipe, or UTF-16, goes through a private copy."""
+    if not (file.is_file() or file.is_fifo()):
+        raise OSError(0, "it is not a file")
+    with file.open("rb") as stream:
+        is_utf16 = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        if file.is_file() and not is_utf16:
+            yield file
+            return
+        with tempfile.NamedTemporaryFile() as copy:
+            recoded = codecs.EncodedFile(stream, "utf-8", "utf-16", "replace")
+            shutil.copyfileobj(recoded if is_utf16 else stream, copy)
+            copy.flush()
+            yield Path(copy.name)

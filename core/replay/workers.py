@@ -1,0 +1,93 @@
+"""Ruling on a long run of calls on several cores, in order, with few of them held at a time."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from itertools import chain, islice
+from typing import TypeVar
+
+from bouncer.core.calls import Call
+from bouncer.core.config.sources import Version
+from bouncer.core.folders import Folders
+from bouncer.core.replay.rehearsal import Finding, Rehearsal
+
+T = TypeVar("T")
+Findings = tuple[Finding, ...]
+
+_MOST_WORKERS = 6
+_BATCH_CALLS = 100
+_BATCH_CHARACTERS = 1 << 20
+_BATCHES_BEFORE_WORKERS = 3
+
+_rehearsals: list[Rehearsal] = []
+"""A worker's own."""
+
+
+def ruled(
+    items: Iterable[tuple[T, Call]], folders: Folders, drafts: Sequence[Version | None] = (None,)
+) -> Iterator[tuple[T, Call, Findings]]:
+    """Each item with a finding for each draft. None stands for the config in force."""
+    rehearsals = [Rehearsal(folders, draft) for draft in drafts]
+    batches, workers = _batches(items), worker_count()
+    for batch in islice(batches, _BATCHES_BEFORE_WORKERS if workers > 1 else None):
+        yield from ((item, call, _findings(call, rehearsals)) for item, call in batch)
+    if not (following := next(batches, None)):
+        return
+    pending: deque[tuple[list[tuple[T, Call]], Future[list[Findings]]]] = deque()
+    pool = ProcessPoolExecutor(workers, initializer=_start, initargs=(folders, drafts))
+
+    def oldest() -> Iterator[tuple[T, Call, Findings]]:
+        batch, future = pending.popleft()
+        return ((*pair, found) for pair, found in zip(batch, future.result(), strict=True))
+
+    try:
+        for batch in chain([following], batches):
+            pending.append((batch, pool.submit(_rule, [call for _, call in batch])))
+            if len(pending) > 2 * workers:
+                yield from oldest()
+        while pending:
+            yield from oldest()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def worker_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_WORKERS)
+
+
+def _batches(items: Iterable[tuple[T, Call]]) -> Iterator[list[tuple[T, Call]]]:
+    batch, characters = [], 0
+    for item, call in items:
+        batch.append((item, call))
+        characters += len(call.command) + len(call.written)
+        if len(batch) == _BATCH_CALLS or characters > _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _findings(call: Call, rehearsals: Sequence[Rehearsal]) -> Findings:
+    return tuple(rehearsal.finding(call) for rehearsal in rehearsals)
+
+
+def _start(folders: Folders, drafts: Sequence[Version | None]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    _rehearsals[:] = [Rehearsal(folders, draft) for draft in drafts]
+
+
+def _leave_with_parent() -> None:
+    """A pool's workers would outlive a parent that was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _rule(calls: list[Call]) -> list[Findings]:
+    return [_findings(call, _rehearsals) for call in calls]
