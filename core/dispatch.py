@@ -43,7 +43,9 @@ class Dispatch:
                 await gate.log.commit(
                     redacted(_fault_record(request, event, describe(error)), hidden)
                 )
-            raise
+            if not (refusal := await self._despite_fault(event)):
+                raise
+            verdict = refusal
         finally:
             if not isinstance(event, calls.Heartbeat):
                 gate.desk.on_change()
@@ -52,6 +54,12 @@ class Dispatch:
         )
         mode = gate.modes.of(calls.session_of(event))
         return ADAPTERS[request.agent].reply(request.event, told, mode, request.payload)
+
+    async def _despite_fault(self, event: Event | None) -> Verdict | None:
+        """A prompt fails open, unless it holds a secret."""
+        if not isinstance(event, calls.UserPrompt):
+            return None
+        return await self._gate.prompts.refusal_of_secret(event, self._gate.configs.user().settings)
 
     async def _placed(self, event: Event, request: Request, caller: Caller) -> tuple[Event, Policy]:
         """The event with its session's start and the variables that its policy names."""
@@ -82,9 +90,11 @@ class Dispatch:
             return verdict
         await gate.auto.note(redacted(event, visit.hidden))
         await gate.undo.note(event, visit.policy)
+        rescued = await gate.prompts.note(event, visit.policy.settings)
         guarded = await gate.guards.note(event, visit.policy)
         note = "\n\n".join(filter(None, [verdict.note, guarded.note]))
-        return replace(verdict, note=note, footer=verdict.footer or guarded.footer)
+        footer = verdict.footer or rescued.footer or guarded.footer
+        return replace(verdict, note=note, footer=footer)
 
     async def _take_note(self, event: Event, visit: Visit) -> Verdict:
         match event:
@@ -105,9 +115,8 @@ class Dispatch:
 
     async def _prompt(self, event: calls.UserPrompt, visit: Visit) -> Verdict:
         self._gate.desk.clear_mirrors(event.session)
-        record = await sized(visit.request, lambda: records.of_prompt(visit.request.id, event))
-        await self._gate.log.commit(redacted(record, visit.hidden))
-        return calls.NO_OPINION
+        settings = visit.policy.settings
+        return await self._gate.prompts.submit(visit.request.id, event, settings, visit.hidden)
 
     async def _session_started(self, event: calls.SessionStarted, visit: Visit) -> Verdict:
         record = records.of_session(visit.request.id, event, ruling.reader_problem())

@@ -26,6 +26,7 @@ from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
 from bouncer.core.policy.rules import RULES
 from bouncer.core.policy.settle import SAFE, Remembered, by_mode, settle, without_console
+from bouncer.core.prompts.keeper import PromptGate
 from bouncer.core.ruling import Ruling
 from bouncer.core.sessions import Sessions
 from bouncer.core.store import records
@@ -76,6 +77,7 @@ class Gate:
         self.auto = Auto(log, desk, self.modes, self.allow_once)
         self.guards = Guards(folders, log.memory, desk)
         self.undo = Undo(folders, desk)
+        self.prompts = PromptGate(folders, log, desk, self.auto.models)
         self.starts_modes = False
         """Whether a profile may start its sessions in auto mode. Never in a hook's own gate."""
 
