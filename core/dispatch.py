@@ -40,26 +40,21 @@ class Dispatch:
                 verdict = await self._answer(event, Visit(request, caller, policy, hidden))
         except Exception as error:
             with suppress(Exception):  # the log itself may be what failed
-                await gate.log.commit(
-                    redacted(_fault_record(request, event, describe(error)), hidden)
-                )
-            if not (refusal := await self._despite_fault(event)):
+                await gate.log.commit(redacted(_fault_record(request, event, error), hidden))
+            if not isinstance(event, calls.UserPrompt):
+                raise
+            # A prompt fails open, unless it holds a secret.
+            refusal = await gate.prompts.refusal_of_secret(event, gate.configs.user().settings)
+            if not refusal:
                 raise
             verdict = refusal
         finally:
             if not isinstance(event, calls.Heartbeat):
                 gate.desk.on_change()
-        told = (
-            replace(redacted(verdict, hidden), rewritten=verdict.rewritten) if hidden else verdict
-        )
+        if hidden:  # but what is to run must stay as it is
+            verdict = replace(redacted(verdict, hidden), rewritten=verdict.rewritten)
         mode = gate.modes.of(calls.session_of(event))
-        return ADAPTERS[request.agent].reply(request.event, told, mode, request.payload)
-
-    async def _despite_fault(self, event: Event | None) -> Verdict | None:
-        """A prompt fails open, unless it holds a secret."""
-        if not isinstance(event, calls.UserPrompt):
-            return None
-        return await self._gate.prompts.refusal_of_secret(event, self._gate.configs.user().settings)
+        return ADAPTERS[request.agent].reply(request.event, verdict, mode, request.payload)
 
     async def _placed(self, event: Event, request: Request, caller: Caller) -> tuple[Event, Policy]:
         """The event with its session's start and the variables that its policy names."""
@@ -165,8 +160,8 @@ def _as_call(event: Event) -> Call:
     return Call(event.session, cwd, "", Kind.OTHER, "", (), environment, is_remote=event.is_remote)
 
 
-def _fault_record(request: Request, event: Event | None, cause: str) -> Record:
-    adapter = ADAPTERS.get(request.agent)
+def _fault_record(request: Request, event: Event | None, error: Exception) -> Record:
+    adapter, cause = ADAPTERS.get(request.agent), describe(error)
     if not adapter or request.event != adapter.tool_event:
         return records.of_fault(request.id, request.agent, request.event, cause)
     unknown = Call(Session(request.agent, ""), "", "", Kind.OTHER, "")

@@ -8,7 +8,7 @@ from typing import Any
 from bouncer.core.calls import Session
 from bouncer.core.store.database import Database
 
-_CACHED_TOPICS = 512
+_CACHED_TOPICS = 4096  # about twenty for each live session
 _IN_TOPIC = "agent = ? AND session = ? AND topic = ?"
 
 
