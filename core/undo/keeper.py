@@ -17,7 +17,7 @@ from bouncer.core.losses.targets import VARIABLES
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.secrets import masked_start
 from bouncer.core.undo.plan import Coverage
-from bouncer.core.undo.preview import Preview, preview
+from bouncer.core.undo.preview import INVENTORY_SHARE, Preview, preview
 from bouncer.core.undo.saving import save
 from bouncer.core.undo.snapshot import Snapshot
 from bouncer.core.undo.store import Store
@@ -26,8 +26,6 @@ from bouncer.core.undo.worth import worth_saving
 SNAPSHOT_FAILED = "snapshot-failed"
 _KEPT_PROMISES = 200
 _MAX_COMMAND = 300
-_INVENTORY_SHARE = 0.5
-"""Of a call's time limit."""
 
 
 class BrokenPromise(Problem):
@@ -114,7 +112,7 @@ class Undo:
         settings, started = policy.settings.undo, time.monotonic()
         seconds = settings.max_call_seconds
         inventory = take_inventory(
-            call, steps, seconds * _INVENTORY_SHARE, counts_build_output=False
+            call, steps, seconds * INVENTORY_SHARE, counts_build_output=False
         )
         now = Preview.of(inventory, call, settings)
         left_out = "; ".join(now.plan.reasons)

@@ -15,7 +15,9 @@ from bouncer.core.undo.plan import Coverage, Plan, plan
 from bouncer.core.undo.settings import UndoSettings
 from bouncer.core.undo.words import counted, first_few, relative, size_of
 
-SECONDS = 3
+INVENTORY_SHARE = 0.5
+"""Of the time that a snapshot may take."""
+_LEAST_SECONDS = 2.5
 _LISTED_COMMITS = 3
 _MAX_JSON_NAMES = 1000
 _PROMISES = {
@@ -27,7 +29,8 @@ _PROMISES = {
 
 def preview(call: Call, steps: Sequence[Step], settings: UndoSettings) -> "Preview":
     """This blocks for up to a few seconds, so call it off the loop."""
-    made = Preview.of(take_inventory(call, steps, SECONDS), call, settings)
+    seconds = max(settings.max_call_seconds * INVENTORY_SHARE, _LEAST_SECONDS)
+    made = Preview.of(take_inventory(call, steps, seconds), call, settings)
     made.lines()  # the sums are cached, and must not be left for the loop to do
     return made
 

@@ -7,6 +7,7 @@ from tests.agents.conftest import only
 def test_a_folder_deleted_in_yolo_comes_back(agent, world, tmux):
     world.commit({"victim/committed.txt": "old"})
     world.write({"victim/committed.txt": "edited", "victim/new.txt": "never committed"})
+    world.configure("[undo]\nmax_call_seconds = 120")
     console = tmux.console("--yolo")
     agent.start("rm -rf victim")
     agent.report()

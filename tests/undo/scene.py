@@ -28,6 +28,11 @@ class Scene:
         self.undo = Undo(world.folders, self.desk)
         self.store = self.undo.store
         self.configs = Configs(world.folders)
+        self.configure()
+
+    def configure(self, line=""):
+        """With time to spare, so that a loaded machine cuts nothing short."""
+        self.world.configure(f"[undo]\nmax_call_seconds = 120\n{line}")
 
     @property
     def policy(self):

@@ -46,7 +46,7 @@ async def test_a_deleted_repository_comes_back_whole(scene):
 
 
 async def test_of_ignored_files_it_keeps_the_small_and_the_sensitive(scene, world):
-    world.configure("[undo]\nmax_ignored_mb = 0.001")
+    scene.configure("max_ignored_mb = 0.001")
     world.commit({".gitignore": "*.log\n.env\nnode_modules/\n"})
     large = "x" * 2000
     world.write({"app/.env": large, "app/small.log": "x", "app/large.log": large})
@@ -62,7 +62,7 @@ async def test_of_ignored_files_it_keeps_the_small_and_the_sensitive(scene, worl
 
 
 async def test_over_the_limit_uncommitted_work_goes_first(scene, world):
-    world.configure("[undo]\nmax_call_mb = 0.001")
+    scene.configure("max_call_mb = 0.001")
     world.commit({"src/committed": "x" * 500})
     world.write({"src/work": "y" * 900})
     assert "partly undone: 1 file would pass the limit" in scene.preview("rm -r src").promise
@@ -166,8 +166,8 @@ async def test_the_same_content_is_stored_once(scene):
     assert scene.store.size() < 2_100_000
 
 
-def test_the_old_and_the_surplus_go_and_free_their_space(scene, world):
-    world.configure("[undo]\nmax_total_mb = 0.3")
+def test_the_old_and_the_surplus_go_and_free_their_space(scene):
+    scene.configure("max_total_mb = 0.3")
     path = scene.project / "file"
     for name, days in (("expired", 8), ("surplus", 3), ("too", 2), ("kept", 1), ("newest", 0)):
         path.write_bytes(os.urandom(100_000))
@@ -243,7 +243,7 @@ async def test_a_full_disk_breaks_the_promise_and_nothing_else(scene, full_disk)
 
 
 async def test_a_snapshot_that_holds_less_than_was_shown_has_failed(scene, world):
-    world.configure("[undo]\nmax_call_mb = 0.001")
+    scene.configure("max_call_mb = 0.001")
     world.write({"src/a": "small"})
     scene.undo.promise("1", scene.preview("rm -r src"))
     world.write({"src/b": "x" * 2000})

@@ -10,7 +10,7 @@ from tests.console.driver import open_console
 
 
 @pytest.fixture
-def work(world):
+def work(world, scene):
     world.commit({"src/a.py": "committed"})
     world.write({"src/new.py": "work"})
     return world.project / "src/new.py"
