@@ -45,6 +45,11 @@ class Discard:
         operands, separator = arguments.operands, arguments.separator
         source = self._reader.commit(operands[0].text) if operands and separator != 0 else ""
         names_commit = bool(source or separator or self._command.subcommand == "switch")
+        if len(operands) == 1 and separator is None and arguments.has("--force") and not source:
+            # What is no file may be a branch that only a remote has so far.
+            names_commit |= (
+                UNKNOWN in operands[0].text or not self._reader.index(arguments.words).entries
+            )
         if paths := operands[names_commit:]:
             if names_commit and not source:
                 source = self._target(operands[0].text)

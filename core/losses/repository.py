@@ -1,6 +1,7 @@
 """Questions to one of the user's repositories, all within one time limit."""
 
 import hashlib
+import math
 import os
 import time
 from collections.abc import Iterable, Sequence
@@ -12,7 +13,7 @@ from bouncer.core.losses import ABSENT, STASH, Commit, Ref
 SUBMODULE = "160000"
 MAX_COMMITS = 1000
 _MAX_PATHSPECS = 64
-_LAST_CHANCE = 0.5
+_GRACE = 0.5
 
 
 def blob_hash(size: int) -> "hashlib._Hash":
@@ -46,13 +47,15 @@ class Reader:
     """In place of the repository's own."""
 
     def run(self, subcommand: str, *args: str, stdin: bytes = b"", may_fail: bool = False) -> bytes:
+        if (left := self.deadline + _GRACE - time.monotonic()) <= 0:
+            raise git.GitFailed("there was no time left to ask git")
         index = {"GIT_INDEX_FILE": self.index_file} if self.index_file else {}
         return git.run(
             self.folder,
             subcommand,
             *args,
             stdin=stdin,
-            seconds=round(max(self.deadline - time.monotonic(), _LAST_CHANCE), 1),
+            seconds=math.ceil(left * 10) / 10,
             environment={"GIT_FLUSH": "0"} | index,
             succeeds_with=(0, 1) if may_fail else (0,),
         )

@@ -44,6 +44,7 @@ def test_files_are_split_by_what_git_can_restore(scene, mixed):
         ("find . -name src -prune -o -name '*.py' -print | xargs rm", "Destroys nothing"),
         ("git checkout src/b.py", "Overwrites 1 file (7 B)"),
         ("git checkout -- $(git diff --name-only)", "Overwrites up to 1 file"),
+        ("git checkout -f only-on-the-remote", "Not recoverable from git: src/b.py"),
         ("git fetch && git reset --hard", "the earlier git fetch may change what is lost"),
         ("git stash && git stash drop", "Not recoverable from git: src/b.py"),
         ("git --git-dir=x reset --hard", "the repository that it works on cannot be examined"),
