@@ -49,6 +49,8 @@ class Ref(NamedTuple):
     after: str | None = ABSENT
     message: str = ""
     """Of a stash."""
+    height: int = 0
+    """Of a stash: how many lie under it."""
 
 
 class Commit(NamedTuple):

@@ -108,7 +108,9 @@ class Discard:
                 self._survey.gap("the work tree was not found")
                 continue
             self._survey.delete(folder, is_recursive=True)
-            self._survey.delete(self._survey.reader(folder).own_folder(), is_recursive=True)
+            for parent, _, names in os.walk(self._survey.reader(folder).own_folder()):
+                for name in names:  # git's own record of it
+                    self._survey.add(os.path.join(parent, name), Fate.DISTURBED)
 
     def drop_stash(self) -> None:
         verb, *named = _REFS.parse(self._command.args).words

@@ -125,8 +125,11 @@ class Reader:
     def stashes(self) -> list[Ref]:
         """Newest first."""
         rows = self.resolve(STASH) and self.line("log", "-g", "--format=%H %gs", STASH, "--")
-        entries = (row.partition(" ") for row in rows.split("\n") if row)
-        return [Ref(STASH, commit, ABSENT, message) for commit, _, message in entries]
+        entries = [row.partition(" ") for row in rows.split("\n") if row]
+        return [
+            Ref(STASH, commit, ABSENT, message, len(entries) - number)
+            for number, (commit, _, message) in enumerate(entries, start=1)
+        ]
 
     def stranded(self, refs: Sequence[Ref]) -> list[str]:
         """The revisions that select what only these refs lead to, once they have changed."""

@@ -78,7 +78,8 @@ def _within_limits(inventory: Inventory, settings: UndoSettings) -> tuple[Scope,
         else:
             scope.paths[item.path] = item.after
             room -= item.size
-    if not scope.repositories and all(i.fate is Fate.DISTURBED for i in inventory.items.values()):
+    only_adds = all(i.fate is Fate.DISTURBED and not i.after for i in inventory.items.values())
+    if only_adds and not scope.repositories:
         scope.paths.clear()
     return scope, reasons + [f"{counted(number, 'file')} {why}" for why, number in left_out.items()]
 

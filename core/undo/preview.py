@@ -159,7 +159,7 @@ class Preview:
             yield f"not recoverable from git: {first_few(self._names(self.unique), 5)}"
         unique = [item for item in self._files if item.standing is Standing.UNIQUE]
         kinds = {"committed": self._committed, "ignored": self._ignored, "not recoverable": unique}
-        if self._committed or self._ignored:
+        if sum(map(bool, kinds.values())) > 1:
             yield ", ".join(
                 f"{len(items):,} {kind} ({size_of(sum(item.size for item in items))})"
                 for kind, items in kinds.items()

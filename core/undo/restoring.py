@@ -58,7 +58,7 @@ def _save_replaced(store: Store, restoration: Restoration) -> Snapshot:
             n: saved.entries[n][0].split()[1] if saved.entries[n] else ABSENT
             for n in change.entries
         }
-        refs = [Ref(ref.name, current, ref.value, ref.message) for ref, current in change.refs]
+        refs = [ref._replace(value=current, after=ref.value) for ref, current in change.refs]
         scope.repositories.append(RepositoryLoss(saved.root, entries, set(entries), refs))
     undone = restoration.snapshot
     summary = f"What the undo of {undone.id} replaced"
@@ -109,7 +109,7 @@ def _restore_repository(change: RepositoryChange, copy: Copy) -> None:
         reader.run("unpack-objects", "-q", stdin=_content(change.saved.pack, copy))
     if change.entries and not _restore_index_file(reader, change, copy):
         _restore_entries(reader, change)
-    for ref, current in reversed(change.refs):  # the oldest stash goes on the stack first
+    for ref, current in sorted(change.refs, key=lambda each: each.ref.height):
         _restore_ref(reader, ref, current)
 
 
@@ -144,15 +144,35 @@ def _restore_entries(reader: Reader, change: RepositoryChange) -> None:
 
 
 def _restore_ref(reader: Reader, ref: Ref, current: str) -> None:
-    if ref.value.startswith("refs/"):
+    if ref.name == STASH:
+        _restore_stash(reader, ref, current)
+    elif ref.value.startswith("refs/"):
         reader.run("symbolic-ref", ref.name, ref.value)
     elif ref.value:
-        # It fails if an ancestor has been pruned, which would leave a ref that git cannot follow.
-        reader.run("rev-list", "--objects", "--quiet", ref.value, "--not", "--all")
-        options = ("--no-deref", "--create-reflog", "-m", ref.message or "bouncer undo")
-        reader.run("update-ref", *options, ref.name, ref.value)
-    elif ref.name == STASH:
-        position = [stash.value for stash in reader.stashes()].index(current)
-        reader.run("stash", "drop", "--quiet", f"stash@{{{position}}}")
+        _point(reader, ref)
     else:
         reader.run("update-ref", "--no-deref", "-d", ref.name, current)
+
+
+def _restore_stash(reader: Reader, ref: Ref, current: str) -> None:
+    stashes = reader.stashes()
+    if not ref.value:
+        _drop_stash(reader, [stash.value for stash in stashes].index(current))
+        return
+    _point(reader, ref)
+    # git only pushes on top. Each that belongs above is pushed again before its old entry goes.
+    above = [stash for stash in stashes if stash.height >= ref.height]
+    for stash in reversed(above):
+        _point(reader, stash)
+        _drop_stash(reader, len(above) + 1)
+
+
+def _drop_stash(reader: Reader, number: int) -> None:
+    reader.run("stash", "drop", "--quiet", f"stash@{{{number}}}")
+
+
+def _point(reader: Reader, ref: Ref) -> None:
+    # This fails if an ancestor has been pruned, which would leave a ref that git cannot follow.
+    reader.run("rev-list", "--objects", "--quiet", ref.value, "--not", "--all")
+    options = ("--no-deref", "--create-reflog", "-m", ref.message or "bouncer undo")
+    reader.run("update-ref", *options, ref.name, ref.value)

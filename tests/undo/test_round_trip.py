@@ -44,7 +44,7 @@ COMMANDS = [
     "git rm -rf src",
     "git clean -fd",
     "cd src && git clean -fdx",
-    "git stash drop",
+    "git stash drop stash@{1}",
     "git stash clear",
     "git branch -D side",
     "git reset --hard HEAD~1 && git clean -fd && git branch -D side",
@@ -96,9 +96,10 @@ def blobs(scene, listing, column):
     return {os.fsdecode(name): about.split()[column] for about, name in rows}
 
 
-def statuses(scene):
+def uncommitted(scene):
     listing = scene.sh("git --no-optional-locks status -z -uall --ignored --no-renames")
-    return [(row[:2], os.fsdecode(row[3:])) for row in listing.split(b"\0") if row]
+    rows = [(row[:2], os.fsdecode(row[3:])) for row in listing.split(b"\0") if row]
+    return {name for _, name in rows} - {name for status, name in rows if status == b"!!"}
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
@@ -107,8 +108,7 @@ async def test_the_preview_names_what_is_lost_and_undo_brings_it_back(scene, com
     Builder(scene, f"{command} {seed}").build()
     tree, index, refs = scene.tree(), scene.index(), scene.refs()
     staged, committed = blobs(scene, "git ls-files -sz", 1), blobs(scene, "git ls-tree -rz @", 2)
-    unsaved = {name for status, name in statuses(scene) if status != b"!!"}
-    unsaved -= {name for status, name in statuses(scene) if status == b"!!"}
+    unsaved = uncommitted(scene)
     commits = set(scene.sh("git log --branches --format=%h").decode().split())
 
     preview = scene.preview(command)

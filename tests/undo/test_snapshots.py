@@ -148,6 +148,26 @@ async def test_a_merge_with_conflicts_comes_back(scene):
     assert scene.sh("git status; cat a") == before
 
 
+@pytest.mark.parametrize(
+    ("work", "command"),
+    [
+        ("chmod +x a", "git checkout -- a"),
+        ("git mv a b", "git reset --hard"),
+        ("echo 2 >b; git add -N b", "git reset --hard"),
+        ("git checkout -q --detach; git commit -qm two --allow-empty", "git reset --hard @^"),
+        ("git tag -am first v1", "git tag -d v1"),
+        ("git worktree add -q w; echo 2 >w/a", "git worktree remove --force w"),
+    ],
+)
+async def test_gits_rarer_states_come_back(scene, work, command):
+    scene.sh(f"git init -q; echo 1 >a; git add a; git commit -qm one; {work}")
+    state = "git status -sb; git show-ref --head; git worktree list"
+    before = scene.tree(), scene.sh(state)
+    await scene.destroy(command)
+    scene.restore()
+    assert (scene.tree(), scene.sh(state)) == before
+
+
 async def test_a_file_and_a_folder_may_swap_places(scene):
     scene.sh("git init -q; mkdir d; echo 1 >d/a; echo 2 >f; git add .; git commit -qm one")
     scene.sh("rm -r d f; echo work >d; mkdir f; echo work >f/inner")
