@@ -132,7 +132,7 @@ async def test_the_preview_names_what_is_lost_and_undo_brings_it_back(scene, com
     } == commits
     assert preview.plan.coverage is Coverage.FULL
 
-    if command.startswith("git"):
+    if any(word in command for word in ("reset", "stash", "branch", "--staged")):
         scene.sh("git reflog expire --expire=now HEAD main; git gc -q --prune=now")
     restoration = scene.restore()
     assert not [conflict for conflict in restoration.conflicts if "may have" not in conflict]
