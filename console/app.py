@@ -5,13 +5,13 @@ import os
 import signal
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 
 from textual import events
 from textual.app import App, SystemCommand
-from textual.binding import Binding
 from textual.screen import Screen
 
 from bouncer import tcss
@@ -45,7 +45,7 @@ class Console(App[Ending]):
     CSS_PATH = [*sorted(Path(tcss.__file__).parent.glob("*.tcss"))]
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (22, "-tall")]
-    BINDINGS = [Binding("ctrl+z", "suspend_process", show=False)]
+    BINDINGS = [replace(binding, priority=False) for binding in keys.EVERYWHERE]  # a field has undo
 
     def __init__(self, gate: Gate, *, with_demo: bool = False) -> None:
         super().__init__(driver_class=RelayDriver)

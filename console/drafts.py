@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bouncer.core.calls import Span
 
-DIVIDER = "# ---- note for the agent, below this line ----"
+DIVIDER = "# --- note for the agent, below ---"
 
 _DIVIDER_LINE = re.compile(r"(?:^|\n)# -+ note for the agent\b[^\n]*\n?")
 _JOINT = re.compile(r"(&&|\|\||\|&?|(?<!;);)[ \t]*\Z")

@@ -8,7 +8,15 @@ from textual.binding import Binding
 from textual.keys import Keys, format_key, key_to_character
 
 _NAMED_KEYS = frozenset(Keys) - {Keys.Any}
-_SHOWN_AS = {"escape": "Esc", "enter": "Enter", "tab": "Tab", "pageup": "PgUp", "pagedown": "PgDn"}
+_SHOWN_AS = {
+    "escape": "Esc",
+    "enter": "Enter",
+    "tab": "Tab",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+    "delete": "Del",
+    "space": "Space",
+}
 
 
 def key(keys: str, action: str, label: str, tooltip: str, name: str = "") -> Binding:
@@ -25,6 +33,15 @@ def key(keys: str, action: str, label: str, tooltip: str, name: str = "") -> Bin
 def section(title: str, *bindings: Binding) -> list[Binding]:
     """Keys that the help lists together."""
     return [replace(binding, group=Binding.Group(title)) for binding in bindings]
+
+
+GENERAL = "General"
+EVERYWHERE = section(
+    GENERAL,
+    key("ctrl+p", "command_palette", "", "Find a command"),
+    key("ctrl+z", "suspend_process", "", "Suspend, and hand the gate over", "suspend"),
+)
+"""The application's own keys."""
 
 
 def shown(keys: str) -> str:

@@ -75,4 +75,4 @@ def _screens() -> list[list[Binding]]:
 
     dialogs: list[type] = [Confirmation, EditDialog, LineDialog, ScopeDialog, YoloDialog]
     pages: list[type] = [MainScreen, *views().values()]
-    return [keys.bindings_of(screen) for screen in pages + dialogs]
+    return [keys.bindings_of(screen) + keys.EVERYWHERE for screen in pages + dialogs]

@@ -9,11 +9,12 @@ from textual.content import Content, Span
 from bouncer.console.listing import diffs
 from bouncer.console.listing.lines import Line, numbered
 from bouncer.console.listing.syntax import json_spans, shell_spans
-from bouncer.console.text import one_line, visible
+from bouncer.console.text import one_line
 from bouncer.core.calls import Call, Kind, Level, Match
 
 MARK = "bold underline $text-warning on $warning 18%"
 _QUICK = 2_000
+_MAX_SENTENCE = 2_000
 
 
 def is_quick(call: Call) -> bool:
@@ -48,38 +49,31 @@ def _arguments(call: Call) -> Iterator[Line]:
         yield Line(f"Its server says: {one_line(call.description)}", style="italic $foreground 70%")
 
 
-def lines_of_matches(matches: Sequence[Match], *, with_source: bool = True) -> list[Line]:
-    lines = []
+def forms_of_matches(matches: Sequence[Match], *, with_source: bool = True) -> list[list[Line]]:
+    """From the roomiest form to the tightest, in which every match comes before any sentence."""
+    roomy, tight, heads, sentences = [], [], [], []
     for number, match in enumerate(matches, start=1):
-        count = f"  {number} of {len(matches)}" if len(matches) > 1 else ""
-        warning = "  cannot be undone" if match.irreversible else ""
-        title = Content.assemble(
-            (one_line(match.rule), "bold"), (count, "dim"), (warning, "$text-error")
-        )
         colour = "$text-error" if match.level is Level.DENY else "$text-warning"
-        lines.append(Line.of(title, f" {match.level.upper()} ", f"bold reverse {colour}"))
-        if with_source and match.source:
-            lines.append(Line(_unpadded(match), style=colour))
-        lines.append(Line(one_line(match.summary, 1_000)))
-        lines += [Line(visible(" ".join(note.split())), style="dim") for note in match.notes]
-    return lines
+        badge = (f" {match.level.upper()} ", f"bold reverse {colour}")
+        count = f"  {number} of {len(matches)}" if len(matches) > 1 else ""
+        title = Content.assemble((one_line(match.rule), "bold"), (count, "dim"))
+        source = Content.styled(_unpadded(match.source) if with_source else "", colour)
+        warning = Content.styled("  cannot be undone" * match.irreversible, "$text-error")
+        said = [
+            Line(_unpadded(match.summary, _MAX_SENTENCE)),
+            *(Line(_unpadded(note, _MAX_SENTENCE), style="dim") for note in match.notes),
+        ]
+        heads.append(Line.of(title + "  " + source, *badge))
+        roomy += [
+            Line(""),
+            Line.of(title + warning, *badge),
+            *[Line.of(source)] * bool(source),
+            *said,
+        ]
+        tight += [heads[-1], *said]
+        sentences += [said[0]._replace(gutter=f"{number}."), *said[1:]]
+    return [roomy[1:], tight, heads + sentences if len(matches) > 1 else tight]
 
 
-def brief_lines_of_matches(matches: Sequence[Match]) -> list[Line]:
-    """For a pane with no room for more."""
-    return [
-        Line.of(
-            Content.assemble(
-                (one_line(match.rule), "bold"),
-                (f" {number} of {len(matches)} " if len(matches) > 1 else " ", "dim"),
-                (_unpadded(match), "$text-warning"),
-            ),
-            f" {match.level.upper()} ",
-            "bold reverse $text-warning",
-        )
-        for number, match in enumerate(matches, start=1)
-    ]
-
-
-def _unpadded(match: Match) -> str:
-    return one_line(" ".join(match.source.split()))
+def _unpadded(text: str, limit: int = 300) -> str:
+    return one_line(" ".join(text.split()), limit)

@@ -17,7 +17,13 @@ from bouncer.console.screens.guarded import Guarded
 from bouncer.console.text import one_line
 from bouncer.console.widgets.key_bar import Hint
 from bouncer.console.widgets.listing import Listing
-from bouncer.console.widgets.rows import Rows, Spread
+from bouncer.console.widgets.rows import Rows
+
+
+def radio(label: str, is_chosen: bool) -> Content:
+    return (
+        Content.styled(f"● {label}", "bold") if is_chosen else Content.styled(f"○ {label}", "dim")
+    )
 
 
 class Dialog(Guarded[None], ModalScreen[None]):
@@ -183,13 +189,10 @@ class Picker(Dialog):
         yield self._about
 
     def on_mount(self) -> None:
-        self._rows.show({value: self._row(value) for value in self._choices})
+        self._rows.show({value: radio(value, value == self._current) for value in self._choices})
         if self._current in self._choices:
             self._rows.highlighted = self._rows.items.index(self._current)
         self.set_focus(self._rows)
-
-    def _row(self, value: str) -> Spread:
-        return Spread(Content(f"{'●' if value == self._current else '○'} {value}"))
 
     def on_option_list_option_highlighted(self) -> None:
         self._about.update(Content(self._choices.get(self._rows.selected or "", "")))

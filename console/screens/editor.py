@@ -10,7 +10,7 @@ from textual.widgets import Static, TextArea
 from bouncer.console import drafts
 from bouncer.console.drafts import Draft
 from bouncer.console.keys import key
-from bouncer.console.listing.calls import lines_of_matches
+from bouncer.console.listing.calls import forms_of_matches
 from bouncer.console.screens.dialogs import Dialog
 from bouncer.console.text import one_line, visible
 from bouncer.console.widgets.listing import Listing
@@ -77,7 +77,7 @@ class EditDialog(Dialog):
         self._status.update(Content(status))
         self._status.set_class(bool(matches), "-problem")
         self._matches.display = bool(matches)
-        self._matches.show(lines_of_matches(matches))
+        self._matches.show(forms_of_matches(matches)[-1])
 
     def action_run_edited(self) -> None:
         self.guard.restart()

@@ -1,6 +1,6 @@
 """The keys of the main screen, in the order of the key bar and the help."""
 
-from bouncer.console.keys import key, section
+from bouncer.console.keys import GENERAL, key, section
 from bouncer.console.views import views
 from bouncer.core.agents import AGENTS
 
@@ -39,7 +39,7 @@ MOVES = section(
     key("up,k", "move(-1)", "", "Previous call or row", "up"),
     key("pagedown", "page(1)", "", "Scroll down", "page_down"),
     key("pageup", "page(-1)", "", "Scroll up", "page_up"),
-    key("tab,shift+tab", "switch_pane", "", "To the history, and back"),
+    key("tab", "switch_pane", "", "To the history, and back"),
 )
 SET_UP = section(
     "Set up",
@@ -50,6 +50,6 @@ SET_UP = section(
     key("R", "trust", "", "Review and trust the project's config"),
     key("D", "demo", "", "Run the demo"),
 )
-QUIT = key("q,ctrl+c", "app.quit", "quit", "Quit", "quit")
+QUIT = section(GENERAL, key("q,ctrl+c", "app.quit", "quit", "Quit", "quit"))
 
-KEYS = [*ANSWERS, *ON_A_ROW, *MODES, *VIEWS, *MOVES, *SET_UP, QUIT]
+KEYS = [*ANSWERS, *ON_A_ROW, *MODES, *VIEWS, *MOVES, *SET_UP, *QUIT]

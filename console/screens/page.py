@@ -8,7 +8,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.content import Content
 
-from bouncer.console.keys import key
+from bouncer.console.keys import GENERAL, key, section
 from bouncer.console.screens.dialogs import Confirmation
 from bouncer.console.screens.guarded import Guarded
 from bouncer.console.widgets.top_bar import TopBar
@@ -17,7 +17,9 @@ from bouncer.core.errors import Problem
 
 
 class Page(Guarded[None]):
-    BINDINGS = [key("question_mark", "app.help", "help", "Show the keys", "help")]
+    BINDINGS = [
+        *section(GENERAL, key("question_mark", "app.help", "help", "Show the keys", "help"))
+    ]
     REDRAW_PAUSE: ClassVar[float] = 0.25
 
     def __init__(self) -> None:

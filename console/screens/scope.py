@@ -7,7 +7,7 @@ from textual.content import Content
 from textual.widgets import Input, Static
 
 from bouncer.console.keys import key
-from bouncer.console.screens.dialogs import Dialog
+from bouncer.console.screens.dialogs import Dialog, radio
 from bouncer.console.text import one_line, short_path
 from bouncer.core import approvals
 from bouncer.core.approvals import Approval
@@ -17,17 +17,17 @@ from bouncer.core.effects import Step
 from bouncer.core.errors import Problem
 
 _EXACT = {
-    Kind.SHELL: "this exact command, in this folder",
-    Kind.MCP: "this tool, with any arguments",
-    Kind.WRITE: "any write to this file",
-    Kind.EDIT: "any write to this file",
+    Kind.SHELL: "This exact command, in this folder",
+    Kind.MCP: "This tool, with any arguments",
+    Kind.WRITE: "Any write to this file",
+    Kind.EDIT: "Any write to this file",
 }
 
 
 class ScopeDialog(Dialog):
     BINDINGS = [
-        key("enter", "submit", "save and allow", "Save the approval, and allow the call"),
-        key("tab,down,up", "other_scope", "exact or prefix", "Offer the other scope"),
+        key("enter", "submit", "save", "Save the approval, and allow the call"),
+        key("tab,down,up", "other_scope", "other scope", "Offer the other scope"),
     ]
     APPROVING = ("submit",)
     FOLLOWS_AN_APPROVING_KEY = True
@@ -41,12 +41,12 @@ class ScopeDialog(Dialog):
         self._prefix = prefix if prefix and one_line(prefix) == prefix else None
         self._input = Input(self._exact, select_on_focus=False)
         self._input.cursor_blink = False
-        self._covers = Static(id="status")
+        self._scopes, self._status = Static(), Static()
 
     def body(self) -> ComposeResult:
-        yield Static(Content(f"In {short_path(self._project)}, from now on:"), classes="lead")
+        yield self._scopes
         yield self._input
-        yield self._covers
+        yield self._status
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "other_scope" or self._prefix is not None
@@ -57,23 +57,17 @@ class ScopeDialog(Dialog):
         return approvals.approval_for(ask.call, ask.matches, self._steps, self._project, scope)
 
     def on_input_changed(self) -> None:
+        is_exact = self._input.value == self._exact
+        scopes = [radio(_EXACT.get(self._ask.call.kind, "This exact call"), is_exact)]
+        if self._ask.call.kind is Kind.SHELL:
+            scopes.append(radio(f"A prefix, such as {self._prefix or 'npm run *'}", not is_exact))
+        self._scopes.update(Content("\n").join(scopes))
         try:
-            text = self._described(self._approval())
+            rules, project = ", ".join(self._approval().rules), short_path(self._project)
+            status = Content.styled(f"Answers {one_line(rules)} in {project}.", "dim")
         except Problem as problem:
-            text = Content.styled(one_line(str(problem)), "$text-warning")
-        self._covers.update(text)
-
-    def _described(self, approval: Approval) -> Content:
-        covered = _EXACT.get(self._ask.call.kind, "this exact call")
-        if approval.prefix_length:
-            covered = f"every command that starts with {one_line(approval.scope[:-2])}"
-        is_editable = self._ask.call.kind is Kind.SHELL and not approval.prefix_length
-        return Content.assemble(
-            "Covers ",
-            (covered, "bold"),
-            f", for {one_line(', '.join(approval.rules))}. Other rules still ask.",
-            (f" A prefix looks like: {self._prefix or 'npm run *'}" if is_editable else "", "dim"),
-        )
+            status = Content.styled(one_line(str(problem)), "$text-warning")
+        self._status.update(status)
 
     def action_other_scope(self) -> None:
         is_exact = self._input.value == self._exact

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from bouncer.console.keys import key
-from bouncer.console.screens.dialogs import Dialog
+from bouncer.console.screens.dialogs import Dialog, radio
 from bouncer.console.text import session_name
 from bouncer.core.calls import Mode, Session
 
@@ -47,7 +47,7 @@ class YoloDialog(Dialog):
         self._session, self._row = session, 0
         whom = (session_name(session), "all sessions") if session else ("all sessions",)
         self._whom = _Choice("For", whom)
-        self._limit = _Choice("Ends", ("on Y", "15m", "1h", "4h"))
+        self._limit = _Choice("Limit", ("none", "15m", "1h", "4h"))
         self._form = _Choice("Covers", ("everything", "this machine"))
         self._choices = (self._whom, self._limit, self._form)
 
@@ -56,6 +56,7 @@ class YoloDialog(Dialog):
         yield VerticalScroll(Static(id="effects"), can_focus=False)
 
     def on_mount(self) -> None:
+        self.query_one("#choices").auto_links = False
         self._draw()
 
     def _draw(self) -> None:
@@ -72,10 +73,9 @@ class YoloDialog(Dialog):
     def _options(self, row: int) -> Content:
         choice = self._choices[row]
         options = [
-            Content.styled(*((f"● {o}", "bold") if n == choice.chosen else (f"○ {o}", "dim")))
-            .stylize(f"@click=screen.choose({row}, {n})")
-            for n, o in enumerate(choice.options)
-        ]  # fmt: skip
+            radio(option, n == choice.chosen).stylize(f"@click=screen.choose({row}, {n})")
+            for n, option in enumerate(choice.options)
+        ]
         pointer = "▶" if row == self._row else " "
         label = Content.styled(f"{pointer} {choice.label:<7}", "$text-accent")
         return label + Content("  ").join(options)

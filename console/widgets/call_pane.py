@@ -17,8 +17,6 @@ from bouncer.console.widgets.queue import URGENT_SECONDS
 from bouncer.core.desk import Ask
 
 _BAR_WIDTH = 12
-_MAX_SPELLED_OUT = 200
-"""More matches than this are listed in brief, whatever the room."""
 
 
 class CallPane(Vertical):
@@ -32,8 +30,7 @@ class CallPane(Vertical):
         self._origin, self._prompt = Static(id="origin"), Static(id="prompt")
         self._command, self._matches = Listing(id="command"), Listing(id="matches")
         self._preview = Static(id="preview")
-        self._spelled_out: list[Line] = []
-        self._brief: list[Line] = []
+        self._forms: list[list[Line]] = [[]]
 
     def compose(self) -> ComposeResult:
         yield self._origin
@@ -61,23 +58,23 @@ class CallPane(Vertical):
         self._origin.update(_origin(ask))
         self._prompt.update(Content.assemble(("You asked: ", "dim"), one_line(last_prompt, 600)))
         self._prompt.display = bool(last_prompt)
-        self._brief = calls.brief_lines_of_matches(ask.matches)
-        self._spelled_out = self._brief
-        if len(ask.matches) <= _MAX_SPELLED_OUT:
-            self._spelled_out = calls.lines_of_matches(ask.matches, with_source=not ask.is_mirror)
-        self._matches.show(self._spelled_out)
         self._is_reading = not calls.is_quick(ask.call)
         if self._is_reading:
-            self._command.show([Line("Reading…", style="dim")])
+            self._take([Line("Reading…", style="dim")], [[]])
             self.run_worker(self._read(ask), group="lines")
         else:
-            self._command.show(calls.lines_of_call(ask.call, ask.matches))
-        self._share_rows()
+            self._take(*_lines(ask))
 
     async def _read(self, ask: Ask) -> None:
-        lines = await asyncio.to_thread(calls.lines_of_call, ask.call, ask.matches)
+        lines = await asyncio.to_thread(_lines, ask)
         self._is_reading = False
-        self._command.show(lines)
+        self._take(*lines)
+
+    def _take(self, command: list[Line], forms_of_matches: list[list[Line]]) -> None:
+        self._forms = forms_of_matches
+        self._command.show(command)
+        self._matches.show(forms_of_matches[-1])
+        self._share_rows()
 
     def on_listing_wrapped(self) -> None:
         self._share_rows()
@@ -94,11 +91,8 @@ class CallPane(Vertical):
         room = self.query_one("#listings").size.height - self._command.styles.margin.height
         needed = len(self._command.rows)
         for_matches = max(room - min(needed, max(room // 3, 1)), 1)
-        fits = self._spelled_out is self._brief or (
-            self._matches.height_of(self._spelled_out) <= for_matches
-        )
-        # One match always keeps its sentence: there is no other that it could push out of view.
-        lines = self._spelled_out if fits or len(self._brief) == 1 else self._brief
+        fitting = (form for form in self._forms if self._matches.fits(form, for_matches))
+        lines = next(fitting, self._forms[-1])
         if lines is not self._matches.lines:
             self._matches.show(lines)
         listed = min(len(self._matches.rows) or for_matches, for_matches)
@@ -119,6 +113,11 @@ class CallPane(Vertical):
     def scroll_pages(self, pages: int) -> None:
         for listing in (self._command, self._matches):
             listing.scroll_relative(y=pages * max(1, listing.size.height - 1), animate=False)
+
+
+def _lines(ask: Ask) -> tuple[list[Line], list[list[Line]]]:
+    forms = calls.forms_of_matches(ask.matches, with_source=not ask.is_mirror)
+    return calls.lines_of_call(ask.call, ask.matches), forms
 
 
 def _title(ask: Ask, rows_to_scroll: int) -> Content:

@@ -32,19 +32,12 @@ class Listing(ScrollView, can_focus=False):
         self.scroll_home(animate=False, immediate=True)
         self._wrap()
 
-    def height_of(self, lines: Sequence[Line]) -> int:
-        return len(wrapped(lines, self._text_width(_gutter_width(lines))))
-
-    @property
-    def rows_below(self) -> int:
-        return max(len(self.rows) - self.scroll_offset.y - self.size.height, 0)
+    def fits(self, lines: Sequence[Line], rows: int) -> bool:
+        return len(lines) <= rows and len(self._lay_out(lines)[1]) <= rows
 
     def on_resize(self) -> None:
         if self.size.width != self._width:
             self._wrap()
-
-    def _text_width(self, gutter: int) -> int:
-        return self.size.width - gutter - 1  # the last column is the scrollbar's
 
     def _wrap(self) -> None:
         self._width, lines = self.size.width, self.lines
@@ -62,7 +55,7 @@ class Listing(ScrollView, can_focus=False):
 
     def _lay_out(self, lines: Sequence[Line]) -> tuple[int, list[Row]]:
         gutter = _gutter_width(lines)
-        return gutter, wrapped(lines, self._width - gutter - 1)
+        return gutter, wrapped(lines, self._width - gutter - 1)  # one is the scrollbar's
 
     def _take(self, gutter: int, rows: list[Row]) -> None:
         self._gutter, self.rows, self.is_wrapping = gutter, rows, False
