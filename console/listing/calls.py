@@ -9,7 +9,7 @@ from textual.content import Content, Span
 from bouncer.console.listing import diffs
 from bouncer.console.listing.lines import Line, numbered
 from bouncer.console.listing.syntax import json_spans, shell_spans
-from bouncer.console.text import one_line
+from bouncer.console.text import one_line, short_path
 from bouncer.core.calls import Call, Kind, Level, Match
 
 MARK = "bold underline $text-warning on $warning 18%"
@@ -57,7 +57,7 @@ def forms_of_matches(matches: Sequence[Match], *, with_source: bool = True) -> l
         badge = (f" {match.level.upper()} ", f"bold reverse {colour}")
         count = f"  {number} of {len(matches)}" if len(matches) > 1 else ""
         title = Content.assemble((one_line(match.rule), "bold"), (count, "dim"))
-        source = Content.styled(_unpadded(match.source) if with_source else "", colour)
+        source = Content.styled(short_path(_unpadded(match.source)) if with_source else "", colour)
         warning = Content.styled("  cannot be undone" * match.irreversible, "$text-error")
         said = [
             Line(_unpadded(match.summary, _MAX_SENTENCE)),

@@ -68,13 +68,13 @@ class Answering(Page):
 
     async def action_allow_for_project(self) -> None:
         if ask := self._offered("allow_for_project"):
-            await self.app.push_screen(ScopeDialog(ask, (await self.gate.rule(ask.call)).steps))
+            await self.app.push_screen(ScopeDialog(ask))
 
     async def action_edit(self) -> None:
         from bouncer.console.screens.editor import EditDialog  # its text area is slow to import
 
         if ask := self._offered("edit"):
-            await self.app.push_screen(EditDialog(ask, (await self.gate.rule(ask.call)).steps))
+            await self.app.push_screen(EditDialog(ask))
 
     async def action_allow_with_note(self) -> None:
         if ask := self._offered("allow_with_note"):

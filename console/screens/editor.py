@@ -17,7 +17,6 @@ from bouncer.console.widgets.listing import Listing
 from bouncer.core.calls import Ability, Level, Match, Outcome
 from bouncer.core.controls import can_rewrite
 from bouncer.core.desk import Ask
-from bouncer.core.effects import Step
 from bouncer.core.ruling import Ruling
 
 MAX_CHARACTERS = 20_000
@@ -32,10 +31,10 @@ class EditDialog(Dialog):
     APPROVING = ("run_edited",)
     FOLLOWS_AN_APPROVING_KEY = True
 
-    def __init__(self, ask: Ask, steps: Sequence[Step]) -> None:
+    def __init__(self, ask: Ask) -> None:
         super().__init__("Edit the command", classes="-large")
         self._ask = ask
-        self._offered = drafts.unfolded(ask.call.command, (step.span for step in steps)).strip()
+        self._offered = drafts.unfolded(ask.call.command, (step.span for step in ask.steps)).strip()
         self._seen = {(match.rule, match.source) for match in ask.matches}
         self._area = TextArea(show_line_numbers=True, highlight_cursor_line=False)
         self._area.cursor_blink = False

@@ -1,6 +1,6 @@
 """The keys of the main screen, in the order of the key bar and the help."""
 
-from bouncer.console.keys import GENERAL, key, section
+from bouncer.console.keys import key, section
 from bouncer.console.views import views
 from bouncer.core.agents import AGENTS
 
@@ -50,6 +50,5 @@ SET_UP = section(
     key("R", "trust", "", "Review and trust the project's config"),
     key("D", "demo", "", "Run the demo"),
 )
-QUIT = section(GENERAL, key("q,ctrl+c", "app.quit", "quit", "Quit", "quit"))
 
-KEYS = [*ANSWERS, *ON_A_ROW, *MODES, *VIEWS, *MOVES, *SET_UP, *QUIT]
+KEYS = [*ANSWERS, *ON_A_ROW, *MODES, *MOVES, *VIEWS, *SET_UP]

@@ -18,7 +18,11 @@ from bouncer.core.errors import Problem
 
 class Page(Guarded[None]):
     BINDINGS = [
-        *section(GENERAL, key("question_mark", "app.help", "help", "Show the keys", "help"))
+        *section(
+            GENERAL,
+            key("question_mark", "app.help", "help", "Show the keys", "help"),
+            key("q,ctrl+c", "app.quit", "quit", "Quit", "quit"),
+        )
     ]
     REDRAW_PAUSE: ClassVar[float] = 0.25
 

@@ -13,7 +13,6 @@ from bouncer.core import approvals
 from bouncer.core.approvals import Approval
 from bouncer.core.calls import Kind
 from bouncer.core.desk import Ask
-from bouncer.core.effects import Step
 from bouncer.core.errors import Problem
 
 _EXACT = {
@@ -32,12 +31,12 @@ class ScopeDialog(Dialog):
     APPROVING = ("submit",)
     FOLLOWS_AN_APPROVING_KEY = True
 
-    def __init__(self, ask: Ask, steps: Sequence[Step]) -> None:
+    def __init__(self, ask: Ask) -> None:
         super().__init__("Allow for this project")
-        self._ask, self._steps = ask, steps
+        self._ask = ask
         self._project = self.gate.policy_for(ask.call).project
         self._exact = one_line(approvals.exact_scope(ask.call))
-        prefix = approvals.suggested_prefix(ask.matches, steps, self._project)
+        prefix = approvals.suggested_prefix(ask.matches, ask.steps, self._project)
         self._prefix = prefix if prefix and one_line(prefix) == prefix else None
         self._input = Input(self._exact, select_on_focus=False)
         self._input.cursor_blink = False
@@ -54,7 +53,7 @@ class ScopeDialog(Dialog):
     def _approval(self) -> Approval:
         ask, scope = self._ask, self._input.value
         scope = "" if scope == self._exact else scope
-        return approvals.approval_for(ask.call, ask.matches, self._steps, self._project, scope)
+        return approvals.approval_for(ask.call, ask.matches, ask.steps, self._project, scope)
 
     def on_input_changed(self) -> None:
         is_exact = self._input.value == self._exact

@@ -11,7 +11,7 @@ from textual.widgets import Static
 
 from bouncer.console import themes
 from bouncer.console.keys import key
-from bouncer.console.screens.dialogs import Picker
+from bouncer.console.screens.dialogs import Picker, radio
 from bouncer.console.text import one_line, short_path, visible
 from bouncer.console.views.base import View
 from bouncer.console.widgets.banner import briefly
@@ -24,9 +24,9 @@ from bouncer.core.policy.rules import RULES
 
 _STANCES = {
     "balanced": "The built-in rules. Unknown commands pass.",
-    "careful": "Also guards what lies outside your home, and asks on force flags.",
+    "careful": "Also asks on force flags, and denies more.",
     "allowlist": "Whatever is not known to be safe asks.",
-    "paranoid": "As allowlist. Writes in the project ask, and all others are denied.",
+    "paranoid": "As allowlist, and writes ask or are denied.",
     "ci": "Never asks: what would have asked is denied.",
 }
 _PROMPT_MODES = {
@@ -82,7 +82,8 @@ class SettingsView(View):
     async def load(self) -> None:
         policy = self.gate.configs.user()
         self._settings = {each: each for each in self._listed(policy)}
-        self._rows.show({each: _row(each) for each in self._settings})
+        firsts = {each.group: each for each in reversed(self._settings)}.values()
+        self._rows.show({each: _row(each, is_first=each in firsts) for each in self._settings})
         problems = (*policy.problems, *self.app.main.policy_in_view.problems)
         self._problems = [*map(str, dict.fromkeys(problems)), *self.app.preferences.problems]
         self._describe()
@@ -92,7 +93,7 @@ class SettingsView(View):
         yield _general("stance", settings.stance, _STANCES)
         if prompts := getattr(settings, "prompts", None):
             about = "Which of your prompts are stopped before they reach the model."
-            yield Setting(("prompts", "mode"), "general", prompts.mode, _PROMPT_MODES, about)
+            yield Setting(("prompts", "mode"), "General", prompts.mode, _PROMPT_MODES, about)
         yield _general("approve_safe", _on_or_off(settings.approve_safe), _SWITCH)
         yield _general("bell", settings.bell, _BELLS)
         offered = dict.fromkeys(
@@ -101,12 +102,12 @@ class SettingsView(View):
         yield _general("theme", self.app.theme, offered)
         for name, guard in zip(NAMES, GuardSettings.model_fields.values(), strict=True):
             value = _on_or_off(name in settings.guards.enabled)
-            yield Setting(("guards", name), "guard", value, _SWITCH, guard.description or "")
+            yield Setting(("guards", name), "Guards", value, _SWITCH, guard.description or "")
         for name, rule in RULES.items():
             if not rule.is_fixed:
                 choices = {k: v for k, v in _LEVELS.items() if k != "off" or not rule.firm}
                 level = limits.level_of(name, settings) or rule.level
-                yield Setting(("levels", name), "rule", level, choices, rule.summary)
+                yield Setting(("levels", name), "Rules", level, choices, rule.summary)
 
     @property
     def _chosen(self) -> Setting | None:
@@ -125,15 +126,8 @@ class SettingsView(View):
         lines += [Content.styled(".".join(setting.key), "bold"), Content(visible(setting.about))]
         if any(setting.choices.values()):
             lines.append(Content())
-            lines += [
-                Content.assemble(
-                    (f"● {value}", "bold $text-primary")
-                    if value == setting.value
-                    else f"○ {value}",
-                    (f"  {meaning}", "dim"),
-                )
-                for value, meaning in setting.choices.items()
-            ]
+            for value, meaning in setting.choices.items():
+                lines += [radio(value, value == setting.value), Content(f"  {meaning}")]
         where = f"\nSaved in {short_path(self.gate.configs.user_file)}"
         self._about.update(Content("\n").join([*lines, Content.styled(where, "dim")]))
 
@@ -154,7 +148,7 @@ class SettingsView(View):
 
 def _general(name: str, value: str, choices: Mapping[str, str]) -> Setting:
     return Setting(
-        (name,), "general", value, choices, Settings.model_fields[name].description or ""
+        (name,), "General", value, choices, Settings.model_fields[name].description or ""
     )
 
 
@@ -162,6 +156,7 @@ def _on_or_off(is_on: bool) -> str:
     return "on" if is_on else "off"
 
 
-def _row(setting: Setting) -> Spread:
-    left = Content.assemble((f"{setting.group:<9}", "dim"), one_line(setting.name))
+def _row(setting: Setting, *, is_first: bool) -> Spread:
+    group = setting.group if is_first else ""
+    left = Content.assemble((f"{group:<9}", "bold $text-primary"), one_line(setting.name))
     return Spread(left, Content.styled(setting.value, _COLOURS.get(setting.value, "$text-primary")))

@@ -27,7 +27,7 @@ class Spread(Visual):
     def render_strips(
         self, width: int, height: int | None, style: Style, options: RenderOptions
     ) -> list[Strip]:
-        right = Content(" ") + self.right if self.right else self.right
+        right = Content("  ") + self.right if self.right else self.right
         room = max(width - right.cell_length, 1)
         content = self.left.truncate(room, ellipsis=True, pad=True) + right
         if self.below:

@@ -3,11 +3,16 @@
 import asyncio
 from contextlib import asynccontextmanager
 
+from textual import events
+
 from bouncer.console.app import Console
+from bouncer.console.key_guard import BURST
 from bouncer.console.widgets.call_pane import CallPane
 from bouncer.core.calls import Mode
 from bouncer.core.pipe.lock import Role, claim
 from bouncer.core.service import open_service
+
+_NAMES = {"\r": "enter", " ": "space"}
 
 
 @asynccontextmanager
@@ -55,6 +60,27 @@ class Person:
         await self.pilot.pause()
         await self.until(lambda: self.app.screen.guard.is_open())
         await self.press(*keys)
+
+    async def types(self, text):
+        """Faster than `press`, which waits for the console to fall idle after each key."""
+        await asyncio.sleep(2 * BURST)
+        self.pastes(text)
+        await self.pilot.pause()
+
+    def pastes(self, text):
+        """As a terminal does that has no bracketed paste."""
+        keys = [events.Key(_NAMES.get(character, character), character) for character in text]
+        for key in keys:
+            self.app.post_message(key)
+
+    async def sees_no(self, text):
+        await self.until(lambda: text not in self.screen())
+
+    async def clicks(self, text):
+        await self.sees(text)
+        rows = self.screen().split("\n")
+        y = next(y for y, row in enumerate(rows) if text in row)
+        await self.pilot.click(offset=(rows[y].index(text), y))
 
     async def reply(self, hook):
         return await asyncio.to_thread(hook.reply)

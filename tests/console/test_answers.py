@@ -2,17 +2,12 @@ import asyncio
 
 import pytest
 
-from bouncer.console import key_guard
 from bouncer.console.listing.calls import MARK
-from bouncer.core.calls import Mode, Session
+from bouncer.core.calls import Session
 
 PUSH = "git push --force"
 
-
-@pytest.fixture(autouse=True)
-def short_wait(monkeypatch):
-    """The wait itself is the subject of test_stray_keys.py."""
-    monkeypatch.setattr(key_guard, "WAIT", 0.02)
+pytestmark = pytest.mark.usefixtures("short_wait")
 
 
 async def test_an_ask_is_shown_rung_and_on_record_before_it_is_allowed(opened, world):
@@ -36,11 +31,14 @@ async def test_an_ask_is_shown_rung_and_on_record_before_it_is_allowed(opened, w
 
 async def test_each_way_of_denying(opened):
     async with opened() as person:
-        for keys in (["d"], ["escape"], ["r", "escape", "r", *"a bad idea", "enter"]):
+        for keys in (["d"], ["escape"], ["r", "escape", "r"]):
             hook = await person.queued(PUSH)
             await person.press(*keys)
+            if "r" in keys:
+                await person.types("a bad idea\r")
             decision, reason = await person.decision(hook)
             assert (decision, "git-push-force" in reason) == ("deny", True)
+            await person.sees("all quiet")
         assert "Their reason: a bad idea" in reason
         hook = await person.queued(PUSH)
         await person.press("x")
@@ -63,62 +61,45 @@ async def test_a_session_allow_covers_that_command_folder_and_session_only(opene
         await person.queued(PUSH, session_id="another")
 
 
-@pytest.mark.parametrize(
-    ("event", "source", "is_kept"),
-    [
-        ("SessionStart", "compact", True),
-        ("SessionStart", "resume", False),
-        ("SessionStart", "clear", False),
-        ("SessionEnd", "", False),
-    ],
-)
-async def test_what_a_session_remembers(opened, world, event, source, is_kept):
+async def test_a_session_allow_outlives_the_gate_and_a_compaction_but_no_restart(opened, world):
+    endings = {"compact": "SessionStart", "resume": "SessionStart", "end": "SessionEnd"}
     async with opened() as person:
-        hook = await person.queued(PUSH)
-        await person.approves("s")
-        await person.reply(hook)
-    async with opened() as person:  # another gate: an allow lives in the log, not in memory
-        await person.reply(world.event(event, source=source))
-        history = await person.gate.log.history(Session("claude", "s1"), 10)
-        if event == "SessionStart":
-            assert (history.calls, history.asked, len(history.latest)) == (
-                (1, 1, 2) if is_kept else (0, 0, 1)
-            )
-        if is_kept:
-            assert (await person.decision(world.bash(PUSH)))[0] == "allow"
-        else:
-            await person.queued(PUSH)
-
-
-async def test_yolo_for_one_session_and_its_subagents(opened, world):
+        for name in endings:
+            hook = await person.queued(PUSH, session_id=name)
+            await person.approves("s")
+            await person.reply(hook)
+            await person.sees("all quiet")
     async with opened() as person:
-        mine = await person.queued(PUSH)
-        mirror = await person.queued("touch x", "PermissionRequest")
-        other = await person.queued(PUSH, session_id="another")
-        await person.approves("Y")
-        await person.sees("Still refused")
-        await person.press("a")
-        await person.sees("mode: normal")
-        await person.approves("Y", "y")
-        assert (await person.decision(mine))[0] == "allow"
-        await person.sees("YOLO: this session")
-        assert (await person.decision(world.bash(PUSH, agent_type="helper")))[0] == "allow"
-        assert (await person.decision(world.bash("sudo ls")))[0] == "deny"
-        assert (mirror.is_waiting, other.is_waiting) == (True, True)
-        await person.press("Y")
-        await person.sees("mode: normal")
-        await person.queued(PUSH)
-    switches = [(record["session"], record["mode"]) for record in world.records("type:mode")]
-    assert switches == [("s1", "yolo"), ("s1", "normal")]
+        for name, event in endings.items():
+            await person.reply(world.event(event, source=name, session_id=name))
+        for name, counts in (("compact", (1, 1)), ("resume", (0, 0))):
+            history = await person.gate.log.history(Session("claude", name), 10)
+            assert (history.calls, history.asked) == counts
+        assert (await person.decision(world.bash(PUSH, session_id="compact")))[0] == "allow"
+        await person.queued(PUSH, session_id="resume")
+        await person.queued(PUSH, session_id="end")
 
 
-async def test_yolo_in_a_session_out_of_view_shows_and_can_be_switched_off(opened):
+async def test_a_project_approval_shows_its_scope_and_can_be_revoked(opened, world):
     async with opened() as person:
-        await person.gate.switch_mode(Session("pi", "idle"), Mode.YOLO, "test")
-        await person.queued(PUSH)
-        await person.sees("YOLO: 1 other session")
-        await person.approves("Y", "o")
-        await person.sees("mode: normal")
+        hook = await person.queued(f"{PUSH} origin a")
+        await person.approves("p")
+        await person.sees("● This exact command")
+        await person.types(" and more\r")
+        await person.sees("That scope cannot be saved")
+        await person.press("tab", "tab")
+        await person.sees("● A prefix, such as git push *")
+        await person.approves("enter")
+        assert (await person.decision(hook))[0] == "allow"
+        later = world.bash(f"{PUSH} origin b", session_id="another")
+        assert (await person.decision(later))[0] == "allow"
+        assert (await person.outcomes())[-1] == ("allowed", "project")
+
+        await person.press("P")
+        await person.sees("git push *")
+        await person.press("x")
+        await person.sees("None yet")
+        await person.queued(f"{PUSH} origin b")
 
 
 async def test_an_unanswered_ask_is_denied_but_a_mirrored_prompt_is_not(opened, world):
@@ -185,28 +166,3 @@ async def test_quitting_asks_first_and_then_denies_what_waits(opened, world):
         await person.press("q", "y")
         assert person.app.return_code == 0
     assert (hook.decision()[0], mirror.reply()) == ("deny", None)
-
-
-@pytest.mark.parametrize("size", [(50, 16), (120, 32)])
-async def test_outside_text_stays_text_and_padding_hides_no_match(opened, size):
-    async with opened(size=size) as person:
-        await person.queued("ls [/tmp] ${x[i]} '\x1b[2J\u202e'" + "\n" * 30_000 + "rm -r hidden")
-        for text in ("ls [/tmp] ${x[i]} '\\x1b[2J\\u202e'", "rm -r hidden", "29,999 blank lines"):
-            await person.sees(text)
-        assert not {"\x1b", "\u202e"} & set(person.screen())
-
-
-async def test_an_empty_console_offers_the_demo(opened):
-    async with opened() as person:
-        await person.sees("Watch a demo")
-        await person.press("D")
-        await person.sees("git-push-force")
-
-
-async def test_yolo_is_not_offered_for_a_session_that_has_ended(opened, world):
-    async with opened() as person:
-        for event in ("SessionStart", "SessionEnd"):
-            await person.reply(world.event(event))
-        await person.approves("Y", "y")
-        await person.sees("No session is in view")
-        assert not person.gate.modes.is_any_on

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import shutil
 import signal
 import subprocess
@@ -48,6 +49,44 @@ def test_closing_the_pane_ends_yolo_on_record(world, tmux):
     tmux("kill-session", "-t", console.name)
     assert mirror.reply() is None
     until(lambda: [record["mode"] for record in world.records("type:mode")] == ["yolo", "normal"])
+
+
+def test_ctrl_z_hands_the_pipe_over_and_fg_takes_it_back(world, tmux):
+    shell = tmux.open(["sh", "-i"])
+    shell.keys(BOUNCER, "Enter")
+    shell.wait_for("all quiet")
+    hook = world.bash("npm publish")
+    shell.wait_for("1 waiting")
+    assert tmux("display", "-p", "-t", shell.name, "#T").strip() == "(1) bouncer"
+    shell.keys("C-z")
+    shell.answer("Suspending denies them", "y")
+    assert hook.decision()[0] == "deny"
+    shell.wait_for("Stopped")
+    assert world.bash("npm publish").decision()[0] == "ask"
+    shell.keys("fg", "Enter")
+    shell.wait_for("all quiet")
+    hook = world.bash("npm publish")
+    shell.answer("1 waiting", "a")
+    assert hook.decision()[0] == "allow"
+
+
+def test_the_persons_editor_gets_the_terminal_and_gives_it_back(world, tmux):
+    editor = world.root / "editor"
+    editor.write_text('#!/bin/sh\necho "Type a line"; read -r line; echo "$line" > "$1"\n')
+    editor.chmod(0o700)
+    world.env |= {"EDITOR": str(editor), "NO_COLOR": "1"}
+    console = tmux.console()
+    hook = world.bash("npm publish")
+    console.answer("1 waiting", "e")
+    console.answer("$EDITOR", "C-g")
+    console.wait_for("Type a line")
+    assert world.bash("sudo ls").decision()[0] == "deny"
+    assert "sudo" not in console.text()
+    console.keys("npm pack", "Enter")
+    console.answer("what your editor saved", "C-s")
+    assert hook.reply()["hookSpecificOutput"]["updatedInput"]["command"] == "npm pack"
+    painted = tmux("capture-pane", "-e", "-p", "-t", console.name)
+    assert all(len({*rgb}) == 1 for rgb in re.findall(r"[34]8;2;(\d+);(\d+);(\d+)", painted))
 
 
 def test_a_terminal_that_stops_reading_holds_up_no_call_and_approves_none(world):

@@ -1,17 +1,8 @@
 import asyncio
 
-import pytest
 from textual import events
 
 from bouncer.console.key_guard import WAIT
-
-
-def type_at_once(person, text):
-    keys = [
-        events.Key("enter" if character == "\r" else character, character) for character in text
-    ]
-    for key in keys:
-        person.app.post_message(key)
 
 
 async def is_still_waiting(person, hook):
@@ -22,9 +13,9 @@ async def is_still_waiting(person, hook):
 async def test_a_key_that_comes_too_soon_is_ignored_visibly(opened):
     async with opened() as person:
         hook = await person.queued("npm publish")
-        for key in "asY":
+        for key in "aspenYA":
             person.app.main.guard.restart()  # so that a slow machine is still too soon
-            await person.press(key)
+            person.pastes(key)
             await person.sees(f"{key} was ignored")
         assert await is_still_waiting(person, hook)
         await person.approves("a")
@@ -36,24 +27,41 @@ async def test_a_held_key_approves_one_call_and_not_the_next(opened):
         first, second = await person.queued("npm publish"), await person.queued("git clean -f")
         await person.until(person.app.main.guard.is_open)
         for _ in range(int(2 * WAIT / 0.05)):
-            type_at_once(person, "a")
+            person.pastes("a")
             await asyncio.sleep(0.05)
         assert (await person.decision(first))[0] == "allow"
         assert await is_still_waiting(person, second)
 
 
-@pytest.mark.parametrize(
-    "disturbance",
-    [events.AppFocus(), events.Key("z", "z"), events.Paste("a")],
-    ids=["focus", "unbound key", "paste"],
-)
-async def test_the_wait_starts_again(opened, disturbance):
+async def test_focus_an_unbound_key_and_a_paste_start_the_wait_again(opened):
     async with opened() as person:
         hook = await person.queued("npm publish")
-        await person.until(person.app.main.guard.is_open)
-        person.app.post_message(disturbance)
-        type_at_once(person, "a")
-        assert await is_still_waiting(person, hook)
+        for disturbance in (events.AppFocus(), events.Key("z", "z"), events.Paste("a")):
+            await person.until(person.app.main.guard.is_open)
+            person.app.post_message(disturbance)
+            person.pastes("a")
+            assert await is_still_waiting(person, hook)
+
+
+async def test_a_dialog_that_any_key_opens_has_a_wait_of_its_own(opened, world):
+    async with opened() as person:
+        await person.press("1")
+        await person.sees("Connect Claude Code?")
+        person.app.screen.guard.restart()  # so that a slow machine is still too soon
+        person.pastes("y")
+        await person.sees("y was ignored")
+        assert not (world.home / ".claude").exists()
+
+
+async def test_coming_back_to_the_pane_does_not_send_a_note_by_accident(opened):
+    async with opened() as person:
+        hook = await person.queued("npm publish")
+        await person.approves("n")
+        await person.types("fine")
+        person.app.post_message(events.AppFocus())
+        person.pastes("\r")
+        await person.sees("Enter was ignored")
+        assert hook.is_waiting
 
 
 async def test_text_pasted_without_brackets_does_not_approve(opened):
@@ -61,8 +69,8 @@ async def test_text_pasted_without_brackets_does_not_approve(opened):
         hook = await person.queued("npm publish")
         for text in ("abs", "ja", "ks", "Yyz", "no\r", "pz\r", "Az"):
             await person.until(person.app.main.guard.is_open)
-            type_at_once(person, text)
-            await asyncio.sleep(0.3)
+            person.pastes(text)
+            await person.pilot.pause(0.1)
             assert hook.is_waiting
 
 
@@ -80,7 +88,7 @@ async def test_every_call_that_comes_into_view_gets_its_own_wait(opened, world):
         first = world.bash("npm publish")
         await press_on_sight("npm publish")
         second = await person.queued("git clean -f")
-        type_at_once(person, "j")
+        person.pastes("j")
         await press_on_sight("git clean -f")
         assert second.is_waiting
         second.process.kill()
@@ -108,6 +116,6 @@ async def test_an_answer_goes_to_the_call_that_was_in_view(opened):
         await person.press("r")
         second.process.kill()
         await person.until(lambda: len(person.gate.desk.asks) == 1)
-        await person.press(*"late", "enter")
+        await person.types("late\r")
         await person.sees("no longer waiting")
         assert await is_still_waiting(person, third)
