@@ -1,7 +1,5 @@
 """What an approval for the project will cover, shown before it is saved."""
 
-from collections.abc import Sequence
-
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input, Static

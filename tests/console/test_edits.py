@@ -26,7 +26,9 @@ async def told_afterwards(person, command):
 def from_a_plain_agent(world, command):
     """One that can do nothing with a reply but refuse the call."""
     call = {"version": 1, "agent": "plain", "session": "s", "cwd": str(world.project)}
-    return world.send("call", {**call, "command": command}, agent="generic")
+    return world.send(
+        "call", {**call, "tool": "shell", "arguments": {"command": command}}, agent="generic"
+    )
 
 
 async def test_an_edit_is_ruled_on_again_and_the_agent_is_told_all(opened):

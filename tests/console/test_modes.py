@@ -42,7 +42,12 @@ async def test_yolo_for_one_session_and_its_subagents(opened, world):
         await person.sees("YOLO: 1 other session")
         await person.approves("Y", "o")
         await person.sees("mode: normal")
-    assert switches(world) == [("s1", "yolo"), ("s1", "normal"), ("idle", "yolo"), ("idle", "normal")]
+    assert switches(world) == [
+        ("s1", "yolo"),
+        ("s1", "normal"),
+        ("idle", "yolo"),
+        ("idle", "normal"),
+    ]
 
 
 async def test_local_yolo_for_all_sessions_with_a_time_limit(opened, world):
@@ -76,7 +81,9 @@ async def test_the_sessions_view_switches_modes_and_revokes_allows(opened, world
         await person.approves("s")
         await person.reply(hook)
         payload = world.payload(session_id="s2", prompt="Tidy up the docs folder, please.")
-        await person.reply(world.send("UserPromptSubmit", payload, env={"BOUNCER_GUARDS_OFF": "ai-tell"}))
+        await person.reply(
+            world.send("UserPromptSubmit", payload, env={"BOUNCER_GUARDS_OFF": "ai-tell"})
+        )
         await person.sees("BOUNCER_GUARDS_OFF switches off ai-tell")
         await person.press("S")
         for text in ("1 call · 1 asked", "guards off: ai-tell", PUSH):

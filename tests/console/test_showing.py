@@ -120,7 +120,11 @@ async def test_the_bell_rings_as_the_config_says(opened, world):
     async with opened() as person:
         bells = []
         person.app.bell = lambda: bells.append(1)
-        for bell, heard in {"ask": (False, False), "turn": (True, False), "all": (True, True)}.items():
+        for bell, heard in {
+            "ask": (False, False),
+            "turn": (True, False),
+            "all": (True, True),
+        }.items():
             at_the_end = await rings(bell, lambda: world.event("Stop"))
             assert (at_the_end, await rings(bell, lambda: world.bash("ls"))) == heard
         person.app.preferences.bell, before = "off", len(bells)
@@ -141,7 +145,9 @@ def test_a_notification_suits_the_terminal(environment, sequence):
     assert notification("a;\x07", environment) == sequence
 
 
-async def test_a_fault_in_a_widget_denies_what_waits_and_prints_no_secret(opened, monkeypatch, capfd):
+async def test_a_fault_in_a_widget_denies_what_waits_and_prints_no_secret(
+    opened, monkeypatch, capfd
+):
     def fail(bar, gate, *_):
         command = gate.desk.asks[0].call.command
         raise ValueError(command)
@@ -166,8 +172,16 @@ def shown(kind, command, *changes, **fields):
     ("on_disk", "change", "lines"),
     [
         (b"a\nb\n", {"content": "a\nc\n"}, ["1   a", "2 - b", "2 + c"]),
-        (b"\xef\xbb\xbfa\r\nb\r\n", {"edits": (Edit("a\nb", "a\nc"),)}, ["1   a", "2 - b", "2 + c"]),
-        (b"a\n" * 9_000 + b"b\n", {"edits": (Edit("b", "c"),)}, ["9000   a", "9001 - b", "9001 + c"]),
+        (
+            b"\xef\xbb\xbfa\r\nb\r\n",
+            {"edits": (Edit("a\nb", "a\nc"),)},
+            ["1   a", "2 - b", "2 + c"],
+        ),
+        (
+            b"a\n" * 9_000 + b"b\n",
+            {"edits": (Edit("b", "c"),)},
+            ["9000   a", "9001 - b", "9001 + c"],
+        ),
         (b"a a\n", {"edits": (Edit("a", "\x1b", True),)}, ["1 - a a", "1 + \\x1b \\x1b"]),
         (None, {"content": "a"}, ["new file", "1 + a"]),
         (b"a\n", {"is_deletion": True}, ["deleted", "1 - a"]),
