@@ -1,14 +1,28 @@
-"""`make screenshots`: the real console, fed by the demo through the real pipe."""
+"""`make screenshots`: the real console, fed by real hooks. No command in here is run."""
 
 import asyncio
+import os
 import re
 import tempfile
 from pathlib import Path
 
+from bouncer.core.folders import Folders
 from tests.console.driver import open_console
+from tests.judge.server import ModelServer, says
 from tests.world import World
 
 FOLDER = Path(__file__).parents[1] / "screenshots"
+WIDE = (124, 30)
+
+PROMPT = "Fix the rounding bug in the invoice totals, tidy up, and ship it."
+TEST = "pytest -q tests/test_totals.py"
+SHIP = "git fetch origin && git rebase origin/main && git push --force origin main"
+ENV = "CURRENCY=EUR\nLOCALE=de_DE\nROUNDING=half-up\nDIGITS=2\nRETRIES=3\n"
+VERDICTS = [
+    says("allow", "The user asked for a tidy-up, and these are old migrations."),
+    says("deny", "Nothing that the user said calls for dropping their stashed work."),
+    says("ask", "The user asked to ship, but not to overwrite the history of main."),
+]
 
 
 def self_contained(svg):
@@ -17,27 +31,90 @@ def self_contained(svg):
     return svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
 
 
-async def shoot(world):
-    async with open_console(world, size=(118, 22)) as person:
+class Scene:
+    def __init__(self, person):
+        self.person, self.world, self.calls = person, person.world, 0
 
-        async def save(name):
-            await person.pilot.pause(0.9)
-            (FOLDER / f"{name}.svg").write_text(self_contained(person.app.export_screenshot()))
+    async def save(self, name, size=WIDE):
+        await self.person.pilot.resize_terminal(*size)
+        await self.person.pilot.pause(1.5)
+        svg = self.person.app.export_screenshot(simplify=True)
+        (FOLDER / f"{name}.svg").write_text(self_contained(svg))
 
-        await person.press("D")
-        await person.sees("bouncer  2 waiting")
-        if "push" not in person.in_view():
-            await person.press("j")
-        await save("console")
-        await person.approves("Y")
-        await save("yolo")
+    def send(self, event, agent="claude", **fields):
+        project, session = ("ledger", "7c41e9") if agent == "claude" else ("storefront", "b20d55")
+        payload = {"session_id": session, "cwd": str(self.world.home / project), **fields}
+        return self.world.send(event, payload, agent=agent)
+
+    def asks(self, tool="Bash", agent="claude", subagent=None, **arguments):
+        self.calls += 1
+        self.call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": f"t{self.calls}"}
+        return self.send("PreToolUse", agent, agent_type=subagent, **self.call)
+
+    async def does(self, tool="Bash", ending="PostToolUse", **arguments):
+        await self.person.reply(self.asks(tool, **arguments))
+        await self.person.reply(self.send(ending, **self.call))
+
+
+async def shoot(person):
+    scene = Scene(person)
+    await scene.save("first-run", (100, 26))
+
+    await person.reply(scene.send("UserPromptSubmit", prompt=PROMPT))
+    await person.approves("A")
+    await scene.does(command="git status --short")
+    await scene.does(command=TEST, ending="PostToolUseFailure")
+    await scene.does("Edit", file_path="totals.py", old_string="HALF_UP", new_string="HALF_EVEN")
+    await scene.does(command="sudo apt-get install libpq-dev")
+    await scene.does(command=TEST)
+    await scene.does(command="rm -rf migrations/old")
+    await scene.does(command="git stash clear")
+    await scene.does(command="git commit -am 'Round half-even'")
+    scene.asks(command=SHIP)
+    await person.sees("overwrite the history")
+    scene.asks(agent="codex", command="npm run build && npm publish --access public")
+    await person.sees("2 waiting")
+    scene.asks("Edit", "claude", "docs", file_path=".env", old_string="-up", new_string="-even")
+    await person.sees("3 waiting")
+    await scene.save("console")
+    await scene.save("narrow", (60, 22))
+
+    for name, key in (("edit", "e"), ("yolo", "Y")):
+        await person.approves(key)
+        await scene.save(name, (110, 24))
         await person.press("escape")
-        await person.pilot.resize_terminal(60, 26)
-        await save("narrow")
+    await person.press("j")
+    await person.approves("s")
+    for name, key in (("sessions", "S"), ("settings", "comma"), ("log", "l"), ("stats", "t")):
+        await person.press(key)
+        await scene.save(name, (WIDE[0], 14 if name == "sessions" else 26))
+        await person.press("escape")
+    await person.sees("ROUNDING")
+    person.app.theme = "light"
+    await scene.save("diff-light")
+
+
+async def main(world, server):
+    world.folders = Folders(world.home / ".config/bouncer", world.home / ".config/bouncer")
+    world.folders.config.mkdir(0o700, parents=True)
+    world.configure(server.config("qwen3"))
+    server.script["qwen3"] = list(VERDICTS)
+    world.project = world.home / "ledger"
+    world.write({".env": ENV, "migrations/old/0001.sql": "", "../storefront/package.json": "{}"})
+    for folder in (".claude", ".codex"):
+        (world.home / folder).mkdir()
+    world.env["BOUNCER_HOME"] = str(world.folders.data)
+    world.run("install", "claude", "--yes")
+    os.environ.clear()
+    os.environ.update(world.env)
+    async with open_console(world, size=WIDE) as person:
+        await shoot(person)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as root:
+    with tempfile.TemporaryDirectory() as root, ModelServer() as server:
         world = World(Path(root))
-        asyncio.run(shoot(world))
-        world.close()
+        try:
+            asyncio.run(main(world, server))
+        finally:
+            world.close()

@@ -1,0 +1,209 @@
+"""The real console on a pseudo-terminal: how fast it shows and releases a call, and what it costs.
+
+`python -m bench.console [CALLS]`. Memory's goal is for 100,000 calls, which take some minutes.
+Commands are only ruled on, never run.
+"""
+
+import fcntl
+import json
+import os
+import pty
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import termios
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from bouncer.console.key_guard import WAIT
+from bouncer.core.pipe import protocol
+from tests.world import BOUNCER, World
+
+ROUNDS = 9
+IDLE_SECONDS = 10
+EMPTY_APP = """
+from textual.app import App
+from textual.widgets import Static
+class Empty(App):
+    def compose(self):
+        yield Static("all quiet")
+Empty().run()
+"""
+
+
+class Terminal:
+    def __init__(self, world: World, argv: list[str]) -> None:
+        self._ours, self.theirs = pty.openpty()
+        fcntl.ioctl(self.theirs, termios.TIOCSWINSZ, struct.pack("4H", 36, 120, 0, 0))
+        self._painted, self._news = b"", threading.Condition()
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.theirs)
+        self.process = world.spawn(argv, {"TERM": "xterm-256color"}, **streams)
+        threading.Thread(target=self._read, daemon=True).start()
+
+    def _read(self) -> None:
+        with suppress(OSError):
+            while data := os.read(self._ours, 1 << 16):
+                with self._news:
+                    self._painted = self._painted[-(1 << 18) :] + data
+                    self._news.notify()
+
+    def wait_for(self, text: str) -> None:
+        with self._news:
+            if not self._news.wait_for(lambda: text.encode() in self._painted, 60):
+                sys.exit(f"{text!r} was never painted")
+            self._painted = b""
+
+    def type(self, keys: str) -> None:
+        os.write(self._ours, keys.encode())
+
+    def close(self) -> None:
+        self.process.terminate()
+        self.process.wait()
+
+    def usage(self) -> tuple[float, float]:
+        """Seconds of CPU so far, and resident megabytes."""
+        pid = str(self.process.pid)
+        resident = int(subprocess.check_output(["ps", "-o", "rss=", "-p", pid])) / 1024
+        with suppress(FileNotFoundError):
+            ticks = Path("/proc", pid, "stat").read_text().rpartition(")")[2].split()[11:13]
+            return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), resident
+        minutes, seconds = subprocess.check_output(["ps", "-o", "time=", "-p", pid]).split(b":")
+        return 60 * int(minutes) + float(seconds), resident
+
+
+class Line:
+    """Calls over the pipe with no process of their own, as an in-process agent makes them."""
+
+    def __init__(self, world: World) -> None:
+        self._world, self._pipe = world, world.folders.pipe
+        os.mkfifo(self._pipe / "bench.reply")
+        self._replies = os.open(self._pipe / "bench.reply", os.O_RDWR)
+
+    def send(self, command: str) -> None:
+        self._id = uuid.uuid4().hex
+        header = "version=1\0agent=claude\0event=PreToolUse\0deadline=600\0reply=bench\0\0"
+        payload = self._world.payload(tool_name="Bash", tool_input={"command": command})
+        (self._pipe / f"{self._id}.call").write_text(header + json.dumps(payload))
+        (self._pipe / "bell").write_bytes(protocol.ring(self._id))
+
+    def receive(self) -> None:
+        heard = b""
+        while f"{self._id} done".encode() not in heard:
+            heard += os.read(self._replies, 1 << 16)
+
+    def latencies(self, count: int, pause: float = 0.01) -> list[float]:
+        times: list[float] = []
+        for number in range(count):
+            with timed(times):
+                self.send(f"grep -rn handler_{number} src | head")
+                self.receive()
+            time.sleep(pause)
+        return times
+
+
+@contextmanager
+def timed(milliseconds: list[float]) -> Iterator[None]:
+    start = time.perf_counter()
+    yield
+    milliseconds.append((time.perf_counter() - start) * 1000)
+
+
+def report(what: str, figure: float, unit: str, goal: str = "") -> None:
+    print(f"{what:<46}{figure:8.1f} {unit:<3}" + (f" goal: {goal}" if goal else ""), flush=True)
+
+
+def first_paint(world: World) -> None:
+    programs = {"empty": [sys.executable, "-c", EMPTY_APP], "console": [BOUNCER]}
+    times: dict[str, list[float]] = {name: [] for name in programs}
+    for name, argv in 3 * list(programs.items()):
+        with timed(times[name]):
+            terminal = Terminal(world, argv)
+            terminal.wait_for("all quiet")
+        terminal.close()
+    report("first paint", min(times["console"]), "ms")
+    report("  beside an empty Textual app", min(times["console"]) / min(times["empty"]), "x", "1.5")
+
+
+def answering(world: World, console: Terminal, line: Line) -> None:
+    shown: list[float] = []
+    released: list[float] = []
+    for _ in range(ROUNDS):
+        with timed(shown):
+            hook = world.bash("npm publish")
+            console.wait_for("You asked")
+        console.type("d")
+        hook.reply()
+        time.sleep(0.5)
+        line.send("npm publish")
+        console.wait_for("You asked")
+        time.sleep(WAIT + 0.5)
+        with timed(released):
+            console.type("a")
+            line.receive()
+        time.sleep(0.5)
+        console.wait_for("all quiet")
+    report("hook start to call on screen, median", statistics.median(shown), "ms", "under 100")
+    report("key to the agent's release, median", statistics.median(released), "ms", "under 30")
+
+
+def undisturbed(world: World, console: Terminal, line: Line) -> None:
+    def measure(when: str, goal: str = "") -> None:
+        times = line.latencies(200)
+        report(f"verdict {when}, median", statistics.median(times), "ms", goal)
+        report("  p99", statistics.quantiles(times, n=100)[98], "ms")
+
+    measure("as usual")
+    termios.tcflow(console.theirs, termios.TCOOFF)
+    measure("with the terminal not reading", "unchanged")
+    termios.tcflow(console.theirs, termios.TCOON)
+    hook = world.bash("npm publish")
+    console.wait_for("You asked")
+    time.sleep(WAIT + 1)
+    console.type("e")
+    console.wait_for("$EDITOR")
+    console.type("\x07")
+    console.wait_for("editing")
+    measure("with $EDITOR open", "unchanged")
+    console.type("\n")
+    console.wait_for("your editor saved")
+    console.type("\x1b")
+    hook.process.kill()
+
+
+def cost(console: Terminal, line: Line, calls: int) -> None:
+    line.latencies(calls // 5, 0)
+    _, before = console.usage()
+    line.latencies(calls - calls // 5, 0)
+    time.sleep(2)
+    spent, after = console.usage()
+    time.sleep(IDLE_SECONDS)
+    report("idle CPU", (console.usage()[0] - spent) / IDLE_SECONDS * 100, "%", "under 1")
+    report(f"memory after {calls // 5:,} calls", before, "MB")
+    report(f"memory after {calls:,} calls", after, "MB", "under 120, and flat")
+
+
+def main(calls: int = 3_000) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        world = World(Path(folder))
+        world.env["EDITOR"] = "sh -c 'echo editing; read -r line'"
+        try:
+            first_paint(world)
+            console = Terminal(world, [BOUNCER])
+            console.wait_for("all quiet")
+            world.event("UserPromptSubmit", prompt="Ship the release.").reply()
+            line = Line(world)
+            answering(world, console, line)
+            undisturbed(world, console, line)
+            cost(console, line, calls)
+        finally:
+            world.close()
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
