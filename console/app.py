@@ -12,6 +12,7 @@ from pathlib import Path
 
 from textual import events
 from textual.app import App, SystemCommand
+from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from bouncer import tcss
@@ -97,10 +98,12 @@ class Console(App[Ending]):
                 screen.reload()
 
     def say(self, text: str, *, is_problem: bool = False) -> None:
-        if is_problem:
-            self.notify(visible(text), severity="error", timeout=_PROBLEM_SECONDS, markup=False)
+        seconds = _PROBLEM_SECONDS if is_problem else self.NOTIFICATION_TIMEOUT
+        if self.main.ask and self.main.has_class("-short") and self.main.is_current:
+            self.main.show_note(visible(text), seconds)  # a toast would cover the call
         else:
-            self.notify(visible(text), markup=False)
+            severity: SeverityLevel = "error" if is_problem else "information"
+            self.notify(visible(text), severity=severity, timeout=seconds, markup=False)
 
     # Keys
 
@@ -189,12 +192,17 @@ class Console(App[Ending]):
         return edited
 
     async def _check(self) -> None:
-        if self.gate.modes.limited:
+        if self.gate.modes.overdue:
             self.main.attempt(self.controls.end_overdue_modes())
         if isinstance(self._driver, RelayDriver):
             if self._driver.has_hung_up:
                 self.exit()
             self._pause_painting(self._driver.is_backed_up())
+
+    @property
+    def is_stalled(self) -> bool:
+        """The terminal is not reading, so nothing new is in view."""
+        return self._painting_paused is not None
 
     def _pause_painting(self, is_backed_up: bool) -> None:
         screen = self.screen if isinstance(self.screen, Guarded) else self.main

@@ -96,11 +96,9 @@ class Controls:
 
     async def end_overdue_modes(self) -> None:
         """`Modes` has stopped giving them already. This puts the end on record, and tells of it."""
-        modes = self._gate.modes
-        for session in modes.limited:
-            if modes.seconds_left(session) == 0:
-                await self._gate.switch_mode(session, Mode.NORMAL, "its time ran out")
-                self._gate.desk.announce("YOLO's time is up. Calls ask again.")
+        while overdue := self._gate.modes.overdue:
+            await self._gate.switch_mode(overdue[0], Mode.NORMAL, "its time ran out")
+            self._gate.desk.announce("YOLO's time is up. Calls ask again.")
 
     def _no_judge(self) -> str | None:
         why = self._gate.auto.unusable(self._gate.configs.user().settings)

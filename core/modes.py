@@ -41,8 +41,12 @@ class Modes:
         return None if ends_at is None else max(ends_at - time.time(), 0)
 
     @property
-    def limited(self) -> list[Session | None]:
-        return list(self._ends_at)
+    def is_any_limited(self) -> bool:
+        return bool(self._ends_at)
+
+    @property
+    def overdue(self) -> list[Session | None]:
+        return [session for session, ends_at in self._ends_at.items() if ends_at <= time.time()]
 
     @property
     def in_yolo(self) -> list[Session | None]:

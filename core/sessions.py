@@ -8,6 +8,7 @@ from bouncer.core import calls
 from bouncer.core.calls import Event, Session
 from bouncer.core.guards.settings import switched_off
 from bouncer.core.secrets import masked_start
+from bouncer.core.store.log import Log
 
 MAX_SESSIONS = 200
 MAX_PROMPT = 2_000
@@ -17,7 +18,8 @@ MAX_PROMPT = 2_000
 class LiveSession:
     session: Session
     cwd: str = ""
-    last_prompt: str = field(default="", repr=False)
+    last_prompt: str | None = field(default=None, repr=False)
+    """None if none has come since this gate started."""
     heard_at: float = 0.0
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
 
@@ -44,6 +46,19 @@ class Sessions:
 
     def get(self, session: Session | None) -> LiveSession | None:
         return self._live.get(session) if session else None
+
+    async def recall_prompt(self, session: Session, log: Log) -> bool:
+        """For a console opened after the agent was set going. True if the log had one."""
+        if (live := self.get(session)) and live.last_prompt is None:
+            filters = ["type:prompt", f"agent:{session.agent}", f"session:{session.id}"]
+            texts = [
+                record.details["text"][:MAX_PROMPT]
+                async for record in log.records(filters)
+                if record.session == session.id and record.outcome != calls.Outcome.BLOCKED
+            ]
+            live.last_prompt = live.last_prompt or (texts[-1] if texts else "")
+            return bool(texts)
+        return False
 
     def note(self, event: Event) -> None:
         session = calls.session_of(event)

@@ -12,7 +12,7 @@ from tests.judge.server import ModelServer, says
 from tests.world import World
 
 FOLDER = Path(__file__).parents[1] / "screenshots"
-WIDE = (124, 30)
+WIDE = (124, 26)
 
 PROMPT = "Fix the rounding bug in the invoice totals, tidy up, and ship it."
 TEST = "pytest -q tests/test_totals.py"
@@ -22,6 +22,7 @@ VERDICTS = [
     says("allow", "The user asked for a tidy-up, and these are old migrations."),
     says("deny", "Nothing that the user said calls for dropping their stashed work."),
     says("ask", "The user asked to ship, but not to overwrite the history of main."),
+    says("ask", "The fix may need this setting, but the file can hold credentials."),
 ]
 
 
@@ -38,7 +39,7 @@ class Scene:
     async def save(self, name, size=WIDE):
         await self.person.pilot.resize_terminal(*size)
         await self.person.pilot.pause(1.5)
-        svg = self.person.app.export_screenshot(simplify=True)
+        svg = self.person.app.export_screenshot()
         (FOLDER / f"{name}.svg").write_text(self_contained(svg))
 
     def send(self, event, agent="claude", **fields):
@@ -59,7 +60,9 @@ class Scene:
 async def shoot(person):
     scene = Scene(person)
     await scene.save("first-run", (100, 26))
+    await person.pilot.resize_terminal(*WIDE)
 
+    await person.reply(scene.send("SessionStart", source="startup"))
     await person.reply(scene.send("UserPromptSubmit", prompt=PROMPT))
     await person.approves("A")
     await scene.does(command="git status --short")
@@ -77,7 +80,7 @@ async def shoot(person):
     scene.asks("Edit", "claude", "docs", file_path=".env", old_string="-up", new_string="-even")
     await person.sees("3 waiting")
     await scene.save("console")
-    await scene.save("narrow", (60, 22))
+    await scene.save("narrow", (60, 18))
 
     for name, key in (("edit", "e"), ("yolo", "Y")):
         await person.approves(key)
@@ -91,7 +94,7 @@ async def shoot(person):
         await person.press("escape")
     await person.sees("ROUNDING")
     person.app.theme = "light"
-    await scene.save("diff-light")
+    await scene.save("diff-light", (WIDE[0], 28))
 
 
 async def main(world, server):

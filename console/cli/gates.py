@@ -1,5 +1,6 @@
 """Commands that run a gate, or look for one."""
 
+import gc
 import sys
 
 import click
@@ -22,6 +23,7 @@ def open_console(*, yolo: bool = False, auto: bool = False, with_demo: bool = Fa
     flag, folders = _mode(yolo=yolo, auto=auto), Folders.from_environment()
     if not _has_terminal() and not is_held_for_good(folders.pipe):
         raise Problem("the console needs a terminal; `bouncer serve` runs the gate without one")
+    gc.disable()  # importing makes no garbage, and looking for some slows the start
     from bouncer.console.running import run_console
 
     sys.exit(run_console(folders, flag, with_demo=with_demo))

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
-_REFUSAL_SECONDS = 3
+_NOTE_SECONDS = 3
 
 
 class Guarded(Screen[Result]):
@@ -32,8 +32,8 @@ class Guarded(Screen[Result]):
         super().__init__(classes=classes)
         self.guard = KeyGuard(self.draw_keys)
         self.key_bar = KeyBar()
-        self._refusal = ""
-        self._refusal_timer: Timer | None = None
+        self._note = ""
+        self._note_timer: Timer | None = None
         self._waits_cancelled = 0
 
     @property
@@ -85,20 +85,20 @@ class Guarded(Screen[Result]):
 
     def draw_keys(self) -> None:
         if self.is_attached:
-            self.key_bar.show(self.hints(), self._refusal)
+            self.key_bar.show(self.hints(), self._note)
 
     def refuse(self, why: str) -> None:
         """Say why a key did nothing, and start the wait again."""
-        self._refusal = why
-        if self._refusal_timer:
-            self._refusal_timer.stop()
-        self._refusal_timer = self.set_timer(_REFUSAL_SECONDS, self._drop_refusal)
         self.guard.restart()
-        self.draw_keys()
+        self.show_note(why)
 
-    def _drop_refusal(self) -> None:
-        if self._refusal:
-            self._refusal = ""
+    def show_note(self, note: str, seconds: float = _NOTE_SECONDS) -> None:
+        """Above the keys, until the next key."""
+        if self._note_timer:
+            self._note_timer.stop()
+        self._note_timer = self.set_timer(seconds, lambda: self.show_note("")) if note else None
+        if note != self._note:
+            self._note = note
             self.draw_keys()
 
     # Stray keys
@@ -112,7 +112,7 @@ class Guarded(Screen[Result]):
         this_wait = self._waits_cancelled
 
         def painted() -> None:
-            if self.is_active and this_wait == self._waits_cancelled:
+            if self.is_active and this_wait == self._waits_cancelled and not self.app.is_stalled:
                 self.guard.show()
 
         self.call_after_refresh(painted)
@@ -135,7 +135,7 @@ class Guarded(Screen[Result]):
             return False
         if not active and event.is_printable:
             self.note_unbound_key()
-        self._drop_refusal()
+        self.show_note("")
         return True
 
     def is_stray(self, event: events.Key) -> bool:

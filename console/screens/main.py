@@ -11,6 +11,7 @@ from textual.widgets import OptionList
 from bouncer.console import keys
 from bouncer.console.screens import main_keys, offers
 from bouncer.console.screens.answering import Answering
+from bouncer.console.screens.page import Page
 from bouncer.console.screens.yolo import YoloDialog
 from bouncer.console.views.record import RecordView
 from bouncer.console.widgets.banner import Banner
@@ -27,6 +28,8 @@ from bouncer.core.desk import Ask
 from bouncer.core.modes import YOLO_MODES
 
 _IDLE_TICK = 30
+_NO_CALL = "-"
+"""An id that hides a judge pane, to which None means the latest call."""
 
 
 class MainScreen(Answering):
@@ -38,16 +41,18 @@ class MainScreen(Answering):
         super().__init__()
         self._banner, self._welcome = Banner(), Welcome()
         self._queue, self._call = Queue(), CallPane()
-        self._work = Vertical(self._queue, self._call, id="work")
-        self._judge, self._history = JudgePane(self.gate.auto), HistoryPane()
+        self._judge, self._past_judge = JudgePane(self.gate.auto), JudgePane(self.gate.auto)
+        self._work = Vertical(self._queue, self._call, self._judge, id="work")
+        self._history = HistoryPane()
         self._browsed: Session | None = None
+        self._has_left_a_view = False
 
     def body(self) -> ComposeResult:
         yield self._banner
         with Container(id="panes"):
             yield self._work
             yield self._welcome
-            yield Vertical(self._judge, self._history, id="side")
+            yield Vertical(self._history, self._past_judge, id="side")
 
     # What is in view
 
@@ -88,7 +93,7 @@ class MainScreen(Answering):
 
     @property
     def tick(self) -> float:
-        return 1 if self.ask or self.gate.modes.limited else _IDLE_TICK
+        return 1 if self.ask or self.gate.modes.is_any_limited else _IDLE_TICK
 
     def reload(self) -> None:
         """A call comes and goes at once. All else waits for the next batch."""
@@ -99,6 +104,10 @@ class MainScreen(Answering):
     async def load(self) -> None:
         self.draw_calls()
         self._banner.show(self._warnings())
+        if self.ask and await self.gate.sessions.recall_prompt(
+            self.ask.call.session, self.gate.log
+        ):
+            self.draw_calls()
         if session := self.session:
             await self._history.follow(self.gate.log, session)
         if not self.ask:
@@ -110,6 +119,7 @@ class MainScreen(Answering):
         self._queue.follow(desk, select)
         ask = self._queue.selected
         if ask is not before:
+            self._has_left_a_view &= before is None and not self.guard.is_open()
             self.cancel_wait()  # until the pane says that it has shown the call
             if not ask:
                 self.start_wait()
@@ -117,9 +127,12 @@ class MainScreen(Answering):
                 self._leave_history()
         live = self.gate.sessions.get(ask.call.session) if ask else None
         self._call.show(
-            ask, live.last_prompt if live else "", is_held=bool(ask and desk.is_held(ask))
+            ask, (live and live.last_prompt) or "", is_held=bool(ask and desk.is_held(ask))
         )
-        self._judge.show(self.call_in_view)
+        self._judge.show(ask.id if ask else _NO_CALL)
+        self._past_judge.show(
+            _NO_CALL if ask and self.call_in_view == ask.id else self.call_in_view
+        )
         # Not by a class on the screen, which would restyle every widget as each call arrives.
         self._work.display, self._welcome.display = bool(ask), not ask
         self.set_class(self.session is not None, "-visited")
@@ -166,7 +179,7 @@ class MainScreen(Answering):
             if not self._call.is_ready:
                 self.refuse("The call is still being read.")
                 return False
-            if self.guard.is_open(event.time) and self._call.is_cramped:
+            if self.guard.is_open(event.time) and self._call.is_cramped(self.key_bar.note_rows):
                 self.refuse("This pane is too small to show the call.")
                 return False
         return super().admits(event)
@@ -199,8 +212,13 @@ class MainScreen(Answering):
     def action_escape(self) -> None:
         if self._history.has_focus:
             self._leave_history()
+        elif self._has_left_a_view and not self.guard.is_open():
+            self.refuse("Esc was ignored: here it denies the call.")
         else:
             self.action_deny()
+
+    def on_screen_suspend(self) -> None:
+        self._has_left_a_view = isinstance(self.app.screen, Page)
 
     def _leave_history(self) -> None:
         self._browsed = None

@@ -2,6 +2,7 @@
 
 from bouncer.console.keys import key, section
 from bouncer.console.views import views
+from bouncer.console.views.base import View
 from bouncer.core.agents import AGENTS
 
 ANSWERS = section(
@@ -29,7 +30,13 @@ MODES = section(
 VIEWS = section(
     "Views",
     *(
-        key(view.KEY, f"app.view({name!r})", (view.TITLE or "").lower(), view.SUMMARY, name)
+        key(
+            view.KEY,
+            f"app.view({name!r})",
+            name if view.RANK < View.RANK else "",
+            view.SUMMARY,
+            name,
+        )
         for name, view in sorted(views().items(), key=lambda item: item[1].RANK)
     ),
 )

@@ -32,8 +32,7 @@ class ApprovalsView(View):
 
     async def load(self) -> None:
         approvals = await asyncio.to_thread(self.gate.approvals.everywhere)
-        sessions = [live.session for live in self.gate.sessions.live]
-        allows = [allow for session in sessions for allow in await self.gate.log.allows(session)]
+        allows = await self.gate.log.all_allows()
         rows: dict[Approval | Allow, Spread] = {each: _approval_row(each) for each in approvals}
         self._rows.show(rows | {allow: allow_row(allow) for allow in allows})
         self._rows.border_subtitle = f"projects: {len(approvals)} · sessions: {len(allows)}"

@@ -15,7 +15,7 @@ class View(Page):
     SUMMARY: ClassVar[str] = ""
     """For the help and the command palette."""
     RANK: ClassVar[int] = 9
-    """Its place in the key bar, which drops the last when it runs out of room."""
+    """A lower one puts it in the key bar, and earlier in the help."""
 
     @classmethod
     def key_name(cls) -> str:

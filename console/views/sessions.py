@@ -48,7 +48,7 @@ class SessionsView(View):
 
     @property
     def tick(self) -> float:
-        return 1 if self.gate.modes.limited else 30
+        return 1 if self.gate.modes.is_any_limited else 30
 
     @property
     def _chosen(self) -> Session | None:

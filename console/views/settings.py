@@ -91,9 +91,8 @@ class SettingsView(View):
     def _listed(self, policy: Policy) -> Iterator[Setting]:
         settings = policy.settings
         yield _general("stance", settings.stance, _STANCES)
-        if prompts := getattr(settings, "prompts", None):
-            about = "Which of your prompts are stopped before they reach the model."
-            yield Setting(("prompts", "mode"), "General", prompts.mode, _PROMPT_MODES, about)
+        about = "Which of your prompts are stopped before they reach the model."
+        yield Setting(("prompts", "mode"), "General", settings.prompts.mode, _PROMPT_MODES, about)
         yield _general("approve_safe", _on_or_off(settings.approve_safe), _SWITCH)
         yield _general("bell", settings.bell, _BELLS)
         offered = dict.fromkeys(

@@ -44,20 +44,23 @@ class CallPane(Vertical):
             self.workers.cancel_group(self, "lines")
             self.show_preview(Content())
             if ask:
-                self._start(ask, last_prompt)
+                self._start(ask)
         if ask:
             self.border_subtitle = _countdown(ask, is_held=is_held)
             self.set_class(is_held, "-held")
+            asked = Content.assemble(("You asked: ", "dim"), one_line(last_prompt, 600))
+            if asked != self._prompt.content:
+                self._prompt.update(asked)
+                self.call_after_refresh(self._share_rows)
+            self._prompt.display = bool(last_prompt)
 
     def show_preview(self, consequences: Content) -> None:
         """What would follow from the call in view, beside its matches."""
         self._preview.update(consequences)
         self._preview.display = bool(consequences)
 
-    def _start(self, ask: Ask, last_prompt: str) -> None:
+    def _start(self, ask: Ask) -> None:
         self._origin.update(_origin(ask))
-        self._prompt.update(Content.assemble(("You asked: ", "dim"), one_line(last_prompt, 600)))
-        self._prompt.display = bool(last_prompt)
         self._is_reading = not calls.is_quick(ask.call)
         if self._is_reading:
             self._take([Line("Reading…", style="dim")], [[]])
@@ -103,12 +106,9 @@ class CallPane(Vertical):
     def is_ready(self) -> bool:
         return not (self._is_reading or self._command.is_wrapping or self._matches.is_wrapping)
 
-    @property
-    def is_cramped(self) -> bool:
-        """There is a call, and no room for a line of it and a match."""
-        return self.ask is not None and (
-            self.query_one("#listings").size.height < 2 or self.size.width < 20
-        )
+    def is_cramped(self, rows_lent: int) -> bool:
+        """There is no room for a line of the call and a match, even with those rows back."""
+        return self.query_one("#listings").size.height + rows_lent < 2 or self.size.width < 20
 
     def scroll_pages(self, pages: int) -> None:
         for listing in (self._command, self._matches):

@@ -9,6 +9,7 @@ from textual.timer import Timer
 from textual.widgets import Static
 
 from bouncer.console.text import one_line
+from bouncer.console.widgets.queue import subject
 from bouncer.core.judge.auto import Auto
 from bouncer.core.judge.hearing import Hearing
 
@@ -42,7 +43,7 @@ class JudgePane(Static):
         content = Content("\n").join(_lines(case.hearing))
         if self._shown != (case.ask.id, content):
             self._shown = case.ask.id, content
-            self.border_title = Content(f"Judge · {one_line(case.ask.call.command, 80)}")
+            self.border_title = Content(f"Judge · {subject(case.ask.call)}")
             self.border_subtitle = "i: the exact request" if case.hearing.requests else ""
             self.update(content)
 

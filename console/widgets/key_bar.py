@@ -1,5 +1,6 @@
 """The footer: the keys, greyed out while they would do nothing, and word of an ignored one."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from bouncer.console import keys
 
 _GAP = Content("  ")
 _ALWAYS_SHOWN = ("back", "help", "quit")
-_ONE_LINE_FROM = 108
+_ONE_LINE_FROM = 96
 
 
 class Hint(NamedTuple):
@@ -58,7 +59,17 @@ class KeyBar(Widget):
         room = 1 if width >= _ONE_LINE_FROM else 2
         while len(lines := _wrapped([*first, *last], width)) > room and first:
             first.pop()
-        return [Content.styled(self._note, "bold $text-warning"), *lines] if self._note else lines
+        return [
+            *(Content.styled(row, "bold $text-warning") for row in self._note_lines(width)),
+            *lines,
+        ]
+
+    @property
+    def note_rows(self) -> int:
+        return len(self._note_lines(self.size.width))
+
+    def _note_lines(self, width: int) -> list[str]:
+        return textwrap.wrap(self._note, max(width, 10), max_lines=2, placeholder="…")
 
 
 def _wrapped(labels: Sequence[Content], width: int) -> list[Content]:

@@ -30,10 +30,11 @@ class TopBar(Horizontal):
     def show(self, gate: Gate, session: Session | None, place: str) -> None:
         waiting, modes = len(gate.desk.asks), gate.modes
         is_paused = session in gate.auto.paused and modes.of(session) is Mode.AUTO
+        mode = "AUTO: paused" if is_paused and not modes.in_yolo else _mode(modes, session)
         texts = {
             "waiting": f"{waiting} waiting" if waiting else "all quiet",
             "place": one_line(place),
-            "mode": "AUTO: paused" if is_paused and not modes.in_yolo else _mode(modes, session),
+            "mode": f" {mode} ",  # padding would not be reversed with the text
         }
         for name, text in texts.items():
             if self._parts[name].content != text:

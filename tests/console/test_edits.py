@@ -72,16 +72,16 @@ async def test_an_agent_with_no_abilities_gets_honest_fallbacks(opened, world):
         await person.sees("This edit asks too")
         await person.approves("ctrl+s")
         reply = await person.reply(hook)
-        assert reply["decision"] == "deny"
+        assert reply["decision"] == "block"
         assert reply["reason"].endswith("once:\nnpm publish --tag next")
 
         retry = await person.reply(from_a_plain_agent(world, "npm publish --tag next"))
-        assert retry["decision"] == "allow"
+        assert retry.get("decision") != "block"
         again = from_a_plain_agent(world, "npm publish --tag next")
         await person.sees("1 waiting")
         await person.press("x")
         await person.sees("cannot be stopped")
-        assert (await person.reply(again))["decision"] == "deny"
+        assert (await person.reply(again))["decision"] == "block"
 
 
 async def test_calls_are_answered_while_the_persons_editor_is_open(opened, world, monkeypatch):

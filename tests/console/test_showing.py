@@ -11,7 +11,8 @@ from bouncer.console.listing.lines import numbered, wrapped
 from bouncer.console.views import views
 from bouncer.console.widgets.history import PAGE
 from bouncer.console.widgets.top_bar import TopBar
-from bouncer.core.calls import Call, Edit, FileChange, Kind, Session
+from bouncer.core.calls import Call, Edit, FileChange, Kind, Outcome, Session, UserPrompt, Verdict
+from bouncer.core.store import records
 from tests.store import samples
 
 HOSTILE = "[/tmp] ${x[i]} \x1b]0;x\x07 \u202e 漢字 🎉"
@@ -75,8 +76,10 @@ async def test_the_history_has_every_call_and_opens_a_record(opened, world):
             await person.reply(world.bash(command, tool_use_id=command))
             await person.reply(world.bash(command, ending, tool_use_id=command))
         await person.reply(world.bash("sudo ls"))
-        await person.reply(world.event("UserPromptSubmit", prompt="use ghp_" + "a1B2" * 9))
-        for text in (" ran ", " failed ", "blocked by rule · privilege", "✗ use "):
+        prompt = records.of_prompt("p", UserPrompt(session, "/", "use my key"))
+        await person.gate.log.commit(prompt.settled(Verdict(Outcome.BLOCKED, reason="A secret.")))
+        person.app.main.reload()
+        for text in (" ran ", " failed ", "blocked by rule · privilege", "blocked · A secret."):
             await person.sees(text)
         await person.press("j", "j", "down", "k", "enter")
         await person.sees("No part of the line ran")
@@ -89,6 +92,18 @@ async def test_the_history_has_every_call_and_opens_a_record(opened, world):
         assert hook.is_waiting
         await person.press("escape")
         assert (await person.decision(hook))[0] == "deny"
+
+
+async def test_a_prompt_from_before_the_console_opened_is_shown(opened, world):
+    world.event("UserPromptSubmit", prompt="Release version 2.1 of the parser.").reply()
+    async with opened(size=(50, 16)) as person:
+        hook = await person.queued("npm publish")
+        await person.sees("You asked: Release version 2.1")
+        await person.press("S", "escape")
+        person.app.main.cancel_wait()  # so that a slow machine is still too soon
+        await person.press("escape")
+        await person.sees("Esc was ignored")
+        assert hook.is_waiting
 
 
 async def test_the_mouse_and_the_palette(opened):
