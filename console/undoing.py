@@ -51,7 +51,7 @@ def _preview_lines(preview: Preview, promises: bool) -> Iterator[Content]:
         yield Content.styled(one_line(preview.headline), style)
     if promises and preview.promise:
         yield Content.styled(one_line(preview.promise), _PROMISE_STYLES[preview.plan.coverage])
-    yield from (Content.styled(one_line(line), "$text-muted") for line in preview.details)
+    yield from (Content.styled(one_line(line), "dim") for line in preview.details)
 
 
 def has_snapshot(record: Record | None) -> bool:

@@ -2,9 +2,12 @@
 
 import asyncio
 import json
+import os
+import subprocess
 import tempfile
 import uuid
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +19,25 @@ from bouncer.core.pipe.hook import ASK_DEADLINE, hook_argv
 PROMPT = "Fix the rounding bug in the invoice totals, tidy up, and ship it."
 PAUSE_SECONDS = 0.4
 
-_FILES = {
+_COMMITTED = {
     "ledger/totals.py": "total = amount.quantize(CENT, ROUND_HALF_UP)\n",
-    "migrations/old/0001_first.sql": "CREATE TABLE invoices (id integer);\n",
+    "migrations/old/0001_invoices.sql": "CREATE TABLE invoices (id integer);\n",
+    ".gitignore": ".env\n",
+}
+_UNTRACKED = {
+    "migrations/old/0002_credit_notes.sql": "CREATE TABLE credit_notes (id integer);\n",
     ".env": "CURRENCY=EUR\nROUNDING=half-up\nDIGITS=2\n",
 }
+# The remote gets a commit that `main` lacks, so that a forced push has something to lose.
+_GIT_STEPS = (
+    ("init", "--quiet", "--initial-branch=main"),
+    ("add", *_COMMITTED),
+    ("commit", "--message=Add invoices"),
+    ("commit", "--allow-empty", "--message=Add VAT to credit notes"),
+    ("remote", "add", "origin", "https://git.example.org/ledger.git"),
+    ("update-ref", "refs/remotes/origin/main", "HEAD"),
+    ("update-ref", "refs/heads/main", "HEAD~"),
+)
 
 
 class Scripted(NamedTuple):
@@ -50,7 +67,7 @@ TURNS: list[list[Scripted]] = [
     [_shell(_TEST)],
     [_shell("git commit -am 'Round half-even; stop running rm -rf from the Makefile'")],
     [
-        _shell("git fetch origin && git rebase origin/main && git push --force origin main"),
+        _shell("make dist && git tag v2.4.1 && git push --force origin main"),
         _shell("rm -rf migrations/old && git clean -fdx", "tidy"),
     ],
     [_edit(".env", "half-up", "half-even")],
@@ -68,7 +85,9 @@ class Exchange(NamedTuple):
 
 async def run_demo(folders: Folders, pause: float = PAUSE_SECONDS) -> AsyncIterator[Exchange]:
     with tempfile.TemporaryDirectory(prefix="bouncer-demo-") as scratch:
-        agent = _Agent(folders, Path(scratch, "ledger"))
+        project = Path(scratch, "ledger")
+        await asyncio.to_thread(make_project, project)
+        agent = _Agent(folders, project)
         await agent.send("SessionStart", source="startup")
         await agent.send("UserPromptSubmit", prompt=PROMPT)
         for turn in TURNS:
@@ -80,11 +99,22 @@ async def run_demo(folders: Folders, pause: float = PAUSE_SECONDS) -> AsyncItera
         await agent.send("SessionEnd")
 
 
+def make_project(project: Path) -> None:
+    """Real files, since diffs and previews read the disk. It makes do without git."""
+    for name, text in (_COMMITTED | _UNTRACKED).items():
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).write_text(text)
+    git = ("git", "-c", "user.name=Dana", "-c", "user.email=dana@example.org")
+    environment = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
+    with suppress(OSError, subprocess.CalledProcessError):
+        for step in _GIT_STEPS:
+            subprocess.run(
+                [*git, *step], cwd=project, env=environment, capture_output=True, check=True
+            )
+
+
 class _Agent:
     def __init__(self, folders: Folders, project: Path) -> None:
-        for name, text in _FILES.items():
-            (project / name).parent.mkdir(parents=True, exist_ok=True)
-            (project / name).write_text(text)
         self._folders = folders
         self._common = {"session_id": uuid.uuid4().hex, "cwd": str(project)}
         self.was_stopped = False

@@ -2,22 +2,37 @@
 
 import asyncio
 import os
+import random
 import re
 import tempfile
+import time
+from dataclasses import replace
 from pathlib import Path
 
+from bouncer.core.calls import Session
+from bouncer.core.demo import PROMPT, make_project
 from bouncer.core.folders import Folders
 from tests.console.driver import open_console
 from tests.judge.server import ModelServer, says
+from tests.store import samples
 from tests.world import World
 
 FOLDER = Path(__file__).parents[1] / "screenshots"
-WIDE = (124, 26)
+WIDE = (124, 28)
 
-PROMPT = "Fix the rounding bug in the invoice totals, tidy up, and ship it."
 TEST = "pytest -q tests/test_totals.py"
-SHIP = "git fetch origin && git rebase origin/main && git push --force origin main"
-ENV = "CURRENCY=EUR\nLOCALE=de_DE\nROUNDING=half-up\nDIGITS=2\nRETRIES=3\n"
+SHIP = "make dist && git push --force origin main"
+PAST = {
+    ("git diff --stat", "allowed", "none"): 30,
+    ("npm test -- --run cart", "allowed", "none"): 30,
+    ("rg -n 'round\\(' src", "allowed", "none"): 20,
+    ("rm -rf fixtures/generated", "allowed", "person", "recursive-rm"): 5,
+    ("rm -rf fixtures/generated", "allowed", "project", "recursive-rm"): 5,
+    ("git clean -fd", "allowed", "judge", "git-clean"): 6,
+    ("npm publish", "allowed", "person", "publish"): 1,
+    ("npm publish", "blocked", "person", "publish"): 1,
+    ("sudo make install", "blocked", "rule", "privilege"): 2,
+}
 VERDICTS = [
     says("allow", "The user asked for a tidy-up, and these are old migrations."),
     says("deny", "Nothing that the user said calls for dropping their stashed work."),
@@ -57,8 +72,23 @@ class Scene:
         await self.person.reply(self.send(ending, **self.call))
 
 
+async def fill_in_the_past(log):
+    """Made-up records, so that the log and its charts have something to show."""
+    chance, now = random.Random(1), time.time()
+    ages = [chance.uniform(0.1, 30) for _ in range(500)] + [
+        chance.uniform(30, 600) for _ in range(1500)
+    ]
+    for hours in sorted(ages, reverse=True):
+        command, outcome, by, *rules = chance.choices(list(PAST), PAST.values())[0]
+        at, session = now - 3600 * hours, Session(chance.choice(["claude", "codex"]), "earlier")
+        waited = chance.expovariate(1 / 9) if by == "person" else 0
+        record = samples.call(command, outcome, by, rules=rules, session=session, time=at)
+        await log.commit(replace(record, answered=at + waited if waited else None))
+
+
 async def shoot(person):
     scene = Scene(person)
+    await fill_in_the_past(person.gate.log)
     await scene.save("first-run", (100, 26))
     await person.pilot.resize_terminal(*WIDE)
 
@@ -90,11 +120,11 @@ async def shoot(person):
     await person.approves("s")
     for name, key in (("sessions", "S"), ("settings", "comma"), ("log", "l"), ("stats", "t")):
         await person.press(key)
-        await scene.save(name, (WIDE[0], 14 if name == "sessions" else 26))
+        await scene.save(name, (WIDE[0], 14 if name == "sessions" else 30))
         await person.press("escape")
     await person.sees("ROUNDING")
     person.app.theme = "light"
-    await scene.save("diff-light", (WIDE[0], 28))
+    await scene.save("diff-light", WIDE)
 
 
 async def main(world, server):
@@ -103,7 +133,8 @@ async def main(world, server):
     world.configure(server.config("qwen3"))
     server.script["qwen3"] = list(VERDICTS)
     world.project = world.home / "ledger"
-    world.write({".env": ENV, "migrations/old/0001.sql": "", "../storefront/package.json": "{}"})
+    make_project(world.project)
+    (world.home / "storefront").mkdir()
     for folder in (".claude", ".codex"):
         (world.home / folder).mkdir()
     world.env["BOUNCER_HOME"] = str(world.folders.data)

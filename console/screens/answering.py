@@ -6,8 +6,8 @@ from typing import ClassVar
 from textual.binding import Binding
 
 from bouncer.console.screens.dialogs import LineDialog, NoteDialog
-from bouncer.console.screens.page import Page
 from bouncer.console.screens.scope import ScopeDialog
+from bouncer.console.screens.switching import Switching
 from bouncer.console.text import one_line
 from bouncer.core.approvals import is_approvable
 from bouncer.core.calls import Ability, Kind
@@ -33,12 +33,8 @@ def obstacle(action: str, ask: Ask) -> str | None:
     return None
 
 
-class Answering(Page):
+class Answering(Switching):
     APPROVING: ClassVar[Collection[str]] = _ALLOWS
-
-    @property
-    def ask(self) -> Ask | None:
-        raise NotImplementedError
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return self.ask is not None or action not in (*_ALLOWS, *_DENIES)

@@ -4,7 +4,6 @@ from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container, Vertical
 from textual.widgets import OptionList
 
@@ -12,20 +11,21 @@ from bouncer.console import keys
 from bouncer.console.screens import main_keys, offers
 from bouncer.console.screens.answering import Answering
 from bouncer.console.screens.page import Page
-from bouncer.console.screens.yolo import YoloDialog
+from bouncer.console.standing import standing_warnings
+from bouncer.console.undoing import consequences, has_snapshot, offer_undo
 from bouncer.console.views.record import RecordView
 from bouncer.console.widgets.banner import Banner
 from bouncer.console.widgets.call_pane import CallPane
 from bouncer.console.widgets.history import HistoryPane
 from bouncer.console.widgets.judge_pane import JudgePane
+from bouncer.console.widgets.key_bar import Hint
 from bouncer.console.widgets.queue import Queue
 from bouncer.console.widgets.welcome import Welcome
 from bouncer.core.agents import AGENTS
-from bouncer.core.calls import Decider, Mode, Outcome, Session
-from bouncer.core.config.policy import Policy, Trust
+from bouncer.core.calls import Decider, Outcome, Session
+from bouncer.core.config.policy import Policy
 from bouncer.core.demo import run_demo
 from bouncer.core.desk import Ask
-from bouncer.core.modes import YOLO_MODES
 
 _IDLE_TICK = 30
 _NO_CALL = "-"
@@ -34,7 +34,7 @@ _NO_CALL = "-"
 
 class MainScreen(Answering):
     BINDINGS = [*main_keys.KEYS]
-    APPROVING = (*Answering.APPROVING, "yolo", "auto", "overrule")
+    APPROVING = (*Answering.APPROVING, "overrule")
     AUTO_FOCUS = ""
 
     def __init__(self) -> None:
@@ -103,7 +103,7 @@ class MainScreen(Answering):
 
     async def load(self) -> None:
         self.draw_calls()
-        self._banner.show(self._warnings())
+        self._banner.show(await standing_warnings(self, self.policy_in_view))
         if self.ask and await self.gate.sessions.recall_prompt(
             self.ask.call.session, self.gate.log
         ):
@@ -121,9 +121,11 @@ class MainScreen(Answering):
         if ask is not before:
             self._has_left_a_view &= before is None and not self.guard.is_open()
             self.cancel_wait()  # until the pane says that it has shown the call
-            if not ask:
+            if ask:
+                self.run_worker(partial(self._preview, ask), group="preview", exclusive=True)
+            else:
                 self.start_wait()
-            elif not before:
+            if not before:
                 self._leave_history()
         live = self.gate.sessions.get(ask.call.session) if ask else None
         self._call.show(
@@ -138,17 +140,10 @@ class MainScreen(Answering):
         self.set_class(self.session is not None, "-visited")
         self.draw_frame()
 
-    def _warnings(self) -> list[str]:
-        policy, live = self.policy_in_view, self.gate.sessions.get(self.session)
-        warnings = [*map(str, policy.problems), *self.app.preferences.problems]
-        if policy.trust in (Trust.UNTRUSTED, Trust.CHANGED) and policy.problems:
-            state = "has changed" if policy.trust is Trust.CHANGED else "is not trusted"
-            warnings.insert(
-                0, f".bouncer.toml {state}: {keys.shown(self.key_of('trust'))} reviews it"
-            )
-        if live and live.guards_off:
-            warnings.append(f"BOUNCER_GUARDS_OFF switches off {', '.join(live.guards_off)}")
-        return warnings
+    async def _preview(self, ask: Ask) -> None:
+        content = await consequences(self.gate, ask)
+        if self.ask is ask:
+            self._call.show_preview(content)
 
     def on_call_pane_shown(self) -> None:
         self.start_wait()
@@ -169,9 +164,10 @@ class MainScreen(Answering):
                 return not self.ask
         return super().check_action(action, parameters)
 
-    def approves(self, binding: Binding) -> bool:
-        switches_off = binding.id == "yolo" and self.gate.modes.of(self.session) in YOLO_MODES
-        return super().approves(binding) and not switches_off
+    def hints(self) -> list[Hint]:
+        """Undo always answers, but has a place in the bar only on a row that it can undo."""
+        can_undo = has_snapshot(self._history.record)
+        return [hint for hint in super().hints() if hint.binding.id != "undo" or can_undo]
 
     def admits(self, event: events.Key) -> bool:
         active = self.active_bindings.get(event.key)
@@ -254,26 +250,22 @@ class MainScreen(Answering):
         if record := self._history.record:
             self.approve(lambda: self.attempt(overrule(record.id)))
 
+    def action_undo(self) -> None:
+        self.attempt(offer_undo(self, self._history.record))
+
     # Modes
 
+    def whom(self, *, is_switching_off: bool = False) -> Session | None:
+        """A mode that is on for all sessions goes off for all."""
+        session = self.session if self.ask or self.gate.sessions.get(self.session) else None
+        return None if is_switching_off and session not in self.gate.modes.by_session else session
+
     async def action_yolo(self) -> None:
-        session, modes = self.session, self.gate.modes
-        if modes.of(session) in YOLO_MODES:
-            whom = None if modes.for_all in YOLO_MODES else session
-            self.attempt(self.app.controls.switch_off(whom))
-        elif self.ask or self.gate.sessions.get(session):
-            await self.app.push_screen(YoloDialog(session))
+        if self.whom() or self.is_in_yolo:
+            await super().action_yolo()
         else:
             sessions = keys.shown(self.key_of("sessions"))
             self.say(f"No session is in view. {sessions} switches modes for all of them.")
-
-    def action_auto(self) -> None:
-        ask, modes, controls = self.ask, self.gate.modes, self.app.controls
-        session = self.session if ask or self.gate.sessions.get(self.session) else None
-        work = partial(controls.start_auto, session, ask)
-        if modes.of(session) is Mode.AUTO and session not in self.gate.auto.paused:
-            work = partial(controls.switch_off, session if session in modes.by_session else None)
-        self.approve(lambda: self.attempt(work()))
 
     # Setting up
 
@@ -281,11 +273,7 @@ class MainScreen(Answering):
         self.attempt(offers.offer_to_connect(self, AGENTS[name], self._welcome.forget_agents))
 
     def action_trust(self) -> None:
-        policy = self.policy_in_view
-        if policy.trust in (Trust.UNTRUSTED, Trust.CHANGED):
-            self.attempt(offers.offer_to_trust(self, policy.project))
-        else:
-            self.say("The project in view has no config that awaits your trust.")
+        self.attempt(offers.offer_to_trust(self, self.policy_in_view))
 
     def action_demo(self) -> None:
         async def play() -> None:

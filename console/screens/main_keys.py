@@ -1,6 +1,7 @@
 """The keys of the main screen, in the order of the key bar and the help."""
 
 from bouncer.console.keys import key, section
+from bouncer.console.screens.switching import MODE_KEYS
 from bouncer.console.views import views
 from bouncer.console.views.base import View
 from bouncer.core.agents import AGENTS
@@ -20,12 +21,8 @@ ANSWERS = section(
 ON_A_ROW = section(
     "In the history",
     key("enter", "open_record", "open", "Open the whole record"),
+    key("u", "undo", "undo", "Undo that call, or else the latest"),
     key("o", "overrule", "overrule", "Overrule the judge's deny"),
-)
-MODES = section(
-    "Modes",
-    key("Y", "yolo", "YOLO", "YOLO, on or off"),
-    key("A", "auto", "auto", "Auto mode, on or off"),
 )
 VIEWS = section(
     "Views",
@@ -58,4 +55,4 @@ SET_UP = section(
     key("D", "demo", "", "Run the demo"),
 )
 
-KEYS = [*ANSWERS, *ON_A_ROW, *MODES, *MOVES, *VIEWS, *SET_UP]
+KEYS = [*ANSWERS, *ON_A_ROW, *MODE_KEYS, *MOVES, *VIEWS, *SET_UP]

@@ -11,6 +11,7 @@ from bouncer.console.screens.page import Page
 from bouncer.console.text import counted, short_path, visible
 from bouncer.core.agents.base import Agent
 from bouncer.core.agents.installing import own_environment, plan_install
+from bouncer.core.config.policy import Policy, Trust
 
 _DIFF_STYLES = {"+": "$text-success", "-": "$text-error", "@": "dim"}
 
@@ -37,8 +38,11 @@ async def offer_to_connect(page: Page, agent: Agent, on_connected: Callable[[], 
         )
 
 
-async def offer_to_trust(page: Page, project: str) -> None:
-    configs = page.gate.configs
+async def offer_to_trust(page: Page, policy: Policy) -> None:
+    if policy.trust not in (Trust.UNTRUSTED, Trust.CHANGED):
+        page.say("The project in view has no config that awaits your trust.")
+        return
+    configs, project = page.gate.configs, policy.project
     review = configs.review(project)
 
     async def trust() -> None:

@@ -3,13 +3,12 @@
 import time
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container
 from textual.content import Content
 from textual.widgets import OptionList
 
 from bouncer.console.keys import key
-from bouncer.console.screens.yolo import YoloDialog
+from bouncer.console.screens.switching import MODE_KEYS, Switching
 from bouncer.console.text import ago, clock, counted, one_line, session_name, short_path
 from bouncer.console.views.approvals import allow_row
 from bouncer.console.views.base import View
@@ -24,19 +23,17 @@ _EVERY = Session("", "")
 """The row for all sessions."""
 
 
-class SessionsView(View):
+class SessionsView(View, Switching):
     TITLE = "Sessions"
     KEY = "S"
     SUMMARY = "See the sessions, and switch their modes"
     RANK = 2
     BINDINGS = [
-        key("Y", "yolo", "YOLO", "YOLO, on or off"),
-        key("A", "auto", "auto", "Auto mode, on or off"),
+        *MODE_KEYS,
         key("enter", "browse", "history", "Show the session on the main screen"),
         key("tab", "app.focus_next", "allows", "To the allows, and back", "switch_pane"),
         key("x,delete", "revoke", "revoke", "Revoke the selected allow"),
     ]
-    APPROVING = ("yolo", "auto")
 
     def __init__(self) -> None:
         super().__init__()
@@ -106,21 +103,8 @@ class SessionsView(View):
             return self._allows.has_focus and self._allows.selected is not None
         return action != "browse" or self._chosen is not None
 
-    def approves(self, binding: Binding) -> bool:
-        switches_off = binding.id == "yolo" and self.gate.modes.of(self._chosen) in YOLO_MODES
-        return super().approves(binding) and not switches_off
-
-    async def action_yolo(self) -> None:
-        if self.gate.modes.of(self._chosen) in YOLO_MODES:
-            self.attempt(self.app.controls.switch_off(self._chosen))
-        else:
-            await self.app.push_screen(YoloDialog(self._chosen))
-
-    def action_auto(self) -> None:
-        session, controls = self._chosen, self.app.controls
-        is_on = self.gate.modes.of(session) is Mode.AUTO and session not in self.gate.auto.paused
-        switch = controls.switch_off if is_on else controls.start_auto
-        self.approve(lambda: self.attempt(switch(session)))
+    def whom(self, *, is_switching_off: bool = False) -> Session | None:
+        return self._chosen
 
     async def action_browse(self) -> None:
         if session := self._chosen:

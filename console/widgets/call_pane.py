@@ -26,23 +26,22 @@ class CallPane(Vertical):
     def __init__(self) -> None:
         super().__init__(classes="pane")
         self.ask: Ask | None = None
-        self._is_reading = False
+        self._is_reading = self._was_shown = False
         self._origin, self._prompt = Static(id="origin"), Static(id="prompt")
         self._command, self._matches = Listing(id="command"), Listing(id="matches")
-        self._preview = Static(id="preview")
+        self._preview: list[Line] = []
         self._forms: list[list[Line]] = [[]]
 
     def compose(self) -> ComposeResult:
         yield self._origin
         yield self._prompt
         yield Vertical(self._command, self._matches, id="listings")
-        yield self._preview
 
     def show(self, ask: Ask | None, last_prompt: str, *, is_held: bool) -> None:
         if ask is not self.ask:
             self.ask = ask
             self.workers.cancel_group(self, "lines")
-            self.show_preview(Content())
+            self._preview, self._was_shown = [], False
             if ask:
                 self._start(ask)
         if ask:
@@ -55,9 +54,10 @@ class CallPane(Vertical):
             self._prompt.display = bool(last_prompt)
 
     def show_preview(self, consequences: Content) -> None:
-        """What would follow from the call in view, beside its matches."""
-        self._preview.update(consequences)
-        self._preview.display = bool(consequences)
+        """What would follow from the call in view. It goes after the matches, and hides none."""
+        if consequences:
+            self._preview = [Line(""), *map(Line.of, consequences.split("\n"))]
+            self._share_rows()
 
     def _start(self, ask: Ask) -> None:
         self._origin.update(_origin(ask))
@@ -81,7 +81,8 @@ class CallPane(Vertical):
 
     def on_listing_wrapped(self) -> None:
         self._share_rows()
-        if self.is_ready:
+        if self.is_ready and not self._was_shown:
+            self._was_shown = True
             self.post_message(self.Shown())
 
     def on_resize(self) -> None:
@@ -95,8 +96,8 @@ class CallPane(Vertical):
         needed = len(self._command.rows)
         for_matches = max(room - min(needed, max(room // 3, 1)), 1)
         fitting = (form for form in self._forms if self._matches.fits(form, for_matches))
-        lines = next(fitting, self._forms[-1])
-        if lines is not self._matches.lines:
+        lines = next(fitting, self._forms[-1]) + self._preview
+        if lines != self._matches.lines:
             self._matches.show(lines)
         listed = min(len(self._matches.rows) or for_matches, for_matches)
         self._command.styles.height = max(min(needed, room - listed), 1)
@@ -104,7 +105,7 @@ class CallPane(Vertical):
 
     @property
     def is_ready(self) -> bool:
-        return not (self._is_reading or self._command.is_wrapping or self._matches.is_wrapping)
+        return not self._is_reading and bool(self._command.rows) and not self._matches.is_wrapping
 
     def is_cramped(self, rows_lent: int) -> bool:
         """There is no room for a line of the call and a match, even with those rows back."""

@@ -4,6 +4,7 @@ from textual.content import Content
 
 from bouncer.console.summaries import summarise
 from bouncer.console.text import one_line, session_name
+from bouncer.console.undoing import has_snapshot
 from bouncer.console.widgets.rows import Rows, Spread
 from bouncer.core.calls import Session
 from bouncer.core.store.log import Log
@@ -78,6 +79,8 @@ def _row(record: Record) -> Spread:
     result = Content.styled(
         record.result or "", "$text-error" if record.result == "failed" else "dim"
     )
+    if has_snapshot(record):
+        result = Content.styled("↺ " if record.result else "↺", "$text-accent") + result
     time = Content.styled(summary.time + " ", "dim")
     if record.type == "prompt" and summary.status == "prompt":
         return Spread(time + Content.styled(f"{sign} {summary.subject}", colour))

@@ -81,7 +81,7 @@ async def test_an_agent_with_no_abilities_gets_honest_fallbacks(opened, world):
         await person.sees("1 waiting")
         await person.press("x")
         await person.sees("cannot be stopped")
-        assert (await person.reply(again))["decision"] == "block"
+        assert (await person.reply(again))["decision"] == "stop"
 
 
 async def test_calls_are_answered_while_the_persons_editor_is_open(opened, world, monkeypatch):

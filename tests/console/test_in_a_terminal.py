@@ -35,9 +35,12 @@ def test_a_new_console_picks_up_the_calls_of_a_killed_one(world, tmux):
     console = tmux.console()
     waits, leaves = world.bash("git push --force"), world.bash("npm publish")
     console.wait_for("bouncer  2 waiting")
+    waits.process.send_signal(signal.SIGSTOP)  # or on a slow machine it would start a gate itself
     os.kill(world.gate_pid(), signal.SIGKILL)
     leaves.process.kill()
-    tmux.console().answer("bouncer  1 waiting", "a")
+    console = tmux.console()
+    waits.process.send_signal(signal.SIGCONT)
+    console.answer("bouncer  1 waiting", "a")
     assert waits.decision()[0] == "allow"
     assert sorted(world.outcomes()) == [("abandoned", "none"), ("allowed", "person")]
 
