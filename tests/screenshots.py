@@ -110,7 +110,7 @@ async def shoot(person):
     scene.asks("Edit", "claude", "docs", file_path=".env", old_string="-up", new_string="-even")
     await person.sees("3 waiting")
     await scene.save("console")
-    await scene.save("narrow", (60, 18))
+    await scene.save("narrow", (64, 20))
 
     for name, key in (("edit", "e"), ("yolo", "Y")):
         await person.approves(key)
@@ -120,7 +120,7 @@ async def shoot(person):
     await person.approves("s")
     for name, key in (("sessions", "S"), ("settings", "comma"), ("log", "l"), ("stats", "t")):
         await person.press(key)
-        await scene.save(name, (WIDE[0], 14 if name == "sessions" else 30))
+        await scene.save(name, (WIDE[0], 14 if name == "sessions" else 32))
         await person.press("escape")
     await person.sees("ROUNDING")
     person.app.theme = "light"

@@ -1,6 +1,5 @@
 """The main screen: draws what the gate holds, and turns keys into what a person can do."""
 
-from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
@@ -122,7 +121,7 @@ class MainScreen(Answering):
             self._has_left_a_view &= before is None and not self.guard.is_open()
             self.cancel_wait()  # until the pane says that it has shown the call
             if ask:
-                self.run_worker(partial(self._preview, ask), group="preview", exclusive=True)
+                self.run_worker(self._preview(ask), group="preview", exclusive=True)
             else:
                 self.start_wait()
             if not before:

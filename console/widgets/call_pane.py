@@ -17,6 +17,8 @@ from bouncer.console.widgets.queue import URGENT_SECONDS
 from bouncer.core.desk import Ask
 
 _BAR_WIDTH = 12
+_HEADLINES = 2
+"""Lines of a preview that share the matches' rows. Its details take what the call leaves."""
 
 
 class CallPane(Vertical):
@@ -56,7 +58,7 @@ class CallPane(Vertical):
     def show_preview(self, consequences: Content) -> None:
         """What would follow from the call in view. It goes after the matches, and hides none."""
         if consequences:
-            self._preview = [Line(""), *map(Line.of, consequences.split("\n"))]
+            self._preview = [Line.of(line) for line in consequences.split("\n")]
             self._share_rows()
 
     def _start(self, ask: Ask) -> None:
@@ -95,11 +97,13 @@ class CallPane(Vertical):
         room = self.query_one("#listings").size.height - self._command.styles.margin.height
         needed = len(self._command.rows)
         for_matches = max(room - min(needed, max(room // 3, 1)), 1)
-        fitting = (form for form in self._forms if self._matches.fits(form, for_matches))
-        lines = next(fitting, self._forms[-1]) + self._preview
-        if lines != self._matches.lines:
-            self._matches.show(lines)
-        listed = min(len(self._matches.rows) or for_matches, for_matches)
+        headlines, details = self._preview[:_HEADLINES], self._preview[_HEADLINES:]
+        *roomier, tightest = self._forms
+        forms = (form + [Line("")] * bool(headlines) + headlines for form in roomier)
+        lines = next((f for f in forms if self._matches.fits(f, for_matches)), tightest + headlines)
+        if lines + details != self._matches.lines:
+            self._matches.show(lines + details)
+        listed = min(max(len(self._matches.rows) - len(details), len(lines)), for_matches)
         self._command.styles.height = max(min(needed, room - listed), 1)
         self.border_title = _title(self.ask, needed if needed > room - listed else 0)
 
