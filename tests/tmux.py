@@ -58,5 +58,12 @@ class Pane:
     def answer(self, shown, *keys):
         """Wait for a call, look at it for long enough, and press keys."""
         self.wait_for(shown)
-        time.sleep(WAIT + 0.3)
-        self.keys(*keys)
+        for _ in range(5):  # on a busy machine, the console's own wait can start late
+            time.sleep(WAIT + 0.3)
+            self.keys(keys[0])
+            time.sleep(0.3)
+            if "Press it again" not in self.text():
+                break
+        for key in keys[1:]:
+            self.keys(key)
+            time.sleep(0.1)

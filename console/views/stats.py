@@ -40,7 +40,7 @@ class StatsView(View):
     TITLE = "Statistics"
     KEY = "t"
     RANK = 3
-    SUMMARY = "See calls over time, who decided, noisy rules and waiting times"
+    SUMMARY = "See the statistics"
     AUTO_FOCUS = "#sections"
     REDRAW_PAUSE = 1.0
 

@@ -32,6 +32,7 @@ async def picture(person):
     if isinstance(page := person.app.screen, Page):
         await page.load()
         page.draw_frame()
+    await person.until(lambda: "preview" not in {each.group for each in person.app.workers})
     before = None
     while before != (now := person.app.export_screenshot(simplify=True)):
         before = now
@@ -56,7 +57,7 @@ async def test_every_screen(timeless, opened, world, snapshot, size):
             await person.approves(*keys)
             await person.reply(hook)
             await person.sees("all quiet")
-        await person.queued("git clean -fd && git push --force origin main")
+        await person.queued("npm unpublish ledger@2.4.0 && terraform destroy")
         pictures["main"] = await picture(person)
 
         for name, key in (DIALOGS | {name: view.KEY for name, view in views().items()}).items():
