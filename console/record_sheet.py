@@ -55,6 +55,7 @@ def groups_of(record: Record) -> list[Group]:
     """What the call was comes after what became of it, since it can be very long."""
     details = record.details
     subject = "Command" if details.get("kind") == "shell" else record.tool or "Call"
+    told = "You were told" if record.type == "prompt" else "Agent was told"
     return [
         list(_answer(record)),
         match_entries(record.matches or ()),
@@ -63,7 +64,7 @@ def groups_of(record: Record) -> list[Group]:
             Entry("Prompt", details.get("text", ""), Tone.STRONG),
             Entry("Ran instead", details.get("rewritten", ""), Tone.STRONG),
         ],
-        [Entry("Agent was told", record.reason or ""), Entry("Note", details.get("note", ""))],
+        [Entry(told, record.reason or ""), Entry("Note", details.get("note", ""))],
         [_detail(name, value) for name, value in details.items() if name not in _TOLD_APART],
         [
             Entry("Time", time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record.time))),
@@ -154,7 +155,7 @@ def laid_out(groups: Iterable[Group], width: int) -> list[Line]:
 
 def _entry_lines(entry: Entry, width: int, indent: int) -> Iterator[Line]:
     label = visible(entry.label).replace("\n", " ")
-    rows = list(_wrapped(visible(entry.text), max(width - indent, 8)))
+    rows = list(wrapped(visible(entry.text), max(width - indent, 8)))
     column = max(indent, min(12, width // 3))
     if label and len(rows) == 1 and cell_len(label) < column <= width - cell_len(rows[0]):
         indent = column  # a short entry stays on one line, even where labels go above
@@ -166,7 +167,7 @@ def _entry_lines(entry: Entry, width: int, indent: int) -> Iterator[Line]:
         label = ""
 
 
-def _wrapped(text: str, width: int) -> Iterator[str]:
+def wrapped(text: str, width: int) -> Iterator[str]:
     for line in text.split("\n"):
         if len(line) > _LONGEST_PROSE:
             yield from chop_cells(line, width)

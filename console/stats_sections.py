@@ -1,6 +1,7 @@
 """The statistics in words and charts, for the console and `bouncer stats` alike."""
 
 import math
+import textwrap
 from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import NamedTuple
@@ -67,6 +68,26 @@ def _waits(stats: Stats, room: Room) -> list[Line]:
     return [[Span(f"{name:<16}"), Span(text, Tone.STRONG)] for name, text in figures.items()]
 
 
+def _prompts(stats: Stats, room: Room) -> list[Line]:
+    prompts = stats.prompts
+    lines = _note("No prompt has been blocked.")
+    if prompts.blocks:
+        lines = [
+            *_bars(prompts.blocks, room.width),
+            [Span(f"{'sent anyway':<17}{prompts.sent_anyway:,}")],
+            [
+                Span(f"{'tokens saved':<17}"),
+                Span(f"about {prompts.estimated_tokens_saved:,} (estimate)", Tone.STRONG),
+            ],
+            *_paragraph(prompts.method, room),
+        ]
+    if routine := prompts.routine_on_top_model:
+        advice = f"Routine prompts that went to Opus: {routine:,}. In a long session, switching"
+        advice += " costs more than it saves, so start such work on Sonnet or Haiku."
+        lines += _paragraph(advice, room, Tone.CAUTION)
+    return lines
+
+
 SECTIONS: dict[str, Callable[[Stats, Room], list[Line]]] = {
     "Calls by hour": _by_hour,
     "Calls by day": _by_day,
@@ -74,6 +95,7 @@ SECTIONS: dict[str, Callable[[Stats, Room], list[Line]]] = {
     "Who decided": _deciders,
     "Noisiest rules": _rules,
     "Waiting for you": _waits,
+    "Blocked prompts": _prompts,
 }
 """Each draws its part of `Stats`. A new section is a field there, and a row here."""
 
@@ -87,6 +109,10 @@ def duration(seconds: float) -> str:
 
 def _note(text: str) -> list[Line]:
     return [[Span(text, Tone.MUTED)]]
+
+
+def _paragraph(text: str, room: Room, tone: Tone = Tone.MUTED) -> list[Line]:
+    return [[Span(line, tone)] for line in textwrap.wrap(text, max(room.width, 20))]
 
 
 def _chart(counts: Mapping[str, int], room: Room, time_format: str) -> list[Line]:

@@ -10,9 +10,7 @@ from bouncer.core.prompts import hints, phrases, sizing
 from bouncer.core.prompts.case import Case
 from bouncer.core.prompts.sizing import Size
 from bouncer.core.prompts.words import tokens_in
-
-VAGUE_TOKENS = 3_000
-"""A guess at one round of looking about and asking back."""
+from bouncer.core.store.stats import VAGUE_TOKENS
 
 _DUMP_LINES, _DUMP_CHARACTERS, _DUMP_SHARE = 60, 6_000, 0.4
 _LINES_SAMPLED = 1_000

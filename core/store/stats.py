@@ -13,12 +13,26 @@ from bouncer.core.store.index import SLOT_SECONDS, rule_tallies_of, tallies_of
 
 HOURS = 48
 DAYS = 30
+VAGUE_TOKENS = 3_000
+"""A guess at one round of looking about and asking back."""
+METHOD = (
+    "An estimate of what each block kept from being sent once, at 4 bytes a token: the paste, the"
+    " repository (up to the model's window) or the old context, and a flat"
+    f" {VAGUE_TOKENS:,} for a vague prompt. A prompt that was sent anyway counts for nothing."
+)
 
 _TALLIES = f"(SELECT * FROM tallies UNION ALL {tallies_of('backlog')})"
 _RULE_TALLIES = f"SELECT * FROM rule_tallies UNION ALL {rule_tallies_of('backlog')}"
 _WAITS = """
     SELECT max(answered - time, 0) FROM records
     WHERE answered IS NOT NULL AND decided_by IN ('person', 'timeout') ORDER BY 1
+"""
+_OBJECTIONS = """
+    SELECT json_extract(details, '$.category'), outcome IS 'blocked', count(*),
+        total(json_extract(details, '$.saved_tokens')), count(json_extract(details, '$.overridden'))
+    FROM records INDEXED BY records_of_objections
+    WHERE type = 'prompt' AND json_extract(details, '$.category') IS NOT NULL
+    GROUP BY 1, 2 ORDER BY 3 DESC, 1
 """
 _NEEDED_A_PERSON = (Decider.PERSON, Decider.TIMEOUT, Decider.NO_CONSOLE)
 
@@ -46,6 +60,17 @@ class Waits:
     longest_seconds: float = 0
 
 
+@dataclass
+class PromptStats:
+    blocks: dict[str, int] = field(default_factory=dict)
+    """By category."""
+    sent_anyway: int = 0
+    estimated_tokens_saved: int = 0
+    method: str = METHOD
+    routine_on_top_model: int = 0
+    """Prompts that were let through to it, mostly since switching would have cost more."""
+
+
 @dataclass(frozen=True)
 class Stats:
     """Its fields are the keys of `bouncer stats --json`."""
@@ -58,6 +83,7 @@ class Stats:
     rules: list[RuleStats] = field(default_factory=list)
     """The noisiest first."""
     waits: Waits = Waits()
+    prompts: PromptStats = field(default_factory=PromptStats)
 
 
 async def gather(path: Path) -> Stats:
@@ -82,6 +108,7 @@ def _stats(database: sqlite3.Connection) -> Stats:
         calls_by_day=by_day,
         rules=_rules(database),
         waits=_waits(database),
+        prompts=_prompts(database),
     )
 
 
@@ -117,6 +144,18 @@ def _rules(database: sqlite3.Connection) -> list[RuleStats]:
         if answers := rule.approved + rule.denied:
             rule.approval_rate = round(rule.approved / answers, 3)
     return sorted(rules, key=lambda rule: (-rule.asked, -rule.matched, rule.rule))
+
+
+def _prompts(database: sqlite3.Connection) -> PromptStats:
+    stats = PromptStats()
+    for category, is_blocked, count, saved, overridden in database.execute(_OBJECTIONS):
+        if is_blocked:
+            stats.blocks[category] = count
+            stats.estimated_tokens_saved += int(saved)
+            stats.sent_anyway += overridden
+        elif category == "top-model":
+            stats.routine_on_top_model = count
+    return stats
 
 
 def _waits(database: sqlite3.Connection) -> Waits:

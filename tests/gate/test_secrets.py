@@ -1,6 +1,6 @@
 import pytest
 
-from bouncer.core.secrets import MASK, mask
+from bouncer.core.secrets import MASK, found, mask
 
 FILLER = "a1B2" * 9
 
@@ -61,3 +61,59 @@ def test_only_the_value_is_masked(template, secret):
 )
 def test_ordinary_text_and_commands_stay(text):
     assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        *(
+            ("Use {} here", prefix + FILLER)
+            for prefix in (
+                *("sk-proj-", "sk-or-v1-", "sk_live_", "gsk_", "xai-", "pplx-", "hf_", "nvapi-"),
+                *("github_pat_", "glpat-", "AIza", "GOCSPX-", "xoxb-12-", "npm_", "dckr_pat_"),
+                *("dop_v1_", "sbp_", "tskey-auth-", "hvs.CAES", "whsec_", "shpat_", "lin_api_"),
+            )
+        ),
+        ("{}", "dapi" + "0a1b" * 8),
+        ("{}", f"SG.{FILLER[:22]}.{(FILLER * 2)[:43]}"),
+        ("/bot{}/getMe", "123456789:AA" + FILLER[:33]),
+        ("https://hooks.slack.com/services/T01/B02/{}", FILLER),
+        ("AccountName=a;AccountKey={};", FILLER * 2 + "=="),
+        ("postgres://app:{}@localhost/shop", "hunter2"),
+        ("aws_secret_access_key = {}", FILLER + "/a+b"),
+        ("my API_KEY is {}", FILLER),
+        ("Authorization: Bearer {}", FILLER),
+        ("-----BEGIN OPENSSH PRIVATE KEY-----{}", f"\n{FILLER}\n"),
+    ],
+)
+def test_what_is_found_is_masked_too(template, secret):
+    text = template.format(secret)
+    assert [position for _, position in found(text)] == [text.index(secret)]
+    assert mask(text) == template.format(MASK)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sk-... or sk-ant-api03-... or sk-your-api-key-goes-here",
+        "sk-" + "x" * 48,
+        "ghp_" + "X" * 36,
+        "xoxb-your-bot-token-goes-here",
+        "AKIAIOSFODNN7" + "EXAMPLE",
+        "aws_secret_access_key = wJalrXUtnFEMI/K7MDENG/bPxRfiCY" + "EXAMPLEKEY",
+        *(
+            f"postgres://user:{password}@db/shop"
+            for password in ("password", "pass", "${TOKEN}", "<pw>", "{pw}", "***", "%s", MASK)
+        ),
+        "postgres://user:DB_PASSWORD@db and postgres://postgres:postgres@localhost",
+        "http://localhost:3000?email=me@example.org",
+        "ssh://deployment-service-account@example.org",
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b, sha256:" + "9f86d081" * 8,
+        "access_token: 550e8400-e29b-41d4-a716-446655440000",
+        'api_key = os.environ["OPENAI_API_KEY"]; password = hashPasswordWithArgon2id(given)',
+        "-----BEGIN RSA PRIVATE KEY-----\n...\n-----END RSA PRIVATE KEY-----",
+        "npm_config_registry_for_the_whole_team and sk_buff_head_with_a_long_name_here",
+    ],
+)
+def test_placeholders_hashes_and_code_are_no_secrets(text):
+    assert list(found(text)) == []

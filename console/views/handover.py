@@ -1,0 +1,78 @@
+"""A handover of the session in view, for a fresh session to go on from."""
+
+import asyncio
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.content import Content
+
+from bouncer.console.keys import key
+from bouncer.console.record_sheet import wrapped
+from bouncer.console.spans import Line, Span, Tone
+from bouncer.console.text import short_path, visible
+from bouncer.console.views.base import View
+from bouncer.console.widgets.lines import Sheet
+from bouncer.core import clipboard
+from bouncer.core.errors import Problem
+from bouncer.core.prompts import handover
+
+
+class HandoverView(View):
+    TITLE = "Handover"
+    KEY = "H"
+    SUMMARY = "Write a handover of this session, to paste into a fresh one"
+    AUTO_FOCUS = "Sheet"
+    BINDINGS = [key("c", "copy_handover", "copy", "Copy the handover")]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._sheet = Sheet(classes="pane")
+        self._text = "Writing the handover..."
+        self._saved_as: Path | None = None
+        self._drawn: object = None
+
+    def body(self) -> ComposeResult:
+        yield self._sheet
+
+    def on_mount(self) -> None:
+        self.attempt(self._write())
+
+    def on_sheet_resized(self) -> None:
+        self.reload()
+
+    async def load(self) -> None:
+        if (drawn := (self._text, self._sheet.text_width)) != self._drawn:
+            self._drawn = drawn
+            self._sheet.show(await asyncio.to_thread(_lines, *drawn))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        is_ready = action != "copy_handover" or self._saved_as is not None
+        return is_ready and super().check_action(action, parameters)
+
+    def action_copy_handover(self) -> None:
+        self.attempt(self._copy())
+
+    async def _write(self) -> None:
+        gate, session = self.gate, self.session
+        try:
+            place = await handover.find_place(gate.folders, session.id if session else "")
+        except Problem as why:
+            self._text = f"No handover: {why}."
+            return
+        settings = gate.configs.user().settings
+        made = await handover.prepare(place, gate.folders, settings, gate.auto.models)
+        self._saved_as = await asyncio.to_thread(made.save, gate.folders)
+        self._text = made.text
+        self._sheet.border_title = Content(f"Saved as {short_path(str(self._saved_as))}")
+        self.refresh_bindings()
+
+    async def _copy(self) -> None:
+        send, folders = self.app.copy_to_clipboard, self.gate.folders
+        where = await clipboard.place(self._text, send, folders, self._saved_as)
+        self.say(f"Copied: it is {where}.")
+
+
+def _lines(text: str, width: int) -> list[Line]:
+    tones = {"#": Tone.STRONG, "`": Tone.MUTED}
+    rows = wrapped(visible(text), max(width, 8))
+    return [[Span(row, tones.get(row[:1], Tone.PLAIN))] for row in rows]

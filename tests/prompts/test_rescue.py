@@ -1,0 +1,96 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from bouncer.console.cli.rescue import rescue
+from bouncer.core.guards.term_store import stores_for
+from bouncer.core.guards.terms import Standing
+from bouncer.core.prompts.handover import merged
+from tests.console.driver import open_console
+from tests.prompts.driver import FILES, KEY, LOG, Reply
+
+FIRST = "Add a cart:\n```\n  keep   this\n```"
+
+
+@pytest.fixture
+async def worked(user, world):
+    """A session that began before bouncer was listening."""
+    world.commit(FILES)
+    world.write({"src/cart.py": "one\ntwo\n"})
+    user.was_answered(FIRST)
+    for prompt in ("Now add totals", f"Use {KEY}", "Finish the checkout"):
+        await user.sends(prompt)
+
+
+async def test_rescue_hands_over_this_projects_latest_session(user, world, worked):
+    write = {"file_path": str(world.project / "src/cart.py"), "content": "x"}
+    hook = world.event("PreToolUse", tool_name="Write", tool_input=write)
+    assert hook.reply() is None
+    await user.sends("Something else", session_id="s2", cwd=str(world.home))
+    printed = world.run("rescue", "--print").stdout
+    for part in (
+        f"- Directory: {world.project}\n- Branch: main",
+        f"## First prompt\n\n````\n{FIRST}\n````",
+        "## Last prompt\n\n```\nFinish the checkout\n```",
+        "2. Now add totals\n3. Finish the checkout",
+        "## Edited files\n\n- src/cart.py",
+        " M src/cart.py",
+        "1 file changed, 2 insertions",
+    ):
+        assert part in printed
+    assert "handovers/claude-s1.md" in world.run("rescue", env={"SSH_CONNECTION": "x"}).stdout
+    assert user.handover() == printed
+    assert world.git("status", "--short") == " M src/cart.py\n"
+    user.sets("strict")
+    assert await user.sends(printed, session_id="s3") == Reply()
+
+
+def test_with_no_session_it_says_so(world):
+    assert "nothing to hand over" in str(CliRunner().invoke(rescue).exception)
+
+
+async def test_a_rate_limit_writes_one_without_confidential_terms(user, world, worked):
+    stores_for(str(world.project), world.folders)[0].put("cart", Standing.BLOCKED)
+    assert await user.event("StopFailure", error="server_error") == Reply()
+    assert "claude-s1.md" in (await user.event("StopFailure", error="rate_limit")).warning
+    assert "claude-s1.md" in user.gate.desk.take_notices()[0].text
+    assert ("Finish the checkout" in user.handover(), "cart" in user.handover()) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("transcribed", "logged", "whole"),
+    [("abc", "bc", "abc"), ("abc", "ab", "abc"), ("c", "abc", "abc"), ("a", "b", "ab")],
+)
+def test_the_log_and_the_transcript_fill_each_others_gaps(transcribed, logged, whole):
+    assert merged(list(transcribed), list(logged)) == list(whole)
+
+
+async def test_stats_show_blocks_by_category_and_an_estimate_with_its_method(user, world):
+    user.sets("balanced")
+    for prompt in (KEY, LOG):
+        await user.sends(prompt)
+    shown = " ".join(world.run("stats").stdout.split())
+    for part in ("log-dump 1", "secret 1", f"about {len(LOG) // 4:,} (estimate)", "4 bytes a token"):
+        assert part in shown
+    assert json.loads(world.run("stats", "--json").stdout)["prompts"]["blocks"]["secret"] == 1
+
+
+async def test_the_console_shows_and_copies_a_blocked_prompt_and_a_handover(world, monkeypatch):
+    monkeypatch.setenv("SSH_CONNECTION", "remote")
+    async with open_console(world) as person:
+        for prompt in ("Add a cart", f"Use {KEY}"):
+            await person.reply(world.event("UserPromptSubmit", prompt=prompt))
+        await person.sees("bouncer stopped this prompt")
+        await person.press("l")
+        await person.sees("prompt gate")
+        await person.press("enter")
+        await person.sees("it holds a secret")
+        await person.press("c")
+        await person.until(lambda: person.app.clipboard == "Use [masked]")
+        await person.press("escape", "escape", "H")
+        await person.sees("1. Add a cart")
+        await person.press("c")
+        await person.until(lambda: "## First prompt" in person.app.clipboard)
+        await person.press("escape", "t", "end")
+        await person.sees("tokens saved")
