@@ -86,7 +86,8 @@ _SHAPED = {
     ),
     "JWT": _kind("eyj", r"(?<![\w-])(eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,})"),
     "password or token in a URL": _kind(
-        "://", r"""://(?:[^\s/:@]{0,200}:(?!\$)([^\s/@"'`(]{1,200})|([\w-]{20,200}))@"""
+        "://",
+        r"""://(?:[^\s/:@]{0,200}:(?!\$)([^\s/@"'`(]{1,200})|(?=[\w-]{0,99}?\w{16})([\w-]{20,200}))@""",
     ),
     # Its shape is that it looks random, which a name in code and a UUID do not.
     "named key or token": _kind(

@@ -59,7 +59,7 @@ def related(text: str, files: Files) -> list[str]:
 
     likely = sorted(hits, key=lambda path: -hits[path])[: 2 * MAX_RELATED]
     scores = {path: score(path) for path in likely}
-    return sorted(filter(scores.get, scores), key=lambda path: -scores[path])[:MAX_RELATED]
+    return sorted(filter(scores.get, scores), key=lambda path: -scores[path])
 
 
 def spelled_out(text: str, candidates: Iterable[str]) -> list[str]:

@@ -138,17 +138,21 @@ class PromptGate:
 
     async def _way_on(self, objection: Objection, prompt: UserPrompt, settings: Settings) -> str:
         """Hand the user what they need to go on, and say where it is."""
+        folders, path = self._folders, None
         if objection.needs_handover:
             made = await handover.prepare(
-                _place(prompt), self._folders, settings, self._models, prompt.text
+                _place(prompt), folders, settings, self._models, prompt.text
             )
-            path = await asyncio.to_thread(made.save, self._folders)
-            where = await clipboard.place(made.text, self.send_osc52, self._folders, path)
-            return f"The handover is {where}."
-        if objection.to_copy:
-            name, text = objection.to_copy
-            return f"{name} is {await clipboard.place(mask(text), self.send_osc52, self._folders)}."
-        return ""
+            name, text = "The handover", made.text
+            path = await asyncio.to_thread(made.save, folders)
+        elif objection.to_copy:
+            name, text = objection.to_copy[0], mask(objection.to_copy[1])
+        else:
+            return ""
+        if prompt.is_remote:  # a container must not choose what the person pastes next
+            return f"{name} is in {path}." if path else ""
+        where = await clipboard.place(text, self.send_osc52, folders, path, prompt.environment)
+        return f"{name} is {where}."
 
     async def _rescue(self, event: TurnEnded, settings: Settings) -> Verdict:
         """The clipboard is left alone, since the person may be busy with something else."""

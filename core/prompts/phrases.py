@@ -15,6 +15,7 @@ List = Literal[
 
 _LONGEST_VAGUE = 120
 _EXCUSE_WITHIN = 24
+_NAME_FROM_CODE = re.compile(r"[`@_/]|[a-z]\.[a-z]")
 _JOINS_ON = re.compile(f"[{UNSPACED}]")
 _SPACED_LETTER = f"(?![{UNSPACED}])[{LETTER}]"
 
@@ -34,7 +35,7 @@ def starts_with(text: str, name: List) -> bool:
 
 def vague_in(text: str) -> str | None:
     """The language in which it says nothing but "fix it", if it does."""
-    plain = folded(text) if len(text) <= _LONGEST_VAGUE else ""
+    plain = "" if len(text) > _LONGEST_VAGUE or _NAME_FROM_CODE.search(text) else folded(text)
     if not _pattern("vague").search(plain) or _pattern("vague", "filler").sub("", plain).strip():
         return None
     return max(languages(), key=lambda language: _letters_covered(plain, language))

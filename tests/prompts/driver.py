@@ -10,7 +10,9 @@ from bouncer.core.store.stats import gather
 
 KEY = "sk-ant-api03-" + "a1B2" * 12
 OPUS, SONNET = "claude-opus-4-5", "claude-sonnet-4-5"
-LOG = "".join(f"2026-01-05 10:00:{n % 60:02} ERROR worker {n} lost {'it ' * 20}\n" for n in range(80))
+LOG = "".join(
+    f"2026-01-05 10:00:{n % 60:02} ERROR worker {n} lost {'it ' * 20}\n" for n in range(80)
+)
 FILES = {
     "README.md": "Hello",
     "src/invoice.py": "SECRET_SAUCE = 1",
@@ -72,7 +74,10 @@ class User:
     def was_answered(self, prompt, answer="Done.", tokens=1_000, model=SONNET):
         """Add a turn to the transcript."""
         said = {"content": answer, "stop_reason": "end_turn", "model": model}
-        turn = {"user": {"content": prompt}, "assistant": said | {"usage": {"input_tokens": tokens}}}
+        turn = {
+            "user": {"content": prompt},
+            "assistant": said | {"usage": {"input_tokens": tokens}},
+        }
         with self.transcript.open("a") as file:
             for role, message in turn.items():
                 print(json.dumps({"type": role, "message": message}), file=file)

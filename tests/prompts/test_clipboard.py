@@ -1,6 +1,6 @@
 import stat
 
-from bouncer.core.clipboard import copy
+from bouncer.core.clipboard import copy, place
 
 
 def program(world, monkeypatch, name, script):
@@ -18,6 +18,13 @@ async def test_the_platforms_tool_takes_it_without_control_characters(world, mon
         == "Copied: it is on the clipboard."
     )
     assert sent == [(world.home / "taken").read_text()] == ["é\ta\n\\x1b[201~"]
+
+
+async def test_an_agents_desktop_stands_in_for_the_gates(world, monkeypatch):
+    program(world, monkeypatch, "xclip", 'echo "$DISPLAY$OTHER" > ~/taken')
+    agents = {"DISPLAY": "none", "OTHER": "left out"}
+    assert await place("ls", None, world.folders, agents=agents) == "on the clipboard"
+    assert (world.home / "taken").read_text() == "none\n"
 
 
 async def test_when_no_tool_works_it_says_where_the_text_is(world, monkeypatch):

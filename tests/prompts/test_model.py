@@ -87,7 +87,8 @@ async def test_a_failing_or_slow_model_lets_the_prompt_through(
 
 
 async def test_a_model_without_its_key_leaves_the_local_checks(user, server):
-    user.sets("strict", server.config() + 'key_env = "ABSENT"', model="fast/a")
+    keyed = f'[providers.keyed]\napi = "openai"\nbase_url = "{server.url}"\nkey_env = "ABSENT"'
+    user.sets("strict", server.config() + keyed, model="keyed/a")
     assert await user.blocked_as("fix it") == "vague"
     assert server.received == []
 

@@ -55,7 +55,9 @@ async def test_every_path_is_known_to_git_and_on_the_disk(user, world):
     world.write({".git/info/exclude": "built.py", "built.py": "", "new.py": "", "a\nb.py": ""})
     (world.project / "docs/guide.md").unlink()
     (world.home / "outside.py").touch()
-    note = (await user.sends("Compare ghost.py, built.py, docs/guide.md, ../outside.py, @new.py")).note
+    note = (
+        await user.sends("Compare ghost.py, built.py, docs/guide.md, ../outside.py, @new.py")
+    ).note
     assert note.split("`")[1::2] == ["src/cart.py", "new.py", "new.py"]
 
 
@@ -78,6 +80,8 @@ async def test_a_container_gets_no_facts_from_this_machine(user):
     user.was_answered("Add a cart", tokens=190_000)
     reply = await user.sends("Explain cart.py", container="box")
     assert (reply.reason, reply.note) == ("", "")
+    user.gate.prompts.send_osc52 = (copied := []).append
+    assert (await user.blocked_as("fix it", container="box"), copied) == ("vague", [])
 
 
 async def test_a_path_with_a_confidential_term_is_left_out(user, world):

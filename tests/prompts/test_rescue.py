@@ -71,7 +71,12 @@ async def test_stats_show_blocks_by_category_and_an_estimate_with_its_method(use
     for prompt in (KEY, LOG):
         await user.sends(prompt)
     shown = " ".join(world.run("stats").stdout.split())
-    for part in ("log-dump 1", "secret 1", f"about {len(LOG) // 4:,} (estimate)", "4 bytes a token"):
+    for part in (
+        "log-dump 1",
+        "secret 1",
+        f"about {len(LOG) // 4:,} (estimate)",
+        "4 bytes a token",
+    ):
         assert part in shown
     assert json.loads(world.run("stats", "--json").stdout)["prompts"]["blocks"]["secret"] == 1
 
@@ -81,7 +86,7 @@ async def test_the_console_shows_and_copies_a_blocked_prompt_and_a_handover(worl
     async with open_console(world) as person:
         for prompt in ("Add a cart", f"Use {KEY}"):
             await person.reply(world.event("UserPromptSubmit", prompt=prompt))
-        await person.sees("bouncer stopped this prompt")
+        await person.sees("✗ Use [masked]")
         await person.press("l")
         await person.sees("prompt gate")
         await person.press("enter")
