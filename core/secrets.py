@@ -1,7 +1,9 @@
 """Find secret values in text, and mask them. Every pattern runs in linear time."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 MASK = "[masked]"
@@ -24,14 +26,14 @@ _NAME_CLUES = "pass secret token key pwd"
 
 
 class _Kind(NamedTuple):
-    clues: list[str]
+    clues: frozenset[str]
     """Words in lower case. Text that holds none of them is not searched."""
-    pattern: re.Pattern[str]
+    pattern: str
     """The last group to match is the secret."""
 
 
 def _kind(clues: str, pattern: str) -> _Kind:
-    return _Kind(clues.split(), re.compile(pattern))
+    return _Kind(frozenset(clues.split()), pattern)
 
 
 def _prefixed(prefixes: str, rest: str) -> _Kind:
@@ -124,22 +126,28 @@ _KINDS = {
     ),
 }
 
-_PLACEHOLDER = re.compile(
-    r"x{6}|\*{3}|\.{3}|…|example|placeholder|redacted|change_?me|[-_]0{16}"
+_PLACEHOLDER = (
+    r"(?i)x{6}|\*{3}|\.{3}|…|example|placeholder|redacted|change_?me|[-_]0{16}"
     r"|(?<![a-z0-9])(?:your|dummy|fake|insert|replace)(?![a-z0-9])|^your"
     r"|^(?:\s|\\n)*$"  # a private key's first line alone
     r"|^(?:[<\[{].*[>\]}]|[%#]\{.*|%s|%\w+%|x+|[0-9]+[?#,].*)$"  # a template, or a URL's port
     r"|^(?:my|the|some|db)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token|api[_-]?key)$"
-    r"|^(?:postgres|mysql|root|admin|guest|test|user|bar)$",  # what manuals and images set
-    re.IGNORECASE,
+    r"|^(?:postgres|mysql|root|admin|guest|test|user|bar)$"  # what manuals and images set
+)
+
+_CLUES = sorted({clue for kind in _KINDS.values() for clue in kind.clues})
+# Grouped by their first letter, which makes it several times as quick.
+_ANY_CLUE = re.compile(
+    "|".join(
+        f"{re.escape(first)}(?:{'|'.join(re.escape(clue[1:]) for clue in clues)})"
+        for first, clues in groupby(_CLUES, key=lambda clue: clue[0])
+    )
 )
 
 
 def mask(text: str) -> str:
-    lowered = text.lower()
-    for clues, pattern in _KINDS.values():
-        if any(clue in lowered for clue in clues):
-            text = pattern.sub(_masked, text)
+    for _, pattern in _worth_trying(_KINDS, text):
+        text = pattern.sub(_masked, text)
     return text
 
 
@@ -148,11 +156,12 @@ def found(text: str) -> Iterator[tuple[str, int]]:
 
     Placeholders are left out. `mask` hides those too, since doing so stops nobody's work.
     """
-    lowered, seen = text.lower(), set()
-    for name, (clues, pattern) in _SHAPED.items():
-        for match in pattern.finditer(text) if any(clue in lowered for clue in clues) else ():
+    seen = set()
+    for name, pattern in _worth_trying(_SHAPED, text):
+        for match in pattern.finditer(text):
             start, end = match.span(match.lastindex or 0)
-            if start not in seen and not _PLACEHOLDER.search(text[start:end][:_LONGEST_SECRET]):
+            value = text[start:end][:_LONGEST_SECRET]
+            if start not in seen and not _compiled(_PLACEHOLDER).search(value):
                 yield name, start
             seen.add(start)
 
@@ -160,6 +169,20 @@ def found(text: str) -> Iterator[tuple[str, int]]:
 def masked_start(text: str, length: int) -> str:
     """Masked before it is cut, since half a secret is not recognised as one."""
     return mask(text[: length + _LONGEST_SECRET])[:length]
+
+
+def _worth_trying(kinds: Mapping[str, _Kind], text: str) -> list[tuple[str, re.Pattern[str]]]:
+    lowered = text.lower()
+    if not _ANY_CLUE.search(lowered):
+        return []
+    present = set(filter(lowered.__contains__, _CLUES))
+    return [(name, _compiled(kind.pattern)) for name, kind in kinds.items() if kind.clues & present]
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Not on import, since a gate must start quickly."""
+    return re.compile(pattern)
 
 
 def _masked(match: re.Match[str]) -> str:

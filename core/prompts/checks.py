@@ -1,13 +1,11 @@
-"""The reasons to stop a prompt, one function each, and how they are put to the user."""
+"""The checks of `balanced` and `strict`, one function each, and how they are put to the user."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from enum import Enum, StrEnum, auto
 
-from bouncer.core import secrets
 from bouncer.core.prompts import hints, phrases, sizing
 from bouncer.core.prompts.case import Case
+from bouncer.core.prompts.objections import Category, Force, Objection
 from bouncer.core.prompts.sizing import Size
 from bouncer.core.prompts.words import tokens_in
 from bouncer.core.store.stats import VAGUE_TOKENS
@@ -37,48 +35,6 @@ _LOG_LINE = re.compile(
     )""",
     re.VERBOSE,
 )
-
-
-class Category(StrEnum):
-    SECRET = "secret"
-    LOG_DUMP = "log-dump"
-    LARGE_PASTE = "large-paste"
-    WHOLE_CODEBASE = "whole-codebase"
-    CONTEXT = "context"
-    VAGUE = "vague"
-    ECO = "eco"
-    TOP_MODEL = "top-model"
-
-
-class Force(Enum):
-    BLOCK = auto()
-    WARN = auto()
-    WARN_ONCE = auto()
-    COUNT = auto()
-    """Only the statistics mention it."""
-
-
-@dataclass(frozen=True, slots=True)
-class Objection:
-    category: Category
-    reason: str
-    saved_tokens: int = 0
-    force: Force = Force.BLOCK
-    to_copy: tuple[str, str] | None = field(default=None, repr=False)
-    """What the text is called, and the text."""
-    needs_handover: bool = False
-
-
-def secret(text: str) -> Objection | None:
-    """It needs no `Case`, so that nothing but the text has to be there for it."""
-    for kind, position in secrets.found(text):
-        line = text.count("\n", 0, position) + 1
-        return Objection(
-            Category.SECRET,
-            f"it holds a secret ({kind}, on line {line}). Take that out, or name the variable or"
-            " the file that holds it, and send the prompt again.",
-        )
-    return None
 
 
 def log_dump(case: Case) -> Objection | None:

@@ -6,38 +6,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from bouncer.core.calls import Event, Session, SessionStarted, TurnEnded, UserPrompt
+from bouncer.core.calls import Session, UserPrompt
 from bouncer.core.guards.terms import Terms
 from bouncer.core.prompts import handover
 from bouncer.core.prompts.case import MAX_READ, Case
-from bouncer.core.prompts.checks import Category
+from bouncer.core.prompts.memory import ANSWERED, MODEL, TOPIC
+from bouncer.core.prompts.objections import Category
 from bouncer.core.prompts.repository import Files
 from bouncer.core.prompts.settings import PromptSettings
 from bouncer.core.secrets import masked_start
 from bouncer.core.store.database import aside
 from bouncer.core.store.log import Log
-from bouncer.core.store.prompts import NEW_CONVERSATION, PastPrompt, prompts_of
+from bouncer.core.store.prompts import PastPrompt, prompts_of
 from bouncer.core.transcripts import latest_usage
 
-_TOPIC = "prompts"
 _RECORDS_READ = 30
 _MAX_EARLIER, _EARLIER_LENGTH = 8, 500
 _TRANSCRIPT_TAIL = 2 * 1024 * 1024
 _SAME_SHARE = 0.7
-
-
-async def follow(log: Log, event: Event) -> None:
-    """In every mode, since the mode can change in the middle of a session."""
-    match event:
-        case SessionStarted(session):
-            if event.cause in NEW_CONVERSATION:
-                await log.memory.forget(session, _TOPIC)
-            await log.memory.remember(
-                session, _TOPIC, {"model": event.model} if event.model else {}
-            )
-        case TurnEnded(session, is_rate_limited=False):
-            if "answered" not in await log.memory.recall(session, _TOPIC):
-                await log.memory.remember(session, _TOPIC, {"answered": True})
 
 
 @dataclass(frozen=True)
@@ -52,14 +38,14 @@ class Conversation:
         past = await aside(
             log.database.path, lambda db: prompts_of(db, session, _RECORDS_READ, MAX_READ)
         )
-        return cls(log, session, await log.memory.recall(session, _TOPIC), past)
+        return cls(log, session, await log.memory.recall(session, TOPIC), past)
 
     async def case(
         self, prompt: UserPrompt, settings: PromptSettings, hidden: Terms, files: Files | None
     ) -> Case:
         transcript = None if prompt.is_remote else prompt.transcript
         usage = await asyncio.to_thread(latest_usage, transcript) if transcript else None
-        case = Case(prompt, settings, hidden, files, usage, self._memory.get("model"))
+        case = Case(prompt, settings, hidden, files, usage, self._memory.get(MODEL))
         sent = [past.text for past in self._past if not past.blocked_as]
         if transcript and len(sent) < _MAX_EARLIER and (case.is_over_budget or settings.model):
             story = await asyncio.to_thread(handover.story_in, transcript, _TRANSCRIPT_TAIL)
@@ -68,7 +54,7 @@ class Conversation:
         case.earlier = [hidden.redact(text)[:_EARLIER_LENGTH] for text in typed[-_MAX_EARLIER:]]
         case.is_answered = bool(
             case.context
-            or "answered" in self._memory
+            or ANSWERED in self._memory
             or (await self._log.history(self._session, 0)).calls
         )
         return case
@@ -77,7 +63,7 @@ class Conversation:
         return category in self._memory
 
     async def silence(self, category: str) -> None:
-        await self._log.memory.remember(self._session, _TOPIC, {category: "silenced"})
+        await self._log.memory.remember(self._session, TOPIC, {category: "silenced"})
 
     def blocks_of(self, text: str) -> list[PastPrompt]:
         """The times that this prompt, or nearly this one, was stopped for anything but a secret."""

@@ -1,47 +1,31 @@
 """The prompt gate as the gate sees it. Whatever fails, only a prompt with a secret is held back."""
 
 import asyncio
-import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
 
-from bouncer.core import clipboard
-from bouncer.core.calls import (
-    NO_OPINION,
-    Decider,
-    Event,
-    Outcome,
-    SessionStarted,
-    TurnEnded,
-    UserPrompt,
-    Verdict,
-)
+from bouncer.core import secrets
+from bouncer.core.calls import NO_OPINION, Event, SessionStarted, TurnEnded, UserPrompt, Verdict
 from bouncer.core.config.settings import Settings
 from bouncer.core.desk import Desk
-from bouncer.core.errors import Problem, describe
+from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
 from bouncer.core.guards.redaction import redacted
 from bouncer.core.guards.terms import Terms
 from bouncer.core.judge.providers import Models
-from bouncer.core.judge.wire import NoAnswer
-from bouncer.core.prompts import adviser, checks, conversation, handover
-from bouncer.core.prompts.case import Case
-from bouncer.core.prompts.checks import Check, Force, Objection
-from bouncer.core.prompts.conversation import Conversation
-from bouncer.core.prompts.note import note_for
-from bouncer.core.prompts.repository import Repositories
-from bouncer.core.secrets import mask
+from bouncer.core.prompts import memory
+from bouncer.core.prompts.objections import Category, Objection
 from bouncer.core.store import records
 from bouncer.core.store.log import Log
-from bouncer.core.store.prompts import Place
+
+if TYPE_CHECKING:
+    from bouncer.core.prompts.reviewer import Reviewer
+
+T = TypeVar("T")
 
 _SHORT = 2 * 1024
-_ADVISING = ("balanced", "strict")
-_INSISTS = re.compile(r"(?:^|\s)!$")
-# Claude Code hands itself a background task's result as a prompt.
-_COMMAND_OR_NOTICE = re.compile(r"\s*(?:/[\w:-]+(?:\s|$)|<task-notification>|$)")
-_TO_INSIST = 'To send it as it is, end it with " !".'
+_REVIEWING = ("balanced", "strict")
 
 
 class PromptGate:
@@ -49,22 +33,15 @@ class PromptGate:
         self.send_osc52: Callable[[str], object] | None = None
         """A console's way to its terminal's clipboard."""
         self._folders, self._log, self._desk, self._models = folders, log, desk, models
-        self._repositories = Repositories()
+        self._loaded: Reviewer | None = None
 
     async def submit(
         self, record_id: str, prompt: UserPrompt, settings: Settings, hidden: Terms
     ) -> Verdict:
         """Rule on the prompt, and put it on record."""
-        verdict = await self.refusal_of_secret(prompt, settings)
-        if not verdict and settings.prompts.mode in _ADVISING:
-            try:
-                verdict = await self._advise(prompt, settings, hidden)
-            except Exception as error:
-                self._complain("A prompt went through unchecked", error)
-        verdict = verdict or NO_OPINION
-        arguments = record_id, prompt, verdict, hidden
-        is_short = len(prompt.text) <= _SHORT
-        record = _record(*arguments) if is_short else await asyncio.to_thread(_record, *arguments)
+        refusal = await self.refusal_of_secret(prompt, settings)
+        verdict = refusal or await self._review(prompt, settings, hidden)
+        record = await _sized(prompt, lambda: redacted(_record(record_id, prompt, verdict), hidden))
         await self._log.commit(record)
         return verdict
 
@@ -73,131 +50,55 @@ class PromptGate:
         """It needs nothing else to work, so it can be asked after any fault."""
         if settings.prompts.mode == "off":
             return None
-        text, check = prompt.text, checks.secret
-        objection = check(text) if len(text) <= _SHORT else await asyncio.to_thread(check, text)
-        return _blocked(objection) if objection else None
+        return await _sized(prompt, lambda: _refusal_of_secret(prompt.text))
 
     async def note(self, event: Event, settings: Settings) -> Verdict:
-        await conversation.follow(self._log, event)
+        await memory.follow(self._log.memory, event)
         mode = settings.prompts.mode
-        if isinstance(event, SessionStarted | TurnEnded) and mode in _ADVISING:
-            if event.cwd and not event.is_remote:
-                self._repositories.read_ahead(event.cwd)
-            if settings.prompts.model:
-                with suppress(Exception):  # the first request will say what is wrong
-                    await self._models.open()
         if isinstance(event, TurnEnded) and event.is_rate_limited and mode != "off":
-            return await self._rescue(event, settings)
+            return await (await self._reviewer()).rescue(event, settings)
+        if isinstance(event, SessionStarted | TurnEnded) and mode in _REVIEWING:
+            await (await self._reviewer()).prepare(event, settings)
         return NO_OPINION
 
-    async def _advise(self, prompt: UserPrompt, settings: Settings, hidden: Terms) -> Verdict:
-        text = prompt.text
-        if _COMMAND_OR_NOTICE.match(text) or handover.TITLE in text[:_SHORT]:
+    async def _review(self, prompt: UserPrompt, settings: Settings, hidden: Terms) -> Verdict:
+        if settings.prompts.mode not in _REVIEWING:
             return NO_OPINION
-        talk = await Conversation.of(self._log, prompt.session)
-        if _INSISTS.search(text.rstrip()[-2:]):
-            await talk.override(text)
-            return NO_OPINION
-        files = None if prompt.is_remote else await self._repositories.files_at(prompt.cwd)
-        case = await talk.case(prompt, settings.prompts, hidden, files)
-        objections = await asyncio.to_thread(_objections, checks.BY_MEASURE, case, talk)
-        if not _blocking(objections) and await self._consult(case, settings):
-            objections += await asyncio.to_thread(_objections, checks.BY_MEANING, case, talk)
-        if objection := _blocking(objections):
-            if talk.blocks_of(text):  # its saving has been counted
-                objection = replace(objection, saved_tokens=0)
-            return _blocked(objection, await self._way_on(objection, prompt, settings), _TO_INSIST)
-        note = await asyncio.to_thread(note_for, case)
-        for objection in objections:
-            if objection.force is Force.WARN_ONCE:
-                await talk.silence(objection.category)
-        warnings = [f"bouncer: {o.reason}" for o in objections if o.force is not Force.COUNT]
-        details = {"category": objections[-1].category} if objections else {}
-        return replace(NO_OPINION, note=note, footer=" ".join(warnings), details=details)
-
-    async def _consult(self, case: Case, settings: Settings) -> bool:
-        """Ask the model, if that is worth the wait. False if it was asked and failed."""
-        wanted = case.settings.ask_every_prompt or case.is_strict or case.is_over_budget
-        if not (case.settings.model and (wanted or case.is_first)):
-            return True
-        if why := adviser.why_unusable(settings):
-            self._complain("Prompts are checked without the model", Problem(why))
-            return True
-        is_plain, paths = await asyncio.to_thread(
-            lambda: (case.named.has_attachment and case.local_size, case.related)
-        )
         try:
-            if not is_plain:
-                case.advice = await adviser.ask(
-                    self._models, settings, case.text, case.earlier, paths
-                )
-        except NoAnswer as failure:
-            self._complain(f"A prompt went through without {case.settings.model}", failure)
-            return False
-        return True
+            return await (await self._reviewer()).review(prompt, settings, hidden, self.send_osc52)
+        except Exception as error:
+            # Other errors' messages may quote the prompt.
+            cause = error if isinstance(error, Problem) else type(error).__name__
+            self._desk.announce(f"A prompt went through unchecked: {cause}", is_problem=True)
+            return NO_OPINION
 
-    async def _way_on(self, objection: Objection, prompt: UserPrompt, settings: Settings) -> str:
-        """Hand the user what they need to go on, and say where it is."""
-        folders, path = self._folders, None
-        if objection.needs_handover:
-            made = await handover.prepare(
-                _place(prompt), folders, settings, self._models, prompt.text
-            )
-            name, text = "The handover", made.text
-            path = await asyncio.to_thread(made.save, folders)
-        elif objection.to_copy:
-            name, text = objection.to_copy[0], mask(objection.to_copy[1])
-        else:
-            return ""
-        if prompt.is_remote:  # a container must not choose what the person pastes next
-            return f"{name} is in {path}." if path else ""
-        where = await clipboard.place(text, self.send_osc52, folders, path, prompt.environment)
-        return f"{name} is {where}."
+    async def _reviewer(self) -> "Reviewer":
+        """Loaded on first use and off the loop, so that the default mode pays nothing for it."""
 
-    async def _rescue(self, event: TurnEnded, settings: Settings) -> Verdict:
-        """The clipboard is left alone, since the person may be busy with something else."""
-        made = await handover.prepare(_place(event), self._folders, settings, self._models)
-        path = await asyncio.to_thread(made.save, self._folders)
-        told = f"{event.session.agent} hit a rate limit. A handover for a new session is in {path}"
-        self._desk.announce(told)
-        return replace(NO_OPINION, footer=f"bouncer: {told}")
+        def load() -> "Reviewer":
+            from bouncer.core.prompts.reviewer import Reviewer
 
-    def _complain(self, what: str, error: Exception) -> None:
-        """Other errors' messages may quote the prompt."""
-        cause = describe(error) if isinstance(error, Problem) else type(error).__name__
-        self._desk.announce(f"{what}: {cause}", is_problem=True)
+            return Reviewer(self._folders, self._log, self._desk, self._models)
+
+        self._loaded = self._loaded or await asyncio.to_thread(load)
+        return self._loaded
 
 
-def _objections(tried: Sequence[Check], case: Case, talk: Conversation) -> list[Objection]:
-    found: list[Objection] = []
-    for check in tried:
-        if (objection := check(case)) is None:
-            continue
-        if not talk.is_silenced(objection.category):
-            found.append(objection)
-        if _blocking(found):
-            break
-    return found
+async def _sized(prompt: UserPrompt, work: Callable[[], T]) -> T:
+    return work() if len(prompt.text) <= _SHORT else await asyncio.to_thread(work)
 
 
-def _blocking(objections: Sequence[Objection]) -> Objection | None:
-    return next((each for each in objections if each.force is Force.BLOCK), None)
+def _refusal_of_secret(text: str) -> Verdict | None:
+    for kind, position in secrets.found(text):
+        line = text.count("\n", 0, position) + 1
+        return Objection(Category.SECRET, f"it holds a secret ({kind}, on line {line}).").verdict(
+            "Take that out, or name the variable or the file that holds it, and send it again."
+        )
+    return None
 
 
-def _blocked(objection: Objection, *more: str) -> Verdict:
-    reason = " ".join(filter(None, [f"bouncer stopped this prompt: {objection.reason}", *more]))
-    details = {"category": objection.category, "saved_tokens": objection.saved_tokens}
-    return Verdict(Outcome.BLOCKED, Decider.RULE, reason, details=details)
-
-
-def _record(record_id: str, prompt: UserPrompt, verdict: Verdict, hidden: Terms) -> records.Record:
+def _record(record_id: str, prompt: UserPrompt, verdict: Verdict) -> records.Record:
     """Only a prompt that is stopped has an outcome."""
     record = records.of_prompt(record_id, prompt)
     settled = record.settled(verdict)
-    return redacted(
-        replace(record, details=settled.details) if verdict.lets_run else settled, hidden
-    )
-
-
-def _place(event: UserPrompt | TurnEnded) -> Place:
-    return Place(event.session, event.cwd, event.transcript, event.is_remote)
+    return replace(record, details=settled.details) if verdict.lets_run else settled

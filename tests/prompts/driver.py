@@ -1,5 +1,6 @@
 """An agent's prompts, against a gate in this process."""
 
+import asyncio
 import json
 import uuid
 from typing import NamedTuple
@@ -31,6 +32,7 @@ class Reply(NamedTuple):
 class _Caller:
     def __init__(self, environment):
         self._environment = environment
+        self.gone = asyncio.get_running_loop().create_future()
 
     async def look_up(self, _):
         return self._environment

@@ -92,11 +92,11 @@ async def test_a_log_dump_has_60_lines_6000_characters_and_40_percent_like_a_log
         (logged * 23 + prose * 37, None),
         (logged * 58 + logged.replace("a", "aaa"), None),
         (logged[20:] * 70, None),
-        ('  File "/srv/app/billing/invoices/render.py", line 3, in f\n    return g()\n' * 90, "log-dump"),
+        ('  File "/srv/app/invoices.py", line 3, in f\n    return g()\n' * 120, "log-dump"),
         ("    at Object.run (/srv/app/node_modules/lib/index.js:10:3)\n" * 110, "log-dump"),
         ((json.dumps({"level": "info", "msg": "a" * 80}) + "\n") * 70, "log-dump"),
         ('    logger.log(logging.ERROR, "worker at 10:00:01 lost its connection")\n' * 100, None),
-    ):  # fmt: skip
+    ):
         assert await user.blocked_as(prompt) == category
 
 

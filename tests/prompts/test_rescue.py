@@ -1,9 +1,11 @@
+import asyncio
 import json
 
 import pytest
 from click.testing import CliRunner
 
 from bouncer.console.cli.rescue import rescue
+from bouncer.console.cli.stats import stats
 from bouncer.core.guards.term_store import stores_for
 from bouncer.core.guards.terms import Standing
 from bouncer.core.prompts.handover import merged
@@ -11,6 +13,10 @@ from tests.console.driver import open_console
 from tests.prompts.driver import FILES, KEY, LOG, Reply
 
 FIRST = "Add a cart:\n```\n  keep   this\n```"
+
+
+async def run(command, *args):
+    return (await asyncio.to_thread(CliRunner().invoke, command, args)).stdout
 
 
 @pytest.fixture
@@ -25,8 +31,7 @@ async def worked(user, world):
 
 async def test_rescue_hands_over_this_projects_latest_session(user, world, worked):
     write = {"file_path": str(world.project / "src/cart.py"), "content": "x"}
-    hook = world.event("PreToolUse", tool_name="Write", tool_input=write)
-    assert hook.reply() is None
+    await user.event("PreToolUse", tool_name="Write", tool_input=write)
     await user.sends("Something else", session_id="s2", cwd=str(world.home))
     printed = world.run("rescue", "--print").stdout
     for part in (
@@ -39,7 +44,7 @@ async def test_rescue_hands_over_this_projects_latest_session(user, world, worke
         "1 file changed, 2 insertions",
     ):
         assert part in printed
-    assert "handovers/claude-s1.md" in world.run("rescue", env={"SSH_CONNECTION": "x"}).stdout
+    assert "handovers/claude-s1.md" in await run(rescue, "--session", "s1")
     assert user.handover() == printed
     assert world.git("status", "--short") == " M src/cart.py\n"
     user.sets("strict")
@@ -70,7 +75,7 @@ async def test_stats_show_blocks_by_category_and_an_estimate_with_its_method(use
     user.sets("balanced")
     for prompt in (KEY, LOG):
         await user.sends(prompt)
-    shown = " ".join(world.run("stats").stdout.split())
+    shown = " ".join((await run(stats)).split())
     for part in (
         "log-dump 1",
         "secret 1",
@@ -78,7 +83,7 @@ async def test_stats_show_blocks_by_category_and_an_estimate_with_its_method(use
         "4 bytes a token",
     ):
         assert part in shown
-    assert json.loads(world.run("stats", "--json").stdout)["prompts"]["blocks"]["secret"] == 1
+    assert json.loads(await run(stats, "--json"))["prompts"]["blocks"]["secret"] == 1
 
 
 async def test_the_console_shows_and_copies_a_blocked_prompt_and_a_handover(world, monkeypatch):
@@ -86,9 +91,9 @@ async def test_the_console_shows_and_copies_a_blocked_prompt_and_a_handover(worl
     async with open_console(world) as person:
         for prompt in ("Add a cart", f"Use {KEY}"):
             await person.reply(world.event("UserPromptSubmit", prompt=prompt))
-        await person.sees("✗ Use [masked]")
+        await person.sees("[secret] bouncer")
         await person.press("l")
-        await person.sees("prompt gate")
+        await person.sees("Use [masked]")
         await person.press("enter")
         await person.sees("it holds a secret")
         await person.press("c")

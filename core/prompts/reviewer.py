@@ -1,0 +1,157 @@
+"""All that goes beyond the secret check: the other checks, the note and the handovers."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from bouncer.core import clipboard
+from bouncer.core.calls import (
+    NO_OPINION,
+    SessionStarted,
+    TurnEnded,
+    UserPrompt,
+    Verdict,
+)
+from bouncer.core.config.settings import Settings
+from bouncer.core.desk import Desk
+from bouncer.core.folders import Folders
+from bouncer.core.guards.terms import Terms
+from bouncer.core.judge.providers import Models
+from bouncer.core.judge.wire import NoAnswer
+from bouncer.core.prompts import adviser, checks, handover
+from bouncer.core.prompts.case import MAX_READ, Case
+from bouncer.core.prompts.checks import Check
+from bouncer.core.prompts.conversation import Conversation
+from bouncer.core.prompts.note import note_for
+from bouncer.core.prompts.objections import Force, Objection
+from bouncer.core.prompts.repository import Repositories
+from bouncer.core.secrets import mask
+from bouncer.core.store.log import Log
+from bouncer.core.store.prompts import Place
+
+_INSISTS = re.compile(r"(?:^|\s)!$")
+# Claude Code hands itself a background task's result as a prompt.
+_COMMAND_OR_NOTICE = re.compile(r"\s*(?:/[\w:-]+(?:\s|$)|<task-notification>|$)")
+_TO_INSIST = 'To send it as it is, end it with " !".'
+
+
+class Reviewer:
+    def __init__(self, folders: Folders, log: Log, desk: Desk, models: Models) -> None:
+        self._folders, self._log, self._desk, self._models = folders, log, desk, models
+        self._repositories = Repositories()
+
+    async def prepare(self, event: SessionStarted | TurnEnded, settings: Settings) -> None:
+        """For the prompt that is likely to come next."""
+        if event.cwd and not event.is_remote:
+            self._repositories.read_ahead(event.cwd)
+        if settings.prompts.model:
+            with suppress(Exception):  # the first request will say what is wrong
+                await self._models.open()
+
+    async def review(
+        self,
+        prompt: UserPrompt,
+        settings: Settings,
+        hidden: Terms,
+        send_osc52: clipboard.SendOsc52 | None,
+    ) -> Verdict:
+        text = prompt.text
+        if _COMMAND_OR_NOTICE.match(text) or handover.TITLE in text[:MAX_READ]:
+            return NO_OPINION
+        talk = await Conversation.of(self._log, prompt.session)
+        if _INSISTS.search(text.rstrip()[-2:]):
+            await talk.override(text)
+            return NO_OPINION
+        files = None if prompt.is_remote else await self._repositories.files_at(prompt.cwd)
+        case = await talk.case(prompt, settings.prompts, hidden, files)
+        objections = await asyncio.to_thread(_objections, checks.BY_MEASURE, case, talk)
+        if not _blocking(objections) and await self._consult(case, settings):
+            objections += await asyncio.to_thread(_objections, checks.BY_MEANING, case, talk)
+        if objection := _blocking(objections):
+            if talk.blocks_of(text):  # its saving has been counted
+                objection = replace(objection, saved_tokens=0)
+            way_on = await self._way_on(objection, prompt, settings, send_osc52)
+            return objection.verdict(way_on, _TO_INSIST)
+        note = await asyncio.to_thread(note_for, case)
+        for objection in objections:
+            if objection.force is Force.WARN_ONCE:
+                await talk.silence(objection.category)
+        warnings = [f"bouncer: {o.reason}" for o in objections if o.force is not Force.COUNT]
+        details = {"category": objections[-1].category} if objections else {}
+        return replace(NO_OPINION, note=note, footer=" ".join(warnings), details=details)
+
+    async def _consult(self, case: Case, settings: Settings) -> bool:
+        """Ask the model, if that is worth the wait. False if it was asked and failed."""
+        wanted = case.settings.ask_every_prompt or case.is_strict or case.is_over_budget
+        if not (case.settings.model and (wanted or case.is_first)):
+            return True
+        if why := adviser.why_unusable(settings):
+            self._desk.announce(f"Prompts are checked without the model: {why}", is_problem=True)
+            return True
+        is_plain, paths = await asyncio.to_thread(
+            lambda: (case.named.has_attachment and case.local_size, case.related)
+        )
+        try:
+            if not is_plain:
+                case.advice = await adviser.ask(
+                    self._models, settings, case.text, case.earlier, paths
+                )
+        except NoAnswer as failure:
+            told = f"A prompt went through without {case.settings.model}: {failure}"
+            self._desk.announce(told, is_problem=True)
+            return False
+        return True
+
+    async def _way_on(
+        self,
+        objection: Objection,
+        prompt: UserPrompt,
+        settings: Settings,
+        send_osc52: clipboard.SendOsc52 | None,
+    ) -> str:
+        """Hand the user what they need to go on, and say where it is."""
+        folders, path = self._folders, None
+        if objection.needs_handover:
+            made = await handover.prepare(
+                _place(prompt), folders, settings, self._models, prompt.text
+            )
+            name, text = "The handover", made.text
+            path = await asyncio.to_thread(made.save, folders)
+        elif objection.to_copy:
+            name, text = objection.to_copy[0], mask(objection.to_copy[1])
+        else:
+            return ""
+        if prompt.is_remote:  # a container must not choose what the person pastes next
+            return f"{name} is in {path}." if path else ""
+        where = await clipboard.place(text, send_osc52, folders, path, prompt.environment)
+        return f"{name} is {where}."
+
+    async def rescue(self, event: TurnEnded, settings: Settings) -> Verdict:
+        """The clipboard is left alone, since the person may be busy with something else."""
+        made = await handover.prepare(_place(event), self._folders, settings, self._models)
+        path = await asyncio.to_thread(made.save, self._folders)
+        told = f"{event.session.agent} hit a rate limit. A handover for a new session is in {path}"
+        self._desk.announce(told)
+        return replace(NO_OPINION, footer=f"bouncer: {told}")
+
+
+def _objections(tried: Sequence[Check], case: Case, talk: Conversation) -> list[Objection]:
+    found: list[Objection] = []
+    for check in tried:
+        if (objection := check(case)) is None:
+            continue
+        if not talk.is_silenced(objection.category):
+            found.append(objection)
+        if _blocking(found):
+            break
+    return found
+
+
+def _blocking(objections: Sequence[Objection]) -> Objection | None:
+    return next((each for each in objections if each.force is Force.BLOCK), None)
+
+
+def _place(event: UserPrompt | TurnEnded) -> Place:
+    return Place(event.session, event.cwd, event.transcript, event.is_remote)
