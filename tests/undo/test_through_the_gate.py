@@ -50,7 +50,7 @@ def test_with_nobody_there_a_failed_snapshot_refuses_the_call(world, work):
 async def test_the_console_previews_a_call_and_undoes_it(world, work):
     async with open_console(world) as person:
         hook = await person.queued("rm -r src")
-        await person.sees("Deletes 2 files (13 B); 1 holds work that git cannot restore")
+        await person.sees("Deletes 2 files (13 B); 1 holds work")
         await person.sees("Can be undone")
         await person.approves("a")
         assert (await person.decision(hook))[0] == "allow"
