@@ -114,7 +114,7 @@ def _fixed_line(case: Case, drafts: Sequence[Draft]) -> Call | None:
         return None
     if any(_ANY.search(value.text) for each in before for value in each.assignments.values()):
         return None
-    texts = [[draft.text for draft in drafts_of(call, x, lambda _: "")] for x in (before, after)]
+    texts = [[draft.text for draft in drafts_of(call, x)] for x in (before, after)]
     is_same = [_swap(word) for word in _words(before)] == list(_words(after))
     return swapped if is_same and list(map(_swap, texts[0])) == texts[1] else None
 

@@ -78,8 +78,11 @@ class Draft:
         return {}
 
 
-def drafts_of(call: Call, commands: Sequence[Command], text_of: TextOf) -> list[Draft]:
-    drafts = [draft for change in call.changes for draft in of_change(change, text_of)]
+def drafts_of(
+    call: Call, commands: Sequence[Command], text_of: TextOf = lambda _: ""
+) -> list[Draft]:
+    """Without `text_of`, every file on disk counts as empty."""
+    drafts = [draft for change in call.changes for draft in _of_change(change, text_of)]
     written: dict[str, list[Draft]] = {}
 
     def latest(path: str) -> str:
@@ -102,7 +105,7 @@ def drafts_of(call: Call, commands: Sequence[Command], text_of: TextOf) -> list[
     return drafts
 
 
-def of_change(change: FileChange, text_of: TextOf) -> Iterator[Draft]:
+def _of_change(change: FileChange, text_of: TextOf) -> Iterator[Draft]:
     """One draft for the whole content, or one for each edit."""
     path = posixpath.normpath(change.moved_to or change.path)
     if change.content is not None:

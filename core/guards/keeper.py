@@ -33,7 +33,7 @@ from bouncer.core.store.memory import Memory
 
 _TOPICS = (agents_file.NAME, ai_tell.NAME, confidential.NAME, epistemic.NAME)
 _FOOTER_ITEMS = 5
-_PERSISTING = re.compile(r">|\b(?:git|gh|tee|sponge|patch)\b")
+_PERSISTING = re.compile(r">|\b(?:commit|merge|notes|tag|apply|am|gh|tee|sponge|patch)\b")
 
 
 class Guards:
@@ -55,8 +55,10 @@ class Guards:
         memory = {
             name: await self._memory.recall(session, name) for name in _TOPICS if name in active
         }
-        if epistemic.NAME in active and (call.changes or _may_persist(call)):
-            memory[epistemic.SEEN] = await self._all_seen(call)
+        if epistemic.NAME in active:
+            if _may_persist(call):
+                await self.seen.catch_up(session, call.transcript, call.cwd)
+            memory[epistemic.SEEN] = await self.seen.of(session)
             blocks = memory[epistemic.NAME].get(epistemic.BLOCKS, 0)
             is_unattended = not self._desk.is_attended
             memory[epistemic.NAME] = {epistemic.BLOCKS: blocks, epistemic.UNATTENDED: is_unattended}
@@ -64,7 +66,7 @@ class Guards:
 
     async def conclude(self, call: Call, review: Review, verdict: Verdict) -> Verdict:
         """Remember what the agent has now been told, and add the guards' notes to its verdict."""
-        runs = verdict.outcome in (Outcome.ALLOWED, Outcome.DEFERRED)
+        runs = verdict.lets_run
         was_told = verdict.outcome is Outcome.BLOCKED and verdict.decided_by is Decider.RULE
         for name, finding in review.findings.items():
             entries = finding.if_allowed if runs else finding.if_blocked if was_told else {}
@@ -102,14 +104,9 @@ class Guards:
         elif isinstance(event, calls.UserPrompt):  # a person has spoken, so a new run begins
             await self._memory.forget(session, epistemic.NAME, [epistemic.BLOCKS])
 
-    async def _all_seen(self, event: Call | calls.TurnEnded) -> Mapping[str, None]:
-        session, transcript = event.session, event.transcript
-        is_missing = not await self.seen.has_read(session, transcript)
-        await asyncio.shield(self.seen.backfill(session, transcript, event.cwd, again=is_missing))
-        return await self.seen.of(session)
-
     async def _check_answer(self, turn: calls.TurnEnded, policy: Policy) -> Verdict:
-        seen, answer = await self._all_seen(turn), Draft(turn.answer)
+        await self.seen.catch_up(turn.session, turn.transcript, turn.cwd)
+        seen, answer = await self.seen.of(turn.session), Draft(turn.answer)
         found = claims.in_prose(turn.answer)
         specifics = await asyncio.to_thread(epistemic.unseen, answer, found, seen, date.today())
         if not specifics:
@@ -135,7 +132,7 @@ class Guards:
 
 def _may_persist(call: Call) -> bool:
     """A plain `ls` need not wait while a long transcript is read."""
-    return call.kind is Kind.SHELL and bool(_PERSISTING.search(call.command))
+    return bool(call.changes or (call.kind is Kind.SHELL and _PERSISTING.search(call.command)))
 
 
 def _fit_to_keep(entries: Mapping[str, Any], hidden: Terms) -> dict[str, Any]:

@@ -21,6 +21,8 @@ from bouncer.core.guards.vcs import Commit, commits_of
 from bouncer.core.secrets import mask
 from bouncer.core.shell.commands import Command
 
+_HEAD_BYTES = 5 * agents_file.MAX_CHARACTERS
+
 
 def observe(
     call: Call, commands: Sequence[Command], policy: Policy, memory: Recollection, folders: Folders
@@ -29,12 +31,11 @@ def observe(
     settings = policy.settings.guards
     active = settings.active(call.environment)
     destinations = _Destinations(call, folders, wants_remotes=confidential.NAME in active)
-    if not active and not any(
-        destinations.of(draft).terms for draft in drafts_of(call, commands, lambda _: "")
-    ):
+    drafts, is_local = drafts_of(call, commands), not call.is_remote
+    if not (active or any(destinations.of(draft).terms for draft in drafts)):
         return None
-    drafts = drafts_of(call, commands, (lambda _: "") if call.is_remote else cache(pending.text_of))
-    is_local = not call.is_remote
+    if drafts and is_local:
+        drafts = drafts_of(call, commands, cache(pending.text_of))
     shows_files = is_local and agents_file.NAME in active
     gates_git = is_local and git_gate.NAME in active
     paths = [draft.path for draft in drafts if draft.path] if gates_git else []
@@ -129,21 +130,27 @@ def _instructions(
     call: Call, commands: Sequence[Command], memory: Recollection
 ) -> Iterator[Instructions]:
     shown = memory.get(agents_file.NAME, {})
-    start = os.path.realpath(call.started_in or call.cwd)
-    heads = set()
+    entering: dict[str, Command | None] = {}
     for entered, command in agents_file.folders_entered(call, commands).items():
-        for folder in _folders_not_loaded(entered, start):
-            for path in instruction_files(folder):
-                text = mask(pending.text_of(path)[: 4 * agents_file.MAX_CHARACTERS])
-                head = agents_file.head(text)
-                if head and (folder, head) not in heads and path not in shown:
-                    yield Instructions(path, head, head.split() == text.split(), command)
-                heads.add((folder, head))
+        for folder in _folders_not_loaded(entered, call.started_in or call.cwd):
+            entering.setdefault(folder, command)
+    for folder, command in entering.items():
+        paths = list(instruction_files(folder))
+        if any(path in shown for path in paths):
+            continue
+        heads = {""}  # one file is often a link to the other
+        for path in paths:
+            text = mask(pending.text_of(path, _HEAD_BYTES))
+            if (head := agents_file.head(text)) not in heads:
+                heads.add(head)
+                yield Instructions(path, head, head.split() == text.split(), command)
 
 
 def _folders_not_loaded(entered: str, start: str) -> Iterator[str]:
     """From `entered` up to its repository's root. Agents load `start` and the folders above it."""
-    folder = os.path.realpath(entered) if os.path.isdir(entered) else start
+    if entered == start or not os.path.isdir(entered):
+        return
+    folder, start = os.path.realpath(entered), os.path.realpath(start)
     while not is_within(start, folder):
         yield folder
         if os.path.exists(f"{folder}/.git"):

@@ -26,13 +26,13 @@ def as_text(content: bytes) -> str:
     return content.replace(b"\0", b"").decode(errors="replace")
 
 
-def text_of(path: str) -> str:
+def text_of(path: str, most_bytes: int = MAX_FILE) -> str:
     """Empty unless it is a plain file that can be read."""
     try:
         if not os.path.isfile(path):  # opening a pipe would wait for ever
             return ""
         with open(path, "rb") as file:
-            content = file.read(MAX_FILE)
+            content = file.read(most_bytes)
     except OSError:
         return ""
     try:

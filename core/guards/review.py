@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bouncer.core.calls import Call, Kind, Match, Recollection
+from bouncer.core.calls import Call, Match, Recollection
 from bouncer.core.config.policy import Policy
 from bouncer.core.effects import Step
+from bouncer.core.effects.git import parse_git
 from bouncer.core.folders import Folders
 from bouncer.core.guards import (
     agents_file,
@@ -16,9 +17,11 @@ from bouncer.core.guards import (
     git_gate,
 )
 from bouncer.core.guards.case import Case, Finding
+from bouncer.core.guards.drafts import drafts_of
 from bouncer.core.guards.observe import observe
 from bouncer.core.guards.redaction import redacted
 from bouncer.core.guards.terms import Terms
+from bouncer.core.shell.commands import Command
 
 _CHECKS: dict[str, Callable[[Case], Finding]] = {
     guard.NAME: guard.check
@@ -47,18 +50,22 @@ class Review:
 UNGUARDED = Review()
 
 
-def is_slow(call: Call, policy: Policy) -> bool:
-    """Whether its review may run git or read files, and so belongs off the loop."""
-    if call.kind is Kind.SHELL and "commit" in call.command:
+def is_slow(call: Call, steps: Sequence[Step], policy: Policy) -> bool:
+    """Whether its review may run git or read whole files, and so belongs off the loop."""
+    commands = _commands(steps)
+    subcommands = [git.subcommand for command in commands if (git := parse_git(command))]
+    if "commit" in subcommands:
         return True
-    return bool(policy.settings.guards.enabled) and (call.kind is Kind.SHELL or bool(call.changes))
+    active = policy.settings.guards.active(call.environment)
+    if git_gate.NAME in active and any(map(git_gate.may_be_alias, subcommands)):
+        return True
+    return bool(active and drafts_of(call, commands))
 
 
 def review(
     call: Call, steps: Sequence[Step], policy: Policy, memory: Recollection, folders: Folders
 ) -> Review:
-    commands = list(dict.fromkeys(step.command for step in steps if step.command))
-    if not (case := observe(call, commands, policy, memory, folders)):
+    if not (case := observe(call, _commands(steps), policy, memory, folders)):
         return UNGUARDED
     if ascii_punctuation.NAME in case.active and (fixed := ascii_punctuation.fixed(case)):
         return Review(rewritten=fixed)
@@ -66,3 +73,7 @@ def review(
     findings = {name: check(case) for name, check in _CHECKS.items() if name in holding}
     blocked = {term for each in case.destinations.values() for term in each.terms.blocked}
     return Review(findings, terms=Terms(tuple(blocked)))
+
+
+def _commands(steps: Sequence[Step]) -> list[Command]:
+    return list(dict.fromkeys(step.command for step in steps if step.command))

@@ -1,6 +1,7 @@
 """Each session's set of seen literals, kept in its memory and backfilled from its transcript."""
 
 import asyncio
+import os
 from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -15,7 +16,8 @@ from bouncer.core.transcripts import Transcript
 _BATCHES = "epistemic-batches"
 """One entry holds all that one event added, so that a long output costs one row."""
 _OFFSETS = "epistemic-offsets"
-_SESSIONS_HELD = 32
+_SESSIONS_HELD = 256
+_DIGESTS_HELD = 500_000  # about 50 MB
 
 
 @dataclass
@@ -35,8 +37,8 @@ class Seen:
         """A live view, for looking digests up."""
         held = self._held(session)
         if not held.is_loaded:
-            batches = list((await self._memory.recall(session, _BATCHES)).values())
-            held.digests.update(await asyncio.to_thread(_unpacked, batches))
+            if batches := list((await self._memory.recall(session, _BATCHES)).values()):
+                held.digests.update(await asyncio.to_thread(_unpacked, batches))
             held.is_loaded = True
         return held.digests
 
@@ -53,8 +55,11 @@ class Seen:
             task = backfills[path] = asyncio.create_task(self._backfill(session, path, cwd))
         return task
 
-    async def has_read(self, session: Session, transcript: str | None) -> bool:
-        return not transcript or transcript in await self._memory.recall(session, _OFFSETS)
+    async def catch_up(self, session: Session, transcript: str | None, cwd: str) -> None:
+        """Wait for the backfill. A transcript that was missing is read once it is there."""
+        is_unread = transcript not in await self._memory.recall(session, _OFFSETS)
+        has_come = is_unread and os.path.isfile(transcript or "")
+        await asyncio.shield(self.backfill(session, transcript, cwd, again=has_come))
 
     async def _backfill(self, session: Session, path: str, cwd: str) -> None:
         offset = (await self._memory.recall(session, _OFFSETS)).get(path, 0)
@@ -71,11 +76,15 @@ class Seen:
             await self._memory.remember(session, _BATCHES, {next(iter(new)): " ".join(new)})
 
     def _held(self, session: Session) -> _Set:
-        held = self._sets.setdefault(session, _Set())
+        if session not in self._sets:
+            while len(self._sets) >= _SESSIONS_HELD or self._size() > _DIGESTS_HELD:
+                self._sets.popitem(last=False)
+            self._sets[session] = _Set()
         self._sets.move_to_end(session)
-        if len(self._sets) > _SESSIONS_HELD:
-            self._sets.popitem(last=False)
-        return held
+        return self._sets[session]
+
+    def _size(self) -> int:
+        return sum(len(held.digests) for held in self._sets.values())
 
 
 def _unpacked(batches: list[str]) -> dict[str, None]:
