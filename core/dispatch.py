@@ -17,12 +17,14 @@ from bouncer.core.pipe.protocol import Request
 from bouncer.core.policy import wording
 from bouncer.core.policy.rules import RULES
 from bouncer.core.store import records
+from bouncer.core.store.overdue import Overdue
 from bouncer.core.store.records import Record
 
 
 class Dispatch:
     def __init__(self, gate: Gate) -> None:
         self._gate = gate
+        self.overdue = Overdue(gate.log)
         self._configs = ConfigTrail(gate.log.memory)
 
     async def handle(self, request: Request, caller: Caller) -> bytes:
@@ -39,8 +41,8 @@ class Dispatch:
                 event, policy = await self._placed(event, request, caller)
                 verdict = await self._answer(event, Visit(request, caller, policy, hidden))
         except Exception as error:
-            with suppress(Exception):  # the log itself may be what failed
-                await gate.log.commit(redacted(_fault_record(request, event, error), hidden))
+            with suppress(Exception):  # the first cause is the one to tell
+                await self.overdue.commit(redacted(_fault_record(request, event, error), hidden))
             if not isinstance(event, calls.UserPrompt):
                 raise
             # A prompt fails open, unless it holds a secret.
