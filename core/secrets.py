@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 MASK = "[masked]"
 _LONGEST_SECRET = 8192
+_SHORT = 200
 
 # A value stops short of anything that could run, so that commands beside it stay on record.
 _BARE = r"""[^\s"'`$\\;&|<>(){}]"""
@@ -136,7 +137,7 @@ _PLACEHOLDER = (
 )
 
 _CLUES = sorted({clue for kind in _KINDS.values() for clue in kind.clues})
-# Grouped by their first letter, which makes it several times as quick.
+# Quicker on a short text than looking for each, given that they are grouped by first letter.
 _ANY_CLUE = re.compile(
     "|".join(
         f"{re.escape(first)}(?:{'|'.join(re.escape(clue[1:]) for clue in clues)})"
@@ -173,9 +174,9 @@ def masked_start(text: str, length: int) -> str:
 
 def _worth_trying(kinds: Mapping[str, _Kind], text: str) -> list[tuple[str, re.Pattern[str]]]:
     lowered = text.lower()
-    if not _ANY_CLUE.search(lowered):
+    if len(text) <= _SHORT and not _ANY_CLUE.search(lowered):
         return []
-    present = set(filter(lowered.__contains__, _CLUES))
+    present = {clue for clue in _CLUES if clue in lowered}
     return [(name, _compiled(kind.pattern)) for name, kind in kinds.items() if kind.clues & present]
 
 
