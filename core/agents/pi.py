@@ -62,7 +62,10 @@ class _Payload(CamelCase):
 
 def _as_pi_reads_it(path: str) -> str:
     path = _UNICODE_SPACES.sub(" ", path).removeprefix("@")
-    return unquote(urlsplit(path).path) if path.startswith("file://") else path
+    try:
+        return unquote(urlsplit(path).path) if path.startswith("file://") else path
+    except ValueError as error:
+        raise malformed(f"the tool's path is not a valid URL: {error}") from None
 
 
 class Pi(Extension):
