@@ -45,6 +45,10 @@ def of_report(report: Report, width: int | None) -> Iterator[Line]:
             if level is decision:
                 yield from _group([Span(one_line(rule), _TONES[level])], tally, total, width)
     yield []
+    if report.rules:  # the figures at the top may have scrolled away
+        asked, denied = decisions[Decision.ASK], decisions[Decision.DENY]
+        calls = counted(total, "call")
+        yield [Span(f"Of {calls}, it would have asked about {asked:,} and denied {denied:,}.")]
     yield from ([_muted(note)] for note in _notes(report))
 
 
@@ -99,7 +103,7 @@ def of_suggestion(suggestion: Suggestion, width: int | None) -> Iterator[Line]:
     """What it would write, and on what grounds."""
     yield from ([Span(visible(row), Tone.PRIMARY)] for row in suggestion.toml.split("\n"))
     yield []
-    yield [_muted("It would hold in every project. It eases no call that was denied. You allowed:")]
+    yield [_muted("It holds in every project, and eases nothing that was denied. You allowed:")]
     for example in suggestion.examples:
         yield [Span("  "), *_example(example.command, example, width and width - 2)]
 

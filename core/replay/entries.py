@@ -43,6 +43,7 @@ _BY_PATH: dict[str, tuple[Access, tuple[Act, ...]]] = {
     "path-delete": ("delete", DELETES),
     "recursive-rm": ("delete", (Act.DELETE_TREE,)),
 }
+_SUBCOMMAND = re.compile(r"[a-z][a-z-]*")
 _NOT_LITERAL = (UNKNOWN, MASK, REDACTED)
 _EXPANDED_IN_PATHS = re.compile(r"[${}]")
 
@@ -64,12 +65,17 @@ class Entry:
         verb = "" if self.kind in ("command", "mcp") else f"{self.kind} "
         return verb + subject + ("" if self.is_exact else rest)
 
+    @property
+    def clue(self) -> str:
+        """It can bear only on a call that has this among its `clues_in`."""
+        return " ".join(self.subject[:2])
+
     def widened(self) -> "Entry":
-        """To a program with its first operand, or to a folder. Never for a delete."""
+        """To a program with its subcommand or module, or to a folder. Never for a delete."""
         if self.kind == "command":
-            operands = [i for i, word in enumerate(self.subject) if not word.startswith("-")]
-            if operands[1:] and "-c" not in self.subject[: operands[1]]:
-                return replace(self, subject=self.subject[: operands[1] + 1], is_exact=False)
+            length = 3 if self.subject[1:2] == ("-m",) else 2
+            if _SUBCOMMAND.fullmatch("".join(self.subject[length - 1 : length])):
+                return replace(self, subject=self.subject[:length], is_exact=False)
         elif self.kind in ("read", "write"):
             folder = os.path.dirname(self.subject[0])
             if not paths.is_vital(Place.of(folder), [os.path.expanduser("~")]):
@@ -119,9 +125,11 @@ def entries_for(call: Call, ruled: Ruling) -> frozenset[Entry]:
     return frozenset[Entry]().union(*by_match) if all(by_match) else frozenset()
 
 
-def subjects_of(call: Call, steps: Sequence[Step]) -> set[str]:
-    """An entry can bear on the call only if its subject starts with one of these."""
-    found = {call.tool, *(step.command.program for step in steps if step.command)}
+def clues_in(call: Call, steps: Sequence[Step]) -> set[str]:
+    """Its tool, each program alone and with each argument, and each path with its folders."""
+    found = {call.tool}
+    for command in (step.command for step in steps if step.command):
+        found |= {command.program, *(f"{command.program} {arg.text}" for arg in command.args)}
     for path in (os.path.normpath(e.path) for step in steps for e in step.effects if e.path):
         while path not in found:
             found.add(path)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from bouncer.core.calls import Call
+from bouncer.core.calls import Call, Kind
 from bouncer.core.folders import Folders
 from bouncer.core.guards.redaction import hidden_in
 from bouncer.core.replay.rehearsal import Finding
@@ -19,6 +19,7 @@ class Example:
     source: str
     """The part of the call that matched."""
     command: str
+    """The whole shell line, or another tool's name and arguments."""
     summary: str
     cwd: str
     agent: str
@@ -54,6 +55,7 @@ class Sampler:
             return safe if len(safe) <= _LONGEST else f"{safe[:_LONGEST]}…"
 
         match = next((match for match in finding.matches if match.rule == rule), None)
-        source, summary = (match.source, match.summary) if match else (call.command, "")
-        texts = source, call.command, summary, call.cwd, call.session.agent, found_in
+        whole = call.command if call.kind is Kind.SHELL else f"{call.tool} {call.command}"
+        source, summary = (match.source, match.summary) if match else (whole, "")
+        texts = source, whole, summary, call.cwd, call.session.agent, found_in
         return Example(*map(shown, texts))

@@ -10,7 +10,7 @@ from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
 from bouncer.core.guards.redaction import hidden_in
 from bouncer.core.replay import logged
-from bouncer.core.replay.entries import Entry, entries_for, subjects_of
+from bouncer.core.replay.entries import Entry, entries_for, clues_in
 from bouncer.core.replay.examples import Example, Sampler
 from bouncer.core.replay.rehearsal import Decision, Finding, Rehearsal, draft_of, identity
 from bouncer.core.store.records import Record
@@ -59,7 +59,7 @@ class _Case:
     found_in: str
     finding: Finding
     entries: frozenset[Entry]
-    subjects: set[str]
+    clues: set[str]
     allows: int = 0
     denied_by: set[str | None] = field(default_factory=set)
     was_refused_in_dialog: bool = False
@@ -102,7 +102,7 @@ def _case(call: Call, found_in: str, today: Rehearsal) -> _Case:
     entries = entries_for(call, ruled) if finding.decision is Decision.ASK else frozenset[Entry]()
     if any(hidden.redact(entry.title) != entry.title for entry in entries):
         entries = frozenset()
-    return _Case(call, found_in, finding, entries, subjects_of(call, ruled.steps))
+    return _Case(call, found_in, finding, entries, clues_in(call, ruled.steps))
 
 
 class _Search:
@@ -112,10 +112,10 @@ class _Search:
         self._today = today
         self._check_in = check_in
         self._open = [case for case in cases if case.allows and case.entries]
-        self._by_subject: defaultdict[str, list[_Case]] = defaultdict(list)
+        self._by_clue: defaultdict[str, list[_Case]] = defaultdict(list)
         for case in cases:
-            for subject in case.subjects:
-                self._by_subject[subject].append(case)
+            for clue in case.clues:
+                self._by_clue[clue].append(case)
         self._saved: set[_Case] = set()
 
     def suggestions(self) -> Iterator[Suggestion]:
@@ -161,7 +161,7 @@ class _Search:
     def _backtest(self, entries: Sequence[Entry]) -> list[_Case]:
         """The allowed calls that would no longer ask. None, if it eases one that was denied."""
         trial, saved = self._under(entries), []
-        cases = (case for entry in entries for case in self._by_subject[entry.subject[0]])
+        cases = (case for entry in entries for case in self._by_clue[entry.clue])
         for case in dict.fromkeys(cases):
             self._check_in()
             after, policy = trial.finding(case.call), self._today.policy_for(case.call)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from bouncer.core.calls import Ability, Call
+from bouncer.core.calls import Ability, Call, session_of
 from bouncer.core.config.composition import PROFILE_VARIABLE
 from bouncer.core.config.sources import Version
 from bouncer.core.errors import Problem
@@ -74,8 +74,8 @@ def replay(
     calls = ((file, call) for file in files for call in _calls_in(file, report))
     latest = None
     for file, call, (finding,) in ruled(calls, sampler.folders, [draft]):
-        if file is not latest:
-            latest, made = file, OrderedDict()
+        if call.session != latest:
+            latest, made = call.session, OrderedDict()
         report.decisions[finding.decision] += 1
         if finding.decision.passes:
             sampler.count(report.allowed, call, finding, "", str(file))
@@ -105,9 +105,10 @@ def _calls_in(file: Path, report: Report) -> Iterator[Call]:
 def _read(path: Path, file: Path, report: Report) -> Iterator[Call]:
     variables = {name: os.environ[name] for name in (PROFILE_VARIABLE,) if name in os.environ}
     transcript = Transcript(path, environment={"HOME": str(Path.home()), **variables})
-    earlier, started_in = report.bytes_read, None
+    earlier, session, started_in = report.bytes_read, None, None
     for event in transcript.events():
-        started_in = started_in or getattr(event, "cwd", None)
+        if session_of(event) != session and hasattr(event, "cwd"):
+            session, started_in = session_of(event), event.cwd
         if isinstance(event, Call):
             report.bytes_read = earlier + transcript.offset
             abilities = _ABILITIES.get(event.session.agent, event.abilities)

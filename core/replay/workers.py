@@ -6,12 +6,13 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
 from bouncer.core.calls import Call
 from bouncer.core.config.sources import Version
+from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
 from bouncer.core.replay.rehearsal import Finding, Rehearsal
 
@@ -51,6 +52,8 @@ def ruled(
                 yield from oldest()
         while pending:
             yield from oldest()
+    except BrokenExecutor:
+        raise Problem("a worker process was killed, perhaps for want of memory") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

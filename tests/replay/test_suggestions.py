@@ -89,6 +89,7 @@ def test_some_asks_are_never_suggested(world, titles, config, calls):
     [
         [f"rm -r {name}" for name in "abc"],
         [f"write ~/{name}" for name in "abc"],
+        [f"git -C . {name}" for name in ("add a", "commit", "fetch")],
         [f"python -c 'import {name}; {name}.go()'" for name in "abc"],
     ],
 )

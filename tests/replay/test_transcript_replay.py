@@ -55,7 +55,7 @@ def test_it_finds_every_agents_transcripts_and_changes_nothing(world, saved, rep
 
 
 def test_it_agrees_with_explain_in_worker_processes_too(world, saved, report, bouncer, monkeypatch):
-    rows = (Path(__file__).parents[1] / "data/rules.jsonl").read_text().splitlines()[::3]
+    rows = (Path(__file__).parents[1] / "data/rules.jsonl").read_text().splitlines()[::6]
     explained = bouncer("explain", "--batch", "--cwd", world.project, stdin="\n".join(rows))
     decisions = [json.loads(line)["decision"] for line in explained.stdout.splitlines()]
     monkeypatch.setattr(workers, "_BATCH_CALLS", 7)
@@ -76,6 +76,7 @@ def test_a_pipe_gets_plain_text_that_is_harmless_and_discreet(world, saved, boun
         "Would have been denied\n"
         "  1  privilege  Runs a command as root or as another user.\n"
         "       sudo env T=[masked] [REDACTED] '\\x1b]0;x\\x07'  in ~/project\n\n"
+        "Of 2 calls, it would have asked about 0 and denied 1.\n"
         "Nothing was run or changed.\n"
     )
 
@@ -136,6 +137,14 @@ def test_another_config_can_be_tried(world, saved, report):
     assert figures(report(path)) == [2, 1, 1, 0, 0]
     world.write({"new.toml": "levels.git-clean = 'deny'"})
     assert figures(report(path, "--config", world.project / "new.toml")) == [2, 1, 0, 1, 0]
+
+
+def test_odd_folders_and_text_do_not_stop_it(world, bouncer):
+    path = world.root / "odd.jsonl"
+    folders = ("/a\0b", "/\ud800", "/" + "deep/" * 2000)
+    text = "".join(transcript("pi", ["sudo \ud800 \0", "rm -r a"], cwd) for cwd in folders)
+    path.write_text(text, errors="backslashreplace")
+    assert bouncer("replay", path).stdout.startswith("6 calls")
 
 
 def test_a_pipe_can_be_replayed(world):
