@@ -88,10 +88,10 @@ def test_no_program_that_the_repository_names_is_run(scene, world, mixed):
 @pytest.mark.parametrize(
     ("command", "headline"),
     [
-        ("git push -f", "Removes 1 commit by Ada from origin/main"),
-        ("git push origin +HEAD:main", "Removes 1 commit by Ada from origin/main"),
+        ("git push -f", "Removes 1 commit by bot from origin/main"),
+        ("git push origin +HEAD:main", "Removes 1 commit by bot from origin/main"),
         ("git push --mirror origin", "Deletes origin/old, and the remote loses no commit"),
-        ("git push origin :main", "Deletes origin/main, and the remote loses 1 commit by Ada"),
+        ("git push origin :main", "Deletes origin/main, and the remote loses 1 commit by bot"),
         ("git push --force-with-lease origin main:old", "Removes no commit from origin/old"),
         ("git push -f elsewhere main", "What it would destroy is unknown"),
     ],
@@ -101,7 +101,7 @@ def test_a_push_names_what_the_remote_would_lose(scene, command, headline):
         "git init -qb main && git commit -qm one --allow-empty"
         " && git update-ref refs/remotes/origin/old @"
         " && git update-ref refs/remotes/origin/main"
-        " $(GIT_AUTHOR_NAME=Ada git commit-tree -p @ -m theirs @^{tree})"
+        " $(GIT_AUTHOR_NAME=bot git commit-tree -p @ -m theirs @^{tree})"
     )
     shown = scene.preview(command)
     assert shown.headline.startswith(headline)
