@@ -8,10 +8,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from bouncer.core.errors import describe
-from bouncer.core.files import write_atomically
-from bouncer.core.folders import CORE, Folders
+from bouncer.core.errors import Problem, describe
+from bouncer.core.folders import Folders
+from bouncer.core.pipe import spool
 from bouncer.core.pipe.lock import PipeTaken, Role, claim
+from bouncer.core.upgrades import is_upgraded
 
 IDLE_SECONDS = 30 * 60
 
@@ -24,12 +25,10 @@ def main(folders: Folders, idle_seconds: float = IDLE_SECONDS) -> None:
 
             asyncio.run(_serve(folders, idle_seconds))
         except Exception as error:
-            if folders.pipe.is_dir():  # where the client looks when it hears nothing
-                write_atomically(folders.pipe / "fault", describe(error).encode(errors="replace"))
+            spool.turn_away(folders.pipe, describe(error))
 
 
 async def _serve(folders: Folders, idle_seconds: float) -> None:
-    code = _code_stamp()
     from bouncer.core.service import on_termination, open_service
 
     async with open_service(folders, is_attended=False) as service:
@@ -38,18 +37,10 @@ async def _serve(folders: Folders, idle_seconds: float) -> None:
 
         def is_done() -> bool:
             idle = time.monotonic() - service.server.last_request_at
-            return idle > idle_seconds or _code_stamp() != code
+            return idle > idle_seconds or is_upgraded()
 
-        await service.run_until(stop, is_done)
-
-
-def _code_stamp() -> object:
-    """Changes when the package is upgraded or removed: installers write every file anew."""
-    try:
-        status = (CORE / "__init__.py").stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+        with suppress(Problem):  # its bell or its log is gone, and the next call starts another
+            await service.run_until(stop, is_done)
 
 
 if __name__ == "__main__":

@@ -18,12 +18,15 @@ from bouncer.core.folders import Folders
 from bouncer.core.gate import Gate
 from bouncer.core.pipe.server import Server
 from bouncer.core.store.log import Log, open_log
+from bouncer.core.store.overdue import Overdue
 from bouncer.core.store.settings import LogSettings
 from bouncer.core.store.upkeep import upkeep
+from bouncer.core.upgrades import is_upgraded
 
 CHECK_SECONDS = 1.0
 
 _WARM_UP_DELAY = 1.0
+_UPGRADED = "bouncer was upgraded, and this gate still runs the old version. Restart it."
 _LAST_HEARD = """
     SELECT agent, max(time) FROM (
         SELECT agent, session, time FROM last_heard
@@ -36,6 +39,7 @@ _LAST_HEARD = """
 class Service:
     gate: Gate
     server: Server
+    overdue: Overdue
     bell: os.stat_result
     """As it was when opened."""
 
@@ -43,12 +47,16 @@ class Service:
         self, stop: asyncio.Event, is_done: Callable[[], bool] = lambda: False
     ) -> None:
         """Raises `Problem` once the gate can no longer hear calls, or record them."""
+        is_told_of_upgrade = False
         while not stop.is_set() and not is_done():
             bell = self.server.bell
             if not (bell.exists() and os.path.samestat(bell.stat(), self.bell)):
                 raise Problem(f"{bell} was removed, so this gate has closed")
             if not await self.gate.log.database.is_in_place():
                 raise Problem(f"{self.gate.folders.log} was removed, so this gate has closed")
+            await self.overdue.catch_up()
+            if not is_told_of_upgrade and (is_told_of_upgrade := is_upgraded()):
+                self.gate.desk.announce(_UPGRADED, is_problem=True)
             with suppress(TimeoutError):
                 await asyncio.wait_for(stop.wait(), CHECK_SECONDS)
 
@@ -65,7 +73,8 @@ async def open_service(
         upkeep(log, lambda: _log_limits(gate.configs.user()), report),
     ):
         gate = Gate(folders, log, desk)
-        server = Server(folders.pipe, Dispatch(gate).handle)
+        dispatch = Dispatch(gate)
+        server = Server(folders.pipe, dispatch.handle)
         await log.abandon_waiting(keep=server.spooled())
         if mode is not Mode.NORMAL:
             await gate.switch_mode(None, mode, f"started with --{mode}")
@@ -73,11 +82,12 @@ async def open_service(
         server.open()
         warming = asyncio.create_task(_warm_up())
         try:
-            yield Service(gate, server, server.bell.stat())
+            yield Service(gate, server, dispatch.overdue, server.bell.stat())
         finally:
             warming.cancel()
             gate.desk.close()
             await server.close()
+            await dispatch.overdue.catch_up()
             await gate.auto.close()
             await gate.undo.settled()
             if gate.modes.is_any_on:

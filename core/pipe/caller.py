@@ -2,32 +2,16 @@
 
 import asyncio
 import os
-import stat
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from bouncer.core.pipe import protocol
+from bouncer.core.pipe import protocol, spool
 from bouncer.core.pipe.protocol import FrameKind, Request
 
 BEAT = 1.0
 _FULL_PIPE_PATIENCE = 5.0
 _LOOK_AGAIN = 0.1
-_MAX_SPOOL = protocol.MAX_PAYLOAD + 64 * 1024
-
-
-def read_spooled(path: str) -> bytes | None:
-    """None unless it is a plain file. One that is too large is cut just past the limit."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
-    except OSError:
-        return None
-    try:
-        status = os.fstat(descriptor)
-        is_plain = stat.S_ISREG(status.st_mode)
-        return os.read(descriptor, min(status.st_size, _MAX_SPOOL)) if is_plain else None
-    finally:
-        os.close(descriptor)
 
 
 class Caller:
@@ -46,7 +30,7 @@ class Caller:
         self._loop = asyncio.get_running_loop()
         self.gone: asyncio.Future[None] = self._loop.create_future()
         try:
-            self._line = os.open(self._fifo, os.O_WRONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+            self._line = spool.open_line(folder, request)
         except OSError:
             self._line = -1
         self.signal("ack")
@@ -83,7 +67,7 @@ class Caller:
 
     async def _answer_to_need(self) -> bytes:
         """A closing gate hears no bell, so it looks now and then by itself."""
-        while (answer := read_spooled(self._variables)) is None and not self.gone.done():
+        while (answer := spool.read_variables(self._variables)) is None and not self.gone.done():
             self._rung = self._loop.create_future()
             await asyncio.wait([self._rung], timeout=_LOOK_AGAIN)
         _remove(self._variables)

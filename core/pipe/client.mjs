@@ -146,6 +146,7 @@ export class Client {
   #ring(id) {
     let bell;
     try {
+      if (!fs.lstatSync(`${this.#folder}/bell`).isFIFO()) return false;
       bell = fs.openSync(`${this.#folder}/bell`, O_WRONLY | O_NONBLOCK);
       if (id) fs.writeSync(bell, `${VERSION} ${id}\n`);
       return true;

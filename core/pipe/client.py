@@ -13,6 +13,7 @@ import time
 VERSION = b"1"
 SILENCE = 5.0
 CHUNK = 1 << 16
+MAX_PAYLOAD = 32 << 20
 # These go with every call. The gate asks for any others that the config names.
 CARRIED = (
     b"HOME TMPDIR XDG_CONFIG_HOME XDG_STATE_HOME BOUNCER_HOME BOUNCER_PROFILE BOUNCER_GUARDS_OFF"
@@ -66,6 +67,19 @@ def read_waiting(descriptor: int) -> bytes:
     return data
 
 
+def copy_payload(spool: int, give_up_at: float) -> None:
+    """One that is too large or never ends is cut short, and the gate refuses it, on record."""
+    size = 0
+    while (patience := give_up_at - time.monotonic()) > 0:
+        if not (select.select([0], [], [], patience)[0] and (chunk := posix.read(0, CHUNK))):
+            return
+        if size <= MAX_PAYLOAD:
+            write_all(spool, chunk)
+        size += len(chunk)
+        if size > MAX_PAYLOAD:  # read on for a moment, lest the agent take us for a broken hook
+            give_up_at = min(give_up_at, time.monotonic() + 1)
+
+
 def variables(names: list[bytes]) -> bytes:
     found = (name for name in names if name in posix.environ)
     return b"".join(b"$%s=%s\0" % (name, posix.environ[name]) for name in found)
@@ -94,10 +108,13 @@ class Exchange:
 
         fields = f"agent={agent}\0event={event}\0deadline={deadline}\0".encode()
         names = b"names=%s\0" % b" ".join(CARRIED)
-        spool = self.draft(b"version=%s\0%s\0" % (VERSION, fields + names + variables(CARRIED)))
-        while chunk := posix.read(0, CHUNK):
-            write_all(spool, chunk)
-        posix.rename(self.path + ".part", self.path + ".call")
+        try:
+            header = b"version=%s\0%s\0" % (VERSION, fields + names + variables(CARRIED))
+            copy_payload(self.draft(header), give_up_at)
+            posix.rename(self.path + ".part", self.path + ".call")
+        except OSError as error:
+            self.remove(".part", ".reply")  # on a full disk, they would keep it full
+            raise Fault(f"it cannot be written to {self.pipe}: {error.strerror}") from None
 
         for _ in range(2):
             if not self.ring():
@@ -113,8 +130,15 @@ class Exchange:
         write_all(file, content)
         return file
 
+    def remove(self, *suffixes: str) -> None:
+        for suffix in suffixes:
+            if posix.access(self.path + suffix, posix.F_OK):
+                posix.unlink(self.path + suffix)
+
     def ring(self) -> bool:
         try:
+            if posix.lstat(self.pipe + "/bell").st_mode & 0o170000 != 0o010000:
+                return False  # no FIFO, so no gate. The next one replaces it.
             bell = posix.open(self.pipe + "/bell", posix.O_WRONLY | posix.O_NONBLOCK)
             posix.write(bell, b"%s %s\n" % (VERSION, self.id.encode()))
         except OSError:
@@ -157,6 +181,8 @@ class Exchange:
             posix._exit(2)
 
     def why_silent(self) -> str:
+        if not posix.access(self.path + ".call", posix.F_OK):
+            return f"its file in {self.pipe} was removed"
         try:
             with open(self.pipe + "/fault", errors="replace") as fault:
                 return f"the gate cannot start: {fault.read()}"
@@ -168,6 +194,7 @@ class HostExchange(Exchange):
     def __init__(self, data: str, config: str) -> None:
         super().__init__(data + "/pipe")
         self.folders = [data, config]
+        self.starting = -1
 
     def prepare(self) -> None:
         try:
@@ -183,6 +210,17 @@ class HostExchange(Exchange):
 
     def on_unheard(self) -> None:
         """Start a gate, which finds the call by scanning the folder."""
+        import fcntl
+
+        # Fifty hooks that each started one would starve the one that gets to serve.
+        if self.starting < 0:
+            self.starting = posix.open(self.pipe, posix.O_RDONLY)
+        try:
+            fcntl.flock(self.starting, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return
+        except OSError:
+            pass  # a file system that cannot lock a folder
         from subprocess import DEVNULL, Popen
 
         Popen(
@@ -194,6 +232,12 @@ class HostExchange(Exchange):
             stderr=DEVNULL,
             start_new_session=True,
         )
+
+    def on_frame(self, kind: bytes, body: bytes) -> None:
+        if self.starting >= 0:
+            posix.close(self.starting)
+            self.starting = -1
+        super().on_frame(kind, body)
 
 
 class ContainerExchange(Exchange):

@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from bouncer.core.errors import describe
-from bouncer.core.pipe import client, protocol
-from bouncer.core.pipe.caller import Caller, read_spooled
+from bouncer.core.pipe import client, protocol, spool
+from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.lock import has_reader
 from bouncer.core.pipe.protocol import Request
 
@@ -34,6 +34,7 @@ class Inbox:
         self._doorbell = protocol.Doorbell()
         self._callers: dict[str, Caller] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._held = 0
         self._listening = -1
         self.last_request_at = time.monotonic()
         self.asked_to_hand_over = asyncio.Event()
@@ -66,12 +67,7 @@ class Inbox:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def spooled(self) -> list[str]:
-        """The ids of the calls that await an answer, oldest first."""
-        arrivals = []
-        for path in self._folder.glob("*.call"):
-            with suppress(FileNotFoundError):
-                arrivals.append((path.lstat().st_mtime_ns, path.stem))
-        return [name for _, name in sorted(arrivals) if protocol.ID.fullmatch(name)]
+        return spool.ids_in(self._folder)
 
     def _stop_listening(self) -> None:
         if self._listening >= 0:
@@ -95,10 +91,14 @@ class Inbox:
         if caller := self._callers.get(request_id):
             caller.on_ring()
             return
-        spool = read_spooled(f"{self._folder}/{request_id}.call")
-        if spool is None:
+        is_crowded = len(self._callers) >= protocol.MAX_CALLS
+        room = 0 if is_crowded else protocol.MAX_HELD - self._held
+        if (request := spool.read_request(self._folder, request_id, self._container, room)) is None:
             return  # answered already, or else the client will time out and deny
-        request = protocol.read_request(request_id, spool, self._container)
+        if is_crowded:
+            problem = f"{protocol.MAX_CALLS} calls are waiting already"
+            request = replace(request, payload=b"", problem=problem)
+        self._held += len(request.payload)
         self.last_request_at = time.monotonic()
         caller = self._callers[request_id] = Caller(self._folder, request)
         task = asyncio.create_task(self._serve(request, caller))
@@ -114,10 +114,12 @@ class Inbox:
         finally:
             caller.close()
             del self._callers[request.id]
+            self._held -= len(request.payload)
 
     def _sweep(self) -> None:
         """Remove what killed clients left: unfinished spool files, and FIFOs that nobody reads."""
         for path in [path for pattern in _LITTER for path in self._folder.glob(pattern)]:
             with suppress(OSError):
-                if time.time() - path.lstat().st_mtime > _LITTER_AGE and not has_reader(path):
+                age = abs(time.time() - path.lstat().st_mtime)  # the clock may have been set back
+                if age > _LITTER_AGE and not has_reader(path):
                     path.unlink()

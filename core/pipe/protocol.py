@@ -7,6 +7,11 @@ from typing import Literal
 
 VERSION = "1"
 MAX_PAYLOAD = 32 * 1024 * 1024
+MAX_HEADER = 64 * 1024
+MAX_CALLS = 1000
+MAX_HELD = 4 * MAX_PAYLOAD
+"""The most bytes of payload in the calls that one pipe folder has open at once."""
+TOO_LARGE = f"its payload is larger than {MAX_PAYLOAD // 1024**2} MB"
 PIPE_BUF = 512
 """The most that every platform writes to a FIFO in one piece."""
 HAND_OVER = "!hand-over"
@@ -71,8 +76,6 @@ def read_request(request_id: str, spool: bytes, container: str | None = None) ->
         problem = f"this gate speaks version {VERSION} of the pipe protocol, and the hook does not"
     elif not re.fullmatch("[0-9]{1,9}", deadline):
         problem = "the hook gave no deadline"
-    elif len(payload) > MAX_PAYLOAD:
-        problem = f"its payload is larger than {MAX_PAYLOAD // 1024**2} MB"
     return Request(
         id=request_id,
         agent=fields.get("agent", ""),

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import resource
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from bouncer.core.pipe.containers import containers_beside
 from bouncer.core.pipe.inbox import Handler, Inbox
 
 _CONTAINER_CHECK = 1.0
+_OPEN_FILES = 8192
 
 
 class Server:
@@ -31,6 +33,7 @@ class Server:
         return [name for inbox in (self._own, *self._find_containers()) for name in inbox.spooled()]
 
     def open(self) -> None:
+        _allow_many_files()
         self._own.open()
         (self.bell.parent / "fault").unlink(missing_ok=True)
         self._listen_to_containers()
@@ -53,3 +56,12 @@ class Server:
                     inbox.open()
         loop = asyncio.get_running_loop()
         self._next_check = loop.call_later(_CONTAINER_CHECK, self._listen_to_containers)
+
+
+def _allow_many_files() -> None:
+    """Each waiting call holds one open, and the usual limit is 1,024, or 256 on macOS."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

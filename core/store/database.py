@@ -20,6 +20,7 @@ from bouncer.core.store.schema import migrate
 T = TypeVar("T")
 
 BUSY_SECONDS = 3
+_RETRY_SECONDS = 0.005
 _STEPS_BETWEEN_CHECKS = 50_000
 _WAL_BYTES = 1 << 20
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -35,6 +36,10 @@ _CAUSES = {
 
 class Damaged(Problem):
     """The log's file is corrupt."""
+
+
+class Locked(Problem):
+    """Another connection is writing."""
 
 
 class Database:
@@ -83,8 +88,16 @@ class Database:
             await self._start_anew(damage)
 
     async def _fetch(self, statement: str, values: Iterable[object]) -> list[Any]:
-        with explained(self.path):
-            return list(await self._connection.execute_fetchall(statement, _storable(values)))
+        """SQLite's own wait for a lock would be served in turn: 3 s for each call in the queue."""
+        give_up_at, stored = time.monotonic() + BUSY_SECONDS, _storable(values)
+        while True:
+            try:
+                with explained(self.path):
+                    return list(await self._connection.execute_fetchall(statement, stored))
+            except Locked:
+                if time.monotonic() >= give_up_at:
+                    raise
+            await asyncio.sleep(_RETRY_SECONDS)
 
     async def _connect(self) -> None:
         with explained(self.path):
@@ -101,6 +114,7 @@ class Database:
                 await connection.execute_fetchall("PRAGMA journal_mode = WAL")
                 await connection.execute_fetchall("PRAGMA synchronous = NORMAL")
                 await connection.execute_fetchall(f"PRAGMA journal_size_limit = {_WAL_BYTES}")
+                await connection.execute_fetchall("PRAGMA busy_timeout = 0")
             except BaseException:
                 await connection.close()
                 raise
@@ -137,7 +151,7 @@ def explained(path: Path) -> Iterator[None]:
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         cause = f"{_CAUSES[code]} ({error})" if code in _CAUSES else error
-        kind = Damaged if code in _DAMAGE else Problem
+        kind = Damaged if code in _DAMAGE else Locked if code == sqlite3.SQLITE_BUSY else Problem
         raise kind(f"cannot use the log {path}: {cause}") from None
     except (Problem, OSError) as error:
         raise Problem(f"cannot use the log {path}: {error}") from None

@@ -1,7 +1,14 @@
+import json
+import random
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bouncer.core.pipe import protocol
+from bouncer.core.agents import adapt
+from bouncer.core.errors import Problem
+from bouncer.core.pipe import client, protocol
+from tests.fuzz import spools
 
 
 def test_the_doorbell_keeps_ids_and_drops_all_else():
@@ -31,3 +38,25 @@ def test_a_request_keeps_its_payload_and_never_replies_to_a_path():
 
 def test_another_version_is_a_problem():
     assert "version 1" in protocol.read_request("id", b"version=2\0deadline=9\0\0{}").problem
+
+
+def test_damaged_spool_files_are_answered_or_refused():
+    chance = random.Random(9)
+    for sound in spools.captured():
+        header, _, payload = sound.partition(b"\0\0")
+        spools.take_in(sound[: chance.randrange(len(sound))])
+        for _ in range(10):
+            changed = spools.mutated(json.loads(payload), chance)
+            spools.take_in(header + b"\0\0" + json.dumps(changed).encode())
+
+
+def test_what_fuzzing_found():
+    event = {"toolName": "read", "input": {"path": "file://["}}
+    payload = {"event": event, "ctx": {"cwd": "/", "sessionId": "s"}}
+    request = protocol.read_request("id", spools.spool("pi", "tool_call", payload))
+    with pytest.raises(Problem, match="not a valid URL"):
+        adapt(request, {})
+
+
+def test_the_client_and_the_gate_agree_on_the_limit():
+    assert client.MAX_PAYLOAD == protocol.MAX_PAYLOAD

@@ -1,0 +1,86 @@
+"""The requests that lie in a pipe folder."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from bouncer.core.files import write_atomically
+from bouncer.core.pipe import protocol
+from bouncer.core.pipe.protocol import Request
+
+_MAX_VARIABLES = 4 * 1024 * 1024
+_NO_ROOM = f"the waiting calls would hold more than {protocol.MAX_HELD // 1024**2} MB"
+
+
+def ids_in(folder: Path) -> list[str]:
+    """Of the calls that await an answer, oldest first."""
+    arrivals = []
+    for path in folder.glob("*.call"):
+        with suppress(FileNotFoundError):
+            arrivals.append((path.lstat().st_mtime_ns, path.stem))
+    return [name for _, name in sorted(arrivals) if protocol.ID.fullmatch(name)]
+
+
+@contextmanager
+def _plain_file(path: str) -> Iterator[tuple[int, int] | None]:
+    """Its descriptor and size. None for a FIFO, a symlink or anything else."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+    except OSError:
+        yield None
+        return
+    try:
+        status = os.fstat(descriptor)
+        yield (descriptor, status.st_size) if stat.S_ISREG(status.st_mode) else None
+    finally:
+        os.close(descriptor)
+
+
+def read_variables(path: str) -> bytes | None:
+    with _plain_file(path) as file:
+        return os.read(file[0], min(file[1], _MAX_VARIABLES)) if file else None
+
+
+def read_request(
+    folder: Path, request_id: str, container: str | None = None, room: int = 0
+) -> Request | None:
+    """A payload over the limit, or over the `room` that is left, is not even read."""
+    with _plain_file(f"{folder}/{request_id}.call") as file:
+        if file is None:
+            return None
+        descriptor, size = file
+        start = os.read(descriptor, min(size, protocol.MAX_HEADER))
+        request = protocol.read_request(request_id, start, container)
+        if len(start) == size or request.problem:
+            return request
+        offset = len(start) - len(request.payload)
+        if size - offset > protocol.MAX_PAYLOAD:
+            return replace(request, payload=b"", problem=protocol.TOO_LARGE)
+        if size - offset > room:
+            return replace(request, payload=b"", problem=_NO_ROOM)
+        return replace(request, payload=os.pread(descriptor, size - offset, offset))
+
+
+def open_line(folder: Path, request: Request) -> int:
+    """The client's FIFO, for writing. Raises `OSError` if the client has left."""
+    return os.open(
+        f"{folder}/{request.reply_to}.reply", os.O_WRONLY | os.O_NONBLOCK | os.O_NOFOLLOW
+    )
+
+
+def turn_away(folder: Path, cause: str) -> None:
+    """For a gate that cannot start. The spool files stay, for the next to put on record."""
+    if not folder.is_dir():
+        return
+    with suppress(OSError):  # for a client that comes too late, and hears nothing
+        write_atomically(folder / "fault", cause.encode(errors="replace"))
+    told = f"the gate cannot start: {cause}".encode(errors="replace")
+    for request_id in ids_in(folder):
+        if (request := read_request(folder, request_id)) is None:
+            continue
+        with suppress(OSError), open(open_line(folder, request), "wb", buffering=0) as line:
+            for frame in protocol.frames(request_id, "fault", told):
+                line.write(frame)
