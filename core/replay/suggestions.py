@@ -10,7 +10,7 @@ from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
 from bouncer.core.guards.redaction import hidden_in
 from bouncer.core.replay import logged
-from bouncer.core.replay.entries import Entry, entries_for, clues_in
+from bouncer.core.replay.entries import Entry, clues_in, entries_for
 from bouncer.core.replay.examples import Example, Sampler
 from bouncer.core.replay.rehearsal import Decision, Finding, Rehearsal, draft_of, identity
 from bouncer.core.store.records import Record
