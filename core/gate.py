@@ -230,8 +230,14 @@ class Gate:
     async def _record(
         self, kind: records.RecordType, call: Call, matches: tuple[Match, ...], visit: Visit
     ) -> Record:
-        request = visit.request
-        return await sized(request, lambda: records.of_call(request.id, kind, call, matches))
+        def made() -> Record:
+            # Redacted first, since clipping a tool's arguments could cut a term in two.
+            record = records.of_call(visit.request.id, kind, redacted(call, visit.hidden), matches)
+            if profile := visit.policy.profile:
+                record.details["profile"] = profile
+            return record
+
+        return await sized(visit.request, made)
 
     async def _start_waiting(self, record: Record, visit: Visit) -> Verdict | None:
         """The answer, if the gate before this one gave it."""

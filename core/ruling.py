@@ -57,7 +57,9 @@ def rule(
     except Unreadable as error:
         return Ruling((), (_unreadable(call.command, error),))
     # An untrusted file's patterns may be slow on purpose.
-    if not may_block and (policy.floor or observe.is_slow(steps) or guards.is_slow(call, steps, policy)):
+    if not may_block and (
+        policy.floor or observe.is_slow(steps) or guards.is_slow(call, steps, policy)
+    ):
         raise WouldBlock
     review = guards.review(call, steps, policy, memory, folders)
     if review.rewritten:

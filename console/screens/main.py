@@ -1,6 +1,5 @@
 """The main screen: draws what the gate holds, and turns keys into what a person can do."""
 
-
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical

@@ -59,7 +59,9 @@ def is_vital(case: Case) -> bool:
     place = case.place
     if place.is_whole_folder and _is_vital(place.parent, case.facts):
         return True
-    return case.effect.act is not Act.DELETE and _is_vital(place, case.facts)
+    if case.effect.act is Act.DELETE:  # it leaves a folder standing, but not a protected file
+        return any(glob.matches("/" + "/".join(place.parts)) for glob in case.facts.protected)
+    return _is_vital(place, case.facts)
 
 
 def _is_vital(place: Place, facts: Facts) -> bool:

@@ -105,6 +105,8 @@ def test_protect(under):
         "rm -r dist",
     ):
         assert meets(line) == "rm-root:deny"
+    assert under('protect = "notes.db"')("rm notes.db") == "rm-root:deny"
+    meets = under('protect = "~/work/data"')
     assert meets("rm -r ~/work/data/old") == "recursive-rm:ask"
 
 
