@@ -17,7 +17,7 @@ from typing import NamedTuple
 from bouncer.core.replay.workers import worker_count
 
 _GOAL = 2000
-_SMALL, _LARGE = 5_000, 25_000
+_SMALL, _LARGE = 3_000, 15_000
 _CALLS_IN_A_SESSION = 500
 _LINES = (
     "git status --short && git diff --stat",
