@@ -13,8 +13,8 @@ class Modes:
     def __init__(self) -> None:
         self.for_all = Mode.NORMAL
         self.by_session: dict[Session, Mode] = {}
-        # By the wall clock, which unlike the monotonic one goes on while a laptop sleeps.
-        self._ends_at: dict[Session | None, float] = {}
+        # Whichever clock gets there first: one can be set back, and the other stops in sleep.
+        self._ends_at: dict[Session | None, tuple[float, float]] = {}
 
     def of(self, session: Session | None) -> Mode:
         if self.seconds_left(session) == 0:
@@ -34,11 +34,14 @@ class Modes:
         """The mode just set ends after this long."""
         if session:
             self.by_session.setdefault(session, self.for_all)
-        self._ends_at[session] = time.time() + seconds
+        self._ends_at[session] = time.time() + seconds, time.monotonic() + seconds
 
     def seconds_left(self, session: Session | None) -> float | None:
         ends_at = self._ends_at.get(session if session in self.by_session else None)
-        return None if ends_at is None else max(ends_at - time.time(), 0)
+        if ends_at is None:
+            return None
+        wall, steady = ends_at
+        return max(min(wall - time.time(), steady - time.monotonic()), 0)
 
     @property
     def is_any_limited(self) -> bool:
@@ -46,7 +49,7 @@ class Modes:
 
     @property
     def overdue(self) -> list[Session | None]:
-        return [session for session, ends_at in self._ends_at.items() if ends_at <= time.time()]
+        return [session for session in self._ends_at if self.seconds_left(session) == 0]
 
     @property
     def in_yolo(self) -> list[Session | None]:

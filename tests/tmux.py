@@ -1,5 +1,6 @@
 """Real terminals for real programs, on a tmux server of the test's own."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -8,6 +9,8 @@ import time
 
 from bouncer.console.key_guard import WAIT
 from tests.world import BOUNCER, until
+
+_ALLOW_IN_BOLD = re.compile(r"\x1b\[(0;)?1m(\x1b\[[\d;]*m)*a(\x1b\[[\d;]*m)* allow")
 
 
 class Tmux:
@@ -46,6 +49,10 @@ class Pane:
     def text(self):
         return self.tmux("capture-pane", "-p", "-t", self.name, check=False)
 
+    def painted(self):
+        """With its colours."""
+        return self.tmux("capture-pane", "-e", "-p", "-t", self.name)
+
     def wait_for(self, text, seconds=30):
         try:
             until(lambda: text in self.text(), seconds)
@@ -58,12 +65,9 @@ class Pane:
     def answer(self, shown, *keys):
         """Wait for a call, look at it for long enough, and press keys."""
         self.wait_for(shown)
-        for _ in range(5):  # on a busy machine, the console's own wait can start late
-            time.sleep(WAIT + 0.3)
-            self.keys(keys[0])
-            time.sleep(0.3)
-            if "Press it again" not in self.text():
-                break
-        for key in keys[1:]:
+        time.sleep(WAIT + 0.3)
+        if keys[0] in list("aspenYA") and "a allow" in self.text():  # a busy machine is later
+            until(lambda: _ALLOW_IN_BOLD.search(self.painted()))
+        for key in keys:
             self.keys(key)
             time.sleep(0.1)

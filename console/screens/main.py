@@ -110,7 +110,7 @@ class MainScreen(Answering):
             await self._history.follow(self.gate.log, session)
         if not self.ask:
             shown = {str(each.id): keys.shown(each.key) for each in self.named_keys()}
-            await self._welcome.show(self.gate.sessions.heard_at, shown)
+            await self._welcome.show(self.gate.sessions, shown)
 
     def draw_calls(self, select: Ask | None = None) -> None:
         desk, before = self.gate.desk, self.ask

@@ -11,6 +11,7 @@ from textual.widgets import Static
 
 from bouncer.console.text import ago
 from bouncer.core.agents.installing import Presence, survey
+from bouncer.core.sessions import Sessions
 
 _LOGO = """\
 ╻
@@ -41,18 +42,18 @@ class Welcome(Vertical):
     def forget_agents(self) -> None:
         self._surveyed_at = None
 
-    async def show(self, heard_at: Mapping[str, float], keys: Mapping[str, str]) -> None:
+    async def show(self, sessions: Sessions, keys: Mapping[str, str]) -> None:
         """`keys` gives the key of each action, by its name."""
         if self._surveyed_at is None or time.monotonic() - self._surveyed_at > _SURVEY_SECONDS:
             self._surveyed_at = time.monotonic()
             self.agents = await asyncio.to_thread(survey)
         agents = [
-            _offer(keys[f"connect_{each.agent.name}"], _standing(each, heard_at))
+            _offer(keys[f"connect_{each.agent.name}"], _standing(each, sessions.heard_at))
             for each in self.agents
         ]
         offers = [_offer(keys[name], Content(text)) for name, text in _OFFERS.items()]
         texts = {
-            "state": self._state(is_heard=bool(heard_at)),
+            "state": self._state(is_heard=bool(sessions.latest)),
             "agents": Content("\n").join(agents),
             "offers": Content("\n").join(offers),
         }
@@ -77,10 +78,11 @@ def _offer(key: str, text: Content) -> Content:
 
 def _standing(presence: Presence, heard_at: Mapping[str, float]) -> Content:
     title = f"{presence.agent.title:<13}"
-    if at := heard_at.get(presence.agent.name):
-        return Content.assemble(title, (f"● heard {ago(time.time() - at)}", "$text-success"))
+    heard = f"heard {ago(time.time() - at)}" if (at := heard_at.get(presence.agent.name)) else ""
     if presence.is_connected:
-        return Content.assemble(title, ("● connected", "$text-success"))
+        return Content.assemble(title, (f"● {heard or 'connected'}", "$text-success"))
+    if heard:  # perhaps through a project's own hook, or from a container
+        return Content(f"{title}○ {heard}")
     if presence.is_found:
         return Content.assemble(title, ("○ found, not connected", "$text-warning"))
     return Content.styled(f"{title}· not found", "dim")

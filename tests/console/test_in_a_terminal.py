@@ -88,7 +88,7 @@ def test_the_persons_editor_gets_the_terminal_and_gives_it_back(world, tmux):
     console.keys("npm pack", "Enter")
     console.answer("what your editor saved", "C-s")
     assert hook.reply()["hookSpecificOutput"]["updatedInput"]["command"] == "npm pack"
-    painted = tmux("capture-pane", "-e", "-p", "-t", console.name)
+    painted = console.painted()
     assert all(len({*rgb}) == 1 for rgb in re.findall(r"[34]8;2;(\d+);(\d+);(\d+)", painted))
 
 

@@ -57,7 +57,7 @@ async def test_every_screen(timeless, opened, world, snapshot, size):
             await person.approves(*keys)
             await person.reply(hook)
             await person.sees("all quiet")
-        await person.queued("npm unpublish ledger@2.4.0 && terraform destroy")
+        await person.queued("gh release delete v2.4.0 && npm publish --tag next")
         pictures["main"] = await picture(person)
 
         for name, key in (DIALOGS | {name: view.KEY for name, view in views().items()}).items():
