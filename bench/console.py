@@ -8,6 +8,8 @@ import fcntl
 import json
 import os
 import pty
+import re
+import select
 import statistics
 import struct
 import subprocess
@@ -21,12 +23,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from bouncer.console.key_guard import WAIT
 from bouncer.core.pipe import protocol
 from tests.world import BOUNCER, World
 
-ROUNDS = 9
+ROUNDS = 7
 IDLE_SECONDS = 10
+KEYS_OPEN = r"\[1;[\d;]*ma\x1b"
+"""The `a` of the key bar, in bold."""
 EMPTY_APP = """
 from textual.app import App
 from textual.widgets import Static
@@ -53,10 +56,10 @@ class Terminal:
                     self._painted = self._painted[-(1 << 18) :] + data
                     self._news.notify()
 
-    def wait_for(self, text: str) -> None:
+    def wait_for(self, pattern: str) -> None:
         with self._news:
-            if not self._news.wait_for(lambda: text.encode() in self._painted, 60):
-                sys.exit(f"{text!r} was never painted")
+            if not self._news.wait_for(lambda: re.search(pattern.encode(), self._painted), 60):
+                sys.exit(f"{pattern!r} was never painted")
             self._painted = b""
 
     def type(self, keys: str) -> None:
@@ -95,6 +98,8 @@ class Line:
     def receive(self) -> None:
         heard = b""
         while f"{self._id} done".encode() not in heard:
+            if not select.select([self._replies], [], [], 30)[0]:
+                sys.exit("the console did not answer")
             heard += os.read(self._replies, 1 << 16)
 
     def latencies(self, count: int, pause: float = 0.01) -> list[float]:
@@ -139,15 +144,14 @@ def answering(world: World, console: Terminal, line: Line) -> None:
             console.wait_for("You asked")
         console.type("d")
         hook.reply()
-        time.sleep(0.5)
+        console.wait_for("all quiet")
         line.send("npm publish")
-        console.wait_for("You asked")
-        time.sleep(WAIT + 0.5)
+        console.wait_for(KEYS_OPEN)
         with timed(released):
             console.type("a")
             line.receive()
-        time.sleep(0.5)
         console.wait_for("all quiet")
+        time.sleep(0.5)
     report("hook start to call on screen, median", statistics.median(shown), "ms", "under 100")
     report("key to the agent's release, median", statistics.median(released), "ms", "under 30")
 
@@ -163,10 +167,9 @@ def undisturbed(world: World, console: Terminal, line: Line) -> None:
     measure("with the terminal not reading", "unchanged")
     termios.tcflow(console.theirs, termios.TCOON)
     hook = world.bash("npm publish")
-    console.wait_for("You asked")
-    time.sleep(WAIT + 1)
+    console.wait_for(KEYS_OPEN)
     console.type("e")
-    console.wait_for("$EDITOR")
+    console.wait_for("EDITOR")
     console.type("\x07")
     console.wait_for("editing")
     measure("with $EDITOR open", "unchanged")

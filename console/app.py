@@ -68,6 +68,7 @@ class Console(App[Ending]):
 
     def on_mount(self) -> None:
         self.gate.desk.on_change = self._note_change
+        self.gate.prompts.send_osc52 = self.copy_to_clipboard
         self._note_change()
         self.set_keymap(self.preferences.keymap)
         self.set_interval(_TERMINAL_CHECK_SECONDS, self._check)
@@ -79,6 +80,7 @@ class Console(App[Ending]):
 
     def on_unmount(self) -> None:
         self.gate.desk.on_change = lambda: None
+        self.gate.prompts.send_osc52 = None
 
     # Following the gate
 

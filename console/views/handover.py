@@ -20,7 +20,7 @@ from bouncer.core.prompts import handover
 class HandoverView(View):
     TITLE = "Handover"
     KEY = "H"
-    SUMMARY = "Write a handover of this session, to paste into a fresh one"
+    SUMMARY = "Write a handover of this session"
     AUTO_FOCUS = "Sheet"
     BINDINGS = [key("c", "copy_handover", "copy", "Copy the handover")]
 

@@ -1,6 +1,7 @@
 """How each screen looks. After a change that is meant, run pytest with --snapshot-update."""
 
 from datetime import datetime
+from functools import partial
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -22,6 +23,7 @@ pytestmark = pytest.mark.usefixtures("short_wait")
 def timeless(world, monkeypatch):
     """Nothing on the screen may depend on the clock, the installed agents or a temporary path."""
     world.folders = Folders(world.home / "bouncer", world.home / "bouncer")
+    world.payload = partial(world.payload, cwd="/work/ledger")
     monkeypatch.setenv("PATH", str(world.home))
     monkeypatch.setattr(Ask, "waited", 12)
     with time_machine.travel(NOON, tick=False):
@@ -29,10 +31,10 @@ def timeless(world, monkeypatch):
 
 
 async def picture(person):
+    await person.until(lambda: not {"gate", "preview"} & {w.group for w in person.app.workers})
     if isinstance(page := person.app.screen, Page):
         await page.load()
         page.draw_frame()
-    await person.until(lambda: "preview" not in {each.group for each in person.app.workers})
     before = None
     while before != (now := person.app.export_screenshot(simplify=True)):
         before = now
