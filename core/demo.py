@@ -104,7 +104,7 @@ def make_project(project: Path) -> None:
     for name, text in (_COMMITTED | _UNTRACKED).items():
         (project / name).parent.mkdir(parents=True, exist_ok=True)
         (project / name).write_text(text)
-    git = ("git", "-c", "user.name=Dana", "-c", "user.email=dana@example.org")
+    git = ("git", "-c", "user.name=release-bot", "-c", "user.email=release-bot@example.org")
     environment = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
     with suppress(OSError, subprocess.CalledProcessError):
         for step in _GIT_STEPS:
