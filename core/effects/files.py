@@ -9,6 +9,7 @@ from bouncer.core.effects.finders import on_operands
 from bouncer.core.effects.tools import FileTool, Tool, on_paths
 from bouncer.core.shell.commands import Command, Value
 from bouncer.core.shell.options import Options
+from bouncer.core.shell.runners.sed import SED
 
 
 def redirects(command: Command) -> Iterator[Effect]:
@@ -78,11 +79,8 @@ def _dd(command: Command) -> Iterator[Effect]:
         yield from on_paths(act, paths, command)
 
 
-_SED = Options("-i|-I|--in-place=? -e|--expression= -f|--file= -l|--line-length=")
-
-
 def _sed(command: Command) -> Iterator[Effect]:
-    arguments = _SED.parse(command.args)
+    arguments = SED.parse(command.args)
     operands = [operand for operand in arguments.operands if operand.text]  # BSD's `-i ''`
     paths = operands if arguments.has("--expression", "--file") else operands[1:]
     if arguments.has("--in-place"):

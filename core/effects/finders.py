@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import dropwhile, pairwise, takewhile
 
 from bouncer.core.calls import UNKNOWN
@@ -11,7 +12,7 @@ from bouncer.core.effects.tools import Tool, on_paths
 from bouncer.core.shell.commands import Command, Value
 from bouncer.core.shell.options import Options
 
-_FIND_LEADING = ("-H", "-L", "-P", "-E", "-d", "-s", "-x")
+_FIND_LEADING = ("-H", "-L", "-P", "-E", "-d", "-s", "-x", "-O0", "-O1", "-O2", "-O3", "--")
 _FIND_NAMES = ("-name", "-iname")
 _FIND_PATTERNS = (*_FIND_NAMES, "-path", "-ipath", "-regex", "-iregex")
 _FIND_OUTPUTS = ("-fls", "-fprint", "-fprint0", "-fprintf")
@@ -59,6 +60,7 @@ def _search_behind(operand: Value) -> Search | None:
     return read(sources[0]) if read else None
 
 
+@lru_cache(maxsize=4)  # each `-exec` of one `find` asks for it
 def _find_search(command: Command) -> Search:
     args = [arg for arg in command.args if arg.text not in _FIND_LEADING]
     roots = list(takewhile(lambda arg: _is_find_root(arg.text), args))

@@ -28,6 +28,7 @@ from bouncer.core.shell import second_reader
 from bouncer.core.shell.commands import Command, Line
 from bouncer.core.shell.inline import SHELLS
 from bouncer.core.shell.reader import read
+from bouncer.core.shell.source import TooLarge
 
 
 def _by_program(*tables: Mapping[str, Tool]) -> dict[str, list[Tool]]:
@@ -42,6 +43,7 @@ _TOOLS = _by_program(
     *(module.TOOLS for module in (copying, disarming, files, finders, leaks, reading)),
     *families.TABLES,
 )
+_MAX_EFFECTS = 5_000
 _RUN_CODE = {*SHELLS, "eval", "trap"}
 _ONLY_READ = {*reading.TOOLS, "declare", "env", "export", "set"}
 _MAY_BE_SECRET = re.compile(r"[ /]\.[a-z]|\.pem|\.key|~|HOME")
@@ -72,7 +74,9 @@ def _could_have_effects(text: str) -> bool:
 
 
 def _steps(line: Line, text: str) -> list[Step]:
-    effects = {command: list(_effects(command)) for command in line.commands}
+    effects = {command: list(dict.fromkeys(_effects(command))) for command in line.commands}
+    if sum(map(len, effects.values())) > _MAX_EFFECTS:
+        raise TooLarge(f"it acts on more than {_MAX_EFFECTS:,} paths")
     for command in disarming.after_export(line.commands):
         effects[command].append(Effect(Act.DISARM_BOUNCER))
     for command in tokens.piped_into_login(line.commands):

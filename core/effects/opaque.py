@@ -22,6 +22,7 @@ _SET_UP = re.compile(
     r"|aws configure export-credentials|\S+ (?:generate-shell-)?completions?)(?: |$)"
 )
 _ALARMING = re.compile(r"(?i)\b(?:rm -|sudo |eval |iex\b|invoke-expression|remove-item)")
+_COPY_TEXT = ("cat", "envsubst", "git", "grep", "head", "sed", "tail", "tee")
 _TYPED_INTO = ("tmux", "screen")  # what they type may be meant for any program
 
 
@@ -59,9 +60,17 @@ def _of_code(code: Code) -> Act | None:
     if code.is_unreadable:
         is_other_syntax = is_typed or code.language == OTHER_SHELL
         return None if is_other_syntax and not _ALARMING.search(source.text) else Act.RUN_OPAQUE
-    is_hidden = source.is_unknown and not source.file and not _is_set_up(source)
+    is_hidden = source.is_unknown and not _is_kept_in_a_file(source) and not _is_set_up(source)
     is_script = code.language != SHELL and [p.program for p in source.producers] == ["cat"]
     return Act.RUN_OPAQUE if is_hidden and not is_script else None
+
+
+def _is_kept_in_a_file(source: Value) -> bool:
+    """It is a script that was there before the line, or a copy of one, which is not read either."""
+    return bool(source.file) and all(
+        origin.program in _COPY_TEXT and (not origin.stdin or origin.stdin.file or origin.upstream)
+        for origin in origins([source])
+    )
 
 
 def _is_disguised(value: Value) -> bool:

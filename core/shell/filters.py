@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.commands import Command, Value
@@ -34,6 +34,8 @@ def files_read(command: Command) -> tuple[Value, ...]:
     """The files that a program reads in place of its standard input."""
     if options := _INPUT_OPTIONS.get(command.program):
         return tuple(options.parse(command.args).values("--input"))
+    if command.program == "sqlite3":
+        return tuple(replace(a, text=a.text[6:]) for a in command.args if a.text[:6] == ".read ")
     row = FILTERS.get(command.program)
     return row.options.parse(command.args).operands if row and row.reads_operands else ()
 

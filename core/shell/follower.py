@@ -10,7 +10,7 @@ from bouncer.core.shell import builtins, interpreters, loops
 from bouncer.core.shell.commands import Code, Command, Line, Value, origins
 from bouncer.core.shell.inline import OTHER_SHELL, SHELL, code_executed, code_given
 from bouncer.core.shell.parser import parse
-from bouncer.core.shell.runners import run_by
+from bouncer.core.shell.runners import run_by, variables
 from bouncer.core.shell.scope import Scope
 from bouncer.core.shell.source import Budget, Source
 from bouncer.core.shell.syntax import Function
@@ -91,7 +91,11 @@ class Follower(Walker):
             command = replace(
                 command, forks_itself=loops.forks(self._functions[name][0].body, name)
             )
+        self.budget.count("run")
         self._found.append(command)
+        for inner in variables.run_by(command):
+            with self.budget:
+                self.run(inner, scope.process_of(inner))
         builtins.apply(command, scope)
         self.disk.apply(command)
         writers = self._run_inner(command, scope)

@@ -7,7 +7,16 @@ from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.commands import Value, joined_by
 from bouncer.core.shell.scope import NOT_KNOWN
 from bouncer.core.shell.source import Budget
-from bouncer.core.shell.syntax import Branch, Compound, Node, Pipeline, Sequence, Simple, Text
+from bouncer.core.shell.syntax import (
+    Branch,
+    Chain,
+    Compound,
+    Node,
+    Pipeline,
+    Sequence,
+    Simple,
+    Text,
+)
 
 
 def rounds(values: Iterable[Value], size: int, budget: Budget) -> Iterator[Value]:
@@ -25,14 +34,13 @@ def lines_of(text: Value) -> list[Value]:
     return [replace(text, text=line) for line in dict.fromkeys(text.text.split("\n")) if line]
 
 
-def starts_with(node: Node, program: str) -> bool:
+def starts_with(node: Node, *programs: str) -> bool:
     match node:
-        case Sequence([first, *_]):
-            return starts_with(first, program)
+        case Sequence([first, *_]) | Chain(first):
+            return starts_with(first, *programs)
         case Simple(words=[name, *_]):
-            return all(isinstance(p, Text) for p in name.parts) and program == "".join(
-                part.value for part in name.parts if isinstance(part, Text)
-            )
+            texts = [part.value for part in name.parts if isinstance(part, Text)]
+            return len(texts) == len(name.parts) and "".join(texts) in programs
     return False
 
 
@@ -41,6 +49,8 @@ def forks(node: Node, function: str, *, is_forked: bool = False) -> bool:
     match node:
         case Simple():
             return is_forked and starts_with(node, function)
+        case Chain(first):
+            return forks(first, function, is_forked=is_forked)
         case Pipeline(stages):
             return any(forks(stage, function, is_forked=True) for stage in stages)
         case Sequence(steps) | Compound(steps):

@@ -9,6 +9,7 @@ from bouncer.core.shell.source import Budget, Source
 from bouncer.core.shell.syntax import (
     Array,
     Branch,
+    Chain,
     Compound,
     Computed,
     For,
@@ -97,8 +98,8 @@ class Parser(WordParser):
             chain = self._chain()
             separator = self.operator()
             if separator == "&":
-                chain = [Compound(tuple(chain), subshell=True, in_background=True)]
-            steps += chain
+                chain = Compound((chain,), subshell=True, in_background=True)
+            steps.append(chain)
             if separator in (";", "&"):
                 self.accept(separator)
             elif separator != "\n":
@@ -120,13 +121,13 @@ class Parser(WordParser):
             self.expect(closer)
         return body
 
-    def _chain(self) -> list[Node]:
-        chain = [self._pipeline()]
+    def _chain(self) -> Node:
+        first, rest = self._pipeline(), []
         while (operator := self.operator()) in ("&&", "||"):
             self.accept(operator)
             self._skip_newlines()
-            chain.append(Branch(self._pipeline()))
-        return chain
+            rest.append((operator, self._pipeline()))
+        return Chain(first, tuple(rest)) if rest else first
 
     def _pipeline(self) -> Node:
         while (keyword := self.bare_word()) in ("!", "time"):
@@ -168,6 +169,7 @@ class Parser(WordParser):
         return self._simple_command()
 
     def _simple_command(self) -> Node:
+        self.budget.count("read")
         start = end = self.position
         assignments: list[Word] = []
         words: list[Word] = []

@@ -15,6 +15,7 @@ NOT_KNOWN = Value(UNKNOWN, Span(0, 0))
 BLANKS = " \t\n"
 
 _MAX_VALUES = 8
+_MAX_FOLDERS = 4
 _DEFAULTS = {"SHELL": "/bin/sh", "IFS": BLANKS}
 _ALWAYS_PASSED = ("TMPDIR",)  # so that a call without one of these comes from where it is not set
 _WILDCARDS = re.compile(r"[*?]+|\[[^/]*\]")
@@ -22,7 +23,7 @@ _WILDCARDS = re.compile(r"[*?]+|\[[^/]*\]")
 
 @dataclass
 class Scope:
-    """The last `cd` that was read holds. A variable set on a condition keeps its other values.
+    """A folder entered or a variable set on a condition keeps its other values.
 
     An empty value turns `"$dir"/*` into `/*` and `$sudo` into nothing, so it is believed only
     when it is certain.
@@ -36,6 +37,8 @@ class Scope:
     """The root of the repository that the line starts in."""
     parameters: tuple[Value, ...] | None = None
     """`$1` and on, where they are known."""
+    other_folders: tuple[str, ...] = ()
+    """Where the shell is instead, if a `cd` did not run or failed."""
     pushed: tuple[str, ...] = ()
     local_names: frozenset[str] = frozenset()
     filled_by: tuple[Command, ...] = ()
@@ -54,6 +57,19 @@ class Scope:
 
     def subshell(self) -> Self:
         return replace(self, variables=self.variables.new_child())
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        return (self.cwd, *self.other_folders)
+
+    def stand_in(self, folders: tuple[str, ...]) -> None:
+        """Be in one of these, the likeliest first. With none, this point is never reached."""
+        first, *others = dict.fromkeys(folders or self.folders)
+        if len(others) >= _MAX_FOLDERS:
+            others[_MAX_FOLDERS - 2 :] = [UNKNOWN]
+        if first != self.cwd:
+            self.cwd, self.variables["PWD"] = first, _only(first)
+        self.other_folders = tuple(others)
 
     def process_of(self, command: Command) -> Self:
         """The scope that a program starts with."""
@@ -118,7 +134,8 @@ class Scope:
 
     def adopt(self, function: "Scope") -> None:
         """Keep what a function changed."""
-        self.cwd, self.pushed = function.cwd, function.pushed
+        self.cwd, self.other_folders = function.cwd, function.other_folders
+        self.pushed = function.pushed
         self.may_have_changed |= function.may_have_changed
         for name, values in function.variables.maps[0].items():
             if name not in function.local_names:

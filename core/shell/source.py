@@ -1,5 +1,6 @@
 """The text being read, its place in the agent's line, and the limits on reading it."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ MAX_DEPTH = 64
 MAX_SIZE = 128 * 1024
 MAX_WORK = 4 * MAX_SIZE
 MAX_REPEATED = 32 * 1024
+MAX_COMMANDS = 10_000
 MAX_COPIED = 128 * 1024 * 1024
 
 
@@ -31,6 +33,13 @@ class Budget:
         self._work = 0
         self._copied = 0
         self._repeated = 0
+        self._commands: Counter[str] = Counter()
+
+    def count(self, stage: str) -> None:
+        """Account for one more command at this stage of the reading."""
+        self._commands[stage] += 1
+        if self._commands[stage] > MAX_COMMANDS:
+            raise TooLarge(f"it comes to more than {MAX_COMMANDS:,} commands")
 
     def copy(self, characters: int) -> None:
         """Account for text that is passed along unread, which costs only memory."""

@@ -81,9 +81,17 @@ class Pipeline:
 
 @dataclass(frozen=True, slots=True)
 class Sequence:
-    """Commands joined by `;`, `&&`, `||` or newlines. Any of them may run."""
+    """Commands joined by `;` or newlines. Any of them may run."""
 
     steps: tuple[Node, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Chain:
+    """A command, and those that follow it, each with its `&&` or `||`."""
+
+    first: Node
+    rest: tuple[tuple[str, Node], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,4 +142,6 @@ class Function:
     size: int
 
 
-Node = Simple | Pipeline | Sequence | Compound | For | While | Redirected | Branch | Function
+Node = (
+    Simple | Pipeline | Sequence | Chain | Compound | For | While | Redirected | Branch | Function
+)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from bouncer.core.calls import UNKNOWN, Span
-from bouncer.core.shell import loops
+from bouncer.core.shell import chains, loops
 from bouncer.core.shell.commands import Command, Redirect, Value, joined_by
 from bouncer.core.shell.disk import Disk
 from bouncer.core.shell.expansion import Expander
@@ -17,6 +17,7 @@ from bouncer.core.shell.scope import Scope
 from bouncer.core.shell.source import Budget, Source
 from bouncer.core.shell.syntax import (
     Branch,
+    Chain,
     Compound,
     For,
     Function,
@@ -59,9 +60,10 @@ class Walker(ABC):
                 return tuple([out for step in steps for out in self.walk(step, scope, stdin)])
             case Pipeline():
                 return self._pipeline(node, scope, stdin)
+            case Chain():
+                return self._chain(node, scope, stdin)
             case Branch(body):
-                with scope.branch():
-                    return self.walk(body, scope, stdin)
+                return self._branch(body, scope, stdin)
             case Compound():
                 return self._compound(node, scope.subshell() if node.subshell else scope, stdin)
             case For():
@@ -73,6 +75,26 @@ class Walker(ABC):
             case Function():
                 self.define(node, scope)
                 return ()
+
+    def _chain(self, node: Chain, scope: Scope, stdin: Value | None) -> Commands:
+        outcomes = chains.Outcomes(scope.folders)
+        writers = list(self.walk(node.first, scope, stdin))
+        outcomes.note("&&", node.first, scope.folders)
+        for operator, step in node.rest:
+            scope.stand_in(outcomes.before(operator))
+            with scope.branch():
+                writers += self.walk(step, scope, stdin)
+            outcomes.note(operator, step, scope.folders)
+        scope.stand_in(outcomes.at_end)
+        return tuple(writers)
+
+    def _branch(self, body: Node, scope: Scope, stdin: Value | None) -> Commands:
+        before = scope.folders
+        with scope.branch():
+            writers = self.walk(body, scope, stdin)
+        if isinstance(body, Sequence):  # an arm of an `if` or a `case`, which may be skipped
+            scope.stand_in(before if chains.leaves(body) else scope.folders + before)
+        return writers
 
     def _pipeline(self, node: Pipeline, scope: Scope, stdin: Value | None) -> Commands:
         writers: Commands = ()
@@ -130,6 +152,7 @@ class Walker(ABC):
         expander = self._expander(scope, stdin)
         expander.sinks = []
         command = self._command(node, expander, stdin)
+        elsewhere = self._run_elsewhere(node, expander, stdin) if scope.other_folders else ()
         others = []
         for _ in expander.other_readings():
             self.budget.spend(len(node.text))
@@ -139,11 +162,29 @@ class Walker(ABC):
         writers = self.run(command, scope)
         for other_scope in others:
             scope.allow(other_scope)
+        if elsewhere:
+            scope.stand_in(scope.folders + elsewhere)
         if command.redirects:
             self._save(command, writers, scope)
         for sink in expander.sinks:
             self.walk(sink, scope.subshell(), self._output(writers, scope, diversion(command)))
         return writers
+
+    def _run_elsewhere(
+        self, node: Simple, expander: Expander, stdin: Value | None
+    ) -> chains.Folders:
+        """Take the other folders from the scope, run in each, and give where that leads."""
+        scope = expander.scope
+        folders, scope.other_folders = scope.other_folders, ()
+        reached: chains.Folders = ()
+        for folder in folders:
+            self.budget.spend(len(node.text))
+            expander.scope = scope.subshell()
+            expander.scope.stand_in((folder,))
+            self.run(self._command(node, expander, stdin), expander.scope)
+            reached += expander.scope.folders
+        expander.scope = scope
+        return reached
 
     def _save(self, command: Command, writers: Commands, scope: Scope) -> None:
         redirect = diversion(command)

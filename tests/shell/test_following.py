@@ -57,6 +57,17 @@ STATE = r"""
     cd /other; aa $(git rev-parse --show-toplevel)            → ?
     pushd /x; pushd /y; popd; aa $PWD                         → /x
     f() { cd /x; }; f; aa $(pwd)                              → /x
+    bb && cd /x; aa $PWD                                      → /x | /work
+    bb && cd /x && aa $PWD                                    → /x
+    bb && cd /x; cd y; aa $PWD; cd /z; aa $PWD                → /x/y | /work/y | /z
+    cd /x || aa $PWD                                          → /work
+    cd /x && bb || aa $PWD                                    → /x | /work
+    cd /x || bb; aa $PWD                                      → /x | /work
+    cd /x || { bb; exit 1; }; aa $PWD                         → /x
+    mkdir /x && cd /x && bb; aa $PWD                          → /x
+    if bb; then cd /x; fi; sh -c 'aa $PWD'                    → /x | /work
+    if bb; then cd /x; exit; fi; aa $PWD                      → /work
+    f() { bb && cd /x; }; f; aa $PWD                          → /x | /work
     cd $(mktemp -d); aa $PWD; cd ../..; aa $PWD               → /tmp/tmp.? | ?
     echo x y | xargs aa                                       → x y
     printf 'x y\0z\0' | xargs -0 -n1 aa                       → x y | z
@@ -102,6 +113,18 @@ RUNNERS = r"""
     git rebase main --exec 'aa x'
     git bisect run aa x
     tar cf f --checkpoint-action=exec='aa x' .
+    BASH_ENV='$(aa x)' bash -c bb
+    echo aa x > s; env BASH_ENV=s bash -c bb
+    export PROMPT_COMMAND='bb; aa x'
+    PS4='"$(aa x)' bash -x s
+    PAGER='aa x' man ls
+    sed -n '/;/{s/a/b/;p};1e aa x' f
+    sed 's|.*|aa x|e' f
+    make -f - <<< $'all:\n\t@aa x'
+    gdb -batch -ex 'shell aa x'
+    npm explore p -- aa x
+    uv run --python-platform linux --upgrade aa x
+    flock --conflict-exit-code 3 lock aa x
     cmd.exe /c "aa x"
     echo 'aa x' | at noon
     echo YWEgeA== | base64 -d | sh
@@ -125,6 +148,7 @@ REMOTE = """
     ssh box <<E⏎aa /x⏎E                                       → /x
     docker run --rm -v a:b -e K=/x box sh -c 'aa $K'          → /x
     docker run --entrypoint aa box -v /x                      → -v /x
+    docker run --cpu-shares 2 --label-file f box aa /x        → /x
     docker compose -f f exec -T box aa /x                     → /x
     kubectl -n n exec -it box -c c -- aa /x                   → /x
 """
@@ -133,6 +157,8 @@ NOT_RUN = """
     npm view aa
     uv pip install aa
     docker pull aa
+    PS1='aa $ ' bash
+    sed 's/e aa/e aa/; /e aa/d; a e aa' f
     ssh -N box aa
     taskset -p 3 aa
     tmux kill-session -t aa

@@ -19,6 +19,8 @@ CASES = {
         node -e "$CODE"
         cat steps | sh
         bash <&3
+        generate > s; bash s
+        echo ls | sed s/ls/x/ > s; sh s
         cat steps | xargs -I{} sh -c {}
         echo bHM= | base64 -d | sh
         echo bHM= | base64 -d > s; sh s
@@ -63,6 +65,7 @@ CASES = {
         eval "$(conda shell.bash hook)"; source <(kubectl completion bash)
         $EDITOR x; ${PYTHON:-python3} x.py; "$VENV"/bin/python x.py; $(which node) x.js
         bash s; sh < s; . "$HOME/s"; cat s.py | python3; bash --version; python3 -V
+        git show v1:s > s; sh s; sed s/a/b/ s.py > t.py; python3 t.py
         for t in tests/*.sh; do "$t"; done; [ -f x ]
         retry() { n=$1; shift; "$@" || retry $((n - 1)) "$@"; }; retry 3 make
         run() { "$@"; }; run ls

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.git import GitCommand, parse_git
-from bouncer.core.effects.tools import Program, Subcommands, Tool, When, each, on_paths
+from bouncer.core.effects.tools import Program, Subcommands, Tool, When, each, has_any, on_paths
 from bouncer.core.shell.commands import Command, Value, absolute, origins
 from bouncer.core.shell.options import Options
 
@@ -47,7 +47,8 @@ _CHECKOUT = Options(
     "-f|--force -p|--patch -b= -B= --orphan= -t|--track=? -d|--detach -2|--ours -3|--theirs"
     " --conflict= --pathspec-from-file= -h|--help"
 )
-_TAKES_FILES = ("--force", "--patch", "--ours", "--theirs", "--pathspec-from-file")
+_TAKES_FILES = ("--force", "--patch", "--pathspec-from-file")
+_TAKES_A_SIDE = "--ours --theirs"  # of a conflict, which both commits still hold
 
 
 def _checkout(command: Command) -> Iterator[Effect]:
@@ -56,7 +57,9 @@ def _checkout(command: Command) -> Iterator[Effect]:
     has_paths = len(names) > 1 or any(map(_is_path, arguments.operands))
     if separator is not None:
         has_paths = len(names) > separator
-    if arguments.has("--help"):
+    if arguments.has("--help") or (
+        has_any(arguments, _TAKES_A_SIDE) and not arguments.has("--force")
+    ):
         return
     if has_paths or arguments.has(*_TAKES_FILES):
         yield Effect(Act.CHECK_OUT_OVER_CHANGES)
@@ -199,8 +202,8 @@ _SUBCOMMANDS: dict[str, Tool] = {
     ),
     "restore": Program(
         "-S|--staged -W|--worktree -s|--source=",
-        When(Act.RESTORE_OVER_CHANGES, given="--worktree"),
-        When(Act.RESTORE_OVER_CHANGES, unless="--staged"),
+        When(Act.RESTORE_OVER_CHANGES, given="--worktree", unless=_TAKES_A_SIDE),
+        When(Act.RESTORE_OVER_CHANGES, unless=f"--staged {_TAKES_A_SIDE}"),
     ),
     "rm": Program(_FORCE, When(Act.FORCE_REMOVE_TRACKED, given="--force", unless="--cached")),
     "stash": _stash,

@@ -166,5 +166,5 @@ RUNNERS: dict[str, Callable[[Command], Iterator[Command]]] = {
     **dict.fromkeys(["find", "gfind", "bfs"], _find),
     **dict.fromkeys(["fd", "fdfind"], _fd),
     **dict.fromkeys(["xargs", "gxargs"], _xargs),
-    "parallel": _parallel,
+    **dict.fromkeys(["env_parallel", "parallel", "sem"], _parallel),
 }

@@ -6,16 +6,20 @@ from dataclasses import dataclass, replace
 
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.commands import Command, Value
+from bouncer.core.shell.disk import STDIN_PATHS
 from bouncer.core.shell.options import Options
+from bouncer.core.shell.runners import sed
 from bouncer.core.shell.runners.wrappers import shell_for
 
 _PYTHON = Options("-W= -X= --check-hash-based-pycs=", in_order=True)
 _UV_SCRIPT = re.compile(r"-|.*\.py", re.DOTALL)
+_RECIPE = re.compile(r"(?m)^(?:\t|[^\t\n:]+:[^;\n]*;)[ @+-]*(.+)")
+_MAKE_VARIABLE = re.compile(r"(?<!\$)\$(?:\([^()]*\)|[@<^*])")
 _NODE_MANAGER = Options("-C|--dir|--cwd= -F|--filter=", in_order=True)
 # What pnpm, yarn and bun are commonly asked to run by name, in place of a subcommand.
 _INSTALLED_TOOLS = re.compile(
-    "cdk|changeset|del|drizzle-kit|firebase|knex|lerna|mikro-orm|netlify|node|prisma|rimraf"
-    "|sequelize|sequelize-cli|serverless|shx|sst|supabase|ts-node|tsx|typeorm|vercel|vsce|wrangler"
+    "cdk|changeset|del|drizzle-kit|firebase|knex|lerna|mikro-orm|netlify|node|prisma"
+    "|rimraf|sequelize|sequelize-cli|serverless|shx|sst|supabase|ts-node|tsx|typeorm|vercel|vsce|wrangler"
 )
 
 
@@ -88,6 +92,15 @@ def _later(command: Command) -> Iterator[Command]:
         yield command.implying("sh")
 
 
+def _recipes(command: Command) -> Iterator[Command]:
+    """`make -f -` takes its makefile from its input."""
+    files = Options("-f|--makefile|--file=").parse(command.args).values("--file")
+    if command.stdin and any(file.text in STDIN_PATHS for file in files):
+        for recipe in _RECIPE.findall(command.stdin.text):
+            text = _MAKE_VARIABLE.sub(UNKNOWN, recipe).replace("$$", "$")
+            yield replace(shell_for(command, replace(command.stdin, text=text)), stdin=None)
+
+
 _SSH_COMMANDS = r"(?:Proxy|Local|KnownHosts)Command[= ]+(.+)"
 
 RUNNERS: dict[str, Callable[[Command], Iterator[Command]]] = {
@@ -108,12 +121,11 @@ RUNNERS: dict[str, Callable[[Command], Iterator[Command]]] = {
         ["ex", "nvim", "vi", "vim"],
         Hook(Options("-c|--cmd|--code="), r"[+: ]*(?:silent!? +)?!(.+)", in_operands=True),
     ),
-    **dict.fromkeys(
-        ["gsed", "sed"],
-        Hook(Options("-e|--expression|--code="), r"[0-9$]*e (.+)", in_operands=True),
-    ),
+    **dict.fromkeys(["gsed", "sed"], sed.run_by),
     "ansible": Hook(Options("-a|--args|--code= -m= -i= -u= -e= -l="), is_remote=True),
     "concurrently": Hook(Options("-n|--names= -c|--prefix-colors= -p= -s="), in_operands=True),
+    "expect": Hook(Options("-c|--code="), r"\s*(?:spawn|exec|system) ([^;\n]+).*"),
+    "gdb": Hook(Options("-ex|--ex|--eval-command|--code= -batch"), r"\s*(?:shell |!)(.+)"),
     "hyperfine": Hook(
         Options(
             "-p|-s|-c|--prepare|--setup|--cleanup|--conclude|--code= -w|--warmup= -r|--runs="
@@ -121,6 +133,7 @@ RUNNERS: dict[str, Callable[[Command], Iterator[Command]]] = {
         ),
         in_operands=True,
     ),
+    "make": _recipes,
     "man": Hook(Options("-P|--pager|--code=")),
     "nodemon": Hook(Options("-x|--exec|--code= -e= -w= -i=")),
     "psql": Hook(Options("-c|--command|--code="), r"\s*\\!(.+)"),

@@ -9,7 +9,10 @@ _LOCAL: dict[str, Wrapper | AnyOf] = {
     "bwrap": Wrapper(separators=("--",)),
     "caffeinate": Wrapper("-t= -w="),
     "chroot": Wrapper("--userspec= --groups=", own_operands=1, opens_shell=True),
-    "chrt taskset": Wrapper("-p|--pid|--idle", own_operands=1),
+    "chrt taskset": Wrapper(
+        "-p|--pid|--idle -T|--sched-runtime= -P|--sched-period= -D|--sched-deadline=",
+        own_operands=1,
+    ),
     "cmd cmd.exe": Wrapper(after="/[cCkK]", joins=True),
     "command": Wrapper("-v|-V|--idle"),
     "cpulimit": Wrapper("-l|--limit= -p|--pid= -e|--exe="),
@@ -22,7 +25,9 @@ _LOCAL: dict[str, Wrapper | AnyOf] = {
     "exec": Wrapper("-a="),
     "fakeroot": Wrapper("-l|--lib= -s= -i= -b="),
     "faketime setarch": Wrapper(own_operands=1),
-    "flock": Wrapper("-c|--command|--code= -w|--wait|--timeout= -E=", own_operands=1),
+    "flock": Wrapper(
+        "-c|--command|--code= -w|--wait|--timeout= -E|--conflict-exit-code=", own_operands=1
+    ),
     "gosu su-exec setuidgid": Wrapper(own_operands=1),
     "ionice": Wrapper("-c|--class= -n|--classdata= -p|-P|-u|--pid|--idle"),
     "nice gnice": Wrapper("-n|--adjustment="),
@@ -36,8 +41,12 @@ _LOCAL: dict[str, Wrapper | AnyOf] = {
     "runuser": Wrapper("-u|--user= -g|--group= -c|--command|--code="),
     "sandbox-exec": Wrapper("-f= -n= -p= -D="),
     "script": Wrapper(
-        "-c|--command|--code= -E= -I= -O= -B= -T= -m= -o=", own_operands=1, opens_shell=True
+        "-c|--command|--code= -E|--echo= -I|--log-in= -O|--log-out= -B|--log-io= -T|--log-timing="
+        " -m|--logging-format= -o|--output-limit=",
+        own_operands=1,
+        opens_shell=True,
     ),
+    "setpriv": Wrapper("--reuid= --regid= --groups= --inh-caps= --bounding-set= --pdeathsig="),
     "sg": Wrapper("-c|--code=", own_operands=1, joins=True),
     "sshpass": Wrapper("-p= -f= -d= -P="),
     "ssh-agent": Wrapper("-a= -E= -P= -t="),
@@ -57,7 +66,11 @@ _LOCAL: dict[str, Wrapper | AnyOf] = {
     "time gtime": Wrapper("-f|--format= -o|--output=", takes_assignments=True),
     "timeout gtimeout": Wrapper("-k|--kill-after= -s|--signal=", own_operands=1),
     "tini dumb-init": Wrapper("-p= -e= -r|--rewrite="),
-    "unshare": Wrapper("-R|--root= -w|--wd|--chdir= -S= -G=", opens_shell=True),
+    "unshare": Wrapper(
+        "-R|--root= -w|--wd|--chdir= -S|--setuid= -G|--setgid= --map-user= --map-group="
+        " --map-users= --map-groups= --propagation= --setgroups= --monotonic= --boottime=",
+        opens_shell=True,
+    ),
     "watch": Wrapper("-n|--interval= -d|--differences=? -q|--equexit= -x|--exec", joins=True),
     "watchexec": Wrapper("-w|--watch= -e|--exts= -i|--ignore= -f|--filter= -d= -s=", joins=True),
     "wsl wsl.exe": Wrapper("-d|--distribution= -u|--user= --cd|--chdir= -l|--list|--idle"),
@@ -69,17 +82,28 @@ _NPM = (
     "-p|--package= -c|--call|--code= -w|--workspace= --prefix= --registry= --cache= --loglevel="
     " --userconfig= --node-options="
 )
-_PNPM = "-C|--dir|--chdir= -F|--filter= --package= --reporter= -c|--shell-mode|--shell"
+_PNPM = (
+    "-C|--dir|--chdir= -F|--filter= --package= --reporter= -c|--shell-mode|--shell --allow-build="
+    " --resume-from= --workspace-concurrency= --loglevel="
+)
 _UV = (
     "--directory|--chdir= --project= -p|--python= -w|--with= --with-editable= --with-requirements="
     " --from= --extra= --group= --only-group= --no-group= --package= --env-file= --index="
     " -i|--index-url= --default-index= --extra-index-url= -f|--find-links= --config-file="
     " --cache-dir= --color= --exclude-newer= --resolution= --prerelease= --link-mode="
+    " --no-extra= --python-platform= --index-strategy= --keyring-provider= -P|--upgrade-package="
+    " --upgrade-group= --fork-strategy= --exclude-newer-package= --reinstall-package="
+    " -C|--config-setting= --config-settings-package= --no-build-isolation-package="
+    " --no-build-package= --no-binary-package= --refresh-package= --allow-insecure-host="
+    " --upgrade --reinstall --refresh --no-build --no-binary --no-build-isolation"
 )
 
 _PACKAGES: dict[str, Wrapper | AnyOf] = {
     "npx pnpx bunx": Wrapper(_NPM, names_package=True),
-    "npm": Wrapper(_NPM, after="exec|x", names_package=True),
+    "npm": AnyOf(
+        Wrapper(_NPM, after="exec|x", names_package=True),
+        Wrapper(_NPM, after="explore", own_operands=1, joins=True),
+    ),
     "pnpm": Wrapper(_PNPM, after="(?:recursive )?(?:exec|dlx)", names_package=True),
     "yarn": Wrapper(
         "--cwd|--chdir= -p|--package=",
@@ -97,7 +121,9 @@ _PACKAGES: dict[str, Wrapper | AnyOf] = {
     "poetry": Wrapper("-C|--directory|--chdir= -P|--project=", after="run"),
     "pipenv rye": Wrapper("--python=", after="run"),
     "pdm hatch pixi": Wrapper("-p|--project= -e|--environment= --manifest-path=", after="run"),
-    "conda mamba micromamba": Wrapper("-n|--name= -p|--prefix= --cwd|--chdir=", after="run"),
+    "conda mamba micromamba": Wrapper(
+        "-n|--name= -p|--prefix= --cwd|--chdir= -r|--root-prefix= -e|--env= --label=", after="run"
+    ),
     "coverage": Wrapper("--source= --rcfile= --omit= --include= --data-file=", after="run"),
     "bundle bundler": Wrapper("--gemfile=", after="exec|e"),
     "asdf rbenv pyenv nodenv goenv jenv composer cabal stack opam lerna": Wrapper(after="exec"),
@@ -124,8 +150,8 @@ _PACKAGES: dict[str, Wrapper | AnyOf] = {
     "cross-env-shell": Wrapper(takes_assignments=True, joins=True),
 }
 
-_CONTAINER = (
-    "-H|--host= --context= --config= --log-level= -c= -f|--file= -p|--publish|--project-name="
+CONTAINER = (
+    "-H|--host= --context= --config= --log-level= -c|--cpu-shares= -f|--file= -p|--publish|--project-name="
     " --project-directory= --profile= --index= -e|--env= --env-file= -u|--user="
     " -w|--workdir|--chdir= -v|--volume= --volumes-from= --mount= --tmpfs= --name= -h|--hostname="
     " --net|--network= --network-alias= --entrypoint|--program= -l|--label= -m|--memory= --cpus="
@@ -133,6 +159,12 @@ _CONTAINER = (
     " --expose= --group-add= --ipc= --pid= --uts= --userns= --link= --log-driver= --log-opt="
     " --runtime= --security-opt= --shm-size= --stop-signal= --stop-timeout= --sysctl= --ulimit="
     " --detach-keys= --cidfile= --health-cmd= --memory-swap= --pids-limit= --cpuset-cpus= --ip="
+    " --annotation= --blkio-weight= --blkio-weight-device= --cgroup-parent= --cgroupns="
+    " --cpu-period= --cpu-quota= --cpuset-mems= --device-cgroup-rule= --device-read-bps="
+    " --device-read-iops= --device-write-bps= --device-write-iops= --dns-option= --dns-search="
+    " --domainname= --health-interval= --health-retries= --health-start-period= --health-timeout="
+    " --ip6= --isolation= --kernel-memory= --label-file= --mac-address= --memory-reservation="
+    " --memory-swappiness= --oom-score-adj= --storage-opt= --volume-driver= --progress= --ansi="
     " -a|--attach= --pod= --detach --rm --init --interactive --tty --privileged"
 )
 _REMOTE: dict[str, Wrapper | AnyOf] = {
@@ -143,11 +175,20 @@ _REMOTE: dict[str, Wrapper | AnyOf] = {
         joins=True,
         opens_shell=True,
     ),
+    "adb": Wrapper("-s= -t= -H= -P=", after="shell|exec-out", host="device", joins=True),
+    "ddev lando": Wrapper("-s|--service= -d|--dir|--chdir=", after="exec", host="container"),
+    "heroku": Wrapper(
+        "-a|--app= -r|--remote= -s|--size= -e|--env=",
+        after="run(?::detached)?",
+        host="heroku",
+        joins=True,
+    ),
+    "vagrant": Wrapper(after="ssh", separators=("--",), host="vagrant", joins=True),
     "mosh": Wrapper("--ssh= -p|--port=", is_remote=True),
     "docker podman nerdctl finch": Wrapper(
-        _CONTAINER, after="(?:container |compose )?(?:exec|run)", is_remote=True
+        CONTAINER, after="(?:container |compose )?(?:exec|run)", is_remote=True
     ),
-    "docker-compose podman-compose": Wrapper(_CONTAINER, after="exec|run", is_remote=True),
+    "docker-compose podman-compose": Wrapper(CONTAINER, after="exec|run", is_remote=True),
     "kubectl oc": Wrapper(
         "-n|--namespace= -c|--container= --context= --kubeconfig= --cluster= --user= -s|--server="
         " --as= --token= --image= --restart= --env= --target= --pod-running-timeout=",

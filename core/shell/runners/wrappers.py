@@ -47,6 +47,8 @@ class Wrapper:
     names_package: bool = False
     is_remote: bool = False
     """Its first operand is the machine or container where the command runs."""
+    host: str = ""
+    """What to call that machine, when no operand names it."""
     opens_shell: bool = False
     """When it is given no command."""
 
@@ -108,8 +110,7 @@ class Wrapper:
         return replace(rest, options={n: arguments.values(n) + rest.values(n) for n in names})
 
     def _placed(self, command: Command, arguments: Arguments, own: list[Value]) -> Command:
-        if self.is_remote:
-            host = own[0].text or UNKNOWN
+        if host := (own[0].text or UNKNOWN) if self.is_remote else self.host:
             command = replace(command, host=host, cwd=UNKNOWN, assignments={}, redirects=())
         for folder in arguments.values("--chdir")[-1:]:
             command = replace(command, cwd=absolute(folder.text, command.cwd))
