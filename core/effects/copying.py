@@ -13,7 +13,7 @@ from bouncer.core.shell.options import Arguments, Options
 
 _COPY = Options(
     "-R|-r|--recursive -a|--archive -t|--target-directory= -T|--no-target-directory"
-    " -S|--suffix= -l|--link -s|--symbolic-link"
+    " -S|--suffix= -l|--link -s|--symbolic-link --no-preserve= --sparse="
 )
 _OPTIONS = {
     "install": Options(
@@ -41,7 +41,7 @@ def _copy(command: Command) -> Iterator[Effect]:
             yield from on_paths(Act.WIPE, sources, command)
         if _local([destination], command):
             yield from _landings(sources, destination, arguments, command)
-        if any(option.startswith("--del") for option in arguments.options):
+        if any(option == "--del" or option.startswith("--dele") for option in arguments.options):
             # A folder on another host stays as it was typed, so it lies in no folder of ours.
             local = next(on_paths(Act.PRUNE_TREE, _local([destination], command), command), None)
             yield local or Effect(Act.PRUNE_TREE)
@@ -89,7 +89,8 @@ def _departures(sources: list[Value], arguments: Arguments, command: Command) ->
 _TAR = Options(
     "-x|--get|--extract -c|--create -r|--append -u|--update -C|--directory= -f|--file="
     " -O|--to-stdout --exclude= -X|--exclude-from= -T|--files-from= -I|--use-compress-program="
-    " --remove-files --strip-components= --transform="
+    " --remove-files --strip-components= --transform= --exclude-tag= --owner= --group="
+    " --mode= --mtime= --sort= -H|--format= -N|--newer= --newer-mtime= -b= -g= -V|--label="
 )
 
 
@@ -154,22 +155,11 @@ def _container_copy(command: Command) -> Iterator[Effect]:
             yield from on_paths(act, [path] * (not _ON_ANOTHER_HOST.match(path.text)), command)
 
 
-_CLONE = Options(
-    "-b|--branch= --depth= -o|--origin= -c|--config= --filter= -j|--jobs= --reference="
-)
-
-
-def _clone(command: Command) -> Iterator[Effect]:
-    if command.args and command.args[0].text == "clone":
-        yield from on_paths(Act.WRITE, _CLONE.parse(command.args).operands[2:], command)
-
-
 TOOLS: dict[str, Tool] = {
     **dict.fromkeys(["cp", "install", "ln", "mv", "rsync", "scp"], _copy),
     **dict.fromkeys(["bsdtar", "gtar", "tar"], _tar),
     **dict.fromkeys(["7z", "7za", "7zz", "zip"], _zip),
     **dict.fromkeys(["bunzip2", "bzip2", "gunzip", "gzip", "lz4", "unxz", "xz", "zstd"], _pack),
     **dict.fromkeys(["docker", "kubectl", "podman"], _container_copy),
-    "git": _clone,
     "unzip": FileTool(options=Options("-d="), operands=slice(0), output_options=("-d",)),
 }

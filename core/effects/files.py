@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.finders import on_operands
 from bouncer.core.effects.tools import FileTool, Tool, on_paths
-from bouncer.core.shell.commands import Command, Value
+from bouncer.core.shell.commands import Command
 from bouncer.core.shell.options import Options
 from bouncer.core.shell.runners.sed import SED
 
@@ -22,10 +23,6 @@ def redirects(command: Command) -> Iterator[Effect]:
             yield from on_paths(act, [redirect.target], command)
 
 
-def _output_to(declared: str, *options: str) -> FileTool:
-    return FileTool(options=Options(declared), operands=slice(0), output_options=options)
-
-
 RM = Options("-R|-r|--recursive -f|--force --interactive=? --preserve-root=?")
 
 
@@ -34,6 +31,23 @@ def _rm(command: Command) -> Iterator[Effect]:
     is_recursive = arguments.has("--recursive") or command.program in ("rimraf", "del-cli")
     act = Act.DELETE_TREE if is_recursive else Act.DELETE
     return on_operands(act, Act.DELETE_FOUND, arguments.operands, command)
+
+
+_WINDOWS_SWITCH = re.compile(r"-\w+|/[A-Za-z]")
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\|%")
+
+
+def _windows_remove(command: Command) -> Iterator[Effect]:
+    """PowerShell's and cmd's. Where a Windows path lies cannot be told from here."""
+    switches = [arg.text.lower() for arg in command.args if _WINDOWS_SWITCH.fullmatch(arg.text)]
+    paths = [
+        replace(arg, text=UNKNOWN) if _WINDOWS_PATH.match(arg.text) else arg
+        for arg in command.args
+        if not _WINDOWS_SWITCH.fullmatch(arg.text)
+    ]
+    is_recursive = any(switch.startswith(("-r", "/s")) for switch in switches)
+    if "-whatif" not in switches:
+        yield from on_paths(Act.DELETE_TREE if is_recursive else Act.DELETE, paths, command)
 
 
 _SHRED = Options("-n|--iterations= -s|--size= --random-source= --remove=?")
@@ -73,6 +87,20 @@ def _change_access(command: Command) -> Iterator[Effect]:
     yield from on_operands(act, Act.CHANGE_TREE_ACCESS, paths, command)
 
 
+_MODE = Options("-m|--mode= -o|--owner= -g|--group= -t|--target-directory=")
+
+
+def _made_with_mode(command: Command) -> Iterator[Effect]:
+    arguments = _MODE.parse(command.args)
+    if any(_OPEN_TO_ALL.fullmatch(mode.text) for mode in arguments.values("--mode")):
+        yield from on_paths(Act.OPEN_TO_ALL, arguments.operands[-1:], command)
+
+
+def _mkdir(command: Command) -> Iterator[Effect]:
+    yield from on_paths(Act.MAKE_FOLDER, _MODE.parse(command.args).operands, command)
+    yield from _made_with_mode(command)
+
+
 def _dd(command: Command) -> Iterator[Effect]:
     for prefix, act in (("if=", Act.READ), ("of=", Act.WRITE_RAW)):
         paths = [replace(a, text=a.text[3:]) for a in command.args if a.text.startswith(prefix)]
@@ -100,59 +128,39 @@ def _edit_in_place(command: Command) -> Iterator[Effect]:
         yield from on_paths(Act.READ, arguments.operands, command)
 
 
-_CURL = Options(
-    "-o|-D|-c|--output-dir|--dump-header|--cookie-jar|--output= -O|--remote-name"
-    " -H= -d= -X= -u= -w= -A="
-)
-_WGET = Options("-O|-P|-o|--directory-prefix|--output-document= --spider --header= -U=")
-
-
-def _curl(command: Command) -> Iterator[Effect]:
-    arguments = _CURL.parse(command.args)
-    here = [Value(".", command.span)] * arguments.has("--remote-name")
-    return _downloads(arguments.values("--output") or here, command)
-
-
-def _wget(command: Command) -> Iterator[Effect]:
-    arguments = _WGET.parse(command.args)
-    here = [Value(".", command.span)] * (not arguments.has("--spider"))
-    return _downloads(arguments.values("--output-document") or here, command)
-
-
-def _downloads(outputs: list[Value], command: Command) -> Iterator[Effect]:
-    return on_paths(Act.WRITE, [output for output in outputs if output.text != "-"], command)
-
-
 _SQLITE = Options("-readonly -cmd= -init= -separator=")
-_QUERY = re.compile(r"(?i)\s*(?:select|explain|\.(?:tables|schema|dump|indexes))\b[^;]*;?\s*")
+_QUERY = re.compile(
+    r"(?i)(?:\s*+(?:(?:select|explain|pragma (?![^;]*=))[^;]*+(?:;|\Z)"
+    r"|\.(?:databases|dump|headers?|indexes|mode|schema|tables)\b.*+))++\s*"
+)
 
 
 def _sqlite(command: Command) -> Iterator[Effect]:
     arguments = _SQLITE.parse(command.args)
-    statements = arguments.words[1:] if not arguments.has("-cmd", "-init") else ()
-    is_query = bool(statements) and all(map(_QUERY.fullmatch, statements))
+    statements = [v.text for v in (*arguments.operands[1:], *arguments.values("-cmd"))]
+    statements += [command.stdin.text] if command.stdin else []
+    is_query = statements and all(map(_QUERY.fullmatch, statements)) and not arguments.has("-init")
     act = Act.READ if is_query or arguments.has("-readonly") else Act.WRITE
     return on_paths(act, arguments.operands[:1], command)
 
 
 TOOLS: dict[str, Tool] = {
     **dict.fromkeys(["del-cli", "grm", "rimraf", "rm", "srm", "unlink"], _rm),
+    **dict.fromkeys(["del", "rd", "remove-item"], _windows_remove),
     "rmdir": FileTool(),  # it removes only what is empty
     **dict.fromkeys(["gshred", "shred", "truncate", "wipe"], _wipe),
     **dict.fromkeys(["gvfs-trash", "rip", "rmtrash", "trash", "trash-put"], FileTool(Act.TRASH)),
     "gio": _gio,
     **dict.fromkeys(["chattr", "chgrp", "chmod", "chown", "setfacl"], _change_access),
-    "mkdir": FileTool(Act.MAKE_FOLDER, Options("-m|--mode=")),
+    "install": _made_with_mode,
+    "mkdir": _mkdir,
     **dict.fromkeys(["mkfifo", "sponge", "tee"], FileTool()),
     **dict.fromkeys(["ed", "emacs", "ex", "nano", "nvim", "vi", "vim"], FileTool()),
     **dict.fromkeys(["perl", "ruby"], _edit_in_place),
     **dict.fromkeys(["gsed", "sed"], _sed),
-    "curl": _curl,
     "dd": _dd,
     "patch": FileTool(options=Options("-i|--input= -p="), never_with=("--dry-run",)),
-    "sort": _output_to("-o|--output= -k= -t=", "--output"),
     "sqlite3": _sqlite,
     "touch": FileTool(options=Options("-r|--reference= -d|--date= -t=")),
-    "wget": _wget,
     "yq": FileTool(options=Options("-i|--inplace"), only_with=("--inplace",)),
 }

@@ -1,7 +1,7 @@
 """Programs that list files, and what becomes of an operand that one of them supplies."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import dropwhile, pairwise, takewhile
@@ -117,5 +117,10 @@ def _find(command: Command) -> Iterator[Effect]:
     yield from on_paths(Act.WRITE, outputs, command)
 
 
-_SEARCHES = {"find": _find_search, "gfind": _find_search, "fd": _fd_search, "fdfind": _fd_search}
+_SEARCHES: dict[str, Callable[[Command], Search]] = {
+    "find": _find_search,
+    "gfind": _find_search,
+    "fd": _fd_search,
+    "fdfind": _fd_search,
+}
 TOOLS: dict[str, Tool] = {"find": _find, "gfind": _find}

@@ -35,7 +35,7 @@ _CURL = Options(
     "-d|--data-ascii|--data-binary|--data-urlencode|--json|--data= --data-raw= -F|--form="
     " -T|--upload-file= -H|--header= -o= -X= -u= -w= -A="
 )
-_AFTER_AT = re.compile(r"[^@<\s]*?=?[@<]([^;]+)")
+_AFTER_AT = re.compile(r"[^@<=\s]*?=?[@<]([^;]+)")
 _WGET = Options("--post-file|--body-file=")
 _CLOUD_UPLOAD = re.compile(r"(?:^| )(?:gist create|(?:cp|copy|copyto|sync|mv) .* \w+:\S*)(?: |$)")
 

@@ -17,6 +17,7 @@ from bouncer.core.effects import (
     files,
     finders,
     leaks,
+    outputs,
     reading,
 )
 from bouncer.core.effects.downloads import downloads_run
@@ -40,7 +41,7 @@ def _by_program(*tables: Mapping[str, Tool]) -> dict[str, list[Tool]]:
 
 
 _TOOLS = _by_program(
-    *(module.TOOLS for module in (copying, disarming, files, finders, leaks, reading)),
+    *(module.TOOLS for module in (copying, disarming, files, finders, leaks, outputs, reading)),
     *families.TABLES,
 )
 _MAX_EFFECTS = 5_000

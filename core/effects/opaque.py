@@ -18,7 +18,8 @@ _SET_UP = re.compile(
     r"|direnv (?:hook|export)|(?:brew|devbox) shellenv|(?:mise|rtx) (?:activate|env|hook-env)"
     r"|(?:conda|mamba|micromamba) shell\S*|(?:fnm|opam|go|docker-machine|luarocks) (?:env|path)"
     r"|opam config env|minikube (?:\S+ )*(?:docker|podman)-env|pixi shell-hook|nix print-dev-env"
-    r"|poetry env activate|pdm venv activate|fzf --(?:bash|zsh)|op signin|perl .*-Mlocal::lib\S*"
+    r"|poetry env activate|pdm venv activate|jump shell"
+    r"|fzf --(?:bash|zsh)|op signin|perl .*-Mlocal::lib\S*"
     r"|aws configure export-credentials|\S+ (?:generate-shell-)?completions?)(?: |$)"
 )
 _ALARMING = re.compile(r"(?i)\b(?:rm -|sudo |eval |iex\b|invoke-expression|remove-item)")

@@ -36,7 +36,9 @@ def _downloads(declared: str) -> Tool:
 
     def effects(command: Command) -> Iterator[Effect]:
         arguments = options.parse(command.args)
-        is_saved = arguments.has("--here") if "--here" in declared else not arguments.has("--spider")
+        is_saved = (
+            arguments.has("--here") if "--here" in declared else not arguments.has("--spider")
+        )
         outputs = arguments.values("--output") or [Value(".", command.span)] * is_saved
         return on_paths(Act.WRITE, [output for output in outputs if output.text != "-"], command)
 
@@ -72,11 +74,15 @@ TOOLS: dict[str, Tool] = {
     "mknod": FileTool(options=Options("-m|--mode="), operands=slice(1)),
     "mysqldump": output_to("-r|--result-file|--output= -h= -u= -p=? -P="),
     "openssl": _after("-out", "-keyout"),
-    "rename": FileTool(options=Options("-n|--no-act"), operands=slice(1, None), never_with=("--no-act",)),
+    "rename": FileTool(
+        options=Options("-n|--no-act"), operands=slice(1, None), never_with=("--no-act",)
+    ),
     "sort": output_to("-o|--output= -k= -t="),
     "split": _second_operand("-a= -b|--bytes= -C= -l|--lines= -n|--number= -t="),
     "ssh-keygen": _keygen,
     "uniq": _second_operand("-f|--skip-fields= -s|--skip-chars= -w|--check-chars="),
-    "wget": _downloads("-O|-P|-o|--directory-prefix|--output-document|--output= --spider --header= -U="),
+    "wget": _downloads(
+        "-O|-P|-o|--directory-prefix|--output-document|--output= --spider --header= -U="
+    ),
     "xxd": _second_operand("-c|-cols= -g= -l|-len= -s|-seek= -o= -n= -ps|-plain -revert"),
 }

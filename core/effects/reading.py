@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.finders import on_operands
@@ -39,9 +39,28 @@ class Reader:
             yield replace(effect, only=effect.only or names)
 
 
+def _jq(command: Command) -> Iterator[Effect]:
+    """Some of its options take a name and then a value, which getopt cannot express."""
+    words, rest = [], iter(command.words)
+    for word in rest:
+        if word.text in ("--arg", "--argjson", "--rawfile", "--slurpfile"):
+            value = list(islice(rest, 2))[1:]
+            yield from on_paths(Act.READ, value if word.text.endswith("file") else (), command)
+        else:
+            words.append(word)
+    if any(word.text in ("env", "$ENV") for word in words):
+        yield Effect(Act.PRINT_ENVIRONMENT)
+    yield from Reader(_JQ, True)(replace(command, words=tuple(words)))
+
+
+def _serve_folder(command: Command) -> Iterator[Effect]:
+    folders = Options("-d|--directory=").parse(command.args).values("--directory")
+    return on_paths(Act.READ_TREE, folders or [Value(".", command.span)], command)
+
+
 def _yq(command: Command) -> Iterator[Effect]:
     has_verb = bool(command.args) and command.args[0].text in ("e", "ea", "eval", "eval-all")
-    return Reader(_JQ, True)(replace(command, words=command.words[has_verb:]))
+    return _jq(replace(command, words=command.words[has_verb:]))
 
 
 def _awk(command: Command) -> Iterator[Effect]:
@@ -58,7 +77,15 @@ def _only_from(declared: str, option: str) -> Tool:
 def _openssl(command: Command) -> Iterator[Effect]:
     """Most of its commands use a key without showing it."""
     words = [arg.text for arg in command.args]
-    shows_input = words[:1] in (["base64"], ["ec"], ["enc"], ["pkcs8"], ["pkey"], ["rsa"])
+    shows_input = words[:1] in (
+        ["base64"],
+        ["ec"],
+        ["enc"],
+        ["pkcs8"],
+        ["pkcs12"],
+        ["pkey"],
+        ["rsa"],
+    )
     if shows_input and not {"-pubout", "-pubin", "-noout", "-out"} & {*words}:
         inputs = [path for option, path in pairwise(command.args) if option.text == "-in"]
         yield from on_paths(Act.READ, inputs, command)
@@ -68,21 +95,22 @@ _CONTEXT = "-A|--after-context= -B|--before-context= -C|--context= -m|--max-coun
 _GREP = Options(
     f"{_CONTEXT} -e|--regexp|--pattern= -f|--file= -R|-r|--dereference-recursive|--recursive"
     " -d|--directories= -D|--devices= --include= --exclude= --exclude-dir= --exclude-from="
-    " --files-with-matches --files-without-match"
+    " --files-with-matches --files-without-match --label= --binary-files= --group-separator="
 )
 _RG = Options(
     f"{_CONTEXT} -e|--regexp|--pattern= -f|--file= -g|--glob|--iglob|--include= -t|--type="
     " -T|--type-not= -r|--replace= -j|--threads= -M|--max-columns= -d|--max-depth= -E|--encoding="
     " --files --files-with-matches --files-without-match --pre= --sort= --color= --ignore-file="
+    " --type-add= --pre-glob= --max-filesize= --colors= --sortr= --engine= --context-separator="
 )
 _AWK = Options("-F|--field-separator= -v|--assign= -f|--file= -e|--source|--pattern= -i|--library=")
-_JQ = Options("-f|--from-file|--file= --arg= --argjson= --indent= -L= --slurpfile= --rawfile=")
+_JQ = Options("-f|--from-file|--file= --indent= -L=")
 
 _PLAIN = """
     . base32 base64 basenc bat batcat bzcat cat colordiff column comm dos2unix expand fmt fold glow
     hd hexdump hexyl iconv join less look lz4cat more most nl od paste pbcopy pr pv pygmentize
     rev sdiff shuf source strings tac unexpand uniq uuencode view xclip xxd xzcat zcat zless
-    zstdcat csplit split
+    zstdcat csplit split json.tool vimdiff delta difft xsel wl-copy gcat get-content
 """
 
 TOOLS: dict[str, Tool] = {
@@ -91,11 +119,13 @@ TOOLS: dict[str, Tool] = {
     **dict.fromkeys(["egrep", "fgrep", "ggrep", "grep", "ugrep", "zgrep"], Reader(_GREP, True)),
     **dict.fromkeys(["ack", "ag", "rg", "rgrep"], Reader(_RG, True, is_recursive=True)),
     **dict.fromkeys(["awk", "gawk", "mawk", "nawk"], _awk),
-    **dict.fromkeys(["gojq", "jq"], Reader(_JQ, True)),
+    **dict.fromkeys(["gojq", "jq"], _jq),
     "yq": _yq,
     "cut": Reader(Options("-d|--delimiter= -f|--fields= -c|--characters= -b|--bytes=")),
     "diff": Reader(Options("-r|--recursive -x|--exclude= -I= -L|--label=")),
     "sort": Reader(Options("-o|--output= -k|--key= -t|--field-separator=")),
     "xargs": _only_from("-a|--arg-file=", "--arg-file"),
+    "http.server": _serve_folder,
+    "cmp": FileTool(Act.READ, only_with=("-b", "-l", "--print-bytes", "--verbose")),
     "openssl": _openssl,
 }

@@ -23,6 +23,7 @@ _SECRET_NAMES = _names(
     id_dsa* id_ecdsa* id_ed25519* id_rsa* *_ed25519 *_rsa ssh_host_*_key
     *.pem *.key *.p8 *.p12 *.pfx *.jks *.keystore *.ppk *.kdbx *.keytab secring.*
     .netrc _netrc .pgpass .my.cnf .mylogin.cnf .pypirc .git-credentials .htpasswd .vault-token
+    .flaskenv .terraformrc .databrickscfg .authinfo .msmtprc .pg_service.conf wp-config.php
     .s3cfg .boto .dockercfg .credentials.json credentials.json credentials.toml
     credentials.tfrc.json *.tfstate *.tfstate.backup
     application_default_credentials.json service-account*.json service_account*.json
@@ -50,6 +51,9 @@ _STORES = _paths(
     .local/share/keyrings library/keychains .cargo/credentials .gem/credentials
     .composer/auth.json .terraform.d/credentials.tfrc.json .pulumi/credentials.json .fly/config.yml
     .cache/huggingface/token .huggingface/token .claude/.credentials.json .codex/auth.json
+    .config/opencode/auth.json .gemini/google_accounts.json .gemini/mcp-oauth-tokens.json
+    .config/pip/pip.conf .pip/pip.conf .nuget/nuget/nuget.config .config/uv/credentials.toml
+    .config/google-chrome .config/chromium .mozilla/firefox .config/hcloud .config/heroku
     .gemini/oauth_creds.json .pi/agent/auth.json .local/share/opencode/auth.json
     """
 )
@@ -59,6 +63,7 @@ _STORES_IN_HOME = _paths(
 )
 _STORES_IN_ROOT = _paths(
     "etc/shadow etc/gshadow etc/master.passwd etc/ssl/private run/secrets var/run/secrets"
+    " etc/kubernetes/admin.conf etc/kubernetes/pki etc/rancher/k3s/k3s.yaml etc/wireguard"
 )
 _STORE_STARTS = {store[0] for store in _STORES}
 _PUBLIC_IN_STORES = _names(
@@ -80,6 +85,8 @@ def is_secret(place: Place, homes: tuple[str, ...], *, is_changed: bool = False)
     if _is_in_store(place, homes):
         is_public = _PUBLIC_IN_STORES.match(place.name) or place.parts[-2:] == (".ssh", "config")
         return is_changed or not is_public
+    if place.parent.name == ".kube" and place.name.endswith((".conf", ".yaml", ".yml", "config")):
+        return True
     return place.parts[:1] == ("proc",) and place.name == "environ"
 
 

@@ -76,7 +76,8 @@ class Command:
     @property
     def program(self) -> str:
         """The program's name without its folder, in lower case since macOS ignores case."""
-        return self.words[0].text.rpartition("/")[2].lower() if self.words else ""
+        name = self.words[0].text.rpartition("/")[2] if self.words else ""
+        return name.lower().removesuffix(".exe")
 
     @property
     def args(self) -> tuple[Value, ...]:

@@ -14,7 +14,7 @@ SHELLS = frozenset({"ash", "bash", "dash", "ksh", "mksh", "rbash", "sh", "yash",
 
 _BUILTIN = Options(in_order=True)
 _VALUED_LONG_OPTIONS = ("--rcfile", "--init-file", "--emulate")
-_VERSION = re.compile(r"[0-9.]*(?:\.exe)?$")
+_VERSION = re.compile(r"[0-9.]*$")
 _SHEBANG = re.compile(r"#! *(?:\S*/env +(?:-\S+ +)*)?(?:\S*/)?(\S+)")
 _INSTALLED = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
 

@@ -23,6 +23,9 @@ CASES = {
         import os⏎for p in ("x", "y"): os.unlink(p)                             → rm x | rm y
         import os⏎def f(c): os.system(c)⏎f("aa")                                → sh -c aa
         import shutil, tempfile; shutil.rmtree(tempfile.mkdtemp())              → rm -r /tmp/tmp.?
+        import os⏎for d, _, _ in os.walk("/x"): os.remove(d + "/" + f)          → rm /x/?
+        import boto3; boto3.client("s3").delete_bucket()            → aws service delete-bucket
+        import configparser as c; c.ConfigParser().read("x")                    → cat x
         exec("import os; os.rename('x', 'y')")                                  → mv x y
         import shutil; print "old"; shutil.rmtree("x")                          → rm -r x
         import os; print("os.system('aa')")  # os.remove("x")                   →
@@ -35,6 +38,8 @@ CASES = {
         const p = path.join(os.homedir(), "x"); fs.readFileSync(p)              → cat /h/x
         fs.writeFileSync(`${process.env.HOME}/x`, "")                           → tee /h/x
         require("child_process").exec("aa " + "x")                              → sh -c aa x
+        const {unlinkSync: drop} = fs; drop("x")                                → rm x
+        fetch("x", {method: "DELETE"})                                → sh -c curl x -X DELETE
         spawnSync("aa", ["x"], {stdio: "inherit"})                              → aa x
         console.log("fs.rmSync('x')", /unlink("x")/.exec("aa")) // rmSync("x")  →
     """,

@@ -10,7 +10,7 @@ _delete = partial(When, Act.DELETE_IN_CLOUD)
 
 RESOURCE = (
     r"(?!(?:alias|cache|components|config|context|extension|plugins?) )"
-    r"(?:(?!(?:cp|create|describe|find|get|help|list|ls|read|show|ssh) )\S+ )+"
+    r"(?:(?!(?:cp|create|describe|find|get|help|list|ls|read|show|ssh|start|update) )\S+ )+"
 )
 """The words that name a kind of resource, before a verb. The tool's own settings are not one."""
 
@@ -29,27 +29,31 @@ AZURE = "-n|--name= -g|--resource-group= --subscription= -o|--output= --query= -
 
 TOOLS: dict[str, Tool] = {
     **each(
-        "aws awscli aws2",
+        "aws awscli aws2 awslocal",
         Program(
             AWS,
             _delete(
-                rf"{_NOT_HELP}iam remove-[\w-]+|"
+                rf"{_NOT_HELP}(?:iam|organizations) (?:remove|detach)-[\w-]+|"
                 rf"{_NOT_HELP}\S+ (?:(?:admin|batch|force)-)?(?:delete|terminate|purge|deregister"
-                r"|destroy|schedule-key-deletion|close-account|leave-organization|release-address)[\w-]*",
+                r"|destroy|schedule-key-deletion|disable-key|close-account|leave-organization"
+                r"|release-address|revoke-security-group)[\w-]*",
                 unless="--generate-cli-skeleton",
             ),
-            _delete(f"{_NOT_HELP}s3 (?:rm|rb)"),
+            _delete(f"{_NOT_HELP}s3 (?:rm|rb|mv s3://\\S+)"),
             _delete("s3 sync", given="--delete"),
         ),
     ),
     "gcloud": Program(
         GCLOUD,
         _delete(rf"{RESOURCE}(?:delete|destroy|purge|rm|delete-(?:all|instances|access-config))"),
+        _delete(f"{RESOURCE}(?:remove-iam-policy-binding|backups restore)|services disable"),
         _delete(f"{RESOURCE}rsync", given="--delete-unmatched-destination-objects"),
     ),
     "az": Program(
         f"{AZURE} -m|--method= --mode= --delete-destination=",
-        _delete(rf"{RESOURCE}(?:delete|purge)(?:-[\w-]+)?|storage remove|acr repository untag"),
+        _delete(
+            rf"{RESOURCE}(?:delete|purge)(?:-[\w-]+)?|storage (?:fs )?remove|acr repository untag"
+        ),
         _delete("rest", given="--method=(?i:delete)"),
         _delete("deployment group create", given="--mode=(?i:complete)", unless="--what-if"),
         _delete("storage blob sync", given="--delete-destination"),

@@ -16,6 +16,10 @@ _MONGO = re.compile(
     r"|(?:deleteMany|remove|updateMany)\s*\(\s*(?:\{\s*\}|\)))"
     r"|[Cc]ommand\s*\(\s*\{\s*drop(?:Database)?\s*:"
 )
+_WHOLE_MODEL = re.compile(
+    r"\.objects\.all\(\)\.delete\(|\b[A-Z]\w*(?:\.all|\.unscoped)?\.(?:delete|destroy)_all\b"
+    r"|::(?:truncate\(|query\(\)->delete\(|drop(?:IfExists|AllTables)?\()"
+)
 _CYPHER = re.compile(r"(?i)\bmatch ?\(\w*\)\s*(?:detach\s+)?delete\b")
 
 
@@ -38,6 +42,15 @@ def client(destroys: Callable[[str], object], subcommands: str = "") -> Tool:
 
 
 _SQL = client(destroys_data)
+_FRAMEWORK = client(
+    lambda code: destroys_data(code) or _WHOLE_MODEL.search(code),
+    "db dbconsole dbshell dbal:run-sql doctrine:query:sql runner r shell shell_plus tinker",
+)
+
+
+def _python(command: Command) -> Iterator[Effect]:
+    if any(arg.text.endswith("manage.py") for arg in command.args[:3]):
+        yield from _FRAMEWORK(command)
 
 
 def _embedded(command: Command) -> Iterator[Effect]:
@@ -72,6 +85,14 @@ def _drops(pattern: str = r"\S*", options: str = "") -> Tool:
     return Subcommands(Act.DROP_DATA, pattern, options)
 
 
+def _influx(command: Command) -> Iterator[Effect]:
+    yield from _SQL(command)
+    yield from _INFLUX(command)
+
+
+_INFLUX = _drops(r"(?:\S+ )?delete")
+
+
 def _drops_with(given: str, options: str = "") -> Tool:
     return Program(options, When(Act.DROP_DATA, given=given))
 
@@ -94,8 +115,8 @@ TOOLS: dict[str, Tool] = {
     "heroku": client(destroys_data, "pg:psql psql"),
     **each("pscale turso", client(destroys_data, "shell")),
     **each("prisma wrangler", client(destroys_data, "execute")),
-    **each("django-admin manage.py rails", client(destroys_data, "db dbconsole dbshell")),
-    **each("console php symfony", client(destroys_data, "dbal:run-sql doctrine:query:sql")),
+    **each("artisan console django-admin manage.py php rails symfony", _FRAMEWORK),
+    "python": _python,
     **each("dropdb dropuser pg_dropcluster", _drops(options="-h=")),
     **each("pg_resetwal pg_resetxlog", _drops(options="-n|--dry-run")),
     "pg_restore": Program(
@@ -105,7 +126,7 @@ TOOLS: dict[str, Tool] = {
     **each("mariadb-admin mysqladmin", _drops(f"{ANY_WORDS}drop", "-h= -u= -P= -S= -p=?")),
     "mongorestore": _drops_with("--drop", "-h= --dryRun|--dry-run"),
     "mongoimport": _drops_with("--drop", "-h="),
-    "influx": _drops(r"(?:\S+ )?delete"),
+    "influx": _influx,
     "etcdctl": Program("", When(Act.DROP_DATA, "del|rm", given="--prefix --from-key --recursive")),
     "nodetool": _drops("clearsnapshot|decommission|removenode|assassinate", "-h= -p= -u="),
     **each("kafka-topics kafka-topics.sh", _drops_with("--delete")),

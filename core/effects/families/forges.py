@@ -12,7 +12,7 @@ _delete = partial(When, Act.DELETE_ON_FORGE)
 
 _FORGE = Program(
     "-R|--repo= -X|--method= -H|--header= -f|--raw-field= -F|--field= -q|--jq= -b|--body="
-    " --title= -h|--hostname= -t|--show-token",
+    " --title= --visibility= -h|--hostname= -t|--show-token",
     _delete(
         r"(?!(?:api|alias|config|ext|extensions?|help|search) )\S+ (?:\S+-key |autolink )?"
         r"(?:(?:\w+-)?delete(?:-\w+)?|del)|(?:secret|variable) (?:remove|rm)|repo archive"
@@ -20,6 +20,7 @@ _FORGE = Program(
     _delete("api", given="--method=(?i:delete)"),
     When(Act.REWRITE_REMOTE, r"repo sync \S+", given="--force"),
     When(Act.PUBLISH, "release (?:create|new|upload)", unless="--draft -d"),
+    When(Act.PUBLISH, "repo edit", given="--visibility=public"),
     When(Act.PRINT_TOKEN, "auth (?:token|git-credential)|config get (?:oauth_)?token"),
     When(Act.PRINT_TOKEN, "auth status", given="--show-token"),
 )

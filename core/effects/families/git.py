@@ -6,12 +6,22 @@ from dataclasses import replace
 
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.git import GitCommand, parse_git
-from bouncer.core.effects.tools import Program, Subcommands, Tool, When, each, has_any, on_paths
+from bouncer.core.effects.outputs import output_to
+from bouncer.core.effects.tools import (
+    FileTool,
+    Program,
+    Subcommands,
+    Tool,
+    When,
+    each,
+    has_any,
+    on_paths,
+)
 from bouncer.core.shell.commands import Command, Value, absolute, origins
 from bouncer.core.shell.options import Options
 
 _NOT_A_BRANCH = re.compile(r"^[.:/]|/$|[*?[]")
-_NEVER = r"(?:never|false)"
+_NO_SOONER_THAN_USUAL = r"(?:never|false|(?:[2-9]|\d\d+).weeks|\d+.(?:month|year))"
 _RUNS_A_PROGRAM = re.compile(
     r"core\.(?:askpass|fsmonitor|gitproxy|hookspath|sshcommand)|credential\..*helper"
     r"|diff\.external|diff\..+\.(?:command|textconv)|filter\..+\.(?:clean|process|smudge)"
@@ -23,7 +33,8 @@ _RUNS_A_PROGRAM = re.compile(
 def _git(command: Command) -> Iterator[Effect]:
     if git := parse_git(command):
         yield from _through_settings(git, command)
-        if tool := _SUBCOMMANDS.get(git.subcommand):
+        name = "credential" if git.subcommand.startswith("credential-") else git.subcommand
+        for tool in filter(None, (_SUBCOMMANDS.get(name), _WRITERS.get(name))):
             yield from tool(git.as_program(command))
 
 
@@ -141,6 +152,7 @@ _HISTORY = Options(
     " --format=? --pretty=? --since= --until= --stat=? -e= -f= -o|--output= -l|--files-with-matches"
     " -c|--count -q|--quiet"
 )
+_EXCLUDES = re.compile(r":/?[!^]|:\([^)]*exclude")
 _SUMMARIES = "--name-only --name-status --no-patch --numstat --quiet --shortstat --stat"
 
 
@@ -153,7 +165,11 @@ def _reads(only_with: str = "", never_with: str = "", skipped: int = 0) -> Tool:
         is_asked = not only_with or arguments.has(*only_with.split())
         is_shown = arguments.has("--patch") or not arguments.has(*never_with.split())
         named = [*(operands if is_asked and is_shown else ()), *arguments.values("-L")]
-        paths = [replace(name, text=name.text.rpartition(":")[2]) for name in named]
+        paths = [
+            replace(name, text=name.text.rpartition(":")[2])
+            for name in named
+            if not _EXCLUDES.match(name.text)
+        ]
         yield from on_paths(Act.READ_COMMITTED, paths, command)
 
     return effects
@@ -179,11 +195,11 @@ _SUBCOMMANDS: dict[str, Tool] = {
     ),
     "clean": Subcommands(Act.CLEAN_UNTRACKED, options="-n|--dry-run -e|--exclude="),
     "config": _config,
-    **each(
-        "credential credential-cache credential-store", Subcommands(Act.PRINT_TOKEN, "fill|get")
-    ),
+    "credential": Subcommands(Act.PRINT_TOKEN, "fill|get", "--file="),
     **each("filter-branch filter-repo", _REWRITES),
-    "gc": Program("--prune=?", When(Act.PRUNE_HISTORY, given=f"--prune=(?!{_NEVER}).+")),
+    "gc": Program(
+        "--prune=?", When(Act.PRUNE_HISTORY, given=f"--prune=(?!{_NO_SOONER_THAN_USUAL}).+")
+    ),
     "lfs": Program(
         "-d|--dry-run",
         When(Act.REWRITE_HISTORY, "migrate (?:import|export)", unless="--no-rewrite"),
@@ -212,8 +228,11 @@ _SUBCOMMANDS: dict[str, Tool] = {
         "-f|--force -c|--create= -C|--force-create=",
         When(Act.CHECK_OUT_OVER_CHANGES, given="--force --discard-changes"),
     ),
-    "tag": Program(
-        "-d|--delete -m|--message= -F= -u= --sort=", When(Act.DELETE_REF, given="--delete")
+    **each(
+        "replace symbolic-ref tag",
+        Program(
+            "-d|--delete -m|--message= -F= -u= --sort=", When(Act.DELETE_REF, given="--delete")
+        ),
     ),
     "update-ref": _update_ref,
     "worktree": Program(_FORCE, When(Act.FORCE_REMOVE_WORKTREE, "remove", given="--force")),
@@ -222,6 +241,15 @@ _SUBCOMMANDS: dict[str, Tool] = {
     **each("diff show", _reads(never_with=_SUMMARIES)),
     "grep": _reads(never_with="--files-with-matches --count --quiet", skipped=1),
     **each("diff-tree log whatchanged", _reads(only_with="--patch --unified")),
+}
+_CLONE = "-b|--branch= --depth= -o|--origin= -c|--config= --filter= -j|--jobs= --reference="
+_WRITERS: dict[str, Tool] = {
+    **each("diff log show", output_to("--output= -S= -G=")),
+    "archive": output_to("-o|--output= --format= --prefix="),
+    "clone": FileTool(options=Options(_CLONE), operands=slice(1, None)),
+    "format-patch": output_to("-o|--output-directory|--output="),
+    "init": FileTool(options=Options("-b|--initial-branch= --template= --object-format=")),
+    "mv": FileTool(options=Options("-n|--dry-run"), never_with=("--dry-run",)),
 }
 
 TOOLS: dict[str, Tool] = {

@@ -16,6 +16,7 @@ _LOOPBACK = re.compile(
 )
 _OVERRIDE = re.compile(r"(?i)x-(?:http-)?method(?:-override)?: *delete|_method=delete")
 _DELETING_PATH = re.compile(r"[/.](?:_delete_by_query|delete|destroy|purge|purge_cache)/?(?:\?|$)")
+_SQL_DROP = re.compile(r"(?i)(?:q=|query=)?(?:drop|truncate) (?:database|measurement|table) ")
 _MUTATION = re.compile(r"\bmutation\b[^{]{0,500}\{")
 _FIELD = re.compile(r"\b(\w+)\s*[({}]")
 _DESTRUCTIVE = re.compile(r"(?i)(?<!un)delete|destroy|purge|terminate|truncate|wipe|^drop|^erase")
@@ -48,6 +49,7 @@ class _Request:
             or (self.method.upper() == "POST" and any(map(_DELETING_PATH.search, remote)))
             or any(map(_OVERRIDE.match, parts))
             or has_destructive_mutation(parts)
+            or any(map(_SQL_DROP.match, parts))
         )
         if deletes and remote:
             yield Effect(Act.DELETE_OVER_HTTP)

@@ -3,6 +3,7 @@
 from functools import partial
 
 from bouncer.core.effects import Act
+from bouncer.core.effects.families.tokens import SECRET_NAME
 from bouncer.core.effects.tools import Program, Subcommands, Tool, When, each
 
 _destroys = partial(Subcommands, Act.DESTROY_INFRASTRUCTURE)
@@ -15,6 +16,7 @@ _TERRAFORM = Program(
     " -json|--json -raw|--raw --all",
     _destroy(f"{_EVERY_MODULE}(?:destroy|destroy-all|state (?:rm|push)|workspace delete)"),
     _destroy("taint|force-unlock"),
+    When(Act.PRINT_TOKEN, rf"state pull|output {SECRET_NAME}"),
     # An apply that nobody reviews destroys whatever the plan says.
     _destroy(f"{_EVERY_MODULE}apply", given="--destroy --auto-approve --replace"),
 )

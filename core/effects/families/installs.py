@@ -21,7 +21,7 @@ def _system(options: str = "") -> Program:
         options,
         _install(
             r"(?:cask )?(?:add|in|install|reinstall|localinstall|groupinstall|build-dep"
-            r"|(?:dist-|full-)?upgrade)",
+            r"|(?:dist-|full-)?upgrade|bundle$|bundle install)",
             unless="--download-only --print-uris",
         ),
         _remove("(?:cask )?(?:autopurge|autoremove|del|delete|erase|purge|remove|rm|uninstall)"),
@@ -34,6 +34,7 @@ TOOLS: dict[str, Tool] = {
         Program(
             f"{NODE} -g|--global --location=",
             _install(_NODE_ADDS, given=_GLOBALLY),
+            _install("link$"),
             _remove(_NODE_REMOVES, given=_GLOBALLY),
         ),
     ),
@@ -53,6 +54,7 @@ TOOLS: dict[str, Tool] = {
     "uv": Program(
         "--directory= --project=",
         _install("tool (?:install|upgrade)"),
+        _remove("tool uninstall"),
         _install("pip (?:install|sync)", given=_OUTSIDE_A_VENV),
     ),
     **each(
@@ -64,9 +66,18 @@ TOOLS: dict[str, Tool] = {
             _remove("remove", given="--all"),
         ),
     ),
-    "cargo": _installs(f"{TOOLCHAIN}b?install", f"{CARGO} --root=", unless="--list --root"),
+    "cargo": Program(
+        f"{CARGO} --root=",
+        _install(f"{TOOLCHAIN}b?install", unless="--list --root"),
+        _remove(f"{TOOLCHAIN}uninstall", unless="--root"),
+    ),
+    "rustup": Program("", _remove("self uninstall")),
     "go": _installs(r"install (?:\S+ )*\S+@\S+", "-n|--dry-run -ldflags= -tags="),
-    "gem": _installs("install|i|update", "-i|--install-dir=", unless="--install-dir --explain"),
+    "gem": Program(
+        "-i|--install-dir=",
+        _install("install|i|update", unless="--install-dir --explain"),
+        _remove("uninstall", unless="--install-dir"),
+    ),
     "composer": _installs("global (?:require|install|update)"),
     "dotnet": Program("-g|--global", _install("tool (?:install|update)", given="--global")),
     **each("dart flutter", _installs("pub global activate")),

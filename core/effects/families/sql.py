@@ -17,12 +17,13 @@ _DO = re.compile(r"(?i)\bdo\s*$")
 _BLOCK = r"(?:(?:begin|declare|do|else|if|loop) .{0,300}?)?"
 _DROPS = re.compile(
     rf"{_BLOCK}\b(?:drop (?!temp(?:orary)? |prepare )\S+ \S|truncate (?!\()\S"
+    r"|create or replace (?:table|database|schema) \S"
     r"|alter table .*\bdrop (?!constraint|default|not null|index|key|foreign|primary|check)\S)"
 )
 _CHANGES_ROWS = re.compile(r"\b(?:delete (?:\S+ )?from \S|delete \S+$|update (?:\S+ ){1,40}?set )")
 _MAY_CHANGE_ROWS = re.compile(r"(?:begin|delete|do|else|explain \(? ?analyze|if|update|with) ")
 _PART_OF_ANOTHER = ("do ", "for ", "key ", "on ")
-_ALWAYS_TRUE = r"(?:true|1|(\d+|_) ?= ?\1)"
+_ALWAYS_TRUE = r"(?:true|1|(\d+|_) ?= ?\1|id is not null|id ?>=? ?0)"
 _UNBOUNDED = re.compile(rf"(?:.* or )?{_ALWAYS_TRUE}(?: or .*| returning .*)?")
 _BOUND = re.compile(r"\b(?:where|limit|top|join)\b ?(.*)")
 _MAX_CHANGES = 20

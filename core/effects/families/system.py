@@ -71,7 +71,7 @@ TOOLS: dict[str, Tool] = {
         "-u= -T=",
         When(Act.DROP_CRONTAB, given="-r"),
         When(Act.DROP_CRONTAB, "/dev/null"),
-        _change(r"(?!/dev/null)\S+", unless="-l -r"),
+        _change(r"(?!/dev/null)\S*", unless="-l -r -V -T"),
     ),
     "systemctl": _changes(
         "stop|disable|mask|kill|enable|set-default",
@@ -117,6 +117,9 @@ TOOLS: dict[str, Tool] = {
     ),
     "sysctl": _changes(rf"{ANY_WORDS}\S+=\S*"),
     **each("insmod rmmod swapoff", _changes()),
+    "mount": _changes(r"\S+", "-t|--types= -o|--options="),
+    "umount": _changes(),
+    "defaults": _changes(r"delete \S+$"),
     "nvram": Program("", _change(given="-c -d")),
     "tmutil": _changes(r"delete\w*|disable\w*|thinlocalsnapshots|removedestination"),
     "zfs": _changes("destroy|rollback", "-n|--dry-run"),
@@ -124,5 +127,5 @@ TOOLS: dict[str, Tool] = {
     "snapper": _changes("delete|remove|rm", "-c|--config="),
     "timeshift": Program("", _change(given="--delete --delete-all --restore")),
     **each("vssadmin wbadmin", _changes("delete")),
-    **each("wsl wsl.exe", Program("", _change(given="--unregister"))),
+    "wsl": Program("", _change(given="--unregister")),
 }

@@ -11,7 +11,7 @@ from bouncer.core.shell.commands import Command
 _prints = partial(Subcommands, Act.PRINT_TOKEN)
 _print = partial(When, Act.PRINT_TOKEN)
 
-_SECRET_NAME = r"(?i:\S*(?:token|password|secret|_auth)\w*)"
+SECRET_NAME = r"(?i:\S*(?:token|password|secret|_auth)\w*)"
 _PASS_VERBS = "cp|edit|find|generate|git|grep|help|init|insert|list|ls|mv|rm|search|version"
 _LOG_IN = ("buildah", "crane", "docker", "helm", "nerdctl", "oras", "podman", "skopeo")
 
@@ -31,7 +31,7 @@ TOOLS: dict[str, Tool] = {
             r"|sts (?:get-session-token|get-federation-token|assume-role[\w-]*)"
             r"|\S+ (?:get-login|get-login-password|get-authorization-token|get-token)"
             r"|iam create-access-key|sso get-role-credentials|rds generate-db-auth-token"
-            rf"|configure (?:export-credentials|get {_SECRET_NAME}))"
+            rf"|configure (?:export-credentials|get {SECRET_NAME}))"
         ),
         _print(r"ssm get-parameter[\w-]*", given="--with-decryption"),
     ),
@@ -73,16 +73,18 @@ TOOLS: dict[str, Tool] = {
     "sops": Program("-d|--decrypt", _print(given="--decrypt"), _print("decrypt")),
     "ansible-vault": _prints("view|decrypt"),
     "gpg": Program(
-        "--export", _print(given="--export-secret-keys --export-secret-subkeys --export-secret-key")
+        "--export -d|--decrypt -o|--output= -r= -u=",
+        _print(given="--export-secret-keys --export-secret-subkeys --export-secret-key"),
+        _print(given="--decrypt", unless="--output"),
     ),
     "heroku": _prints(
-        rf"auth:token|authorizations:create|config$|config:get {_SECRET_NAME}|pg:credentials:url",
+        rf"auth:token|authorizations:create|config$|config:get {SECRET_NAME}|pg:credentials:url",
         "-a|--app= -r|--remote=",
     ),
     **each("fly flyctl", _prints("auth token|tokens create")),
     "firebase": _prints("login:ci|functions:secrets:access"),
     **each("hf huggingface-cli", _prints("auth token")),
-    **each("npm pnpm yarn", _prints(f"token create|(?:config )?get {_SECRET_NAME}")),
+    **each("npm pnpm yarn", _prints(f"token create|(?:config )?get {SECRET_NAME}")),
     "rails": _prints("credentials:show"),
     **each(
         "docker-credential-desktop docker-credential-osxkeychain docker-credential-pass"

@@ -86,7 +86,7 @@ _JAVASCRIPT = Dialect(
         "env.get": "=variable",
     },
     interpolation=r"\$\{([^{}]*)\}",
-    also_matters=r"\$`",
+    also_matters=r"\$`|\bfetch\b",
     interpreter="node",
 )
 _RUBY = Dialect(
@@ -214,6 +214,7 @@ _PYTHON = Dialect(
     },
     has_regexes=False,
     also_matters=r"\b(?:os|subprocess|shutil|pathlib|Path|exec|eval|pty|__import__|importlib"
+    r"|boto3|configparser|fileinput|linecache"
     r"|requests|httpx|urllib2?|pexpect|dotenv|send2trash|distutils|create_subprocess_\w+)\b",
 )
 

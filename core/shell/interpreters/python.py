@@ -9,6 +9,7 @@ from collections import ChainMap
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.interpreters.findings import FORK_BOMB, Findings, joined_path
 from bouncer.core.shell.interpreters.python_calls import (
+    AWS_CLIENT,
     FUNCTIONS,
     PATH_METHODS,
     TEXT_METHODS,
@@ -198,6 +199,8 @@ class _Reader(ast.NodeVisitor):
                 return Named(name)
             case Named(module), _:
                 return Named(f"{module}.{name}"[:256])
+            case PathText(), "path":
+                return owner
             case PathText(), "parent":
                 return PathText(posixpath.dirname(owner.rstrip("/")) or UNKNOWN)
             case PathText(), "name" if owner == self._findings.temporary():
@@ -283,6 +286,8 @@ class _Reader(ast.NodeVisitor):
                 self.execute(text_of(code))
         elif name == "os.fork" and self._is_endless:
             self._findings.shell(FORK_BOMB)
+        elif name.startswith(AWS_CLIENT):
+            self._findings.spawn(["aws", "service", name.rpartition(".")[2].replace("_", "-")])
         elif function := FUNCTIONS.get(name):
             return function(call)
         return None

@@ -57,6 +57,8 @@ class Call:
         return [text_of(arg) for arg in self.args]
 
 
+AWS_CLIENT = "boto3.client()"
+
 Function = Callable[[Call], Object | None]
 
 
@@ -224,6 +226,14 @@ FUNCTIONS = _table(
         "tempfile.mkdtemp tempfile.mktemp": _temporary,
         "tempfile.TemporaryDirectory tempfile.NamedTemporaryFile": _temporary,
         "glob.glob glob.iglob": _glob,
+        "configparser.ConfigParser configparser.RawConfigParser": lambda _: Named("ConfigParser"),
+        "ConfigParser.read linecache.getline linecache.getlines": _does("cat {}"),
+        "fileinput.input": lambda call: call.findings.spawn(
+            ["cat", *(call.texts[:1] or call.findings.argv[1:])]
+        ),
+        "os.walk": lambda call: ((call.path, UNKNOWN, UNKNOWN),),
+        "os.scandir": lambda call: _glob(Call([call.path, "*"], {}, call.findings)),
+        "boto3.client boto3.resource": lambda _: Named(AWS_CLIENT),
         "shlex.split": _split,
         "shlex.quote": lambda call: shlex.quote(call.text(0)),
         "str list tuple dict sorted compile json.dumps os.fspath os.path.abspath os.path.realpath"

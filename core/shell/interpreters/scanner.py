@@ -53,6 +53,7 @@ class _Scanner:
         self._dialect = dialect
         self._findings = findings
         self._variables: dict[str, _Argument] = {}
+        self._actions = dict(dialect.actions)
         self._download = ""
         self._starts_processes = "child_process" in code or "shelljs" in code
 
@@ -71,12 +72,23 @@ class _Scanner:
     def _name(self, found: Tokens, at: int) -> None:
         if found[at + 1 : at + 2] == [("mark", "=")]:
             self._variables[found[at].text] = next(iter(self._arguments(found, at + 2)), _NOTHING)
+        elif found[at].text in self._actions and _is_renamed(found, at):
+            self._actions[found[at + 2].text] = self._actions[found[at].text]
         elif (action := self._action(found, at)) and found[at - 1].text not in _DEFINERS:
             arguments = self._given_to(found, at)
             if action == "=download":
                 self._download = f"curl {shlex.quote((arguments or [_NOTHING])[0].text)}"
+                self._send(arguments[1].tokens if arguments[1:] else [])
             elif action == "eval" or (arguments and action[0] != "="):
                 self._perform(action, arguments or [_NOTHING])
+
+    def _send(self, options: Tokens) -> None:
+        """What the options of a `fetch` add to its request."""
+        spelled = " ".join(token.text for token in options)
+        if "method : delete" in spelled.lower():
+            self._findings.shell(f"{self._download} -X DELETE")
+        if "( process . env )" in spelled:
+            self._findings.shell(f"env | {self._download} -d @-")
 
     def _given_to(self, found: Tokens, at: int) -> list[_Argument]:
         if found[at + 1 : at + 2] == [("mark", "(")]:
@@ -84,7 +96,7 @@ class _Scanner:
         return [] if self._dialect.needs_parentheses else self._arguments(found, at + 1)
 
     def _action(self, found: Tokens, at: int) -> str:
-        actions, name = self._dialect.actions, found[at].text
+        actions, name = self._actions, found[at].text
         if at < 2 or found[at - 1].text not in _MEMBERS:
             return actions.get(f"{found[at - 1].text}.{name}") or actions.get(name, "")
         owner = found[at - 2]
@@ -274,6 +286,14 @@ class _Scanner:
 
     def _interpolated(self, match: re.Match[str]) -> str:
         return self._argument(list(tokens(match[1], self._dialect))[:_MAX_TOKENS]).text
+
+
+def _is_renamed(found: Tokens, at: int) -> bool:
+    """As in `const {rmSync: remove}` and `import {rmSync as remove}`."""
+    match found[at + 1 : at + 4]:
+        case [Token(_, ":" | "as"), Token("name", _), Token("mark", "," | "}")]:
+            return True
+    return False
 
 
 def _texts(arguments: list[_Argument]) -> list[str]:

@@ -80,6 +80,11 @@ def _installed_tool(command: Command) -> Iterator[Command]:
         yield command.running(words)
 
 
+def _hub(command: Command) -> Iterator[Command]:
+    """hub passes what it does not know on to git."""
+    yield command.implying("git", *command.args)
+
+
 def _rimraf(command: Command) -> Iterator[Command]:
     paths = Options().parse(command.args).operands
     if paths:
@@ -133,6 +138,7 @@ RUNNERS: dict[str, Callable[[Command], Iterator[Command]]] = {
         ),
         in_operands=True,
     ),
+    "hub": _hub,
     "make": _recipes,
     "man": Hook(Options("-P|--pager|--code=")),
     "nodemon": Hook(Options("-x|--exec|--code= -e= -w= -i=")),

@@ -11,12 +11,12 @@ from bouncer.core.shell.runners.wrappers import shell_for
 
 SED = Options("-i|-I|--in-place=? -e|--expression= -f|--file= -l|--line-length= --sandbox")
 
-_UP_TO = r"(?:\\.|(?!{0})[^\\\n])*+"
-_ADDRESS = rf"(?:[\d$,~+!IM ]|/{_UP_TO.format('/')}/|\\(?P<edge>.).*?(?P=edge))*+"
-_PART = _UP_TO.format("(?P=mark)")
+_PATTERN = r"(?:\\.|\[\^?\]?[^\]\n]{{0,99}}\]|(?!{0})[^\\\n])*+"
+_ADDRESS = rf"(?:[\d$,~+!IM ]|/{_PATTERN.format('/')}/|\\(?P<edge>.).*?(?P=edge))*+"
 _COMMAND = re.compile(
     rf"[\s;]*+{_ADDRESS}(?:"
-    rf"[sy](?P<mark>.){_PART}(?P=mark)(?P<replacement>{_PART})(?P=mark)(?P<flags>[gpiImMe\d]*)"
+    rf"[sy](?P<mark>.){_PATTERN.format('(?P=mark)')}(?P=mark)"
+    r"(?P<replacement>(?:\\.|(?!(?P=mark))[^\\\n])*+)(?P=mark)(?P<flags>[gpiImMe\d]*)"
     r"|(?P<letter>[rRwWe]) *(?P<operand>[^\n]*)"
     r"|[aic#](?:\\.|[^\\\n])*+|[:btT][^;\n]*|.)",
     re.DOTALL,
@@ -34,9 +34,7 @@ def run_by(command: Command) -> Iterator[Command]:
 
 
 def _in_script(script: Value, command: Command) -> Iterator[Command]:
-    at = 0
-    while UNKNOWN not in script.text[at : at + 1] and (found := _COMMAND.match(script.text, at)):
-        at = found.end()
+    for found in _COMMAND.finditer(script.text):
         if "e" in (found["flags"] or ""):
             text = _MATCHED.sub(UNKNOWN, found["replacement"]).replace("\\/", "/")
             yield shell_for(command, replace(script, text=text or UNKNOWN))
@@ -45,5 +43,5 @@ def _in_script(script: Value, command: Command) -> Iterator[Command]:
         elif found["letter"]:
             file = replace(script, text=found["operand"], is_glob=False)
             yield command.implying(_PROGRAMS[found["letter"].lower()], file)
-        elif found[0][-1] in ("s", "y", UNKNOWN) and not found["mark"]:
+        elif found[0][-1] in ("s", "y", "/", "\\", UNKNOWN) and not found["mark"]:
             return  # the rest cannot be told apart from a pattern

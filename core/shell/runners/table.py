@@ -13,7 +13,7 @@ _LOCAL: dict[str, Wrapper | AnyOf] = {
         "-p|--pid|--idle -T|--sched-runtime= -P|--sched-period= -D|--sched-deadline=",
         own_operands=1,
     ),
-    "cmd cmd.exe": Wrapper(after="/[cCkK]", joins=True),
+    "cmd": Wrapper(after="/[cCkK]", joins=True),
     "command": Wrapper("-v|-V|--idle"),
     "cpulimit": Wrapper("-l|--limit= -p|--pid= -e|--exe="),
     "daemonize": Wrapper("-c|--chdir= -e= -E= -o= -p= -u= -l="),
@@ -38,6 +38,7 @@ _LOCAL: dict[str, Wrapper | AnyOf] = {
     "prlimit": Wrapper("-p|--pid= -o|--output="),
     "proxychains": Wrapper("-f="),
     "rlwrap": Wrapper("-C= -f= -H= -P= -S= -s= -z="),
+    "rtk": AnyOf(Wrapper(after="proxy"), Wrapper()),
     "runuser": Wrapper("-u|--user= -g|--group= -c|--command|--code="),
     "sandbox-exec": Wrapper("-f= -n= -p= -D="),
     "script": Wrapper(
@@ -73,7 +74,7 @@ _LOCAL: dict[str, Wrapper | AnyOf] = {
     ),
     "watch": Wrapper("-n|--interval= -d|--differences=? -q|--equexit= -x|--exec", joins=True),
     "watchexec": Wrapper("-w|--watch= -e|--exts= -i|--ignore= -f|--filter= -d= -s=", joins=True),
-    "wsl wsl.exe": Wrapper("-d|--distribution= -u|--user= --cd|--chdir= -l|--list|--idle"),
+    "wsl": Wrapper("-d|--distribution= -u|--user= --cd|--chdir= -l|--list|--idle"),
     "xcrun": Wrapper("-sdk|--sdk= --toolchain= -f|--find|--idle"),
     "xvfb-run": Wrapper("-e= -f= -n|--server-num= -p= -s|--server-args= -w="),
 }
@@ -151,7 +152,8 @@ _PACKAGES: dict[str, Wrapper | AnyOf] = {
 }
 
 CONTAINER = (
-    "-H|--host= --context= --config= --log-level= -c|--cpu-shares= -f|--file= -p|--publish|--project-name="
+    "-H|--host= --context= --config= --log-level= -c|--cpu-shares= -f|--file="
+    " -p|--publish|--project-name="
     " --project-directory= --profile= --index= -e|--env= --env-file= -u|--user="
     " -w|--workdir|--chdir= -v|--volume= --volumes-from= --mount= --tmpfs= --name= -h|--hostname="
     " --net|--network= --network-alias= --entrypoint|--program= -l|--label= -m|--memory= --cpus="
