@@ -26,7 +26,9 @@ DENIALS = {
     "PreToolUse": '{"hookSpecificOutput": {"hookEventName": "PreToolUse",'
     ' "permissionDecision": "deny", "permissionDecisionReason": %s}}',
     "BeforeTool": '{"decision": "deny", "reason": %s}',
-    "call": '{"decision": "block", "reason": %s}',
+    **dict.fromkeys(
+        ("call", "tool_call", "tool.execute.before"), '{"decision": "block", "reason": %s}'
+    ),
 }
 
 

@@ -36,9 +36,10 @@ def test_a_bad_payload_is_denied_with_its_cause_and_an_odd_one_is_ruled_on(world
         (agent.shell_payload("sudo cat a", "/" + "x" * 5000, "s"), "privilege"),
     ]
     told = [refusal(world, agent, payload) or "" for payload, _ in cases]
-    assert [
+    unexpected = [
         (cause, text) for (_, cause), text in zip(cases, told, strict=True) if cause not in text
-    ] == []
+    ]
+    assert unexpected == []
     assert [outcome for outcome, _ in world.outcomes()] == ["blocked"] * len(cases)
 
     reply = world.send("SomeNewEvent", whole, agent=agent.name).reply()
