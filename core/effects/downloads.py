@@ -29,6 +29,8 @@ def downloads_run(line: Line, text: str) -> Iterator[Step]:
 
 def running_downloads(line: Line) -> dict[Command, int]:
     """The commands that run code from the network, each with where on the line it is fetched."""
+    if not line.code and not any(map(_may_run_text, line.commands)):
+        return {}
     given: dict[Command, list[Value | None]] = {}
     for code in line.code:
         given.setdefault(code.command, []).append(code.source)
@@ -45,6 +47,10 @@ def running_downloads(line: Line) -> dict[Command, int]:
         elif piped or _fetches(command) or any(_is_remote(w, fetched_at) for w in command.words):
             fetched_at[command] = start
     return found
+
+
+def _may_run_text(command: Command) -> bool:
+    return UNKNOWN in command.program or command.program in _SERVES_A_PROGRAM
 
 
 def _fetches(command: Command) -> bool:

@@ -72,12 +72,12 @@ class Command:
     """Nobody wrote it: it stands for what its runner does, as `sh -c` does for `os.system`."""
     forks_itself: bool = False
     """It is a function's call to itself, in a new process and on no condition."""
+    program: str = field(init=False)
+    """The program's name without its folder, in lower case since macOS ignores case."""
 
-    @property
-    def program(self) -> str:
-        """The program's name without its folder, in lower case since macOS ignores case."""
+    def __post_init__(self) -> None:
         name = self.words[0].text.rpartition("/")[2] if self.words else ""
-        return name.lower().removesuffix(".exe")
+        object.__setattr__(self, "program", name.lower().removesuffix(".exe"))
 
     @property
     def args(self) -> tuple[Value, ...]:

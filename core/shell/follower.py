@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bouncer.core.calls import Span
 from bouncer.core.errors import Unreadable
-from bouncer.core.shell import builtins, interpreters, loops
+from bouncer.core.shell import builtins, loops
 from bouncer.core.shell.commands import Code, Command, Line, Value, origins
 from bouncer.core.shell.inline import OTHER_SHELL, SHELL, code_executed, code_given
 from bouncer.core.shell.parser import parse
@@ -203,6 +203,8 @@ class Follower(Walker):
         return writers
 
     def _interpret(self, code: Code, source: Value, scope: Scope) -> None:
+        from bouncer.core.shell import interpreters  # slow to load, and most lines run none
+
         scope = scope.process_of(code.command)
         with self.budget:
             for implied in interpreters.implied_by(code, source, scope, self.budget):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from bouncer.core.shell.commands import Value
 
@@ -35,11 +36,17 @@ class Options:
 
     def __init__(self, declared: str = "", *, in_order: bool = False) -> None:
         self._in_order = in_order
-        self._declared: dict[str, tuple[str, str]] = {}
-        for option in declared.split():
+        self._declaration = declared
+
+    @cached_property
+    def _declared(self) -> dict[str, tuple[str, str]]:
+        """Built on first use, since a line needs few of the hundreds of tables."""
+        declared: dict[str, tuple[str, str]] = {}
+        for option in self._declaration.split():
             spellings, equals, optional = option.partition("=")
             names = spellings.split("|")
-            self._declared |= dict.fromkeys(names, (names[-1], equals + optional))
+            declared |= dict.fromkeys(names, (names[-1], equals + optional))
+        return declared
 
     def parse(self, args: Sequence[Value]) -> Arguments:
         options: dict[str, list[Value]] = {}

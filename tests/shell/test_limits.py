@@ -20,6 +20,10 @@ def test_a_path_that_is_repeated_counts_once():
     assert rules("rm" + " a" * 6000) == []
 
 
+def test_a_sed_script_of_nothing_but_an_address_is_read_in_one_pass():
+    assert rules(f"sed {'1' * 60_000} file") == []
+
+
 def test_doubtful_folders_do_not_multiply():
     line = "".join(f"bb && cd d{number}; " for number in range(40)) + "aa"
     assert len([c for c in read(line, "/work", {}).commands if c.program == "aa"]) == 4

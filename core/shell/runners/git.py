@@ -53,7 +53,10 @@ def run_by(command: Command, scope: Scope) -> Iterator[Command]:
     if alias := settings.get("alias." + arguments.words[0].lower()):
         yield from _aliased(command, arguments, alias)
     texts = [value for key, value in settings.items() if _COMMAND_SETTINGS.fullmatch(key)]
-    texts += [v for name in _COMMAND_VARIABLES if (v := _variable(name, command, scope))]
+    assigned = set(command.assignments).union(*scope.variables.maps)
+    texts += [
+        v for n in _COMMAND_VARIABLES if n in assigned and (v := _variable(n, command, scope))
+    ]
     for text in (*texts, *_in_arguments(arguments)):
         text = replace(text, text=text.text.removeprefix("!"))
         if not any(

@@ -18,7 +18,7 @@ _COMMAND = re.compile(
     rf"[sy](?P<mark>.){_PATTERN.format('(?P=mark)')}(?P=mark)"
     r"(?P<replacement>(?:\\.|(?!(?P=mark))[^\\\n])*+)(?P=mark)(?P<flags>[gpiImMe\d]*)"
     r"|(?P<letter>[rRwWe]) *(?P<operand>[^\n]*)"
-    r"|[aic#](?:\\.|[^\\\n])*+|[:btT][^;\n]*|.)",
+    r"|[aic#](?:\\.|[^\\\n])*+|[:btT][^;\n]*|.|\Z)",
     re.DOTALL,
 )
 _MATCHED = re.compile(r"\\\d|(?<!\\)&")
@@ -43,5 +43,5 @@ def _in_script(script: Value, command: Command) -> Iterator[Command]:
         elif found["letter"]:
             file = replace(script, text=found["operand"], is_glob=False)
             yield command.implying(_PROGRAMS[found["letter"].lower()], file)
-        elif found[0][-1] in ("s", "y", "/", "\\", UNKNOWN) and not found["mark"]:
+        elif found[0][-1:] in ("s", "y", "/", "\\", UNKNOWN) and not found["mark"]:
             return  # the rest cannot be told apart from a pattern
