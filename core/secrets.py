@@ -24,6 +24,10 @@ _NAME = (
     r"|(?<=_)(?:pass|pwd)|(?-i:_KEY))(?:[_-](?!file|path|dir|url|name|id|type|stdin)[a-z]{1,12}){0,2}"
 )
 _NAME_CLUES = "pass secret token key pwd"
+# A word's start, also after a line break as JSON writes it, or inside a name if a long run follows.
+_START = r"(?:\b|(?<=\\[nrt])|(?<=_)(?=[\w-]{0,20}?[A-Za-z0-9]{24}))"
+_NO_NAME = r"(?=[\w-]{0,60}?[A-Za-z0-9]{12})(?=[\w-]{0,40}?[0-9])"
+"""What tells a token from a name in code, such as `sbp_over_24_hours`."""
 
 
 class _Kind(NamedTuple):
@@ -39,7 +43,7 @@ def _kind(clues: str, pattern: str) -> _Kind:
 
 def _prefixed(prefixes: str, rest: str) -> _Kind:
     starts = "|".join(map(re.escape, prefixes.split()))
-    return _kind(prefixes.lower(), rf"\b((?:{starts}){rest})")
+    return _kind(prefixes.lower(), rf"{_START}((?:{starts}){rest})")
 
 
 def _option_of(programs: str, option: str) -> _Kind:
@@ -54,14 +58,21 @@ _SHAPED = {
         "private",
         r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
         r"((?:\s|\\n|(?:Proc-Type|DEK-Info): [\w,-]++|[\w+/=]++(?=(?:\s|\\n){0,9}-----END)"
-        r"|[\w+/=]{32,}+)++)",
+        r"|[\w+/=]{32,}+|(?:MII|MHc|b3Blbn)[\w+/=]++)++)",  # or the start of one
     ),
     "model or payment key": _kind(
-        "sk- sk_ rk_", r"\b((?:sk-|[sr]k_(?:live|test)_)(?=[\w-]{0,99}?[A-Za-z0-9]{16})[\w-]{20,})"
+        "sk- sk_ rk_",
+        _START + r"((?:sk-|[sr]k_(?:live|test)_)(?=[\w-]{0,99}?[A-Za-z0-9]{16})[\w-]{20,})",
+    ),
+    # These have dashes and underscores at random, so they may lack such a run.
+    "Anthropic or OpenAI key": _prefixed(
+        "sk-ant- sk-proj- sk-svcacct- sk-admin-", r"(?=[\w-]{0,60}?[A-Z][a-z0-9])[\w-]{40,}"
     ),
     "model provider's key": _prefixed("gsk_ xai- pplx- r8_ csk- hf_ sk_", "[A-Za-z0-9]{30,}"),
     "AI service's key": _prefixed("nvapi- tvly- pcsk_ lsv2_pt_ lsv2_sk_", r"[\w-]{30,}"),
-    "GitHub token": _prefixed("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"\w{20,}"),
+    "GitHub token": _prefixed(
+        "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"(?=\w{0,40}?[A-Za-z0-9]{16})\w{20,}"
+    ),
     "GitLab token": _prefixed("glpat- gldt- glrt- glptt- gloas-", r"[\w-]{16,}"),
     "AWS key id": _prefixed("AKIA ASIA ABIA", r"[A-Z0-9]{16}\b"),
     "Google key": _prefixed("AIza GOCSPX- ya29.", r"[\w-]{16,}"),
@@ -72,13 +83,13 @@ _SHAPED = {
     ),
     "hosting service's token": _prefixed(
         "dop_v1_ doo_v1_ dor_v1_ sbp_ sb_secret_ nfp_ fo1_ pscale_tkn_ pscale_pw_ tskey- HRKU-",
-        r"(?=[\w-]{0,40}?[0-9])[\w-]{30,}",
+        _NO_NAME + r"[\w-]{30,}",
     ),
     "secret store's token": _prefixed("hvs. hvb. dp.pt. ops_eyJ AGE-SECRET-KEY-1", r"[\w-]{40,}"),
     "service's token": _prefixed(
         "whsec_ shpat_ shpss_ shpca_ sq0atp- sq0csp- lin_api_ ntn_ PMAK- glsa_ glc_ sntrys_ sntryu_"
         " ATATT3 figd_ xkeysib-",
-        r"(?=[\w-]{0,40}?[0-9])[\w=+/-]{22,}",
+        _NO_NAME + r"[\w=+/-]{22,}",
     ),
     "Databricks token": _prefixed("dapi", r"[0-9a-f]{32}\b"),
     "SendGrid key": _prefixed("SG.", r"[\w-]{22}\.[\w-]{43}"),
@@ -182,8 +193,8 @@ def _worth_trying(kinds: Mapping[str, _Kind], text: str) -> list[tuple[str, re.P
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    """Not on import, since a gate must start quickly."""
-    return re.compile(pattern)
+    """Not on import, since a gate must start quickly. ASCII, since Chinese sets no word apart."""
+    return re.compile(pattern, re.ASCII)
 
 
 def _masked(match: re.Match[str]) -> str:

@@ -74,6 +74,12 @@ def test_ordinary_text_and_commands_stay(text):
                 *("dop_v1_", "sbp_", "tskey-auth-", "hvs.CAES", "whsec_", "shpat_", "lin_api_"),
             )
         ),
+        ("{}", "sk-ant-api03-" + "aB3_dE6-" * 11),
+        ("密钥是{}谢谢", "sk-" + FILLER),
+        ("キーは{}です", "AKIA" + "ABCD2345" * 2),
+        ("_{}", "ghp_" + FILLER),
+        (r'"keys:\n{}"', "sk-" + FILLER),
+        ("-----BEGIN RSA PRIVATE KEY-----{}", "\nMIIEow" + FILLER[:10]),
         ("{}", "dapi" + "0a1b" * 8),
         ("{}", f"SG.{FILLER[:22]}.{(FILLER * 2)[:43]}"),
         ("/bot{}/getMe", "123456789:AA" + FILLER[:33]),
@@ -97,6 +103,7 @@ def test_what_is_found_is_masked_too(template, secret):
     [
         "sk-... or sk-ant-api03-... or sk-your-api-key-goes-here",
         "sk-" + "x" * 48,
+        "sk-ant-api03-PUT_THE_KEY_FROM_THE_CONSOLE_IN_THIS_PLACE",
         "ghp_" + "X" * 36,
         "xoxb-your-bot-token-goes-here",
         "AKIAIOSFODNN7" + "EXAMPLE",
@@ -112,6 +119,7 @@ def test_what_is_found_is_masked_too(template, secret):
         "access_token: 550e8400-e29b-41d4-a716-446655440000",
         'api_key = os.environ["OPENAI_API_KEY"]; password = hashPasswordWithArgon2id(given)',
         "-----BEGIN RSA PRIVATE KEY-----\n...\n-----END RSA PRIVATE KEY-----",
+        "ghs_per_kilogram_after_tax, sbp_over_24_hours_for_all_the_patients, mean_glc_in_2_weeks",
         "npm_config_registry_for_the_whole_team and sk_buff_head_with_a_long_name_here",
     ],
 )
