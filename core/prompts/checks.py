@@ -56,6 +56,8 @@ def log_dump(case: Case) -> Objection | None:
 def large_paste(case: Case) -> Objection | None:
     if (tokens := tokens_in(case.prompt.text)) <= _PASTE_TOKENS[case.settings.mode]:
         return None
+    if log_dump(case):  # it got this far because the user has silenced that category
+        return None
     return Objection(
         Category.LARGE_PASTE,
         f"it is a large paste (about {tokens:,} tokens), which every later turn would carry."

@@ -47,13 +47,16 @@ class Conversation:
         usage = await asyncio.to_thread(latest_usage, transcript) if transcript else None
         case = Case(prompt, settings, hidden, files, usage, self._memory.get(MODEL))
         sent = [past.text for past in self._past if not past.blocked_as]
-        if transcript and len(sent) < _MAX_EARLIER and (case.is_over_budget or settings.model):
+        wants_more = len(sent) < _MAX_EARLIER and (case.is_over_budget or settings.model)
+        story = handover.Story()
+        if transcript and (wants_more or not case.context):  # no figures show an answer then
             story = await asyncio.to_thread(handover.story_in, transcript, _TRANSCRIPT_TAIL)
             sent = handover.merged([t for t in story.prompts if t != prompt.text], sent)
         typed = [text for text in sent if not text.startswith(("/", "<"))]
         case.earlier = [hidden.redact(text)[:_EARLIER_LENGTH] for text in typed[-_MAX_EARLIER:]]
         case.is_answered = bool(
             case.context
+            or story.is_answered
             or ANSWERED in self._memory
             or (await self._log.history(self._session, 0)).calls
         )

@@ -63,6 +63,7 @@ class Story:
     edited: list[str] = field(default_factory=list)
     talk: deque[str] = field(default_factory=lambda: deque(maxlen=500))
     """What the user and the agent said to each other. No tool's output is in it."""
+    is_answered: bool = False
 
 
 async def prepare(
@@ -107,6 +108,7 @@ def story_in(transcript: str, tail: int = _TRANSCRIPT_TAIL) -> Story:
                     story.talk.append(f"User: {story.prompts[-1]}")
                 case calls.TurnEnded(answer=answer) if answer:
                     story.talk.append(f"Agent: {mask(answer)}")
+                    story.is_answered = True
                 case calls.CallFinished(call, failed=False):
                     story.edited += [change.path for change in call.changes]
     return story

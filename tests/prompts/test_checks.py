@@ -152,6 +152,10 @@ async def test_balanced_stops_a_vague_prompt_only_before_the_first_answer(user):
     assert await user.blocked_as("Please fix it") == "vague"
     user.was_answered("Add a cart")
     assert await user.blocked_as("Please fix it") is None
+    user.session = "one whose provider gives no figures"
+    user.transcript.unlink()
+    user.was_answered("Add a cart", tokens=0)
+    assert await user.blocked_as("Please fix it") is None
 
 
 async def test_strict_always_does_and_copies_a_rewrite_in_the_users_language(user):
@@ -219,7 +223,8 @@ async def test_sending_anyway_silences_one_category_and_takes_its_saving_back(us
     assert figures.estimated_tokens_saved == len(LOG) // 4 + 3_000
     assert await user.sends(f"{LOG} !") == Reply()
     assert (await user.figures()).estimated_tokens_saved == 3_000
-    assert await user.blocked_as(LOG.replace("worker", "other")) is None
+    assert await user.blocked_as(LOG.replace("worker", "other") * 9) is None
+    assert await user.blocked_as("abc " * 9_000) == "large-paste"
     assert await user.blocked_as("fix it") == "vague"
     user.session = "s2"
     assert await user.blocked_as(LOG) == "log-dump"

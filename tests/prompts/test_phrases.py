@@ -56,6 +56,13 @@ def test_a_mention_of_the_whole_is_not_a_request_for_it(text):
 
 
 @pytest.mark.parametrize(
+    "text", ["Review the whole repo without changing it", "Analyze all files in this repository"]
+)
+def test_a_request_for_the_whole_may_be_worded_freely(text):
+    assert phrases.beside_the_whole(text) is not None
+
+
+@pytest.mark.parametrize(
     ("text", "size"),
     [
         ("Fix the typo in README.md", "trivial"),
