@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from bouncer.core.calls import Session
+from bouncer.core.words import counted as counted
 
 # Python calls these printable, but they draw nothing: fillers, joiners and variation selectors.
 _BLANK = re.compile("[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0e\uffa0\U000e0100-\U000e01ef]")
@@ -37,10 +38,6 @@ def short_path(path: str, limit: int | None = 300) -> str:
 
 def session_name(session: Session) -> str:
     return one_line(f"{session.agent} {session.id[-6:]}")
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def ago(seconds: float) -> str:

@@ -3,10 +3,10 @@
 import click
 
 
-def is_confirmed(question: str) -> bool:
+def is_confirmed(question: str, *, default: bool = False) -> bool:
     """The end of input, or Ctrl-C, is a no."""
     try:
-        return click.confirm(question)
+        return click.confirm(question, default=default)
     except click.Abort:
         click.echo()
         return False

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import click
 
+from bouncer.console.cli.confirming import is_confirmed
 from bouncer.console.text import visible
 from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
@@ -96,17 +97,10 @@ def _agent(name: str) -> "Agent":
 def _make(plan: _Plan, yes: bool) -> None:
     for line in plan.diff():
         click.secho(visible(line), fg=_DIFF_COLOURS.get(line[:1]))
-    if not (yes or _is_confirmed()):
+    if not (yes or is_confirmed("Make this change?", default=True)):
         raise Problem("nothing was changed; --yes confirms without asking")
     for backup in plan.apply(Folders.from_environment()):
         click.echo(f"The earlier file is kept as {backup}")
-
-
-def _is_confirmed() -> bool:
-    try:
-        return click.confirm("Make this change?", default=True)
-    except click.Abort:
-        return False
 
 
 COMMANDS = [install, uninstall]

@@ -5,6 +5,7 @@ import os
 import click
 
 from bouncer.console.cli.config import warn
+from bouncer.console.cli.confirming import is_confirmed
 from bouncer.console.text import visible
 from bouncer.core.errors import Problem
 from bouncer.core.folders import Folders
@@ -39,18 +40,10 @@ def trust(folder: str, revoke: bool, yes: bool) -> None:
     if review.trust is Trust.TRUSTED:
         click.echo("It is trusted already.")
         return
-    if not (yes or _is_confirmed()):
+    if not (yes or is_confirmed("Trust it?")):
         raise Problem("it stays untrusted; --yes confirms without asking")
     configs.trust(project, review.digest)
     click.echo("Trusted, until the file changes.")
-
-
-def _is_confirmed() -> bool:
-    try:
-        return click.confirm("Trust it?")
-    except click.Abort:
-        click.echo()
-        return False
 
 
 COMMANDS = [trust]

@@ -9,7 +9,7 @@ from enum import IntEnum
 from bouncer.core.losses import Fate, Inventory, Item, RepositoryLoss, Standing
 from bouncer.core.losses.standing import is_sensitive
 from bouncer.core.undo.settings import MB, UndoSettings
-from bouncer.core.undo.words import counted, first_few
+from bouncer.core.words import counted, first_few
 
 _MOST_PRECIOUS_FIRST = (Standing.UNIQUE, Standing.IGNORED, Standing.COMMITTED)
 

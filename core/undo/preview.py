@@ -13,7 +13,7 @@ from bouncer.core.losses.repository import MAX_COMMITS
 from bouncer.core.losses.taking import take_inventory
 from bouncer.core.undo.plan import Coverage, Plan, plan
 from bouncer.core.undo.settings import UndoSettings
-from bouncer.core.undo.words import counted, first_few, relative, size_of
+from bouncer.core.words import counted, first_few, relative, size_of
 
 INVENTORY_SHARE = 0.5
 """Of the time that a snapshot may take."""

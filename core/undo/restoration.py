@@ -12,7 +12,7 @@ from bouncer.core.losses.repository import Reader, blob_hash
 from bouncer.core.undo.saving import NO_HURRY, state_of
 from bouncer.core.undo.snapshot import NOTHING, SavedPath, SavedRepository, Snapshot, State
 from bouncer.core.undo.store import Store
-from bouncer.core.undo.words import counted, relative
+from bouncer.core.words import counted, relative
 
 _LISTED = 40
 

@@ -23,7 +23,7 @@ from bouncer.core.undo.snapshot import (
     State,
 )
 from bouncer.core.undo.store import Store, Writer
-from bouncer.core.undo.words import counted
+from bouncer.core.words import counted
 
 NO_HURRY = 600.0
 _COPYING_SHARE = 0.8
