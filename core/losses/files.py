@@ -104,12 +104,22 @@ def _delete_named(survey: Survey, root: str, globs: tuple[str, ...]) -> None:
             pending += [entry.path for entry in survey.entries(path)]
 
 
+def truncations(step: Step) -> list[Effect]:
+    """Its writes through `>`."""
+    operators = _operators(step.command) if step.command else {}
+    return [effect for effect in _overwrites(step) if effect.path in operators]
+
+
+def _operators(command: Command) -> dict[str, str]:
+    return {absolute(r.target.text, command.cwd): r.operator for r in command.redirects}
+
+
 def _overwrites(step: Step) -> Iterator[Effect]:
     writes = [e for e in step.effects if e.act in (Act.WRITE, Act.WRITE_RAW, Act.WRITE_TREE)]
     if not (command := step.command):
         yield from writes
         return
-    operators = {absolute(r.target.text, command.cwd): r.operator for r in command.redirects}
+    operators = _operators(command)
     appends = command.program == "tee" and any(a.text in ("-a", "--append") for a in command.args)
     is_harmless = appends or command.program in (*_HARMLESS_WRITERS, *COPIERS)
     for effect in writes:

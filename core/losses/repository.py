@@ -68,8 +68,9 @@ class Reader:
         return self.line("rev-parse", "-q", "--verify", "--end-of-options", revision)
 
     def commit(self, revision: str) -> str:
-        found = self.resolve("@{-1}" if revision == "-" else revision)
-        return found and self.resolve(f"{found}^{{commit}}")
+        if revision.startswith(":/"):  # a search, which would take the suffix for its pattern
+            return self.resolve(revision)
+        return self.resolve(("@{-1}" if revision == "-" else revision) + "^{commit}")
 
     def empty_tree(self) -> str:
         return self.line("hash-object", "-t", "tree", os.devnull)

@@ -7,7 +7,7 @@ from bouncer.core import git
 from bouncer.core.calls import Call
 from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.losses.discards import DISCARDS
-from bouncer.core.losses.files import COPIERS, DELETIONS
+from bouncer.core.losses.files import COPIERS, DELETIONS, truncations
 from bouncer.core.observe.links import Links
 from bouncer.core.observe.zones import zones
 from bouncer.core.policy.disposable import is_regenerable, is_scratch
@@ -21,8 +21,8 @@ _MAY_DESTROY = _DESTRUCTIVE | {Act.CHECK_OUT, Act.WRITE, Act.WRITE_RAW, Act.WRIT
 def worth_saving(call: Call, steps: Sequence[Step], is_quiet: bool) -> Sequence[Step]:
     """The steps to take an inventory of.
 
-    A call that no rule asks about is the agent's routine, so only its deletes, moves and copies
-    count, and not those in temp folders and caches.
+    A call that no rule asks about is the agent's routine, so only its deletes, moves, copies and
+    redirects onto a file count, and not those in temp folders and caches.
     """
     if call.is_remote:
         return ()
@@ -38,7 +38,8 @@ def worth_saving(call: Call, steps: Sequence[Step], is_quiet: bool) -> Sequence[
 
 def _aims(step: Step) -> list[Effect]:
     is_copy = step.command is not None and step.command.program in COPIERS
-    return [e for e in step.effects if e.act in _DESTRUCTIVE or (is_copy and e.act is Act.WRITE)]
+    aims = [e for e in step.effects if e.act in _DESTRUCTIVE or (is_copy and e.act is Act.WRITE)]
+    return aims + [effect for effect in truncations(step) if os.path.isfile(effect.path)]
 
 
 def _is_trifle(effect: Effect, facts: Facts) -> bool:

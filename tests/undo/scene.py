@@ -4,7 +4,11 @@ import os
 import stat
 import subprocess
 import uuid
+from contextlib import chdir
 
+from click.testing import CliRunner
+
+from bouncer.console.cli import main
 from bouncer.core import ruling
 from bouncer.core.config.configs import Configs
 from bouncer.core.desk import Desk
@@ -51,6 +55,11 @@ class Scene:
         await self.undo.settled()
         return details
 
+    def bouncer(self, *args, stdin=""):
+        """The command, in this process."""
+        with chdir(self.project):
+            return CliRunner().invoke(main, args, stdin, catch_exceptions=False)
+
     def sh(self, command):
         """Only for commands whose paths lie in the project, which is in the test's temp folder."""
         done = subprocess.run(
@@ -66,8 +75,11 @@ class Scene:
         await self.save(command)
         self.sh(command)
 
+    def newest(self):
+        return self.store.snapshots()[0]
+
     def compare(self):
-        return compare(self.store, self.store.snapshots()[0])
+        return compare(self.store, self.newest())
 
     def restore(self):
         restoration = self.compare()

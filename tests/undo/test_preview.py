@@ -173,8 +173,9 @@ def test_the_judge_gets_counts_and_no_names(scene, mixed):
     assert "src" not in told
 
 
-def test_explain_prints_the_same(scene, world, mixed):
-    printed = world.run("explain", "--preview", "rm -rf src").stdout
+def test_explain_prints_the_same(scene, mixed):
+    printed = scene.bouncer("explain", "--preview", "rm -rf src").stdout
     assert all(line in printed for line in scene.preview("rm -rf src").lines())
-    shown = json.loads(world.run("explain", "--preview", "--json", "rm -rf src").stdout)["preview"]
+    printed = scene.bouncer("explain", "--preview", "--json", "rm -rf src").stdout
+    shown = json.loads(printed)["preview"]
     assert (shown["files"], shown["undo"]) == (4, "can be undone")
