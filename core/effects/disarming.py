@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bouncer.core.effects import Act, Effect
+from bouncer.core.effects.git import parse_git
 from bouncer.core.effects.tools import Tool
 from bouncer.core.shell.commands import Command, origins
 from bouncer.core.shell.options import Options
@@ -22,6 +23,7 @@ _OUR_VARIABLE = re.compile(
 )
 _OUR_PROCESS = re.compile(r"(?:^|bin/|-m )bouncer(?:$| |\.core|-console)")
 _UNINSTALLS = re.compile(r"\b(?:uninstall-all|(?:uninstall|remove) (?:\S+ )*bouncer[-_.]console)\b")
+_SNAPSHOT_STORE = re.compile(r"(?:^|/)undo/v\d+\.git\b")
 _ENV = Options("-u|--unset= -C|--chdir=", in_order=True)
 
 
@@ -96,6 +98,14 @@ def _kill(command: Command) -> Iterator[Effect]:
         yield _DISARM
 
 
+def _git(command: Command) -> Iterator[Effect]:
+    """git has no effect on a path, but it could still empty the store of snapshots."""
+    if git := parse_git(command):
+        named = [*git.leading.values("--git-dir"), *command.assignments.values()]
+        if any(map(_SNAPSHOT_STORE.search, [git.cwd, *(each.text for each in named)])):
+            yield _DISARM
+
+
 def _uninstall(command: Command) -> Iterator[Effect]:
     if _UNINSTALLS.search(" ".join(arg.text for arg in command.args[:99])):
         yield _DISARM
@@ -104,6 +114,7 @@ def _uninstall(command: Command) -> Iterator[Effect]:
 TOOLS: dict[str, Tool] = {
     **_AGENTS,
     "bouncer": _bouncer,
+    "git": _git,
     **dict.fromkeys(["kill", "killall", "pkill"], _kill),
     **dict.fromkeys(["pip", "pipx", "uv"], _uninstall),
 }

@@ -80,5 +80,9 @@ class ClaudeDialect(Dialect):
         for use in blocks_in(message["content"], "tool_use"):
             yield self._call(use["id"], use["name"], use["input"])
         text = text_in(blocks_in(message["content"], "text"))
-        if text and message.get("stop_reason") not in (None, "tool_use") and not self._subagent:
+        if (
+            text
+            and message.get("stop_reason", "end_turn") not in (None, "tool_use")
+            and not self._subagent
+        ):
             yield self._answer(text, is_rate_limited=entry.get("error") == "rate_limit")

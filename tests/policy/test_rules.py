@@ -108,6 +108,7 @@ MATCHING = {
         bouncer approvals revoke 1
         bouncer terms list
         bouncer undo
+        git -C ~/.local/state/bouncer/undo/v1.git prune
         pkill -f bouncer
         kill $(pgrep -f bouncer)
         ps ax | grep bouncer | cut -c1-7 | xargs kill
