@@ -99,7 +99,7 @@ async def find_place(folders: Folders, session: str = "", folder: str = "") -> P
 
 def story_in(transcript: str, tail: int = _TRANSCRIPT_TAIL) -> Story:
     """This blocks."""
-    story = Story()
+    story, edits = Story(), dict[str | None, list[str]]()
     with suppress(OSError, ValueError):
         for event in Transcript(transcript, max(os.stat(transcript).st_size - tail, 0)).events():
             match event:
@@ -109,8 +109,11 @@ def story_in(transcript: str, tail: int = _TRANSCRIPT_TAIL) -> Story:
                 case calls.TurnEnded(answer=answer) if answer:
                     story.talk.append(f"Agent: {mask(answer)}")
                     story.is_answered = True
-                case calls.CallFinished(call, failed=False):
-                    story.edited += [change.path for change in call.changes]
+                case calls.Call(changes=changes) if changes:  # the session may end before a result
+                    edits[event.tool_call_id] = [change.path for change in changes]
+                case calls.CallFinished(call, failed=True):
+                    edits.pop(call.tool_call_id, None)
+    story.edited = [path for paths in edits.values() for path in paths]
     return story
 
 

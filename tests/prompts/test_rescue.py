@@ -8,7 +8,8 @@ from bouncer.console.cli.rescue import rescue
 from bouncer.console.cli.stats import stats
 from bouncer.core.guards.term_store import stores_for
 from bouncer.core.guards.terms import Standing
-from bouncer.core.prompts.handover import merged
+from bouncer.core.prompts.handover import merged, story_in
+from tests.adapters.test_transcripts import claude
 from tests.console.driver import open_console
 from tests.prompts.driver import FILES, KEY, LOG, Reply
 
@@ -49,6 +50,20 @@ async def test_rescue_hands_over_this_projects_latest_session(user, world, worke
     assert world.git("status", "--short") == " M src/cart.py\n"
     user.sets("strict")
     assert await user.sends(printed, session_id="s3") == Reply()
+
+
+def test_an_edit_counts_unless_it_is_known_to_have_failed(tmp_path):
+    uses = [
+        {"type": "tool_use", "id": n, "name": "Write", "input": {"file_path": n, "content": ""}}
+        for n in ("/done", "/failed", "/cut-off")
+    ]
+    results = [
+        {"type": "tool_result", "tool_use_id": n, "is_error": n == "/failed"}
+        for n in ("/done", "/failed")
+    ]
+    entries = [claude("assistant", uses), claude("user", results)]
+    (path := tmp_path / "transcript").write_text("\n".join(map(json.dumps, entries)))
+    assert story_in(str(path)).edited == ["/done", "/cut-off"]
 
 
 def test_with_no_session_it_says_so(world):
