@@ -3,6 +3,7 @@
 Run as `python -m bouncer.core.background DATA_FOLDER CONFIG_FOLDER`.
 """
 
+import gc
 import sys
 import time
 from contextlib import suppress
@@ -44,4 +45,5 @@ async def _serve(folders: Folders, idle_seconds: float) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(20_000)  # collecting at the usual pace takes a sixth of the start
     main(Folders(*map(Path, sys.argv[1:3])))

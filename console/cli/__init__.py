@@ -1,5 +1,6 @@
 """The `bouncer` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
@@ -43,6 +44,7 @@ def main(context: click.Context, yolo: bool, auto: bool) -> None:
 
     With no command, it opens the console.
     """
+    gc.set_threshold(20_000)  # collecting at the usual pace takes a sixth of a gate's start
     if context.invoked_subcommand is None:
         gates.open_console(yolo=yolo, auto=auto)
     elif yolo or auto:

@@ -1,10 +1,10 @@
 """What leaves for the network or the screen: files, tokens and the environment."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
+from bouncer.core import lazy
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.copying import sends_files
@@ -23,21 +23,21 @@ _SENDERS = frozenset(
 _SECRET_NAME = (
     r"(?:[A-Z0-9]+_)*(?:SECRET|TOKEN|PASSWORD|PASSWD|API_?KEY|(?:ACCESS|PRIVATE|SECRET)_KEY)"
 )
-_SECRET_VARIABLE = re.compile(rf"\$(?:{_SECRET_NAME}\b|\{{{_SECRET_NAME}(?::?-[^}}]*)?\}})")
-_SECRET_IN_BODY = re.compile(
+_SECRET_VARIABLE = lazy.pattern(rf"\$(?:{_SECRET_NAME}\b|\{{{_SECRET_NAME}(?::?-[^}}]*)?\}})")
+_SECRET_IN_BODY = lazy.pattern(
     rf"""\s(?:-d|--data[\w-]*|--post-data)[ =]"?[^\s'"]{{0,99}}?{_SECRET_VARIABLE.pattern}"""
 )
-_SECRET_WORD = re.compile(r"(?i)secret|token|passw|api_?key")
-_SECRET_NAME_ALONE = re.compile(_SECRET_NAME)
+_SECRET_WORD = lazy.pattern(r"(?i)secret|token|passw|api_?key")
+_SECRET_NAME_ALONE = lazy.pattern(_SECRET_NAME)
 
 _CURL_BODIES = ("--data", "--form", "--header")
 _CURL = Options(
     "-d|--data-ascii|--data-binary|--data-urlencode|--json|--data= --data-raw= -F|--form="
     " -T|--upload-file= -H|--header= -o= -X= -u= -w= -A="
 )
-_AFTER_AT = re.compile(r"[^@<=\s]*?=?[@<]([^;]+)")
+_AFTER_AT = lazy.pattern(r"[^@<=\s]*?=?[@<]([^;]+)")
 _WGET = Options("--post-file|--body-file=")
-_CLOUD_UPLOAD = re.compile(r"(?:^| )(?:gist create|(?:cp|copy|copyto|sync|mv) .* \w+:\S*)(?: |$)")
+_CLOUD_UPLOAD = lazy.pattern(r"(?:^| )(?:gist create|(?:cp|copy|copyto|sync|mv) .* \w+:\S*)(?: |$)")
 
 
 def _curl(command: Command) -> Iterator[Effect]:

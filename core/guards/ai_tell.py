@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from bouncer.core import lazy
 from bouncer.core.guards import markup
 from bouncer.core.guards.case import NOTHING, Case, Finding, listed
 from bouncer.core.guards.drafts import Draft
@@ -22,7 +23,7 @@ class Shape(NamedTuple):
 
 def _shape(name: str, fix: str, *patterns: str, follows_denial: bool = False) -> Shape:
     """Patterns are in lower case. Each starts with a literal, which `re` finds fastest."""
-    compiled = tuple(re.compile(pattern.replace(" ", r"\s++")) for pattern in patterns)
+    compiled = tuple(lazy.pattern(pattern.replace(" ", r"\s++")) for pattern in patterns)
     return Shape(name, fix, compiled, follows_denial)
 
 
@@ -32,7 +33,7 @@ _JOIN = r"(?:[,;:]|[^\S\n]*+(?:\u2014|\u2013|--|-(?=\s)))\s*+"
 _ONLY = r"(?:just|merely|simply)"
 _IT_IS = r"(?:it|this|that|they)(?:'s|'re| is| are| was| were)"
 _ABOUT = rf" (?:{_ONLY} |really |only )?about {_CLAUSE}"
-_DENIALS = (re.compile(r"not(?<!\wnot)"), re.compile(r"'t(?<=isn't|asn't|ren't|esn't)"))
+_DENIALS = (lazy.pattern(r"not(?<!\wnot)"), lazy.pattern(r"'t(?<=isn't|asn't|ren't|esn't)"))
 
 SHAPES = (
     _shape(
@@ -86,8 +87,8 @@ SHAPES = (
         r"undergird(?:s|ed|ing)?\b",
     ),
 )
-_IN_A_SENTENCE = re.compile(r"(?:[a-z,] |\[)$")
-_IN_A_PATH = re.compile(r"(?:/|\w[._-])$")
+_IN_A_SENTENCE = lazy.pattern(r"(?:[a-z,] |\[)$")
+_IN_A_PATH = lazy.pattern(r"(?:/|\w[._-])$")
 
 
 def check(case: Case) -> Finding:

@@ -1,9 +1,9 @@
 """`ascii-punctuation`: long dashes, curly quotes and the ellipsis character."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from bouncer.core import lazy
 from bouncer.core.calls import Ability, Call, FileChange, Kind
 from bouncer.core.errors import Unreadable
 from bouncer.core.guards import markup
@@ -23,9 +23,9 @@ _CHARACTERS = {
     "\u201d": ("right double curly quote", '"'),
     "\u2026": ("ellipsis", "..."),
 }
-_ANY = re.compile(f"[{''.join(_CHARACTERS)}]")
+_ANY = lazy.pattern(f"[{''.join(_CHARACTERS)}]")
 # Front matter, tags and indented blocks are read by programs, as code spans and fences are.
-_MACHINE_READ = re.compile(
+_MACHINE_READ = lazy.pattern(
     r"\A(---|\+\+\+)\r?\n(?s:.*?)\n\1|<[A-Za-z][^<>]{0,500}>|\]\([^()\n]{0,500}\)|://\S+"
     r"|(?:\A|\n\r?\n)(?:(?: {4}|\t).*\n?)+"
 )

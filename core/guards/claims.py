@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from bouncer.core import lazy
 from bouncer.core.guards import literals, markup
 from bouncer.core.guards.literals import Literal
 
@@ -19,7 +20,7 @@ class Claim(NamedTuple):
 FIGURE = "performance number"
 
 # An agent's own prompt, which hooks do not show, tells it to sign commits and pull requests so.
-_SIGNATURES = (re.compile(r"-[Bb]y: [^\n<]{1,80}<"), re.compile(r"Generated with \[.{1,120}"))
+_SIGNATURES = (lazy.pattern(r"-[Bb]y: [^\n<]{1,80}<"), lazy.pattern(r"Generated with \[.{1,120}"))
 
 
 def in_prose(text: str) -> Iterator[Claim]:
@@ -49,18 +50,18 @@ def _before(text: str, position: int, length: int) -> str:
     return text[max(position - length, 0) : position].rpartition("\n")[2]
 
 
-_MANIFEST = re.compile(
+_MANIFEST = lazy.pattern(
     r".*(?:requirements|constraints).*\.(?:txt|in)|(?:package|composer|deno)\.json|setup\.(?:py|cfg)"
     r"|(?:pyproject|cargo|pixi)\.toml|pipfile|gemfile|go\.mod|pom\.xml|.*\.(?:gemspec|csproj)"
     r"|build\.gradle(?:\.kts)?|environment\.ya?ml|pubspec\.yaml"
 )
-_OWN_VERSION = re.compile(
+_OWN_VERSION = lazy.pattern(
     r"""\s*["']?(?:[\w.-]*version_*|edition|go|python|requires-python|python_requires)\b""", re.I
 )
 _PIN_OPERATORS = ("==", ">=", "~=", "@", "@^", "@~", "@v")
-_TABLE_PIN = re.compile(r"""\s*["']?[@\w./-]+["']?\s*[:=]\s*["'](?:[\^~]|[>=]=? ?)?""")
-_REQUIREMENT = re.compile(r"""(?:^\s*(?:- )?|["']|\b(?:install|add)\b.* )[\w.\[\],-]+[=>~]=$""")
-_IMAGE = re.compile(r"\s*(?:FROM|image:) \S+:v?")
+_TABLE_PIN = lazy.pattern(r"""\s*["']?[@\w./-]+["']?\s*[:=]\s*["'](?:[\^~]|[>=]=? ?)?""")
+_REQUIREMENT = lazy.pattern(r"""(?:^\s*(?:- )?|["']|\b(?:install|add)\b.* )[\w.\[\],-]+[=>~]=$""")
+_IMAGE = lazy.pattern(r"\s*(?:FROM|image:) \S+:v?")
 
 
 def _is_pin(dots: int, before: str, is_manifest: bool) -> bool:
@@ -77,15 +78,15 @@ def _is_pin(dots: int, before: str, is_manifest: bool) -> bool:
     return bool(_TABLE_PIN.fullmatch(before) if is_range else _IMAGE.fullmatch(before))
 
 
-_VERSION_CUE = re.compile(r"(?:(?<![\w/.])v|(?i:\b(?:version|release)s?:? )|[=~>]= ?|[@^])$")
-_PRODUCT = re.compile(r"\b(?:[A-Z][A-Za-z]+(?:\.js)?|[a-z]+[A-Z]\w*|python|node|npm) $")
+_VERSION_CUE = lazy.pattern(r"(?:(?<![\w/.])v|(?i:\b(?:version|release)s?:? )|[=~>]= ?|[@^])$")
+_PRODUCT = lazy.pattern(r"\b(?:[A-Z][A-Za-z]+(?:\.js)?|[a-z]+[A-Z]\w*|python|node|npm) $")
 _NUMBERED = r"section|chapter|figure|fig|table|step|part|appendix|item|rule|phase|task|clause"
-_CITATION = re.compile(rf"(?i)(?:\b(?:{_NUMBERED})s?\.? |\u00a7 ?|^#+ \[?|cen[cs]e,? version )$")
-_NO_PRODUCT = re.compile(
+_CITATION = lazy.pattern(rf"(?i)(?:\b(?:{_NUMBERED})s?\.? |\u00a7 ?|^#+ \[?|cen[cs]e,? version )$")
+_NO_PRODUCT = lazy.pattern(
     r"(?i)\b(?:example|page|see|in|at|of|to|is|about|only|the|from|default|score|returns?|use|set"
     r"|apache|licen[cs]e|[al]?gpl|mpl|epl|by|oauth|web|usd|eur|gbp)s? $"
 )
-_MEASURE = re.compile(r"[%A-Za-z]| ?(?:[KMGT]i?B|ms|s|sec\w*|x|times|million|billion)\b")
+_MEASURE = lazy.pattern(r"[%A-Za-z]| ?(?:[KMGT]i?B|ms|s|sec\w*|x|times|million|billion)\b")
 
 
 def _versions(text: str) -> Iterator[Literal]:
@@ -106,7 +107,9 @@ def _is_version(dots: int, before: str, after: str) -> bool:
     )
 
 
-_NOT_PUBLIC = re.compile(r"(?:localhost|[0-9.]+|\[.*|[\w-]+|.*\.(?:local|test|internal))(?::\w+)?")
+_NOT_PUBLIC = lazy.pattern(
+    r"(?:localhost|[0-9.]+|\[.*|[\w-]+|.*\.(?:local|test|internal))(?::\w+)?"
+)
 
 
 def _is_deep(link: Literal, text: str) -> bool:
@@ -116,17 +119,17 @@ def _is_deep(link: Literal, text: str) -> bool:
     return bool(path) and not (path.isalpha() or is_template or _NOT_PUBLIC.fullmatch(host))
 
 
-_COMPARISON = re.compile(
+_COMPARISON = lazy.pattern(
     r"(?i) (?:\w+ )?(?:faster|slower|quicker|speed-?up|improvement|less|fewer|smaller|lower|higher"
     r"|reduction|overhead|throughput|as fast)\b"
 )
-_GAIN = re.compile(
+_GAIN = lazy.pattern(
     r"(?i)\b(?:faster|slower|speed|latency|throughput|cut|reduc|improv).*\b(?:by|of) "
 )
-_SPEED = re.compile(
+_SPEED = lazy.pattern(
     r"(?i)\b(?:t(?:akes?|ook)|latency|p9\d|p50|(?:runs?|ran|complete\w|finish\w*) in)\b"
 )
-_SETTING = re.compile(
+_SETTING = lazy.pattern(
     r"(?i)\b(?:time-? ?outs?|every|interval|delay|sleep|wait|debounce|retr[yi]|back-?off|default"
     r"|ttl|expir|poll|throttl|animation|transition)"
 )
@@ -155,7 +158,7 @@ def _unless_universal(
     return lambda text: (each for each in find(text) if each.key not in _EVERYWHERE)
 
 
-_PER = re.compile(r"/[a-zA-Z1]| (?:per|an?|each|million|billion)\b")
+_PER = lazy.pattern(r"/[a-zA-Z1]| (?:per|an?|each|million|billion)\b")
 
 
 def _prices(text: str) -> Iterator[Literal]:
@@ -167,19 +170,19 @@ def _prices(text: str) -> Iterator[Literal]:
 
 _NAME = r"(?!(?:As|The|But|And|In) )(?:[A-Z][\w&'-]++ ){0,3}[A-Z][\w&-]++"
 _SOURCES_NAMED_AFTER = (
-    re.compile(rf"ccording to (?:the |an? )?({_NAME})"),
-    *(re.compile(rf"{work} (?:by|from) ({_NAME})") for work in ("study", "survey", "research")),
+    lazy.pattern(rf"ccording to (?:the |an? )?({_NAME})"),
+    *(lazy.pattern(rf"{work} (?:by|from) ({_NAME})") for work in ("study", "survey", "research")),
 )
 _REPORTING = (
     *("stated", "states", "showed", "wrote", "found", "estimates", "estimated", "claims"),
     *("claimed", "confirmed", "reports", "reported", "warns", "warned"),
 )
 _SAYINGS = (
-    re.compile(rf"that\b(?:{'|'.join(f'(?<= {verb} that)' for verb in _REPORTING)})"),
-    *(re.compile(rf"{verbs}\b") for verbs in ("sa(?:id|ys)", "announced", "recommends")),
+    lazy.pattern(rf"that\b(?:{'|'.join(f'(?<= {verb} that)' for verb in _REPORTING)})"),
+    *(lazy.pattern(rf"{verbs}\b") for verbs in ("sa(?:id|ys)", "announced", "recommends")),
 )
-_SAYER = re.compile(rf"\b({_NAME})(?: et al\.| once| has| also)? [a-z]+(?: that)?$")
-_NOBODY = re.compile(
+_SAYER = lazy.pattern(rf"\b({_NAME})(?: et al\.| once| has| also)? [a-z]+(?: that)?$")
+_NOBODY = lazy.pattern(
     r"(?i)it|this|that|the|he|she|we|they|you|who|which|as|one|\w*(?:body|one)|\w{4,}ing|users?"
     r"|tests?|error|message|output|logs?|docs?|readme|ci|spec|review(?:er)?|people|table|section"
 )

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from bouncer.core import lazy
 from bouncer.core.guards import claims
 from bouncer.core.guards.case import NOTHING, Case, Finding, listed
 from bouncer.core.guards.claims import Claim
@@ -20,10 +21,10 @@ UNATTENDED = "unattended"
 FLAGGED = "flagged "
 """Starts the key of each specific that was flagged."""
 
-_LABEL = re.compile(r"unverified|from\s+memory", re.IGNORECASE)
+_LABEL = lazy.pattern(r"unverified|from\s+memory", re.IGNORECASE)
 _LABEL_REACH = 160
 _MOST_PER_TEXT = 100
-_INFERENCE = re.compile(
+_INFERENCE = lazy.pattern(
     r"(?i)(?:[,;] so|\b(?:therefore|thus|hence|which (?:means|gives|implies)|works out (?:to|at)))"
     r"\b(?:[^.!?]|\.(?=\w))*$"
 )

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from bouncer.core import lazy
+
 
 class Literal(NamedTuple):
     key: str
@@ -17,14 +19,14 @@ class Literal(NamedTuple):
 _DIGIT = r"[0-9](?<![\w.,][0-9])"
 _REST = r"[0-9]*+(?:,[0-9]{3})*+(?:\.[0-9]++)?+"
 
-_FROM_FIRST_DOT = re.compile(r"\.(?<=[0-9]\.)[0-9]++(?:\.[0-9]++)*+")
-_CVE = re.compile(r"-(?<=(?i:cve)-)([0-9]{4}-[0-9]{4,})")
-FLAG = re.compile(r"--(?<![\w-]--)[a-z][a-z0-9]++(?:-[a-z0-9]++)*+")
-PATH = re.compile(
+_FROM_FIRST_DOT = lazy.pattern(r"\.(?<=[0-9]\.)[0-9]++(?:\.[0-9]++)*+")
+_CVE = lazy.pattern(r"-(?<=(?i:cve)-)([0-9]{4}-[0-9]{4,})")
+FLAG = lazy.pattern(r"--(?<![\w-]--)[a-z][a-z0-9]++(?:-[a-z0-9]++)*+")
+PATH = lazy.pattern(
     r"/(?:(?<![\w.~/:}*)>-]/)(?:etc|usr|var|opt|proc|sys|lib|lib64|run|boot|srv|Library|System)"
     r"|(?<=~/)(?:\.[\w-]++|Library))(?:/[\w.@+-]*[\w+])++"
 )
-_URL = re.compile(r"""://(?:[^\s/@]{1,200}@)?([^\s<>"'`|\\\])\0]++)""")
+_URL = lazy.pattern(r"""://(?:[^\s/@]{1,200}@)?([^\s<>"'`|\\\])\0]++)""")
 
 _UNITS = {
     "ns": "ns|nanoseconds?",
@@ -38,16 +40,16 @@ _UNITS = {
     "%": "%|percent",
 }
 _UNIT_NAMES = list(_UNITS)
-_FIGURE = re.compile(
+_FIGURE = lazy.pattern(
     rf"({_DIGIT}{_REST})(?:([kKM])(?= ))?[ \u00a0]?(?=[A-Za-z%\u00b5\u03bc\u00d7])"
     rf"(?i:{'|'.join(f'({unit})' for unit in _UNITS.values())})(?!\w)"
 )
 _CURRENCIES_AFTER = ("USD", "EUR", "GBP", "dollars", "euros", "\u20ac")
 _SIGNED_PRICES = [
-    re.compile(rf"{sign} ?([0-9]{_REST})(?:[kKMB]\b)?(?![\w{{])")
+    lazy.pattern(rf"{sign} ?([0-9]{_REST})(?:[kKMB]\b)?(?![\w{{])")
     for sign in (r"\$", "\u20ac", "\u00a3")
 ]
-_SPELT_PRICE = re.compile(rf"({_DIGIT}{_REST}) ?(?:{'|'.join(_CURRENCIES_AFTER)})(?!\w)")
+_SPELT_PRICE = lazy.pattern(rf"({_DIGIT}{_REST}) ?(?:{'|'.join(_CURRENCIES_AFTER)})(?!\w)")
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -55,11 +57,11 @@ _MONTH = (
     r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?))\.?"
 )
 _DAY = r"(?P<day>[0-3]?[0-9])(?:st|nd|rd|th)?"
-_YEARS = [re.compile(rf"{age}(?<![0-9]{age})[0-9]{{2}}(?![0-9])") for age in ("19", "20")]
-_AFTER_YEAR = re.compile(r"([-/])(?P<month>0[1-9]|1[0-2])\1(?P<day>[0-3][0-9])(?![0-9])")
+_YEARS = [lazy.pattern(rf"{age}(?<![0-9]{age})[0-9]{{2}}(?![0-9])") for age in ("19", "20")]
+_AFTER_YEAR = lazy.pattern(r"([-/])(?P<month>0[1-9]|1[0-2])\1(?P<day>[0-3][0-9])(?![0-9])")
 _BEFORE_YEAR = (
-    re.compile(rf"\b{_MONTH} +{_DAY},? (?:[0-9:]{{8}} (?:[A-Z]{{3,4}} )?)?$", re.I | re.A),
-    re.compile(rf"\b(?:{_DAY} (?:of )?)?{_MONTH},? $", re.I | re.A),
+    lazy.pattern(rf"\b{_MONTH} +{_DAY},? (?:[0-9:]{{8}} (?:[A-Z]{{3,4}} )?)?$", re.I | re.A),
+    lazy.pattern(rf"\b(?:{_DAY} (?:of )?)?{_MONTH},? $", re.I | re.A),
 )
 
 

@@ -1,9 +1,9 @@
 """What an event shows the agent. These patterns are lenient, since a sighting only excuses."""
 
-import re
 from collections.abc import Iterator
 from hashlib import blake2b
 
+from bouncer.core import lazy
 from bouncer.core.calls import Call, CallFinished, Event, Kind, SessionStarted, UserPrompt
 from bouncer.core.guards import literals
 from bouncer.core.guards.places import is_document
@@ -12,11 +12,11 @@ UNSEEN = "Nothing in this session shows"
 """How the guard's own block begins."""
 
 _REFUSALS = (UNSEEN, "bouncer blocked this call", "The user denied this call")
-_CAPITALISED = re.compile(r"[A-Z](?<!\w[A-Z])[\w&-]{1,30}+(?!\w)")
-_WORD = re.compile(r"[\w&-]{2,31}")
-_BARE_ADDRESS = re.compile(r"\.(?:com|org|net|io|dev|rs)[:/][\w./~%+@-]++")
-_HOST = re.compile(r"[\w.-]+$")
-_HOME_PATH = re.compile(r"/(?:\.[\w-]++|Library)(?:/[\w.@+-]*[\w+])++")
+_CAPITALISED = lazy.pattern(r"[A-Z](?<!\w[A-Z])[\w&-]{1,30}+(?!\w)")
+_WORD = lazy.pattern(r"[\w&-]{2,31}")
+_BARE_ADDRESS = lazy.pattern(r"\.(?:com|org|net|io|dev|rs)[:/][\w./~%+@-]++")
+_HOST = lazy.pattern(r"[\w.-]+$")
+_HOME_PATH = lazy.pattern(r"/(?:\.[\w-]++|Library)(?:/[\w.@+-]*[\w+])++")
 _MAX_DEPTH = 12
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from bouncer.core import lazy
 from bouncer.core.errors import Problem
 from bouncer.core.judge.settings import Api
 
@@ -18,9 +19,9 @@ PATHS: Mapping[Api, str] = {
 TUNING = ("max_tokens", "temperature", "response_format")
 """Chat Completions options that help a small model, and that some other models reject."""
 
-_REFUSAL_CODES = re.compile(r"content_filter|\w*policy_violation|(bio|cyber)_policy")
-_FLAGGED = re.compile(r"flagged|usage polic|content filtering polic|moderation", re.I)
-_OVERFLOW = re.compile(
+_REFUSAL_CODES = lazy.pattern(r"content_filter|\w*policy_violation|(bio|cyber)_policy")
+_FLAGGED = lazy.pattern(r"flagged|usage polic|content filtering polic|moderation", re.I)
+_OVERFLOW = lazy.pattern(
     r"context[ _](length|window|size)|prompt (is )?too long|request_too_large", re.I
 )
 

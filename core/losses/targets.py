@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
+from bouncer.core import lazy
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.files import decode
 from bouncer.core.secrets import mask
@@ -21,8 +22,8 @@ VARIABLES = """
 """Those of the agent's that choose a target. None holds a secret."""
 
 _MAX_CONFIG = 1_000_000
-_URL = re.compile(r"\b[a-z][a-z0-9+]*://(?:\S*@)?([^\s/?@]*)/?([\w.-]*)")
-_SWITCHES = re.compile(
+_URL = lazy.pattern(r"\b[a-z][a-z0-9+]*://(?:\S*@)?([^\s/?@]*)/?([\w.-]*)")
+_SWITCHES = lazy.pattern(
     r"^(?:\.|aws-vault|kubectx|kubens|source|unset) | (?:use|set)-context | get-credentials "
     r"| update-kubeconfig | (?:account|config) set | context use | workspace (?:new|select) "
 )

@@ -46,4 +46,4 @@ def test_the_demo_narrates_when_there_is_no_terminal_and_runs_nothing(world):
     assert "allowed  git status" in output
     assert "refused  sudo apt-get" in output
     assert {record["agent"] for record in world.records()} == {"demo"}
-    assert not any("result" in record for record in world.records())
+    assert list(world.project.iterdir()) == []

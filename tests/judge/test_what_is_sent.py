@@ -27,7 +27,7 @@ async def test_events_feed_it_in_every_mode_and_no_content_goes(agent, server):
     world.configure(server.config("a", auto='environment = ["db2 is disposable"]'))
     world.write({"AGENTS.md": "UNSENT"})
     await agent.gate.switch_mode(None, Mode.NORMAL, "a test")
-    for prompt in ("First", "Second", f"Use {TOKEN}", "<task-notification>UNSENT"):
+    for prompt in ("First", "Second", "Use DB_PASS=UNSENT", "<task-notification>UNSENT"):
         await agent.sends("UserPromptSubmit", prompt=prompt)
     for event, tool, arguments in [
         ("PostToolUse", "Bash", {"command": "mkdir out", "description": "UNSENT"}),
@@ -45,7 +45,7 @@ async def test_events_feed_it_in_every_mode_and_no_content_goes(agent, server):
     (request,) = server.received
     assert "UNSENT" not in request.text and TOKEN not in request.text
     assert section(request, "command") == f"{RISKY} # [masked]"
-    assert section(request, "latest_user_message") == "Use [masked]"
+    assert section(request, "latest_user_message") == "Use DB_PASS=[masked]"
     assert section(request, "earlier_user_messages") == "- Second\n- First"
     assert section(request, "environment") == "- db2 is disposable"
     assert section(request, "working_directory") == str(world.project)

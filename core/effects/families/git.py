@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from bouncer.core import lazy
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.git import GitCommand, parse_git
 from bouncer.core.effects.outputs import output_to
@@ -20,9 +21,9 @@ from bouncer.core.effects.tools import (
 from bouncer.core.shell.commands import Command, Value, absolute, origins
 from bouncer.core.shell.options import Options
 
-_NOT_A_BRANCH = re.compile(r"^[.:/]|/$|[*?[]")
+_NOT_A_BRANCH = lazy.pattern(r"^[.:/]|/$|[*?[]")
 _NO_SOONER_THAN_USUAL = r"(?:never|false|(?:[2-9]|\d\d+).weeks|\d+.(?:month|year))"
-_RUNS_A_PROGRAM = re.compile(
+_RUNS_A_PROGRAM = lazy.pattern(
     r"core\.(?:askpass|fsmonitor|gitproxy|hookspath|sshcommand)|credential\..*helper"
     r"|diff\.external|diff\..+\.(?:command|textconv)|filter\..+\.(?:clean|process|smudge)"
     r"|include(?:if\..+)?\.path|init\.templatedir|merge\..+\.driver"
@@ -152,7 +153,7 @@ _HISTORY = Options(
     " --format=? --pretty=? --since= --until= --stat=? -e= -f= -o|--output= -l|--files-with-matches"
     " -c|--count -q|--quiet"
 )
-_EXCLUDES = re.compile(r":/?[!^]|:\([^)]*exclude")
+_EXCLUDES = lazy.pattern(r":/?[!^]|:\([^)]*exclude")
 _SUMMARIES = "--name-only --name-status --no-patch --numstat --quiet --shortstat --stat"
 
 

@@ -1,25 +1,27 @@
 """Requests that delete something on another host."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from bouncer.core import lazy
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.tools import Tool, each
 from bouncer.core.shell.commands import Command
 from bouncer.core.shell.options import Options
 
-_LOOPBACK = re.compile(
+_LOOPBACK = lazy.pattern(
     r"(?i)(?:\w+://)?(?:[^/@?#]*@)?"
     r"(?:(?:[\w.-]+\.)?localhost|host\.docker\.internal|127(?:\.\d+){1,3}|0\.0\.0\.0|\[::1?\]|(?=:))"
     r"(?::[^/@.]*)?(?:[/?#].*)?"
 )
-_OVERRIDE = re.compile(r"(?i)x-(?:http-)?method(?:-override)?: *delete|_method=delete")
-_DELETING_PATH = re.compile(r"[/.](?:_delete_by_query|delete|destroy|purge|purge_cache)/?(?:\?|$)")
-_SQL_DROP = re.compile(r"(?i)(?:q=|query=)?(?:drop|truncate) (?:database|measurement|table) ")
-_MUTATION = re.compile(r"\bmutation\b[^{]{0,500}\{")
-_FIELD = re.compile(r"\b(\w+)\s*[({}]")
-_DESTRUCTIVE = re.compile(r"(?i)(?<!un)delete|destroy|purge|terminate|truncate|wipe|^drop|^erase")
+_OVERRIDE = lazy.pattern(r"(?i)x-(?:http-)?method(?:-override)?: *delete|_method=delete")
+_DELETING_PATH = lazy.pattern(
+    r"[/.](?:_delete_by_query|delete|destroy|purge|purge_cache)/?(?:\?|$)"
+)
+_SQL_DROP = lazy.pattern(r"(?i)(?:q=|query=)?(?:drop|truncate) (?:database|measurement|table) ")
+_MUTATION = lazy.pattern(r"\bmutation\b[^{]{0,500}\{")
+_FIELD = lazy.pattern(r"\b(\w+)\s*[({}]")
+_DESTRUCTIVE = lazy.pattern(r"(?i)(?<!un)delete|destroy|purge|terminate|truncate|wipe|^drop|^erase")
 
 
 def has_destructive_mutation(texts: Iterable[str]) -> bool:
