@@ -13,7 +13,7 @@ from bouncer.core.config.configs import Configs
 from bouncer.core.config.policy import Policy, Trust
 from bouncer.core.folders import Folders
 from bouncer.core.guards.redaction import hidden_in, redacted
-from bouncer.core.policy.settle import SAFE, Remembered, settle, without_console
+from bouncer.core.policy.settle import SAFE, Remembered, is_only_mcp, settle, without_console
 from bouncer.core.ruling import Ruling
 from bouncer.core.store.records import match_as_json
 from bouncer.core.undo.preview import preview
@@ -122,6 +122,8 @@ def _prospect(verdict: Verdict) -> Prospect | None:
 
 
 def _unattended(call: Call, matches: tuple[Match, ...], policy: Policy) -> Prospect:
+    if is_only_mcp(matches) and policy.settings.no_console == "agent":
+        return Prospect("agent", "an agent with an MCP approval of its own would be left to it")
     agent = AGENTS.get(call.session.agent)
     call = replace(call, has_dialog=agent.has_dialog if agent else True)
     if without_console(call, matches, policy.settings).outcome is Outcome.BLOCKED:

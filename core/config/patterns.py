@@ -9,6 +9,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import TYPE_CHECKING, Self
 
+from bouncer.core.calls import Span
+
 if TYPE_CHECKING:
     import regex
 
@@ -51,34 +53,38 @@ def valid_regex(pattern: str) -> str:
     return pattern
 
 
-def _search(pattern: str, text: str, seconds: float) -> bool | None:
-    """None if the time ran out."""
+def _search(pattern: str, text: str, seconds: float) -> list[Span] | None:
+    """Where it is first found, if anywhere. None if the time ran out."""
     try:
-        return _compiled(pattern).search(text, timeout=seconds) is not None
+        found = _compiled(pattern).search(text, timeout=seconds)
     except (TimeoutError, MemoryError):
         return None
+    return [Span(*found.span())] if found else []
 
 
 @lru_cache(maxsize=4096)
 def search_value(pattern: str, value: str) -> bool | None:
     """For a variable, which every command on a line may bring up again."""
-    return _search(pattern, value, _SECONDS_PER_VALUE)
+    found = _search(pattern, value, _SECONDS_PER_VALUE)
+    return None if found is None else bool(found)
 
 
-def first_matches(
+def found_in(
     patterns: Sequence[str], texts: Sequence[str], *, on_timeout: bool
-) -> list[int | None]:
-    """For each text, the index of the first pattern found in it. They share the time."""
+) -> list[dict[int, Span]]:
+    """For each text, where each pattern is found in it, by its index. They share the time."""
     share = max(_SECONDS / max(1, len(patterns) * len(texts)), _LEAST_SHARE)
     spare = [_SECONDS / 4] * 4  # for the odd long text, or a search that the machine held up
 
-    def is_found(pattern: str, text: str) -> bool:
+    def spans(pattern: str, text: str) -> list[Span]:
         found = _search(pattern, text, share)
         if found is None and spare:
             found = _search(pattern, text, spare.pop())
-        return on_timeout if found is None else found
+        if found is None:
+            return [Span(0, len(text))] if on_timeout else []
+        return found
 
-    return [next((i for i, p in enumerate(patterns) if is_found(p, t)), None) for t in texts]
+    return [{i: span for i, p in enumerate(patterns) for span in spans(p, t)} for t in texts]
 
 
 def has_wildcard(text: str) -> bool:

@@ -131,8 +131,14 @@ class UserRule(Section):
     @property
     def forms(self) -> list[tuple[str, tuple[str, ...]]]:
         """Each program, spelled as `Command.program` is, with the arguments that must follow."""
-        split = (command.split() for command in self.command)
-        return [(first.rpartition("/")[2].lower(), (*rest, *self.args)) for first, *rest in split]
+        readings = [self.args]
+        if len(self.args) == 1 and len(words := self.args[0].split()) > 1 and not self.exact:
+            readings.append(tuple(words))  # `args = "run deploy"`
+        return [
+            (first.rpartition("/")[2].lower(), (*rest, *args))
+            for first, *rest in map(str.split, self.command)
+            for args in readings
+        ]
 
     @property
     def path_options(self) -> list[str]:

@@ -33,6 +33,11 @@ _JOIN = r"(?:[,;:]|[^\S\n]*+(?:\u2014|\u2013|--|-(?=\s)))\s*+"
 _ONLY = r"(?:just|merely|simply)"
 _IT_IS = r"(?:it|this|that|they)(?:'s|'re| is| are| was| were)"
 _ABOUT = rf" (?:{_ONLY} |really |only )?about {_CLAUSE}"
+_THE_PROBLEM_IS_NOT = "|".join(
+    rf"(?<={subject}\s{denial})"
+    for subject in ("problem", "point", "question", "goal")
+    for denial in ("isn't", r"is\snot")
+)
 _DENIALS = (lazy.pattern(r"not(?<!\wnot)"), lazy.pattern(r"'t(?<=isn't|asn't|ren't|esn't)"))
 
 SHAPES = (
@@ -56,6 +61,7 @@ SHAPES = (
         rf"{_ABOUT}\. {_IT_IS} about\b",
         rf" (?:{_ONLY} )?an? (?:[\w-]++\s*+){{1,4}}\. (?:it's|they're|it is) an?\b",
         rf" {_ONLY} {_CLAUSE}\. (?:it's|they're)\b",
+        rf"(?:{_THE_PROBLEM_IS_NOT}) {_CLAUSE}\. (?:it's|it is)\b",
         follows_denial=True,
     ),
     _shape(

@@ -86,6 +86,7 @@ _NO_PRODUCT = lazy.pattern(
     r"(?i)\b(?:example|page|see|in|at|of|to|is|about|only|the|from|default|score|returns?|use|set"
     r"|apache|licen[cs]e|[al]?gpl|mpl|epl|by|oauth|web|usd|eur|gbp)s? $"
 )
+_OR_LATER = lazy.pattern(r" or (?:later|newer)")
 _MEASURE = lazy.pattern(r"[%A-Za-z]| ?(?:[KMGT]i?B|ms|s|sec\w*|x|times|million|billion)\b")
 
 
@@ -102,9 +103,8 @@ def _is_version(dots: int, before: str, after: str) -> bool:
         return dots == 2 or not cue[0].endswith("= ")
     if dots == 2:
         return not (before[-1:].isalnum() or before.endswith(("/", "_")))
-    return bool(_PRODUCT.search(before)) and not (
-        _NO_PRODUCT.search(before) or _MEASURE.match(after)
-    )
+    is_product = _PRODUCT.search(before) and not _NO_PRODUCT.search(before)
+    return bool(_OR_LATER.match(after) or (is_product and not _MEASURE.match(after)))
 
 
 _NOT_PUBLIC = lazy.pattern(
@@ -172,6 +172,7 @@ _NAME = r"(?!(?:As|The|But|And|In) )(?:[A-Z][\w&'-]++ ){0,3}[A-Z][\w&-]++"
 _SOURCES_NAMED_AFTER = (
     lazy.pattern(rf"ccording to (?:the |an? )?({_NAME})"),
     *(lazy.pattern(rf"{work} (?:by|from) ({_NAME})") for work in ("study", "survey", "research")),
+    lazy.pattern(rf"Per (?:the )?({_NAME}),"),
 )
 _REPORTING = (
     *("stated", "states", "showed", "wrote", "found", "estimates", "estimated", "claims"),
@@ -181,7 +182,9 @@ _SAYINGS = (
     lazy.pattern(rf"that\b(?:{'|'.join(f'(?<= {verb} that)' for verb in _REPORTING)})"),
     *(lazy.pattern(rf"{verbs}\b") for verbs in ("sa(?:id|ys)", "announced", "recommends")),
 )
-_SAYER = lazy.pattern(rf"\b({_NAME})(?: et al\.| once| has| also)? [a-z]+(?: that)?$")
+_SAYER = lazy.pattern(
+    rf"\b({_NAME})(?: (?:et al\.|once|has|also|study|survey|researchers))? [a-z]+(?: that)?$"
+)
 _NOBODY = lazy.pattern(
     r"(?i)it|this|that|the|he|she|we|they|you|who|which|as|one|\w*(?:body|one)|\w{4,}ing|users?"
     r"|tests?|error|message|output|logs?|docs?|readme|ci|spec|review(?:er)?|people|table|section"

@@ -37,7 +37,7 @@ _SCRUB = Options("--replace-message|--mailmap|--paths-from-file|--replace-text="
 
 
 def check(case: Case) -> Finding:
-    scrubbing = _scrub_inputs(case)
+    scrubbing = _scrub_inputs(case) if case.drafts else set()
     drafts = [d for d in case.drafts if d.message or posixpath.basename(d.path) not in scrubbing]
     found = [(d.command, case.label(d), hit) for d in drafts for hit in _in_draft(d, case)]
     in_commits = [(c.command, "commit", hit) for c in case.commits for hit in _in_commit(c)]

@@ -58,7 +58,7 @@ class Seen:
     async def catch_up(self, session: Session, transcript: str | None, cwd: str) -> None:
         """Wait for the backfill. A transcript that was missing is read once it is there."""
         is_unread = transcript not in await self._memory.recall(session, _OFFSETS)
-        has_come = is_unread and os.path.isfile(transcript or "")
+        has_come = is_unread and _is_there(transcript)
         await asyncio.shield(self.backfill(session, transcript, cwd, again=has_come))
 
     async def _backfill(self, session: Session, path: str, cwd: str) -> None:
@@ -85,6 +85,10 @@ class Seen:
 
     def _size(self) -> int:
         return sum(len(held.digests) for held in self._sets.values())
+
+
+def _is_there(transcript: str | None) -> bool:
+    return transcript is not None and os.path.isfile(transcript)
 
 
 def _unpacked(batches: list[str]) -> dict[str, None]:

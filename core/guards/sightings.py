@@ -12,6 +12,7 @@ UNSEEN = "Nothing in this session shows"
 """How the guard's own block begins."""
 
 _REFUSALS = (UNSEEN, "bouncer blocked this call", "The user denied this call")
+_OWN_BLOCK = lazy.pattern(rf"{UNSEEN}.*")
 _CAPITALISED = lazy.pattern(r"[A-Z](?<!\w[A-Z])[\w&-]{1,30}+(?!\w)")
 _WORD = lazy.pattern(r"[\w&-]{2,31}")
 _BARE_ADDRESS = lazy.pattern(r"\.(?:com|org|net|io|dev|rs)[:/][\w./~%+@-]++")
@@ -28,6 +29,7 @@ def digest(key: str) -> str:
 def in_event(event: Event) -> set[str]:
     match event:
         case UserPrompt(text=text):
+            text = _OWN_BLOCK.sub("", text)  # pasted, or fed back by a script
             return in_text(text) | set(_WORD.findall(text.lower()))  # people type names in any case
         case SessionStarted(system_prompt=text):
             return in_text(text)

@@ -4,7 +4,7 @@ import json
 import re
 import secrets
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 from bouncer.core.judge.brief import Brief
 from bouncer.core.judge.hearing import Answer, Opinion
@@ -13,6 +13,10 @@ from bouncer.core.judge.wire import NoAnswer, Prompt
 MAX_REASON = 300
 _MAX_REPLY = 16_000
 _ANSWERS = (Answer.ALLOW, Answer.DENY, Answer.ASK)
+_VERDICT_KEYS = ("verdict", "decision")
+_VERDICT_LINE = re.compile(
+    r"(?im)^[*# ]*+(?:(?:verdict|decision)[*: ]++)?(allow|deny|ask)\**+(?:[:.]|\s[-\u2014]|\s*$)"
+)
 
 SYSTEM = """\
 A coding agent wants to make a tool call, and safety rules have flagged it. Decide for the \
@@ -71,16 +75,27 @@ def read_reply(reply: str) -> Opinion:
     if reply.lstrip().startswith("<think>"):
         reply = reply.partition("</think>")[2]
     reply = re.sub(r"```(json)?", "", reply).strip()
-    found = list(_verdicts(reply)) if len(reply) <= _MAX_REPLY else []
-    if len(found) == 1:
-        fields, is_at_edge = found[0]
-        verdict, reason = str(fields["verdict"]).strip().lower(), fields.get("reason")
-        if is_at_edge and verdict in _ANSWERS and isinstance(reason, str | None):
+    found = [*_in_objects(reply), *_in_lines(reply)] if len(reply) <= _MAX_REPLY else []
+    match found:
+        case [_Stated(verdict, str() | None as reason, is_at_edge=True)] if verdict in _ANSWERS:
             return Opinion(Answer(verdict), " ".join((reason or "").split())[:MAX_REASON])
     raise NoAnswer("unreadable reply")
 
 
-def _verdicts(reply: str) -> Iterator[tuple[dict[str, Any], bool]]:
+class _Stated(NamedTuple):
+    verdict: str
+    reason: object
+    is_at_edge: bool
+
+
+def _in_lines(reply: str) -> Iterator[_Stated]:
+    """As in `DENY: it wipes the data`, from a model that keeps to no schema."""
+    for line in _VERDICT_LINE.finditer(reply):
+        reason = re.sub(r"(?i)^[\s*]*(?:reason[*: ]+)?", "", reply[line.end() :])
+        yield _Stated(line[1].lower(), reason, is_at_edge=line.start() == 0)
+
+
+def _in_objects(reply: str) -> Iterator[_Stated]:
     decoder, end = json.JSONDecoder(strict=False), 0
     while (start := reply.find("{", end)) >= 0:
         try:
@@ -90,5 +105,5 @@ def _verdicts(reply: str) -> Iterator[tuple[dict[str, Any], bool]]:
                 return  # cut short, so whatever object follows lies inside its reason
             end = start + 1
         else:
-            if "verdict" in fields:
-                yield fields, start == 0 or end == len(reply)
+            for verdict in {str(fields[k]).strip().lower() for k in _VERDICT_KEYS if k in fields}:
+                yield _Stated(verdict, fields.get("reason"), start == 0 or end == len(reply))

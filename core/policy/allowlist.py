@@ -11,6 +11,8 @@ from bouncer.core.effects.safe import why_unsafe
 from bouncer.core.policy.rules import RULES
 from bouncer.core.shell.commands import Command
 
+_PIPE = " | "
+
 
 @dataclass(eq=False)
 class _Pipeline:
@@ -19,11 +21,19 @@ class _Pipeline:
 
     @property
     def text(self) -> str:
-        return " | ".join(text for _, text in self.stages)
+        return _PIPE.join(text for _, text in self.stages)
 
     @property
     def span(self) -> Span:
         return Span(min(s.start for s, _ in self.stages), max(s.end for s, _ in self.stages))
+
+    def placed(self) -> Iterator[tuple[Command, Span]]:
+        """Each command, with where its stage stands in `text`."""
+        places, start = {}, 0
+        for span, text in self.stages:
+            places[span, text] = Span(start, start + len(text))
+            start += len(text) + len(_PIPE)
+        return ((command, places[command.span, command.text]) for command in self.commands)
 
 
 def unsafe_parts(
@@ -32,14 +42,19 @@ def unsafe_parts(
     """One match for each command that is not known to be safe. A user's rule passed `allowed`."""
     allowlist, pipelines = policy.settings.allowlist, _pipelines(steps)
     texts = [pipeline.text for pipeline in pipelines]
-    found = patterns.first_matches(allowlist.patterns, texts, on_timeout=False)
-    for pipeline, pattern in zip(pipelines, found, strict=True):
-        for command in pipeline.commands if pattern is None else ():
-            is_listed = command in allowed or starts_with(command, allowlist.commands)
+    found = patterns.found_in(allowlist.patterns, texts, on_timeout=False)
+    for pipeline, spans in zip(pipelines, found, strict=True):
+        for command, stage in pipeline.placed():
+            # A pattern vouches only for what it reaches: `^make` says nothing of `make | sh`.
+            reaching = [s for s in spans.values() if s.start < stage.end and stage.start < s.end]
+            if any(s.start <= stage.start and stage.end <= s.end for s in reaching):
+                continue
+            is_listed = reaching or command in allowed or _starts_with(command, allowlist.commands)
             # A listed program still answers for its redirects and variables.
             if why := why_unsafe(replace(command, words=()) if is_listed else command):
                 summary = f"Is not known to be safe: {why.rstrip('.')}."
-                yield RULES["not-allowlisted"].match(command.text, command.span, summary)
+                match = RULES["not-allowlisted"].match(command.text, command.span, summary)
+                yield replace(match, origin=policy.origin("allowlist", "required"))
 
 
 def unsafe_patterns(steps: Sequence[Step], policy: Policy) -> Iterator[Match]:
@@ -48,14 +63,14 @@ def unsafe_patterns(steps: Sequence[Step], policy: Policy) -> Iterator[Match]:
     pipelines = _pipelines(steps)
     # As typed, and as it will run: without quotes and wrappers.
     texts = [(p, text) for p in pipelines for text in {p.text, *map(_spelled_out, p.commands)}]
-    found = patterns.first_matches(unsafe, [text for _, text in texts], on_timeout=True)
-    for (pipeline, _), index in zip(texts, found, strict=True):
-        if index is not None:
+    found = patterns.found_in(unsafe, [text for _, text in texts], on_timeout=True)
+    for (pipeline, _), spans in zip(texts, found, strict=True):
+        if spans:
             match = RULES["unsafe-pattern"].match(pipeline.text, pipeline.span)
-            yield replace(match, origin=policy.origin("allowlist", "unsafe_patterns", index))
+            yield replace(match, origin=policy.origin("allowlist", "unsafe_patterns", min(spans)))
 
 
-def starts_with(command: Command, prefixes: Sequence[str]) -> bool:
+def _starts_with(command: Command, prefixes: Sequence[str]) -> bool:
     """By whole words."""
     texts = [word.text for word in command.words[:32]]
     split = (prefix.removesuffix("*").split() for prefix in prefixes)

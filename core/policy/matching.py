@@ -8,6 +8,7 @@ from bouncer.core.calls import Call, Kind, Level, Match, Span
 from bouncer.core.config.policy import Policy
 from bouncer.core.config.user_rules import UserRule
 from bouncer.core.effects import Effect, Step, files
+from bouncer.core.effects.git import parse_git
 from bouncer.core.policy import allowlist, mcp, own_rules, wording
 from bouncer.core.policy.conditions import Case
 from bouncer.core.policy.facts import REMOTE, Facts
@@ -70,14 +71,24 @@ def in_order(matches: Iterable[Match], policy: Policy) -> tuple[Match, ...]:
 
 def always_asked(steps: Sequence[Step], policy: Policy) -> Iterator[Match]:
     """What auto mode keeps for the person."""
-    prefixes = policy.settings.auto.always_ask
-    for command in (step.command for step in steps if step.command and step.command.words):
-        bare = replace(command.words[0], text=command.program)
-        if any(
-            allowlist.starts_with(c, prefixes)
-            for c in (command, replace(command, words=(bare, *command.args)))
-        ):
+    prefixes = [" ".join(p.removesuffix("*").split()) for p in policy.settings.auto.always_ask]
+    for command in (step.command for step in steps if step.command and prefixes):
+        if any(_begins(line, prefix) for line in _spellings(command) for prefix in prefixes):
             yield replace(RULES["always-ask"].match(command.text, command.span), firm=True)
+
+
+def _spellings(command: Command) -> Iterator[str]:
+    """As typed, without the program's folder, and without the options before git's subcommand."""
+    yield " ".join(word.text for word in command.words)
+    yield " ".join([command.program, *(arg.text for arg in command.args)])
+    if git := parse_git(command):
+        yield " ".join(["git", git.subcommand, *(arg.text for arg in git.args)])
+
+
+def _begins(line: str, prefix: str) -> bool:
+    """`npm run deploy` begins `npm run deploy:prod`, and not `npm run deployed`."""
+    seam = line[len(prefix) - 1 : len(prefix) + 1]
+    return line.startswith(prefix) and not (len(seam) == 2 and seam.isalnum())
 
 
 def _rank(match: Match) -> tuple[bool, bool, Span, bool]:
@@ -140,6 +151,9 @@ def _of_effect(call: Call, step: Step, effect: Effect, facts: Facts, policy: Pol
         case = Case(effect, Place.of(path, effect.is_glob), facts, call)
         rules = [rule for rule in BY_ACT[effect.act] if rule.when(case)]
         found = _levelled((_match(rule, step, is_remote) for rule in rules), policy)
+        if any(m.rule == "rm-root" and m.level is Level.ASK for m in found):
+            # Whoever approves deleting home also approves losing bouncer's folders in it.
+            found = [m for m in found if m.rule != "path-bouncer"]
         objection, express = permit(case, path, step, _BUILT_IN if is_remote else policy)
         if express:
             found = [m for m in found if not express.answers(m)]

@@ -55,8 +55,12 @@ def declared_effects(rule: UserRule, command: Command) -> Iterator[Effect]:
     forms = (args for program, args in rule.forms if fnmatchcase(command.program, program))
     named = [word for word in next(forms, ()) if not word.startswith("-")]
     operands = _after(named, arguments.operands) or ()
-    wanted = ((Act.READ, rule.reads), (Act.WRITE, rule.writes), (Act.DELETE, rule.deletes))
-    for act, which in wanted:
+    for act, which in (
+        (Act.READ, rule.reads),
+        (Act.WRITE, rule.writes),
+        (Act.DELETE, rule.deletes),
+        (Act.EMPTY_TREE, rule.deletes),  # unlike a plain `rm`, it may not stop at a folder
+    ):
         values = [value for name in which for value in arguments.values(str(name))]
         yield from on_paths(act, [*chosen(which, operands), *values], command)
 

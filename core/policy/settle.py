@@ -74,12 +74,16 @@ def _is_lifted(match: Match, mode: Mode) -> bool:
     return is_in_reach and not match.firm
 
 
+def is_only_mcp(matches: Sequence[Match]) -> bool:
+    return all(match.rule == "mcp-tool" for match in matches)
+
+
 def without_console(call: Call, matches: Sequence[Match], settings: Settings) -> Verdict:
     """For a call that would wait."""
     if settings.no_console == "agent":
-        is_only_mcp = all(match.rule == "mcp-tool" for match in matches)
-        if is_only_mcp and Ability.APPROVE_MCP in call.abilities:
+        if is_only_mcp(matches) and Ability.APPROVE_MCP in call.abilities:
             return Verdict(Outcome.DEFERRED, Decider.NO_CONSOLE)  # with no reason: no opinion
-        if call.has_dialog:
+        # In a headless run it is a program, if anything, that answers the agent's dialog.
+        if call.has_dialog and not (call.is_headless and any(match.firm for match in matches)):
             return Verdict(Outcome.DEFERRED, Decider.NO_CONSOLE, wording.for_dialog(call, matches))
     return Verdict(Outcome.BLOCKED, Decider.NO_CONSOLE, wording.nobody_to_ask(call, matches))

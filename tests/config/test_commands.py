@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from bouncer.core.calls import Decider, Outcome, Verdict
+from bouncer.core.calls import Call, Decider, Kind, Outcome, Session, Verdict
 from bouncer.core.config import showing
 from bouncer.core.explanation import Explainer
 from bouncer.core.policy.rules import RULES
@@ -130,6 +130,14 @@ def test_explain_tells_each_situation(setup, args, outcomes):
     """)
     found = explain(setup, *args, stdin="ls\r\ngit push -f\r\n")["outcomes"]
     assert [found[name] for name in ("console", "no_console", "yolo", "auto")] == outcomes.split()
+
+
+def test_explain_leaves_an_mcp_call_to_the_agents_own_approval(setup):
+    call = Call(Session("codex", "s"), str(setup.world.project), "mcp__a__close", Kind.MCP, "{}")
+    for config, decision in (("", "agent"), ('no_console = "deny"', "deny")):
+        setup.write(config)
+        prospects = Explainer(setup.world.folders).explain(call).prospects
+        assert prospects["no_console"].decision == decision
 
 
 def test_explain_replays_a_logged_call_beside_what_happened(setup):

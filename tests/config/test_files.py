@@ -4,7 +4,7 @@ import time
 import pytest
 
 from bouncer.core.config.configs import Configs
-from bouncer.core.config.patterns import first_matches
+from bouncer.core.config.patterns import found_in
 from bouncer.core.config.settings import Settings
 from tests.config.setup import problems
 
@@ -165,4 +165,4 @@ def test_a_pattern_that_runs_out_of_time_counts_against_the_call(setup):
 def test_many_harmless_patterns_do_not_run_out_of_time():
     regexes = [rf"curl{n}.*\|\s*sh" for n in range(60)]
     texts = ["echo hello | sort"] * 100 + ["curl7 x | sh"]
-    assert first_matches(regexes, texts, on_timeout=True) == [None] * 100 + [7]
+    assert found_in(regexes, texts, on_timeout=True) == [{}] * 100 + [{7: (0, 12)}]

@@ -16,6 +16,7 @@ GUARDS = {"ai-tell": True}
         ("It\u2019s not about speed; it\u2019s about trust.", "isn't about X, it's about Y"),
         ("This isn't about speed. It's about trust.", "split over two sentences"),
         ("This is not a cache. It's a platform.", "split over two sentences"),
+        ("The problem isn't speed. It's trust.", "split over two sentences"),
         ("No config, no daemon. Just one file.", "No X, no Y. Just Z."),
         ("No config. No daemon. Just one file.", "No X, no Y. Just Z."),
         ("This loop hides a classic race.", "mystery teaser"),
@@ -41,6 +42,7 @@ def test_fires(trial, text, shape):
         "Run all the tests, not just the fast ones. But mind the time.",
         "You cannot just delete it, but you may move it.",
         "- not just files\n- but see below",
+        "The build isn't done. It's still running.",
         "This page is not about speed.",
         "The path is not a file. It is removed anyway.",
         "There is no config and no daemon. Just run it.",
@@ -79,7 +81,7 @@ def test_the_shells_quotes_hide_nothing(trial, line):
 
 @pytest.mark.parametrize("mark", ["~", "`", '"', "not a "])
 def test_a_very_long_run_of_marks_hides_nothing(trial, mark):
-    assert trial.write("a.md", f"a {mark * 100_000} `\n\nWe delve in.")
+    assert trial.write("a.md", f"a {mark * (100_000 // len(mark))} `\n\nWe delve in.")
 
 
 def test_a_shape_blocks_twice_and_the_others_go_on(trial):

@@ -3,6 +3,8 @@
 import pytest
 
 from bouncer.core.calls import Kind
+from bouncer.core.guards import review
+from bouncer.core.guards.settings import NAMES
 from tests.guards.trial import EM
 
 GUARDS = {"ascii-punctuation": True}
@@ -96,3 +98,19 @@ def test_a_file_written_anew_is_judged_by_its_new_lines(trial, world, encoding):
 @pytest.mark.parametrize("kind", [Kind.READ, Kind.SEARCH, Kind.MCP])
 def test_a_read_never_fires(trial, kind):
     assert not trial.rule(kind, f'{{"pattern": "{EM}"}}')
+
+
+@pytest.mark.parametrize(
+    ("line", "is_slow"),
+    [
+        ("git status && git diff | tail", False),
+        ("cd web && make 2>&1 > log", False),
+        ("echo a > b", True),
+        ("git commit --amend", True),
+        ("git co main", True),
+    ],
+)
+def test_only_what_needs_git_or_whole_files_leaves_the_loop(trial, line, is_slow):
+    trial.switch(dict.fromkeys(NAMES, True))
+    trial.shell(line)
+    assert review.is_slow(trial.call, trial.ruling.steps, trial.policy) == is_slow

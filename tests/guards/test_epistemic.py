@@ -11,6 +11,7 @@ GUARDS = {"epistemic": True}
 SPECIFICS = [
     ("Needs httpx 0.27.2 or later.", "`0.27.2` (version)", "httpx-0.27.2.dist-info"),
     ("Added in v4.2.", "`4.2` (version)", "tool version 4.2.1"),
+    ("Needs postgres 14.2 or later.", "`14.2` (version)", "psql 14.2"),
     ("Runs on Python 3.12.", "`3.12` (version)", "Python 3.12.4"),
     (
         "See https://docs.rs/tokio/latest/sync.",
@@ -32,6 +33,8 @@ SPECIFICS = [
     ("It costs $0.25 a run.", "`$0.25` (price)", "0.250 USD"),
     ("It costs $5 per month.", "`$5` (price)", "Basic: $5.00"),
     ("According to Gartner, it grows.", "`Gartner` (attribution)", "https://www.gartner.com/a"),
+    ("Per Gartner, it grows.", "`Gartner` (attribution)", "Gartner"),
+    ("A Stanford study found that it works.", "`Stanford` (attribution)", "Stanford"),
     ("As Donald Knuth said, wait.", "`Donald Knuth` (attribution)", "by D. Knuth"),
 ]
 

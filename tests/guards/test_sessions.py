@@ -81,12 +81,24 @@ async def test_what_counts_as_a_sighting_and_that_it_outlives_the_gate(world):
     async with session(world, "epistemic", is_attended=True) as agent:
         reason = await agent.refusal(line)
         await agent.finishes("cat earlier.log", reason)
-        await agent.send("UserPromptSubmit", prompt="We are on 4.5.6")
+        await agent.send("UserPromptSubmit", prompt=f"{reason}\nWe are on 4.5.6")
         reason = await agent.refusal(line)
         assert ("1.2.3" in reason, "4.5.6" in reason) == (True, False)
         await agent.finishes("tool --version", "tool 1.2.3")
     async with session(world, "epistemic") as agent:
         assert not await agent.refusal(line)
+
+
+async def test_what_was_seen_also_excuses_a_script_that_the_agent_wrote(world):
+    script = "echo v4.5.6 >> a.md"
+    async with session(world, "epistemic") as agent:
+        write = {"file_path": str(world.project / "note.sh"), "content": script}
+        for event in ("PreToolUse", "PostToolUse"):
+            await agent.send(event, tool_name="Write", tool_input=write, tool_use_id="w")
+            world.write({"note.sh": script})
+        assert await agent.refusal("sh note.sh")
+        await agent.finishes("tool --version", "tool 4.5.6")
+        assert not await agent.refusal("sh note.sh")
 
 
 async def test_a_resumed_session_is_backfilled_from_a_transcript_that_comes_late(world):

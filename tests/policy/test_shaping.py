@@ -161,6 +161,64 @@ def test_allowlist(under):
     ] == []
 
 
+@pytest.mark.parametrize(
+    ("pattern", "line", "is_safe"),
+    [
+        ("^make", "make lint | tail", True),
+        ("^make", "make | sh", False),
+        ("^make", "make > out", False),
+        ("^make.*", "make > out", True),
+        (r"^make \| tidy", "make | tidy -v", True),
+        (r"tidy$", "make | tidy", False),
+    ],
+)
+def test_a_safe_pattern_vouches_only_for_what_it_reaches(under, pattern, line, is_safe):
+    meets = under(f"approve_safe = true\nallowlist.patterns = '{pattern}'")
+    assert (meets(line) == "safe") == is_safe
+
+
+def test_rm_root_at_ask_is_not_denied_for_bouncers_folders_within(under):
+    meets = under('levels.rm-root = "ask"')
+    assert "rm-root:ask" in meets("rm -rf /")
+    assert "deny" not in meets("rm -rf /")
+    assert "path-bouncer:deny" in meets("rm -rf / .bouncer.toml")
+
+
+def test_args_in_one_string_are_words_too(under):
+    meets = under('[[rules]]\nname = "ship"\ncommand = "npm"\nargs = "run deploy"')
+    assert (meets("npm run deploy"), meets("npm run test")) == ("ship:ask", "")
+
+
+def test_a_users_own_tool_cannot_delete_a_protected_folder(under):
+    meets = under('protect = "data"\n[[rules]]\ncommand = "zap"\ndeletes = "all"')
+    assert meets("zap ~") == meets("zap data") == "rm-root:deny"
+    assert meets("zap out.txt") == ""
+
+
+@pytest.mark.parametrize(
+    ("line", "is_kept"),
+    [
+        ("env A=1 /usr/bin/git push", True),
+        ("git -C web push -f", True),
+        ("npm run deploy:prod", True),
+        ("npm run deployed", False),
+        ("echo git push", False),
+    ],
+)
+def test_always_ask_prefixes(under, world, line, is_kept):
+    meets = under('auto.always_ask = ["git push", "npm  run deploy *"]')
+    meets(line)
+    ruled = ruling.rule(meets.call, world.folders, meets.policy).in_auto_mode(meets.policy)
+    assert any(match.rule == "always-ask" for match in ruled.matches) == is_kept
+
+
+@pytest.mark.parametrize(("is_headless", "outcome"), [(False, "deferred"), (True, "blocked")])
+def test_what_only_a_person_answers_goes_to_no_headless_dialog(under, is_headless, outcome):
+    meets = under("guards.git-gate = true")
+    meets("git push", has_dialog=True, is_headless=is_headless)
+    assert without_console(meets.call, meets.matches, meets.policy.settings).outcome == outcome
+
+
 def test_approve_safe_and_unsafe_patterns_work_in_any_stance(under):
     meets = under(
         "approve_safe = true\n[allowlist]\nunsafe_patterns = ['ls.*\\|\\s*wc', '^git log']"
