@@ -96,7 +96,8 @@ def parse(content: bytes, *, is_foreign: bool = False) -> dict[str, Any]:
         raise ValueError("it is nested too deeply") from None
     except tomllib.TOMLDecodeError as error:
         last_line = len(text.rstrip().split("\n"))
-        raise ValueError(str(error).replace("end of document", f"line {last_line}")) from None
+        place = f"(at line {last_line})"
+        raise ValueError(str(error).replace("(at end of document)", place)) from None
 
 
 def _bounded(text: str) -> dict[str, Any]:

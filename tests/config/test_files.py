@@ -114,6 +114,7 @@ def test_a_broken_file_keeps_its_last_good_version_in_any_process(setup):
     for configs in (setup.configs, Configs(setup.world.folders)):
         assert configs.user().settings == good
         assert "line 12" in problems(configs.user())
+    assert "end of document after a statement (at line 1," in problems(setup.write("a = 1 2\n"))
     assert setup.write("bell = false").problems == ()
 
     setup.world.folders.config_file.unlink()

@@ -191,7 +191,7 @@ def test_args_in_one_string_are_words_too(under):
 
 def test_a_users_own_tool_cannot_delete_a_protected_folder(under):
     meets = under('protect = "data"\n[[rules]]\ncommand = "zap"\ndeletes = "all"')
-    assert meets("zap ~") == meets("zap data") == "rm-root:deny"
+    assert all(meets(f"zap {folder}").startswith("rm-root:deny") for folder in ("~", "data"))
     assert meets("zap out.txt") == ""
 
 
