@@ -24,7 +24,8 @@ def shell(command, **fields):
 
 async def test_events_feed_it_in_every_mode_and_no_content_goes(agent, server):
     world = agent.world
-    world.configure(server.config("a", auto='environment = ["db2 is disposable"]'))
+    config = server.config("a", auto='environment = ["db2 is disposable"]')
+    world.configure(config + '[prompts]\nmode = "off"\n')  # or it would hold the token back
     world.write({"AGENTS.md": "UNSENT"})
     await agent.gate.switch_mode(None, Mode.NORMAL, "a test")
     for prompt in ("First", "Second", "Use DB_PASS=UNSENT", "<task-notification>UNSENT"):
