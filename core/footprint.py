@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from bouncer.core import calls
 from bouncer.core.calls import MAX_PATH, UNKNOWN, Call, Event, Kind, Recollection, Session
 from bouncer.core.effects import Act, Step
+from bouncer.core.guards.terms import Terms
 from bouncer.core.observe.made import birth
 from bouncer.core.observe.scripts import WRITTEN
 from bouncer.core.observe.sweeps import MADE, RUNNING, Running
@@ -19,6 +20,7 @@ _START, _MAKING = "start", "making"
 _WRITES = (Act.WRITE, Act.WRITE_TREE)
 _CLOCK_TICK = 0.02
 """How far a file's times can lag behind the clock."""
+_NO_TERMS = Terms()
 _MAX_PATHS = 100
 _MAX_RUNNING = 1000
 
@@ -46,17 +48,19 @@ class Footprint:
             RUNNING: {key: each for (owner, key), each in running if owner == call.session},
         }
 
-    async def released(self, call: Call, steps: Sequence[Step]) -> None:
-        """The call may now run."""
+    async def released(self, call: Call, steps: Sequence[Step], hidden: Terms = _NO_TERMS) -> None:
+        """The call may now run. Memory lies in the log, so it takes no path with a hidden term."""
         if call.is_remote or not (call.kind is Kind.SHELL or call.changes):
             return
         self._running[call.session, call.pairing] = Running(call, steps)
         if len(self._running) > _MAX_RUNNING:
             self._running.popitem(last=False)
         known = await self._memory.recall(call.session, WRITTEN)
-        written = [path for path in _paths(steps, *_WRITES) if path not in known]
+        written = [
+            path for path in _paths(steps, *_WRITES) if not (path in known or hidden.spans(path))
+        ]
         await self._memory.remember(call.session, WRITTEN, dict.fromkeys(written, True))
-        folders = list(_missing_folders(steps))
+        folders = [folder for folder in _missing_folders(steps) if not hidden.spans(folder)]
         uses_mktemp = any(step.command and step.command.program == "mktemp" for step in steps)
         if folders or uses_mktemp:
             making = [time.time() - _CLOCK_TICK, folders, uses_mktemp]

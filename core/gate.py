@@ -106,7 +106,7 @@ class Gate:
         verdict = await self.guards.conclude(call, ruled.review, verdict)
         verdict = await self._commit(record, verdict, visit)
         if verdict.lets_run:
-            await self.footprint.released(call, ruled.steps)
+            await self.footprint.released(call, ruled.steps, visit.hidden)
             await self.followups.hold_note(call, verdict.note)
         return verdict
 

@@ -10,6 +10,7 @@ import pytest
 from bouncer.core.calls import CallFinished, Kind, SessionStarted, TurnEnded
 from bouncer.core.desk import Desk
 from bouncer.core.gate import Gate
+from bouncer.core.guards.terms import Terms
 from bouncer.core.observe import made
 from bouncer.core.store.log import open_log
 from tests.policy.ruled import SESSION, call_of
@@ -125,6 +126,12 @@ async def test_folders_outlast_the_gate_but_not_a_session_start(agent, world):
             SessionStarted(SESSION, str(world.project), "compact", False)
         )
         assert await later.objections("rm -r work") == ["untracked-or-preexisting"]
+
+
+async def test_a_path_with_a_confidential_term_is_not_remembered(agent, world):
+    call = call_of("mkdir acme-notes && echo > acme.sh", home=world.home)
+    await agent.gate.footprint.released(call, (await agent.gate.rule(call)).steps, Terms(("Acme",)))
+    assert "acme" not in str(await agent.gate.log.database.run("SELECT * FROM memory"))
 
 
 async def test_only_a_script_that_the_agent_wrote_is_read(agent, world):
