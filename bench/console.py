@@ -1,9 +1,10 @@
 """The real console on a pseudo-terminal: how fast it shows and releases a call, and what it costs.
 
-`python -m bench.console [CALLS]`. Memory's goal is for 100,000 calls, which take some minutes.
+`python -m bench.console [CALLS [RECORDS]]`. Memory's goal is for 100,000 calls, which take some minutes.
 Commands are only ruled on, never run.
 """
 
+import asyncio
 import fcntl
 import json
 import os
@@ -23,10 +24,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from bench.log import fill
 from bouncer.core.pipe import protocol
 from tests.world import BOUNCER, World
 
-ROUNDS = 7
+ROUNDS = 5
 IDLE_SECONDS = 10
 KEYS_OPEN = r"\[1;[\d;]*ma\x1b"
 """The `a` of the key bar, in bold."""
@@ -124,15 +126,23 @@ def report(what: str, figure: float, unit: str, goal: str = "") -> None:
 
 
 def first_paint(world: World) -> None:
-    programs = {"empty": [sys.executable, "-c", EMPTY_APP], "console": [BOUNCER]}
-    times: dict[str, list[float]] = {name: [] for name in programs}
-    for name, argv in 3 * list(programs.items()):
-        with timed(times[name]):
-            terminal = Terminal(world, argv)
+    empty: list[float] = []
+    opening: list[float] = []
+    whole: list[float] = []
+    for _ in range(3):
+        with timed(empty):
+            terminal = Terminal(world, [sys.executable, "-c", EMPTY_APP])
             terminal.wait_for("all quiet")
         terminal.close()
-    report("first paint", min(times["console"]), "ms")
-    report("  beside an empty Textual app", min(times["console"]) / min(times["empty"]), "x", "1.5")
+        with timed(whole):
+            with timed(opening):
+                terminal = Terminal(world, [BOUNCER])
+                terminal.wait_for("opening")
+            terminal.wait_for("all quiet")
+        terminal.close()
+    for what, times in (("the opening frame", opening), ("the whole screen, gate open", whole)):
+        report(f"first paint of {what}", min(times), "ms")
+        report("  beside an empty Textual app", min(times) / min(empty), "x", "1.5")
 
 
 def answering(world: World, console: Terminal, line: Line) -> None:
@@ -191,11 +201,14 @@ def cost(console: Terminal, line: Line, calls: int) -> None:
     report(f"memory after {calls:,} calls", after, "MB", "under 120, and flat")
 
 
-def main(calls: int = 3_000) -> None:
+def main(calls: int = 3_000, records: int = 1_000_000) -> None:
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder))
         world.env["EDITOR"] = "sh -c 'echo editing; read -r line'"
+        world.configure("[log]\nmax_mib = 100_000")
         try:
+            asyncio.run(fill(world.folders.log, records))
+            print(f"with {records:,} records in the log", flush=True)
             first_paint(world)
             console = Terminal(world, [BOUNCER])
             console.wait_for("all quiet")

@@ -4,26 +4,17 @@ import asyncio
 import gc
 
 from bouncer.console.app import Console, Ending
-from bouncer.console.terminal import stop_until_foreground
-from bouncer.core import ruling
 from bouncer.core.calls import Mode
 from bouncer.core.folders import Folders
-from bouncer.core.pipe.lock import Role, claim
 from bouncer.core.service import on_termination, open_service
 
 
-def run_console(folders: Folders, flag: Mode | None, *, with_demo: bool) -> int:
-    """Returns the exit status. A stopped process answers nobody, so Ctrl-Z lets go of the pipe."""
-    ruling.warm_up()  # while the gate before this one still answers
+def run_console(folders: Folders, flag: Mode | None, *, with_demo: bool) -> int | None:
+    """For the holder of the pipe's lock. Returns the exit status, or None after Ctrl-Z."""
     gc.freeze()  # so that no collection pauses the loop to go through all that was imported
     gc.enable()
-    while True:
-        with claim(folders.pipe, Role.CONSOLE):
-            console = asyncio.run(_run(folders, flag, with_demo=with_demo))
-        if console.return_value is not Ending.SUSPEND:
-            return console.return_code or 0
-        stop_until_foreground()
-        flag, with_demo = None, False
+    console = asyncio.run(_run(folders, flag, with_demo=with_demo))
+    return None if console.return_value is Ending.SUSPEND else console.return_code or 0
 
 
 async def _run(folders: Folders, flag: Mode | None, *, with_demo: bool) -> Console:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from textual.drivers.linux_driver import LinuxDriver
 
+from bouncer.console.opening import ENTER_SCREEN, Opening
 from bouncer.core.errors import Problem
 from bouncer.core.files import decode
 
@@ -32,6 +33,8 @@ class RelayDriver(LinuxDriver):
         return ThreadPoolExecutor(1, "terminal-relay")
 
     def write(self, data: str) -> None:
+        if data == ENTER_SCREEN and Opening.hand_over():
+            return  # entering it again would blank it
         if not self.is_lent or data == "\a":
             self._latest = self._relay.submit(_write_through, data)
 

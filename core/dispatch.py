@@ -113,7 +113,10 @@ class Dispatch:
     async def _prompt(self, event: calls.UserPrompt, visit: Visit) -> Verdict:
         self._gate.desk.clear_mirrors(event.session)
         settings = visit.policy.settings
-        return await self._gate.prompts.submit(visit.request.id, event, settings, visit.hidden)
+        verdict = await self._gate.prompts.submit(visit.request.id, event, settings, visit.hidden)
+        if verdict.lets_run:
+            self._gate.sessions.note_sent(event)
+        return verdict
 
     async def _session_started(self, event: calls.SessionStarted, visit: Visit) -> Verdict:
         record = records.of_session(visit.request.id, event, ruling.reader_problem())

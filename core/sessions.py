@@ -60,6 +60,11 @@ class Sessions:
             return bool(texts)
         return False
 
+    def note_sent(self, prompt: calls.UserPrompt) -> None:
+        """Only a prompt that reached the model is what its calls are to be held against."""
+        if live := self.get(prompt.session):
+            live.last_prompt = masked_start(prompt.text, MAX_PROMPT)
+
     def note(self, event: Event) -> None:
         session = calls.session_of(event)
         now = self.heard_at[session.agent] = time.time()
@@ -72,8 +77,6 @@ class Sessions:
                 live = self._live.setdefault(session, LiveSession(session))
                 live.cwd, live.environment, live.heard_at = event.cwd, event.environment, now
                 self.latest = session
-                if isinstance(event, calls.UserPrompt):
-                    live.last_prompt = masked_start(event.text, MAX_PROMPT)
             case calls.TurnEnded():
                 self.turns_ended += 1
             case calls.SessionEnded():

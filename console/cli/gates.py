@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from bouncer.console.opening import Opening
 from bouncer.console.text import one_line
 from bouncer.core.calls import Mode
 from bouncer.core.errors import Problem
@@ -24,9 +25,16 @@ def open_console(*, yolo: bool = False, auto: bool = False, with_demo: bool = Fa
     if not _has_terminal() and not is_held_for_good(folders.pipe):
         raise Problem("the console needs a terminal; `bouncer serve` runs the gate without one")
     gc.disable()  # importing makes no garbage, and looking for some slows the start
-    from bouncer.console.running import run_console
+    while True:
+        # The lock comes first, so that a call made once the frame is up waits for this console.
+        with claim(folders.pipe, Role.CONSOLE), Opening.shown():
+            from bouncer.console.running import run_console
+            from bouncer.console.terminal import stop_until_foreground
 
-    sys.exit(run_console(folders, flag, with_demo=with_demo))
+            if (status := run_console(folders, flag, with_demo=with_demo)) is not None:
+                sys.exit(status)
+        stop_until_foreground()  # without the lock, since a stopped process answers nobody
+        flag, with_demo = None, False
 
 
 @click.command()

@@ -28,6 +28,8 @@ class Person:
     def __init__(self, world, gate, app, pilot):
         self.world, self.gate, self.app, self.pilot = world, gate, app, pilot
         self.press = pilot.press
+        self._painted = asyncio.Event()
+        app.post_display_hook = self._painted.set
 
     def screen(self):
         """The characters that are on the screen."""
@@ -38,11 +40,19 @@ class Person:
             while not condition():
                 await asyncio.sleep(0.01)
 
-    async def sees(self, text):
+    async def sees(self, text, is_shown=True):
+        """Reading the screen is costly, so it is read once for each paint."""
         try:
-            await self.until(lambda: text in self.screen())
+            async with asyncio.timeout(15):
+                while (text in self.screen()) != is_shown:
+                    self._painted.clear()
+                    await self._painted.wait()
         except TimeoutError:
-            raise AssertionError(f"{text!r} never appeared in:\n{self.screen()}") from None
+            never = "appeared in" if is_shown else "left"
+            raise AssertionError(f"{text!r} never {never}:\n{self.screen()}") from None
+
+    async def sees_no(self, text):
+        await self.sees(text, is_shown=False)
 
     def in_view(self):
         ask = self.app.main.query_one(CallPane).ask
@@ -72,9 +82,6 @@ class Person:
         keys = [events.Key(_NAMES.get(character, character), character) for character in text]
         for key in keys:
             self.app.post_message(key)
-
-    async def sees_no(self, text):
-        await self.until(lambda: text not in self.screen())
 
     async def clicks(self, text):
         await self.sees(text)

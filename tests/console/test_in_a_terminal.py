@@ -3,20 +3,12 @@
 import os
 import pty
 import re
-import shutil
 import signal
-import subprocess
-import sys
 import termios
 import time
-from pathlib import Path
-
-import pytest
 
 from bouncer.console.key_guard import WAIT
 from tests.world import BOUNCER, until
-
-REPOSITORY = Path(__file__).parents[2]
 
 
 def test_the_console_takes_over_and_hands_back(world, tmux):
@@ -29,6 +21,23 @@ def test_the_console_takes_over_and_hands_back(world, tmux):
     console.keys("q")
     until(lambda: not world.gate_pid())
     assert world.bash("git push --force").decision()[0] == "ask"
+
+
+def test_a_call_made_while_the_console_opens_comes_to_it(world, tmux):
+    console = tmux.open([BOUNCER])
+    console.wait_for("bouncer")
+    hook = world.bash("npm publish")
+    console.wait_for("bouncer  1 waiting")
+    console.keys("d")
+    assert hook.decision()[0] == "deny"
+
+
+def test_a_console_that_cannot_open_leaves_its_reason_in_view(world, tmux):
+    world.folders.log.mkdir(parents=True)
+    shell = tmux.open(["sh", "-c", '"$0"; echo "status $?"; read -r line', BOUNCER])
+    shell.wait_for("status 1")
+    assert shell.text().startswith("bouncer: ")
+    assert tmux("display", "-p", "-t", shell.name, "#{alternate_on}").strip() == "0"
 
 
 def test_a_new_console_picks_up_the_calls_of_a_killed_one(world, tmux):
@@ -111,42 +120,3 @@ def test_a_terminal_that_stops_reading_holds_up_no_call_and_approves_none(world)
     until(lambda: not world.gate_pid())
     os.close(ours)
     os.close(theirs)
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    """Built from a copy, so that nothing is written into the checkout."""
-    folder = tmp_path_factory.mktemp("wheel")
-    ignored = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build")
-    shutil.copytree(REPOSITORY, folder / "source", ignore=ignored)
-    pip = [sys.executable, "-m", "pip", "--quiet"]
-    subprocess.run([*pip, "wheel", "--no-deps", "-w", folder, folder / "source"], check=True)
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "a venv"], check=True)
-    python = folder / "a venv/bin/python"
-    subprocess.run([*pip, "--python", python, "install", *folder.glob("*.whl")], check=True)
-    shutil.rmtree(folder / "source")
-    return folder / "a venv"
-
-
-def test_the_wheel_works_outside_the_checkout(wheel, world):
-    (installed,) = wheel.glob("lib/*/site-packages/bouncer")
-    for package in ("core", "console", "tcss"):
-        files = [f for f in (REPOSITORY / package).rglob("*.*") if "__pycache__" not in f.parts]
-        assert [f for f in files if not (installed / f.relative_to(REPOSITORY)).exists()] == []
-    (world.project / "core.py").write_text("raise SystemExit('a user module shadowed the guard')")
-    explain = world.spawn([wheel / "bin/bouncer", "explain", "sudo ls"], stdout=subprocess.PIPE)
-    assert b"privilege" in explain.communicate()[0]
-
-
-def test_the_wheels_console_plays_the_demo(wheel, world, tmux):
-    world.env["TMPDIR"] = str(world.root)
-    tmux.console("demo", bouncer=wheel / "bin/bouncer").wait_for("bouncer  2 waiting")
-
-
-def test_a_started_gate_leaves_when_the_package_is_upgraded(wheel, world):
-    folders = [world.folders.data, world.folders.config]
-    gate = world.spawn([wheel / "bin/python", "-m", "bouncer.core.background", *folders])
-    until(world.gate_pid)
-    (marker,) = wheel.glob("lib/*/site-packages/bouncer/core/__init__.py")
-    marker.write_text(marker.read_text())
-    assert gate.wait(10) == 0

@@ -26,6 +26,10 @@ async def test_an_empty_console_connects_an_agent_after_showing_the_change(opene
         assert "PreToolUse" in settings.read_text()
         await person.reply(world.bash("ls"))
         await person.sees("heard just now")
+        settings.unlink()
+        person.app.main.query_one("Welcome").forget_agents()
+        person.app.main.reload()
+        await person.sees("Claude Code  ○ heard just now")
         await person.press("D")
         await person.sees("git-push-force")
 

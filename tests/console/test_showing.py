@@ -106,6 +106,17 @@ async def test_a_prompt_from_before_the_console_opened_is_shown(opened, world):
         assert hook.is_waiting
 
 
+async def test_a_blocked_prompt_is_not_shown_as_what_was_asked(opened, world):
+    world.configure('[prompts]\nmode = "balanced"')
+    async with opened() as person:
+        await person.reply(world.event("UserPromptSubmit", prompt="Release version 2.1 of app.py."))
+        secret = "Use the key " + "ghp_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8bC0eF2hJ4"
+        blocked = await person.reply(world.event("UserPromptSubmit", prompt=secret))
+        assert blocked["decision"] == "block"
+        await person.queued("npm publish")
+        await person.sees("You asked: Release version 2.1")
+
+
 async def test_a_delete_is_previewed_and_can_be_undone_from_its_row(opened, world):
     world.commit({"notes/kept.md": "a"})
     world.write({"notes/draft.md": "unsaved"})

@@ -36,12 +36,12 @@ async def picture(person):
         await page.load()
         page.draw_frame()
     before = None
-    while before != (now := person.app.export_screenshot(simplify=True)):
+    while before != (now := person.app.screen._compositor.render_strips()):
         before = now
         await person.approves()
         person.app.screen.draw_keys()
         await person.pilot.pause()
-    return now
+    return person.app.export_screenshot(simplify=True)
 
 
 @pytest.mark.parametrize("size", [(50, 16), (120, 36)], ids=["narrow", "wide"])

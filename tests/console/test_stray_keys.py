@@ -13,6 +13,7 @@ async def is_still_waiting(person, hook):
 async def test_a_key_that_comes_too_soon_is_ignored_visibly(opened):
     async with opened() as person:
         hook = await person.queued("npm publish")
+        await person.until(person.app.main.guard.is_open)  # or it is refused as still being read
         for key in "aspenYA":
             person.app.main.guard.restart()  # so that a slow machine is still too soon
             person.pastes(key)
