@@ -1,7 +1,7 @@
 """The real console on a pseudo-terminal: how fast it shows and releases a call, and what it costs.
 
-`python -m bench.console [CALLS [RECORDS]]`. Memory's goal is for 100,000 calls, which take some minutes.
-Commands are only ruled on, never run.
+`python -m bench.console [CALLS [RECORDS]]`. Memory's goal is for 100,000 calls, which take some
+minutes. Commands are only ruled on, never run.
 """
 
 import asyncio

@@ -34,6 +34,7 @@ from bouncer.core.gate import Gate
 
 _TERMINAL_CHECK_SECONDS = 0.3  # two checks find a stall, and must do so before the keys open
 _PROBLEM_SECONDS = 10
+_REPLY_HEAD_START = 0.025  # an answered call's agent must not wait for the redraw
 
 
 class Ending(Enum):
@@ -86,8 +87,12 @@ class Console(App[Ending]):
 
     def _note_change(self) -> None:
         """The gate calls this on its way to a reply, so the work is left for later."""
-        if not self._has_news:
-            self._has_news = True
+        if self._has_news:
+            return
+        self._has_news = True
+        if self.main.ask and self.main.ask not in self.gate.desk.asks:
+            self.main.set_timer(_REPLY_HEAD_START, self._spread_news)
+        else:
             self.main.call_later(self._spread_news)
 
     def _spread_news(self) -> None:

@@ -97,6 +97,7 @@ class MainScreen(Answering):
         """A call comes and goes at once. All else waits for the next batch."""
         if self.is_mounted and self.is_current and self.gate.desk.asks != self._queue.items:
             self.call_next(self.draw_calls)
+            self.hurry()
         super().reload()
 
     async def load(self) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.content import Content
 
@@ -14,6 +15,9 @@ from bouncer.console.screens.guarded import Guarded
 from bouncer.console.widgets.top_bar import TopBar
 from bouncer.core.calls import Session
 from bouncer.core.errors import Problem
+
+_BATCHES_TO_A_STREAM = 3
+_STREAM_PAUSE = 2.0
 
 
 class Page(Guarded[None]):
@@ -30,6 +34,8 @@ class Page(Guarded[None]):
         super().__init__()
         self._top_bar = TopBar()
         self._changed = asyncio.Event()
+        self._hurried = asyncio.Event()
+        self._busy_batches = 0
         self._fault = ""
 
     # For subclasses to fill in
@@ -56,6 +62,11 @@ class Page(Guarded[None]):
     def reload(self) -> None:
         self._changed.set()
 
+    def hurry(self) -> None:
+        """The person is watching, so redraw at the usual pace even under a stream of calls."""
+        self._busy_batches = 0
+        self._hurried.set()
+
     async def confirm(
         self, heading: str, text: Content, verb: str, then: Callable[[], Awaitable[object]]
     ) -> None:
@@ -73,7 +84,12 @@ class Page(Guarded[None]):
         self.draw_frame()
         self.run_worker(self._follow(), group="follow")
 
+    def admits(self, event: events.Key) -> bool:
+        self.hurry()
+        return super().admits(event)
+
     def on_screen_resume(self) -> None:
+        self.hurry()
         self.reload()
 
     def draw_frame(self) -> None:
@@ -88,9 +104,16 @@ class Page(Guarded[None]):
             if self.is_current:
                 await self._load_or_say_why()
                 self.draw_frame()
-            await asyncio.sleep(self.REDRAW_PAUSE)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), self.tick)
+            await self._pause()
+            await _wait(self._changed, self.tick)
+
+    async def _pause(self) -> None:
+        """Verdicts wait while a frame is drawn, so a steady stream of calls gets fewer frames."""
+        await asyncio.sleep(self.REDRAW_PAUSE)
+        self._busy_batches = self._busy_batches + 1 if self._changed.is_set() else 0
+        if self._busy_batches >= _BATCHES_TO_A_STREAM:
+            self._hurried.clear()
+            await _wait(self._hurried, min(self.tick or _STREAM_PAUSE, _STREAM_PAUSE))
 
     async def _load_or_say_why(self) -> None:
         try:
@@ -103,3 +126,8 @@ class Page(Guarded[None]):
             self._fault = fault
         else:
             self._fault = ""
+
+
+async def _wait(event: asyncio.Event, seconds: float | None) -> None:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(event.wait(), seconds)

@@ -49,6 +49,7 @@ class Rows(OptionList, Generic[T]):
     def __init__(self, title: str, *, empty: str = "", id: str | None = None) -> None:
         super().__init__(id=id, classes="pane rows")
         self.border_title = Content(title)
+        self.auto_links = False  # looking for links is a tenth of a redraw
         self._empty = Option(Content.styled(empty, "dim"), disabled=True)
         self._rows: Mapping[T, Content | Spread] | None = None
         self.items: list[T] = []

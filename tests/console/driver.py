@@ -8,6 +8,7 @@ from textual import events
 from bouncer.console.app import Console
 from bouncer.console.key_guard import BURST
 from bouncer.console.widgets.call_pane import CallPane
+from bouncer.console.widgets.queue import Queue
 from bouncer.core.calls import Mode
 from bouncer.core.pipe.lock import Role, claim
 from bouncer.core.service import open_service
@@ -63,6 +64,8 @@ class Person:
         before = len(self.gate.desk.asks)
         hook = self.world.bash(command, *event, **fields)
         await self.until(lambda: len(self.gate.desk.asks) > before)
+        main, desk = self.app.main, self.gate.desk
+        await self.until(lambda: not main.is_current or main.query_one(Queue).items == desk.asks)
         await self.sees(f"bouncer  {before + 1} waiting")
         return hook
 

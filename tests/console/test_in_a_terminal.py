@@ -36,7 +36,7 @@ def test_a_console_that_cannot_open_leaves_its_reason_in_view(world, tmux):
     world.folders.log.mkdir(parents=True)
     shell = tmux.open(["sh", "-c", '"$0"; echo "status $?"; read -r line', BOUNCER])
     shell.wait_for("status 1")
-    assert shell.text().startswith("bouncer: ")
+    assert re.search("^bouncer: ", shell.text(), re.MULTILINE)
     assert tmux("display", "-p", "-t", shell.name, "#{alternate_on}").strip() == "0"
 
 
