@@ -91,7 +91,8 @@ class Console(App[Ending]):
             return
         self._has_news = True
         if self.main.ask and self.main.ask not in self.gate.desk.asks:
-            self.main.set_timer(_REPLY_HEAD_START, self._spread_news)
+            loop = asyncio.get_running_loop()  # a timer of Textual's fails in the gate's tasks
+            loop.call_later(_REPLY_HEAD_START, self.main.call_later, self._spread_news)
         else:
             self.main.call_later(self._spread_news)
 
