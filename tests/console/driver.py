@@ -70,9 +70,14 @@ class Person:
         return hook
 
     async def approves(self, *keys):
+        """Each key waits its turn, since the one before it may have started the wait again."""
+        for key in keys:
+            await self.looks()
+            await self.press(key)
+
+    async def looks(self):
         await self.pilot.pause()
         await self.until(lambda: self.app.screen.guard.is_open())
-        await self.press(*keys)
 
     async def types(self, text):
         """Faster than `press`, which waits for the console to fall idle after each key."""

@@ -38,7 +38,7 @@ async def picture(person):
     before = None
     while before != (now := person.app.screen._compositor.render_strips()):
         before = now
-        await person.approves()
+        await person.looks()
         person.app.screen.draw_keys()
         await person.pilot.pause()
     return person.app.export_screenshot(simplify=True)
