@@ -14,7 +14,6 @@ from tests.world import World
 
 QUIET_COMMAND = "git status --short && git diff --stat | tail -5"
 EVERY_FEATURE = """
-approve_safe = false
 [guards]
 epistemic = true
 ai-tell = true
@@ -69,4 +68,4 @@ def report(label: str, value: float, unit: str, goal: float, detail: str = "") -
     """A goal is a ceiling, or a floor if the unit is a rate."""
     is_met = value >= goal if unit == "/s" else value <= goal
     result = "met" if is_met else "MISSED"
-    print(f"{label:<40}{value:8.2f} {unit:<3} goal {goal:<5g}{result:<8}{detail}")
+    print(f"{label:<42}{value:8.2f} {unit:<3} goal {goal:<5g}{result:<8}{detail}")

@@ -8,18 +8,18 @@ import time
 
 from bench._shared import EVERY_FEATURE, QUIET_COMMAND, pi_client, report, throwaway_world
 
-CLIENTS, CALLS_EACH, ROUNDS = 50, 40, 5
+CLIENTS, CALLS_EACH, ROUNDS = 50, 20, 5
 START_UPS = (["--help"], ["status"], ["explain", "ls"])
 
 
-def calls_a_second() -> float:
+def calls_a_second(config: str, command: str) -> float:
     """Through the extension that pi loads. Each call must get its own answer and its record."""
     with throwaway_world() as world:
-        world.configure(EVERY_FEATURE)
+        world.configure(config)
         world.serve()
         node, rates = pi_client(world), []
         for _ in range(ROUNDS):
-            node.stdin.write(f"{CLIENTS} {CALLS_EACH} {QUIET_COMMAND}\n")
+            node.stdin.write(f"{CLIENTS} {CALLS_EACH} {command}\n")
             rates.append(CLIENTS * CALLS_EACH / float(node.stdout.readline()))
         if len(world.outcomes()) != ROUNDS * CLIENTS * CALLS_EACH:
             sys.exit("some calls are missing from the log")
@@ -57,7 +57,12 @@ def report_start_up(args: list[str]) -> None:
 
 def main() -> None:
     if shutil.which("node"):
-        report(f"calls from {CLIENTS} clients", calls_a_second(), "/s", 1000)
+        for label, config, command in (
+            ("every feature, no line twice", EVERY_FEATURE, f"{QUIET_COMMAND} #N"),
+            ("every feature, one line", EVERY_FEATURE, QUIET_COMMAND),
+            ("no config, one line", "", QUIET_COMMAND),
+        ):
+            report(f"{CLIENTS} clients, {label}", calls_a_second(config, command), "/s", 1000)
     else:
         print("calls a second: not measured, since node is not on PATH")
     cold = statistics.median(cold_call_ms() for _ in range(2 * ROUNDS))

@@ -1,5 +1,6 @@
 // Loads the installed pi extension. For each line `CLIENTS CALLS COMMAND` on stdin, that many
-// sessions at once each make that many calls, and it prints the seconds that all took.
+// sessions at once each make that many calls, and it prints the seconds that all took. `#N` in
+// the command becomes the number of the call.
 
 import { createInterface } from "node:readline";
 
@@ -18,7 +19,7 @@ async function session(number, calls, command) {
     // One call in ten is denied, with a reason that shows whose answer it is.
     const toolCallId = `call-${++callsMade}`;
     const isDenied = calls > 1 && made % 10 === 9;
-    const input = { command: isDenied ? `sudo ${toolCallId}.` : command };
+    const input = { command: isDenied ? `sudo ${toolCallId}.` : command.replace("#N", `#${callsMade}`) };
     const block = await handlers.tool_call({ toolName: "bash", toolCallId, input }, ctx);
     if (isDenied ? !block?.reason.includes(input.command) : block) {
       throw new Error(`${input.command}: ${block?.reason}`);

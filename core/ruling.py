@@ -8,7 +8,7 @@ from functools import cache
 from bouncer.core import git, observe
 from bouncer.core.calls import NO_PAST, Call, Kind, Match, Recollection, Span
 from bouncer.core.config.policy import Policy
-from bouncer.core.effects import Step
+from bouncer.core.effects import Reading, Step
 from bouncer.core.effects.file_tools import steps_of_file_tool
 from bouncer.core.errors import Unreadable, describe
 from bouncer.core.folders import Folders
@@ -20,7 +20,7 @@ from bouncer.core.secrets import masked_start
 
 _EXCERPT = 300
 _MAX_SCRIPT_DEPTH = 4
-_Reader = Callable[[Call, Mapping[str, str], str], tuple[list[Step], tuple[str, ...]]]
+_Reader = Callable[[Call, Mapping[str, str], str], Reading]
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def _load_reader() -> _Reader | str:
     return steps_of_line
 
 
-def _read(call: Call, memory: Recollection, may_block: bool) -> list[Step]:
+def _read(call: Call, memory: Recollection, may_block: bool) -> Sequence[Step]:
     """Scripts that the agent wrote are read too, and so are those that they run."""
     if call.kind is not Kind.SHELL:
         return steps_of_file_tool(call)

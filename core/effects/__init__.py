@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
 from bouncer.core.calls import Span
 from bouncer.core.shell.commands import Command
@@ -112,3 +113,9 @@ class Step:
     @property
     def host(self) -> str:
         return self.command.host if self.command else ""
+
+
+class Reading(NamedTuple):
+    steps: tuple[Step, ...]
+    wanted: tuple[str, ...]
+    """The scripts that the line runs, whose text was not given."""

@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 from bouncer.core.calls import Call
 from bouncer.core.effects import (
     Act,
     Effect,
+    Reading,
     Step,
     copying,
     disarming,
@@ -48,21 +50,34 @@ _MAX_EFFECTS = 5_000
 _RUN_CODE = {*SHELLS, "eval", "trap"}
 _ONLY_READ = {*reading.TOOLS, "declare", "env", "export", "set"}
 _MAY_BE_SECRET = re.compile(r"[ /]\.[a-z]|\.pem|\.key|~|HOME")
+_CANNOT_GROW = re.compile(r"[^${(]{0,300}")
 _QUOTES = re.compile(r"""['"\\]""")
 
 
-def steps_of_line(
-    call: Call, scripts: Mapping[str, str], root: str
-) -> tuple[list[Step], tuple[str, ...]]:
-    """With the scripts that it runs and that `scripts` lacks. Raises `Unreadable`."""
-    line = read(call.command, call.cwd, call.environment, scripts, root)
-    steps = _steps(line, call.command)
-    for span in second_reader.commands_missed(call.command, line, _could_have_effects):
-        text = call.command[slice(*span)]
+def steps_of_line(call: Call, scripts: Mapping[str, str], root: str) -> Reading:
+    """Raises `Unreadable`."""
+    if scripts or root or not _CANNOT_GROW.fullmatch(call.command):
+        return _read(call.command, call.cwd, call.environment, scripts, root)
+    return _read_again(call.command, call.cwd, tuple(call.environment.items()))
+
+
+@lru_cache(maxsize=256)
+def _read_again(text: str, cwd: str, environment: tuple[tuple[str, str], ...]) -> Reading:
+    """Agents send the same short lines over and over, and reading is pure."""
+    return _read(text, cwd, dict(environment), {}, "")
+
+
+def _read(
+    text: str, cwd: str, environment: Mapping[str, str], scripts: Mapping[str, str], root: str
+) -> Reading:
+    line = read(text, cwd, environment, scripts, root)
+    steps = _steps(line, text)
+    for span in second_reader.commands_missed(text, line, _could_have_effects):
+        part = text[slice(*span)]
         with suppress(Unreadable):
-            missed = _steps(read(text, call.cwd, call.environment), text)
+            missed = _steps(read(part, cwd, environment), part)
             steps += [replace(s, span=span, second_opinion=True) for s in missed if s.effects]
-    return steps, line.wanted
+    return Reading(tuple(steps), line.wanted)
 
 
 def _could_have_effects(text: str) -> bool:

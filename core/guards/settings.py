@@ -78,7 +78,8 @@ class GuardSettings(BaseModel):
 
     def active(self, environment: Mapping[str, str]) -> frozenset[str]:
         """The names of the guards that hold for an agent with these variables."""
-        return self.enabled - switched_off(environment) if self.enabled else self.enabled
+        enabled = self.enabled
+        return enabled and enabled - switched_off(environment)
 
 
 NAMES = tuple(name.replace("_", "-") for name in GuardSettings.model_fields)

@@ -351,7 +351,7 @@ def test_checkout_of_a_name_asks_only_if_it_is_a_file(tmp_path):
 
 @pytest.mark.parametrize(("lost", "found"), [("sudo ls", ["readers-disagree"]), ("ls -l", [])])
 def test_the_second_reader_speaks_up_for_a_lost_command_that_matters(monkeypatch, lost, found):
-    line, read = f"true && {lost}", lines.read
+    line, read = f"true $X && {lost}", lines.read
     monkeypatch.setattr(
         lines,
         "read",
