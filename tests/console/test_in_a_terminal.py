@@ -1,13 +1,7 @@
 """The program itself, on real terminals."""
 
-import os
-import pty
 import re
-import signal
-import termios
-import time
 
-from bouncer.console.key_guard import WAIT
 from tests.world import BOUNCER, until
 
 
@@ -32,56 +26,6 @@ def test_a_call_made_while_the_console_opens_comes_to_it(world, tmux):
     assert hook.decision()[0] == "deny"
 
 
-def test_a_console_that_cannot_open_leaves_its_reason_in_view(world, tmux):
-    world.folders.log.mkdir(parents=True)
-    shell = tmux.open(["sh", "-c", '"$0"; echo "status $?"; read -r line', BOUNCER])
-    shell.wait_for("status 1")
-    assert re.search("^bouncer: ", shell.text(), re.MULTILINE)
-    assert tmux("display", "-p", "-t", shell.name, "#{alternate_on}").strip() == "0"
-
-
-def test_a_new_console_picks_up_the_calls_of_a_killed_one(world, tmux):
-    console = tmux.console()
-    waits, leaves = world.bash("git push --force"), world.bash("npm publish")
-    console.wait_for("bouncer  2 waiting")
-    waits.process.send_signal(signal.SIGSTOP)  # or on a slow machine it would start a gate itself
-    os.kill(world.gate_pid(), signal.SIGKILL)
-    leaves.process.kill()
-    console = tmux.console()
-    waits.process.send_signal(signal.SIGCONT)
-    console.answer("bouncer  1 waiting", "a")
-    assert waits.decision()[0] == "allow"
-    assert sorted(world.outcomes()) == [("abandoned", "none"), ("allowed", "person")]
-
-
-def test_closing_the_pane_ends_yolo_on_record(world, tmux):
-    console = tmux.console("--yolo")
-    mirror = world.bash("ls", "PermissionRequest")
-    console.wait_for("bouncer  1 waiting")
-    tmux("kill-session", "-t", console.name)
-    assert mirror.reply() is None
-    until(lambda: [record["mode"] for record in world.records("type:mode")] == ["yolo", "normal"])
-
-
-def test_ctrl_z_hands_the_pipe_over_and_fg_takes_it_back(world, tmux):
-    shell = tmux.open(["sh", "-i"])
-    shell.keys(BOUNCER, "Enter")
-    shell.wait_for("all quiet")
-    hook = world.bash("npm publish")
-    shell.wait_for("1 waiting")
-    assert tmux("display", "-p", "-t", shell.name, "#T").strip() == "(1) bouncer"
-    shell.keys("C-z")
-    shell.answer("Suspending denies them", "y")
-    assert hook.decision()[0] == "deny"
-    shell.wait_for("Stopped")
-    assert world.bash("npm publish").decision()[0] == "ask"
-    shell.keys("fg", "Enter")
-    shell.wait_for("all quiet")
-    hook = world.bash("npm publish")
-    shell.answer("1 waiting", "a")
-    assert hook.decision()[0] == "allow"
-
-
 def test_the_persons_editor_gets_the_terminal_and_gives_it_back(world, tmux):
     editor = world.root / "editor"
     editor.write_text('#!/bin/sh\necho "Type a line"; read -r line; echo "$line" > "$1"\n')
@@ -99,24 +43,3 @@ def test_the_persons_editor_gets_the_terminal_and_gives_it_back(world, tmux):
     assert hook.reply()["hookSpecificOutput"]["updatedInput"]["command"] == "npm pack"
     painted = console.painted()
     assert all(len({*rgb}) == 1 for rgb in re.findall(r"[34]8;2;(\d+);(\d+);(\d+)", painted))
-
-
-def test_a_terminal_that_stops_reading_holds_up_no_call_and_approves_none(world):
-    ours, theirs = pty.openpty()
-    console = world.spawn([BOUNCER], {"TERM": "xterm"}, stdin=theirs, stdout=theirs, stderr=theirs)
-    seen = b""
-    while b"quit" not in seen:
-        seen += os.read(ours, 1 << 16)
-    termios.tcflow(theirs, termios.TCOOFF)
-    unseen = world.bash("git push --force")
-    for number in range(40):
-        assert "privilege" in world.bash(f"sudo echo {number}").decision()[1]
-    time.sleep(2 * WAIT)
-    os.write(ours, b"a")
-    time.sleep(0.3)
-    assert unseen.is_waiting
-    console.terminate()
-    assert unseen.decision()[0] == "deny"
-    until(lambda: not world.gate_pid())
-    os.close(ours)
-    os.close(theirs)

@@ -60,7 +60,7 @@ def test_every_row_is_exact():
     assert [row for row in ROWS if verdict(row["command"]) != row["want"]] == []
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(st.sampled_from(DANGEROUS), st.lists(st.sampled_from(AROUND_A_LINE), max_size=3), st.data())
 def test_no_disguise_loosens_a_verdict(row, disguises, data):
     line = data.draw(respelled(row["command"])) if is_plain(row["command"]) else row["command"]

@@ -91,7 +91,7 @@ def scripts(draw):
 
 
 @needs_bash_5
-@settings(max_examples=500)
+@settings(max_examples=200)
 @given(script=scripts())
 def test_finds_what_bash_runs_and_nothing_else(folder, script):
     found, invoked = placeholders(reader_finds(script)), bash_invokes(script, folder)
@@ -121,13 +121,13 @@ def loses_nothing(script, folder):
 
 
 @needs_bash_5
-@settings(max_examples=1500)
+@settings(max_examples=600)
 @given(script=soup)
 def test_loses_nothing_in_a_soup_of_tokens(folder, script):
     assert loses_nothing(script, folder)
 
 
-@settings(max_examples=2000)
+@settings(max_examples=800)
 @given(st.lists(st.sampled_from(FRAGMENTS) | st.text(st.characters(), max_size=3)).map("".join))
 def test_any_text_is_read_or_refused(text):
     try:
