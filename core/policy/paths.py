@@ -112,10 +112,11 @@ class Place:
     def ends_with(self, *names: str) -> bool:
         return len(self.parts) >= len(names) and self._agrees(self.parts[-len(names) :], names)
 
-    def _agrees(self, parts: Iterable[str], names: Iterable[str]) -> bool:
+    def _agrees(self, parts: tuple[str, ...], names: tuple[str, ...]) -> bool:
+        if not self.is_glob:
+            return parts[: len(names)] == names[: len(parts)]
         return all(
-            part == name or (self.is_glob and _glob_fits(part, name))
-            for part, name in zip(parts, names, strict=False)
+            part == name or _glob_fits(part, name) for part, name in zip(parts, names, strict=False)
         )
 
 
