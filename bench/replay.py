@@ -1,7 +1,4 @@
-"""How fast `bouncer replay` rules on transcripts, and whether its memory stays flat.
-
-An argument names a file of JSON lines with "command", to use in place of the built-in lines.
-"""
+"""How fast `bouncer replay` rules on transcripts, and whether its memory stays flat."""
 
 import json
 import os
@@ -14,21 +11,12 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from bench import _shared
 from bouncer.core.replay.workers import worker_count
 
 _GOAL = 2000
 _SMALL, _LARGE = 3_000, 15_000
 _CALLS_IN_A_SESSION = 500
-_LINES = (
-    "git status --short && git diff --stat",
-    "grep -rn 'def main' src | head -20",
-    "python -m pytest tests/test_parser.py -x -q 2>&1 | tail -30",
-    "sed -n '10,80p' src/parser.py",
-    "cat > notes.md <<'END'\n# Notes\nThe parser is next.\nEND",
-    "ls -la src",
-    "npm run build",
-    "git reset --hard origin/main",
-)
 _RESULT = "a line of output\n" * 60
 
 
@@ -72,8 +60,7 @@ def _print_speed(name: str, run: _Run) -> None:
 
 
 def main() -> None:
-    lines = Path(sys.argv[1]).read_text().splitlines() if sys.argv[1:] else []
-    commands = [json.loads(line)["command"] for line in lines] or _LINES
+    commands = _shared.commands()
     small = _replayed(commands, _SMALL, are_distinct=True)
     large = _replayed(commands, _LARGE, are_distinct=True)
     _print_speed(f"no command twice, {worker_count()} workers", large)
