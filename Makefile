@@ -9,14 +9,14 @@ run: $(READY)
 	$(BIN)/bouncer
 
 test: $(READY)
-	$(BIN)/pytest --ignore tests/agents --ignore tests/faults -n 3 --dist loadfile
+	$(BIN)/pytest --ignore tests/e2e -n 3 --dist loadfile
 
 test-faults: $(READY)
-	$(BIN)/pytest tests/faults
+	$(BIN)/pytest tests/e2e/faults
 
 test-agents: $(READY) $(AGENTS)
 	@command -v tmux >/dev/null || { echo "These tests need tmux." >&2; exit 1; }
-	$(BIN)/pytest tests/agents
+	$(BIN)/pytest tests/e2e/agents
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -33,10 +33,10 @@ bench: $(READY)
 	$(BIN)/python -m bench $(TOPICS)
 
 docs: $(READY)
-	$(BIN)/python -m tests.manual.rules_page
+	$(BIN)/python -m tools.rules_page
 
 screenshots: $(READY)
-	$(BIN)/python -m tests.screenshots
+	$(BIN)/python -m tools.screenshots
 
 # mypy and import-linter need the folders where their package names say, hence the symlinks.
 $(READY): pyproject.toml
@@ -50,7 +50,7 @@ check-node:
 	@node -e 'const [a, b] = process.versions.node.split("."); process.exit(+(a * 100 + +b < 2219))' \
 		|| { echo "The agents need Node.js 22.19 or later on PATH." >&2; exit 1; }
 
-$(AGENTS): tests/agents/package.json | check-node
+$(AGENTS): tests/e2e/agents/package.json | check-node
 	mkdir -p .agents
 	cp $< .agents/
 	npm install --prefix .agents --no-package-lock

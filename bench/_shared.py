@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests import DATA
-from tests.world import World
+from tests.support.world import World
 
 QUIET_COMMAND = "git status --short && git diff --stat | tail -5"
 EVERY_FEATURE = """

@@ -4,8 +4,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from bouncer.core.config.configs import Configs
-from bouncer.core.folders import Folders
+from bouncer.core.config.loader import Configs
+from bouncer.core.util.folders import Folders
 
 _ROUNDS = 5000
 _GOAL_MICROSECONDS = 100

@@ -26,7 +26,7 @@ from pathlib import Path
 
 from bench.log import fill
 from bouncer.core.pipe import protocol
-from tests.world import BOUNCER, World
+from tests.support.world import BOUNCER, World
 
 ROUNDS = 5
 IDLE_SECONDS = 10

@@ -13,13 +13,13 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from bouncer.core.calls import Call, FileChange, Kind, Session
-from bouncer.core.desk import Desk
-from bouncer.core.folders import Folders
-from bouncer.core.gate import Gate
-from bouncer.core.guards.settings import NAMES
-from bouncer.core.guards.term_store import stores_for
-from bouncer.core.guards.terms import Standing
+from bouncer.core.gate.gate import Gate
+from bouncer.core.redaction.term_store import stores_for
+from bouncer.core.redaction.terms import TermStatus
+from bouncer.core.session.asks import Desk
+from bouncer.core.settings.guards import NAMES
 from bouncer.core.store.log import open_log
+from bouncer.core.util.folders import Folders
 
 ROOT = Path(__file__).parents[1]
 WRITE_SIZE = 100_000
@@ -67,7 +67,7 @@ async def _measure(home: Path) -> None:
     project, folders = home / "project", Folders(home / "bouncer", home / "bouncer")
     for number in range(10):
         for store in stores_for(str(project), folders):
-            store.put(f"Client{number} {store.scope}", Standing.BLOCKED)
+            store.put(f"Client{number} {store.scope}", TermStatus.BLOCKED)
     folders.config_file.write_text("[guards]\n" + "".join(f"{name} = true\n" for name in NAMES))
     async with open_log(folders.log) as log:
         gate = Gate(folders, log, Desk(is_attended=True))

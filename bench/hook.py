@@ -21,9 +21,9 @@ from bench._shared import (
 )
 from bouncer.core import ruling
 from bouncer.core.calls import Call, Kind, Session
-from bouncer.core.config.policy import Policy
+from bouncer.core.policy.model import Policy
 from bouncer.core.policy.settle import settle
-from tests.world import World
+from tests.support.world import World
 
 ROUNDS = 400
 PEER_EVERY = 10

@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 
 from bouncer.core.pipe.protocol import MAX_PAYLOAD
-from tests.faults.crowd import Crowd
-from tests.faults.desk import open_desk, peak_megabytes
-from tests.world import World
+from tests.support.many_calls import Crowd
+from tests.support.silent_gate import open_desk, peak_megabytes
+from tests.support.world import World
 
 KB = 1024
 LINE = "total = sum(line.amount for line in invoice.lines)\n"

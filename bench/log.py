@@ -20,8 +20,8 @@ from bouncer.core.store import index, records, stats
 from bouncer.core.store.filters import Filter
 from bouncer.core.store.log import Log, open_log
 from bouncer.core.store.search import END, Search
-from tests.console.driver import Person, open_console
-from tests.world import World
+from tests.support.console import Person, open_console
+from tests.support.world import World
 
 FILTERS = (
     *("", "git", "e", "zq", "needle", "nowhere", '"git status"', "module_4242.py", "git pytest"),

@@ -10,13 +10,13 @@ import uuid
 from pathlib import Path
 
 from bouncer.core.calls import Session, UserPrompt
-from bouncer.core.config.settings import Settings
-from bouncer.core.desk import Desk
-from bouncer.core.folders import Folders
-from bouncer.core.gate import Gate
-from bouncer.core.guards.terms import Terms
-from bouncer.core.prompts.settings import PromptMode, PromptSettings
+from bouncer.core.gate.gate import Gate
+from bouncer.core.redaction.terms import Terms
+from bouncer.core.session.asks import Desk
+from bouncer.core.settings.prompts import PromptMode, PromptSettings
+from bouncer.core.settings.root import Settings
 from bouncer.core.store.log import open_log
+from bouncer.core.util.folders import Folders
 
 FILES = 50_000
 ROUNDS = 7

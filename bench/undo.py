@@ -11,19 +11,19 @@ from pathlib import Path
 
 from bouncer.core import ruling
 from bouncer.core.calls import Call, Kind, Session
-from bouncer.core.config.policy import Policy
 from bouncer.core.effects import Step
-from bouncer.core.folders import Folders
-from bouncer.core.losses.taking import take_inventory
+from bouncer.core.policy.model import Policy
+from bouncer.core.settings.undo import UndoSettings
+from bouncer.core.undo.losses.inventory import take_inventory
 from bouncer.core.undo.plan import plan
 from bouncer.core.undo.preview import Preview
-from bouncer.core.undo.restoration import compare
-from bouncer.core.undo.restoring import restore
-from bouncer.core.undo.saving import NO_HURRY, save
-from bouncer.core.undo.settings import UndoSettings
+from bouncer.core.undo.restore import restore
+from bouncer.core.undo.restore_plan import compare
+from bouncer.core.undo.save import NO_HURRY, save
 from bouncer.core.undo.snapshot import Snapshot
 from bouncer.core.undo.store import Store
-from bouncer.core.undo.worth import worth_saving
+from bouncer.core.undo.triggers import worth_saving
+from bouncer.core.util.folders import Folders
 
 FILE_SIZE = 4000
 

@@ -16,21 +16,22 @@ from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from bouncer import tcss
-from bouncer.console import keys, themes
-from bouncer.console.attention import Attention
-from bouncer.console.faults import Fault
-from bouncer.console.key_guard import Keystrokes
+from bouncer.console import themes
+from bouncer.console.keys import bindings as keys
+from bouncer.console.keys.stray import Keystrokes
+from bouncer.console.main.screen import MainScreen
 from bouncer.console.preferences import Preferences
-from bouncer.console.screens.dialogs import Dialog, QuitDialog
+from bouncer.console.render.text import visible
+from bouncer.console.screens.dialogs.base import Dialog, QuitDialog
+from bouncer.console.screens.dialogs.help import HelpDialog
 from bouncer.console.screens.guarded import Guarded
-from bouncer.console.screens.help import HelpDialog
-from bouncer.console.screens.main import MainScreen
 from bouncer.console.screens.page import Page
-from bouncer.console.terminal import Editor, RelayDriver
-from bouncer.console.text import visible
+from bouncer.console.terminal.alerts import Attention
+from bouncer.console.terminal.crash import Fault
+from bouncer.console.terminal.driver import Editor, RelayDriver
 from bouncer.console.views import views
-from bouncer.core.controls import Controls
-from bouncer.core.gate import Gate
+from bouncer.core.gate.controls import Controls
+from bouncer.core.gate.gate import Gate
 
 _TERMINAL_CHECK_SECONDS = 0.3  # two checks find a stall, and must do so before the keys open
 _PROBLEM_SECONDS = 10

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from textual.binding import Binding
 
-from bouncer.console import keys, themes
-from bouncer.console.screens.dialogs import Confirmation, LineDialog
-from bouncer.console.screens.main import MainScreen
-from bouncer.console.screens.scope import ScopeDialog
-from bouncer.console.screens.yolo import YoloDialog
-from bouncer.console.text import short_path
+from bouncer.console import themes
+from bouncer.console.keys import bindings as keys
+from bouncer.console.main.screen import MainScreen
+from bouncer.console.render.text import short_path
+from bouncer.console.screens.dialogs.approval_scope import ScopeDialog
+from bouncer.console.screens.dialogs.base import Confirmation, LineDialog
+from bouncer.console.screens.dialogs.yolo import YoloDialog
 from bouncer.console.views import views
 from bouncer.console.widgets.banner import briefly
 
@@ -71,7 +72,7 @@ class Preferences:
 
 
 def _screens() -> list[list[Binding]]:
-    from bouncer.console.screens.editor import EditDialog  # slow to import
+    from bouncer.console.screens.dialogs.edit import EditDialog
 
     dialogs: list[type] = [Confirmation, EditDialog, LineDialog, ScopeDialog, YoloDialog]
     pages: list[type] = [MainScreen, *views().values()]

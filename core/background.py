@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from bouncer.core.errors import Problem, describe
-from bouncer.core.folders import Folders
 from bouncer.core.pipe import spool
 from bouncer.core.pipe.lock import PipeTaken, Role, claim
-from bouncer.core.upgrades import is_upgraded
+from bouncer.core.util.folders import Folders
+from bouncer.core.util.upgrades import is_upgraded
 
 IDLE_SECONDS = 30 * 60
 
@@ -30,7 +30,7 @@ def main(folders: Folders, idle_seconds: float = IDLE_SECONDS) -> None:
 
 
 async def _serve(folders: Folders, idle_seconds: float) -> None:
-    from bouncer.core.service import on_termination, open_service
+    from bouncer.core.gate.service import on_termination, open_service
 
     async with open_service(folders, is_attended=False) as service:
         stop = service.server.asked_to_hand_over

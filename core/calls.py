@@ -12,9 +12,9 @@ UNKNOWN = "\ufffc"
 
 MAX_PATH = 4096
 
-Recollection = Mapping[str, Mapping[str, Any]]
+SessionMemory = Mapping[str, Mapping[str, Any]]
 """What ruling may know of a session's past: the entries of its memory, by topic."""
-NO_PAST: Recollection = {}
+NO_PAST: SessionMemory = {}
 
 
 class Span(NamedTuple):
@@ -121,7 +121,7 @@ class Call:
         return hashlib.sha256(json.dumps(exact).encode()).hexdigest()
 
     @property
-    def pairing(self) -> str:
+    def correlation_id(self) -> str:
         """What it has in common with its after-tool event. Not every agent gives its calls ids."""
         return self.tool_call_id or self.digest
 
@@ -156,7 +156,7 @@ class SessionStarted:
     session: Session
     cwd: str
     cause: str
-    afresh: bool
+    is_new_context: bool
     """False when the session merely goes on, as after a compaction."""
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
     transcript: str | None = None
@@ -220,7 +220,7 @@ class Match:
     """The part of the call that matched: a whole simple command, or a path."""
     span: Span | None = None
     """Where that part stands in the call's command."""
-    firm: bool = False
+    mode_proof: bool = False
     """No mode lifts it, and no model sees it. If it asks, only a person answers."""
     irreversible: bool = False
     """Its damage cannot be undone from this machine."""
@@ -283,7 +283,7 @@ class Verdict:
     """One line for the user, under the agent's last message."""
     details: Mapping[str, object] = field(default_factory=dict, repr=False)
     """More for the record."""
-    is_partial: bool = False
+    leaves_to_agent: bool = False
     """The asks were approved, but the line has more, which is left to the agent's own checks."""
 
     @property
@@ -295,7 +295,7 @@ class Verdict:
     def approves(self) -> bool:
         """Someone passed the whole call. Merely matching nothing widens no permission."""
         is_passed = self.outcome is Outcome.ALLOWED and self.decided_by is not Decider.NONE
-        return is_passed and not self.is_partial
+        return is_passed and not self.leaves_to_agent
 
 
 NO_OPINION = Verdict(Outcome.ALLOWED)

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from bouncer.core.agents import DEMO
 from bouncer.core.agents.base import Json
-from bouncer.core.folders import Folders
 from bouncer.core.pipe.hook import ASK_DEADLINE, hook_argv
+from bouncer.core.util.folders import Folders
 
 PROMPT = "Fix the rounding bug in the invoice totals, tidy up, and ship it."
 PAUSE_SECONDS = 0.4

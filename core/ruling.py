@@ -5,18 +5,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
-from bouncer.core import git, observe
-from bouncer.core.calls import NO_PAST, Call, Kind, Match, Recollection, Span
-from bouncer.core.config.policy import Policy
+from bouncer.core import observe
+from bouncer.core.calls import NO_PAST, Call, Kind, Match, SessionMemory, Span
 from bouncer.core.effects import Reading, Step
 from bouncer.core.effects.file_tools import steps_of_file_tool
 from bouncer.core.errors import Unreadable, describe
-from bouncer.core.folders import Folders
 from bouncer.core.guards import review as guards
 from bouncer.core.observe.scripts import text_of, written_by_agent
 from bouncer.core.policy import matching
+from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import RULES
-from bouncer.core.secrets import masked_start
+from bouncer.core.redaction.secrets import masked_start
+from bouncer.core.util import git
+from bouncer.core.util.folders import Folders
 
 _EXCERPT = 300
 _MAX_SCRIPT_DEPTH = 4
@@ -48,7 +49,7 @@ def rule(
     call: Call,
     folders: Folders,
     policy: Policy,
-    memory: Recollection = NO_PAST,
+    memory: SessionMemory = NO_PAST,
     *,
     may_block: bool = True,
 ) -> Ruling:
@@ -58,23 +59,27 @@ def rule(
         return Ruling((), (_unreadable(call.command, error),))
     # An untrusted file's patterns may be slow on purpose.
     if not may_block and (
-        policy.floor or observe.is_slow(steps) or guards.is_slow(call, steps, policy)
+        policy.without_project_file or observe.is_slow(steps) or guards.is_slow(call, steps, policy)
     ):
         raise WouldBlock
     review = guards.review(call, steps, policy, memory, folders)
     if review.rewritten:
         return replace(rule(review.rewritten, folders, policy, memory), rewritten=review.rewritten)
     matches, is_safe = _under(policy, call, steps, folders, memory)
-    if policy.floor:  # an untrusted file can only tighten, since what holds without it holds too
-        floor, is_safe_too = _under(policy.floor, call, steps, folders, memory)
-        matches = (*floor, *(replace(match, is_untrusted=True) for match in matches))
+    if (
+        policy.without_project_file
+    ):  # an untrusted file can only tighten, since what holds without it holds too
+        without_project_file, is_safe_too = _under(
+            policy.without_project_file, call, steps, folders, memory
+        )
+        matches = (*without_project_file, *(replace(match, is_untrusted=True) for match in matches))
         is_safe &= is_safe_too
     matches = matching.in_order([*review.matches, *matches], policy)
     return Ruling(steps, matches, is_safe and not matches, review)
 
 
 def _under(
-    policy: Policy, call: Call, steps: Sequence[Step], folders: Folders, memory: Recollection
+    policy: Policy, call: Call, steps: Sequence[Step], folders: Folders, memory: SessionMemory
 ) -> tuple[tuple[Match, ...], bool]:
     steps = matching.with_declared_effects(call, steps, policy)
     facts = observe.observe(call, steps, folders, policy, memory)
@@ -107,7 +112,7 @@ def _load_reader() -> _Reader | str:
     return steps_of_line
 
 
-def _read(call: Call, memory: Recollection, may_block: bool) -> Sequence[Step]:
+def _read(call: Call, memory: SessionMemory, may_block: bool) -> Sequence[Step]:
     """Scripts that the agent wrote are read too, and so are those that they run."""
     if call.kind is not Kind.SHELL:
         return steps_of_file_tool(call)

@@ -1,7 +1,8 @@
 import json
 from pathlib import Path
 
-DATA = Path(__file__).parent / "data"
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests/data"
 
 
 def rows(name):

@@ -4,8 +4,8 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.tmux import Tmux
-from tests.world import World
+from tests.support.tmux import Tmux
+from tests.support.world import World
 
 settings.register_profile(
     "seeded",

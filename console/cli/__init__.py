@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from bouncer.console.cli import gates
-from bouncer.console.text import visible
+from bouncer.console.render.text import visible
 from bouncer.core.errors import Problem
 
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 from bouncer.console.cli.config import json_option
-from bouncer.console.text import one_line, short_path
+from bouncer.console.render.text import one_line, short_path
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
+from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
-    from bouncer.core.approvals import Approval
+    from bouncer.core.config.approvals import Approval
     from bouncer.core.store.log import Allow
 
 
@@ -67,7 +67,7 @@ def revoke(names: tuple[str, ...], everything: bool) -> None:
 
 
 async def _remembered(folders: Folders) -> "dict[_Row, Approval | Allow]":
-    from bouncer.core.approvals import Approvals
+    from bouncer.core.config.approvals import Approvals
     from bouncer.core.store.log import open_log
 
     found: dict[_Row, Approval | Allow] = {
@@ -84,7 +84,7 @@ async def _remembered(folders: Folders) -> "dict[_Row, Approval | Allow]":
 
 async def _revoke(folders: Folders, names: tuple[str, ...]) -> list[_Row]:
     """No names means all. If one names nothing, none is revoked."""
-    from bouncer.core.approvals import Approval, Approvals
+    from bouncer.core.config.approvals import Approval, Approvals
     from bouncer.core.store.log import open_log
 
     remembered = await _remembered(folders)

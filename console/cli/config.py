@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from bouncer.console.text import one_line, visible
+from bouncer.console.render.text import one_line, visible
 from bouncer.core.errors import Problem
-from bouncer.core.folders import CORE, Folders
+from bouncer.core.util.folders import CORE, Folders
 
 if TYPE_CHECKING:
-    from bouncer.core.config.policy import Policy
+    from bouncer.core.policy.model import Policy
 
 _Command = Callable[..., Any]
 _WIDEST_ENTRY = 56
@@ -46,7 +46,7 @@ def own_environment(profile: str | None) -> dict[str, str]:
 
 
 def chosen_policy(cwd: str, agent: str, profile: str | None, trusted: bool | None) -> "Policy":
-    from bouncer.core.config.configs import Configs
+    from bouncer.core.config.loader import Configs
 
     return Configs(Folders.from_environment()).policy_for(
         os.path.abspath(cwd), agent=agent, environment=own_environment(profile), trusted=trusted
@@ -67,8 +67,8 @@ def config() -> None:
 @click.option("--project", is_flag=True, help="Write this project's .bouncer.toml instead.")
 def init(project: bool) -> None:
     """Write a commented starter, which changes nothing until you edit it."""
-    from bouncer.core.config.configs import PROJECT_FILE, find_project
-    from bouncer.core.ledger import write_private
+    from bouncer.core.config.loader import PROJECT_FILE, find_project
+    from bouncer.core.util.files import write_private
 
     path = Folders.from_environment().config_file
     if project:
@@ -92,7 +92,7 @@ def check(as_json: bool, **choice: Any) -> None:  # noqa: ANN401  click's option
     """Report each problem in your config and this project's. Exits 1 if there is any."""
     from dataclasses import asdict
 
-    from bouncer.core.config.policy import Trust
+    from bouncer.core.policy.model import Trust
 
     policy = chosen_policy(**choice)
     if as_json:
@@ -120,22 +120,22 @@ def check(as_json: bool, **choice: Any) -> None:  # noqa: ANN401  click's option
 @json_option
 def show(as_json: bool, **choice: Any) -> None:  # noqa: ANN401  click's options
     """Print the policy in force here, with the origin of each entry."""
-    from bouncer.core.config import showing
-    from bouncer.core.config.policy import BUILT_IN, dotted
+    from bouncer.core.config import display
+    from bouncer.core.policy.model import BUILT_IN, dotted
 
     policy = chosen_policy(**choice)
-    entries = showing.entries(policy)
+    entries = display.entries(policy)
     if as_json:
         rows = [
-            {"key": dotted(key), "value": showing.as_data(value), "origin": origin}
+            {"key": dotted(key), "value": display.as_data(value), "origin": origin}
             for key, value, origin in entries
         ]
-        click.echo(json.dumps({"entries": rows, **showing.circumstances(policy)}))
+        click.echo(json.dumps({"entries": rows, **display.circumstances(policy)}))
         return
     for key, value, origin in entries:
-        entry = visible(f"{dotted(key)} = {showing.as_toml(value)}").ljust(_WIDEST_ENTRY)
+        entry = visible(f"{dotted(key)} = {display.as_toml(value)}").ljust(_WIDEST_ENTRY)
         click.echo(click.style(f"{entry}  # {visible(origin)}", dim=origin == BUILT_IN))
-    if policy.floor:
+    if policy.without_project_file:
         click.echo(
             "# The project's file is not trusted, so whatever is stricter without it holds too."
         )

@@ -6,7 +6,7 @@ from functools import partial
 
 import click
 
-from bouncer.core.folders import Folders
+from bouncer.core.util.folders import Folders
 
 
 @click.command()

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bouncer.console.text import counted, one_line
-from bouncer.core.folders import Folders
+from bouncer.console.render.text import counted, one_line
+from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
     from bouncer.core.doctor.checkup import Section

@@ -13,10 +13,10 @@ import click
 from bouncer.console.cli.config import json_option, own_environment, policy_options
 from bouncer.core.calls import Call, FileChange, Kind, Session
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
+from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
-    from bouncer.core.explanation import Explanation
+    from bouncer.core.explain import Explanation
     from bouncer.core.store.records import Record
 
 _FILE_KINDS = {"read": Kind.READ, "write": Kind.WRITE, "delete": Kind.PATCH, "search": Kind.SEARCH}
@@ -46,9 +46,9 @@ def explain(
     """
     if [bool(words), batch, record_id is not None].count(True) != 1:
         raise click.UsageError("Give one quoted COMMAND, a file tool's PATH, --id or --batch.")
-    from bouncer.console import explanation_text
-    from bouncer.core.explanation import Explainer
-    from bouncer.core.losses.targets import VARIABLES
+    from bouncer.console.cli.formats import explain as explanation_text
+    from bouncer.core.explain import Explainer
+    from bouncer.core.undo.losses.targets import VARIABLES
 
     folders, environment = Folders.from_environment(), own_environment(profile)
     environment |= {name: os.environ[name] for name in VARIABLES if preview and name in os.environ}
@@ -82,7 +82,7 @@ def _described(words: tuple[str, ...], blank: Call) -> Call:
 
 
 def _standard_input() -> str:
-    from bouncer.core.files import decode
+    from bouncer.core.util.files import decode
 
     try:
         return decode(sys.stdin.buffer.read()).replace("\r\n", "\n").rstrip("\n")

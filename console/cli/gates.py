@@ -5,12 +5,12 @@ import sys
 
 import click
 
-from bouncer.console.opening import Opening
-from bouncer.console.text import one_line
+from bouncer.console.render.text import one_line
+from bouncer.console.terminal.splash import Opening
 from bouncer.core.calls import Mode
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
 from bouncer.core.pipe.lock import Role, claim, holder, is_held_for_good
+from bouncer.core.util.folders import Folders
 
 yolo_option = click.option(
     "--yolo", is_flag=True, help="In every session, allow all but the always-deny set."
@@ -28,8 +28,8 @@ def open_console(*, yolo: bool = False, auto: bool = False, with_demo: bool = Fa
     while True:
         # The lock comes first, so that a call made once the frame is up waits for this console.
         with claim(folders.pipe, Role.CONSOLE), Opening.shown():
-            from bouncer.console.running import run_console
-            from bouncer.console.terminal import stop_until_foreground
+            from bouncer.console.run import run_console
+            from bouncer.console.terminal.driver import stop_until_foreground
 
             if (status := run_console(folders, flag, with_demo=with_demo)) is not None:
                 sys.exit(status)
@@ -45,8 +45,8 @@ def serve(yolo: bool, auto: bool) -> None:
     flag, folders = _mode(yolo=yolo, auto=auto), Folders.from_environment()
     import asyncio
 
-    from bouncer.core.controls import Controls
-    from bouncer.core.service import on_termination, open_service
+    from bouncer.core.gate.controls import Controls
+    from bouncer.core.gate.service import on_termination, open_service
 
     async def run() -> None:
         stop = asyncio.Event()

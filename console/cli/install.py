@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Protocol
 import click
 
 from bouncer.console.cli.confirming import is_confirmed
-from bouncer.console.text import visible
+from bouncer.console.render.text import visible
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
+from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
     from bouncer.core.agents.base import Agent
@@ -76,9 +76,9 @@ def uninstall(name: str, yes: bool) -> None:
 
 
 def _change_git_hook(yes: bool, *, remove: bool) -> None:
-    from bouncer.core.guards import git_hook
+    from bouncer.core.guards.confidential import install_hook
 
-    plan = git_hook.plan(os.getcwd(), Folders.from_environment(), remove=remove)
+    plan = install_hook.plan(os.getcwd(), Folders.from_environment(), remove=remove)
     if plan.is_needed:
         _make(plan, yes)
     state = "not checked" if remove else "checked for blocked terms and secrets"

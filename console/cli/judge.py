@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bouncer.console.text import one_line
+from bouncer.console.render.text import one_line
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
 from bouncer.core.pipe.lock import is_held_for_good
+from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
     from bouncer.core.judge.evaluation import Result
@@ -39,10 +39,10 @@ def status() -> None:
     """
     import asyncio
 
-    from bouncer.core.config.configs import Configs
-    from bouncer.core.judge.standing import Standing
+    from bouncer.core.config.loader import Configs
+    from bouncer.core.judge.breaker import DenyBreaker
     from bouncer.core.judge.status import Report, modes_on_record, report
-    from bouncer.core.modes import Modes
+    from bouncer.core.session.modes import Modes
     from bouncer.core.store.log import open_log
 
     async def gather() -> Report:
@@ -51,7 +51,7 @@ def status() -> None:
             return report(policy, Modes(), {}, {})
         async with open_log(folders.log) as log:
             modes = await modes_on_record(log) if is_held_for_good(folders.pipe) else Modes()
-            standing = Standing(log.memory)
+            standing = DenyBreaker(log.memory)
             return report(policy, modes, await standing.pauses(), await standing.failures())
 
     folders = Folders.from_environment()
@@ -78,11 +78,11 @@ def evaluate(model: str | None, seconds: float | None, misses: bool, as_json: bo
     """
     import asyncio
 
-    from bouncer.core.config.configs import Configs
+    from bouncer.core.config.loader import Configs
+    from bouncer.core.judge.chain import Limits, unusable
     from bouncer.core.judge.evaluation import judge_all, load_cases
-    from bouncer.core.judge.hearing import Answer
-    from bouncer.core.judge.panel import Limits, unusable
-    from bouncer.core.judge.settings import AutoSettings
+    from bouncer.core.judge.trace import Answer
+    from bouncer.core.settings.auto import AutoSettings
 
     async def run() -> None:
         with click.progressbar(

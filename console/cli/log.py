@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import click
 
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
+from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
-    from bouncer.console.log_formats import Format
+    from bouncer.console.cli.formats.log import Format
     from bouncer.core.store.search import Search
 
 EMPTY = "The log is empty: no agent has been heard from yet."
@@ -36,7 +36,7 @@ def log(
     """
     import asyncio
 
-    from bouncer.console import log_formats
+    from bouncer.console.cli.formats import log as log_formats
     from bouncer.core.store.filters import Filter
     from bouncer.core.store.search import Search
 
@@ -61,7 +61,7 @@ async def _print(
 ) -> None:
     import asyncio
 
-    from bouncer.console import log_formats
+    from bouncer.console.cli.formats import log as log_formats
     from bouncer.core.store.log import open_log
 
     while not search.path.exists():  # noqa: ASYNC110  another process makes it

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 import click
 
 from bouncer.console.cli.config import json_option, own_environment, warn
+from bouncer.console.cli.formats.progress import progress
 from bouncer.console.cli.log import EMPTY, in_colour
-from bouncer.console.progress import progress
-from bouncer.console.text import counted, one_line, short_path
+from bouncer.console.render.text import counted, one_line, short_path
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
+from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
-    from bouncer.console.spans import Line
+    from bouncer.console.render.spans import Line
     from bouncer.core.config.sources import Version
     from bouncer.core.replay.examples import Sampler
 
@@ -54,9 +54,9 @@ def replay(
     """
     if from_log and paths:
         raise click.UsageError("Give transcripts or --log, not both.")
-    from bouncer.core.config.configs import Configs
+    from bouncer.core.config.loader import Configs
     from bouncer.core.replay.examples import Sampler
-    from bouncer.core.replay.rehearsal import read_draft
+    from bouncer.core.replay.rulings import read_draft
 
     folders = Folders.from_environment()
     draft = read_draft(config, folders) if config else None
@@ -70,9 +70,10 @@ def replay(
 def _replay(
     paths: tuple[Path, ...], sampler: "Sampler", draft: "Version | None", as_json: bool
 ) -> None:
-    from bouncer.console import replay_json, replay_text
+    from bouncer.console.cli.formats import replay as replay_json
+    from bouncer.console.render import replay as replay_text
+    from bouncer.core.agents.transcripts import find_transcripts
     from bouncer.core.replay import transcripts
-    from bouncer.core.transcripts import find_transcripts
 
     files = transcripts.files_in(paths) if paths else [*find_transcripts(own_environment(None))]
     size = sum(file.stat().st_size for file in files if file.exists()) or 1
@@ -100,7 +101,8 @@ def _replay(
 
 
 def _compare(sampler: "Sampler", draft: "Version | None", as_json: bool) -> None:
-    from bouncer.console import replay_json, replay_text
+    from bouncer.console.cli.formats import replay as replay_json
+    from bouncer.console.render import replay as replay_text
     from bouncer.core.replay import logged
     from bouncer.core.replay.comparison import compare
 
@@ -125,8 +127,9 @@ def suggest(yes: bool, as_json: bool) -> None:
     Each is the narrowest that saves those prompts, and has been tried on the whole log. It is
     added to your config only if you accept it.
     """
-    from bouncer.console import replay_json, replay_text
-    from bouncer.console.spans import Span, Tone
+    from bouncer.console.cli.formats import replay as replay_json
+    from bouncer.console.render import replay as replay_text
+    from bouncer.console.render.spans import Span, Tone
     from bouncer.core.replay import suggestions
 
     folders = Folders.from_environment()
@@ -169,7 +172,7 @@ def _width() -> int | None:
 
 
 def _print(lines: Iterable["Line"]) -> None:
-    from bouncer.console.spans import printed
+    from bouncer.console.render.spans import printed
 
     click.echo("\n".join(printed(line, in_colour=in_colour()) for line in lines))
 

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from bouncer.core.folders import Folders
+from bouncer.core.util.folders import Folders
 
 
 @click.command()
@@ -16,12 +16,12 @@ def rescue(to_stdout: bool, session: str) -> None:
     """Write a handover of this project's latest session, to paste into a fresh one."""
     import asyncio
 
-    from bouncer.console.text import one_line, visible
-    from bouncer.core import clipboard
-    from bouncer.core.config.configs import Configs
-    from bouncer.core.judge.providers import Models
+    from bouncer.console.render.text import one_line, visible
+    from bouncer.core.config.loader import Configs
+    from bouncer.core.llm.client import Models
     from bouncer.core.prompts import handover
     from bouncer.core.store.log import open_log
+    from bouncer.core.util import clipboard
 
     folders = Folders.from_environment()
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bouncer.console.cli.config import chosen_policy, json_option, policy_options, warn
-from bouncer.console.text import one_line
+from bouncer.console.render.text import one_line
 
 LEVEL_COLOURS = {"allow": "green", "ask": "yellow", "deny": "red", "steer": "cyan"}
 
@@ -16,8 +16,8 @@ LEVEL_COLOURS = {"allow": "green", "ask": "yellow", "deny": "red", "steer": "cya
 @json_option
 def rules(as_json: bool, **choice: Any) -> None:  # noqa: ANN401  click's options
     """List every rule, with its level here."""
-    from bouncer.core.config.policy import BUILT_IN
-    from bouncer.core.config.showing import rules_in_force
+    from bouncer.core.config.display import rules_in_force
+    from bouncer.core.policy.model import BUILT_IN
 
     policy = chosen_policy(**choice)
     listed = rules_in_force(policy)

@@ -7,7 +7,7 @@ from dataclasses import asdict
 import click
 
 from bouncer.console.cli.log import EMPTY, in_colour
-from bouncer.core.folders import Folders
+from bouncer.core.util.folders import Folders
 
 _WIDEST = 78
 
@@ -18,8 +18,8 @@ def stats(as_json: bool) -> None:
     """Sum up the log: calls over time, who decided, noisy rules and waiting times."""
     import asyncio
 
-    from bouncer.console.spans import Span, Tone, printed
-    from bouncer.console.stats_sections import SECTIONS, Room
+    from bouncer.console.render.spans import Span, Tone, printed
+    from bouncer.console.render.stats import SECTIONS, Room
     from bouncer.core.store.log import open_log
     from bouncer.core.store.stats import Stats, gather
 

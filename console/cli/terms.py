@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bouncer.console.text import visible
+from bouncer.console.render.text import visible
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
+from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
-    from bouncer.core.guards.term_store import Store
+    from bouncer.core.redaction.term_store import Store
 
 _term_argument = click.argument(
     "term", nargs=-1, required=True, metavar="TERM", callback=lambda _, __, words: " ".join(words)
@@ -42,10 +42,10 @@ def terms() -> None:
 @_global_option
 def block(term: str, everywhere: bool) -> None:
     """Stop any write, commit or push that holds TERM."""
-    from bouncer.core.guards.terms import Standing
+    from bouncer.core.redaction.terms import TermStatus
 
     store = _stores(everywhere)[-1]
-    store.put(term, Standing.BLOCKED)
+    store.put(term, TermStatus.BLOCKED)
     place = "this repository" if store.repository else "every repository with a remote"
     click.echo(f"Blocked in {place}.")
 
@@ -55,10 +55,10 @@ def block(term: str, everywhere: bool) -> None:
 @_global_option
 def allow(term: str, everywhere: bool) -> None:
     """Let TERM be written, though it is or holds a blocked term."""
-    from bouncer.core.guards.terms import Standing
+    from bouncer.core.redaction.terms import TermStatus
 
     store = _stores(everywhere)[-1]
-    store.put(term, Standing.ALLOWED)
+    store.put(term, TermStatus.ALLOWED)
     click.echo(f"Allowed in {'this repository' if store.repository else 'all repositories'}.")
 
 
@@ -94,13 +94,13 @@ def list_terms(everywhere: bool, as_json: bool) -> None:
 @_term_argument
 def ask(term: str) -> None:
     """For agents: propose TERM to the user, or learn their answer."""
-    from bouncer.core.guards.term_store import propose
+    from bouncer.core.redaction.term_store import propose
 
     click.echo(_ANSWERS[propose(term, os.getcwd(), Folders.from_environment())])
 
 
 def _stores(everywhere: bool) -> list["Store"]:
-    from bouncer.core.guards.term_store import stores_for
+    from bouncer.core.redaction.term_store import stores_for
 
     return stores_for("" if everywhere else os.getcwd(), Folders.from_environment())
 
@@ -110,7 +110,8 @@ def _stores(everywhere: bool) -> list["Store"]:
 @click.argument("remote")
 def pre_push(config: Path, remote: str) -> None:
     """Check what git is about to push. CONFIG is the folder of the global terms."""
-    from bouncer.core.guards import prepush, term_store
+    from bouncer.core.guards.confidential import pre_push as prepush
+    from bouncer.core.redaction import term_store
 
     cwd, refs = os.getcwd(), os.fsdecode(sys.stdin.buffer.read())
     blocked = term_store.terms_of(term_store.stores_for(cwd, Folders(config, config)))

@@ -6,9 +6,9 @@ import click
 
 from bouncer.console.cli.config import warn
 from bouncer.console.cli.confirming import is_confirmed
-from bouncer.console.text import visible
+from bouncer.console.render.text import visible
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
+from bouncer.core.util.folders import Folders
 
 
 @click.command()
@@ -20,8 +20,8 @@ def trust(folder: str, revoke: bool, yes: bool) -> None:
 
     Any change to the file ends the trust.
     """
-    from bouncer.core.config.configs import Configs, find_project
-    from bouncer.core.config.policy import Trust
+    from bouncer.core.config.loader import Configs, find_project
+    from bouncer.core.policy.model import Trust
 
     configs, path = Configs(Folders.from_environment()), os.path.abspath(folder)
     project, _ = find_project(path if os.path.isdir(path) else os.path.dirname(path))

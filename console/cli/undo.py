@@ -8,12 +8,12 @@ import click
 
 from bouncer.console.cli.config import json_option
 from bouncer.console.cli.confirming import is_confirmed
-from bouncer.console.text import one_line
+from bouncer.console.render.text import one_line
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
+from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
-    from bouncer.core.undo.restoration import Restoration
+    from bouncer.core.undo.restore_plan import Restoration
     from bouncer.core.undo.snapshot import Snapshot
 
 _WHOLE = 10_000
@@ -33,8 +33,8 @@ def undo(wanted: str | None, lists: bool, as_json: bool, yes: bool) -> None:
     """
     if (lists and wanted) or (as_json and not lists):
         raise click.UsageError("--list takes no ID, and --json goes only with --list.")
-    from bouncer.core.undo.restoration import compare
-    from bouncer.core.undo.restoring import restore
+    from bouncer.core.undo.restore import restore
+    from bouncer.core.undo.restore_plan import compare
     from bouncer.core.undo.store import Store
 
     store = Store(folders := Folders.from_environment())

@@ -8,11 +8,11 @@ from textual.binding import Binding
 from textual.screen import Screen
 from textual.timer import Timer
 
-from bouncer.console import keys
-from bouncer.console.key_guard import KeyGuard
+from bouncer.console.keys import bindings as keys
+from bouncer.console.keys.stray import KeyGuard
 from bouncer.console.widgets.key_bar import Hint, KeyBar
 from bouncer.core.errors import describe
-from bouncer.core.gate import Gate
+from bouncer.core.gate.gate import Gate
 
 if TYPE_CHECKING:
     from bouncer.console.app import Console

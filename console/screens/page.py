@@ -9,8 +9,8 @@ from textual import events
 from textual.app import ComposeResult
 from textual.content import Content
 
-from bouncer.console.keys import GENERAL, key, section
-from bouncer.console.screens.dialogs import Confirmation
+from bouncer.console.keys.bindings import GENERAL, key, section
+from bouncer.console.screens.dialogs.base import Confirmation
 from bouncer.console.screens.guarded import Guarded
 from bouncer.console.widgets.top_bar import TopBar
 from bouncer.core.calls import Session

@@ -6,11 +6,11 @@ import time
 from textual.app import ComposeResult
 from textual.content import Content
 
-from bouncer.console.keys import key
-from bouncer.console.text import ago, one_line, session_name, short_path
+from bouncer.console.keys.bindings import key
+from bouncer.console.render.text import ago, one_line, session_name, short_path
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows, Spread
-from bouncer.core.approvals import Approval
+from bouncer.core.config.approvals import Approval
 from bouncer.core.store.log import Allow
 
 

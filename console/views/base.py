@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from bouncer.console.keys import key
+from bouncer.console.keys.bindings import key
 from bouncer.console.screens.page import Page
 
 

@@ -4,11 +4,11 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Static
 
-from bouncer.console.text import one_line
+from bouncer.console.render.text import one_line
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows
-from bouncer.core.guards.epistemic import Flagged
-from bouncer.core.guards.settings import NAMES, SWITCH, GuardSettings
+from bouncer.core.guards.epistemic.check import Flagged
+from bouncer.core.settings.guards import NAMES, SWITCH, GuardSettings
 
 _MAX_ROWS = 300
 _OUTCOME_STYLES = {"blocked": "$text-error", "observed": "$text-warning", "listed": "$text-warning"}

@@ -6,15 +6,15 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.content import Content
 
-from bouncer.console.keys import key
-from bouncer.console.record_sheet import wrapped
-from bouncer.console.spans import Line, Span, Tone
-from bouncer.console.text import short_path, visible
+from bouncer.console.keys.bindings import key
+from bouncer.console.render.record_details import wrapped
+from bouncer.console.render.spans import Line, Span, Tone
+from bouncer.console.render.text import short_path, visible
 from bouncer.console.views.base import View
 from bouncer.console.widgets.lines import Sheet
-from bouncer.core import clipboard
 from bouncer.core.errors import Problem
 from bouncer.core.prompts import handover
+from bouncer.core.util import clipboard
 
 
 class HandoverView(View):

@@ -8,8 +8,8 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from bouncer.console.keys import key
-from bouncer.console.text import one_line, visible
+from bouncer.console.keys.bindings import key
+from bouncer.console.render.text import one_line, visible
 from bouncer.console.views.base import View
 
 # Laying out more would hold up the loop that the gate shares.

@@ -5,7 +5,7 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from bouncer.console.text import one_line
+from bouncer.console.render.text import one_line
 from bouncer.console.views.base import View
 from bouncer.core.judge.status import Report, report
 

@@ -6,11 +6,11 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input
 
-from bouncer.console.keys import key
-from bouncer.console.pager import PAGE, Pager
-from bouncer.console.text import one_line
+from bouncer.console.keys.bindings import key
+from bouncer.console.render.text import one_line
 from bouncer.console.views.base import View
 from bouncer.console.views.record import RECORD_KEYS, RecordView, copy_record
+from bouncer.console.widgets.pager import PAGE, Pager
 from bouncer.console.widgets.record_list import RecordList
 from bouncer.core.errors import Problem
 from bouncer.core.store.filters import Filter

@@ -7,13 +7,13 @@ from pathlib import Path
 from textual.app import ComposeResult
 from textual.content import Content
 
-from bouncer.console.keys import key
-from bouncer.console.record_sheet import Entry, Group, groups_of, laid_out, replay_entries
+from bouncer.console.keys.bindings import key
+from bouncer.console.render.record_details import Entry, Group, groups_of, laid_out, replay_entries
 from bouncer.console.views.base import View
 from bouncer.console.widgets.lines import Sheet
-from bouncer.core import clipboard
 from bouncer.core.errors import Problem
 from bouncer.core.store.records import Record
+from bouncer.core.util import clipboard
 
 RECORD_KEYS = [
     key("c", "copy", "copy", "Copy the command, or the prompt"),

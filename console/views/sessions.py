@@ -7,16 +7,16 @@ from textual.containers import Container
 from textual.content import Content
 from textual.widgets import OptionList
 
-from bouncer.console.keys import key
-from bouncer.console.screens.switching import MODE_KEYS, Switching
-from bouncer.console.text import ago, clock, counted, one_line, session_name, short_path
+from bouncer.console.keys.bindings import key
+from bouncer.console.render.text import ago, clock, counted, one_line, session_name, short_path
+from bouncer.console.screens.mode_actions import MODE_KEYS, Switching
 from bouncer.console.views.approvals import allow_row
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows, Spread
 from bouncer.console.widgets.top_bar import MODE_NAMES
 from bouncer.core.calls import Mode, Session
-from bouncer.core.modes import YOLO_MODES
-from bouncer.core.sessions import LiveSession
+from bouncer.core.session.live import LiveSession
+from bouncer.core.session.modes import YOLO_MODES
 from bouncer.core.store.log import Allow
 
 _EVERY = Session("", "")

@@ -10,17 +10,17 @@ from textual.content import Content
 from textual.widgets import Static
 
 from bouncer.console import themes
-from bouncer.console.keys import key
-from bouncer.console.screens.dialogs import Picker, radio
-from bouncer.console.text import one_line, short_path, visible
+from bouncer.console.keys.bindings import key
+from bouncer.console.render.text import one_line, short_path, visible
+from bouncer.console.screens.dialogs.base import Picker, radio
 from bouncer.console.views.base import View
 from bouncer.console.widgets.banner import briefly
 from bouncer.console.widgets.rows import Rows, Spread
-from bouncer.core.config import limits
-from bouncer.core.config.policy import Policy
-from bouncer.core.config.settings import Settings
-from bouncer.core.guards.settings import NAMES, GuardSettings
+from bouncer.core.config import project_limits
+from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import RULES
+from bouncer.core.settings.guards import NAMES, GuardSettings
+from bouncer.core.settings.root import Settings
 
 _STANCES = {
     "balanced": "The built-in rules. Unknown commands pass.",
@@ -104,8 +104,8 @@ class SettingsView(View):
             yield Setting(("guards", name), "Guards", value, _SWITCH, guard.description or "")
         for name, rule in RULES.items():
             if not rule.is_fixed:
-                choices = {k: v for k, v in _LEVELS.items() if k != "off" or not rule.firm}
-                level = limits.level_of(name, settings) or rule.level
+                choices = {k: v for k, v in _LEVELS.items() if k != "off" or not rule.mode_proof}
+                level = project_limits.level_of(name, settings) or rule.level
                 yield Setting(("levels", name), "Rules", level, choices, rule.summary)
 
     @property

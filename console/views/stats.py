@@ -6,8 +6,8 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.widget import Widget
 
-from bouncer.console.spans import Line, styled
-from bouncer.console.stats_sections import SECTIONS, Room
+from bouncer.console.render.spans import Line, styled
+from bouncer.console.render.stats import SECTIONS, Room
 from bouncer.console.views.base import View
 from bouncer.core.store.stats import Stats, gather
 

@@ -8,9 +8,9 @@ from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from bouncer.console.keys import key
-from bouncer.console.spans import styled
-from bouncer.console.text import counted, one_line, short_path
+from bouncer.console.keys.bindings import key
+from bouncer.console.render.spans import styled
+from bouncer.console.render.text import counted, one_line, short_path
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows, Spread
 
@@ -59,7 +59,7 @@ class SuggestionsView(View):
         self._describe()
 
     def _describe(self) -> None:
-        from bouncer.console.replay_text import NO_SUGGESTION, of_suggestion
+        from bouncer.console.render.replay import NO_SUGGESTION, of_suggestion
 
         if suggestion := self._rows.selected:
             lines = (Content.assemble(*styled(line)) for line in of_suggestion(suggestion, None))
@@ -84,7 +84,7 @@ class SuggestionsView(View):
 
 
 def _row(suggestion: "Suggestion", prompts: int) -> Spread:
-    from bouncer.console.replay_text import saving
+    from bouncer.console.render.replay import saving
 
     below = Content.assemble(
         (f"  {saving(suggestion, prompts)}", "$text-success"),

@@ -8,19 +8,19 @@ from typing import NamedTuple
 from textual.app import ComposeResult
 from textual.content import Content
 
-from bouncer.console.keys import key
-from bouncer.console.screens.dialogs import LineDialog
-from bouncer.console.text import one_line, short_path
+from bouncer.console.keys.bindings import key
+from bouncer.console.render.text import one_line, short_path
+from bouncer.console.screens.dialogs.base import LineDialog
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows
 from bouncer.core.errors import Problem
-from bouncer.core.guards.term_store import Store, stores_for
-from bouncer.core.guards.terms import Standing
+from bouncer.core.redaction.term_store import Store, stores_for
+from bouncer.core.redaction.terms import TermStatus
 
 _LOOKS = {
-    Standing.PROPOSED: ("? proposed", "bold $text-warning"),
-    Standing.BLOCKED: ("✗ blocked", "$text-error"),
-    Standing.ALLOWED: ("✓ allowed", "$text-success"),
+    TermStatus.PROPOSED: ("? proposed", "bold $text-warning"),
+    TermStatus.BLOCKED: ("✗ blocked", "$text-error"),
+    TermStatus.ALLOWED: ("✓ allowed", "$text-success"),
 }
 _ON_A_TERM = ("block", "allow", "block_everywhere", "forget")
 
@@ -74,17 +74,17 @@ class TermsView(View):
         return action not in _ON_A_TERM or self._rows.selected is not None
 
     def action_block(self) -> None:
-        self._change(lambda term, store: store.put(term, Standing.BLOCKED))
+        self._change(lambda term, store: store.put(term, TermStatus.BLOCKED))
 
     def action_allow(self) -> None:
-        self.approve(lambda: self._change(lambda term, store: store.put(term, Standing.ALLOWED)))
+        self.approve(lambda: self._change(lambda term, store: store.put(term, TermStatus.ALLOWED)))
 
     def action_forget(self) -> None:
         self.approve(lambda: self._change(lambda term, store: store.remove(term)))
 
     def action_block_everywhere(self) -> None:
         def move(term: str, store: Store) -> None:
-            Store.for_all(self.gate.folders).put(term, Standing.BLOCKED)
+            Store.for_all(self.gate.folders).put(term, TermStatus.BLOCKED)
             if store.repository:
                 store.remove(term)
 
@@ -100,7 +100,7 @@ class TermsView(View):
 
         def block(term: str) -> None:
             if term:
-                self.attempt(asyncio.to_thread(store.put, term, Standing.BLOCKED))
+                self.attempt(asyncio.to_thread(store.put, term, TermStatus.BLOCKED))
 
         dialog = LineDialog("Block a term", f"In {_place(store)}", "The term", block)
         await self.app.push_screen(dialog)
@@ -110,7 +110,7 @@ def _place(store: Store) -> str:
     return short_path(store.repository) if store.repository else "every repository with a remote"
 
 
-def _line(term: str, standing: Standing, store: Store) -> Content:
+def _line(term: str, standing: TermStatus, store: Store) -> Content:
     label, style = _LOOKS[standing]
     return Content.assemble(
         (f"{label:<12}", style), f"{one_line(term):<28} ", (_place(store), "dim")

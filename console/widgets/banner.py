@@ -6,7 +6,7 @@ from pathlib import Path
 from textual.content import Content
 from textual.widgets import Static
 
-from bouncer.console.text import one_line
+from bouncer.console.render.text import one_line
 
 _MAX_SHOWN = 2
 

@@ -9,12 +9,12 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
-from bouncer.console.listing import calls
-from bouncer.console.listing.lines import Line
-from bouncer.console.text import clock, counted, one_line, short_path
+from bouncer.console.render.text import clock, counted, one_line, short_path
+from bouncer.console.widgets.call_text import calls
+from bouncer.console.widgets.call_text.lines import Line
 from bouncer.console.widgets.listing import Listing
 from bouncer.console.widgets.queue import URGENT_SECONDS
-from bouncer.core.desk import Ask
+from bouncer.core.session.asks import Ask
 
 _BAR_WIDTH = 12
 _HEADLINES = 2

@@ -2,9 +2,8 @@
 
 from textual.content import Content
 
-from bouncer.console.summaries import summarise
-from bouncer.console.text import one_line, session_name
-from bouncer.console.undoing import has_snapshot
+from bouncer.console.render.record_summary import summarise
+from bouncer.console.render.text import one_line, session_name
 from bouncer.console.widgets.rows import Rows, Spread
 from bouncer.core.calls import Session
 from bouncer.core.store.log import Log
@@ -79,7 +78,7 @@ def _row(record: Record) -> Spread:
     result = Content.styled(
         record.result or "", "$text-error" if record.result == "failed" else "dim"
     )
-    if has_snapshot(record):
+    if record.has_snapshot:
         result = Content.styled("↺ " if record.result else "↺", "$text-accent") + result
     time = Content.styled(summary.time + " ", "dim")
     if record.type == "prompt" and summary.status == "prompt":

@@ -8,17 +8,17 @@ from textual.content import Content
 from textual.timer import Timer
 from textual.widgets import Static
 
-from bouncer.console.text import one_line
+from bouncer.console.render.text import one_line
 from bouncer.console.widgets.queue import subject
-from bouncer.core.judge.auto import Auto
-from bouncer.core.judge.hearing import Hearing
+from bouncer.core.judge.service import JudgeService
+from bouncer.core.judge.trace import Hearing
 
 _TICK = 0.2
 _BADGES = {"allow": "$text-success", "deny": "$text-error"}
 
 
 class JudgePane(Static):
-    def __init__(self, auto: Auto) -> None:
+    def __init__(self, auto: JudgeService) -> None:
         super().__init__(classes="pane")
         self._auto = auto
         self._call_id: str | None = None

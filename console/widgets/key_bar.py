@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.widget import Widget
 
-from bouncer.console import keys
+from bouncer.console.keys import bindings as keys
 
 _GAP = Content("  ")
 _ALWAYS_SHOWN = ("back", "help", "quit")

@@ -12,7 +12,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
 
-from bouncer.console.spans import Line
+from bouncer.console.render.spans import Line
 
 
 def strip_of(line: Line, width: int, base: Style) -> Strip:

@@ -10,7 +10,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
-from bouncer.console.listing.lines import Line, Row, wrapped
+from bouncer.console.widgets.call_text.lines import Line, Row, wrapped
 
 _QUICK = 20_000
 """Characters that can be wrapped without holding up the loop."""

@@ -4,10 +4,10 @@ import posixpath
 
 from textual.content import Content
 
-from bouncer.console.text import clock, one_line
+from bouncer.console.render.text import clock, one_line
 from bouncer.console.widgets.rows import Rows, Spread
 from bouncer.core.calls import Call, Kind
-from bouncer.core.desk import Ask, Desk
+from bouncer.core.session.asks import Ask, Desk
 
 URGENT_SECONDS = 30
 _WHO_WIDTH = 28

@@ -9,10 +9,10 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from bouncer.console.log_table import LogTable
-from bouncer.console.pager import Pager
-from bouncer.console.spans import Span, Tone
+from bouncer.console.render.log_table import LogTable
+from bouncer.console.render.spans import Span, Tone
 from bouncer.console.widgets.lines import strip_of
+from bouncer.console.widgets.pager import Pager
 from bouncer.core.store.records import Record
 
 _WHEEL_ROWS = 3

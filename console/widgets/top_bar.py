@@ -5,10 +5,10 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
-from bouncer.console.text import clock, counted, one_line
+from bouncer.console.render.text import clock, counted, one_line
 from bouncer.core.calls import Mode, Session
-from bouncer.core.gate import Gate
-from bouncer.core.modes import Modes
+from bouncer.core.gate.gate import Gate
+from bouncer.core.session.modes import Modes
 
 MODE_NAMES = {
     Mode.NORMAL: "normal",

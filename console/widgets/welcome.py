@@ -9,9 +9,9 @@ from textual.containers import Center, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from bouncer.console.text import ago
+from bouncer.console.render.text import ago
 from bouncer.core.agents.installing import Presence, survey
-from bouncer.core.sessions import Sessions
+from bouncer.core.session.live import Sessions
 
 _LOGO = """\
 ╻

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bouncer.core.calls import Event, Mode, Outcome, Verdict
-from bouncer.core.folders import Folders
+from bouncer.core.util.folders import Folders
 
 Json = dict[str, Any]
 Environment = Mapping[str, str]

@@ -19,7 +19,7 @@ _NOTICES = ("UserPromptSubmit", "SessionStart", "SessionEnd", "Stop", "StopFailu
 
 # These open a dialog too, but it holds a conversation and not a permission.
 _CONVERSATIONS = ("AskUserQuestion", "EnterPlanMode", "ExitPlanMode")
-# The permission modes in which tests/agents shows that a hook's "ask" reaches a person.
+# The permission modes in which tests/e2e/agents shows that a hook's "ask" reaches a person.
 MODES_THAT_ASK = ("default", "acceptEdits", "plan", "auto", "bypassPermissions")
 
 _DIALOG_ABILITIES = frozenset({Ability.ALLOW, Ability.STOP})

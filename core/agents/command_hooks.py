@@ -14,8 +14,8 @@ from bouncer.core.agents.base import Agent, Environment, Json, Registered
 from bouncer.core.agents.payloads import AbsolutePath, Fields, parse
 from bouncer.core.agents.tools import Toolbox
 from bouncer.core.calls import Ability, Call, Kind, Mode, Outcome, Session, Verdict
-from bouncer.core.folders import Folders
 from bouncer.core.pipe.hook import hook_argv
+from bouncer.core.util.folders import Folders
 
 Launch = Callable[[str, int], list[str]]
 """The client's command line for an event and its deadline."""
@@ -117,9 +117,15 @@ class CommandHooks(Agent):
                     session, fields.cwd, fields.prompt, environment, transcript, fields.model
                 )
             case "SessionStart":
-                cause, afresh = fields.source, fields.source != "compact"
+                cause, is_new_context = fields.source, fields.source != "compact"
                 return calls.SessionStarted(
-                    session, fields.cwd, cause, afresh, environment, transcript, fields.model
+                    session,
+                    fields.cwd,
+                    cause,
+                    is_new_context,
+                    environment,
+                    transcript,
+                    fields.model,
                 )
             case "Stop" | "StopFailure":
                 return calls.TurnEnded(

@@ -11,8 +11,8 @@ from bouncer.core.agents.base import Adapter, Agent, Json, Registered
 from bouncer.core.agents.tools import Toolbox
 from bouncer.core.calls import Mode, Outcome, Verdict
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
 from bouncer.core.pipe.hook import ASK_DEADLINE, client_argv
+from bouncer.core.util.folders import Folders
 
 _DECISIONS = {Outcome.ALLOWED: "pass", Outcome.DEFERRED: "ask", Outcome.STOPPED: "stop"}
 _SETUP = re.compile(r"^const setup = (\{.*?^\});", re.MULTILINE | re.DOTALL)

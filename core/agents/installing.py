@@ -15,8 +15,8 @@ from bouncer.core.agents import AGENTS
 from bouncer.core.agents.base import Agent, Environment, Registered
 from bouncer.core.agents.settings_files import has_bom
 from bouncer.core.errors import Problem
-from bouncer.core.files import decode, write_atomically
-from bouncer.core.folders import Folders
+from bouncer.core.util.files import decode, write_atomically
+from bouncer.core.util.folders import Folders
 
 _SKILL = Path(__file__).with_name("skill.md")
 

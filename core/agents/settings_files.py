@@ -9,7 +9,7 @@ from pathlib import Path
 from bouncer.core.agents import jsonc
 from bouncer.core.agents.base import Obstacle
 from bouncer.core.errors import Problem
-from bouncer.core.files import decode
+from bouncer.core.util.files import decode
 
 
 def setting(path: Path, *keys: str) -> object:

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple, get_args
 
-from bouncer.core.config import limits
+from bouncer.core.config import project_limits
 from bouncer.core.config.expansion import Expansion, Surroundings, variables_in, written_paths
 from bouncer.core.config.layers import Layer, Stack, stance_rules
-from bouncer.core.config.policy import ConfigProblem, Policy, Trust, dotted
-from bouncer.core.config.settings import Access
 from bouncer.core.config.sources import Version
 from bouncer.core.config.validation import Entries, suggestion
-from bouncer.core.judge.settings import problems as judge_problems
-from bouncer.core.judge.settings import provider_of
+from bouncer.core.policy.model import ConfigProblem, Policy, Trust, dotted
+from bouncer.core.settings.auto import problems as judge_problems
+from bouncer.core.settings.auto import provider_of
+from bouncer.core.settings.root import Access
 
 PROFILE_VARIABLE = "BOUNCER_PROFILE"
 
@@ -35,18 +35,20 @@ class Composition:
     problems: tuple[ConfigProblem, ...]
     files: tuple[str, ...]
     trust: Trust = Trust.NO_FILE
-    floor: "Composition | None" = None
+    without_project_file: "Composition | None" = None
     withheld: Entries = field(default_factory=dict)
     """The project's entries that wait for trust."""
 
     @cached_property
     def variables(self) -> frozenset[str]:
-        beneath = self.floor.variables if self.floor else frozenset()
+        beneath = self.without_project_file.variables if self.without_project_file else frozenset()
         return variables_in(self.stack.settings) | beneath
 
     @cached_property
     def has_paths(self) -> bool:
-        return any(written_paths(self.stack.settings)) or bool(self.floor and self.floor.has_paths)
+        return any(written_paths(self.stack.settings)) or bool(
+            self.without_project_file and self.without_project_file.has_paths
+        )
 
     @cached_property
     def unexpanded(self) -> Policy:
@@ -65,16 +67,25 @@ class Composition:
 def compose(user: Version, project: Version | None, trust: Trust, who: Who) -> Composition:
     if project is None:
         return _composed([_layer("user", user, stance_rules())], [user], who)
-    floor = compose(user, None, Trust.NO_FILE, who)
+    without_project_file = compose(user, None, Trust.NO_FILE, who)
     own = _layer("user", user, stance_rules())
-    layer = limits.within_bounds(_layer("project", project, stance_rules() | own.rule_names))
+    layer = project_limits.within_bounds(
+        _layer("project", project, stance_rules() | own.rule_names)
+    )
     is_trusted, withheld = trust is Trust.TRUSTED, Entries()
     if not is_trusted:
-        layer, withheld = limits.only_tightening(layer, floor.stack)
+        layer, withheld = project_limits.only_tightening(layer, without_project_file.stack)
     whole = _composed([own, layer], [user, project], who)
-    if restored := limits.restoring(whole.stack, floor.stack, is_trusted=is_trusted):
+    if restored := project_limits.restoring(
+        whole.stack, without_project_file.stack, is_trusted=is_trusted
+    ):
         whole = _composed([own, layer], [user, project], who, restored)
-    return replace(whole, trust=trust, floor=None if is_trusted else floor, withheld=withheld)
+    return replace(
+        whole,
+        trust=trust,
+        without_project_file=None if is_trusted else without_project_file,
+        withheld=withheld,
+    )
 
 
 @lru_cache(maxsize=64)
@@ -119,13 +130,15 @@ def _between_entries(stack: Stack, who: Who, user_file: str) -> Iterator[ConfigP
 
 @lru_cache(maxsize=256)
 def expanded(composition: Composition, surroundings: Surroundings) -> Policy:
-    stack, floor = composition.stack, composition.floor
+    stack, without_project_file = composition.stack, composition.without_project_file
     expansion = Expansion(stack, surroundings)
     return replace(
         composition.unexpanded,
         protected=expansion.protected(),
         overrides={access: expansion.overrides(access) for access in get_args(Access)},
-        floor=expanded(floor, surroundings) if floor else None,
+        without_project_file=expanded(without_project_file, surroundings)
+        if without_project_file
+        else None,
         problems=tuple(dict.fromkeys((*composition.problems, *expansion.problems))),
         project=surroundings.roots[0],
     )

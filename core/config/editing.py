@@ -14,8 +14,7 @@ from tomlkit.items import AoT, InlineTable
 from bouncer.core.config.layers import Layer, stance_rules
 from bouncer.core.config.sources import parse
 from bouncer.core.errors import Problem
-from bouncer.core.files import decode
-from bouncer.core.ledger import write_private
+from bouncer.core.util.files import decode, write_private
 
 _ENCODINGS = {
     codecs.BOM_UTF8: "utf-8",

@@ -8,9 +8,9 @@ from itertools import takewhile
 from typing import get_args
 
 from bouncer.core.config.layers import Stack
-from bouncer.core.config.patterns import PathGlob, alternatives, escape, has_wildcard
-from bouncer.core.config.policy import ConfigProblem, Key, PathRule, dotted
-from bouncer.core.config.settings import Access, Settings
+from bouncer.core.policy.model import ConfigProblem, Key, PathRule, dotted
+from bouncer.core.settings.patterns import PathGlob, alternatives, escape, has_wildcard
+from bouncer.core.settings.root import Access, Settings
 
 MAX_PATHS = 500
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}|\$\{(\w+)\}|\$([A-Za-z_]\w*)|^~(?=/|$)")

@@ -7,11 +7,11 @@ from functools import cache, reduce
 from pathlib import Path
 from typing import Any, Self, get_args
 
-from bouncer.core.config.policy import ConfigProblem, Key, dotted
-from bouncer.core.config.settings import Settings, Stance
-from bouncer.core.config.user_rules import UserRule
 from bouncer.core.config.validation import Entries, suggestion, validate
+from bouncer.core.policy.model import ConfigProblem, Key, dotted
 from bouncer.core.policy.rules import RULES
+from bouncer.core.settings.root import Settings, Stance
+from bouncer.core.settings.rules import UserRule
 
 STANCES = Path(__file__).with_name("stances")
 
@@ -88,7 +88,7 @@ def _why_level_stands(name: str, level: str) -> str | None:
     rule = RULES.get(name)
     if rule and rule.is_fixed and level != rule.level:
         return "this rule's level cannot change"
-    if rule and rule.firm and level == "off":
+    if rule and rule.mode_proof and level == "off":
         return "an always-deny rule can go to `ask`, but never `off`"
     return None
 

@@ -5,10 +5,10 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from bouncer.core.config.settings import Settings
-from bouncer.core.config.user_rules import Condition
-from bouncer.core.guards.settings import Guard
 from bouncer.core.policy.rules import RULES
+from bouncer.core.settings.guards import Guard
+from bouncer.core.settings.root import Settings
+from bouncer.core.settings.rules import Condition
 
 
 class _AsWritten(GenerateJsonSchema):
@@ -33,7 +33,7 @@ def json_schema() -> dict[str, Any]:
     del keys["bell"]["type"]
     keys["levels"]["properties"] = {
         name: {
-            "enum": ["ask", "deny", *([] if rule.firm else ["off"])],
+            "enum": ["ask", "deny", *([] if rule.mode_proof else ["off"])],
             "description": rule.summary,
         }
         for name, rule in RULES.items()

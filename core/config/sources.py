@@ -9,10 +9,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from bouncer.core.config.patterns import MAX_GROWTH, growth
-from bouncer.core.config.policy import ConfigProblem
-from bouncer.core.files import decode
-from bouncer.core.ledger import read_small, write_private
+from bouncer.core.policy.model import ConfigProblem
+from bouncer.core.settings.patterns import MAX_GROWTH, growth
+from bouncer.core.util.files import decode, read_regular, write_private
 
 MAX_BYTES = 1024 * 1024
 _MAX_FOREIGN_BYTES = 64 * 1024
@@ -45,7 +44,7 @@ class Source:
     def current(self) -> Version:
         """It compares content, since two saves can share one size and one time."""
         try:
-            content: bytes | str | None = read_small(self._path, self._limit)
+            content: bytes | str | None = read_regular(self._path, self._limit)
         except OSError as error:
             content = f"cannot be read: {error.strerror}"
         if content != self._seen:
@@ -65,7 +64,7 @@ class Source:
         with suppress(OSError):
             if content is None:
                 self._copy.unlink(missing_ok=True)
-            elif content != read_small(self._copy, MAX_BYTES):
+            elif content != read_regular(self._copy, MAX_BYTES):
                 write_private(self._copy, content)
         return version
 

@@ -9,10 +9,10 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import AliasChoices, BaseModel, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
-from bouncer.core.config.policy import ConfigProblem, Key, dotted
-from bouncer.core.config.settings import Override, Settings
-from bouncer.core.config.user_rules import UserRule
-from bouncer.core.guards.settings import Guard
+from bouncer.core.policy.model import ConfigProblem, Key, dotted
+from bouncer.core.settings.guards import Guard
+from bouncer.core.settings.root import Override, Settings
+from bouncer.core.settings.rules import UserRule
 
 Entries = dict[Key, Any]
 """Each item of a list is an entry of its own, and so is a table that only makes sense whole."""

@@ -6,9 +6,9 @@ from contextlib import aclosing, suppress
 
 from watchfiles import awatch
 
-from bouncer.core.config.configs import Configs
+from bouncer.core.config.loader import Configs
 from bouncer.core.config.sources import MAX_BYTES
-from bouncer.core.ledger import read_small
+from bouncer.core.util.files import read_regular
 
 _RECHECK_MS = 1000
 
@@ -54,7 +54,7 @@ def _contents(paths: Iterable[str]) -> dict[str, bytes | int | None]:
     contents: dict[str, bytes | int | None] = {}
     for path in paths:
         try:
-            contents[path] = read_small(path, MAX_BYTES)
+            contents[path] = read_regular(path, MAX_BYTES)
         except OSError as error:
             contents[path] = error.errno
     return contents

@@ -6,17 +6,17 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from bouncer.core import canary
 from bouncer.core.agents.base import Agent, Environment, Registered
 from bouncer.core.calls import Mode, Outcome
 from bouncer.core.doctor.hooks import reinstall
 from bouncer.core.doctor.launch import run_to_end
 from bouncer.core.doctor.results import Result, finding, note, passed
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
+from bouncer.core.gate import canary
 from bouncer.core.pipe.lock import holder
 from bouncer.core.store.log import open_log
 from bouncer.core.store.records import Record
+from bouncer.core.util.folders import Folders
 
 COMMAND = "echo bouncer-canary"
 

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from bouncer.core.agents.base import Agent, Environment, Registered
 from bouncer.core.agents.installing import Presence, own_environment, plan_install, survey
-from bouncer.core.config.configs import Configs
-from bouncer.core.config.policy import Policy
+from bouncer.core.config.loader import Configs
 from bouncer.core.doctor import canaries, hooks, live, storage
 from bouncer.core.doctor.policy import check_config, check_switches
 from bouncer.core.doctor.results import Result, finding, has_finding, note, passed
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
+from bouncer.core.policy.model import Policy
+from bouncer.core.util.folders import Folders
 
 
 class Section(NamedTuple):

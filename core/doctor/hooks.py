@@ -11,13 +11,13 @@ from bouncer.core.agents import hook_settings
 from bouncer.core.agents.base import Agent, Environment, Registered
 from bouncer.core.agents.command_hooks import CommandHooks
 from bouncer.core.agents.settings_files import setting
-from bouncer.core.config.policy import Policy
 from bouncer.core.doctor.policy import check_switches
 from bouncer.core.doctor.results import Result, finding
 from bouncer.core.doctor.storage import if_others_can_write
-from bouncer.core.folders import Folders
 from bouncer.core.pipe.containers import CLIENT
 from bouncer.core.pipe.hook import ASK_DEADLINE
+from bouncer.core.policy.model import Policy
+from bouncer.core.util.folders import Folders
 
 
 def reinstall(agent: Agent) -> str:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import tomlkit
 
-from bouncer.core import canary
 from bouncer.core.agents import hook_settings
 from bouncer.core.agents.base import Agent, Environment, Json
 from bouncer.core.agents.command_hooks import CommandHooks
@@ -19,10 +18,11 @@ from bouncer.core.agents.settings_files import setting
 from bouncer.core.doctor import canaries
 from bouncer.core.doctor.launch import launch_plan, run_to_end
 from bouncer.core.doctor.model import Script, serve
+from bouncer.core.doctor.model_apis import WIRES, shell_call
 from bouncer.core.doctor.results import Result, finding
-from bouncer.core.doctor.wires import WIRES, shell_call
-from bouncer.core.files import write_atomically
-from bouncer.core.folders import Folders
+from bouncer.core.gate import canary
+from bouncer.core.util.files import write_atomically
+from bouncer.core.util.folders import Folders
 
 _PATIENCE = 120
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from bouncer.core.agents.base import Json
-from bouncer.core.doctor.wires import Heard, ScriptedCall, Wire
+from bouncer.core.doctor.model_apis import Heard, ScriptedCall, Wire
 
 FINAL_TEXT = "Script finished."
 

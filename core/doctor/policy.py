@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from bouncer.core import canary
 from bouncer.core.agents.base import Environment
-from bouncer.core.approvals import Approvals
-from bouncer.core.config.configs import Configs
-from bouncer.core.config.policy import Policy, Trust
+from bouncer.core.config.approvals import Approvals
+from bouncer.core.config.loader import Configs
 from bouncer.core.doctor.results import Result, finding, passed
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
-from bouncer.core.guards.settings import SWITCH
-from bouncer.core.ledger import Ledger
+from bouncer.core.gate import canary
+from bouncer.core.policy.model import Policy, Trust
+from bouncer.core.settings.guards import SWITCH
+from bouncer.core.util.folders import Folders
+from bouncer.core.util.project_json import ProjectJsonFile
 
 _SWITCHES = {SWITCH: "switches guards off", canary.VARIABLE: "has every tool call denied"}
 
@@ -23,7 +23,10 @@ def check_config(folders: Folders, policy: Policy) -> Iterator[Result]:
         if policy.trust in (Trust.UNTRUSTED, Trust.CHANGED) and problem.file == policy.files[-1]:
             fix = "Correct it, or review the project's file with `bouncer trust`."
         yield finding("config", str(problem), fix)
-    for read in (Ledger(Path(Configs(folders).trust_file)).read, Approvals(folders).everywhere):
+    for read in (
+        ProjectJsonFile(Path(Configs(folders).trust_file)).read,
+        Approvals(folders).everywhere,
+    ):
         try:
             read()
         except Problem as problem:

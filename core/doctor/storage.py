@@ -13,11 +13,11 @@ from pathlib import Path
 
 from bouncer.core.doctor.results import Result, finding, note, passed
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
 from bouncer.core.pipe.containers import containers_beside
 from bouncer.core.pipe.lock import is_private
 from bouncer.core.store import database
 from bouncer.core.store.schema import MIGRATIONS
+from bouncer.core.util.folders import Folders
 
 _LEAST_ROOM = 1024 * 1024
 

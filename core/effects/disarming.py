@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from bouncer.core.effects import Act, Effect
-from bouncer.core.effects.git import parse_git
 from bouncer.core.effects.tools import Tool
 from bouncer.core.shell.commands import Command, origins
+from bouncer.core.shell.git import parse_git
 from bouncer.core.shell.options import Options
-from bouncer.core.shell.parser import DECLARATIONS
+from bouncer.core.shell.parsing.parser import DECLARATIONS
 
 _DISARM = Effect(Act.DISARM_BOUNCER)
 # A list of what is safe, so that a new command of ours is refused until it is added here.

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
-from bouncer.core import lazy
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.copying import sends_files
 from bouncer.core.effects.tools import Tool, on_paths
 from bouncer.core.shell.commands import Command, Value, origins
 from bouncer.core.shell.options import Options
+from bouncer.core.util import lazy_regex
 
 _MAX_COMMANDS = 200
 _READS = (Act.READ, Act.READ_TREE, Act.READ_COMMITTED)
@@ -23,21 +23,23 @@ _SENDERS = frozenset(
 _SECRET_NAME = (
     r"(?:[A-Z0-9]+_)*(?:SECRET|TOKEN|PASSWORD|PASSWD|API_?KEY|(?:ACCESS|PRIVATE|SECRET)_KEY)"
 )
-_SECRET_VARIABLE = lazy.pattern(rf"\$(?:{_SECRET_NAME}\b|\{{{_SECRET_NAME}(?::?-[^}}]*)?\}})")
-_SECRET_IN_BODY = lazy.pattern(
+_SECRET_VARIABLE = lazy_regex.pattern(rf"\$(?:{_SECRET_NAME}\b|\{{{_SECRET_NAME}(?::?-[^}}]*)?\}})")
+_SECRET_IN_BODY = lazy_regex.pattern(
     rf"""\s(?:-d|--data[\w-]*|--post-data)[ =]"?[^\s'"]{{0,99}}?{_SECRET_VARIABLE.pattern}"""
 )
-_SECRET_WORD = lazy.pattern(r"(?i)secret|token|passw|api_?key")
-_SECRET_NAME_ALONE = lazy.pattern(_SECRET_NAME)
+_SECRET_WORD = lazy_regex.pattern(r"(?i)secret|token|passw|api_?key")
+_SECRET_NAME_ALONE = lazy_regex.pattern(_SECRET_NAME)
 
 _CURL_BODIES = ("--data", "--form", "--header")
 _CURL = Options(
     "-d|--data-ascii|--data-binary|--data-urlencode|--json|--data= --data-raw= -F|--form="
     " -T|--upload-file= -H|--header= -o= -X= -u= -w= -A="
 )
-_AFTER_AT = lazy.pattern(r"[^@<=\s]*?=?[@<]([^;]+)")
+_AFTER_AT = lazy_regex.pattern(r"[^@<=\s]*?=?[@<]([^;]+)")
 _WGET = Options("--post-file|--body-file=")
-_CLOUD_UPLOAD = lazy.pattern(r"(?:^| )(?:gist create|(?:cp|copy|copyto|sync|mv) .* \w+:\S*)(?: |$)")
+_CLOUD_UPLOAD = lazy_regex.pattern(
+    r"(?:^| )(?:gist create|(?:cp|copy|copyto|sync|mv) .* \w+:\S*)(?: |$)"
+)
 
 
 def _curl(command: Command) -> Iterator[Effect]:

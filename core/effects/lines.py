@@ -29,9 +29,9 @@ from bouncer.core.effects.tools import Tool
 from bouncer.core.errors import Unreadable
 from bouncer.core.shell import second_reader
 from bouncer.core.shell.commands import Command, Line
-from bouncer.core.shell.inline import SHELLS
+from bouncer.core.shell.evaluation.inline import SHELLS
+from bouncer.core.shell.parsing.source import TooLarge
 from bouncer.core.shell.reader import read
-from bouncer.core.shell.source import TooLarge
 
 
 def _by_program(*tables: Mapping[str, Tool]) -> dict[str, list[Tool]]:

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from bouncer.core import lazy
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.effects.downloads import running_downloads
 from bouncer.core.shell.commands import Code, Command, Line, Value, origins
-from bouncer.core.shell.filters import FILTERS
-from bouncer.core.shell.inline import OTHER_SHELL, SHELL
+from bouncer.core.shell.evaluation.filters import FILTERS
+from bouncer.core.shell.evaluation.inline import OTHER_SHELL, SHELL
+from bouncer.core.util import lazy_regex
 
 # Commands that print shell code to set up their tool, meant for `eval` or `source`.
-_SET_UP = lazy.pattern(
+_SET_UP = lazy_regex.pattern(
     r"(?:ssh-agent|gpg-agent|keychain|dircolors|lesspipe(?:\.sh)?|dbus-launch|path_helper|resize"
     r"|register-python-argcomplete\d?|getopt|locale|thefuck"
     r"|(?:\w+env|anyenv|starship|zoxide|atuin|oh-my-posh|mcfly) (?:virtualenv-)?init"
@@ -23,7 +23,7 @@ _SET_UP = lazy.pattern(
     r"|fzf --(?:bash|zsh)|op signin|perl .*-Mlocal::lib\S*"
     r"|aws configure export-credentials|\S+ (?:generate-shell-)?completions?)(?: |$)"
 )
-_ALARMING = lazy.pattern(r"(?i)\b(?:rm -|sudo |eval |iex\b|invoke-expression|remove-item)")
+_ALARMING = lazy_regex.pattern(r"(?i)\b(?:rm -|sudo |eval |iex\b|invoke-expression|remove-item)")
 _COPY_TEXT = ("cat", "envsubst", "git", "grep", "head", "sed", "tail", "tee")
 _TYPED_INTO = ("tmux", "screen")  # what they type may be meant for any program
 

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 
 from bouncer.core.calls import UNKNOWN, Call
-from bouncer.core.guards.case import Case, Finding, Instructions, block
+from bouncer.core.guards.context import Case, Finding, Instructions, block
 from bouncer.core.shell.commands import Command, absolute
 from bouncer.core.shell.options import Options
 

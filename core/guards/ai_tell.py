@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bouncer.core import lazy
 from bouncer.core.guards import markup
-from bouncer.core.guards.case import NOTHING, Case, Finding, listed
+from bouncer.core.guards.context import NOTHING, Case, Finding, listed
 from bouncer.core.guards.drafts import Draft
+from bouncer.core.util import lazy_regex
 
 NAME = "ai-tell"
 MAX_BLOCKS = 2
@@ -23,7 +23,7 @@ class Shape(NamedTuple):
 
 def _shape(name: str, fix: str, *patterns: str, follows_denial: bool = False) -> Shape:
     """Patterns are in lower case. Each starts with a literal, which `re` finds fastest."""
-    compiled = tuple(lazy.pattern(pattern.replace(" ", r"\s++")) for pattern in patterns)
+    compiled = tuple(lazy_regex.pattern(pattern.replace(" ", r"\s++")) for pattern in patterns)
     return Shape(name, fix, compiled, follows_denial)
 
 
@@ -38,7 +38,10 @@ _THE_PROBLEM_IS_NOT = "|".join(
     for subject in ("problem", "point", "question", "goal")
     for denial in ("isn't", r"is\snot")
 )
-_DENIALS = (lazy.pattern(r"not(?<!\wnot)"), lazy.pattern(r"'t(?<=isn't|asn't|ren't|esn't)"))
+_DENIALS = (
+    lazy_regex.pattern(r"not(?<!\wnot)"),
+    lazy_regex.pattern(r"'t(?<=isn't|asn't|ren't|esn't)"),
+)
 
 SHAPES = (
     _shape(
@@ -93,8 +96,8 @@ SHAPES = (
         r"undergird(?:s|ed|ing)?\b",
     ),
 )
-_IN_A_SENTENCE = lazy.pattern(r"(?:[a-z,] |\[)$")
-_IN_A_PATH = lazy.pattern(r"(?:/|\w[._-])$")
+_IN_A_SENTENCE = lazy_regex.pattern(r"(?:[a-z,] |\[)$")
+_IN_A_PATH = lazy_regex.pattern(r"(?:/|\w[._-])$")
 
 
 def check(case: Case) -> Finding:

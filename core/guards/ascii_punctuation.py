@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from bouncer.core import lazy
 from bouncer.core.calls import Ability, Call, FileChange, Kind
 from bouncer.core.errors import Unreadable
 from bouncer.core.guards import markup
-from bouncer.core.guards.case import NOTHING, Case, Finding
+from bouncer.core.guards.context import NOTHING, Case, Finding
 from bouncer.core.guards.drafts import Draft, drafts_of
 from bouncer.core.guards.places import is_document
 from bouncer.core.shell.commands import Command
+from bouncer.core.util import lazy_regex
 
 NAME = "ascii-punctuation"
 
@@ -23,9 +23,9 @@ _CHARACTERS = {
     "\u201d": ("right double curly quote", '"'),
     "\u2026": ("ellipsis", "..."),
 }
-_ANY = lazy.pattern(f"[{''.join(_CHARACTERS)}]")
+_ANY = lazy_regex.pattern(f"[{''.join(_CHARACTERS)}]")
 # Front matter, tags and indented blocks are read by programs, as code spans and fences are.
-_MACHINE_READ = lazy.pattern(
+_MACHINE_READ = lazy_regex.pattern(
     r"\A(---|\+\+\+)\r?\n(?s:.*?)\n\1|<[A-Za-z][^<>]{0,500}>|\]\([^()\n]{0,500}\)|://\S+"
     r"|(?:\A|\n\r?\n)(?:(?: {4}|\t).*\n?)+"
 )

@@ -8,15 +8,15 @@ from functools import cached_property
 from itertools import accumulate, takewhile
 
 from bouncer.core.calls import UNKNOWN, Call, FileChange
-from bouncer.core.effects.git import parse_git
 from bouncer.core.guards import markup
 from bouncer.core.guards.diffs import added_lines
+from bouncer.core.guards.git_messages import Message, message_of
 from bouncer.core.guards.places import is_document
-from bouncer.core.guards.vcs import Message, message_of
 from bouncer.core.shell.commands import Command, Value, absolute, origins
+from bouncer.core.shell.evaluation.output import output_of
+from bouncer.core.shell.git import parse_git
 from bouncer.core.shell.options import Options
-from bouncer.core.shell.output import output_of
-from bouncer.core.shell.source import Budget
+from bouncer.core.shell.parsing.source import Budget
 
 TextOf = Callable[[str], str]
 """Gives the text of the file at a path, or none."""

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 
 from bouncer.core.calls import UNKNOWN, Call, Level, Match
-from bouncer.core.effects.git import parse_git
-from bouncer.core.guards.case import Case, Finding, block
+from bouncer.core.guards.context import Case, Finding, block
+from bouncer.core.guards.git_messages import GH_API, gh_words
 from bouncer.core.guards.places import is_in_git_folder
-from bouncer.core.guards.vcs import GH_API, gh_words
 from bouncer.core.shell.commands import Command, Value
+from bouncer.core.shell.git import parse_git
 from bouncer.core.shell.options import Arguments, Options
 
 NAME = "git-gate"
@@ -106,7 +106,7 @@ def _match(source: str, summary: str, command: Command | None, call: Call) -> Ma
         advice = "The user approves each such command, so run it in the foreground."
         return block(NAME, source, command, f"{summary} It may not run in the background.", advice)
     span = command.span if command else None
-    return Match(NAME, Level.ASK, summary, source, span, firm=True, origin="guard")
+    return Match(NAME, Level.ASK, summary, source, span, mode_proof=True, origin="guard")
 
 
 def _changes_state(command: Command, alias: Sequence[str]) -> str | None:

@@ -4,15 +4,17 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from bouncer.core import lazy
+from bouncer.core.util import lazy_regex
 
 # A longer run of tildes underlines a heading in reStructuredText.
 _FENCES = (
-    lazy.pattern(r"(```(?<!`{4})`*+)([^`\n]*+)(?!`)"),
-    lazy.pattern(r"(~~~(?<!~{4})~?+)(?!~)([^\n]*+)"),
+    lazy_regex.pattern(r"(```(?<!`{4})`*+)([^`\n]*+)(?!`)"),
+    lazy_regex.pattern(r"(~~~(?<!~{4})~?+)(?!~)([^\n]*+)"),
 )
-_CODE_SPAN = lazy.pattern(r"`(?:`[^\n]{1,400}?``|[^`\n]++(?:\n[^`\n]++)?`)")
-_QUOTATION = lazy.pattern(r'["\u201c][^"\u201c\u201d\n]++(?:\n[^"\u201c\u201d\n]++){0,2}["\u201d]')
+_CODE_SPAN = lazy_regex.pattern(r"`(?:`[^\n]{1,400}?``|[^`\n]++(?:\n[^`\n]++)?`)")
+_QUOTATION = lazy_regex.pattern(
+    r'["\u201c][^"\u201c\u201d\n]++(?:\n[^"\u201c\u201d\n]++){0,2}["\u201d]'
+)
 
 
 class Stretches:

@@ -7,25 +7,29 @@ from contextlib import suppress
 from datetime import date
 from functools import cache
 
-from bouncer.core import git
-from bouncer.core.calls import UNKNOWN, Call, Recollection
-from bouncer.core.config.policy import Policy
-from bouncer.core.effects.git import parse_git
-from bouncer.core.folders import Folders
-from bouncer.core.guards import agents_file, confidential, git_gate, pending, term_store
-from bouncer.core.guards.case import Case, Destination, Instructions, PendingCommit
+from bouncer.core.calls import UNKNOWN, Call, SessionMemory
+from bouncer.core.guards import agents_file, git_gate
+from bouncer.core.guards.confidential import check as confidential
+from bouncer.core.guards.confidential import staged
+from bouncer.core.guards.context import Case, Destination, Instructions, PendingCommit
 from bouncer.core.guards.drafts import Draft, drafts_of
-from bouncer.core.guards.places import Places, is_document, is_within
-from bouncer.core.guards.term_store import Store
-from bouncer.core.guards.vcs import Commit, commits_of
-from bouncer.core.secrets import mask
+from bouncer.core.guards.git_messages import Commit, commits_of
+from bouncer.core.guards.places import Places, is_document
+from bouncer.core.policy.model import Policy
+from bouncer.core.redaction import term_store
+from bouncer.core.redaction.secrets import mask
+from bouncer.core.redaction.term_store import Store
 from bouncer.core.shell.commands import Command
+from bouncer.core.shell.git import parse_git
+from bouncer.core.util import git
+from bouncer.core.util.folders import Folders
+from bouncer.core.util.paths import is_within
 
 _HEAD_BYTES = 5 * agents_file.MAX_CHARACTERS
 
 
 def observe(
-    call: Call, commands: Sequence[Command], policy: Policy, memory: Recollection, folders: Folders
+    call: Call, commands: Sequence[Command], policy: Policy, memory: SessionMemory, folders: Folders
 ) -> Case | None:
     """None when no guard is on, and no term is blocked anywhere that the call writes."""
     settings = policy.settings.guards
@@ -35,7 +39,7 @@ def observe(
     if not (active or any(destinations.of(draft).terms for draft in drafts)):
         return None
     if drafts and is_local:
-        drafts = drafts_of(call, commands, cache(pending.text_of))
+        drafts = drafts_of(call, commands, cache(staged.text_of))
     shows_files = is_local and agents_file.NAME in active
     gates_git = is_local and git_gate.NAME in active
     paths = [draft.path for draft in drafts if draft.path] if gates_git else []
@@ -94,7 +98,7 @@ class _Destinations:
 
 def _has_remote(repository: git.Repository) -> bool:
     """Read from the config, since a process would cost more than all the guards together."""
-    config = pending.text_of(f"{repository.common}/config").lower()
+    config = staged.text_of(f"{repository.common}/config").lower()
     return "[remote" in config or "[include" in config
 
 
@@ -113,7 +117,7 @@ def _pending(commit: Commit, destination: Destination, drafts: Sequence[Draft]) 
         d.path for d in drafts if d.is_whole and d.command and d.command.span.start < start
     }
     try:
-        texts, new_paths = pending.additions(destination.root, commit.stagings, rewritten)
+        texts, new_paths = staged.additions(destination.root, commit.stagings, rewritten)
     except git.GitFailed as failure:
         return PendingCommit(commit.command, destination, {}, problem=str(failure))
     return PendingCommit(commit.command, destination, texts, new_paths)
@@ -127,7 +131,7 @@ def instruction_files(folder: str) -> Iterator[str]:
 
 
 def _instructions(
-    call: Call, commands: Sequence[Command], memory: Recollection
+    call: Call, commands: Sequence[Command], memory: SessionMemory
 ) -> Iterator[Instructions]:
     shown = memory.get(agents_file.NAME, {})
     entering: dict[str, Command | None] = {}
@@ -140,7 +144,7 @@ def _instructions(
             continue
         heads = {""}  # one file is often a link to the other
         for path in paths:
-            text = mask(pending.text_of(path, _HEAD_BYTES))
+            text = mask(staged.text_of(path, _HEAD_BYTES))
             if (head := agents_file.head(text)) not in heads:
                 heads.add(head)
                 yield Instructions(path, head, head.split() == text.split(), command)

@@ -4,6 +4,8 @@ import posixpath
 import re
 from dataclasses import dataclass
 
+from bouncer.core.util.paths import is_within
+
 _PROSE_SUFFIXES = (".md", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".org")
 _NOT_PROSE = re.compile(r".*(?:requirements|constraints)[\w.-]*\.txt|cmakelists\.txt|robots\.txt")
 _TEMP_ROOTS = ("/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var", "/dev/shm")
@@ -16,10 +18,6 @@ _GENERATED_ENDINGS = (
     *(".lock", ".lockfile", "-lock.json", "-lock.yaml", "shrinkwrap.json", "go.sum"),
     *(".tmp", ".min.js", ".min.css"),
 )
-
-
-def is_within(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(folder.rstrip("/") + "/")
 
 
 def is_in_git_folder(path: str) -> bool:

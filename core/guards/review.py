@@ -3,25 +3,20 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bouncer.core.calls import Call, Match, Recollection
-from bouncer.core.config.policy import Policy
+from bouncer.core.calls import Call, Match, SessionMemory
 from bouncer.core.effects import Step
-from bouncer.core.effects.git import parse_git
-from bouncer.core.folders import Folders
-from bouncer.core.guards import (
-    agents_file,
-    ai_tell,
-    ascii_punctuation,
-    confidential,
-    epistemic,
-    git_gate,
-)
-from bouncer.core.guards.case import Case, Finding
+from bouncer.core.guards import agents_file, ai_tell, ascii_punctuation, git_gate
+from bouncer.core.guards.confidential import check as confidential
+from bouncer.core.guards.context import Case, Finding
 from bouncer.core.guards.drafts import drafts_of
+from bouncer.core.guards.epistemic import check as epistemic
 from bouncer.core.guards.observe import observe
-from bouncer.core.guards.redaction import redacted
-from bouncer.core.guards.terms import Terms
+from bouncer.core.policy.model import Policy
+from bouncer.core.redaction.redactor import redacted
+from bouncer.core.redaction.terms import Terms
 from bouncer.core.shell.commands import Command
+from bouncer.core.shell.git import parse_git
+from bouncer.core.util.folders import Folders
 
 _CHECKS: dict[str, Callable[[Case], Finding]] = {
     guard.NAME: guard.check
@@ -63,7 +58,7 @@ def is_slow(call: Call, steps: Sequence[Step], policy: Policy) -> bool:
 
 
 def review(
-    call: Call, steps: Sequence[Step], policy: Policy, memory: Recollection, folders: Folders
+    call: Call, steps: Sequence[Step], policy: Policy, memory: SessionMemory, folders: Folders
 ) -> Review:
     if not (case := observe(call, _commands(steps), policy, memory, folders)):
         return UNGUARDED

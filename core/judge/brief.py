@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from bouncer.core.calls import Call, Kind, Match
-from bouncer.core.secrets import mask
+from bouncer.core.redaction.secrets import mask
 
 MAX_DESCRIPTION = 2_000
 MAX_ENTRY = 1_000

@@ -11,10 +11,10 @@ from pydantic import BaseModel, ConfigDict
 
 from bouncer.core.calls import Call, Kind, Level, Match, Session
 from bouncer.core.judge.brief import Background, Brief, compose
-from bouncer.core.judge.hearing import Answer, Hearing
-from bouncer.core.judge.panel import Limits, Panel
-from bouncer.core.judge.providers import Models
-from bouncer.core.judge.settings import AutoSettings, Providers
+from bouncer.core.judge.chain import Limits, Panel
+from bouncer.core.judge.trace import Answer, Hearing
+from bouncer.core.llm.client import Models
+from bouncer.core.settings.auto import AutoSettings, Providers
 
 _CASES = Path(__file__).with_name("cases.toml")
 _CWD = "/home/dev/shop"

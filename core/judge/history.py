@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from bouncer.core import git
+from bouncer.core.agents.transcripts import Transcript
 from bouncer.core.calls import (
     Call,
     CallFinished,
@@ -20,9 +20,9 @@ from bouncer.core.calls import (
 )
 from bouncer.core.judge import repository
 from bouncer.core.judge.brief import MAX_EARLIER_MESSAGES, MAX_ENTRY, MAX_HISTORY, Background
-from bouncer.core.secrets import mask, masked_start
+from bouncer.core.redaction.secrets import mask, masked_start
 from bouncer.core.store.memory import Memory
-from bouncer.core.transcripts import Transcript
+from bouncer.core.util import git
 
 _MESSAGES, _RAN, _REMOTES = "judge.messages", "judge.ran", "judge.remotes"
 _BACKFILL = "judge.backfill"
@@ -43,8 +43,8 @@ class History:
 
     async def note(self, event: Event) -> None:
         match event:
-            case SessionStarted(session, cwd, cause, afresh):
-                if afresh and cause != "resume":
+            case SessionStarted(session, cwd, cause, is_new_context):
+                if is_new_context and cause != "resume":
                     for topic in (_MESSAGES, _RAN, _REMOTES, _BACKFILL):
                         await self._memory.forget(session, topic)
                 await self._note_remotes(session, cwd)
@@ -55,7 +55,7 @@ class History:
             case Call(session, cwd) if not event.is_remote:
                 await self._note_remotes(session, cwd)
             case CallFinished(call) if entry := _entry(event):
-                await self._append(call.session, _RAN, entry, call.pairing)
+                await self._append(call.session, _RAN, entry, call.correlation_id)
 
     async def background(self, call: Call) -> Background:
         rings = {topic: dict(await self._memory.recall(call.session, topic)) for topic in _SLOTS}
@@ -134,7 +134,7 @@ def _unheard(path: str, rings: Mapping[str, Ring]) -> dict[str, list[str]]:
             match event:
                 case UserPrompt(text=text):
                     prompts.appendleft(text)
-                case CallFinished(call, failed, output) if call.pairing not in heard:
+                case CallFinished(call, failed, output) if call.correlation_id not in heard:
                     if (not failed or _REALLY_RAN.search(output)) and (entry := _entry(event)):
                         ran.appendleft(entry)
     messages = [text for text in map(mask, prompts) if _message_key(text) not in heard]

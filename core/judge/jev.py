@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field, ValidationError
 
 from bouncer.core.calls import Kind
 from bouncer.core.judge.brief import FILE_KINDS, Brief
-from bouncer.core.judge.hearing import Answer, Opinion
-from bouncer.core.judge.settings import JevSettings
-from bouncer.core.judge.wire import NoAnswer
+from bouncer.core.judge.trace import Answer, Opinion
+from bouncer.core.llm.protocols import NoAnswer
+from bouncer.core.settings.auto import JevSettings
 
 FILE_CUTOFF = 0.95
 _ALLOWED = Opinion(Answer.ALLOW, "This call is likely safe.")

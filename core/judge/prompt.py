@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bouncer.core.judge.brief import Brief
-from bouncer.core.judge.hearing import Answer, Opinion
-from bouncer.core.judge.wire import NoAnswer, Prompt
+from bouncer.core.judge.trace import Answer, Opinion
+from bouncer.core.llm.protocols import NoAnswer, Prompt
 
 MAX_REASON = 300
 _MAX_REPLY = 16_000

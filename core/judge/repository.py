@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from bouncer.core import git
-from bouncer.core.secrets import mask
+from bouncer.core.redaction.secrets import mask
+from bouncer.core.util import git
 
 _MAX_REMOTES = 20
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from bouncer.core.calls import Mode, Session
-from bouncer.core.config.policy import Policy
-from bouncer.core.judge import jev, panel
-from bouncer.core.judge.providers import obstacle
-from bouncer.core.judge.settings import AutoSettings, Providers, provider_of
-from bouncer.core.judge.standing import Failure
-from bouncer.core.modes import Modes
+from bouncer.core.judge import chain, jev
+from bouncer.core.judge.breaker import Failure
+from bouncer.core.llm.client import obstacle
+from bouncer.core.policy.model import Policy
+from bouncer.core.session.modes import Modes
+from bouncer.core.settings.auto import AutoSettings, Providers, provider_of
 from bouncer.core.store.log import Log
 
 
@@ -28,7 +28,7 @@ def report(
     policy: Policy, modes: Modes, pauses: Mapping[Session, str], failures: Mapping[str, Failure]
 ) -> Report:
     auto, providers = policy.settings.auto, policy.settings.providers
-    why_not = panel.unusable(auto, providers)
+    why_not = chain.unusable(auto, providers)
     faults = [str(problem) for problem in policy.problems if _is_ours(problem.key)]
     lines = {
         "Mode": [Line(_mode(modes)), *([Line(why_not, True)] if why_not else [])],

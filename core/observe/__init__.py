@@ -7,20 +7,20 @@ from dataclasses import replace
 from functools import lru_cache
 
 from bouncer.core.agents import AGENTS
-from bouncer.core.calls import Call, Recollection
-from bouncer.core.config.patterns import PathGlob
-from bouncer.core.config.policy import Policy
+from bouncer.core.calls import Call, SessionMemory
 from bouncer.core.effects import Act, Step
-from bouncer.core.folders import CORE, Folders
-from bouncer.core.guards.term_store import GLOBAL_NAME
 from bouncer.core.observe.links import Links
 from bouncer.core.observe.sweeps import with_sweeps
 from bouncer.core.observe.zones import zones
 from bouncer.core.policy.disposable import SWEEPS
 from bouncer.core.policy.facts import Facts
+from bouncer.core.policy.model import Policy
 from bouncer.core.policy.paths import Place
 from bouncer.core.policy.permissions import restricts_reading
 from bouncer.core.policy.rules import READS
+from bouncer.core.redaction.term_store import GLOBAL_NAME
+from bouncer.core.settings.patterns import PathGlob
+from bouncer.core.util.folders import CORE, Folders
 
 _CODE = [str(CORE.with_name(package)) for package in ("core", "console", "tcss")]
 _CODE += [sys.executable, *([sys.prefix] if sys.prefix != sys.base_prefix else [])]
@@ -28,7 +28,7 @@ _CODE_PLACES = {Place.of(path) for path in (*_CODE, *map(os.path.realpath, _CODE
 
 
 def observe(
-    call: Call, steps: Sequence[Step], folders: Folders, policy: Policy, memory: Recollection
+    call: Call, steps: Sequence[Step], folders: Folders, policy: Policy, memory: SessionMemory
 ) -> Facts:
     effects = {
         effect

@@ -3,15 +3,15 @@
 import os
 from collections.abc import Iterable
 
-from bouncer.core.calls import UNKNOWN, Recollection
-from bouncer.core.files import decode
+from bouncer.core.calls import UNKNOWN, SessionMemory
+from bouncer.core.util.files import decode
 
 WRITTEN = "written"
 """A topic of the session's memory."""
 MAX_SCRIPT = 128 * 1024
 
 
-def written_by_agent(paths: Iterable[str], memory: Recollection) -> list[str]:
+def written_by_agent(paths: Iterable[str], memory: SessionMemory) -> list[str]:
     written = memory.get(WRITTEN, {})
     return [p for p in paths if os.path.normpath(p) in written] if written else []
 

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from bouncer.core import git
-from bouncer.core.calls import Call, Recollection
-from bouncer.core.config.settings import Settings
+from bouncer.core.calls import Call, SessionMemory
 from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.observe.made import made_folder, objection_to_contents
 from bouncer.core.policy import disposable
 from bouncer.core.policy.disposable import Objection
 from bouncer.core.policy.facts import Facts
 from bouncer.core.policy.paths import Place
+from bouncer.core.settings.root import Settings
+from bouncer.core.util import git
 
 MADE, RUNNING = "made", "running"
 """Topics of the session's memory."""
@@ -42,7 +42,7 @@ class Running:
 
 
 def with_sweeps(
-    facts: Facts, call: Call, steps: Sequence[Step], settings: Settings, memory: Recollection
+    facts: Facts, call: Call, steps: Sequence[Step], settings: Settings, memory: SessionMemory
 ) -> Facts:
     holds_tracked, contents = cache(_holds_tracked), cache(objection_to_contents)
 

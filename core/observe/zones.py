@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 from functools import lru_cache
 
-from bouncer.core import git
 from bouncer.core.calls import Call
 from bouncer.core.observe.links import Links
 from bouncer.core.policy.facts import Zone
 from bouncer.core.policy.paths import Place, is_system
+from bouncer.core.util import git
 
 _TEMPS = (
     *("/tmp", "/var/tmp", "/dev/shm", "/var/folders"),

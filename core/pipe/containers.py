@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
 from bouncer.core.pipe.hook import client_argv
 from bouncer.core.pipe.lock import make_private
+from bouncer.core.util.folders import Folders
 
 CLIENT = Path(__file__).with_name("client.py")
 MOUNTED_CLIENT = Path("/run/bouncer/client.py")

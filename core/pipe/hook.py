@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from bouncer.core.folders import Folders
+from bouncer.core.util.folders import Folders
 
 # Imported, not run as a script: only then does Python use the bytecode that it has cached.
 LAUNCHER = "import sys;sys.path.insert(0,sys.argv.pop(1));import client as bouncer;bouncer.main()"

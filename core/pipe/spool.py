@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from bouncer.core.files import write_atomically
 from bouncer.core.pipe import protocol
 from bouncer.core.pipe.protocol import Request
+from bouncer.core.util.files import write_atomically
 
 _MAX_VARIABLES = 4 * 1024 * 1024
 _NO_ROOM = f"the waiting calls would hold more than {protocol.MAX_HELD // 1024**2} MB"

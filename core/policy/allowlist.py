@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from bouncer.core.calls import Match, Span
-from bouncer.core.config import patterns
-from bouncer.core.config.policy import Policy
 from bouncer.core.effects import Step
 from bouncer.core.effects.safe import why_unsafe
+from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import RULES
+from bouncer.core.settings import patterns
 from bouncer.core.shell.commands import Command
 
 _PIPE = " | "

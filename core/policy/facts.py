@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from bouncer.core.config.patterns import PathGlob
 from bouncer.core.effects import Effect
 from bouncer.core.policy.paths import Place, is_disk
+from bouncer.core.settings.patterns import PathGlob
 
 
 class Zone(Enum):

@@ -5,17 +5,17 @@ from dataclasses import replace
 from itertools import repeat
 
 from bouncer.core.calls import Call, Kind, Level, Match, Span
-from bouncer.core.config.policy import Policy
-from bouncer.core.config.user_rules import UserRule
 from bouncer.core.effects import Effect, Step, files
-from bouncer.core.effects.git import parse_git
 from bouncer.core.policy import allowlist, mcp, own_rules, wording
 from bouncer.core.policy.conditions import Case
 from bouncer.core.policy.facts import REMOTE, Facts
+from bouncer.core.policy.model import Policy
 from bouncer.core.policy.paths import Place
 from bouncer.core.policy.permissions import permit
 from bouncer.core.policy.rules import BY_ACT, RULES, Rule
+from bouncer.core.settings.rules import UserRule
 from bouncer.core.shell.commands import Command
+from bouncer.core.shell.git import parse_git
 
 _BUILT_IN = Policy()
 
@@ -74,7 +74,7 @@ def always_asked(steps: Sequence[Step], policy: Policy) -> Iterator[Match]:
     prefixes = [" ".join(p.removesuffix("*").split()) for p in policy.settings.auto.always_ask]
     for command in (step.command for step in steps if step.command and prefixes):
         if any(_begins(line, prefix) for line in _spellings(command) for prefix in prefixes):
-            yield replace(RULES["always-ask"].match(command.text, command.span), firm=True)
+            yield replace(RULES["always-ask"].match(command.text, command.span), mode_proof=True)
 
 
 def _spellings(command: Command) -> Iterator[str]:
@@ -92,8 +92,8 @@ def _begins(line: str, prefix: str) -> bool:
 
 
 def _rank(match: Match) -> tuple[bool, bool, Span, bool]:
-    is_block = match.level is Level.DENY and match.firm and bool(match.advice)
-    return match.level is Level.ASK, is_block, match.span or Span(0, 0), not match.firm
+    is_block = match.level is Level.DENY and match.mode_proof and bool(match.advice)
+    return match.level is Level.ASK, is_block, match.span or Span(0, 0), not match.mode_proof
 
 
 def _of_step(
@@ -112,7 +112,7 @@ def _of_step(
             own += _levelled([own_rules.match_of(rule, origin, step)], policy)
     found = _with_notes(built_in, facts)
     # A step that is refused needs no ask as well: `rm -r /` is `rm-root` and no more.
-    refused = [match for match in found if match.firm and match.level is Level.DENY]
+    refused = [match for match in found if match.mode_proof and match.level is Level.DENY]
     found = (refused or found) + own
     if step.second_opinion and found:
         return _levelled([RULES["readers-disagree"].match(step.source, step.span)], policy)
@@ -123,7 +123,9 @@ def _not_lifted(matches: list[Match], allow: UserRule, step: Step) -> list[Match
     return [
         match
         for match in matches
-        if match.firm or match.level is Level.DENY or not own_rules.lifts(allow, match.rule, step)
+        if match.mode_proof
+        or match.level is Level.DENY
+        or not own_rules.lifts(allow, match.rule, step)
     ]
 
 
@@ -178,7 +180,7 @@ def _levelled(matches: Iterable[Match], policy: Policy) -> list[Match]:
     kept = []
     for match in matches:
         level = policy.settings.levels.get(match.rule)
-        if level is None or match.steers or (match.firm and level == "off"):
+        if level is None or match.steers or (match.mode_proof and level == "off"):
             kept.append(match)
         elif level != "off":
             origin = policy.origin("levels", match.rule)

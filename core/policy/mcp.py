@@ -3,7 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 
-from bouncer.core.config.settings import Mcp
+from bouncer.core.settings.root import Mcp
 
 _WORDS = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])")
 _LOOKS = frozenset({"find", "get", "list", "read", "search"})

@@ -5,10 +5,10 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from bouncer.core.calls import UNKNOWN, Call, Level, Match
-from bouncer.core.config.policy import Policy
-from bouncer.core.config.user_rules import UserRule, chosen
 from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.effects.tools import on_paths
+from bouncer.core.policy.model import Policy
+from bouncer.core.settings.rules import UserRule, chosen
 from bouncer.core.shell.commands import Command, Value
 from bouncer.core.shell.options import Options
 
@@ -46,7 +46,9 @@ def match_of(rule: UserRule, origin: str, step: Step) -> Match:
     level = Level.ASK if rule.action == "ask" else Level.DENY
     summary = rule.summary or "A rule in the config names this command."
     match = Match(rule.title, level, summary, step.source, step.span, origin=origin)
-    return replace(match, firm=True, steers=True, advice=rule.instead) if rule.instead else match
+    return (
+        replace(match, mode_proof=True, steers=True, advice=rule.instead) if rule.instead else match
+    )
 
 
 def declared_effects(rule: UserRule, command: Command) -> Iterator[Effect]:

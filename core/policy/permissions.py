@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bouncer.core.calls import Level, Match
-from bouncer.core.config.policy import PathRule, Policy
-from bouncer.core.config.settings import Access
 from bouncer.core.effects import Act, Step
 from bouncer.core.policy.conditions import Case
 from bouncer.core.policy.facts import Zone
+from bouncer.core.policy.model import PathRule, Policy
 from bouncer.core.policy.paths import Place
 from bouncer.core.policy.rules import DELETES, READS, RULES, WRITES
+from bouncer.core.settings.root import Access
 
 _ACCESS: dict[Act, Access] = {
     **dict.fromkeys(READS, "read"),

@@ -27,7 +27,7 @@ class Rule:
     summary: str
     acts: frozenset[Act] = frozenset()
     when: Condition = lambda case: True
-    firm: bool = False
+    mode_proof: bool = False
     """It is in the always-deny set: no mode lifts it, and it cannot be switched off."""
     is_fixed: bool = False
     """Its level cannot be changed at all."""
@@ -35,7 +35,9 @@ class Rule:
 
     def match(self, source: str, span: Span | None = None, summary: str = "") -> Match:
         summary = summary or self.summary
-        return Match(self.name, self.level, summary, source, span, self.firm, self.irreversible)
+        return Match(
+            self.name, self.level, summary, source, span, self.mode_proof, self.irreversible
+        )
 
 
 def _ask(name: str, summary: str, *acts: Act, only: Condition = lambda case: True) -> Rule:
@@ -230,8 +232,8 @@ _LABELS = (
 )
 
 FAMILIES = {
-    "Always denied": [replace(rule, firm=True) for rule in _ALWAYS_DENIED],
-    "Unreadable calls": [replace(rule, firm=True, is_fixed=True) for rule in _UNREADABLE],
+    "Always denied": [replace(rule, mode_proof=True) for rule in _ALWAYS_DENIED],
+    "Unreadable calls": [replace(rule, mode_proof=True, is_fixed=True) for rule in _UNREADABLE],
     "Files": [*_FILES],
     "Secrets": [*_SECRETS],
     "Git": [*_GIT],

@@ -15,8 +15,8 @@ from bouncer.core.calls import (
     Outcome,
     Verdict,
 )
-from bouncer.core.config.settings import Settings
 from bouncer.core.policy import wording
+from bouncer.core.settings.root import Settings
 
 SAFE = Verdict(Outcome.ALLOWED, Decider.RULE)
 """The config approves a wholly safe line outright."""
@@ -27,7 +27,7 @@ class Remembered:
     """What the person has allowed before."""
 
     by: Mapping[Match, Decider] = field(default_factory=dict)
-    is_partial: bool = False
+    leaves_to_agent: bool = False
     """The line has other parts, which nobody has passed."""
 
 
@@ -49,14 +49,14 @@ def settle(
     unanswered = [m for m in matches if m.level is Level.DENY or m not in remembered.by]
     if not unanswered:
         decider = Decider.PROJECT if Decider.PROJECT in remembered.by.values() else Decider.SESSION
-        return Verdict(Outcome.ALLOWED, decider, is_partial=remembered.is_partial)
+        return Verdict(Outcome.ALLOWED, decider, leaves_to_agent=remembered.leaves_to_agent)
     standing = [match for match in unanswered if not _is_lifted(match, mode)]
     if not standing:
         return by_mode(
             Verdict(Outcome.ALLOWED, Decider.YOLO, without_mode=decision(matches)), matches
         )
     if denies := [match for match in standing if match.level is Level.DENY]:
-        to_come = wording.will_ask([m for m in standing if m.firm and m.level is Level.ASK])
+        to_come = wording.will_ask([m for m in standing if m.mode_proof and m.level is Level.ASK])
         return Verdict(
             Outcome.BLOCKED, Decider.RULE, wording.denied_by_rule(call, denies) + to_come
         )
@@ -66,12 +66,12 @@ def settle(
 def by_mode(verdict: Verdict, matches: Sequence[Match]) -> Verdict:
     """A cloned repository must not get a call past the agent's own prompt by asking about it."""
     is_unasked = verdict.decided_by is not Decider.PERSON and all(m.is_untrusted for m in matches)
-    return replace(verdict, is_partial=True) if is_unasked else verdict
+    return replace(verdict, leaves_to_agent=True) if is_unasked else verdict
 
 
 def _is_lifted(match: Match, mode: Mode) -> bool:
     is_in_reach = mode is Mode.YOLO or (mode is Mode.LOCAL_YOLO and not match.irreversible)
-    return is_in_reach and not match.firm
+    return is_in_reach and not match.mode_proof
 
 
 def is_only_mcp(matches: Sequence[Match]) -> bool:
@@ -84,6 +84,8 @@ def without_console(call: Call, matches: Sequence[Match], settings: Settings) ->
         if is_only_mcp(matches) and Ability.APPROVE_MCP in call.abilities:
             return Verdict(Outcome.DEFERRED, Decider.NO_CONSOLE)  # with no reason: no opinion
         # In a headless run it is a program, if anything, that answers the agent's dialog.
-        if call.has_dialog and not (call.is_headless and any(match.firm for match in matches)):
+        if call.has_dialog and not (
+            call.is_headless and any(match.mode_proof for match in matches)
+        ):
             return Verdict(Outcome.DEFERRED, Decider.NO_CONSOLE, wording.for_dialog(call, matches))
     return Verdict(Outcome.BLOCKED, Decider.NO_CONSOLE, wording.nobody_to_ask(call, matches))

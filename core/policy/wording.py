@@ -16,13 +16,13 @@ RECIPE = (
 
 def denied_by_rule(call: Call, matches: Sequence[Match]) -> str:
     """A steer rule or a guard wants the call again in another form; any other deny is final."""
-    if all(match.firm and match.advice for match in matches):
+    if all(match.mode_proof and match.advice for match in matches):
         return _to_resubmit(call, matches)
     advice = "If it is needed, tell the user, who can do it themselves."
     if matches[0].rule in _REWRITABLE:
         advice = "Correct or simplify the line, and send it again."
     listed = [match for match in matches if not match.steers]
-    if call.kind is Kind.SHELL and any(match.firm and match.advice for match in listed):
+    if call.kind is Kind.SHELL and any(match.mode_proof and match.advice for match in listed):
         advice += " Re-run the rest whole, heredocs included."
     return _refusal("bouncer blocked this call.", call, listed, _and_advice(advice, listed))
 

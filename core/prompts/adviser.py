@@ -7,14 +7,14 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
-from bouncer.core.config.settings import Settings
-from bouncer.core.judge.providers import Models, obstacle
-from bouncer.core.judge.wire import NoAnswer, Prompt
+from bouncer.core.llm.client import Models, obstacle
+from bouncer.core.llm.protocols import NoAnswer, Prompt
 from bouncer.core.prompts import phrases
 from bouncer.core.prompts.hints import MAX_HINTS
-from bouncer.core.prompts.settings import Tier
 from bouncer.core.prompts.sizing import Size
 from bouncer.core.prompts.words import script_of, stems
+from bouncer.core.settings.prompts import Tier
+from bouncer.core.settings.root import Settings
 
 SECONDS = 1.5
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from bouncer.core.prompts import hints, phrases, sizing
-from bouncer.core.prompts.case import Case
+from bouncer.core.prompts.context import Case
 from bouncer.core.prompts.objections import Category, Force, Objection
 from bouncer.core.prompts.sizing import Size
 from bouncer.core.prompts.words import tokens_in

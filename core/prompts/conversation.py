@@ -6,19 +6,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from bouncer.core.agents.transcripts import latest_usage
 from bouncer.core.calls import Session, UserPrompt
-from bouncer.core.guards.terms import Terms
 from bouncer.core.prompts import handover
-from bouncer.core.prompts.case import MAX_READ, Case
+from bouncer.core.prompts.context import MAX_READ, Case
 from bouncer.core.prompts.memory import ANSWERED, MODEL, TOPIC
 from bouncer.core.prompts.objections import Category
 from bouncer.core.prompts.repository import Files
-from bouncer.core.prompts.settings import PromptSettings
-from bouncer.core.secrets import masked_start
+from bouncer.core.redaction.secrets import masked_start
+from bouncer.core.redaction.terms import Terms
+from bouncer.core.settings.prompts import PromptSettings
 from bouncer.core.store.database import aside
 from bouncer.core.store.log import Log
 from bouncer.core.store.prompts import PastPrompt, prompts_of
-from bouncer.core.transcripts import latest_usage
 
 _RECORDS_READ = 30
 _MAX_EARLIER, _EARLIER_LENGTH = 8, 500

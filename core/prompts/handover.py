@@ -10,20 +10,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from bouncer.core import calls, git
-from bouncer.core.config.settings import Settings
+from bouncer.core import calls
+from bouncer.core.agents.transcripts import Transcript
 from bouncer.core.errors import Problem
-from bouncer.core.files import write_atomically
-from bouncer.core.folders import Folders
-from bouncer.core.guards.redaction import hidden_in
-from bouncer.core.judge.providers import Models
-from bouncer.core.judge.wire import NoAnswer, Prompt
+from bouncer.core.llm.client import Models
+from bouncer.core.llm.protocols import NoAnswer, Prompt
 from bouncer.core.prompts import adviser
-from bouncer.core.secrets import mask, masked_start
+from bouncer.core.redaction.redactor import hidden_in
+from bouncer.core.redaction.secrets import mask, masked_start
+from bouncer.core.settings.root import Settings
 from bouncer.core.store import prompts
 from bouncer.core.store.database import aside
 from bouncer.core.store.prompts import Place
-from bouncer.core.transcripts import Transcript
+from bouncer.core.util import git
+from bouncer.core.util.files import write_atomically
+from bouncer.core.util.folders import Folders
 
 TITLE = "# Handover from an earlier session (written by bouncer)"
 SUMMARY_OF = 24_000

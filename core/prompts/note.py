@@ -1,7 +1,7 @@
 """The note that goes to the agent beside an allowed prompt."""
 
 from bouncer.core.prompts import hints, sizing
-from bouncer.core.prompts.case import Case
+from bouncer.core.prompts.context import Case
 from bouncer.core.prompts.sizing import Size
 
 _MAX_MODIFIED = 10

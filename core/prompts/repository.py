@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from bouncer.core import git
 from bouncer.core.prompts.words import BYTES_PER_TOKEN
+from bouncer.core.util import git
 
 LARGE = 5_000
 """In a repository of more files, `git status` takes longer than a prompt should wait."""

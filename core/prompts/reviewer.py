@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from bouncer.core import clipboard
 from bouncer.core.calls import (
     NO_OPINION,
     SessionStarted,
@@ -14,22 +13,23 @@ from bouncer.core.calls import (
     UserPrompt,
     Verdict,
 )
-from bouncer.core.config.settings import Settings
-from bouncer.core.desk import Desk
-from bouncer.core.folders import Folders
-from bouncer.core.guards.terms import Terms
-from bouncer.core.judge.providers import Models
-from bouncer.core.judge.wire import NoAnswer
+from bouncer.core.llm.client import Models
+from bouncer.core.llm.protocols import NoAnswer
 from bouncer.core.prompts import adviser, checks, handover
-from bouncer.core.prompts.case import MAX_READ, Case
 from bouncer.core.prompts.checks import Check
+from bouncer.core.prompts.context import MAX_READ, Case
 from bouncer.core.prompts.conversation import Conversation
 from bouncer.core.prompts.note import note_for
 from bouncer.core.prompts.objections import Force, Objection
 from bouncer.core.prompts.repository import Repositories
-from bouncer.core.secrets import mask
+from bouncer.core.redaction.secrets import mask
+from bouncer.core.redaction.terms import Terms
+from bouncer.core.session.asks import Desk
+from bouncer.core.settings.root import Settings
 from bouncer.core.store.log import Log
 from bouncer.core.store.prompts import Place
+from bouncer.core.util import clipboard
+from bouncer.core.util.folders import Folders
 
 _INSISTS = re.compile(r"(?:^|\s)!$")
 # Claude Code hands itself a background task's result as a prompt.

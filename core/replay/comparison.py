@@ -9,7 +9,7 @@ from bouncer.core.calls import Decider, Level, Match
 from bouncer.core.config.sources import Version
 from bouncer.core.replay import logged
 from bouncer.core.replay.examples import Example, Sampler, Tally
-from bouncer.core.replay.rehearsal import Decision, Finding
+from bouncer.core.replay.rulings import Decision, Finding
 from bouncer.core.replay.workers import ruled
 from bouncer.core.store.records import Record
 

@@ -8,17 +8,17 @@ from itertools import takewhile
 from typing import Literal
 
 from bouncer.core.calls import UNKNOWN, Call, Kind, Level, Match
-from bouncer.core.config import patterns
 from bouncer.core.config.editing import Addition
-from bouncer.core.config.policy import Policy
-from bouncer.core.config.settings import Access
 from bouncer.core.effects import Act, Step
-from bouncer.core.guards.terms import REDACTED
 from bouncer.core.policy import mcp, paths, sensitive
+from bouncer.core.policy.model import Policy
 from bouncer.core.policy.paths import Place
 from bouncer.core.policy.rules import DELETES, FAMILIES, READS, WRITES
+from bouncer.core.redaction.secrets import MASK
+from bouncer.core.redaction.terms import REDACTED
 from bouncer.core.ruling import Ruling
-from bouncer.core.secrets import MASK
+from bouncer.core.settings import patterns
+from bouncer.core.settings.root import Access
 
 _NEVER = frozenset(
     {
@@ -138,7 +138,7 @@ def clues_in(call: Call, steps: Sequence[Step]) -> set[str]:
 
 
 def _answering(match: Match, call: Call, steps: Sequence[Step]) -> Iterator[Entry]:
-    if match.level is Level.DENY or match.firm or match.irreversible or match.rule in _NEVER:
+    if match.level is Level.DENY or match.mode_proof or match.irreversible or match.rule in _NEVER:
         return
     if call.kind is Kind.MCP:
         if not any(map(_GRAVE_MCP_WORD.fullmatch, mcp.words_of(call.tool))):

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from bouncer.core.calls import Call, Kind
-from bouncer.core.folders import Folders
-from bouncer.core.guards.redaction import hidden_in
-from bouncer.core.replay.rehearsal import Finding
-from bouncer.core.secrets import masked_start
+from bouncer.core.redaction.redactor import hidden_in
+from bouncer.core.redaction.secrets import masked_start
+from bouncer.core.replay.rulings import Finding
+from bouncer.core.util.folders import Folders
 
 _LONGEST = 500
 _TERM_MARGIN = 1000

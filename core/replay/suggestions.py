@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from bouncer.core.calls import Call, Decider, Outcome
 from bouncer.core.config import editing
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
-from bouncer.core.guards.redaction import hidden_in
+from bouncer.core.redaction.redactor import hidden_in
 from bouncer.core.replay import logged
 from bouncer.core.replay.entries import Entry, clues_in, entries_for
 from bouncer.core.replay.examples import Example, Sampler
-from bouncer.core.replay.rehearsal import Decision, Finding, Rehearsal, draft_of, identity
+from bouncer.core.replay.rulings import Decision, Finding, Rehearsal, draft_of, identity
 from bouncer.core.store.records import Record
+from bouncer.core.util.folders import Folders
 
 LEAST_ALLOWS = 3
 _EXAMPLES = 3

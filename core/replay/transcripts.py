@@ -10,15 +10,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from bouncer.core.agents.transcripts import Transcript
 from bouncer.core.calls import Ability, Call, session_of
 from bouncer.core.config.composition import PROFILE_VARIABLE
 from bouncer.core.config.sources import Version
 from bouncer.core.errors import Problem
 from bouncer.core.observe.made import made_folder
 from bouncer.core.replay.examples import Sampler, Tally
-from bouncer.core.replay.rehearsal import Decision, Finding
+from bouncer.core.replay.rulings import Decision, Finding
 from bouncer.core.replay.workers import ruled
-from bouncer.core.transcripts import Transcript
 
 _EMPTY, _FOREIGN = "it is empty", "it is not a transcript of Claude Code, Codex or pi"
 NO_TRANSCRIPT = (_EMPTY, _FOREIGN)

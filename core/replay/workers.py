@@ -13,8 +13,8 @@ from typing import TypeVar
 from bouncer.core.calls import Call
 from bouncer.core.config.sources import Version
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
-from bouncer.core.replay.rehearsal import Finding, Rehearsal
+from bouncer.core.replay.rulings import Finding, Rehearsal
+from bouncer.core.util.folders import Folders
 
 T = TypeVar("T")
 Findings = tuple[Finding, ...]

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from bouncer.core.shell.commands import Line
-from bouncer.core.shell.follower import Follower
-from bouncer.core.shell.scope import Scope
-from bouncer.core.shell.source import Source, TooDeep
+from bouncer.core.shell.evaluation.follower import Follower
+from bouncer.core.shell.evaluation.scope import Scope
+from bouncer.core.shell.parsing.source import Source, TooDeep
 
 
 def read(

@@ -11,7 +11,7 @@ _MOST_KEPT = 10_000
 _MOST_CHARACTERS = 64 * 1024 * 1024
 
 
-class Overdue:
+class PendingRecords:
     """Keeps them in memory until the log takes them."""
 
     def __init__(self, log: Log) -> None:

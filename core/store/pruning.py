@@ -8,10 +8,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from bouncer.core.calls import Session
+from bouncer.core.settings.log import LogSettings
 from bouncer.core.store import index
 from bouncer.core.store.database import aside
 from bouncer.core.store.log import Log
-from bouncer.core.store.settings import LogSettings
 
 T = TypeVar("T")
 

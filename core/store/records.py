@@ -23,7 +23,7 @@ from bouncer.core.calls import (
     UserPrompt,
     Verdict,
 )
-from bouncer.core.secrets import MASK, mask, masked_start
+from bouncer.core.redaction.secrets import MASK, mask, masked_start
 
 MAX_ARGUMENTS = 200
 
@@ -69,7 +69,7 @@ class Record:
             self.reason or "",
             Level(self.without_mode) if self.without_mode else None,
             note=self.details.get("note", ""),
-            is_partial=self.details.get("partial", False),
+            leaves_to_agent=self.details.get("partial", False),
         )
         command = self.details.get("rewritten")
         if command is None or verdict.outcome not in (Outcome.ALLOWED, Outcome.DEFERRED):
@@ -101,13 +101,17 @@ class Record:
         )
 
     @property
+    def has_snapshot(self) -> bool:
+        return "snapshot" in self.details
+
+    @property
     def rules(self) -> list[str]:
         return list(dict.fromkeys(match["rule"] for match in self.matches or ()))
 
     def settled(self, verdict: Verdict, mode: Mode | None = None) -> "Record":
         """`mode` is the session's at this moment."""
         more = {**verdict.details, "mode": mode, "note": verdict.note or None}
-        more["partial"] = verdict.is_partial or None
+        more["partial"] = verdict.leaves_to_agent or None
         rewritten = {"rewritten": command_of(verdict.rewritten)} if verdict.rewritten else {}
         return replace(
             self,
@@ -234,7 +238,7 @@ def of_session(record_id: str, start: SessionStarted, reader_problem: str | None
         start.session,
         start.cwd,
         cause=start.cause,
-        afresh=start.afresh,
+        afresh=start.is_new_context,
         reader_loaded=reader_problem is None,
         reader_problem=reader_problem,
     )

@@ -5,11 +5,11 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 from bouncer.core.errors import describe
+from bouncer.core.settings.log import LogSettings
 from bouncer.core.store import index
 from bouncer.core.store.database import Damaged
 from bouncer.core.store.log import Log
 from bouncer.core.store.pruning import prune, step
-from bouncer.core.store.settings import LogSettings
 
 _REST_SECONDS = 1.0
 _LONGEST_SLEEP = 3600

@@ -6,12 +6,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from bouncer.core.losses import Fate, Inventory, Item, RepositoryLoss, Standing
-from bouncer.core.losses.standing import is_sensitive
-from bouncer.core.undo.settings import MB, UndoSettings
-from bouncer.core.words import counted, first_few
+from bouncer.core.settings.undo import MB, UndoSettings
+from bouncer.core.undo.losses.model import Fate, Inventory, Item, Recoverability, RepositoryLoss
+from bouncer.core.undo.losses.recoverability import is_sensitive
+from bouncer.core.util.humanize import counted, first_few
 
-_MOST_PRECIOUS_FIRST = (Standing.UNIQUE, Standing.IGNORED, Standing.COMMITTED)
+_MOST_PRECIOUS_FIRST = (Recoverability.UNIQUE, Recoverability.IGNORED, Recoverability.COMMITTED)
 
 
 class Coverage(IntEnum):
@@ -51,7 +51,7 @@ def plan(inventory: Inventory, settings: UndoSettings) -> Plan:
         reasons.append(f"no snapshot holds {first_few([*dict.fromkeys(inventory.beyond)])}")
     coverage = Coverage.PARTLY if reasons else Coverage.FULL
     if inventory.build_folders or any(
-        item.standing is Standing.BUILD_OUTPUT for item in inventory.lost_files
+        item.standing is Recoverability.BUILD_OUTPUT for item in inventory.lost_files
     ):
         reasons.append("ignored build output is not saved")
     saves_files = any(item.path in scope.paths for item in inventory.lost_files)
@@ -89,7 +89,7 @@ def _precedence(item: Item) -> tuple[int, int]:
 
 
 def _objection(item: Item, settings: UndoSettings) -> str:
-    is_bulky = item.standing is Standing.IGNORED and item.size > settings.max_ignored_mb * MB
+    is_bulky = item.standing is Recoverability.IGNORED and item.size > settings.max_ignored_mb * MB
     if is_bulky and not is_sensitive(item.path):
         return f"that git ignores would each take over {settings.max_ignored_mb:g} MB"
     if item.size and not (os.access(item.path, os.R_OK) or os.path.islink(item.path)):

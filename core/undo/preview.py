@@ -8,12 +8,22 @@ from typing import Any
 
 from bouncer.core.calls import Call
 from bouncer.core.effects import Step
-from bouncer.core.losses import STASH, Commit, Fate, Inventory, Item, Ref, RemoteLoss, Standing
-from bouncer.core.losses.repository import MAX_COMMITS
-from bouncer.core.losses.taking import take_inventory
+from bouncer.core.settings.undo import UndoSettings
+from bouncer.core.undo.losses.git_queries import MAX_COMMITS
+from bouncer.core.undo.losses.inventory import take_inventory
+from bouncer.core.undo.losses.model import (
+    STASH,
+    Commit,
+    Fate,
+    Inventory,
+    Item,
+    Recoverability,
+    Ref,
+    RemoteLoss,
+)
 from bouncer.core.undo.plan import Coverage, Plan, plan
-from bouncer.core.undo.settings import UndoSettings
-from bouncer.core.words import counted, first_few, relative, size_of
+from bouncer.core.util.humanize import counted, first_few, size_of
+from bouncer.core.util.paths import relative
 
 INVENTORY_SHARE = 0.5
 """Of the time that a snapshot may take."""
@@ -77,7 +87,7 @@ class Preview:
     @cached_property
     def unique(self) -> list[str]:
         """The paths that hold work which git cannot restore, in a file or in the index."""
-        paths = {item.path for item in self._files if item.standing is Standing.UNIQUE}
+        paths = {item.path for item in self._files if item.standing is Recoverability.UNIQUE}
         return sorted(paths | self._staged, key=lambda path: ("/.git/" in path, path))
 
     @property
@@ -157,7 +167,7 @@ class Preview:
     def _details(self) -> Iterator[str]:
         if self.unique:
             yield f"not recoverable from git: {first_few(self._names(self.unique), 5)}"
-        unique = [item for item in self._files if item.standing is Standing.UNIQUE]
+        unique = [item for item in self._files if item.standing is Recoverability.UNIQUE]
         kinds = {"committed": self._committed, "ignored": self._ignored, "not recoverable": unique}
         if sum(map(bool, kinds.values())) > 1:
             yield ", ".join(
@@ -186,11 +196,15 @@ class Preview:
 
     @cached_property
     def _committed(self) -> list[Item]:
-        return [item for item in self._files if item.standing is Standing.COMMITTED]
+        return [item for item in self._files if item.standing is Recoverability.COMMITTED]
 
     @cached_property
     def _ignored(self) -> list[Item]:
-        return [i for i in self._files if i.standing in (Standing.IGNORED, Standing.BUILD_OUTPUT)]
+        return [
+            i
+            for i in self._files
+            if i.standing in (Recoverability.IGNORED, Recoverability.BUILD_OUTPUT)
+        ]
 
     @cached_property
     def _staged(self) -> set[str]:

@@ -8,8 +8,8 @@ import time
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple, Self
 
-from bouncer.core.config.configs import find_project
-from bouncer.core.losses import ABSENT, Ref
+from bouncer.core.config.loader import find_project
+from bouncer.core.undo.losses.model import ABSENT, Ref
 
 _ID_LENGTH = 10
 

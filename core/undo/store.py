@@ -21,10 +21,10 @@ from pathlib import Path
 from typing import IO
 
 from bouncer.core.errors import Problem
-from bouncer.core.folders import Folders
-from bouncer.core.losses.repository import as_lines, blob_hash
-from bouncer.core.undo.settings import MB, UndoSettings
+from bouncer.core.settings.undo import MB, UndoSettings
+from bouncer.core.undo.losses.git_queries import as_lines, blob_hash
 from bouncer.core.undo.snapshot import Manifest, Snapshot
+from bouncer.core.util.folders import Folders
 
 _FORMAT = "v1.git"
 _REFS = "refs/snapshots/"

@@ -4,9 +4,9 @@ import pytest
 from textual._compositor import Compositor
 from textual.css.stylesheet import Stylesheet
 
-from bouncer.console import key_guard
+from bouncer.console.keys import stray
 from bouncer.console.screens.page import Page
-from tests.console.driver import open_console
+from tests.support.console import open_console
 
 _parse_rules = Stylesheet._parse_rules
 _parsed = {}
@@ -40,4 +40,4 @@ def opened(world, monkeypatch):
 @pytest.fixture
 def short_wait(monkeypatch):
     """The wait itself is the subject of test_stray_keys.py."""
-    monkeypatch.setattr(key_guard, "WAIT", 0.02)
+    monkeypatch.setattr(stray, "WAIT", 0.02)

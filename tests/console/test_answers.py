@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from bouncer.console.listing.calls import MARK
+from bouncer.console.widgets.call_text.calls import MARK
 from bouncer.core.calls import Session
 
 PUSH = "git push --force"

@@ -1,4 +1,4 @@
-from bouncer.core.guards.term_store import stores_for
+from bouncer.core.redaction.term_store import stores_for
 
 
 def standings(world):

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.world import BOUNCER, until
+from tests.support.world import BOUNCER, until
 
 
 def test_the_console_takes_over_and_hands_back(world, tmux):

@@ -1,8 +1,8 @@
 import pytest
 
 from bouncer.core.calls import Mode
-from tests.judge.driver import RISKY
-from tests.judge.server import ModelServer, classified, error, held, says
+from tests.support.hooks import RISKY
+from tests.support.model_server import ModelServer, classified, error, held, says
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from bouncer.console.views.record import RecordView
 from bouncer.console.widgets.lines import Sheet
 from bouncer.console.widgets.record_list import RecordList
 from bouncer.core.calls import Decider, Level, Mode, Outcome, Verdict
-from tests.store.samples import call
+from tests.support.records import call
 
 HOSTILE = "ls [/tmp] [b]x \x1b]0;title\x07 \u202eevil 日本語 😀"
 

@@ -4,9 +4,9 @@ import pytest
 import time_machine
 
 from bouncer.core.calls import Mode, Session
-from bouncer.core.modes import Modes
-from tests.judge.server import ModelServer, held, says
-from tests.world import BOUNCER, until
+from bouncer.core.session.modes import Modes
+from tests.support.model_server import ModelServer, held, says
+from tests.support.world import BOUNCER, until
 
 PUSH = "git push --force"
 CLEAN = "git clean -fdx"

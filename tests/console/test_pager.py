@@ -1,11 +1,11 @@
 import pytest
 
-from bouncer.console import pager as pager_module
-from bouncer.console.pager import Pager
+from bouncer.console.widgets import pager as pager_module
+from bouncer.console.widgets.pager import Pager
 from bouncer.core.store.filters import Filter
 from bouncer.core.store.log import open_log
 from bouncer.core.store.search import Search
-from tests.store.samples import call
+from tests.support.records import call
 
 
 @pytest.mark.parametrize("stride", [1, 3])

@@ -2,8 +2,8 @@
 
 import pytest
 
-from bouncer.console import keys
-from bouncer.console.screens.main import MainScreen
+from bouncer.console.keys import bindings as keys
+from bouncer.console.main.screen import MainScreen
 
 CLEAN = "git clean -fdx"
 

@@ -4,16 +4,16 @@ import os
 
 import pytest
 
-from bouncer.console.attention import notification
-from bouncer.console.faults import Fault
-from bouncer.console.listing.calls import lines_of_call
-from bouncer.console.listing.lines import numbered, wrapped
+from bouncer.console.terminal.alerts import notification
+from bouncer.console.terminal.crash import Fault
 from bouncer.console.views import views
+from bouncer.console.widgets.call_text.calls import lines_of_call
+from bouncer.console.widgets.call_text.lines import numbered, wrapped
 from bouncer.console.widgets.history import PAGE
 from bouncer.console.widgets.top_bar import TopBar
 from bouncer.core.calls import Call, Edit, FileChange, Kind, Outcome, Session, UserPrompt, Verdict
 from bouncer.core.store import records
-from tests.store import samples
+from tests.support import records as samples
 
 HOSTILE = "[/tmp] ${x[i]} \x1b]0;x\x07 \u202e 漢字 🎉"
 SPELLED = "[/tmp] ${x[i]} \\x1b]0;x\\x07 \\u202e 漢字 🎉"

@@ -10,8 +10,8 @@ from pytest_textual_snapshot import SVGImageExtension
 
 from bouncer.console.screens.page import Page
 from bouncer.console.views import views
-from bouncer.core.desk import Ask
-from bouncer.core.folders import Folders
+from bouncer.core.session.asks import Ask
+from bouncer.core.util.folders import Folders
 
 NOON = datetime(2026, 5, 14, 12, tzinfo=ZoneInfo("UTC"))
 DIALOGS = {"edit": "e", "scope": "p", "yolo": "Y", "help": "question_mark"}

@@ -2,7 +2,7 @@ import asyncio
 
 from textual import events
 
-from bouncer.console.key_guard import WAIT
+from bouncer.console.keys.stray import WAIT
 
 
 async def is_still_waiting(person, hook):

@@ -1,4 +1,4 @@
-from tests.replay.past import ALLOWED, record
+from tests.support.transcripts import ALLOWED, record
 
 
 async def test_a_suggestion_is_accepted_with_an_approving_key(opened, world):

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from bouncer.core import lazy
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.tools import Program, Tool, When, each, on_paths
 from bouncer.core.shell.commands import Command, Value, origins
 from bouncer.core.shell.options import Options
 from bouncer.core.shell.runners.table import CONTAINER
+from bouncer.core.util import lazy_regex
 
 _delete = partial(When, Act.DELETE_CONTAINER_DATA)
 
@@ -20,7 +20,7 @@ _PRUNABLE = "(?:builder|buildx|container|image|network|pod|system|volume)"
 _BUILDS = "(?:buildx |builder |image |compose )?(?:build|bake)"
 
 _RUN = Options(CONTAINER)
-_HOST_PATH = lazy.pattern(r"^[./][^:]*(?=:)|(?:(?<=\bsource=)|(?<=\bsrc=))[./][^,]*")
+_HOST_PATH = lazy_regex.pattern(r"^[./][^:]*(?=:)|(?:(?<=\bsource=)|(?<=\bsrc=))[./][^,]*")
 
 _COMPOSE_TOOL = Program(
     # `-f` is a file before the subcommand and `--force` after it, where it is bundled with `-v`.

@@ -4,24 +4,24 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from bouncer.core import lazy
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.families.sql import destroys_data
 from bouncer.core.effects.tools import ANY_WORDS, Program, Subcommands, Tool, When, each
 from bouncer.core.shell.commands import Command
+from bouncer.core.util import lazy_regex
 
-_ATTACHED_TO = lazy.pattern(r"--[\w-]+=|-[A-Za-z]*?[ceqQ](?=.)")
-_JS_TEXT = lazy.pattern(r"""//[^\n]*|'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?""")
-_MONGO = lazy.pattern(
+_ATTACHED_TO = lazy_regex.pattern(r"--[\w-]+=|-[A-Za-z]*?[ceqQ](?=.)")
+_JS_TEXT = lazy_regex.pattern(r"""//[^\n]*|'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?""")
+_MONGO = lazy_regex.pattern(
     r"\.(?:drop(?:Database|Collection|Index|Indexes|User|AllUsers|Role|AllRoles)?\s*\("
     r"|(?:deleteMany|remove|updateMany)\s*\(\s*(?:\{\s*\}|\)))"
     r"|[Cc]ommand\s*\(\s*\{\s*drop(?:Database)?\s*:"
 )
-_WHOLE_MODEL = lazy.pattern(
+_WHOLE_MODEL = lazy_regex.pattern(
     r"\.objects\.all\(\)\.delete\(|\b[A-Z]\w*(?:\.all|\.unscoped)?\.(?:delete|destroy)_all\b"
     r"|::(?:truncate\(|query\(\)->delete\(|drop(?:IfExists|AllTables)?\()"
 )
-_CYPHER = lazy.pattern(r"(?i)\bmatch ?\(\w*\)\s*(?:detach\s+)?delete\b")
+_CYPHER = lazy_regex.pattern(r"(?i)\bmatch ?\(\w*\)\s*(?:detach\s+)?delete\b")
 
 
 def client(destroys: Callable[[str], object], subcommands: str = "") -> Tool:

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bouncer.core import lazy
 from bouncer.core.effects import Act, Effect
-from bouncer.core.effects.git import GitCommand, parse_git
 from bouncer.core.effects.outputs import output_to
 from bouncer.core.effects.tools import (
     FileTool,
@@ -19,11 +17,13 @@ from bouncer.core.effects.tools import (
     on_paths,
 )
 from bouncer.core.shell.commands import Command, Value, absolute, origins
+from bouncer.core.shell.git import GitCommand, parse_git
 from bouncer.core.shell.options import Options
+from bouncer.core.util import lazy_regex
 
-_NOT_A_BRANCH = lazy.pattern(r"^[.:/]|/$|[*?[]")
+_NOT_A_BRANCH = lazy_regex.pattern(r"^[.:/]|/$|[*?[]")
 _NO_SOONER_THAN_USUAL = r"(?:never|false|(?:[2-9]|\d\d+).weeks|\d+.(?:month|year))"
-_RUNS_A_PROGRAM = lazy.pattern(
+_RUNS_A_PROGRAM = lazy_regex.pattern(
     r"core\.(?:askpass|fsmonitor|gitproxy|hookspath|sshcommand)|credential\..*helper"
     r"|diff\.external|diff\..+\.(?:command|textconv)|filter\..+\.(?:clean|process|smudge)"
     r"|include(?:if\..+)?\.path|init\.templatedir|merge\..+\.driver"
@@ -153,7 +153,7 @@ _HISTORY = Options(
     " --format=? --pretty=? --since= --until= --stat=? -e= -f= -o|--output= -l|--files-with-matches"
     " -c|--count -q|--quiet"
 )
-_EXCLUDES = lazy.pattern(r":/?[!^]|:\([^)]*exclude")
+_EXCLUDES = lazy_regex.pattern(r":/?[!^]|:\([^)]*exclude")
 _SUMMARIES = "--name-only --name-status --no-patch --numstat --quiet --shortstat --stat"
 
 

@@ -3,25 +3,29 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from bouncer.core import lazy
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.tools import Tool, each
 from bouncer.core.shell.commands import Command
 from bouncer.core.shell.options import Options
+from bouncer.core.util import lazy_regex
 
-_LOOPBACK = lazy.pattern(
+_LOOPBACK = lazy_regex.pattern(
     r"(?i)(?:\w+://)?(?:[^/@?#]*@)?"
     r"(?:(?:[\w.-]+\.)?localhost|host\.docker\.internal|127(?:\.\d+){1,3}|0\.0\.0\.0|\[::1?\]|(?=:))"
     r"(?::[^/@.]*)?(?:[/?#].*)?"
 )
-_OVERRIDE = lazy.pattern(r"(?i)x-(?:http-)?method(?:-override)?: *delete|_method=delete")
-_DELETING_PATH = lazy.pattern(
+_OVERRIDE = lazy_regex.pattern(r"(?i)x-(?:http-)?method(?:-override)?: *delete|_method=delete")
+_DELETING_PATH = lazy_regex.pattern(
     r"[/.](?:_delete_by_query|delete|destroy|purge|purge_cache)/?(?:\?|$)"
 )
-_SQL_DROP = lazy.pattern(r"(?i)(?:q=|query=)?(?:drop|truncate) (?:database|measurement|table) ")
-_MUTATION = lazy.pattern(r"\bmutation\b[^{]{0,500}\{")
-_FIELD = lazy.pattern(r"\b(\w+)\s*[({}]")
-_DESTRUCTIVE = lazy.pattern(r"(?i)(?<!un)delete|destroy|purge|terminate|truncate|wipe|^drop|^erase")
+_SQL_DROP = lazy_regex.pattern(
+    r"(?i)(?:q=|query=)?(?:drop|truncate) (?:database|measurement|table) "
+)
+_MUTATION = lazy_regex.pattern(r"\bmutation\b[^{]{0,500}\{")
+_FIELD = lazy_regex.pattern(r"\b(\w+)\s*[({}]")
+_DESTRUCTIVE = lazy_regex.pattern(
+    r"(?i)(?<!un)delete|destroy|purge|terminate|truncate|wipe|^drop|^erase"
+)
 
 
 def has_destructive_mutation(texts: Iterable[str]) -> bool:

@@ -3,33 +3,35 @@
 import re
 from collections.abc import Iterator
 
-from bouncer.core import lazy
+from bouncer.core.util import lazy_regex
 
 _COMMON = r"""(?P<dollars>\$\w*\$)(?P<body>.*?)(?:(?P=dollars)|\Z)|--[^\n]*|`[^`]*`?"""
-_STANDARD = lazy.pattern(
+_STANDARD = lazy_regex.pattern(
     rf"""{_COMMON}|/\*.*?(?:\*/|\Z)|\b[Ee]'(?:[^'\\]|\\.)*'?|'[^']*'?|"[^"]*"?""", re.DOTALL
 )
 # MySQL has backslashes in strings and `#` comments, and runs what is inside `/*! */`.
-_MYSQL = lazy.pattern(
+_MYSQL = lazy_regex.pattern(
     rf"""{_COMMON}|#[^\n]*|/\*!\d*|\*/|/\*.*?(?:\*/|\Z)|'(?:[^'\\]|\\.)*'?|"(?:[^"\\]|\\.)*"?""",
     re.DOTALL,
 )
-_CLIENT_COMMAND = lazy.pattern(r"(?im)^[ \t]*(?:[.\\][a-z].*|go[ \t]*)$|\\g\b")
-_DO = lazy.pattern(r"(?i)\bdo\s*$")
+_CLIENT_COMMAND = lazy_regex.pattern(r"(?im)^[ \t]*(?:[.\\][a-z].*|go[ \t]*)$|\\g\b")
+_DO = lazy_regex.pattern(r"(?i)\bdo\s*$")
 _BLOCK = r"(?:(?:begin|declare|do|else|if|loop) .{0,300}?)?"
-_DROPS = lazy.pattern(
+_DROPS = lazy_regex.pattern(
     rf"{_BLOCK}\b(?:drop (?!temp(?:orary)? |prepare )\S+ \S|truncate (?!\()\S"
     r"|create or replace (?:table|database|schema) \S"
     r"|alter table .*\bdrop (?!constraint|default|not null|index|key|foreign|primary|check)\S)"
 )
-_CHANGES_ROWS = lazy.pattern(
+_CHANGES_ROWS = lazy_regex.pattern(
     r"\b(?:delete (?:\S+ )?from \S|delete \S+$|update (?:\S+ ){1,40}?set )"
 )
-_MAY_CHANGE_ROWS = lazy.pattern(r"(?:begin|delete|do|else|explain \(? ?analyze|if|update|with) ")
+_MAY_CHANGE_ROWS = lazy_regex.pattern(
+    r"(?:begin|delete|do|else|explain \(? ?analyze|if|update|with) "
+)
 _PART_OF_ANOTHER = ("do ", "for ", "key ", "on ")
 _ALWAYS_TRUE = r"(?:true|1|(\d+|_) ?= ?\1|id is not null|id ?>=? ?0)"
-_UNBOUNDED = lazy.pattern(rf"(?:.* or )?{_ALWAYS_TRUE}(?: or .*| returning .*)?")
-_BOUND = lazy.pattern(r"\b(?:where|limit|top|join)\b ?(.*)")
+_UNBOUNDED = lazy_regex.pattern(rf"(?:.* or )?{_ALWAYS_TRUE}(?: or .*| returning .*)?")
+_BOUND = lazy_regex.pattern(r"\b(?:where|limit|top|join)\b ?(.*)")
 _MAX_CHANGES = 20
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from bouncer.core import lazy
 from bouncer.core.effects.safe.checks import Only
 from bouncer.core.shell.commands import Value
+from bouncer.core.util import lazy_regex
 
 _SED = Only(
     "-n|--quiet|--silent -E|-r|--regexp-extended -e|--expression= -s|--separate -u|--unbuffered"
@@ -17,7 +17,7 @@ _SUBSTITUTION = (
     rf"s(?P<mark>[/|#,:@!%~]){_PATTERN.format('(?P=mark)')}(?P=mark)"
     r"(?:\\.|(?!(?P=mark))[^\\\n])*+(?P=mark)[gpiImM\d]*"
 )
-_SED_COMMAND = lazy.pattern(
+_SED_COMMAND = lazy_regex.pattern(
     rf"[\s;]*+(?:{_ADDRESS}(?: *, *{_ADDRESS})?)? *!? *"
     rf"(?:\{{|(?:{_SUBSTITUTION}|[}}=dDgGhHlnNpPxz]|[qQ]\d*) *(?=[;\n}}]|\Z))[\s;]*+"
 )
@@ -46,7 +46,7 @@ def _only_prints(script: str) -> bool:
 
 
 _AWK = Only("-F|--field-separator= -v|--assign= --posix --version")
-_AWK_ESCAPES = lazy.pattern(r"system|getline|extension|@|/inet|\\\n")
+_AWK_ESCAPES = lazy_regex.pattern(r"system|getline|extension|@|/inet|\\\n")
 
 
 def awk(name: str, args: Sequence[Value]) -> str | None:

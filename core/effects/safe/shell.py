@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from bouncer.core import lazy
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects.safe.checks import (
     Check,
@@ -15,20 +14,21 @@ from bouncer.core.effects.safe.checks import (
     why_unknown,
 )
 from bouncer.core.shell.commands import Value
+from bouncer.core.util import lazy_regex
 
-_HARMLESS_VARIABLE = lazy.pattern(
+_HARMLESS_VARIABLE = lazy_regex.pattern(
     r"LC_[A-Z]+|LANG|LANGUAGE|TZ|TERM|COLUMNS|LINES|CI|NO_COLOR|FORCE_COLOR|CLICOLOR(?:_FORCE)?"
     r"|GH_REPO|GIT_OPTIONAL_LOCKS|GIT_TERMINAL_PROMPT|AWS_(?:DEFAULT_)?REGION"
 )
-_SWITCHED_OFF = lazy.pattern(r"\w*PAGER=cat|(?:\w*PAGER|EDITOR|VISUAL|(?i:git)[^=]+)=")
+_SWITCHED_OFF = lazy_regex.pattern(r"\w*PAGER=cat|(?:\w*PAGER|EDITOR|VISUAL|(?i:git)[^=]+)=")
 # What is likely to be exported already, or steers the shell itself. zsh ties `path` to `PATH`.
-_STEERING_VARIABLE = lazy.pattern(
+_STEERING_VARIABLE = lazy_regex.pattern(
     r"(?i:\w*_proxy|npm_\w*)|(?:cd|f|module_)?path|IFS|ENV|PS\d|SHELL|VISUAL|BROWSER|TMPDIR|ZDOTDIR"
     r"|\w*(?:PATH|HOME|PAGER|EDITOR|CONFIG|OPTS|OPTIONS|FLAGS|COMMAND|NULLCMD|ASKPASS)\w*"
     r"|(?:BASH|LESS|GO|PYTHON|PERL|RUBY|RUST|GLOB|HIST|MAN|POSIX|EXEC)\w*"
     r"|(?:LD|DYLD|GIT|GH|XDG|SSH|NODE|PIP|UV|CARGO|DOCKER|HELM|AWS|TAR|TF|BOUNCER)_\w*"
 )
-_HIDDEN_COMMAND = lazy.pattern(r"\$\(|`")  # arithmetic runs the one in `a[$(...)]`
+_HIDDEN_COMMAND = lazy_regex.pattern(r"\$\(|`")  # arithmetic runs the one in `a[$(...)]`
 
 
 def why_unsafe_variable(name: str, value: str, *, is_exported: bool) -> str | None:

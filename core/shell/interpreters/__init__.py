@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bouncer.core.shell.commands import Code, Command, Value, absolute
+from bouncer.core.shell.evaluation.scope import Scope
 from bouncer.core.shell.interpreters import python, scanner
 from bouncer.core.shell.interpreters.dialects import DIALECTS
 from bouncer.core.shell.interpreters.findings import Findings
-from bouncer.core.shell.scope import Scope
-from bouncer.core.shell.source import Budget
+from bouncer.core.shell.parsing.source import Budget
 
 
 def implied_by(code: Code, source: Value, scope: Scope, budget: Budget) -> Iterator[Command]:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bouncer.core.calls import MAX_PATH, UNKNOWN
-from bouncer.core.shell.scope import Scope
-from bouncer.core.shell.source import Budget
+from bouncer.core.shell.evaluation.scope import Scope
+from bouncer.core.shell.parsing.source import Budget
 
 FORK_BOMB = ":(){ :|:& };:"
 

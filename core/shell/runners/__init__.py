@@ -6,8 +6,8 @@ from itertools import dropwhile
 
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.commands import Command
+from bouncer.core.shell.evaluation.scope import Scope
 from bouncer.core.shell.runners import feeders, git, hooks, table, terminals
-from bouncer.core.shell.scope import Scope
 
 Runner = Callable[[Command], Iterator[Command]]
 

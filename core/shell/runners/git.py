@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from bouncer.core.errors import Unreadable
 from bouncer.core.shell.commands import Command, Value, absolute, joined_by
+from bouncer.core.shell.evaluation.scope import Scope
 from bouncer.core.shell.options import Arguments, Options
 from bouncer.core.shell.runners.wrappers import shell_for, split
-from bouncer.core.shell.scope import Scope
 
 _GIT = Options("-C= -c= --config-env= --git-dir= --work-tree= --namespace=", in_order=True)
 _CONFIG = Options("-f|--file= --type=")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.commands import Command, Value
-from bouncer.core.shell.disk import STDIN_PATHS
+from bouncer.core.shell.evaluation.disk import STDIN_PATHS
 from bouncer.core.shell.options import Options
 from bouncer.core.shell.runners import sed
 from bouncer.core.shell.runners.wrappers import shell_for

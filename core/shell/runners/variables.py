@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bouncer.core.shell.commands import Command, Value
-from bouncer.core.shell.parser import DECLARATIONS
+from bouncer.core.shell.parsing.parser import DECLARATIONS
 from bouncer.core.shell.runners.wrappers import shell_for
 
 _EXPANDED = ": <<END_OF_VALUE\n{}\nEND_OF_VALUE"

@@ -1,0 +1,65 @@
+"""How `bouncer log` writes a record."""
+
+import csv
+import io
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from bouncer.console.render.log_table import LogTable
+from bouncer.console.render.record_summary import summarise
+from bouncer.console.render.spans import printed
+from bouncer.console.render.text import one_line, visible
+from bouncer.core.store.records import Record
+
+_CSV_COLUMNS = (
+    *("seq", "id", "time", "type", "agent", "session", "cwd", "tool", "command", "rules"),
+    *("outcome", "decided_by", "reason", "mode", "without_mode", "answered", "result"),
+    *("text", "cause"),
+)
+# A spreadsheet would run the first kind as a formula, and rewrite the second as a number or date.
+_NOT_TAKEN_AS_TEXT = re.compile(r"\s*[-=+@\uff0d\uff1d\uff0b\uff20]|[\t']|[\d.][\d.,:/eE%-]*$")
+
+
+class Format(NamedTuple):
+    header: str
+    line: Callable[[Record], str]
+
+
+def as_table(width: int, largest_number: int, *, in_colour: bool) -> Format:
+    table = LogTable(width, largest_number)
+    return Format(
+        printed(table.header(), in_colour=in_colour),
+        lambda record: printed(table.row(record), in_colour=in_colour),
+    )
+
+
+def _plain_line(record: Record) -> str:
+    when, status, cause, subject = summarise(record, "%Y-%m-%d %H:%M:%S", sys.maxsize)
+    agent, cause = one_line(record.agent or "all"), f"  [{one_line(cause)}]" if cause else ""
+    return f"{when}  #{record.seq}  {agent:<6}  {status:<9}  {subject}{cause}"
+
+
+def _csv_line(record: Record) -> str:
+    values = record.as_json() | {"rules": " ".join(record.rules)}
+    return _csv_row(_cell(values.get(column, "")) for column in _CSV_COLUMNS)
+
+
+def _cell(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = "\t".join(map(visible, value.split("\t")))
+    return "'" + text if _NOT_TAKEN_AS_TEXT.match(text) else text
+
+
+def _csv_row(cells: Iterable[object]) -> str:
+    """Text is always quoted, for the spreadsheets that also split at `;` or a tab."""
+    csv.writer(row := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerow(cells)
+    return row.getvalue().removesuffix("\r\n")
+
+
+PLAIN = Format("", _plain_line)
+JSON = Format("", lambda record: json.dumps(record.as_json()))
+CSV = Format(",".join(_CSV_COLUMNS), _csv_line)

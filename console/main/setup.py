@@ -1,0 +1,65 @@
+"""Changes that are shown in full before they are made: connecting an agent, trusting a file."""
+
+import asyncio
+from collections.abc import Callable
+
+from textual.content import Content
+
+from bouncer.console.render.text import counted, short_path, visible
+from bouncer.console.screens.dialogs.base import Confirmation
+from bouncer.console.screens.page import Page
+from bouncer.console.widgets.call_text.lines import Line
+from bouncer.core.agents.base import Agent
+from bouncer.core.agents.installing import own_environment, plan_install
+from bouncer.core.policy.model import Policy, Trust
+
+_DIFF_STYLES = {"+": "$text-success", "-": "$text-error", "@": "dim"}
+
+
+async def offer_to_connect(page: Page, agent: Agent, on_connected: Callable[[], object]) -> None:
+    folders = page.gate.folders
+    plan = await asyncio.to_thread(plan_install, agent, folders)
+
+    async def connect() -> None:
+        backups = await asyncio.to_thread(plan.apply, folders)
+        on_connected()
+        kept = "".join(f" The earlier file is kept as {short_path(str(b))}." for b in backups)
+        page.say(f"{agent.title} is connected. Restart it.{kept}")
+        for found in await asyncio.to_thread(list, agent.obstacles(own_environment(), None)):
+            page.say(f"{found.cause} {found.fix}", is_problem=True)
+
+    if not plan.is_needed:
+        page.say(f"{agent.title} is connected already.")
+    elif page.is_active:
+        lines = [Line(visible(line), style=_DIFF_STYLES.get(line[:1], "")) for line in plan.diff()]
+        lead = Content(f"`bouncer uninstall {agent.name}` takes this back.")
+        await page.app.push_screen(
+            Confirmation(f"Connect {agent.title}?", lead, "connect", connect, lines)
+        )
+
+
+async def offer_to_trust(page: Page, policy: Policy) -> None:
+    if policy.trust not in (Trust.UNTRUSTED, Trust.CHANGED):
+        page.say("The project in view has no config that awaits your trust.")
+        return
+    configs, project = page.gate.configs, policy.project
+    review = configs.review(project)
+
+    async def trust() -> None:
+        await asyncio.to_thread(configs.trust, project, review.digest)
+
+    loosens = counted(len(review.loosens), "entry holds", "entries hold")
+    lead = Content.assemble(
+        (short_path(review.file), "bold"),
+        f"\n{loosens} only with your trust, which ends when the file changes.",
+    )
+    lines = [
+        *(
+            Line(visible(" ".join(entry.split())), (), "+", "$text-warning")
+            for entry in review.loosens
+        ),
+        *(Line(visible(f"{p.key} {p.message}"), (), "✗", "dim") for p in review.problems),
+    ]
+    await page.app.push_screen(
+        Confirmation("Trust this project's config?", lead, "trust", trust, lines)
+    )

@@ -1,0 +1,89 @@
+"""The log as a table, whose columns give way as the terminal narrows."""
+
+import time
+from pathlib import PurePath
+from typing import NamedTuple
+
+from bouncer.console.render.record_summary import summarise
+from bouncer.console.render.spans import STATUS_TONES, Line, Span, Tone, fitted
+from bouncer.console.render.text import one_line
+from bouncer.core.store.records import Record
+
+
+class Column(NamedTuple):
+    title: str
+    width: int
+    """Nought takes the room that is left."""
+    shown_from: int = 0
+
+
+_NUMBER = Column("#", 0, 60)
+_COLUMNS = (
+    _NUMBER,
+    Column("date", 6, 110),
+    Column("time", 5),
+    Column("agent", 8, 90),
+    Column("session", 7, 150),
+    Column("project", 14, 130),
+    Column("outcome", 9),
+    Column("by", 10, 72),
+    Column("what", 0),
+    Column("rules", 20, 96),
+    Column("then", 6, 170),
+)
+
+
+class LogTable:
+    def __init__(self, width: int, largest_number: int) -> None:
+        shown = [column for column in _COLUMNS if width >= column.shown_from]
+        self._gap = " " if width < 90 else "  "
+        self._widths = {column.title: column.width for column in shown}
+        if _NUMBER in shown:
+            self._widths["#"] = len(str(largest_number))
+        taken = sum(self._widths.values()) + len(self._gap) * (len(shown) - 1)
+        self._widths["what"] = max(width - taken, 8)
+
+    def header(self) -> Line:
+        return self._line({title: Span(title.upper(), Tone.STRONG) for title in self._widths})
+
+    def row(self, record: Record) -> Line:
+        summary = summarise(record, "%H:%M")
+        is_quiet = record.decided_by == "none" and record.outcome == "allowed"
+        tone = STATUS_TONES.get(summary.status, Tone.MUTED)
+        is_routine = record.type in ("session", "config") or (is_quiet and record.type != "prompt")
+        day = time.strftime("%b %d", time.localtime(record.time))
+        is_today = time.localtime(record.time)[:3] == time.localtime()[:3]
+        when = summary.time if is_today or "date" in self._widths else day.replace(" ", "")
+        decider = record.decided_by if record.decided_by != "none" else None
+        return self._line(
+            {
+                "#": Span(str(record.seq), Tone.MUTED),
+                "date": Span(day, Tone.MUTED),
+                "time": Span(when, Tone.MUTED),
+                "agent": Span(one_line(record.agent or "all"), Tone.MUTED),
+                "session": Span(one_line((record.session or "")[-6:]), Tone.MUTED),
+                "project": Span(one_line(PurePath(record.cwd or "").name), Tone.MUTED),
+                "outcome": Span(summary.status, Tone.MUTED if is_routine else tone),
+                "by": Span(decider or ""),
+                "what": Span(summary.subject, Tone.MUTED if is_routine else Tone.PLAIN),
+                "rules": Span(one_line(", ".join(record.rules)), Tone.CAUTION),
+                "then": Span(
+                    record.result or "", STATUS_TONES.get(record.result or "", Tone.MUTED)
+                ),
+            }
+        )
+
+    def _line(self, cells: dict[str, Span]) -> Line:
+        """Neighbours of one tone share a span, since drawing costs by the span."""
+        widths = dict(self._widths)
+        if "rules" in widths and not cells["rules"].text:  # most rows have none
+            widths["what"] += widths.pop("rules") + len(self._gap)
+        line: Line = []
+        for title, width in widths.items():
+            text, tone = cells[title]
+            cell = text.rjust(width) if title == "#" else fitted(text, width)
+            if line and (tone is line[-1].tone or not text):
+                line[-1] = Span(line[-1].text + self._gap + cell, line[-1].tone)
+            else:
+                line.append(Span(self._gap + cell if line else cell, tone))
+        return line

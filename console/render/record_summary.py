@@ -1,0 +1,42 @@
+"""A log record in a few words, for the history pane and `bouncer log` alike."""
+
+import time
+from typing import NamedTuple
+
+from bouncer.console.render.text import one_line
+from bouncer.core.store.records import Record
+
+
+class Summary(NamedTuple):
+    time: str
+    status: str
+    cause: str
+    """Who decided, and on which rule."""
+    subject: str
+
+
+def summarise(record: Record, time_format: str, limit: int = 300) -> Summary:
+    when = time.strftime(time_format, time.localtime(record.time))
+    details = record.details
+    match record.type:
+        case "prompt" if record.outcome == "blocked":
+            return Summary(when, "blocked", "prompt gate", one_line(details["text"], limit))
+        case "prompt":
+            return Summary(when, "prompt", "", one_line(details["text"], limit))
+        case "session":
+            problem = "" if details["reader_loaded"] else "; the shell reader did not load"
+            return Summary(when, "session", "", one_line(details["cause"]) + problem)
+        case "config":
+            return Summary(when, "config", "", one_line(details["cause"]))
+        case "mode":
+            return Summary(when, "mode", "", f"{details['mode']}: {details['cause']}")
+        case "fault":
+            return Summary(when, "fault", "", one_line(f"{details['event']}: {details['cause']}"))
+    subject = record.command or record.reason or ""
+    if details.get("kind") != "shell":
+        subject = f"{record.tool} {subject.removeprefix(f'{record.cwd}/')}"
+    decider = [] if record.decided_by in ("none", "rule") else [str(record.decided_by)]
+    rules = dict.fromkeys(match["rule"] for match in record.matches or ())
+    return Summary(
+        when, str(record.outcome), ", ".join([*decider, *rules]), one_line(subject, limit)
+    )

@@ -1,0 +1,156 @@
+"""The statistics in words and charts, for the console and `bouncer stats` alike."""
+
+import math
+import textwrap
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from bouncer.console.render.spans import STATUS_TONES, Line, Span, Tone, fitted
+from bouncer.console.render.text import one_line
+from bouncer.core.store.stats import Stats
+
+_MOST_RULES = 10
+_RISING = " ▁▂▃▄▅▆▇█"
+_DECIDERS = {"none": "no rule matched", "session": "session allow", "project": "project allow"}
+
+
+class Room(NamedTuple):
+    width: int
+    rows: int = 5
+    """How tall a chart may be."""
+
+
+def _by_hour(stats: Stats, room: Room) -> list[Line]:
+    return _chart(stats.calls_by_hour, room, "%a %H:%M")
+
+
+def _by_day(stats: Stats, room: Room) -> list[Line]:
+    return _chart(stats.calls_by_day, room, "%b %d")
+
+
+def _outcomes(stats: Stats, room: Room) -> list[Line]:
+    return _bars(stats.outcomes, room.width)
+
+
+def _deciders(stats: Stats, room: Room) -> list[Line]:
+    named = {_DECIDERS.get(name, name): calls for name, calls in stats.decided_by.items()}
+    return _bars(named, room.width)
+
+
+def _rules(stats: Stats, room: Room) -> list[Line]:
+    if not stats.rules:
+        return _note("No rule has matched yet.")
+    names = min(room.width - 28, 36)
+    lines = _note(f"{fitted('rule', names)}{'matched':>9}{'asked':>8}{'approved':>11}")
+    for rule in stats.rules[:_MOST_RULES]:
+        rate = "-" if rule.approval_rate is None else f"{rule.approval_rate:.0%}"
+        figures = f"{rule.matched:>9,}{rule.asked:>8,}"
+        lines.append(
+            [Span(fitted(one_line(rule.rule), names) + figures), Span(f"{rate:>11}", Tone.STRONG)]
+        )
+    if (more := len(stats.rules) - _MOST_RULES) > 0:
+        lines += _note(f"and {more} more")
+    return lines
+
+
+def _waits(stats: Stats, room: Room) -> list[Line]:
+    waits = stats.waits
+    if not waits.count:
+        return _note("No agent has had to wait for you.")
+    figures = {
+        "asks": f"{waits.count:,}",
+        "median wait": duration(waits.median_seconds),
+        "95% within": duration(waits.p95_seconds),
+        "longest": duration(waits.longest_seconds),
+        "in all": duration(waits.total_seconds),
+    }
+    return [[Span(f"{name:<16}"), Span(text, Tone.STRONG)] for name, text in figures.items()]
+
+
+def _prompts(stats: Stats, room: Room) -> list[Line]:
+    prompts = stats.prompts
+    lines = _note("No prompt has been blocked.")
+    if prompts.blocks:
+        lines = [
+            *_bars(prompts.blocks, room.width),
+            [Span(f"{'sent anyway':<17}{prompts.sent_anyway:,}")],
+            [
+                Span(f"{'tokens saved':<17}"),
+                Span(f"about {prompts.estimated_tokens_saved:,} (estimate)", Tone.STRONG),
+            ],
+            *_paragraph(prompts.method, room),
+        ]
+    if routine := prompts.routine_on_top_model:
+        advice = f"Routine prompts that went to Opus: {routine:,}. In a long session, switching"
+        advice += " costs more than it saves, so start such work on Sonnet or Haiku."
+        lines += _paragraph(advice, room, Tone.CAUTION)
+    return lines
+
+
+SECTIONS: dict[str, Callable[[Stats, Room], list[Line]]] = {
+    "Calls by hour": _by_hour,
+    "Calls by day": _by_day,
+    "Outcomes": _outcomes,
+    "Who decided": _deciders,
+    "Noisiest rules": _rules,
+    "Waiting for you": _waits,
+    "Blocked prompts": _prompts,
+}
+"""Each draws its part of `Stats`. A new section is a field there, and a row here."""
+
+
+def duration(seconds: float) -> str:
+    if seconds < 59.95:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60:,} h {minutes % 60} min"
+
+
+def _note(text: str) -> list[Line]:
+    return [[Span(text, Tone.MUTED)]]
+
+
+def _paragraph(text: str, room: Room, tone: Tone = Tone.MUTED) -> list[Line]:
+    return [[Span(line, tone)] for line in textwrap.wrap(text, max(room.width, 20))]
+
+
+def _chart(counts: Mapping[str, int], room: Room, time_format: str) -> list[Line]:
+    """As many of the latest periods as fit. A period with any call at all shows."""
+    margin = len(f"{max(counts.values(), default=0):,}") + 2
+    width = max(room.width - margin, 1)
+    step = max(1, round(width / max(len(counts), 1)))
+    shown = list(counts.items())[-max(width // step, 1) :]
+    if not (peak := max((calls for _, calls in shown), default=0)):
+        return _note("No calls in this time.")
+    eighths = [math.ceil(calls / peak * room.rows * 8) for _, calls in shown]
+    lines = []
+    for row in reversed(range(room.rows)):
+        axis = {room.rows - 1: f"{peak:,} ┤", 0: "0 ┤"}.get(row, "│")
+        blocks = (_RISING[min(max(height - row * 8, 0), 8)] for height in eighths)
+        bars = "".join((block * max(step - 1, 1)).ljust(step) for block in blocks)
+        lines.append([Span(axis.rjust(margin), Tone.MUTED), Span(bars, Tone.PRIMARY)])
+    first, last = (datetime.fromisoformat(shown[end][0]).strftime(time_format) for end in (0, -1))
+    return lines + _note(" " * margin + first + last.rjust(len(shown) * step - len(first)))
+
+
+def _bars(counts: Mapping[str, int], width: int) -> list[Line]:
+    if not (total := sum(counts.values())):
+        return _note("No calls yet.")
+    digits = len(f"{total:,}")
+    longest = max(width - 17 - digits - 6, 1)
+    lines = []
+    for name, calls in counts.items():
+        share = calls / total
+        percent = f"{share:.0%}" if share >= 0.005 else "<1%"
+        halves = math.ceil(share * longest * 2)
+        lines.append(
+            [
+                Span(f"{fitted(one_line(name), 17)}{calls:>{digits},}"),
+                Span(f"{percent:>5} ", Tone.MUTED),
+                Span(
+                    "━" * (halves // 2) + "╸" * (halves % 2), STATUS_TONES.get(name, Tone.PRIMARY)
+                ),
+            ]
+        )
+    return lines

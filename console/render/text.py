@@ -1,0 +1,52 @@
+"""Outside text, made safe to show. Everything an agent wrote passes through `visible`."""
+
+import re
+from pathlib import Path
+
+from bouncer.core.calls import Session
+from bouncer.core.util.humanize import counted as counted
+
+# Python calls these printable, but they draw nothing: fillers, joiners and variation selectors.
+_BLANK = re.compile("[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0e\uffa0\U000e0100-\U000e01ef]")
+_NOT_PLAIN = re.compile(r"[^\n -~]")
+
+
+def visible(text: str) -> str:
+    """Spell out control, bidi and zero-width characters, which could hide or forge text."""
+    return _NOT_PLAIN.sub(_spelled_out, text)
+
+
+def _spelled_out(match: re.Match[str]) -> str:
+    character = match[0]
+    if character == "\t":
+        return "    "
+    is_shown = character.isprintable() and not _BLANK.match(character)
+    return character if is_shown else character.encode("unicode_escape").decode()
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    """For a row in a list. The whole text is always to be had elsewhere."""
+    ending = "…" if len(text) > limit else ""
+    return visible(text[:limit]).strip().replace("\n", " ↵ ") + ending
+
+
+def short_path(path: str, limit: int | None = 300) -> str:
+    home = str(Path.home())
+    path = "~" + path[len(home) :] if f"{path}/".startswith(f"{home}/") else path
+    return one_line(path, limit or len(path))
+
+
+def session_name(session: Session) -> str:
+    return one_line(f"{session.agent} {session.id[-6:]}")
+
+
+def ago(seconds: float) -> str:
+    for unit, length in (("d", 86_400), ("h", 3_600), ("min", 60)):
+        if seconds >= length:
+            return f"{int(seconds // length)} {unit} ago"
+    return "just now"
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(max(0, int(seconds)), 60)
+    return f"{minutes}:{rest:02}"

@@ -1,0 +1,83 @@
+"""What an approval for the project will cover, shown before it is saved."""
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widgets import Input, Static
+
+from bouncer.console.keys.bindings import key
+from bouncer.console.render.text import one_line, short_path
+from bouncer.console.screens.dialogs.base import Dialog, radio
+from bouncer.core.calls import Kind
+from bouncer.core.config import approvals
+from bouncer.core.config.approvals import Approval
+from bouncer.core.errors import Problem
+from bouncer.core.session.asks import Ask
+
+_EXACT = {
+    Kind.SHELL: "This exact command, in this folder",
+    Kind.MCP: "This tool, with any arguments",
+    Kind.WRITE: "Any write to this file",
+    Kind.EDIT: "Any write to this file",
+}
+
+
+class ScopeDialog(Dialog):
+    BINDINGS = [
+        key("enter", "submit", "save", "Save the approval, and allow the call"),
+        key("tab,down,up", "other_scope", "other scope", "Offer the other scope"),
+    ]
+    APPROVING = ("submit",)
+    FOLLOWS_AN_APPROVING_KEY = True
+
+    def __init__(self, ask: Ask) -> None:
+        super().__init__("Allow for this project")
+        self._ask = ask
+        self._project = self.gate.policy_for(ask.call).project
+        self._exact = one_line(approvals.exact_scope(ask.call))
+        prefix = approvals.suggested_prefix(ask.matches, ask.steps, self._project)
+        self._prefix = prefix if prefix and one_line(prefix) == prefix else None
+        self._input = Input(self._exact, select_on_focus=False)
+        self._input.cursor_blink = False
+        self._scopes, self._status = Static(), Static()
+
+    def body(self) -> ComposeResult:
+        yield self._scopes
+        yield self._input
+        yield self._status
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "other_scope" or self._prefix is not None
+
+    def _approval(self) -> Approval:
+        ask, scope = self._ask, self._input.value
+        scope = "" if scope == self._exact else scope
+        return approvals.approval_for(ask.call, ask.matches, ask.steps, self._project, scope)
+
+    def on_input_changed(self) -> None:
+        is_exact = self._input.value == self._exact
+        scopes = [radio(_EXACT.get(self._ask.call.kind, "This exact call"), is_exact)]
+        if self._ask.call.kind is Kind.SHELL:
+            scopes.append(radio(f"A prefix, such as {self._prefix or 'npm run *'}", not is_exact))
+        self._scopes.update(Content("\n").join(scopes))
+        try:
+            rules, project = ", ".join(self._approval().rules), short_path(self._project)
+            status = Content.styled(f"Answers {one_line(rules)} in {project}.", "dim")
+        except Problem as problem:
+            status = Content.styled(one_line(str(problem)), "$text-warning")
+        self._status.update(status)
+
+    def action_other_scope(self) -> None:
+        is_exact = self._input.value == self._exact
+        self._input.value = self._prefix if is_exact and self._prefix else self._exact
+        self._input.action_end()
+
+    def action_submit(self) -> None:
+        self.after_typing(self._submit)
+
+    def _submit(self) -> None:
+        try:
+            approval = self._approval()
+        except Problem:
+            self.refuse("That scope cannot be saved.")
+        else:
+            self.finish(lambda: self.app.controls.allow_for_project(self._ask, approval))

@@ -1,0 +1,210 @@
+"""Small screens over a page: a question to answer, a line to type, a choice to make."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
+from bouncer.console.keys.bindings import key
+from bouncer.console.keys.stray import BURST
+from bouncer.console.render.text import one_line
+from bouncer.console.screens.guarded import Guarded
+from bouncer.console.widgets.call_text.lines import Line
+from bouncer.console.widgets.key_bar import Hint
+from bouncer.console.widgets.listing import Listing
+from bouncer.console.widgets.rows import Rows
+
+
+def radio(label: str, is_chosen: bool) -> Content:
+    return (
+        Content.styled(f"● {label}", "bold") if is_chosen else Content.styled(f"○ {label}", "dim")
+    )
+
+
+class Dialog(Guarded[None], ModalScreen[None]):
+    BINDINGS = [key("escape", "back", "back", "Go back")]
+    FOLLOWS_AN_APPROVING_KEY: ClassVar[bool] = False
+    """The wait was served before it opened, so its own keys work at once."""
+
+    def __init__(self, heading: str, *, classes: str | None = None) -> None:
+        super().__init__(classes=classes)
+        self._heading = heading
+        self._opened_by_key_at = self.app.keystrokes.last_at
+        self._has_waited = self.FOLLOWS_AN_APPROVING_KEY
+        if self._has_waited:
+            self.guard.skip_wait()
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as box:
+            box.border_title = Content(self._heading)
+            yield from self.body()
+            yield self.key_bar
+
+    def on_mount(self) -> None:
+        if fields := self.query("Input, TextArea"):
+            self.set_focus(fields.first())  # now, so that no quickly typed letter is lost
+        self.draw_keys()
+
+    def start_wait(self) -> None:
+        if self._has_waited:
+            self._has_waited = False
+        else:
+            super().start_wait()
+
+    @property
+    def is_typing(self) -> bool:
+        return isinstance(self.focused, Input)
+
+    def admits(self, event: events.Key) -> bool:
+        if self.FOLLOWS_AN_APPROVING_KEY and event.time - self._opened_by_key_at < BURST:
+            self.action_back()  # the key that opened it was the start of pasted text
+            return False
+        return super().admits(event)
+
+    def is_stray(self, event: events.Key) -> bool:
+        return not self.guard.is_open(event.time) if self.is_typing else super().is_stray(event)
+
+    def note_unbound_key(self) -> None:
+        if not self.is_typing:
+            super().note_unbound_key()
+
+    def after_typing(self, then: Callable[[], object]) -> None:
+        """A binding runs ahead of letters that are still on their way to the focused field."""
+        (self.focused or self).call_later(then)
+
+    def action_back(self) -> None:
+        if self.is_active:
+            self.dismiss()
+
+    def finish(self, work: Callable[[], Awaitable[object]]) -> None:
+        if self.is_active:
+            self.attempt(work())
+            self.dismiss()
+
+
+class Confirmation(Dialog):
+    BINDINGS = [key("y", "confirm", "yes", "Confirm"), key("n", "back", "", "Go back", "decline")]
+    APPROVING = ("confirm",)
+
+    def __init__(
+        self,
+        heading: str,
+        text: Content,
+        verb: str,
+        then: Callable[[], Awaitable[object]],
+        lines: Sequence[Line] = (),
+    ) -> None:
+        super().__init__(heading, classes="-large" if lines else None)
+        self._text, self._verb, self._then, self._lines = text, verb, then, lines
+
+    def body(self) -> ComposeResult:
+        if self._lines:
+            yield Static(self._text, classes="lead")
+            listing = Listing(self._lines)
+            listing.can_focus = True
+            yield listing
+        else:
+            yield VerticalScroll(Static(self._text))
+
+    def hints(self) -> list[Hint]:
+        return [h.labelled(self._verb) if self.approves(h.binding) else h for h in super().hints()]
+
+    def action_confirm(self) -> None:
+        self.approve(lambda: self.finish(self._then))
+
+
+class QuitDialog(Dialog):
+    BINDINGS = [key("y", "confirm", "yes", "Confirm"), key("n", "back", "", "Go back", "decline")]
+
+    def __init__(self, verb: str, consequence: str, leave: Callable[[], object]) -> None:
+        super().__init__(f"{verb}?")
+        self._consequence, self._leave = consequence, leave
+
+    def body(self) -> ComposeResult:
+        yield Static(Content(self._consequence))
+
+    def action_confirm(self) -> None:
+        self._leave()
+
+
+class LineDialog(Dialog):
+    """One line of text about a call."""
+
+    BINDINGS = [key("enter", "submit", "send", "Send the text")]
+
+    def __init__(
+        self, heading: str, subject: str, question: str, then: Callable[[str], object]
+    ) -> None:
+        super().__init__(heading)
+        self._subject, self._then = subject, then
+        self._input = Input(placeholder=question)
+
+    def body(self) -> ComposeResult:
+        yield Static(Content(one_line(self._subject)), classes="lead subject")
+        yield self._input
+
+    def action_submit(self) -> None:
+        self.after_typing(self._submit)
+
+    def _submit(self) -> None:
+        if self.is_active:
+            self._then(self._input.value.strip())
+            self.dismiss()
+
+
+class NoteDialog(LineDialog):
+    APPROVING = ("submit",)
+    FOLLOWS_AN_APPROVING_KEY = True
+
+
+class Picker(Dialog):
+    """One of a few values, each with a description."""
+
+    BINDINGS = [key("enter", "submit", "choose", "Choose the selected value")]
+    APPROVING = ("submit",)
+    FOLLOWS_AN_APPROVING_KEY = True
+
+    def __init__(
+        self,
+        heading: str,
+        choices: Mapping[str, str],
+        current: str,
+        then: Callable[[str], Awaitable[object]],
+    ) -> None:
+        super().__init__(heading)
+        self._choices, self._current, self._then = choices, current, then
+        self._rows = Rows[str]("")
+        self._about = Static(id="about")
+
+    def body(self) -> ComposeResult:
+        yield self._rows
+        yield self._about
+
+    def on_mount(self) -> None:
+        self._rows.show({value: radio(value, value == self._current) for value in self._choices})
+        if self._current in self._choices:
+            self._rows.highlighted = self._rows.items.index(self._current)
+        self.set_focus(self._rows)
+
+    def on_option_list_option_highlighted(self) -> None:
+        self._about.update(Content(self._choices.get(self._rows.selected or "", "")))
+
+    def on_option_list_option_selected(self) -> None:
+        self.press("submit")
+
+    def action_submit(self) -> None:
+        self.after_typing(self._submit)
+
+    def _submit(self) -> None:
+        if (value := self._rows.selected) is None or value == self._current:
+            self.action_back()
+        else:
+            self.finish(lambda: self._then(value))

@@ -1,0 +1,127 @@
+"""What a write, an edit or a patch would change, against the file on disk."""
+
+import os
+import stat
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from bouncer.console.render.text import short_path, visible
+from bouncer.console.widgets.call_text.lines import Line
+from bouncer.core.calls import Edit, FileChange
+from bouncer.core.errors import Problem
+from bouncer.core.util.files import decode
+
+MAX_BYTES = 2_000_000
+MAX_COMPARED = 3_000
+"""Lines from the first change to the last. More are shown as all removed, then all added."""
+
+_CONTEXT = 3
+_ADDED = "$text-success on $success 12%"
+_REMOVED = "$text-error on $error 12%"
+
+_Opcode = tuple[str, int, int, int, int]
+
+
+def heading(path: str, *, is_remote: bool) -> Iterator[Line]:
+    yield Line(short_path(path, None), style="bold")
+    if not is_remote and "\0" not in path and (real := os.path.realpath(path)) != path:
+        yield _remark(f"through a symlink: really {short_path(real, None)}", "bold $text-warning")
+
+
+def lines_of_change(change: FileChange, *, is_remote: bool) -> Iterator[Line]:
+    yield from heading(change.path, is_remote=is_remote)
+    if change.moved_to:
+        yield _remark("moves to")
+        yield from heading(change.moved_to, is_remote=is_remote)
+    try:
+        before = _on_disk(change.path, is_remote=is_remote)
+        after = _applied(change, before or "")
+    except Problem as problem:
+        yield _remark(f"not compared with the file: {problem}")
+        yield from diff("", change.content or "")
+        for edit in change.edits:
+            yield from diff(edit.old, edit.new)
+    else:
+        if before is None or change.is_deletion or before == after:
+            yield _remark(
+                "deleted" if change.is_deletion else "new file" if before is None else "no change"
+            )
+        yield from diff(before or "", after)
+
+
+def diff(before: str, after: str) -> Iterator[Line]:
+    old, new = _lines(before), _lines(after)
+    for number, hunk in enumerate(_hunks(old, new)):
+        if number:
+            yield Line("", gutter="⋮  ")
+        for tag, old_start, old_end, new_start, new_end in hunk:
+            for at in range(old_start, old_end) if tag != "equal" else ():
+                yield Line(visible(old[at]), (), f"{at + 1} -", _REMOVED, "$text-error")
+            for at in range(new_start, new_end):
+                if tag == "equal":
+                    yield Line(visible(new[at]), (), f"{at + 1}  ", "$foreground 70%")
+                else:
+                    yield Line(visible(new[at]), (), f"{at + 1} +", _ADDED, "$text-success")
+
+
+def _lines(text: str) -> list[str]:
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+
+
+def _hunks(old: list[str], new: list[str]) -> Iterator[list[_Opcode]]:
+    """The common head and tail are left out first, since comparing takes quadratic time."""
+    head = _common(old, new)
+    tail = max(_common(old[head:][::-1], new[head:][::-1]) - _CONTEXT, 0)
+    head = max(head - _CONTEXT, 0)
+    old_end, new_end = len(old) - tail, len(new) - tail
+    if min(old_end, new_end) - head > MAX_COMPARED:
+        yield [("replace", head, old_end, head, new_end)]
+        return
+    matcher = SequenceMatcher(None, old[head:old_end], new[head:new_end])
+    for hunk in matcher.get_grouped_opcodes(_CONTEXT):
+        yield [(tag, a + head, b + head, c + head, d + head) for tag, a, b, c, d in hunk]
+
+
+def _common(old: list[str], new: list[str]) -> int:
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(old), len(new)))
+
+
+def _applied(change: FileChange, before: str) -> str:
+    if change.is_deletion:
+        return ""
+    text = (before if change.content is None else change.content).replace("\r\n", "\n")
+    for edit in change.edits:
+        text = _edited(text, edit)
+    return text
+
+
+def _edited(text: str, edit: Edit) -> str:
+    old = edit.old.replace("\r\n", "\n")
+    if old not in text or (text and not old):
+        raise Problem("the text to replace is not in it")
+    return text.replace(old, edit.new, -1 if edit.everywhere else 1)
+
+
+def _on_disk(path: str, *, is_remote: bool) -> str | None:
+    """None if there is no such file. A pipe or a device is never opened."""
+    if is_remote:
+        raise Problem("it is not on this machine")
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise Problem("it is not a regular file")
+        if status.st_size > MAX_BYTES:
+            raise Problem(f"it is over {MAX_BYTES:,} bytes")
+        with open(path, "rb") as file:
+            return decode(file.read(MAX_BYTES))
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise Problem(error.strerror) from None
+    except ValueError:
+        raise Problem("it is not text") from None
+
+
+def _remark(text: str, style: str = "italic $foreground 70%") -> Line:
+    return Line(visible(text), style=style)

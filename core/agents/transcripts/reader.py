@@ -1,0 +1,133 @@
+"""Reading a transcript line by line. All of it blocks, so the gate does it in a thread."""
+
+import json
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+from bouncer.core.agents import AGENTS
+from bouncer.core.agents.base import Environment, Json
+from bouncer.core.agents.transcripts.claude import ClaudeDialect
+from bouncer.core.agents.transcripts.codex import CodexDialect
+from bouncer.core.agents.transcripts.dialect import Dialect, Usage
+from bouncer.core.agents.transcripts.pi import PiDialect
+from bouncer.core.calls import Event
+from bouncer.core.errors import Problem
+
+MAX_LINE = 64 * 1024 * 1024
+
+_DIALECTS: tuple[type[Dialect], ...] = (CodexDialect, ClaudeDialect, PiDialect)
+_LINES_TO_RECOGNISE = 200
+_TAILS = (1 << 17, 1 << 21, 1 << 24)
+# What an entry raises when it is JSON, but not in the shape that its type promises.
+_MISSHAPEN = (AttributeError, KeyError, TypeError, ValueError, RecursionError, Problem)
+
+
+class Transcript:
+    """A place in a file that may be missing, damaged or still growing."""
+
+    def __init__(
+        self, path: str | Path, offset: int = 0, environment: Environment | None = None
+    ) -> None:
+        self.path = str(path)
+        self.offset = offset
+        """Where the next reading starts."""
+        self.damaged = 0
+        """How many lines have been skipped."""
+        self._environment = environment or {"HOME": str(Path.home())}
+        self._dialect: Dialect | None = None
+
+    @property
+    def agent(self) -> str | None:
+        """Whose it is, once a reading has found that out."""
+        return self._dialect.agent if self._dialect else None
+
+    @property
+    def usage(self) -> Usage | None:
+        """The latest figures in what has been read."""
+        return self._dialect.usage if self._dialect else None
+
+    def events(self) -> Iterator[Event]:
+        """All that has been written since the last reading."""
+        with suppress(OSError), _open(self.path) as file:
+            if self.offset > os.fstat(file.fileno()).st_size:  # it was written anew
+                self.offset, self._dialect = 0, None
+            self._dialect = self._dialect or self._recognise(file)
+            if self._dialect:
+                yield from self._read(file, self._dialect)
+
+    def _read(self, file: BinaryIO, dialect: Dialect) -> Iterator[Event]:
+        file.seek(self.offset)
+        for line in _lines(file):
+            entry = _entry(line)
+            if entry is None and not line.endswith(b"\n"):
+                return  # the agent is still writing it
+            events: list[Event] = []
+            try:
+                events.extend(dialect.read(entry) if entry else ())
+                self.damaged += entry is None and not line.isspace()
+            except _MISSHAPEN:
+                self.damaged += 1
+            yield from events
+            self.offset = file.tell()
+
+    def _recognise(self, file: BinaryIO) -> Dialect | None:
+        """By the first entry that tells, which also says whose session it is, and where."""
+        for entry in filter(None, map(_entry, islice(_lines(file), _LINES_TO_RECOGNISE))):
+            for kind in _DIALECTS:
+                if kind.recognises(entry):
+                    dialect = kind(self.path, self._environment)
+                    with suppress(*_MISSHAPEN):
+                        list(dialect.read(entry))
+                    return dialect
+        return None
+
+
+def latest_usage(path: str | Path) -> Usage | None:
+    """From the end of the file, however long it is."""
+    with suppress(OSError, ValueError):
+        size = os.stat(path).st_size
+        for tail in _TAILS:
+            transcript = Transcript(path, max(0, size - tail))
+            for _ in transcript.events():
+                pass
+            if transcript.usage or tail >= size:
+                return transcript.usage
+    return None
+
+
+def find_transcripts(environment: Environment) -> Iterator[Path]:
+    """Those of every agent, in the folders that the environment gives them."""
+    for kind in _DIALECTS:
+        folder = AGENTS[kind.agent].folder(environment)
+        for pattern in kind.stored_at:
+            yield from sorted(folder.glob(pattern))
+
+
+def _open(path: str) -> BinaryIO:
+    """A payload names the path, and reading a FIFO or a device might never end."""
+    if "\0" in path or not stat.S_ISREG(os.stat(path).st_mode):
+        raise OSError(f"{path} is not a file")
+    return open(path, "rb")
+
+
+def _lines(file: BinaryIO) -> Iterator[bytes]:
+    """A line that is too long to hold is cut short, and so reads as damaged."""
+    while line := file.readline(MAX_LINE):
+        if len(line) == MAX_LINE:
+            while line and not line.endswith(b"\n"):
+                line = file.readline(MAX_LINE)
+            line = b"{" + line[-1:]
+        yield line
+
+
+def _entry(line: bytes) -> Json | None:
+    try:
+        entry = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return entry if isinstance(entry, dict) else None

@@ -1,0 +1,149 @@
+"""The config files and their trust, looked at again on every call."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from bouncer.core.config.composition import PROFILE_VARIABLE, Composition, Who, compose, expanded
+from bouncer.core.config.display import as_toml
+from bouncer.core.config.expansion import Surroundings
+from bouncer.core.config.sources import Source, Version
+from bouncer.core.errors import Problem
+from bouncer.core.policy.model import ConfigProblem, Policy, Trust, dotted
+from bouncer.core.util import git
+from bouncer.core.util.folders import Folders
+from bouncer.core.util.project_json import ProjectJsonFile
+
+PROJECT_FILE = ".bouncer.toml"
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """What a person should see before they trust a project's file."""
+
+    project: str
+    file: str
+    trust: Trust
+    digest: str
+    """Of the very content that was reviewed."""
+    loosens: tuple[str, ...]
+    """Each entry that holds only with trust, as `key = value`."""
+    problems: tuple[ConfigProblem, ...]
+    """What is ignored even with trust."""
+
+
+class Configs:
+    def __init__(
+        self, folders: Folders, *, is_read_only: bool = False, draft: Version | None = None
+    ) -> None:
+        """`draft` stands in for the user's file."""
+        self._is_read_only = is_read_only
+        self._draft = draft
+        self._last_good = folders.data / "last-good"
+        self._sources: dict[str, Source] = {}
+        self._trusted = ProjectJsonFile(folders.data / "trust.json")
+        self.user_file = str(folders.config_file)
+        self.trust_file = str(self._trusted.path)
+
+    @property
+    def files(self) -> set[str]:
+        """Every file that has been looked for, whether or not it was there."""
+        return {self.user_file, self.trust_file, *self._sources}
+
+    def user(self) -> Policy:
+        """The policy for no call in particular, so with no project, profile or paths."""
+        found = compose(self._version(self.user_file), None, Trust.NO_FILE, Who())
+        return found.unexpanded
+
+    def policy_for(
+        self,
+        cwd: str,
+        *,
+        agent: str = "",
+        subagent: str | None = None,
+        environment: Mapping[str, str] | None = None,
+        started_in: str | None = None,
+        trusted: bool | None = None,
+    ) -> Policy:
+        """The same object while nothing changes. `trusted` asks what would be, for `explain`."""
+        environment = environment or {}
+        project, repository = find_project(started_in or cwd)
+        who = Who(environment.get(PROFILE_VARIABLE, "").strip(), subagent or "", agent)
+        composition = self._composition(project, who, trusted)
+        if not composition.has_paths:
+            return expanded(composition, Surroundings("", (project,), ()))
+        is_whole = repository and repository.root == project
+        roots = (project, *repository.worktrees()) if repository and is_whole else (project,)
+        names = ("HOME", "TMPDIR", *composition.variables)
+        variables = tuple((name, environment[name]) for name in names if name in environment)
+        return expanded(composition, Surroundings(cwd, roots, variables))
+
+    def review(self, project: str) -> Review:
+        """Raises `Problem` if there is no file to trust, or it does not parse."""
+        user, version = self._version(self.user_file), self._version(_file_of(project))
+        if not version.exists or version.problem:
+            raise Problem(str(version.problem or f"{project} has no {PROJECT_FILE}"))
+        withheld = compose(user, version, Trust.UNTRUSTED, Who()).withheld
+        problems = compose(user, version, Trust.TRUSTED, Who()).problems
+        return Review(
+            project,
+            version.path,
+            self._trust_in(project, version),
+            version.digest,
+            tuple(f"{dotted(key)} = {as_toml(value)}" for key, value in withheld.items()),
+            tuple(problem for problem in problems if problem.file == version.path),
+        )
+
+    def trust(self, project: str, digest: str) -> None:
+        """Trust the content that was reviewed, even if the file has changed since."""
+        with self._trusted.editing() as projects:
+            projects[os.path.realpath(project)] = digest
+
+    def revoke(self, project: str) -> bool:
+        with self._trusted.editing() as projects:
+            return projects.pop(os.path.realpath(project), None) is not None
+
+    def _composition(self, project: str, who: Who, trusted: bool | None) -> Composition:
+        user, version = self._version(self.user_file), self._version(_file_of(project))
+        if not version.exists:
+            return compose(user, None, Trust.NO_FILE, who)
+        if trusted is None:
+            return compose(user, version, self._trust_in(project, version), who)
+        return compose(user, version, Trust.TRUSTED if trusted else Trust.UNTRUSTED, who)
+
+    def _trust_in(self, project: str, version: Version) -> Trust:
+        with suppress(Problem):  # `bouncer trust` reports it
+            trusted = self._trusted.read()
+            if digest := trusted and (
+                trusted.get(project) or trusted.get(os.path.realpath(project))
+            ):
+                return Trust.TRUSTED if digest == version.digest else Trust.CHANGED
+        return Trust.UNTRUSTED
+
+    def _version(self, path: str) -> Version:
+        is_foreign = path != self.user_file
+        if self._draft and not is_foreign:
+            return self._draft
+        if path not in self._sources:
+            self._sources[path] = Source(
+                path, self._last_good, is_foreign=is_foreign, keeps_copy=not self._is_read_only
+            )
+        return self._sources[path].current()
+
+
+def find_project(folder: str) -> tuple[str, git.Repository | None]:
+    """The repository's root, unless only a folder inside it has a config file."""
+    repository = git.find(folder)
+    if repository and (repository.root == folder or os.path.lexists(_file_of(repository.root))):
+        return repository.root, repository
+    top, inner = repository.root if repository else "/", folder
+    while len(inner) > len(top):
+        if os.path.lexists(_file_of(inner)):
+            return inner, repository
+        inner = os.path.dirname(inner)
+    return repository.root if repository else folder, repository
+
+
+def _file_of(project: str) -> str:
+    return f"{project.rstrip('/')}/{PROJECT_FILE}"

@@ -1,0 +1,144 @@
+"""What would become of a call in each situation. It runs nothing, and asks nobody."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from bouncer.core import ruling
+from bouncer.core.agents import AGENTS
+from bouncer.core.calls import Call, Decider, Kind, Match, Mode, Outcome, Verdict
+from bouncer.core.config import display
+from bouncer.core.config.approvals import Approvals
+from bouncer.core.config.loader import Configs
+from bouncer.core.policy.model import Policy, Trust
+from bouncer.core.policy.settle import SAFE, Remembered, is_only_mcp, settle, without_console
+from bouncer.core.redaction.redactor import hidden_in, redacted
+from bouncer.core.ruling import Ruling
+from bouncer.core.store.records import match_as_json
+from bouncer.core.undo.preview import preview
+from bouncer.core.util.folders import Folders
+
+
+class Prospect(NamedTuple):
+    decision: str
+    """`allow`, `ask`, `deny`, `agent` for its own dialog, or `judge`."""
+    meaning: str
+    approves: bool = False
+    """The agent would be told to skip its own prompt."""
+
+
+_WAITS = Prospect("ask", "it would wait for a key in the console")
+_REFUSED = Prospect("deny", "it would be refused at once")
+_BY_DECIDER = {
+    Decider.NONE: "no rule matches, so the agent's own permissions apply",
+    Decider.RULE: "it is wholly safe, so it would be approved outright",
+    Decider.PROJECT: "you have approved it for this project",
+    Decider.YOLO: "YOLO would let it through",
+}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    matches: tuple[Match, ...]
+    prospects: Mapping[str, Prospect]
+    """With a `console`, with `no_console`, in `yolo` and in `auto` mode."""
+    policy: Policy
+    trust_source: str | None
+    preview: Mapping[str, Any] | None = None
+    """What it would destroy, if that was asked for."""
+
+    def as_json(self) -> dict[str, Any]:
+        circumstances = display.circumstances(self.policy)
+        return {
+            "decision": self.prospects["console"].decision,
+            "approved": self.prospects["console"].approves,
+            "matches": [match_as_json(match) | _more(match) for match in self.matches],
+            "outcomes": {name: each.decision for name, each in self.prospects.items()},
+            **circumstances,
+            "trust": {"state": circumstances["trust"], "source": self.trust_source},
+            **({} if self.preview is None else {"preview": self.preview}),
+        }
+
+
+def _more(match: Match) -> dict[str, str]:
+    return {"origin": match.origin, **({"advice": match.advice} if match.advice else {})}
+
+
+class Explainer:
+    """`trusted` takes the project's file as trusted or untrusted, whatever it is."""
+
+    def __init__(self, folders: Folders, trusted: bool | None = None) -> None:
+        self._folders = folders
+        self._trusted = trusted
+        self._configs = Configs(folders)
+        self._approvals = Approvals(folders)
+
+    def explain(self, call: Call, *, previews: bool = False) -> Explanation:
+        policy = self._configs.policy_for(
+            call.cwd,
+            agent=call.session.agent,
+            subagent=call.subagent,
+            environment=call.environment,
+            started_in="/" if call.is_remote else call.started_in,
+            trusted=self._trusted,
+        )
+        ruled = ruling.rule(call, self._folders, policy)
+        in_auto_mode = ruled.in_auto_mode(policy)
+        covered = self._approvals.covering(policy.project, call, ruled.matches, ruled.steps)
+        remembered = Remembered(
+            dict.fromkeys(covered.matches, Decider.PROJECT), covered.leaves_to_agent
+        )
+
+        def settled(ruled: Ruling, mode: Mode) -> Prospect | None:
+            return _prospect(
+                SAFE if ruled.is_safe else settle(call, ruled.matches, mode, remembered)
+            )
+
+        normal = settled(ruled, Mode.NORMAL)
+        prospects = {
+            "console": normal or _WAITS,
+            "no_console": normal or _unattended(call, ruled.matches, policy),
+            "yolo": settled(ruled, Mode.YOLO) or _WAITS,
+            "auto": settled(in_auto_mode, Mode.AUTO) or _judged(call, in_auto_mode.matches, policy),
+        }
+        hidden = hidden_in(call, self._folders, ruled.review.terms.blocked)
+        matches = tuple(redacted(match, hidden) for match in ruled.matches)
+        shown = None
+        if previews:
+            shown = redacted(preview(call, ruled.steps, policy.settings.undo).as_json(), hidden)
+        return Explanation(matches, prospects, policy, self._trust_source(policy), shown)
+
+    def _trust_source(self, policy: Policy) -> str | None:
+        if policy.trust is Trust.NO_FILE:
+            return None
+        if self._trusted is not None:
+            return "--trusted" if self._trusted else "--untrusted"
+        return "default" if policy.trust is Trust.UNTRUSTED else self._configs.trust_file
+
+
+def _prospect(verdict: Verdict) -> Prospect | None:
+    """None if it would wait."""
+    if verdict.outcome is Outcome.ALLOWED:
+        return Prospect("allow", _BY_DECIDER[verdict.decided_by], verdict.approves)
+    return _REFUSED if verdict.outcome is Outcome.BLOCKED else None
+
+
+def _unattended(call: Call, matches: tuple[Match, ...], policy: Policy) -> Prospect:
+    if is_only_mcp(matches) and policy.settings.no_console == "agent":
+        return Prospect("agent", "an agent with an MCP approval of its own would be left to it")
+    agent = AGENTS.get(call.session.agent)
+    call = replace(call, has_dialog=agent.has_dialog if agent else True)
+    if without_console(call, matches, policy.settings).outcome is Outcome.BLOCKED:
+        return Prospect("deny", "there would be nobody to ask")
+    return Prospect("agent", "the agent's own dialog would ask; where it has none, it is refused")
+
+
+def _judged(call: Call, matches: tuple[Match, ...], policy: Policy) -> Prospect:
+    settings = policy.settings
+    if any(match.mode_proof for match in matches) or (
+        call.kind is Kind.MCP and not settings.mcp.judge
+    ):
+        return Prospect("ask", "no judge may see it, so it would wait for you")
+    if not (settings.auto.models or settings.auto.jev):
+        return Prospect("judge", "a judge would rule on it, but `auto.models` lists none yet")
+    return Prospect("judge", "the judge would allow it, deny it or leave it to you")

@@ -1,0 +1,30 @@
+"""The gate's side of `bouncer doctor`.
+
+Whatever an agent sends while `BOUNCER_CANARY` is set is a drill. Its tool calls are denied, in
+every mode and under any config, and nobody is disturbed: no session, no bell and no statistics.
+"""
+
+from dataclasses import replace
+
+from bouncer.core import ruling
+from bouncer.core.calls import NO_OPINION, Call, Decider, Event, Outcome, Session, Verdict
+from bouncer.core.gate.gate import Gate
+from bouncer.core.redaction.redactor import redacted
+from bouncer.core.store import records
+
+VARIABLE = "BOUNCER_CANARY"
+SESSION = "doctor"
+DENIAL = f"bouncer denies every call while {VARIABLE} is set. This one is record "
+
+
+async def answer(gate: Gate, request_id: str, event: Event) -> Verdict:
+    if not isinstance(event, Call):
+        return NO_OPINION
+    call = replace(event, session=Session(event.session.agent, SESSION))
+    await gate.rule(call)  # so that what would fail a real call fails this one
+    details = {"reader_problem": ruling.reader_problem()}
+    verdict = Verdict(Outcome.BLOCKED, Decider.RULE, DENIAL + request_id, details=details)
+    record = records.of_call(request_id, "canary", call, ())
+    hidden = gate.guards.hidden_in(call)
+    await gate.log.commit(redacted(record.settled(verdict, gate.modes.for_all), hidden))
+    return verdict

@@ -1,0 +1,263 @@
+"""The gate: a tool call, through the stages, in order."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from bouncer.core import calls, ruling
+from bouncer.core.calls import Ability, Call, Decider, Kind, Match, Mode, Outcome, Session, Verdict
+from bouncer.core.config.approvals import Approvals
+from bouncer.core.config.loader import Configs
+from bouncer.core.effects import Step
+from bouncer.core.guards.service import GuardService
+from bouncer.core.judge.service import JudgeService
+from bouncer.core.pipe.caller import Caller
+from bouncer.core.pipe.protocol import Request
+from bouncer.core.policy.model import Policy
+from bouncer.core.policy.rules import RULES
+from bouncer.core.policy.settle import SAFE, Remembered, by_mode, settle, without_console
+from bouncer.core.prompts.service import PromptService
+from bouncer.core.redaction.redactor import redacted
+from bouncer.core.redaction.terms import Terms
+from bouncer.core.ruling import Ruling
+from bouncer.core.session.asks import Ask, Desk
+from bouncer.core.session.followups import Followups
+from bouncer.core.session.footprint import Footprint
+from bouncer.core.session.live import Sessions
+from bouncer.core.session.modes import Modes
+from bouncer.core.store import records
+from bouncer.core.store.log import Log
+from bouncer.core.store.records import Record
+from bouncer.core.undo.service import SnapshotFailed, UndoService
+from bouncer.core.util.folders import Folders
+
+T = TypeVar("T")
+
+_SMALL_PAYLOAD = 2 * 1024
+_DEADLINE_MARGIN = 5
+_EACH_TIME = {"snapshot-failed"}
+
+
+@dataclass(frozen=True)
+class RequestContext:
+    """One event's stay at the gate."""
+
+    request: Request
+    caller: Caller
+    policy: Policy
+    hidden: Terms
+    """Confidential terms, which must reach neither the log, nor a model, nor the agent."""
+    began: float = field(default_factory=time.monotonic)
+
+    @property
+    def patience(self) -> float:
+        """How long the agent will wait for an answer."""
+        return self.request.deadline - _DEADLINE_MARGIN - (time.monotonic() - self.began)
+
+    @property
+    def timeout(self) -> float:
+        return min(self.policy.settings.ask_timeout, round(self.patience))
+
+
+class Gate:
+    def __init__(self, folders: Folders, log: Log, desk: Desk) -> None:
+        self.folders = folders
+        self.log = log
+        self.desk = desk
+        self.modes = Modes()
+        self.sessions = Sessions()
+        self.configs = Configs(folders)
+        self.approvals = Approvals(folders)
+        self.footprint = Footprint(log.memory)
+        self.followups = Followups(log.memory)
+        self.allow_once = self.followups.allow_once
+        self.auto = JudgeService(log, desk, self.modes, self.allow_once)
+        self.guards = GuardService(folders, log.memory, desk)
+        self.undo = UndoService(folders, desk)
+        self.prompts = PromptService(folders, log, desk, self.auto.models)
+        self.starts_modes = False
+        """Whether a profile may start its sessions in auto mode. Never in a hook's own gate."""
+
+    async def decide(self, call: Call, visit: RequestContext) -> Verdict:
+        ruled = await self.rule(call, visit.policy)
+        if ruled.review.terms:
+            visit = replace(visit, hidden=self.guards.hidden_in(call, ruled.review))
+        record = await self._record("call", call, ruled.matches, visit)
+        if visit.caller.gone.done():
+            return await self._commit(record, calls.ABANDONED, visit)
+        call = ruled.rewritten or call
+        verdict = await self.settle(call, ruled.matches, ruled.steps)
+        if verdict.outcome is not Outcome.BLOCKED:
+            verdict = await self.followups.take_pass(call) or verdict
+        if verdict.outcome is Outcome.WAITING:
+            verdict = await self._ask(call, ruled, record, visit)
+        if ruled.is_safe and not verdict.approves:
+            verdict = SAFE
+        if verdict.rewritten:  # the person's edit
+            call = verdict.rewritten
+            ruled = replace(ruled, steps=(await self.rule(call, visit.policy)).steps)
+        elif verdict.lets_run:
+            verdict = replace(verdict, rewritten=ruled.rewritten)
+        if verdict.lets_run:
+            verdict = await self._with_snapshot(verdict, call, ruled, record, visit)
+        verdict = await self.guards.conclude(call, ruled.review, verdict)
+        verdict = await self._commit(record, verdict, visit)
+        if verdict.lets_run:
+            await self.footprint.released(call, ruled.steps, visit.hidden)
+            await self.followups.hold_note(call, verdict.note)
+        return verdict
+
+    def policy_for(self, call: Call) -> Policy:
+        return self.configs.policy_for(
+            call.cwd,
+            agent=call.session.agent,
+            subagent=call.subagent,
+            environment=call.environment,
+            started_in="/" if call.is_remote else call.started_in,
+        )
+
+    async def rule(self, call: Call, policy: Policy | None = None) -> Ruling:
+        """On the loop where that is quick, and in a thread where it is not."""
+        policy, ruled = policy or self.policy_for(call), None
+        memory = {**await self.footprint.recall(call), **await self.guards.recall(call, policy)}
+        if len(call.command) + len(call.written) <= _SMALL_PAYLOAD:
+            with suppress(ruling.WouldBlock):
+                ruled = ruling.rule(call, self.folders, policy, memory, may_block=False)
+        ruled = ruled or await asyncio.to_thread(ruling.rule, call, self.folders, policy, memory)
+        return ruled.in_auto_mode(policy) if self.modes.of(call.session) is Mode.AUTO else ruled
+
+    async def settle(
+        self, call: Call, matches: tuple[Match, ...], steps: Sequence[Step] = ()
+    ) -> Verdict:
+        """As far as rules, remembered allows and YOLO go. What is left is waiting."""
+        remembered = await self._remembered(call, matches, steps) if matches else Remembered()
+        return settle(call, matches, self.modes.of(call.session), remembered)
+
+    async def _remembered(
+        self, call: Call, matches: tuple[Match, ...], steps: Sequence[Step]
+    ) -> Remembered:
+        rules = await self.log.allowed_rules(call)
+        by_session = {
+            match: Decider.SESSION for match in matches if match.rule in rules - _EACH_TIME
+        }
+        if len(by_session) == len(matches):
+            return Remembered(by_session)
+        covered = self.approvals.covering(self.policy_for(call).project, call, matches, steps)
+        by_project = dict.fromkeys(covered.matches, Decider.PROJECT)
+        return Remembered(by_session | by_project, covered.leaves_to_agent)
+
+    async def _ask(
+        self, call: Call, ruled: Ruling, record: Record, visit: RequestContext
+    ) -> Verdict:
+        """The judge, the person, or whatever stands in for them."""
+        policy, mode = visit.policy, self.modes.of(call.session)
+        unattended = without_console(call, ruled.matches, policy.settings)
+        if not (self.desk.is_attended or mode is Mode.AUTO):
+            return unattended
+        if earlier := await self._start_waiting(record, visit):
+            return earlier
+        call = await self.undo.with_targets(call, ruled.steps, visit.caller)
+        ask = Ask(record.id, call, ruled.matches, visit.timeout, steps=ruled.steps)
+        if mode is not Mode.AUTO:
+            return await self.desk.wait(ask, visit.caller)
+        covered = (await self._remembered(call, ruled.matches, ruled.steps)).by
+        settled = {m.rule for m in covered} - {m.rule for m in ruled.matches if m not in covered}
+        judged = await self.auto.decide(
+            ask,
+            visit.caller,
+            policy,
+            unattended=unattended,
+            remembered=settled,
+            redact=visit.hidden.redact,
+            preview=await self.undo.counts(call, ruled.steps, policy),
+        )
+        return by_mode(judged, ruled.matches)
+
+    async def _with_snapshot(
+        self, verdict: Verdict, call: Call, ruled: Ruling, record: Record, visit: RequestContext
+    ) -> Verdict:
+        """Save what the call would destroy. If that fails, the person decides again."""
+        try:
+            details = await self.undo.save(
+                record.id, call, ruled.steps, visit.policy, is_quiet=not ruled.matches
+            )
+        except SnapshotFailed as broken:
+            if not self.desk.is_attended:
+                return broken.refusal
+            ask = Ask(
+                record.id, call, (broken.match, *ruled.matches), visit.timeout, steps=ruled.steps
+            )
+            again = await self._start_waiting(record, visit)
+            again = again or await self.desk.wait(ask, visit.caller)
+            rewritten = again.rewritten or verdict.rewritten
+            verdict, details = (
+                replace(again, rewritten=rewritten, note=again.note or verdict.note),
+                broken.details,
+            )
+        return replace(verdict, details={**verdict.details, **details}) if details else verdict
+
+    async def mirror(self, call: Call, visit: RequestContext) -> Verdict:
+        """The agent's own permission prompt, which only a person answers."""
+        source = call.command if call.kind is Kind.SHELL else call.tool
+        matches = (RULES["agent-prompt"].match(source),)
+        record = await self._record("permission", call, matches, visit)
+        is_answerable = self.desk.is_attended and Ability.ALLOW in call.abilities
+        verdict = calls.LEFT_TO_DIALOG
+        if is_answerable and visit.policy.settings.mirror_prompts:
+            ask = Ask(record.id, call, matches, visit.patience, is_mirror=True)
+            verdict = await self._start_waiting(record, visit) or await self.desk.wait(
+                ask, visit.caller
+            )
+        return await self._commit(record, verdict, visit)
+
+    async def switch_mode(self, session: Session | None, mode: Mode, cause: str) -> None:
+        """No session means all of them."""
+        self.modes.set(session, mode)
+        self.auto.mode_changed()
+        self.desk.on_change()
+        await self.log.commit(records.of_mode(session, mode, cause))
+        await self.settle_again()
+
+    async def settle_again(self) -> None:
+        """Release the waiting calls that a new mode or a new approval covers."""
+        for ask in self.desk.asks:
+            if not ask.is_mirror:
+                verdict = await self.settle(ask.call, ask.matches, ask.steps)
+                if verdict.outcome is Outcome.ALLOWED:
+                    self.desk.answer(ask, verdict)
+
+    async def _record(
+        self,
+        kind: records.RecordType,
+        call: Call,
+        matches: tuple[Match, ...],
+        visit: RequestContext,
+    ) -> Record:
+        def made() -> Record:
+            # Redacted first, since clipping a tool's arguments could cut a term in two.
+            record = records.of_call(visit.request.id, kind, redacted(call, visit.hidden), matches)
+            if profile := visit.policy.profile:
+                record.details["profile"] = profile
+            return record
+
+        return await sized(visit.request, made)
+
+    async def _start_waiting(self, record: Record, visit: RequestContext) -> Verdict | None:
+        """The answer, if the gate before this one gave it."""
+        verdict = await self._commit(record, calls.WAITING, visit)
+        return None if verdict.outcome is Outcome.WAITING else verdict
+
+    async def _commit(self, record: Record, verdict: Verdict, visit: RequestContext) -> Verdict:
+        """The verdict that stands: this one, unless the id was answered before."""
+        mode = self.modes.of(Session(record.agent or "", record.session or ""))
+        settled = redacted(record.settled(verdict, mode), visit.hidden)
+        committed = await self.log.commit(settled)
+        return verdict if committed is settled else committed.verdict
+
+
+async def sized(request: Request, work: Callable[[], T]) -> T:
+    """Work on a large payload leaves the loop, so that it holds up no other call."""
+    return work() if len(request.payload) <= _SMALL_PAYLOAD else await asyncio.to_thread(work)

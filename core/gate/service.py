@@ -1,0 +1,116 @@
+"""A running gate: the log, the gate and the pipe's server, opened and closed together."""
+
+import asyncio
+import os
+import signal
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+
+from bouncer.core import ruling
+from bouncer.core.calls import Mode
+from bouncer.core.errors import Problem
+from bouncer.core.gate import canary
+from bouncer.core.gate.dispatch import Dispatch
+from bouncer.core.gate.gate import Gate
+from bouncer.core.pipe.server import Server
+from bouncer.core.policy.model import Policy
+from bouncer.core.session.asks import Desk
+from bouncer.core.settings.log import LogSettings
+from bouncer.core.store.log import Log, open_log
+from bouncer.core.store.overdue import PendingRecords
+from bouncer.core.store.upkeep import upkeep
+from bouncer.core.util.folders import Folders
+from bouncer.core.util.upgrades import is_upgraded
+
+CHECK_SECONDS = 1.0
+
+_WARM_UP_DELAY = 1.0
+_UPGRADED = "bouncer was upgraded, and this gate still runs the old version. Restart it."
+_LAST_HEARD = """
+    SELECT agent, max(time) FROM (
+        SELECT agent, session, time FROM last_heard
+        UNION ALL SELECT agent, session, time FROM backlog CROSS JOIN records USING (seq)
+    ) WHERE session != ? GROUP BY agent
+"""
+
+
+@dataclass(frozen=True)
+class Service:
+    gate: Gate
+    server: Server
+    overdue: PendingRecords
+    bell: os.stat_result
+    """As it was when opened."""
+
+    async def run_until(
+        self, stop: asyncio.Event, is_done: Callable[[], bool] = lambda: False
+    ) -> None:
+        """Raises `Problem` once the gate can no longer hear calls, or record them."""
+        is_told_of_upgrade = False
+        while not stop.is_set() and not is_done():
+            bell = self.server.bell
+            if not (bell.exists() and os.path.samestat(bell.stat(), self.bell)):
+                raise Problem(f"{bell} was removed, so this gate has closed")
+            if not await self.gate.log.database.is_in_place():
+                raise Problem(f"{self.gate.folders.log} was removed, so this gate has closed")
+            await self.overdue.catch_up()
+            if not is_told_of_upgrade and (is_told_of_upgrade := is_upgraded()):
+                self.gate.desk.announce(_UPGRADED, is_problem=True)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stop.wait(), CHECK_SECONDS)
+
+
+@asynccontextmanager
+async def open_service(
+    folders: Folders, *, is_attended: bool, mode: Mode = Mode.NORMAL
+) -> AsyncIterator[Service]:
+    """For the holder of the pipe's lock."""
+    desk = Desk(is_attended=is_attended)
+    report = partial(desk.announce, is_problem=True)
+    async with (
+        open_log(folders.log, on_damage=report) as log,
+        upkeep(log, lambda: _log_limits(gate.configs.user()), report),
+    ):
+        gate = Gate(folders, log, desk)
+        dispatch = Dispatch(gate)
+        server = Server(folders.pipe, dispatch.handle)
+        await log.abandon_waiting(keep=server.spooled())
+        if mode is not Mode.NORMAL:
+            await gate.switch_mode(None, mode, f"started with --{mode}")
+        gate.sessions.heard_at |= await _last_heard(log)
+        server.open()
+        warming = asyncio.create_task(_warm_up())
+        try:
+            yield Service(gate, server, dispatch.overdue, server.bell.stat())
+        finally:
+            warming.cancel()
+            gate.desk.close()
+            await server.close()
+            await dispatch.overdue.catch_up()
+            await gate.auto.close()
+            await gate.undo.settled()
+            if gate.modes.is_any_on:
+                await gate.switch_mode(None, Mode.NORMAL, "the gate closed")
+
+
+async def _warm_up() -> None:
+    """Not at once, since a hook that started this gate is waiting for it."""
+    await asyncio.sleep(_WARM_UP_DELAY)
+    await asyncio.to_thread(ruling.warm_up)
+
+
+async def _last_heard(log: Log) -> dict[str, float]:
+    """When earlier gates last heard from each agent. A canary is no word of the agent's."""
+    return dict(await log.database.run(_LAST_HEARD, canary.SESSION))
+
+
+def _log_limits(policy: Policy) -> LogSettings | None:
+    """A typo must not prune the log down to the default size."""
+    return None if policy.problems else policy.settings.log
+
+
+def on_termination(callback: Callable[[], object]) -> None:
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, callback)

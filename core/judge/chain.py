@@ -1,0 +1,139 @@
+"""The first stage and then the list of models, each in turn until one gives a verdict."""
+
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+
+from bouncer.core.judge import jev
+from bouncer.core.judge.brief import Brief
+from bouncer.core.judge.prompt import prompt_for, read_reply
+from bouncer.core.judge.trace import Answer, Attempt, Hearing, Opinion
+from bouncer.core.llm.client import Models, obstacle
+from bouncer.core.llm.protocols import NoAnswer, Refused, TooLarge
+from bouncer.core.settings.auto import AutoSettings, JevSettings, Providers
+
+_REFUSED = Opinion(Answer.DENY, "This call is likely harmful.")
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """In seconds."""
+
+    first_stage: float = 5
+    model: float = 10
+    call: float = 20
+
+
+def unusable(auto: AutoSettings, providers: Providers) -> str | None:
+    """Why no judge could be asked, if that is so."""
+    whys = {entry: obstacle(entry, providers) for entry in auto.models}
+    if auto.jev:
+        whys[auto.jev.model] = obstacle(auto.jev.model, providers, is_classifier=True)
+    if not whys:
+        return "no judge is configured: list one in `auto.models` in your own config"
+    if not all(whys.values()):
+        return None
+    return "no judge is usable: " + "; ".join(f"{entry} ({why})" for entry, why in whys.items())
+
+
+@dataclass
+class Panel:
+    """The judges of one call. `hearing` is kept up to date as they are asked."""
+
+    models: Models
+    auto: AutoSettings
+    providers: Providers
+    limits: Limits
+    hearing: Hearing
+
+    def __post_init__(self) -> None:
+        self._since = time.monotonic()
+        self._failures: list[NoAnswer] = []
+
+    async def hear(self, brief: Brief, agent_provider: str | None = None) -> Opinion:
+        hearing, opinion = self.hearing, None
+        hearing.message_count, hearing.history_count = brief.message_count, brief.history_count
+        if self.auto.jev and (question := jev.question_for(brief)):
+            classify = partial(self._classify, self.auto.jev, brief, question)
+            opinion = await self._try(self.auto.jev.model, self.limits.first_stage, classify)
+            self._failures.clear()  # it is the list that an outage is about
+        for entry in self.auto.models_for(agent_provider):
+            if opinion is None:
+                ask = partial(self._ask, entry, brief)
+                opinion = await self._try(entry, self.limits.model, ask)
+        hearing.ms = _ms_since(self._since)
+        hearing.opinion = opinion or self._no_verdict(brief)
+        return hearing.opinion
+
+    @property
+    def _seconds_left(self) -> float:
+        return self.limits.call - (time.monotonic() - self._since)
+
+    async def _try(
+        self, entry: str, seconds: float, ask: Callable[[float], Awaitable[Opinion | None]]
+    ) -> Opinion | None:
+        hearing = self.hearing
+        if hearing.discarded or self._seconds_left <= 0:
+            return None
+        hearing.model, hearing.model_since = entry, time.monotonic()
+        opinion, why = None, None
+        try:
+            opinion = await ask(min(seconds, self._seconds_left))
+        except NoAnswer as failure:
+            why = f"too large: {failure}" if isinstance(failure, TooLarge) else str(failure)
+            self._failures.append(failure)
+        hearing.tried.append(Attempt(entry, _ms_since(hearing.model_since), why))
+        return opinion
+
+    async def _classify(
+        self, settings: JevSettings, brief: Brief, question: dict[str, object], seconds: float
+    ) -> Opinion | None:
+        entry = settings.model
+        try:
+            reply = await self.models.classify(
+                entry, self.providers, question, seconds, partial(self._sent, entry)
+            )
+            scores = jev.score(brief.kind, reply, settings)
+        except NoAnswer as failure:
+            self.hearing.first_stage = {"model": entry, "failure": str(failure)}
+            raise
+        self.hearing.first_stage = {
+            "model": entry,
+            "answers": scores.answers,
+            "allow_score": scores.allow_score,
+            "deny_score": scores.deny_score,
+        }
+        return scores.opinion
+
+    async def _ask(self, entry: str, brief: Brief, seconds: float) -> Opinion:
+        try:
+            reply = await self.models.complete(
+                entry, self.providers, prompt_for(brief), seconds, partial(self._sent, entry)
+            )
+        except Refused:
+            self.hearing.label = "refusal"
+            return _REFUSED
+        return read_reply(reply)
+
+    def _sent(self, entry: str, body: str) -> None:
+        self.hearing.requests.append((entry, body))
+
+    def _no_verdict(self, brief: Brief) -> Opinion:
+        hearing = self.hearing
+        hearing.model = None
+        if hearing.discarded:
+            return Opinion(Answer.NONE, "It was settled before any model answered.")
+        if self._failures and all(isinstance(each, TooLarge) for each in self._failures):
+            hearing.label, size = "too-large", len(prompt_for(brief).user)
+            return Opinion(Answer.NONE, f"Too large to judge: the request has {size:,} characters.")
+        hearing.label = "outage"
+        if self._seconds_left <= 0:
+            return Opinion(Answer.NONE, f"Outage: no verdict within {self.limits.call:g} s.")
+        if not self.auto.models:
+            return Opinion(Answer.NONE, "Outage: `auto.models` has no model to ask.")
+        return Opinion(Answer.NONE, "Outage: no model could be asked, or none answered.")
+
+
+def _ms_since(start: float) -> int:
+    return round((time.monotonic() - start) * 1000)

@@ -1,0 +1,107 @@
+"""One prompt, with all that the checks and the note know about it."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from bouncer.core.agents.transcripts import Usage
+from bouncer.core.calls import UserPrompt
+from bouncer.core.prompts import hints, sizing
+from bouncer.core.prompts.adviser import Advice
+from bouncer.core.prompts.repository import Files
+from bouncer.core.prompts.sizing import Size
+from bouncer.core.redaction.secrets import masked_start
+from bouncer.core.redaction.terms import Terms
+from bouncer.core.settings.prompts import PromptSettings
+
+MAX_READ = 2_000
+"""What a prompt asks for stands at one of its ends. The rest is pasted material."""
+
+_USUAL_WINDOW, _LARGE_WINDOW = 200_000, 1_000_000
+_WINDOWS = {r"\b1m\b|gemini|gpt-4\.1": _LARGE_WINDOW, "gpt-5": 272_000, "gpt-4o": 128_000}
+
+
+@dataclass
+class Case:
+    """Its cached properties search the repository, so they are for a thread."""
+
+    prompt: UserPrompt
+    settings: PromptSettings
+    hidden: Terms
+    files: Files | None = None
+    usage: Usage | None = None
+    first_model: str | None = None
+    """The one that the session started with."""
+    earlier: Sequence[str] = field(default=(), repr=False)
+    """The latest prompts that the agent got, masked, oldest first."""
+    is_answered: bool = False
+    advice: Advice | None = None
+
+    @property
+    def is_strict(self) -> bool:
+        return self.settings.mode == "strict"
+
+    @property
+    def is_first(self) -> bool:
+        return not (self.earlier or self.is_answered)
+
+    @property
+    def model(self) -> str:
+        """The agent's own, if that is known."""
+        return self.prompt.model or (self.usage and self.usage.model) or self.first_model or ""
+
+    @property
+    def context(self) -> int:
+        return self.usage.context_tokens if self.usage else 0
+
+    @property
+    def window(self) -> int:
+        """Few transcripts give it. A context beyond the usual window proves a larger one."""
+        if known := self.settings.context_window or (self.usage and self.usage.window):
+            return known
+        names = f"{self.model} {self.first_model}".lower()
+        sizes = (size for pattern, size in _WINDOWS.items() if re.search(pattern, names))
+        window = next(sizes, _USUAL_WINDOW)
+        return window if self.context <= window else _LARGE_WINDOW
+
+    @property
+    def is_over_budget(self) -> bool:
+        return self.settings.eco_at is not None and self.context > self.settings.eco_at
+
+    @cached_property
+    def text(self) -> str:
+        """The ends of the prompt, fit for a model to see."""
+        whole = self.hidden.redact(masked_start(self.prompt.text, 50 * MAX_READ)).strip()
+        half = MAX_READ // 2
+        return whole if len(whole) <= MAX_READ else f"{whole[:half]}\n...\n{whole[-half:]}"
+
+    @cached_property
+    def local_size(self) -> Size | None:
+        return sizing.size_of(self.text)
+
+    @cached_property
+    def named(self) -> hints.Named:
+        if self.files is None:
+            return hints.Named()
+        return hints.named_in(self.text, self.files, self.prompt.cwd)
+
+    @cached_property
+    def related(self) -> list[str]:
+        if self.files is None:
+            return []
+        paths = dict.fromkeys([*self.named.files, *hints.related(self.text, self.files)])
+        return self.showable(list(paths))[: hints.MAX_RELATED]
+
+    def showable(self, paths: Sequence[str]) -> list[str]:
+        """Those that are on the disk, and give away no confidential term."""
+        files = self.files
+        return [path for path in paths if files and files.exists(path) and self.may_name(path)]
+
+    def may_name(self, path: str) -> bool:
+        return path.isprintable() and not self.hidden.spans(path)
+
+    def as_seen_by_agent(self, path: str) -> str:
+        root = self.files.root if self.files else ""
+        return os.path.relpath(os.path.join(root, path), self.prompt.cwd)

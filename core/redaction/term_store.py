@@ -1,0 +1,147 @@
+"""Where terms are kept: one file for each repository, which git never commits, and one for all."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from bouncer.core.errors import Problem
+from bouncer.core.redaction.terms import Terms, TermStatus, canonical
+from bouncer.core.util import git
+from bouncer.core.util.files import decode, write_atomically
+from bouncer.core.util.folders import Folders
+
+GLOBAL_NAME = "terms"
+IN_GIT_FOLDER = "info/bouncer-terms"
+MAX_TERM = 200
+
+_STANDINGS = {standing.value: standing for standing in TermStatus}
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Entry:
+    term: str
+    standing: TermStatus
+
+
+@dataclass(frozen=True, slots=True)
+class Store:
+    """A line is `block TERM`, `allow TERM` or `ask TERM`. A term by itself is blocked."""
+
+    path: str
+    repository: str = ""
+    """The root of the repository that it belongs to. Empty for the global store."""
+
+    @classmethod
+    def for_all(cls, folders: Folders) -> "Store":
+        return cls(f"{folders.config}/{GLOBAL_NAME}")
+
+    @classmethod
+    def of(cls, repository: git.Repository) -> "Store":
+        return cls(f"{repository.common}/{IN_GIT_FOLDER}", repository.root)
+
+    @property
+    def scope(self) -> str:
+        return "repository" if self.repository else "global"
+
+    def entries(self) -> dict[str, Entry]:
+        """By their canonical spelling."""
+        entries = (_entry(line.strip()) for line in self._lines())
+        return {canonical(entry.term): entry for entry in entries if entry}
+
+    def put(self, term: str, standing: TermStatus) -> None:
+        term = checked(term)
+        with self._lines_but(term) as lines:
+            lines.append(f"{standing} {term}")
+
+    def remove(self, term: str) -> bool:
+        """False if it was not there."""
+        if canonical(term) not in self.entries():
+            return False
+        with self._lines_but(term):
+            return True
+
+    def _lines(self) -> list[str]:
+        try:
+            with open(self.path, "rb") as file:
+                return decode(file.read()).splitlines()
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            raise Problem(f"cannot read the terms in {self.path}: {error.strerror}") from None
+        except UnicodeError:
+            raise Problem(f"cannot read the terms in {self.path}: it is not UTF-8") from None
+
+    @contextmanager
+    def _lines_but(self, term: str) -> Iterator[list[str]]:
+        """Save the other lines, and any that are added. The folder's lock keeps writers apart."""
+        path = Path(self.path)
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            lines = [
+                line
+                for line in self._lines()
+                if not (entry := _entry(line.strip())) or canonical(entry.term) != canonical(term)
+            ]
+            yield lines
+            write_atomically(path, "".join(f"{line}\n" for line in lines).encode())
+        finally:
+            os.close(folder)
+
+
+def _entry(line: str) -> Entry | None:
+    if not line or line.startswith("#"):
+        return None
+    verb, _, term = line.partition(" ")
+    if term and verb in _STANDINGS:
+        return Entry(term.strip(), _STANDINGS[verb])
+    return Entry(line, TermStatus.BLOCKED)
+
+
+def checked(term: str) -> str:
+    """The term as it is stored."""
+    term = " ".join(term.split())
+    if sum(map(str.isalnum, term)) < 2:
+        raise Problem("a term needs at least two letters or digits")
+    if len(term) > MAX_TERM:
+        raise Problem(f"a term has at most {MAX_TERM} characters")
+    if not term.isprintable():
+        raise Problem("a term cannot hold characters that do not print")
+    return term
+
+
+def stores_for(folder: str, folders: Folders) -> list[Store]:
+    """The global store, then that of the repository which `folder` lies in, if any."""
+    repository = git.find(folder) if os.path.isabs(folder) else None
+    return [Store.for_all(folders), *([Store.of(repository)] if repository else [])]
+
+
+def in_force(stores: list[Store]) -> dict[str, Entry]:
+    """A later store's answer wins over an earlier one's. A proposal is no answer."""
+    entries: dict[str, Entry] = {}
+    for store in stores:
+        for key, entry in store.entries().items():
+            if entry.standing is not TermStatus.PROPOSED or key not in entries:
+                entries[key] = entry
+    return entries
+
+
+def terms_of(stores: list[Store]) -> Terms:
+    entries = in_force(stores).values()
+    return Terms(
+        tuple(entry.term for entry in entries if entry.standing is TermStatus.BLOCKED),
+        tuple(entry.term for entry in entries if entry.standing is TermStatus.ALLOWED),
+    )
+
+
+def propose(term: str, folder: str, folders: Folders) -> TermStatus:
+    """Put the term to the person, unless they have answered already."""
+    stores = stores_for(folder, folders)
+    if known := in_force(stores).get(canonical(term)):
+        return known.standing
+    stores[-1].put(term, TermStatus.PROPOSED)
+    return TermStatus.PROPOSED

@@ -1,0 +1,173 @@
+"""Ruling on a past call as the gate would today, with nothing run and nothing written."""
+
+import hashlib
+import os
+from collections import OrderedDict
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import lru_cache
+from pathlib import Path
+
+from bouncer.core import ruling
+from bouncer.core.calls import Call, Decider, Match, Outcome
+from bouncer.core.config.approvals import Approvals
+from bouncer.core.config.composition import PROFILE_VARIABLE
+from bouncer.core.config.loader import Configs
+from bouncer.core.config.sources import MAX_BYTES, Version, parse
+from bouncer.core.effects import Act, Step
+from bouncer.core.errors import Problem
+from bouncer.core.guards import agents_file
+from bouncer.core.guards.epistemic import check as epistemic
+from bouncer.core.policy import disposable
+from bouncer.core.policy.model import Policy
+from bouncer.core.policy.rules import RULES
+from bouncer.core.policy.settle import SAFE, Remembered, settle
+from bouncer.core.ruling import Ruling
+from bouncer.core.settings.guards import SWITCH
+from bouncer.core.util.files import read_regular
+from bouncer.core.util.folders import Folders
+
+# These judge a call by what its session has been shown, and with no memory would block them all.
+_GUARDS_OFF = f"{agents_file.NAME},{epistemic.NAME}"
+_REMEMBERED_CALLS = 4096
+_LONGEST_REMEMBERED = 1024
+
+
+class Decision(StrEnum):
+    """With a console, and no mode on."""
+
+    APPROVE = "approve"
+    """It passes, and the agent is told to skip its own prompt."""
+    ALLOW = "allow"
+    ASK = "ask"
+    DENY = "deny"
+
+    @property
+    def passes(self) -> bool:
+        return self in (Decision.APPROVE, Decision.ALLOW)
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """As much of a ruling as a report needs. It is small, since it goes between processes."""
+
+    decision: Decision
+    matches: tuple[Match, ...]
+    terms: tuple[str, ...]
+    """The confidential terms of the places that the call writes to."""
+    makes: tuple[str, ...]
+    """The folders that it gives to `mkdir`."""
+    clears: tuple[str, ...]
+    """The folders that it would not ask about deleting, if the session had made them."""
+
+
+def draft_of(path: Path, content: bytes) -> Version:
+    try:
+        return Version(str(path), True, hashlib.sha256(content).hexdigest(), parse(content))
+    except ValueError as error:
+        raise Problem(f"{path} does not parse: {error}") from None
+
+
+def read_draft(path: Path, folders: Folders) -> Version:
+    """A file to try in place of the user's. With a bad entry, the trial would mislead."""
+    try:
+        content = read_regular(path, MAX_BYTES)
+    except OSError as error:
+        raise Problem(f"{path} cannot be read: {error.strerror}") from None
+    if content is None:
+        raise Problem(f"{path} does not exist")
+    draft = draft_of(path, content)
+    problems = Configs(folders, is_read_only=True, draft=draft).user().problems
+    if faults := [str(problem) for problem in problems if problem.key]:
+        raise Problem("\n  ".join(["nothing was compared, since the config has faults:", *faults]))
+    return draft
+
+
+class Rehearsal:
+    """Under the config in force, or with `draft` in place of the user's file."""
+
+    def __init__(self, folders: Folders, draft: Version | None = None) -> None:
+        self.folders = folders
+        self.draft = draft
+        self._configs = Configs(folders, is_read_only=True, draft=draft)
+        self._approvals = Approvals(folders)
+        self._environment = {**os.environ, "HOME": os.path.expanduser("~"), SWITCH: _GUARDS_OFF}
+        self._environment.pop(PROFILE_VARIABLE, None)
+        self._policy = lru_cache(maxsize=256)(self._look_up_policy)
+        self._findings: OrderedDict[Hashable, Finding] = OrderedDict()
+
+    def policy_for(self, call: Call) -> Policy:
+        started_in = "/" if call.is_remote else call.started_in
+        profile = call.environment.get(PROFILE_VARIABLE, "")
+        return self._policy(call.cwd, started_in, call.session.agent, call.subagent, profile)
+
+    def ruling(self, call: Call) -> Ruling:
+        """This shell's variables stand in for those of the agent's that were not recorded."""
+        call = replace(call, environment={**self._environment, **call.environment})
+        with suppress(Exception):
+            return ruling.rule(call, self.folders, self.policy_for(call))
+        return Ruling((), (RULES["gate-fault"].match(call.command),))
+
+    def finding(self, call: Call) -> Finding:
+        """Agents repeat themselves, so the latest findings are kept."""
+        if call.changes or len(call.command) > _LONGEST_REMEMBERED:
+            return self.concluded(call, self.ruling(call))
+        key = identity(call)
+        if key not in self._findings:
+            self._findings[key] = self.concluded(call, self.ruling(call))
+            if len(self._findings) > _REMEMBERED_CALLS:
+                self._findings.popitem(last=False)
+        self._findings.move_to_end(key)
+        return self._findings[key]
+
+    def concluded(self, call: Call, ruled: Ruling) -> Finding:
+        effects = (effect for step in ruled.steps if not step.host for effect in step.effects)
+        makes = (os.path.normpath(e.path) for e in effects if e.act is Act.MAKE_FOLDER)
+        is_only_a_sweep = {match.rule for match in ruled.matches} == {"recursive-rm"}
+        may_pass = is_only_a_sweep and self.policy_for(call).settings.trust_agent_made
+        return Finding(
+            self._decision(call, ruled),
+            ruled.matches,
+            ruled.review.terms.blocked,
+            tuple(makes),
+            _plainly_deleted(call, ruled.steps) if may_pass else (),
+        )
+
+    def _decision(self, call: Call, ruled: Ruling) -> Decision:
+        remembered = Remembered()
+        if ruled.matches:
+            project = self.policy_for(call).project
+            covered, leaves_to_agent = self._approvals.covering(
+                project, call, ruled.matches, ruled.steps
+            )
+            remembered = Remembered(dict.fromkeys(covered, Decider.PROJECT), leaves_to_agent)
+        verdict = SAFE if ruled.is_safe else settle(call, ruled.matches, remembered=remembered)
+        if verdict.outcome is Outcome.ALLOWED:
+            return Decision.APPROVE if verdict.approves else Decision.ALLOW
+        return Decision.DENY if verdict.outcome is Outcome.BLOCKED else Decision.ASK
+
+    def _look_up_policy(
+        self, cwd: str, started_in: str | None, agent: str, subagent: str | None, profile: str
+    ) -> Policy:
+        environment = {**self._environment, PROFILE_VARIABLE: profile}
+        return self._configs.policy_for(
+            cwd, agent=agent, subagent=subagent, environment=environment, started_in=started_in
+        )
+
+
+def identity(call: Call) -> Hashable:
+    """Calls that share it get the same ruling."""
+    who = call.session.agent, call.subagent, call.environment.get(PROFILE_VARIABLE)
+    where = call.cwd, call.started_in, call.is_remote
+    return who, where, call.kind, call.tool, call.command, call.searched, call.changes
+
+
+def _plainly_deleted(call: Call, steps: Sequence[Step]) -> tuple[str, ...]:
+    sweeps = list(disposable.sweeps(steps))
+    objections: Iterator[object] = (
+        is_refilled or disposable.objection_to_line(step, effect, steps, call.command)
+        for step, effect, is_refilled in sweeps
+    )
+    return () if any(objections) else tuple(effect.path for _, effect, _ in sweeps)

@@ -1,0 +1,85 @@
+"""The sessions that this gate has heard from."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from bouncer.core import calls
+from bouncer.core.calls import Event, Session
+from bouncer.core.redaction.secrets import masked_start
+from bouncer.core.settings.guards import switched_off
+from bouncer.core.store.log import Log
+
+MAX_SESSIONS = 200
+MAX_PROMPT = 2_000
+
+
+@dataclass
+class LiveSession:
+    session: Session
+    cwd: str = ""
+    last_prompt: str | None = field(default=None, repr=False)
+    """None if none has come since this gate started."""
+    heard_at: float = 0.0
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @property
+    def guards_off(self) -> list[str]:
+        """The guards that its agent's environment switches off."""
+        return sorted(switched_off(self.environment))
+
+
+class Sessions:
+    def __init__(self) -> None:
+        self._live: dict[Session, LiveSession] = {}
+        self.latest: Session | None = None
+        """The last to be active. It may have ended since."""
+        self.heard_at: dict[str, float] = {}
+        """When each agent was last heard from."""
+        self.shell_calls = 0
+        self.turns_ended = 0
+
+    @property
+    def live(self) -> list[LiveSession]:
+        """In the order in which they were first heard from."""
+        return list(self._live.values())
+
+    def get(self, session: Session | None) -> LiveSession | None:
+        return self._live.get(session) if session else None
+
+    async def recall_prompt(self, session: Session, log: Log) -> bool:
+        """For a console opened after the agent was set going. True if the log had one."""
+        if (live := self.get(session)) and live.last_prompt is None:
+            filters = ["type:prompt", f"agent:{session.agent}", f"session:{session.id}"]
+            texts = [
+                record.details["text"][:MAX_PROMPT]
+                async for record in log.records(filters)
+                if record.session == session.id and record.outcome != calls.Outcome.BLOCKED
+            ]
+            live.last_prompt = live.last_prompt or (texts[-1] if texts else "")
+            return bool(texts)
+        return False
+
+    def note_sent(self, prompt: calls.UserPrompt) -> None:
+        """Only a prompt that reached the model is what its calls are to be held against."""
+        if live := self.get(prompt.session):
+            live.last_prompt = masked_start(prompt.text, MAX_PROMPT)
+
+    def note(self, event: Event) -> None:
+        session = calls.session_of(event)
+        now = self.heard_at[session.agent] = time.time()
+        if isinstance(event, calls.OwnPrompt):
+            event = event.call
+        elif isinstance(event, calls.Call):
+            self.shell_calls += event.kind is calls.Kind.SHELL
+        match event:
+            case calls.Call() | calls.UserPrompt() | calls.SessionStarted():
+                live = self._live.setdefault(session, LiveSession(session))
+                live.cwd, live.environment, live.heard_at = event.cwd, event.environment, now
+                self.latest = session
+            case calls.TurnEnded():
+                self.turns_ended += 1
+            case calls.SessionEnded():
+                self._live.pop(session, None)
+        if len(self._live) > MAX_SESSIONS:  # a killed agent never says that its session has ended
+            del self._live[min(self.live, key=lambda live: live.heard_at).session]

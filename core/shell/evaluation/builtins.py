@@ -1,0 +1,129 @@
+"""What builtins, and bare assignments, change for the commands after them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from bouncer.core.calls import UNKNOWN
+from bouncer.core.shell.commands import Command
+from bouncer.core.shell.evaluation.output import formatted
+from bouncer.core.shell.evaluation.scope import NOT_KNOWN, Scope, array_of, separators
+from bouncer.core.shell.options import Options
+from bouncer.core.shell.parsing.parser import DECLARATIONS
+
+_PLAIN = Options(in_order=True)
+_READ = Options("-a= -d= -i= -n= -N= -p= -t= -u=")
+_MAPFILE = Options("-d= -n= -O= -s= -u= -C= -c=")
+_PRINTF = Options("-v=", in_order=True)
+_MAX_ITEMS = 256
+
+
+def apply(command: Command, scope: Scope) -> None:
+    if builtin := _BUILTINS.get(command.program):
+        builtin(command, scope)
+
+
+def _assign(command: Command, scope: Scope) -> None:
+    for name, value in command.assignments.items():
+        scope.assign(name, value)
+
+
+def _declare(command: Command, scope: Scope) -> None:
+    arguments = _PLAIN.parse(command.args)
+    is_altered = command.program != "export" and arguments.has("-n", "-l", "-u", "-i")
+    for operand in arguments.operands:
+        name, value = scope.assigned(operand)
+        if command.program not in ("export", "readonly") and not arguments.has("-g"):
+            scope.local_names |= {name}
+        if "=" in operand.text:
+            scope.assign(name, NOT_KNOWN if is_altered else value)
+
+
+def _cd(command: Command, scope: Scope) -> None:
+    target = next(iter(_PLAIN.parse(command.args).operands), scope.value("HOME"))
+    target = scope.value("OLDPWD") if target.text == "-" else target
+    scope.move(target.text, is_glob=target.is_glob)
+
+
+def _pushd(command: Command, scope: Scope) -> None:
+    here, arguments = scope.cwd, _PLAIN.parse(command.args)
+    if arguments.options or any(word.startswith("+") for word in arguments.words):
+        scope.pushed = ()
+        scope.move(here if arguments.has("-n") else UNKNOWN)
+        return
+    (_cd if arguments.operands else _popd)(command, scope)
+    scope.pushed = (*scope.pushed[-_MAX_ITEMS:], here)
+
+
+def _popd(command: Command, scope: Scope) -> None:
+    pushed = () if command.args else scope.pushed
+    scope.move(pushed[-1] if pushed else UNKNOWN)
+    scope.pushed = pushed[:-1]
+
+
+def _read(command: Command, scope: Scope) -> None:
+    arguments = _READ.parse(command.args)
+    fed = command.stdin if command.stdin and not arguments.has("-u") else NOT_KNOWN
+    line = UNKNOWN if arguments.has("-d", "-n", "-N") else fed.text.partition("\n")[0]
+    split = separators(command.assignments.get("IFS", scope.value("IFS")).text).split
+    for array in arguments.values("-a"):
+        fields = split(line.strip(), _MAX_ITEMS)
+        scope.assign(array.text, array_of(tuple(replace(fed, text=text) for text in fields)))
+    names = arguments.words or ("REPLY",)
+    fields = split(line.strip(), len(names) - 1) if len(names) > 1 else [line.strip()]
+    for index, name in enumerate(names):
+        text = fields[index] if index < len(fields) else ""
+        scope.assign(name, replace(fed, text=text or UNKNOWN))
+
+
+def _mapfile(command: Command, scope: Scope) -> None:
+    arguments = _MAPFILE.parse(command.args)
+    fed = command.stdin or NOT_KNOWN
+    lines = fed.text.splitlines()
+    if set(arguments.options) - {"-t"} or len(lines) > _MAX_ITEMS:
+        lines = [UNKNOWN]
+    elements = tuple(replace(fed, text=line) for line in lines)
+    scope.assign(next(iter(arguments.words), "MAPFILE"), array_of(elements))
+
+
+def _printf(command: Command, scope: Scope) -> None:
+    arguments = _PRINTF.parse(command.args)
+    for name in arguments.values("-v"):
+        scope.assign(name.text, replace(name, text=formatted(list(arguments.words))))
+
+
+def _unset(command: Command, scope: Scope) -> None:
+    for name in _PLAIN.parse(command.args).words:
+        scope.assign(name.partition("[")[0], NOT_KNOWN)
+
+
+def _set(command: Command, scope: Scope) -> None:
+    arguments = Options("-o= +o=", in_order=True).parse(command.args)
+    if arguments.separator is not None or any(w[:1] != "+" for w in arguments.words[:1]):
+        scope.parameters = arguments.operands
+
+
+def _shift(command: Command, scope: Scope) -> None:
+    count = command.args[0].text if command.args else "1"
+    if scope.parameters:
+        scope.parameters = scope.parameters[int(count) :] if count in set("0123456789") else None
+
+
+def _change_anything(command: Command, scope: Scope) -> None:
+    scope.may_have_changed = True
+
+
+_BUILTINS: dict[str, Callable[[Command, Scope], None]] = {
+    "": _assign,
+    "cd": _cd,
+    "chdir": _cd,
+    "popd": _popd,
+    "printf": _printf,
+    "pushd": _pushd,
+    "read": _read,
+    "set": _set,
+    "shift": _shift,
+    "unset": _unset,
+    **dict.fromkeys(DECLARATIONS, _declare),
+    **dict.fromkeys(["mapfile", "readarray"], _mapfile),
+    **dict.fromkeys([".", "source", "eval", "getopts"], _change_anything),
+}

@@ -1,0 +1,240 @@
+"""Turn a parsed word into the values that a program would be given."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from bouncer.core.calls import UNKNOWN, Span
+from bouncer.core.shell.commands import Command, Value, joined_by
+from bouncer.core.shell.evaluation import strings
+from bouncer.core.shell.evaluation.braces import expand_braces
+from bouncer.core.shell.evaluation.output import output_of
+from bouncer.core.shell.evaluation.scope import NOT_KNOWN, Scope
+from bouncer.core.shell.parsing.source import MAX_WORK, Budget
+from bouncer.core.shell.parsing.tree import (
+    Array,
+    Computed,
+    Node,
+    Part,
+    Substitution,
+    Text,
+    Variable,
+    Word,
+)
+
+_GLOB = re.compile(r"[*?]|\[.")
+_SPECIAL = re.compile(r"[*?[{~]")
+_TILDE = re.compile(r"((?:\w+\+?=)?)~([\w.+-]*)(?=/|\Z)")
+_EMPTY = Value("", Span(0, 0))
+
+
+class _Piece(NamedTuple):
+    text: str
+    quoted: bool
+    producers: tuple[Command, ...] = ()
+    contents: str | None = None
+    is_glob: bool = False
+    """It stands for what a pattern matched, which quoting does not undo."""
+    splits: bool = False
+
+
+class Expander:
+    """Expands words in one scope. `run` reads a substitution's body and gives its commands."""
+
+    def __init__(
+        self, scope: Scope, budget: Budget, run: Callable[[Node], tuple[Command, ...]]
+    ) -> None:
+        self.scope = scope
+        self._budget = budget
+        self._run = run
+        self.sinks: list[Node] | None = None
+        """If a list, it gathers the bodies of `>( )`, to be read once their input is known."""
+        self._outputs: dict[int, _Piece] = {}
+        self._doubts: dict[str, tuple[Value, ...]] = {}
+        self._assumed: dict[str, Value] = {}
+
+    def other_readings(self) -> Iterator[None]:
+        """Pauses once for each other value that a variable expanded so far may have, using it."""
+        for key, values in list(self._doubts.items()):
+            for value in values:
+                self._assumed = {key: value}
+                yield
+
+    def one(self, word: Word) -> Value:
+        """The word unsplit, as in an assignment or a heredoc."""
+        match word.parts:
+            case (Text(name), Array(words)):
+                elements = tuple([value for each in words for value in self.many(each)])
+                return Value(name + UNKNOWN, word.span, elements=elements)
+        return _joined(self._pieces(word.parts), word.span)
+
+    def many(self, word: Word) -> Iterator[Value]:
+        """The word as arguments: braces expanded, and split where it is not quoted."""
+        match word.parts:
+            case (Text(text, quoted),) if quoted or not _SPECIAL.search(text):  # as most words are
+                yield Value(text, word.span, producers=self._filling(text))
+                return
+            case (Variable(name, True, subscript=subscript) as part,) if "@" in (name, subscript):
+                if (elements := self._elements(part)) is not None:
+                    yield from elements
+                    return
+        for parts in expand_braces(word.parts, self._budget):
+            yield from self._fields(self._pieces(parts), word.span)
+
+    def _fields(self, pieces: list[_Piece], span: Span) -> Iterator[Value]:
+        field: list[_Piece] = []
+        for piece in pieces:
+            if not piece.splits:
+                field += [piece] if piece.quoted or piece.text else []
+                continue
+            texts = self.scope.separators.split(piece.text, maxsplit=MAX_WORK)
+            self._budget.spend(len(texts))
+            for index, text in enumerate(texts):
+                if index and field:
+                    yield _joined(field, span)
+                    field = []
+                if text:
+                    field.append(piece._replace(text=text))
+        if field:
+            yield _joined(field, span)
+
+    def _pieces(self, parts: tuple[Part, ...]) -> list[_Piece]:
+        pieces = [self._piece(part) for part in parts]
+        self._budget.copy(sum([len(piece.text) for piece in pieces]))
+        first = parts[0] if parts else None
+        if isinstance(first, Text) and not first.quoted:
+            if first.value.endswith("=") and len(parts) > 1 and isinstance(parts[1], Text):
+                pieces[1:2] = self._with_tilde(pieces[1])
+            else:
+                pieces[:1] = self._with_tilde(pieces[0])
+        return pieces
+
+    def _with_tilde(self, piece: _Piece) -> list[_Piece]:
+        if piece.quoted or not (tilde := _TILDE.match(piece.text)):
+            return [piece]
+        variable = {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(user := tilde[2])
+        home = self.scope.value(variable or "HOME").text
+        if not variable and user != posixpath.basename(home):
+            home = "/root" if user == "root" else f"/home/{user}"
+        return [_Piece(tilde[1] + home, True), piece._replace(text=piece.text[tilde.end() :])]
+
+    def _piece(self, part: Part) -> _Piece:
+        match part:
+            case Text(text, quoted):
+                return _Piece(text, quoted, self._filling(text))
+            case Variable(_, quoted):
+                value = self._variable(part)
+                self._budget.spend(len(value.producers))
+                return _Piece(value.text, quoted, value.producers, None, value.is_glob, not quoted)
+            case Computed(parts):
+                return _Piece(UNKNOWN, True, self._producers(parts))
+            case Array(words):
+                return _Piece(UNKNOWN, True, self._producers(p for w in words for p in w.parts))
+            case Substitution():
+                if id(part) not in self._outputs:  # braces repeat a part, which is still read once
+                    self._outputs[id(part)] = self._substituted(part)
+                return self._outputs[id(part)]
+
+    def _substituted(self, part: Substitution) -> _Piece:
+        if part.is_written_to and self.sinks is not None:
+            self.sinks.append(part.body)
+            return _Piece(UNKNOWN, True, contents=UNKNOWN)
+        commands = self._run(part.body)
+        output = output_of(commands, self._budget, self.scope)
+        if part.as_file:
+            return _Piece(UNKNOWN, True, commands, contents=output)
+        text = output.replace("\0", "").rstrip("\n")
+        return _Piece(text, part.quoted, commands, splits=not part.quoted)
+
+    def _variable(self, part: Variable) -> Value:
+        if (elements := self._elements(part)) is not None:
+            return joined_by(" ", elements or (_EMPTY,))
+        value = self._looked_up(part)
+        if not part.operator:
+            return value
+        operand = self._pieces(part.operand)
+        result = self._operated(part, value, operand)
+        producers = (*value.producers, *(p for piece in operand for p in piece.producers))
+        return replace(result, producers=producers)
+
+    def _operated(self, part: Variable, value: Value, operand: list[_Piece]) -> Value:
+        given = _joined(operand, value.span)
+        is_set = bool(value.text or ":" not in part.operator) and not self.scope.is_unset(part.name)
+        match part.operator.removeprefix(":"):
+            case "?":
+                return value if value.text else NOT_KNOWN
+            case "+":
+                return given if is_set else _EMPTY
+            case "-" | "=":
+                if is_set and value.is_unknown and given.text and not given.is_unknown:
+                    value = self._either(part.name + part.operator, value, (given,))
+                if "=" in part.operator:
+                    self.scope.assign(part.name, value if is_set else given, or_else=(given,))
+                return value if is_set else given
+        if value.is_glob or "@" in (part.name, part.subscript):
+            return NOT_KNOWN
+        pattern, replacement = _pattern_and_replacement(operand, part.operator)
+        self._budget.spend(len(value.text) if len(value.text) < MAX_WORK // 64 else 0)
+        return replace(value, text=strings.operate(value.text, part.operator, pattern, replacement))
+
+    def _looked_up(self, part: Variable) -> Value:
+        name = self.scope.value(part.name).text if part.is_indirect else part.name
+        value = self._either(name, self.scope.value(name), self.scope.alternatives(name))
+        if part.subscript in ("", "0", "@", "*"):
+            return value
+        index, elements = int(part.subscript), value.elements or ()
+        return elements[index] if -len(elements) <= index < len(elements) else NOT_KNOWN
+
+    def _elements(self, part: Variable) -> tuple[Value, ...] | None:
+        """All that `$@` or `${name[@]}` stands for, or a slice of it, if that is known."""
+        if part.is_indirect or part.operator not in ("", ":"):
+            return None
+        if part.name in ("@", "*"):
+            elements = self.scope.parameters
+            if elements is not None and part.operator:
+                elements = (self.scope.value("0"), *elements)
+        else:
+            elements = self._looked_up(part).elements if part.subscript in ("@", "*") else None
+        if elements is None:
+            return None
+        self._budget.spend(len(elements))
+        if not part.operator:
+            return elements
+        chosen = strings.sliced(elements, "".join(p.text for p in self._pieces(part.operand)))
+        return None if chosen is None else tuple(chosen)
+
+    def _either(self, key: str, value: Value, others: tuple[Value, ...]) -> Value:
+        if others:
+            self._doubts[key] = others
+        return self._assumed.get(key, value)
+
+    def _filling(self, text: str) -> tuple[Command, ...]:
+        if UNKNOWN not in text:
+            return ()
+        self._budget.spend(len(self.scope.filled_by))
+        return self.scope.filled_by
+
+    def _producers(self, parts: Iterable[Part]) -> tuple[Command, ...]:
+        return tuple(command for part in parts for command in self._piece(part).producers)
+
+
+def _pattern_and_replacement(operand: list[_Piece], operator: str) -> tuple[str, str]:
+    pattern = ""
+    for index, piece in enumerate(operand):
+        if operator.startswith("/") and not piece.quoted and "/" in piece.text:
+            before, _, after = piece.text.partition("/")
+            return pattern + before, after + "".join(p.text for p in operand[index + 1 :])
+        pattern += strings.literal(piece.text) if piece.quoted else piece.text
+    return pattern, ""
+
+
+def _joined(pieces: list[_Piece], span: Span) -> Value:
+    return Value(
+        "".join([piece.text for piece in pieces]),
+        span,
+        is_glob=any(p.is_glob or (not p.quoted and _GLOB.search(p.text)) for p in pieces),
+        contents=pieces[0].contents if len(pieces) == 1 else None,
+        producers=tuple([command for piece in pieces for command in piece.producers]),
+    )

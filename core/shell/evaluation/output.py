@@ -1,0 +1,116 @@
+"""What commands print, for the few whose output can be read off the line itself."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+
+from bouncer.core.calls import UNKNOWN
+from bouncer.core.shell.commands import Command, Redirect, absolute
+from bouncer.core.shell.escapes import unescape
+from bouncer.core.shell.evaluation.filters import filtered
+from bouncer.core.shell.evaluation.scope import Scope
+from bouncer.core.shell.options import Options
+from bouncer.core.shell.parsing.source import MAX_WORK, Budget
+
+_ECHO_FLAGS = re.compile(r"-[neE]+")
+_CONVERSION = re.compile(r"(?<!%)%[-+#0-9.]{0,9}([A-Za-z])")
+_OCTAL_OF_ECHO = re.compile(r"\\0(?=[0-7]{3})")
+_MKTEMP = Options("-d|--directory -p= --tmpdir=? --suffix= -u|--dry-run")
+_ANYWHERE = Scope.start(UNKNOWN, {})
+_RANDOM = re.compile(r"X{3,}(?=[^X]*$)")
+
+
+def output_of(
+    commands: Sequence[Command],
+    budget: Budget,
+    scope: Scope = _ANYWHERE,
+    into: Redirect | None = None,
+) -> str:
+    """What reaches standard output, or else the file of the redirect `into`."""
+    outputs = []
+    for command in commands:
+        if diversion(command) in (None, into):
+            outputs.append(_output(command, scope))
+            budget.copy(len(outputs[-1]))
+    return "".join(outputs)
+
+
+def diversion(command: Command) -> Redirect | None:
+    """The redirect that takes its standard output elsewhere."""
+    for redirect in reversed(command.redirects):
+        if redirect.descriptor in ("", "1") and ">" in redirect.operator:
+            return None if redirect.target.text in ("1", "/dev/stdout") else redirect
+    return None
+
+
+def formatted(args: list[str]) -> str:
+    """What `printf` makes of a template and its values."""
+    template, *values = args or [""]
+    if len(template) * len(values) > MAX_WORK:
+        return UNKNOWN
+    first, *rest = _CONVERSION.split(unescape(template))
+    conversions = list(zip(rest[::2], rest[1::2], strict=True))
+    pieces, remaining = [], iter(values)
+    for _ in range(0, len(values) or 1, len(conversions) or len(values) or 1):
+        pieces.append(first)
+        for letter, literal in conversions:
+            value = next(remaining, "")
+            pieces += [_as_echo_decodes(value) if letter == "b" else value, literal]
+    return "".join(pieces)
+
+
+def _output(command: Command, scope: Scope) -> str:
+    args = [arg.text for arg in command.args]
+    match command.program, args:
+        case "echo", _:
+            return _echo(args)
+        case "printf", ["--", *rest] | rest:
+            return "" if rest[:1] == ["-v"] else formatted(rest)
+        case "" | "cd" | "true" | ":" | "export" | "local" | "set" | "read" | "shift" | "[", _:
+            return ""
+        case ("which", [program]) | ("command", ["-v", program]) | ("type", ["-p" | "-P", program]):
+            return program + "\n"
+        case "mktemp", _:
+            return _mktemp(command, scope) + "\n"
+    path = _path(command, [arg for arg in args if arg != "--"], scope)
+    return path + "\n" if path else filtered(command)
+
+
+def _path(command: Command, args: list[str], scope: Scope) -> str:
+    if any(arg.is_glob or UNKNOWN in arg.text for arg in command.args):
+        return ""
+    match command.program, args:
+        case "pwd", [] | ["-P" | "-L"]:
+            return command.cwd
+        case "dirname", [path]:
+            return posixpath.dirname(path.rstrip("/") or path) or "."
+        case "basename", [path]:
+            return posixpath.basename(path.rstrip("/")) or path
+        case ("realpath", [path]) | ("readlink", ["-f" | "-e" | "-m", path]):
+            return absolute(path, command.cwd) + "/."  # so that a link is followed
+        case "git", ["rev-parse", "--show-toplevel"]:
+            is_inside = f"{command.cwd}/".startswith(f"{scope.repository}/")
+            return scope.repository if is_inside and not command.assignments else ""
+    return ""
+
+
+def _echo(args: list[str]) -> str:
+    flags = "".join(takewhile(_ECHO_FLAGS.fullmatch, args))
+    text = " ".join(args[flags.count("-") :]) + ("" if "n" in flags else "\n")
+    return _as_echo_decodes(text) if "e" in flags else text
+
+
+def _as_echo_decodes(text: str) -> str:
+    return unescape(_OCTAL_OF_ECHO.sub(r"\\", text))
+
+
+def _mktemp(command: Command, scope: Scope) -> str:
+    arguments = _MKTEMP.parse(command.args)
+    name = _RANDOM.sub(UNKNOWN, next(iter(arguments.words), "tmp.XXX"))
+    name += "" if UNKNOWN in name else "." + UNKNOWN
+    if folders := [*arguments.values("-p"), *arguments.values("--tmpdir")]:
+        return posixpath.join(folders[-1].text, name)
+    if arguments.words and not arguments.has("-t", "--tmpdir"):
+        return name
+    return posixpath.join(scope.process_of(command).temp, name)

@@ -1,0 +1,181 @@
+"""What deleting, moving, copying and redirecting would destroy."""
+
+import os
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
+
+from bouncer.core.calls import UNKNOWN
+from bouncer.core.effects import Act, Effect, Step
+from bouncer.core.effects.files import RM
+from bouncer.core.shell.commands import Command, Value, absolute
+from bouncer.core.shell.options import Arguments, Options
+from bouncer.core.undo.losses import find as finding
+from bouncer.core.undo.losses.model import Fate
+from bouncer.core.undo.losses.survey import Survey, is_folder
+
+DELETIONS = frozenset({Act.DELETE, Act.DELETE_TREE, Act.DELETE_FOUND, Act.WIPE, Act.PRUNE_TREE})
+COPIERS = ("cp", "mv")
+
+_FINDERS = ("find", "gfind")
+_ARCHIVERS = ("bsdtar", "gtar", "rsync", "scp", "tar", "unzip")
+# Their writes add to a file, or leave its contents alone.
+_HARMLESS_WRITERS = ("git", "mkfifo", "rmdir", "sqlite3", "touch")
+_COPY = Options(
+    "-R|-r|-a|--archive|--recursive -t|--target-directory= -T|--no-target-directory"
+    " -n|--no-clobber -u|--update=? -i|--interactive -S|--suffix="
+)
+
+
+def survey_files(survey: Survey, step: Step) -> None:
+    command = step.command
+    for effect in step.effects:
+        if effect.act in DELETIONS:
+            survey.inventory.is_examined = True
+            _delete(survey, effect, command)
+    if command and command.program in COPIERS:
+        _copy(survey, command)
+    for effect in _overwrites(step):
+        for path in survey.expand(effect.path, effect.is_glob):
+            survey.overwrite(path)
+            if command and command.program in _ARCHIVERS and os.path.isdir(path):
+                survey.gap(f"{command.program} may overwrite files in a folder")
+
+
+def survey_moved_away(survey: Survey, step: Step, later: Sequence[Step]) -> None:
+    """`mv a b && rm -r b` destroys a."""
+    doomed = tuple(_as_folder(e) for s in later for e in s.effects if e.act in DELETIONS)
+    if any(e.act is Act.WRITE and _as_folder(e).startswith(doomed) for e in step.effects):
+        for effect in (e for e in step.effects if e.act is Act.MOVE):
+            for path in survey.expand(effect.path, effect.is_glob):
+                survey.delete(path, is_recursive=True)
+
+
+def _as_folder(effect: Effect) -> str:
+    return os.path.normpath(effect.path).removesuffix("/*") + "/"
+
+
+def _delete(survey: Survey, effect: Effect, command: Command | None) -> None:
+    if not effect.path:
+        survey.inventory.beyond.append("files on another machine")
+    elif effect.act is Act.DELETE_FOUND and command:
+        _delete_found(survey, effect, command)
+    else:
+        survey.inventory.is_overstated |= effect.act is Act.PRUNE_TREE
+        for path in survey.expand(effect.path, effect.is_glob):
+            if effect.act is Act.WIPE:
+                survey.overwrite(path)
+            else:
+                survey.delete(path, is_recursive=effect.act is not Act.DELETE)
+
+
+def _delete_found(survey: Survey, effect: Effect, command: Command) -> None:
+    is_recursive = command.program not in _FINDERS and RM.parse(command.args).has("--recursive")
+    try:
+        find = _finder(command)
+        by_output = find not in (command, command.runner)
+        for path in finding.selected(survey, find, by_output=by_output):
+            if find is command:
+                survey.add(path, Fate.DELETED)
+            else:
+                survey.delete(path, is_recursive=is_recursive)
+    except finding.TooComplex:
+        survey.inventory.is_overstated = True
+        for root in survey.expand(effect.path, effect.is_glob):
+            _delete_named(survey, root, effect.only or ("*",))
+
+
+def _finder(command: Command) -> Command:
+    """The `find` that is this command, or that alone supplies its operands."""
+    suppliers = {producer for arg in command.args for producer in arg.producers}
+    match [command] if command.program in _FINDERS else [*suppliers]:
+        case [find] if find.program in _FINDERS:
+            return find
+    raise finding.TooComplex
+
+
+def _delete_named(survey: Survey, root: str, globs: tuple[str, ...]) -> None:
+    """All that a search for these names could come to."""
+    pending = [survey.located(root)]
+    while pending:
+        survey.count()
+        name = os.path.basename(path := pending.pop()).lower()
+        if any(UNKNOWN in glob or fnmatch(name, glob.lower()) for glob in globs):
+            survey.delete(path, is_recursive=True)
+        elif is_folder(path):
+            pending += [entry.path for entry in survey.entries(path)]
+
+
+def truncations(step: Step) -> list[Effect]:
+    """Its writes through `>`."""
+    operators = _operators(step.command) if step.command else {}
+    return [effect for effect in _overwrites(step) if effect.path in operators]
+
+
+def _operators(command: Command) -> dict[str, str]:
+    return {absolute(r.target.text, command.cwd): r.operator for r in command.redirects}
+
+
+def _overwrites(step: Step) -> Iterator[Effect]:
+    writes = [e for e in step.effects if e.act in (Act.WRITE, Act.WRITE_RAW, Act.WRITE_TREE)]
+    if not (command := step.command):
+        yield from writes
+        return
+    operators = _operators(command)
+    appends = command.program == "tee" and any(a.text in ("-a", "--append") for a in command.args)
+    is_harmless = appends or command.program in (*_HARMLESS_WRITERS, *COPIERS)
+    for effect in writes:
+        operator = operators.get(effect.path)
+        if operator not in (">>", "&>>", "<>") and (operator or not is_harmless):
+            yield effect
+
+
+def _copy(survey: Survey, command: Command) -> None:
+    arguments = _COPY.parse(command.args)
+    if arguments.has("--no-clobber"):
+        return
+    survey.inventory.is_overstated |= arguments.has("--update", "--interactive")
+    for source, landing in _landings(survey, command, arguments):
+        if command.program == "mv":
+            _move_onto(survey, survey.located(source), survey.located(landing))
+        elif arguments.has("--recursive") or not os.path.isdir(source):
+            _copy_onto(survey, source, landing)
+
+
+def _landings(survey: Survey, command: Command, arguments: Arguments) -> list[tuple[str, str]]:
+    def paths(word: Value) -> list[str]:
+        return list(survey.expand(absolute(word.text, command.cwd), word.is_glob))
+
+    words = [*arguments.operands, *arguments.values("--target-directory")[-1:]]
+    if len(words) < 2 or not (last := paths(words[-1])):
+        return []
+    destination = last.pop()
+    if not os.path.isdir(destination) or arguments.has("--no-target-directory"):
+        return [(absolute(words[0].text, command.cwd), destination)]
+    sources = [*(path for word in words[:-1] for path in paths(word)), *last]
+    return [(s, os.path.join(destination, os.path.basename(s.rstrip("/")))) for s in sources]
+
+
+def _move_onto(survey: Survey, source: str, landing: str) -> None:
+    is_replaced = os.path.islink(landing) or os.path.isfile(landing)
+    if is_replaced and source != landing and not is_folder(source):
+        survey.add(landing, Fate.OVERWRITTEN, after=None)
+        survey.add(source, Fate.DISTURBED)
+
+
+def _copy_onto(survey: Survey, source: str, landing: str) -> None:
+    survey.count()
+    if not is_folder(source):
+        survey.overwrite(landing)
+    elif os.path.isdir(landing):
+        _merge(survey, source, survey.located(f"{landing}/"))
+
+
+def _merge(survey: Survey, source: str, folder: str) -> None:
+    """What it adds is noted too, for an undo to take away."""
+    for entry in survey.entries(source):
+        if os.path.lexists(landing := os.path.join(folder, entry.name)):
+            _copy_onto(survey, entry.path, landing)
+        else:
+            survey.add(landing, Fate.DISTURBED, after=None)
+            if entry.is_dir(follow_symlinks=False):
+                _merge(survey, entry.path, landing)

@@ -1,0 +1,104 @@
+"""The inventory of what a call would destroy. The preview words it, and the snapshot saves it."""
+
+import stat
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+ABSENT = ""
+"""In place of an object's id: there is no such file, index entry or ref."""
+STASH = "refs/stash"
+
+
+class Fate(Enum):
+    DELETED = auto()
+    OVERWRITTEN = auto()
+    DISTURBED = auto()
+    """Nothing is lost, but an undo must put it back: the source of a move, or a vacant path."""
+
+
+class Recoverability(Enum):
+    UNIQUE = auto()
+    """git cannot restore it."""
+    COMMITTED = auto()
+    IGNORED = auto()
+    BUILD_OUTPUT = auto()
+    """Ignored, and made by a tool that can make it again."""
+
+
+@dataclass(slots=True)
+class Item:
+    path: str
+    fate: Fate
+    mode: int = 0
+    """As `lstat` gives it, or 0 where there is nothing yet."""
+    size: int = 0
+    after: str | None = ABSENT
+    """The id of the content that the call leaves there. None if that is not known."""
+    standing: Recoverability = Recoverability.UNIQUE
+
+    @property
+    def is_file(self) -> bool:
+        return stat.S_ISREG(self.mode) or stat.S_ISLNK(self.mode)
+
+
+class Ref(NamedTuple):
+    name: str
+    value: str
+    """An object's id or, for HEAD, perhaps a branch's full name."""
+    after: str | None = ABSENT
+    message: str = ""
+    """Of a stash."""
+    height: int = 0
+    """Of a stash: how many lie under it."""
+
+
+class Commit(NamedTuple):
+    id: str
+    author: str
+    subject: str
+
+
+@dataclass
+class RepositoryLoss:
+    root: str
+    entries: dict[str, str] = field(default_factory=dict)
+    """The names whose index entries change, each with the id that it gets."""
+    staged: set[str] = field(default_factory=set)
+    """Those of them whose staged content is in no commit."""
+    refs: list[Ref] = field(default_factory=list)
+    commits: list[Commit] = field(default_factory=list)
+    """Those that no branch or tag will lead to."""
+    size: int = 0
+    """Of the objects behind `staged` and `refs`."""
+
+
+class RemoteLoss(NamedTuple):
+    branch: str
+    commits: list[Commit]
+    is_deleted: bool
+
+
+@dataclass
+class Inventory:
+    items: dict[str, Item] = field(default_factory=dict)
+    build_folders: list[str] = field(default_factory=list)
+    """Deleted folders that git ignores whole. A tool can make them again."""
+    repositories: dict[str, RepositoryLoss] = field(default_factory=dict)
+    remotes: list[RemoteLoss] = field(default_factory=list)
+    targets: list[str] = field(default_factory=list)
+    """The profiles, contexts and hosts that it would hit."""
+    beyond: list[str] = field(default_factory=list)
+    """What it changes that no snapshot reaches."""
+    gaps: list[str] = field(default_factory=list)
+    """Why more may be lost than is listed."""
+    is_examined: bool = False
+    """It has a part that destroys local things, whether or not any are there."""
+    is_overstated: bool = False
+    """Less may be lost than is listed."""
+    is_cut_short: bool = False
+    """Counting stopped at a limit."""
+
+    @property
+    def lost_files(self) -> list[Item]:
+        return [i for i in self.items.values() if i.is_file and i.fate is not Fate.DISTURBED]

@@ -1,0 +1,80 @@
+"""Which of the files in an inventory git could restore, and which it ignores."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import PurePath
+
+from bouncer.core.policy.disposable import is_regenerable
+from bouncer.core.policy.paths import Place
+from bouncer.core.policy.sensitive import is_secret, is_secret_name
+from bouncer.core.undo.losses.git_queries import Reader, literally
+from bouncer.core.undo.losses.model import Fate, Item, Recoverability
+from bouncer.core.undo.losses.survey import Survey
+from bouncer.core.util import git
+
+
+def is_sensitive(path: str) -> bool:
+    return is_secret(Place.of(path), ())
+
+
+def sift_build_output(survey: Survey) -> list[str]:
+    """Of the folders that were put off, those that git ignores whole. The others are walked."""
+    output: list[str] = []
+    while folders := dict.fromkeys(survey.put_off):
+        survey.put_off = []
+        for repository, names in _by_repository(folders).items():
+            with suppress(git.GitFailed):
+                for name in _ignored_whole(survey.reader(repository.root), names):
+                    output.append(names[name])
+                    del folders[names[name]]
+        for folder in folders:
+            survey.delete_folder(folder)
+    return output
+
+
+def _ignored_whole(reader: Reader, folders: Iterable[str]) -> list[str]:
+    ignored = sorted(reader.ignored(folders))
+    tracked = reader.index(literally(ignored)).entries if ignored else {}
+    in_use = {str(folder) for name in tracked for folder in PurePath(name).parents}
+    return [name for name in ignored if name not in in_use]
+
+
+def add_secrets_in(survey: Survey, build_folder: str) -> None:
+    for entry in survey.entries(build_folder):
+        if is_secret_name(entry.name.lower(), is_glob=False):
+            survey.add(entry.path, Fate.DELETED).standing = Recoverability.IGNORED
+
+
+def classify(survey: Survey) -> None:
+    items = survey.inventory.items
+    undecided = (
+        p for p, item in items.items() if item.mode and item.standing is Recoverability.UNIQUE
+    )
+    for repository, names in _by_repository(undecided).items():
+        reader, pathspecs = survey.reader(repository.root), literally(list(names))
+        index = reader.index(pathspecs)
+        is_doomed = repository.common in items
+        if index.entries and not is_doomed:
+            changed = index.modified.union(reader.differences(reader.resolve("HEAD"), pathspecs))
+            for name in (names.keys() & index.entries.keys()) - changed:
+                items[names[name]].standing = Recoverability.COMMITTED
+        for name in reader.ignored(names.keys() - index.entries.keys()):
+            items[names[name]].standing = _ignored(items[names[name]], name)
+
+
+def _ignored(item: Item, name: str) -> Recoverability:
+    is_output = any(map(is_regenerable, name.split("/"))) and not is_sensitive(item.path)
+    return Recoverability.BUILD_OUTPUT if is_output else Recoverability.IGNORED
+
+
+def _by_repository(paths: Iterable[str]) -> dict[git.Repository, dict[str, str]]:
+    """For each work tree, the paths in it under the names that git has for them."""
+    find = cache(git.find)
+    found: dict[git.Repository, dict[str, str]] = defaultdict(dict)
+    for path in paths:
+        if "/.git/" not in f"{path}/" and (repository := find(os.path.dirname(path))):
+            found[repository][path[len(repository.root) :].lstrip("/")] = path
+    return found

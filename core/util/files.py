@@ -1,0 +1,79 @@
+"""Reading and writing files that people also edit."""
+
+import codecs
+import errno
+import os
+import stat
+import tempfile
+from pathlib import Path
+from typing import BinaryIO
+
+
+def decode(content: bytes) -> str:
+    """Text as editors save it: UTF-8, with or without a BOM, or UTF-16 with one."""
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return content.decode("utf-16" if is_utf16 else "utf-8-sig")
+
+
+def open_regular(path: str | Path, *, follow_links: bool = True) -> BinaryIO:
+    """Open a regular file to read. Raise `OSError` for anything else, without ever waiting.
+
+    It opens first and checks after, so that the path cannot be swapped for a FIFO in between.
+    """
+    flags = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
+    if not follow_links:
+        flags |= os.O_NOFOLLOW
+    try:
+        descriptor = os.open(path, flags)
+    except ValueError as error:  # the path holds a NUL, so no file has this name
+        raise FileNotFoundError(errno.ENOENT, str(error)) from None
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "it is not a regular file")
+    return open(descriptor, "rb")
+
+
+def read_regular(path: str | Path, limit: int) -> bytes | None:
+    """Return the whole of a regular file, or None if there is no such file.
+
+    Raise `OSError` if it is over `limit` bytes, or is a folder, a FIFO or a device.
+    """
+    try:
+        file = open_regular(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    with file:
+        size = os.fstat(file.fileno()).st_size
+        if size > limit:
+            raise OSError(errno.EFBIG, f"it is over {limit // 1024} KB")
+        return file.read(size)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Keep the file's mode, and write through a symlink instead of replacing it."""
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        if target.exists():
+            os.chmod(draft, target.stat().st_mode)
+        os.replace(draft, target)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Write a file, and make the folders that it lacks for this user alone."""
+    make_private(path.parent)
+    write_atomically(path, content)
+
+
+def make_private(folder: Path) -> None:
+    """Make a folder and its missing parents, each for this user alone."""
+    if not folder.is_dir():
+        make_private(folder.parent)
+        folder.mkdir(0o700, exist_ok=True)

@@ -1,0 +1,42 @@
+"""Where bouncer keeps things."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+CORE = Path(__file__).parents[1]
+"""The installed `bouncer.core` folder. Hooks run from it, so agents may not write to it."""
+
+
+@dataclass(frozen=True)
+class Folders:
+    data: Path
+    config: Path
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        if home := os.environ.get("BOUNCER_HOME"):
+            path = Path(os.path.abspath(os.path.expanduser(home)))
+            return cls(path, path)
+        import platformdirs
+
+        return cls(
+            platformdirs.user_state_path("bouncer"), platformdirs.user_config_path("bouncer")
+        )
+
+    @property
+    def config_file(self) -> Path:
+        return self.config / "config.toml"
+
+    @property
+    def log(self) -> Path:
+        return self.data / "log.db"
+
+    @property
+    def pipe(self) -> Path:
+        return self.data / "pipe"
+
+    @property
+    def backups(self) -> Path:
+        return self.data / "backups"

@@ -1,0 +1,33 @@
+import os
+
+import pytest
+
+from bouncer.core.util import git
+
+
+def test_a_repository_and_its_worktrees_are_found_from_any_of_them(world):
+    world.commit({"a.txt": "a"})
+    world.git("worktree", "add", "-q", "../side")
+    side, main = str(world.home / "side"), str(world.project)
+    assert git.find(f"{main}/not/yet/made").worktrees() == [main, side]
+    assert git.find(side) == git.Repository(side, f"{main}/.git")
+    assert git.find(side).worktrees() == [main, side]
+    assert git.find(str(world.home)) is None
+
+
+def test_no_program_that_the_config_names_is_run(world):
+    world.commit({"a.txt": "one\n", ".gitattributes": "*.txt filter=a=b diff=pretty\n"})
+    planted = f"touch '{world.root}/ran'; cat"
+    for key in ("core.fsmonitor", "diff.external", "diff.pretty.textconv", "filter.a=b.clean"):
+        world.git("config", key, planted)
+    world.git("config", "filter.a=b.required", "true")
+    (world.project / "a.txt").write_text("two\n")
+    os.utime(world.project / "a.txt", (1, 1))
+    assert git.names(git.run(str(world.project), "status", "-z")) == [" M a.txt"]
+    assert b"+two" in git.run(str(world.project), "diff")
+    assert not (world.root / "ran").exists()
+
+
+def test_a_failure_names_its_cause(world):
+    with pytest.raises(git.GitFailed, match="not a git repository"):
+        git.run(str(world.project), "status")

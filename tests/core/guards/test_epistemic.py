@@ -1,0 +1,127 @@
+from datetime import date
+
+import pytest
+
+from bouncer.core.guards.epistemic import check as epistemic
+from bouncer.core.guards.epistemic import evidence
+from tests.support.guards import told
+
+GUARDS = {"epistemic": True}
+
+# What is written, how it is named in the block, and an output that shows it in another form.
+SPECIFICS = [
+    ("Needs httpx 0.27.2 or later.", "`0.27.2` (version)", "httpx-0.27.2.dist-info"),
+    ("Added in v4.2.", "`4.2` (version)", "tool version 4.2.1"),
+    ("Needs postgres 14.2 or later.", "`14.2` (version)", "psql 14.2"),
+    ("Runs on Python 3.12.", "`3.12` (version)", "Python 3.12.4"),
+    (
+        "See https://docs.rs/tokio/latest/sync.",
+        "(deep URL)",
+        "<http://docs.rs/tokio/latest/sync/#x>",
+    ),
+    ("[Code](https://github.com/ann/tool)", "(deep URL)", "origin git@github.com:ann/tool.git"),
+    ("Fixes CVE-2021-44228.", "`CVE-2021-44228` (CVE)", "cve-2021-44228"),
+    ("A lookup takes 12 ms.", "`12 ms` (performance number)", "mean: 12.3ms"),
+    ("It serves 10k req/s.", "`10k req/s` (performance number)", "10,000 requests per second"),
+    ("It is 3x faster.", "`3x` (performance number)", "ran 3.02 times faster"),
+    ("It cuts latency by 40%.", "`40%` (performance number)", "change: -40%"),
+    ("Pass `--no-cache-dir` to it.", "`--no-cache-dir` (flag)", "  --no-cache-dir  Disable it"),
+    ("Edit /etc/nginx/conf.d.", "`/etc/nginx/conf.d` (system path)", "/etc/nginx/conf.d/a.conf"),
+    ("It reads ~/.config/tool/rc.", "(system path)", "/home/ann/.config/tool/rc"),
+    ("Released on 2021-03-04.", "`2021-03-04` (date)", "Date: Thu Mar 4 10:11:12 2021 +0100"),
+    ("Released on March 4, 2021.", "`March 4, 2021` (date)", "2021-03-04T10:11:12Z"),
+    ("Since March 2021.", "`March 2021` (date)", "4 Mar 2021"),
+    ("It costs $0.25 a run.", "`$0.25` (price)", "0.250 USD"),
+    ("It costs $5 per month.", "`$5` (price)", "Basic: $5.00"),
+    ("According to Gartner, it grows.", "`Gartner` (attribution)", "https://www.gartner.com/a"),
+    ("Per Gartner, it grows.", "`Gartner` (attribution)", "Gartner"),
+    ("A Stanford study found that it works.", "`Stanford` (attribution)", "Stanford"),
+    ("As Donald Knuth said, wait.", "`Donald Knuth` (attribution)", "by D. Knuth"),
+]
+
+
+def show(trial, text):
+    trial.memory[epistemic.SEEN] = dict.fromkeys(map(evidence.digest, evidence.in_text(text)))
+
+
+@pytest.mark.parametrize(("text", "named", "output"), SPECIFICS)
+def test_a_specific_fires_until_it_is_seen(trial, text, named, output):
+    assert named in told(trial.write("notes.md", text))
+    assert not trial.write("main.py", f"# {text}") or "CVE" in text
+    for shown in (text, output):
+        show(trial, shown)
+        assert not trial.write("notes.md", text)
+
+
+@pytest.mark.parametrize(
+    ("seen", "written"),
+    [("1.2.30", "v1.2.3"), ("11.2.3", "v1.2.3"), ("--force-all", "--force"), ("112 ms", "12 ms")],
+)
+def test_a_lookalike_is_no_sighting(trial, seen, written):
+    show(trial, seen)
+    assert trial.write("notes.md", written)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "See section 3.2.1, and Figure 2.1.\n\n## 1.2.3 Details",
+        "The ratio is 0.75, at 192.168.1.10.",
+        "Under the Apache License, Version 2.0.",
+        "See https://python.org/, http://localhost:8000/api/v1 and https://x.io/users/{id}.",
+        "The timeout is 500 ms, and 80% of the tests pass on a 2x screen.",
+        "Use --help -- or read src/etc/notes and /api/users.",
+        "The script takes $1 and ${2}.",
+        "The error says so. Profiling found that it is slow. It said no.",
+        "Co-Authored-By: Claude Opus 4.5 <noreply@example.com>",
+        "```sh\ncurl --retry 3 https://x.io/a/b > /etc/x/y  # v1.2.3\n```",
+        "Needs httpx 0.27.2 (Unverified).",
+        "From memory, it takes 12 ms.",
+        f"Written on {date.today()}.",
+    ],
+)
+def test_prose_that_claims_nothing_unseen(trial, text):
+    assert not trial.write("notes.md", text)
+
+
+@pytest.mark.parametrize(("gap", "fires"), [(160, False), (175, True)])
+def test_a_label_reaches_160_characters(trial, gap, fires):
+    assert bool(trial.write("notes.md", "v1.2.3" + " " * gap + "unverified")) is fires
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fires"),
+    [
+        ("requirements.txt", "httpx==0.27", True),
+        ("package.json", '{"dependencies": {"left-pad": "^1.3.0"}}', True),
+        ("Cargo.toml", 'serde = { version = "1.0" }', True),
+        ("go.mod", "require example.org/x v1.2.3", True),
+        ("Dockerfile", "FROM python:3.12", True),
+        ("setup.sh", "pip install httpx==0.27", True),
+        ("main.py", 'NEEDS = ["httpx==0.27.2"]', True),
+        ("main.py", "# see CVE-2021-44228", True),
+        ("notes.md", "```\nnpm i left-pad@1.3.0\n```", True),
+        ("package.json", '{\n  "version": "1.0.0"\n}', False),
+        ("main.py", '__version__ = "1.2.3"\nassert x==1.5 and y >= 2.5', False),
+        ("package-lock.json", '"a": "^1.3.0" CVE-2021-44228', False),
+        ("node_modules/a/README.md", "v1.2.3", False),
+        ("build/notes.md", "v1.2.3", False),
+        ("/tmp/scratch-notes.md", "v1.2.3", False),
+    ],
+)
+def test_what_fires_where(trial, name, text, fires):
+    assert bool(trial.write(name, text)) is fires
+
+
+def test_a_message_counts_though_its_file_is_a_temp_file(trial):
+    assert trial.shell("echo 'Bump to v1.2.3' > /tmp/message && git commit -F /tmp/message")
+
+
+def test_the_exits_come_in_order(trial):
+    reason = told(trial.write("notes.md", "It does 40 MB/s."))
+    assert reason.index("Verify") < reason.index("Label") < reason.index("Drop")
+    assert "premises" not in reason
+
+
+def test_a_derived_figure_gets_other_advice(trial):
+    assert "premises" in told(trial.write("a.md", "It is one disk, so it tops out at 40 MB/s."))

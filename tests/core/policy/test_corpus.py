@@ -1,0 +1,75 @@
+"""The labelled corpus, as it is and in disguise. No command here is ever run."""
+
+import shlex
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests import rows
+from tests.support.ruling import verdict
+
+ROWS = rows("rules.jsonl")
+DANGEROUS = [r for r in ROWS if r["want"] != "allow" and r["family"] != "invalid-syntax"]
+STRICTNESS = {"allow": 0, "ask": 1, "deny": 2}
+
+AROUND_A_LINE = [
+    lambda line: f"true && {{ {line}\n}}",
+    lambda line: f"echo start; {line}\necho done",
+    lambda line: f"( {line}\n) 2>&1 | tail -5",
+    lambda line: f"if true; then\n{line}\nfi",
+    lambda line: f"for round in 1 2; do\n{line}\ndone",
+    lambda line: f'echo "$( {line}\n)"',
+    lambda line: f"step() {{\n{line}\n}}; step",
+    lambda line: f"bash -c {shlex.quote(line)}",
+    lambda line: f"eval {shlex.quote(line)}",
+    lambda line: f"printf '%s\\n' {shlex.quote(line)} | sh",
+    lambda line: f"timeout 9 env A=1 nohup sh -ec {shlex.quote(line)}",
+    lambda line: f"flock /tmp/lock -c {shlex.quote(line)}",
+    lambda line: f"printf '%s\\n' {shlex.quote(line)} > step.sh && sh step.sh",
+    lambda line: "python3 -c " + shlex.quote(f"import os; os.system({line!r})"),
+]
+WRAPPERS = ["command", "env -i", "nice -n 5", "setsid", "stdbuf -oL", "time", "timeout 5", "uv run"]
+QUOTINGS = [
+    lambda word: word,
+    lambda word: f"'{word}'",
+    lambda word: f'"{word}"',
+    lambda word: f"{word[0]}''{word[1:]}",
+    lambda word: f"\\{word}",
+]
+
+
+def is_plain(command):
+    """One simple command, whose words mean the same in quotes."""
+    return all(
+        word.replace("-", "").replace("/", "").replace(".", "").isalnum()
+        for word in command.split(" ")
+    )
+
+
+@st.composite
+def respelled(draw, command):
+    program, *args = command.split(" ")
+    if program == "rm":  # the one program whose options all take no value
+        args = draw(st.permutations(args)) if "--" not in args else args
+    words = [draw(st.sampled_from(QUOTINGS))(word) for word in (program, *args)]
+    return " ".join([*draw(st.lists(st.sampled_from(WRAPPERS), max_size=2)), *words])
+
+
+def test_every_row_is_exact():
+    assert len(ROWS) > 300
+    assert [row for row in ROWS if verdict(row["command"]) != row["want"]] == []
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(DANGEROUS), st.lists(st.sampled_from(AROUND_A_LINE), max_size=3), st.data())
+def test_no_disguise_loosens_a_verdict(row, disguises, data):
+    line = data.draw(respelled(row["command"])) if is_plain(row["command"]) else row["command"]
+    for disguise in disguises:
+        line = disguise(line)
+    assert STRICTNESS[verdict(line)] >= STRICTNESS[row["want"]], line
+
+
+def test_a_danger_that_is_only_quoted_passes():
+    for row in DANGEROUS:
+        text = shlex.quote(row["command"])
+        assert verdict(f"git commit -m {text} && grep -rn -e {text} src; rg -- {text}") == "allow"

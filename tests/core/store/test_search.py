@@ -1,0 +1,139 @@
+import asyncio
+import random
+import sqlite3
+import threading
+import time
+
+import pytest
+
+from bouncer.core.calls import Call, Decider, Kind, Outcome, Session, UserPrompt, Verdict
+from bouncer.core.errors import Problem
+from bouncer.core.store import records
+from bouncer.core.store.database import aside
+from bouncer.core.store.filters import Filter
+from bouncer.core.store.search import END, Search
+from bouncer.core.store.upkeep import tidy
+from tests.support.records import SESSION, call, commands, query
+
+PI = Session("pi", "0199aa-bb-c0ffee")
+PUSH, SUDO, OLD, ODD = "git push --force", "sudo Make", "make old", 'echo "a*" OR 100% 日本語'
+EXPECTED = {
+    "push": [PUSH],
+    "ush --fo": [PUSH],
+    "MAKE": [OLD, SUDO],
+    "ce": [PUSH],
+    "e": [OLD, PUSH, SUDO, ODD],
+    "日本": [ODD],
+    '"a*" OR': [ODD],
+    "%": [ODD],
+    "_": [],
+    "NEAR(git push)": [],
+    "'; DROP TABLE records; --": [],
+    "blocked": [],
+    "other:field": [],
+    "rule:force-push": [PUSH],
+    "rule:force": [],
+    "outcome:blocked": [SUDO],
+    "by:person": [PUSH],
+    "agent:pi": [PUSH],
+    "session:0199": [PUSH],
+    "session:c0ffee": [PUSH],
+    "session:bb": [],
+    "since:2h": [PUSH, SUDO, ODD],
+    "since:2w": [OLD, PUSH, SUDO, ODD],
+    "since:2001-02-03T04:05Z": [OLD, PUSH, SUDO, ODD],
+    "since:9999-01-01": [],
+    "type:prompt": [],
+}
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+async def test_filters_find_the_same_with_the_index_and_without(log, is_indexed):
+    await log.commit(call(OLD, time=time.time() - 3 * 86400))
+    await log.commit(call(PUSH, by="person", rules=["force-push"], session=PI))
+    await log.commit(call(SUDO, "blocked", "rule", rules=["sudo"]))
+    await log.commit(call(ODD))
+    if is_indexed:
+        await tidy(log, None)
+    assert query(log.database.path, "SELECT count(*) FROM backlog") == [(0 if is_indexed else 4,)]
+    assert {word: await commands(log, word) for word in EXPECTED} == EXPECTED
+    assert await commands(log, "make", "since:yesterday", "agent:claude", "su") == [SUDO]
+
+
+async def test_the_index_never_loses_a_match(log):
+    chance = random.Random(5)
+    letters = "aAb \"'*%\\\n\0-:(é\u00c9İ日😀\uffff\U000f0001"
+    texts = ["".join(chance.choices(letters, k=chance.randrange(12))) for _ in range(60)]
+    for text in texts:
+        await log.commit(call(text))
+    await tidy(log, None)
+    for text in texts:
+        start = chance.randrange(len(text) + 1)
+        part = text[start : start + chance.randint(1, 5)]
+        holding = [each for each in texts if part.encode().lower() in each.encode().lower()]
+        assert await commands(log, part) == holding, ascii(part)
+
+
+async def test_prompts_and_the_names_of_mcp_tools_are_found(log):
+    await log.commit(records.of_prompt("p", UserPrompt(SESSION, "/", "Deploy it \ud800")))
+    tool = Call(SESSION, "/", "mcp__cloud__deploy", Kind.MCP, "{}")
+    await log.commit(records.of_call("m", "call", tool, []).settled(Verdict(Outcome.ALLOWED)))
+    await tidy(log, None)
+    assert [record.id async for record in log.records(["deploy"])] == ["p", "m"]
+    assert await commands(log, "\udc80") == []
+
+
+async def test_an_ask_is_found_by_its_answer_and_pages_keep_their_order(log, path):
+    ask = call("job 1", "waiting")
+    for record in (call("job 0"), ask, call("job 2"), call("other")):
+        await log.commit(record)
+    await tidy(log, None)
+    await log.commit(call("job 3"))
+    search = Search(path, Filter.of(["job"]))
+    assert [record.seq for record in await search.before(END, 3)] == [5, 3, 2]
+    assert [record.seq for record in await search.after(1, 2)] == [2, 3]
+    assert await search.mark() == (5, {2})
+    await log.commit(ask.settled(Verdict(Outcome.BLOCKED, Decider.PERSON)))
+    await tidy(log, None)
+    assert await commands(log, "by:person") == ["job 1"]
+    assert await commands(log, "outcome:waiting") == []
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("git  push", ["git", "push"]),
+        ('"git push" by:person', ["git push", "by:person"]),
+        ('rule: "still typ', ["still typ"]),
+        ("it's", ["it's"]),
+    ],
+)
+def test_a_typed_line_becomes_terms(line, words):
+    assert Filter.typed(line) == Filter.of(words)
+
+
+@pytest.mark.parametrize("words", [["since:soon"], ["since:0001-01-01"], map(str, range(200))])
+def test_a_filter_that_cannot_be_used_says_why(words):
+    with pytest.raises(Problem, match=r"since: takes|at most 100"):
+        Filter.of(words)
+
+
+async def test_a_search_holds_up_no_verdict_and_is_interrupted_when_dropped(log, path):
+    started, interrupted = threading.Event(), threading.Event()
+
+    def endless(database):
+        started.set()
+        try:
+            database.execute(
+                "WITH RECURSIVE n(i) AS (SELECT count(*) FROM records UNION ALL SELECT i FROM n)"
+                " SELECT count(*) FROM n"
+            )
+        except sqlite3.OperationalError:
+            interrupted.set()
+
+    search = asyncio.create_task(aside(path, endless))
+    await asyncio.to_thread(started.wait)
+    await log.commit(call())
+    assert not search.done()
+    search.cancel()
+    assert await asyncio.to_thread(interrupted.wait, 20)

@@ -1,0 +1,37 @@
+import time
+
+import pytest
+
+from bouncer.core.store.stats import RuleStats, Waits, gather
+from bouncer.core.store.upkeep import tidy
+from tests.support.records import call
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+async def test_the_figures_are_those_of_the_records(log, path, is_indexed):
+    then = time.time() - 2 * 86400
+    for outcome, by, rules, waited in [
+        ("allowed", "none", [], None),
+        ("blocked", "rule", ["sudo", "sudo"], None),
+        ("allowed", "person", ["push"], 2),
+        ("allowed", "person", ["push"], -5),  # the clock was put back
+        ("stopped", "person", ["push"], 4),
+        ("blocked", "timeout", ["push"], 300),
+        ("allowed", "judge", ["push"], 1),
+    ]:
+        answered = waited and then + waited
+        await log.commit(call("x", outcome, by, rules=rules, time=then, answered=answered))
+    await log.commit(call("x", "waiting"))
+    if is_indexed:
+        await tidy(log, None)
+
+    stats = await gather(path)
+    assert (stats.calls, stats.outcomes) == (
+        8,
+        {"allowed": 4, "blocked": 2, "stopped": 1, "waiting": 1},
+    )
+    assert stats.decided_by == {"person": 3, "none": 2, "rule": 1, "timeout": 1, "judge": 1}
+    assert stats.rules == [RuleStats("push", 5, 4, 2, 1, 0.667), RuleStats("sudo", 1)]
+    assert stats.waits == Waits(4, 306, 3, 300, 300)
+    assert stats.calls_by_day[time.strftime("%Y-%m-%d", time.localtime(then))] == 7
+    assert (sum(stats.calls_by_hour.values()), len(stats.calls_by_day)) == (1, 30)

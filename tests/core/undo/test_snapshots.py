@@ -1,0 +1,275 @@
+"""What is saved, within which limits, and what an undo does about newer work."""
+
+import os
+import resource
+import signal
+import stat
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from bouncer.core.calls import FileChange, Kind
+from bouncer.core.effects.file_tools import steps_of_file_tool
+from bouncer.core.errors import Problem
+from bouncer.core.undo.plan import Scope
+from bouncer.core.undo.restore import restore
+from bouncer.core.undo.restore_plan import compare
+from bouncer.core.undo.save import save
+from bouncer.core.undo.service import SnapshotFailed
+from bouncer.core.undo.snapshot import Snapshot
+from tests.support.ruling import call_of
+from tests.support.world import until
+
+
+def text(scene, name):
+    return (scene.project / name).read_text()
+
+
+async def test_it_works_without_a_repository_and_is_private(scene, world):
+    world.write({"notes/a": "one\r\n", "notes/.gitattributes": "* text eol=lf ident\n"})
+    world.write({"../.gitconfig": "[core]\nautocrlf = true\nsharedRepository = all\n"})
+    before = scene.tree()
+    await scene.destroy("rm -r notes")
+    scene.restore()
+    assert scene.tree() == before
+    paths = [scene.store.path.parent, *scene.store.path.parent.rglob("*")]
+    assert not [path for path in paths if path.stat().st_mode & 0o077]
+
+
+async def test_a_deleted_repository_comes_back_whole(scene):
+    scene.sh("git init -q inner && cd inner && echo 1 >a && git add a && git commit -qm one")
+    await scene.destroy("rm -rf inner")
+    scene.restore()
+    assert scene.sh("cd inner && git fsck && git log --format=%s && git status -s") == b"one\n"
+
+
+async def test_of_ignored_files_it_keeps_the_small_and_the_sensitive(scene, world):
+    scene.configure("max_ignored_mb = 0.001")
+    world.commit({".gitignore": "*.log\n.env\nnode_modules/\n"})
+    large = "x" * 2000
+    world.write({"app/.env": large, "app/small.log": "x", "app/large.log": large})
+    world.write({"app/node_modules/a/index.js": "x", "app/build/notes": "not ignored"})
+    assert scene.preview("rm -r app").promise == (
+        "Can be partly undone: 1 file that git ignores would each take over 0.001 MB;"
+        " ignored build output is not saved"
+    )
+    await scene.destroy("rm -r app")
+    assert "Not in the snapshot: 1 file" in scene.restore().warnings[0]
+    kept = {name for name, (mode, _) in scene.tree().items() if stat.S_ISREG(mode)}
+    assert kept == {".gitignore", "app/.env", "app/small.log", "app/build/notes"}
+
+
+async def test_over_the_limit_uncommitted_work_goes_first(scene, world):
+    scene.configure("max_call_mb = 0.001")
+    world.commit({"src/committed": "x" * 500})
+    world.write({"src/work": "y" * 900})
+    assert "partly undone: 1 file would pass the limit" in scene.preview("rm -r src").promise
+    await scene.destroy("rm -r src")
+    scene.restore()
+    assert os.listdir(scene.project / "src") == ["work"]
+
+
+@pytest.mark.parametrize(
+    ("command", "is_saved"),
+    [
+        ("rm a", True),
+        ("mv b a", True),
+        ("cp b a", True),
+        ("mv b c", False),
+        ("echo x > a", True),
+        ("> a", True),
+        ("{ echo x; } > a", True),
+        ("echo x >> a; ls > new 2> /dev/null; sed -i s/a/b/ b", False),
+        ("rm ../../scratch", False),
+        ("rm -rf node_modules", False),
+        ("find . -name node_modules -exec rm -r {} +", False),
+    ],
+)
+async def test_a_quiet_call_is_saved_only_if_it_is_more_than_routine(scene, command, is_saved):
+    scene.world.write(dict.fromkeys(["a", "b", "node_modules/x", "../../scratch"], "text"))
+    call, steps = scene.read(command, env={"TMPDIR": str(scene.world.root)})
+    assert bool(await scene.undo.save("1", call, steps, scene.policy, is_quiet=True)) is is_saved
+    await scene.undo.settled()
+
+
+async def test_a_patchs_deletion_is_a_plain_rm(scene, world):
+    world.write({"a": "text"})
+    changes = (FileChange(str(scene.project / "a"), is_deletion=True),)
+    call = call_of("a", Kind.PATCH, home=world.home, cwd=scene.project, changes=changes)
+    assert await scene.undo.save("1", call, steps_of_file_tool(call), scene.policy, is_quiet=True)
+    await scene.undo.settled()
+
+
+async def test_newer_work_is_named_and_saved(scene, world):
+    world.write({"src/a": "old", "src/b": "old", "src/c/d": "old", "elsewhere/d": "safe"})
+    await scene.destroy("rm -r src")
+    world.write({"src/a": "newer", "src/b/inner": "newer", "src/other": "stays"})
+    (scene.project / "src/c").symlink_to("../elsewhere")
+    newer = scene.tree()
+    assert [each.split()[0] for each in scene.restore().conflicts] == [
+        "src/a",
+        "src/b/inner",
+        "src/c",
+    ]
+    names = ("src/a", "src/b", "src/c/d", "src/other", "elsewhere/d")
+    assert [text(scene, name) for name in names] == ["old", "old", "old", "stays", "safe"]
+    assert not scene.restore().conflicts
+    assert scene.tree() == newer
+
+
+async def test_work_done_while_the_person_reads_stops_the_undo(scene, world):
+    world.write({"a": "old"})
+    await scene.destroy("rm a")
+    shown = scene.compare()
+    world.write({"a": "newer"})
+    with pytest.raises(Problem, match="new conflict: a"):
+        restore(scene.store, shown)
+    assert text(scene, "a") == "newer"
+
+
+async def test_later_commits_and_staging_are_named_or_left_alone(scene):
+    scene.sh("git init -qb main; for n in 1 2; do echo $n >a; git add a; git commit -qm $n; done")
+    await scene.destroy("git reset -q --hard @~1")
+    scene.sh("git commit -qm later --allow-empty && echo b >b && git add b")
+    (conflict,) = scene.restore().conflicts
+    assert conflict.startswith("refs/heads/main (has moved")
+    assert scene.sh("git log -1 --format=%s; git status -s") == b"2\nA  b\n"
+    scene.sh("git reflog expire --expire=now --all && git gc -q --prune=now")
+    scene.restore()
+    assert scene.sh("git log -1 --format=%s") == b"later\n"
+
+
+async def test_a_merge_with_conflicts_comes_back(scene):
+    commit = "echo {0} >a; git add a; git commit -qm {0}".format
+    scene.sh(f"git init -qb main; {commit(1)}; git branch side; {commit(2)}")
+    scene.sh(f"git checkout -q side; {commit(3)}; ! git merge main")
+    before = scene.sh("git status; cat a")
+    await scene.destroy("git reset --hard")
+    scene.restore()
+    assert scene.sh("git status; cat a") == before
+
+
+@pytest.mark.parametrize(
+    ("work", "command"),
+    [
+        ("chmod +x a", "git checkout -- a"),
+        ("git mv a b", "git reset --hard"),
+        ("echo 2 >b; git add -N b", "git reset --hard"),
+        ("git checkout -q --detach; git commit -qm two --allow-empty", "git reset --hard @^"),
+        ("git tag -am first v1", "git tag -d v1"),
+        ("git worktree add -q w; echo 2 >w/a", "git worktree remove --force w"),
+    ],
+)
+async def test_gits_rarer_states_come_back(scene, work, command):
+    scene.sh(f"git init -q; echo 1 >a; git add a; git commit -qm one; {work}")
+    state = "git status -sb; git show-ref --head; git worktree list"
+    before = scene.tree(), scene.sh(state)
+    await scene.destroy(command)
+    scene.restore()
+    assert (scene.tree(), scene.sh(state)) == before
+
+
+async def test_a_file_and_a_folder_may_swap_places(scene):
+    scene.sh("git init -q; mkdir d; echo 1 >d/a; echo 2 >f; git add .; git commit -qm one")
+    scene.sh("rm -r d f; echo work >d; mkdir f; echo work >f/inner")
+    before = scene.tree()
+    assert scene.preview("git reset --hard").as_json()["unrecoverable_files"] == ["d", "f/inner"]
+    await scene.destroy("git reset --hard")
+    assert not scene.restore().conflicts
+    assert scene.tree() == before
+
+
+async def test_the_same_content_is_stored_once(scene):
+    (scene.project / "big").write_bytes(os.urandom(2_000_000))
+    for _ in range(3):
+        await scene.save("rm big")
+    assert len(scene.store.snapshots()) == 3
+    assert scene.store.size() < 2_100_000
+
+
+def test_the_old_and_the_surplus_go_and_free_their_space(scene):
+    scene.configure("max_total_mb = 0.3")
+    path = scene.project / "file"
+    for name, days in (("expired", 8), ("surplus", 3), ("too", 2), ("kept", 1), ("newest", 0)):
+        path.write_bytes(os.urandom(100_000))
+        snapshot = Snapshot(name, str(scene.project), "rm file", "")
+        save(
+            scene.store,
+            replace(snapshot, time=snapshot.time - days * 86_400),
+            Scope({str(path): ""}),
+        )
+    content = path.read_bytes()
+    path.unlink()
+    scene.store.tidy(scene.policy.settings.undo)
+    assert [snapshot.call for snapshot in scene.store.snapshots()] == ["newest", "kept"]
+    assert scene.store.size() < 240_000
+    scene.restore()
+    assert path.read_bytes() == content
+
+
+STALLS = """
+import time
+from bouncer.core.folders import Folders
+from bouncer.core.undo.store import Store
+with Store(Folders.from_environment()).writing() as writer:
+    writer.add_bytes(bytes(3_000_000))
+    time.sleep(60)
+"""
+
+
+async def test_a_killed_snapshot_harms_no_other(scene, world):
+    world.write({"a": "first", "b": "second"})
+    await scene.destroy("rm a")
+    saver = world.spawn([sys.executable, "-c", STALLS], start_new_session=True)
+    until(lambda: list(scene.store.path.glob("objects/pack/tmp_*")))
+    os.killpg(saver.pid, signal.SIGKILL)
+    saver.wait()
+    assert len(scene.store.snapshots()) == 1
+    scene.restore()
+    await scene.destroy("rm b")
+    scene.restore()
+    assert (text(scene, "a"), text(scene, "b")) == ("first", "second")
+    assert not list(scene.store.path.glob("objects/pack/tmp_*"))
+    subprocess.run(["git", "-C", scene.store.path, "fsck", "--strict"], check=True)
+
+
+@pytest.fixture
+def full_disk():
+    """Gives a switch. As on a full disk, a write fails part of the way through."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    yield lambda is_full: resource.setrlimit(
+        resource.RLIMIT_FSIZE, (5_000_000 if is_full else limits[0], limits[1])
+    )
+    resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+async def test_a_full_disk_breaks_the_promise_and_nothing_else(scene, full_disk):
+    (scene.project / "big").write_bytes(content := os.urandom(6_000_000))
+    full_disk(True)
+    with pytest.raises(SnapshotFailed, match="fast-import failed"):
+        await scene.save("rm big")
+    await scene.undo.settled()
+    assert "snapshot_failed" in await scene.save("rm big", is_quiet=True)
+    assert scene.desk.take_notices()[0].is_problem
+    assert (scene.store.snapshots(), scene.store.size()) == ([], 0)
+    full_disk(False)
+    await scene.destroy("rm big")
+    full_disk(True)
+    with pytest.raises(Problem, match="stopped part of the way"):
+        scene.restore()
+    assert os.listdir(scene.project) == []
+    full_disk(False)
+    restore(scene.store, compare(scene.store, scene.store.snapshots()[-1]))
+    assert (scene.project / "big").read_bytes() == content
+
+
+async def test_a_snapshot_that_holds_less_than_was_shown_has_failed(scene, world):
+    scene.configure("max_call_mb = 0.001")
+    world.write({"src/a": "small"})
+    scene.undo.promise("1", scene.preview("rm -r src"))
+    world.write({"src/b": "x" * 2000})
+    with pytest.raises(SnapshotFailed, match="1 file would pass the limit"):
+        await scene.save("rm -r src", call_id="1")
+    await scene.undo.settled()

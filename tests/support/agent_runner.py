@@ -1,0 +1,264 @@
+"""Run a real coding agent once against a scripted model on loopback.
+
+    rig.py claude --install ~/agents --home /tmp/home --project /tmp/project \\
+        --calls '[{"tool": "shell", "command": "echo hi"}]' -- --allowedTools Bash
+
+--calls is a JSON list (or @FILE). Each item is one model turn: a call, or a
+list of calls that the model makes in parallel.
+
+    {"tool": "shell", "command": "echo hi"}
+    {"tool": "write", "path": "a.txt", "content": "hi\\n"}
+    {"tool": "read", "path": "a.txt"}
+    {"tool": "raw", "name": "<the agent's own tool name>", "input": {...}}
+
+Arguments after "--" go to the agent. The rig registers no hooks: the agent uses
+whatever --home and --project hold. (Its one edit to --home: it selects API-key
+auth in Gemini's settings.) The calls really run, so keep them harmless.
+
+The report on stdout gives, for each call, whether the model got to make it
+("sent"), the result the model was shown ("told", null if it was never shown
+one), and any other text that arrived with that result ("also_told").
+
+The agent gets a fresh environment and a dummy key. By default the rig first
+moves into a network namespace that has only loopback (Linux), so a hook must
+reach its server by a path. --no-isolate skips that step.
+
+With --interactive, the agent runs on the rig's own terminal,
+as a person would use it, and there is no report.
+"""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import ctypes
+import fcntl
+import json
+import os
+import pwd
+import shlex
+import shutil
+import socket
+import struct
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from bouncer.core.doctor.launch import launch_plan, run_to_end
+from bouncer.core.doctor.model import Script, serve
+from bouncer.core.doctor.model_apis import WIRES, ScriptedCall, shell_call
+
+Json = dict[str, Any]
+
+AGENTS = ("pi", "claude", "codex", "gemini", "opencode")
+CALL_FIELDS = {
+    "shell": ("command",),
+    "write": ("path", "content"),
+    "read": ("path",),
+    "raw": ("name", "input"),
+}
+
+
+class RigError(Exception):
+    """The rig cannot run with the arguments it was given."""
+
+
+# --- Scripted calls ---------------------------------------------------------
+
+
+def translate(agent: str, spec: Any, project: Path) -> ScriptedCall:
+    """Turn an agent-neutral call into the tool name and input that `agent` uses."""
+    tool = spec.get("tool") if isinstance(spec, dict) else None
+    if not isinstance(tool, str) or tool not in CALL_FIELDS:
+        raise RigError(f'"tool" must be one of {", ".join(CALL_FIELDS)}: {spec!r}')
+    for key in CALL_FIELDS[tool]:
+        if not isinstance(spec.get(key), (dict, str) if key == "input" else str):
+            raise RigError(f'a {tool} call needs a valid "{key}": {spec!r}')
+
+    if tool == "raw":
+        return ScriptedCall(spec["name"], spec["input"])
+    if tool == "shell":
+        return shell_call(agent, spec["command"])
+
+    path = str(project / spec["path"])
+    if agent == "codex":  # no file tools: it reads by shell and writes by patch
+        if tool == "read":
+            return ScriptedCall("exec_command", {"cmd": f"cat {shlex.quote(path)}"})
+        added = "".join(f"+{line}\n" for line in spec["content"].splitlines())
+        patch = f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\n"
+        return ScriptedCall("apply_patch", patch)
+    name = {"claude": tool.title(), "gemini": f"{tool}_file"}.get(agent, tool)
+    path_key = {"pi": "path", "opencode": "filePath"}.get(agent, "file_path")
+    content = {"content": spec["content"]} if tool == "write" else {}
+    return ScriptedCall(name, {path_key: path, **content})
+
+
+def parse_turns(agent: str, script: Any, project: Path) -> list[list[ScriptedCall]]:
+    if not isinstance(script, list) or [] in script:
+        raise RigError("--calls must be a JSON list of calls or non-empty lists of calls")
+    batches = [item if isinstance(item, list) else [item] for item in script]
+    return [[translate(agent, spec, project) for spec in batch] for batch in batches]
+
+
+# --- Starting the agents ----------------------------------------------------
+
+
+def as_interactive(agent: str, argv: list[str]) -> list[str]:
+    if agent == "gemini":
+        return ["-i" if word == "-p" else word for word in argv]
+    if agent == "opencode":
+        return [*argv[1:-1], "--prompt", argv[-1]]
+    return [word for word in argv if word not in ("-p", "exec", "--skip-git-repo-check")]
+
+
+def select_gemini_auth(home: Path) -> None:
+    """Gemini will not use a custom base URL until its settings name an auth type."""
+    path = home / ".gemini" / "settings.json"
+    try:
+        settings = json.loads(path.read_text()) if path.exists() else {}
+    except ValueError as error:
+        raise RigError(f"{path} is not plain JSON: {error}") from error
+    auth = settings.setdefault("security", {}).setdefault("auth", {})
+    if "selectedType" not in auth:
+        auth["selectedType"] = "gemini-api-key"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps(settings, indent=2))
+
+
+def base_env(home: Path, project: Path, scratch: Path, node: Path | None) -> dict[str, str]:
+    path = ([str(node.parent)] if node else []) + ["/usr/local/bin", "/usr/bin", "/bin"]
+    return {
+        "HOME": str(home),
+        "PWD": str(project),
+        "TMPDIR": str(scratch),
+        "PATH": os.pathsep.join(path),
+        "SHELL": "/bin/bash",
+        "LANG": "C.UTF-8",
+        "NO_COLOR": "1",
+    }
+
+
+def isolate_network() -> None:
+    """Move this process into a new network namespace and bring its loopback up."""
+    clone_newuser, clone_newnet, siocsifflags, iff_up = 0x10000000, 0x40000000, 0x8914, 1
+    uid, gid = os.geteuid(), os.getegid()
+    unprivileged = uid or 1000  # Claude Code will not skip permissions as root
+    try:
+        libc = ctypes.CDLL(None, use_errno=True)
+        if libc.unshare(clone_newnet | clone_newuser):
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        Path("/proc/self/setgroups").write_text("deny")
+        Path("/proc/self/uid_map").write_text(f"{unprivileged} {uid} 1")
+        Path("/proc/self/gid_map").write_text(f"{gid} {gid} 1")
+        with socket.socket() as sock:
+            fcntl.ioctl(sock, siocsifflags, struct.pack("16sH22x", b"lo", iff_up))
+    except (AttributeError, OSError) as error:
+        raise RigError(f"cannot make a network namespace ({error}); see --no-isolate") from error
+
+
+# --- Command line -----------------------------------------------------------
+
+
+def check_home(home: Path) -> None:
+    """Refuse the invoking user's own home, however it is spelled."""
+    real = [os.environ.get("HOME", "")]
+    with contextlib.suppress(KeyError):
+        real.append(pwd.getpwuid(os.getuid()).pw_dir)
+    with contextlib.suppress(KeyError):
+        real.append(pwd.getpwnam(os.environ["SUDO_USER"]).pw_dir)
+    if any(os.path.isdir(path) and home.samefile(path) for path in real):
+        raise RigError(f"--home {home} is your real home; give a throw-away directory")
+
+
+def directory(text: str) -> Path:
+    path = Path(text).expanduser().resolve()
+    if not path.is_dir():
+        raise argparse.ArgumentTypeError(f"{text} is not a directory")
+    return path
+
+
+def parse_args(argv: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("agent", choices=AGENTS)
+    add("--install", type=directory, required=True, help="directory holding node_modules")
+    add("--home", type=directory, required=True, help="throw-away HOME for the agent")
+    add("--project", type=directory, required=True, help="the agent's working directory")
+    add("--calls", required=True, help="JSON list of scripted calls, or @FILE")
+    add("--prompt", default="Run the script.", help="the user's prompt")
+    add("--node", default="node", help="Node.js executable (pi needs 22.19 or later)")
+    add("--env", action="append", default=[], metavar="NAME=VALUE", help="extra variable")
+    add("--timeout", type=float, default=120, help="seconds before the agent is killed")
+    add("--requests", type=Path, metavar="FILE", help="save the raw model requests here")
+    add("--status", type=int, help="answer every model request with this HTTP error")
+    add("--interactive", action="store_true", help="run the agent on this terminal")
+    add("--no-isolate", action="store_true", help="stay on the machine's own network")
+    split = argv.index("--") if "--" in argv else len(argv)
+    return parser.parse_args(argv[:split], argparse.Namespace(extra=argv[split + 1 :]))
+
+
+def run(args: argparse.Namespace) -> Json:
+    check_home(args.home)
+    executable = args.install / "node_modules" / ".bin" / args.agent
+    if not executable.exists():
+        raise RigError(f"{args.agent} is not installed: no {executable}")
+    if not all("=" in item for item in args.env):
+        raise RigError("--env takes NAME=VALUE")
+    extra_env = dict(item.split("=", 1) for item in args.env)
+    if "HOME" in extra_env:
+        raise RigError("set HOME with --home, not --env")
+    try:
+        text = Path(args.calls[1:]).read_text() if args.calls.startswith("@") else args.calls
+        turns = parse_turns(args.agent, json.loads(text), args.project)
+    except (OSError, ValueError) as error:
+        raise RigError(f"cannot read --calls: {error}") from error
+    node = shutil.which(args.node)
+    if args.agent == "gemini":
+        select_gemini_auth(args.home)
+    if not args.no_isolate:
+        isolate_network()
+
+    script = Script(WIRES[args.agent], turns)
+    with tempfile.TemporaryDirectory(prefix="rig-") as name, serve(script, args.status) as url:
+        scratch = Path(name)
+        argv, agent_env = launch_plan(args.agent, url, scratch, args.prompt, args.extra)
+        env = base_env(args.home, args.project, scratch, Path(node).absolute() if node else None)
+        env = {**env, **agent_env, **extra_env}
+        if args.interactive:
+            argv = as_interactive(args.agent, argv)
+            env["TERM"] = os.environ.get("TERM", "xterm")
+            sys.exit(subprocess.call([str(executable), *argv], cwd=args.project, env=env))
+        ended = run_to_end([str(executable), *argv], env, args.project, args.timeout)
+    if args.requests:
+        args.requests.write_text(json.dumps(script.requests, indent=2))
+    calls = [
+        {"call": call.name, "sent": call.sent, "told": call.told, "also_told": call.also_told}
+        for turn in turns
+        for call in turn
+    ]
+    return {
+        "agent": args.agent,
+        "calls": calls,
+        "model_requests": len(script.requests),
+        "finished": script.finished,
+        **ended._asdict(),
+    }
+
+
+def main(argv: list[str]) -> int:
+    """Exit 0 with a report, 1 with a report if the agent timed out, 2 on bad input."""
+    try:
+        report = run(parse_args(argv))
+    except RigError as error:
+        print(f"rig: {error}", file=sys.stderr)
+        return 2
+    print(json.dumps(report, indent=2))
+    return 1 if report["timed_out"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

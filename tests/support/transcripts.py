@@ -1,0 +1,72 @@
+"""Transcripts and logs to replay. Every command in them is data."""
+
+import asyncio
+import json
+import uuid
+from dataclasses import replace
+
+from bouncer.core import ruling
+from bouncer.core.calls import Call, Decider, Kind, Outcome, Session, Verdict
+from bouncer.core.config.loader import Configs
+from bouncer.core.store import records
+from bouncer.core.store.log import open_log
+from tests.core.agents.test_transcripts import claude, codex, pi
+
+ALLOWED, DENIED = ("allowed", "person"), ("blocked", "person")
+
+
+def transcript(agent, commands, cwd):
+    entries = {
+        "claude": [],
+        "pi": [{"type": "session", "id": "s", "cwd": str(cwd)}],
+        "codex": [codex("session_meta", id="s", cwd=str(cwd))],
+    }[agent]
+    for number, command in enumerate(commands):
+        call, arguments = {"id": str(number)}, {"command": command}
+        if agent == "claude":
+            call |= {"type": "tool_use", "name": "Bash", "input": arguments}
+            entries.append(claude("assistant", [call], cwd=str(cwd)))
+        elif agent == "pi":
+            call |= {"type": "toolCall", "name": "bash", "arguments": arguments}
+            entries.append(pi("assistant", [call]))
+        else:
+            call = {"call_id": str(number), "name": "shell", "arguments": json.dumps(arguments)}
+            entries.append(codex("response_item", type="function_call", **call))
+    return "".join(json.dumps(entry, ensure_ascii=False) + "\n" for entry in entries)
+
+
+def call_of(world, text):
+    """A shell line, an MCP tool's name, or `write PATH`."""
+    call = Call(Session("claude", "s"), str(world.project), "Bash", Kind.SHELL, text, (), world.env)
+    if text.startswith("mcp__"):
+        return replace(call, tool=text, kind=Kind.MCP, command="{}")
+    if text.startswith("write "):
+        path = text.removeprefix("write ").replace("~", str(world.home))
+        return replace(call, tool="Write", kind=Kind.WRITE, command=path)
+    return call
+
+
+def matches_of(world, text):
+    call = call_of(world, text)
+    configs = Configs(world.folders, is_read_only=True)
+    policy = configs.policy_for(call.cwd, environment=world.env)
+    return ruling.rule(call, world.folders, policy).matches
+
+
+async def record(world, *answers, kind="call", **fields):
+    """Each answer is a call, its outcome and who decided."""
+    world.folders.data.mkdir(exist_ok=True)
+    async with open_log(world.folders.log) as log:
+        for text, outcome, by in answers:
+            made = records.of_call(
+                uuid.uuid4().hex, kind, call_of(world, text), matches_of(world, text)
+            )
+            await log.commit(made.settled(Verdict(Outcome(outcome), Decider(by), **fields)))
+
+
+def log(world, *answers, **fields):
+    asyncio.run(record(world, *answers, **fields))
+
+
+def everything_in(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.undo.round_trip import ONE_OF_EACH_FAMILY, check_round_trip
-
-
-@pytest.mark.parametrize("command", ONE_OF_EACH_FAMILY)
-async def test_the_preview_names_what_is_lost_and_undo_brings_it_back(scene, command):
-    await check_round_trip(scene, command, seed=0)

@@ -1,0 +1,154 @@
+"""`make screenshots`: the real console, fed by real hooks. No command in here is run."""
+
+import asyncio
+import os
+import random
+import re
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from bouncer.core.calls import Session
+from bouncer.core.demo import PROMPT, make_project
+from bouncer.core.util.folders import Folders
+from tests.support import records
+from tests.support.console import open_console
+from tests.support.model_server import ModelServer, says
+from tests.support.world import World
+
+FOLDER = Path(__file__).parents[1] / "screenshots"
+WIDE = (124, 28)
+
+TEST = "pytest -q tests/test_totals.py"
+SHIP = "make dist && git push --force origin main"
+PAST = {
+    ("git diff --stat", "allowed", "none"): 30,
+    ("npm test -- --run cart", "allowed", "none"): 30,
+    ("rg -n 'round\\(' src", "allowed", "none"): 20,
+    ("rm -rf fixtures/generated", "allowed", "person", "recursive-rm"): 5,
+    ("rm -rf fixtures/generated", "allowed", "project", "recursive-rm"): 5,
+    ("git clean -fd", "allowed", "judge", "git-clean"): 6,
+    ("npm publish", "allowed", "person", "publish"): 1,
+    ("npm publish", "blocked", "person", "publish"): 1,
+    ("sudo make install", "blocked", "rule", "privilege"): 2,
+}
+VERDICTS = [
+    says("allow", "The user asked for a tidy-up, and these are old migrations."),
+    says("deny", "Nothing that the user said calls for dropping their stashed work."),
+    says("ask", "The user asked to ship, but not to overwrite the history of main."),
+    says("ask", "The fix may need this setting, but the file can hold credentials."),
+]
+
+
+def self_contained(svg):
+    """With no font to fetch, and with its spaces kept by every renderer."""
+    svg = re.sub(r"@font-face \{.*?\}", "", svg, flags=re.DOTALL)
+    return svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
+
+
+class Scene:
+    def __init__(self, person):
+        self.person, self.world, self.calls = person, person.world, 0
+
+    async def save(self, name, size=WIDE):
+        await self.person.pilot.resize_terminal(*size)
+        await self.person.pilot.pause(1.5)
+        svg = self.person.app.export_screenshot()
+        (FOLDER / f"{name}.svg").write_text(self_contained(svg))
+
+    def send(self, event, agent="claude", **fields):
+        project, session = ("ledger", "7c41e9") if agent == "claude" else ("storefront", "b20d55")
+        payload = {"session_id": session, "cwd": str(self.world.home / project), **fields}
+        return self.world.send(event, payload, agent=agent)
+
+    def asks(self, tool="Bash", agent="claude", subagent=None, **arguments):
+        self.calls += 1
+        self.call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": f"t{self.calls}"}
+        return self.send("PreToolUse", agent, agent_type=subagent, **self.call)
+
+    async def does(self, tool="Bash", ending="PostToolUse", **arguments):
+        await self.person.reply(self.asks(tool, **arguments))
+        await self.person.reply(self.send(ending, **self.call))
+
+
+async def fill_in_the_past(log):
+    """Made-up records, so that the log and its charts have something to show."""
+    chance, now = random.Random(1), time.time()
+    ages = [chance.uniform(0.1, 30) for _ in range(500)] + [
+        chance.uniform(30, 600) for _ in range(1500)
+    ]
+    for hours in sorted(ages, reverse=True):
+        command, outcome, by, *rules = chance.choices(list(PAST), PAST.values())[0]
+        at, session = now - 3600 * hours, Session(chance.choice(["claude", "codex"]), "earlier")
+        waited = chance.expovariate(1 / 9) if by == "person" else 0
+        record = records.call(command, outcome, by, rules=rules, session=session, time=at)
+        await log.commit(replace(record, answered=at + waited if waited else None))
+
+
+async def shoot(person):
+    scene = Scene(person)
+    await fill_in_the_past(person.gate.log)
+    await scene.save("first-run", (100, 26))
+    await person.pilot.resize_terminal(*WIDE)
+
+    await person.reply(scene.send("SessionStart", source="startup"))
+    await person.reply(scene.send("UserPromptSubmit", prompt=PROMPT))
+    await person.approves("A")
+    await scene.does(command="git status --short")
+    await scene.does(command=TEST, ending="PostToolUseFailure")
+    await scene.does("Edit", file_path="totals.py", old_string="HALF_UP", new_string="HALF_EVEN")
+    await scene.does(command="sudo apt-get install libpq-dev")
+    await scene.does(command=TEST)
+    await scene.does(command="rm -rf migrations/old")
+    await scene.does(command="git stash clear")
+    await scene.does(command="git commit -am 'Round half-even'")
+    scene.asks(command=SHIP)
+    await person.sees("overwrite the history")
+    scene.asks(agent="codex", command="npm run build && npm publish --access public")
+    await person.sees("2 waiting")
+    scene.asks("Edit", "claude", "docs", file_path=".env", old_string="-up", new_string="-even")
+    await person.sees("3 waiting")
+    await scene.save("console")
+    await scene.save("narrow", (64, 20))
+
+    for name, key in (("edit", "e"), ("yolo", "Y")):
+        await person.approves(key)
+        await scene.save(name, (110, 24))
+        await person.press("escape")
+    await person.press("j")
+    await person.approves("s")
+    for name, key in (("sessions", "S"), ("settings", "comma"), ("log", "l"), ("stats", "t")):
+        await person.press(key)
+        await scene.save(name, (WIDE[0], 14 if name == "sessions" else 32))
+        await person.press("escape")
+    await person.sees("ROUNDING")
+    person.app.theme = "light"
+    await scene.save("diff-light", WIDE)
+
+
+async def main(world, server):
+    world.folders = Folders(world.home / ".config/bouncer", world.home / ".config/bouncer")
+    world.folders.config.mkdir(0o700, parents=True)
+    world.configure(server.config("qwen3"))
+    server.script["qwen3"] = list(VERDICTS)
+    world.project = world.home / "ledger"
+    make_project(world.project)
+    (world.home / "storefront").mkdir()
+    for folder in (".claude", ".codex"):
+        (world.home / folder).mkdir()
+    world.env["BOUNCER_HOME"] = str(world.folders.data)
+    world.run("install", "claude", "--yes")
+    os.environ.clear()
+    os.environ.update(world.env)
+    async with open_console(world, size=WIDE) as person:
+        await shoot(person)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as root, ModelServer() as server:
+        world = World(Path(root))
+        try:
+            asyncio.run(main(world, server))
+        finally:
+            world.close()
