@@ -211,7 +211,7 @@ def test_the_old_and_the_surplus_go_and_free_their_space(scene):
 
 STALLS = """
 import time
-from bouncer.core.folders import Folders
+from bouncer.core.util.folders import Folders
 from bouncer.core.undo.store import Store
 with Store(Folders.from_environment()).writing() as writer:
     writer.add_bytes(bytes(3_000_000))
