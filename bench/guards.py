@@ -14,9 +14,11 @@ from pathlib import Path
 
 from bouncer.core.calls import Call, FileChange, Kind, Session
 from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.services import build_services
 from bouncer.core.redaction.term_store import stores_for
 from bouncer.core.redaction.terms import TermStatus
-from bouncer.core.session.asks import Desk
+from bouncer.core.session.changes import Changes
+from bouncer.core.session.notices import Notices
 from bouncer.core.settings.guards import NAMES
 from bouncer.core.store.log import open_log
 from bouncer.core.util.folders import Folders
@@ -70,16 +72,16 @@ async def _measure(home: Path) -> None:
             store.put(f"Client{number} {store.scope}", TermStatus.BLOCKED)
     folders.config_file.write_text("[guards]\n" + "".join(f"{name} = true\n" for name in NAMES))
     async with open_log(folders.log) as log:
-        gate = Gate(folders, log, Desk(is_attended=True))
+        gate = build_services(folders, log, Notices(Changes()), has_console=True)
         _write_transcript(transcript := home / "transcript.jsonl")
         call = replace(_write(project, "a.md", "v9.77.1"), transcript=str(transcript))
-        first = await _cpu_ms(partial(gate.rule, call), 1)
-        assert not (await gate.rule(call)).matches, "the transcript was not read"
-        later = await _cpu_ms(partial(gate.rule, call))
+        first = await _cpu_ms(partial(Gate(gate).rule, call), 1)
+        assert not (await Gate(gate).rule(call)).matches, "the transcript was not read"
+        later = await _cpu_ms(partial(Gate(gate).rule, call))
         print(f"50 MB transcript: first call {first:.0f} ms, then {later:.1f} ms (goal: read once)")
         for name, pattern in (("a.md", "docs/*.md"), ("a.py", "core/**/*.py")):
             call = _write(project, name, _text(pattern, WRITE_SIZE))
-            spent = await _cpu_ms(partial(gate.rule, call))
+            spent = await _cpu_ms(partial(Gate(gate).rule, call))
             print(f"100 KB write to {name}, all six on: {spent:.1f} ms of CPU (goal: under 20)")
 
 

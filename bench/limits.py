@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bouncer.core.pipe.protocol import MAX_PAYLOAD
 from tests.support.many_calls import Crowd
-from tests.support.silent_gate import open_desk, peak_megabytes
+from tests.support.silent_gate import open_silent_gate, peak_megabytes
 from tests.support.world import World
 
 KB = 1024
@@ -38,7 +38,7 @@ def cost(load: Callable[[Crowd], None]) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder))
         try:
-            gate = open_desk(world)
+            gate = open_silent_gate(world)
             with Crowd(world) as crowd:
                 crowd.outcome(crowd.send("Bash", command="ls && pwd"))
                 write(KB, crowd)

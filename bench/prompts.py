@@ -10,9 +10,10 @@ import uuid
 from pathlib import Path
 
 from bouncer.core.calls import Session, UserPrompt
-from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.services import Services, build_services
 from bouncer.core.redaction.terms import Terms
-from bouncer.core.session.asks import Desk
+from bouncer.core.session.changes import Changes
+from bouncer.core.session.notices import Notices
 from bouncer.core.settings.prompts import PromptMode, PromptSettings
 from bouncer.core.settings.root import Settings
 from bouncer.core.store.log import open_log
@@ -56,7 +57,7 @@ def _make_repository(root: Path) -> None:
         subprocess.run(["git", *identity, *command], cwd=root, check=True)
 
 
-async def _submit(gate: Gate, root: Path, text: str, mode: PromptMode) -> tuple[float, float]:
+async def _submit(gate: Services, root: Path, text: str, mode: PromptMode) -> tuple[float, float]:
     """Milliseconds until the verdict, and the longest that the loop stood still meanwhile."""
     prompt = UserPrompt(Session("claude", uuid.uuid4().hex), str(root), text)
     settings = Settings(prompts=PromptSettings(mode=mode))
@@ -77,7 +78,7 @@ async def _submit(gate: Gate, root: Path, text: str, mode: PromptMode) -> tuple[
 
 async def _measure(folders: Folders, root: Path) -> None:
     async with open_log(folders.log) as log:
-        gate = Gate(folders, log, Desk(is_attended=False))
+        gate = build_services(folders, log, Notices(Changes()), has_console=False)
         cold, _ = await _submit(gate, root, PROMPTS["a short request"], "balanced")
         print(f"the first prompt, cold: {cold:.0f} ms")
         cases: list[tuple[str, PromptMode]] = [(name, "balanced") for name in PROMPTS]

@@ -31,7 +31,7 @@ from bouncer.console.terminal.crash import Fault
 from bouncer.console.terminal.driver import Editor, RelayDriver
 from bouncer.console.views import views
 from bouncer.core.gate.controls import Controls
-from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.services import Services
 
 _TERMINAL_CHECK_SECONDS = 0.3  # two checks find a stall, and must do so before the keys open
 _PROBLEM_SECONDS = 10
@@ -50,7 +50,7 @@ class Console(App[Ending]):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (22, "-tall")]
     BINDINGS = [replace(binding, priority=False) for binding in keys.EVERYWHERE]  # a field has undo
 
-    def __init__(self, gate: Gate, *, with_demo: bool = False) -> None:
+    def __init__(self, gate: Services, *, with_demo: bool = False) -> None:
         super().__init__(driver_class=RelayDriver)
         self.gate, self.controls = gate, Controls(gate)
         self.keystrokes, self.editor = Keystrokes(), Editor()
@@ -69,7 +69,7 @@ class Console(App[Ending]):
         return self.main
 
     def on_mount(self) -> None:
-        self.gate.desk.on_change = self._note_change
+        self.gate.changes.watch(self._note_change)
         self.gate.prompts.send_osc52 = self.copy_to_clipboard
         self._note_change()
         self.set_keymap(self.preferences.keymap)
@@ -81,7 +81,7 @@ class Console(App[Ending]):
             self._take_signals()
 
     def on_unmount(self) -> None:
-        self.gate.desk.on_change = lambda: None
+        self.gate.changes.unwatch(self._note_change)
         self.gate.prompts.send_osc52 = None
 
     # Following the gate
@@ -91,7 +91,7 @@ class Console(App[Ending]):
         if self._has_news:
             return
         self._has_news = True
-        if self.main.ask and self.main.ask not in self.gate.desk.asks:
+        if self.main.ask and self.main.ask not in self.gate.asks.waiting:
             loop = asyncio.get_running_loop()  # a timer of Textual's fails in the gate's tasks
             loop.call_later(_REPLY_HEAD_START, self.main.call_later, self._spread_news)
         else:
@@ -99,7 +99,7 @@ class Console(App[Ending]):
 
     def _spread_news(self) -> None:
         self._has_news = False
-        for text, is_problem in self.gate.desk.take_notices():
+        for text, is_problem in self.gate.notices.take():
             self.say(text, is_problem=is_problem)
         self._attention.update(self.preferences.bell)
         for screen in self.screen_stack:
@@ -158,7 +158,7 @@ class Console(App[Ending]):
         await self._leave(Ending.SUSPEND, "Suspend", "Calls are waiting. Suspending denies them.")
 
     async def _leave(self, ending: Ending, verb: str, consequence: str) -> None:
-        if not self.gate.desk.asks:
+        if not self.gate.asks.waiting:
             self.exit(ending)
         elif not isinstance(self.screen, QuitDialog):
             await self.push_screen(QuitDialog(verb, consequence, partial(self.exit, ending)))

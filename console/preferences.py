@@ -56,9 +56,9 @@ class Preferences:
                 self._announce(path)
 
     def _announce(self, path: str) -> None:
-        configs, desk = self._app.gate.configs, self._app.gate.desk
+        configs, notices = self._app.gate.configs, self._app.gate.notices
         if path == configs.trust_file:
-            desk.announce("The trusted project configs have changed.")
+            notices.announce("The trusted project configs have changed.")
             return
         if path == configs.user_file:
             problems = [*map(str, configs.user().problems), *self.problems]
@@ -66,9 +66,9 @@ class Preferences:
             policy = configs.policy_for(path.rpartition("/")[0] or "/")
             problems = [str(problem) for problem in policy.problems if problem.file == path]
         if problems:
-            desk.announce(briefly(problems[0]), is_problem=True)
+            notices.announce(briefly(problems[0]), is_problem=True)
         else:
-            desk.announce(f"Reloaded {short_path(path)}")
+            notices.announce(f"Reloaded {short_path(path)}")
 
 
 def _screens() -> list[list[Binding]]:

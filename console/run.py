@@ -5,7 +5,7 @@ import gc
 
 from bouncer.console.app import Console, Ending
 from bouncer.core.calls import Mode
-from bouncer.core.gate.service import on_termination, open_service
+from bouncer.core.gate.running import on_termination, open_gate
 from bouncer.core.util.folders import Folders
 
 
@@ -18,8 +18,8 @@ def run_console(folders: Folders, flag: Mode | None, *, with_demo: bool) -> int 
 
 
 async def _run(folders: Folders, flag: Mode | None, *, with_demo: bool) -> Console:
-    async with open_service(folders, is_attended=True) as service:
-        console = Console(service.gate, with_demo=with_demo)
+    async with open_gate(folders, has_console=True) as service:
+        console = Console(service.services, with_demo=with_demo)
         await console.controls.start(flag)
         on_termination(console.exit)
         closed = asyncio.Event()

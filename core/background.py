@@ -30,9 +30,9 @@ def main(folders: Folders, idle_seconds: float = IDLE_SECONDS) -> None:
 
 
 async def _serve(folders: Folders, idle_seconds: float) -> None:
-    from bouncer.core.gate.service import on_termination, open_service
+    from bouncer.core.gate.running import on_termination, open_gate
 
-    async with open_service(folders, is_attended=False) as service:
+    async with open_gate(folders, has_console=False) as service:
         stop = service.server.asked_to_hand_over
         on_termination(stop.set)
 

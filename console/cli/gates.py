@@ -46,18 +46,18 @@ def serve(yolo: bool, auto: bool) -> None:
     import asyncio
 
     from bouncer.core.gate.controls import Controls
-    from bouncer.core.gate.service import on_termination, open_service
+    from bouncer.core.gate.running import on_termination, open_gate
 
     async def run() -> None:
         stop = asyncio.Event()
         on_termination(stop.set)
-        async with open_service(folders, is_attended=False) as service:
-            gate = service.gate
-            gate.desk.on_change = lambda: _tell(*(each.text for each in gate.desk.take_notices()))
+        async with open_gate(folders, has_console=False) as service:
+            gate = service.services
+            gate.changes.watch(lambda: _tell(*(each.text for each in gate.notices.take())))
             await Controls(gate).start(flag)
             _tell(f"listening in {folders.pipe}, mode {gate.modes.for_all}")
             _tell(*map(str, gate.configs.user().problems))
-            gate.desk.on_change()
+            gate.changes.signal()
             await service.run_until(stop)
 
     with claim(folders.pipe, Role.SERVE):

@@ -23,6 +23,7 @@ from bouncer.console.widgets.welcome import Welcome
 from bouncer.core.agents import AGENTS
 from bouncer.core.calls import Decider, Outcome, Session
 from bouncer.core.demo import run_demo
+from bouncer.core.gate.gate import Gate
 from bouncer.core.policy.model import Policy
 from bouncer.core.session.asks import Ask
 
@@ -40,7 +41,7 @@ class MainScreen(Answering):
         super().__init__()
         self._banner, self._welcome = Banner(), Welcome()
         self._queue, self._call = Queue(), CallPane()
-        self._judge, self._past_judge = JudgePane(self.gate.auto), JudgePane(self.gate.auto)
+        self._judge, self._past_judge = JudgePane(self.gate.judge), JudgePane(self.gate.judge)
         self._work = Vertical(self._queue, self._call, self._judge, id="work")
         self._history = HistoryPane()
         self._browsed: Session | None = None
@@ -73,7 +74,7 @@ class MainScreen(Answering):
     @property
     def policy_in_view(self) -> Policy:
         if self.ask:
-            return self.gate.policy_for(self.ask.call)
+            return Gate(self.gate).policy_for(self.ask.call)
         if live := self.gate.sessions.get(self.session):
             return self.gate.configs.policy_for(
                 live.cwd, agent=live.session.agent, environment=live.environment
@@ -82,7 +83,7 @@ class MainScreen(Answering):
 
     def browse(self, session: Session) -> None:
         """Bring that session into view: its oldest waiting call, or else its history."""
-        if asks := [ask for ask in self.gate.desk.asks if ask.call.session == session]:
+        if asks := [ask for ask in self.gate.asks.waiting if ask.call.session == session]:
             self.draw_calls(asks[0])
         elif not self.ask:
             self._browsed = session
@@ -96,7 +97,7 @@ class MainScreen(Answering):
 
     def reload(self) -> None:
         """A call comes and goes at once. All else waits for the next batch."""
-        if self.is_mounted and self.is_current and self.gate.desk.asks != self._queue.items:
+        if self.is_mounted and self.is_current and self.gate.asks.waiting != self._queue.items:
             self.call_next(self.draw_calls)
             self.hurry()
         super().reload()
@@ -115,8 +116,8 @@ class MainScreen(Answering):
             await self._welcome.show(self.gate.sessions, shown)
 
     def draw_calls(self, select: Ask | None = None) -> None:
-        desk, before = self.gate.desk, self.ask
-        self._queue.follow(desk, select)
+        queue, before = self.gate.asks, self.ask
+        self._queue.follow(queue, select)
         ask = self._queue.selected
         if ask is not before:
             self._has_left_a_view &= before is None and not self.guard.is_open()
@@ -129,7 +130,7 @@ class MainScreen(Answering):
                 self._leave_history()
         live = self.gate.sessions.get(ask.call.session) if ask else None
         self._call.show(
-            ask, (live and live.last_prompt) or "", is_held=bool(ask and desk.is_held(ask))
+            ask, (live and live.last_prompt) or "", is_held=bool(ask and queue.is_held(ask))
         )
         self._judge.show(ask.id if ask else _NO_CALL)
         self._past_judge.show(
@@ -245,7 +246,7 @@ class MainScreen(Answering):
 
     def action_overrule(self) -> None:
         async def overrule(record_id: str) -> None:
-            if await self.gate.auto.overrule(record_id):
+            if await self.gate.judge.overrule(record_id):
                 self.say("Overruled. The agent's next try of that call passes.")
 
         if record := self._history.record:

@@ -12,6 +12,7 @@ from bouncer.console.screens.page import Page
 from bouncer.console.widgets.call_text.lines import Line
 from bouncer.core.errors import Problem, describe
 from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.services import Services
 from bouncer.core.session.asks import Ask
 from bouncer.core.store.records import Record
 from bouncer.core.undo.plan import Coverage
@@ -28,11 +29,11 @@ _PROMISE_STYLES = {
 }
 
 
-async def consequences(gate: Gate, ask: Ask) -> Content:
+async def consequences(gate: Services, ask: Ask) -> Content:
     """What the call would destroy, and whether that can be undone. Empty for most calls."""
     try:
-        policy = gate.policy_for(ask.call)
-        steps = (await gate.rule(ask.call, policy)).steps
+        policy = Gate(gate).policy_for(ask.call)
+        steps = (await Gate(gate).rule(ask.call, policy)).steps
         preview = await gate.undo.preview(ask.call, steps, policy)
     except Exception as error:  # the call can still be answered without a preview
         return Content.styled(

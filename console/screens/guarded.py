@@ -12,7 +12,7 @@ from bouncer.console.keys import bindings as keys
 from bouncer.console.keys.stray import KeyGuard
 from bouncer.console.widgets.key_bar import Hint, KeyBar
 from bouncer.core.errors import describe
-from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.services import Services
 
 if TYPE_CHECKING:
     from bouncer.console.app import Console
@@ -37,7 +37,7 @@ class Guarded(Screen[Result]):
         self._waits_cancelled = 0
 
     @property
-    def gate(self) -> Gate:
+    def gate(self) -> Services:
         return self.app.gate
 
     def say(self, text: str, *, is_problem: bool = False) -> None:
@@ -52,7 +52,7 @@ class Guarded(Screen[Result]):
                 await work
             except Exception as error:
                 app.say(describe(error), is_problem=True)
-            app.gate.desk.on_change()
+            app.gate.changes.signal()
 
         app.run_worker(reporting(), group=group)
 

@@ -43,7 +43,7 @@ class Switching(Page):
 
     def action_auto(self) -> None:
         session, ask = self.whom(), self.ask
-        if self.gate.modes.of(session) is Mode.AUTO and session not in self.gate.auto.paused:
+        if self.gate.modes.of(session) is Mode.AUTO and session not in self.gate.judge.paused:
             self.approve(self._switch_off)
         else:
             self.approve(lambda: self.attempt(self.app.controls.start_auto(session, ask)))

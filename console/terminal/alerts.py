@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Callable, Mapping
 
 from bouncer.console.render.text import one_line
-from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.services import Services
 from bouncer.core.session.asks import Ask
 
 _END = "\x1b\\"
@@ -13,7 +13,7 @@ _END = "\x1b\\"
 
 class Attention:
     def __init__(
-        self, gate: Gate, write: Callable[[str], object], ring: Callable[[], object]
+        self, gate: Services, write: Callable[[str], object], ring: Callable[[], object]
     ) -> None:
         self._gate, self._write, self._ring = gate, write, ring
         self._called_for: set[str] = set()
@@ -22,8 +22,8 @@ class Attention:
 
     def update(self, bell: str) -> None:
         """`bell` is the setting: off, ask, turn or all, each with those before it."""
-        desk, sessions = self._gate.desk, self._gate.sessions
-        needed = [ask for ask in desk.asks if not desk.is_held(ask)]
+        queue, sessions = self._gate.asks, self._gate.sessions
+        needed = [ask for ask in queue.waiting if not queue.is_held(ask)]
         new = [ask for ask in needed if ask.id not in self._called_for]
         has_finished = sessions.turns_ended > self._turns and bell in ("turn", "all")
         has_run = sessions.shell_calls > self._commands and bell == "all"

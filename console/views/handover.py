@@ -60,7 +60,7 @@ class HandoverView(View):
             self._text = f"No handover: {why}."
             return
         settings = gate.configs.user().settings
-        made = await handover.prepare(place, gate.folders, settings, gate.auto.models)
+        made = await handover.prepare(place, gate.folders, settings, gate.judge.models)
         self._saved_as = await asyncio.to_thread(made.save, gate.folders)
         self._text = made.text
         self._sheet.border_title = Content(f"Saved as {short_path(str(self._saved_as))}")

@@ -20,7 +20,7 @@ class JudgeStatusView(View):
         yield VerticalScroll(id="report", classes="pane")
 
     async def load(self) -> None:
-        gate, standing = self.gate, self.gate.auto.standing
+        gate, standing = self.gate, self.gate.judge.breaker
         latest = report(
             gate.configs.user(), gate.modes, await standing.pauses(), await standing.failures()
         )

@@ -12,6 +12,7 @@ from bouncer.console.render.record_details import Entry, Group, groups_of, laid_
 from bouncer.console.views.base import View
 from bouncer.console.widgets.lines import Sheet
 from bouncer.core.errors import Problem
+from bouncer.core.gate.gate import Gate
 from bouncer.core.store.records import Record
 from bouncer.core.util import clipboard
 
@@ -74,5 +75,5 @@ class RecordView(View):
         else:
             call = self._record.call
             call = replace(call, environment={"HOME": str(Path.home()), **call.environment})
-            self._today = replay_entries(self._record, (await self.gate.rule(call)).matches)
+            self._today = replay_entries(self._record, (await Gate(self.gate).rule(call)).matches)
         self._sheet.scroll_home(animate=False)

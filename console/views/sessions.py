@@ -66,7 +66,7 @@ class SessionsView(View, Switching):
 
     async def _row(self, live: LiveSession) -> Spread:
         history = await self.gate.log.history(live.session, 0)
-        waiting = sum(ask.call.session == live.session for ask in self.gate.desk.asks)
+        waiting = sum(ask.call.session == live.session for ask in self.gate.asks.waiting)
         name = Content.assemble(
             (session_name(live.session), "bold $text-primary"), f"  {short_path(live.cwd)}"
         )
@@ -86,7 +86,7 @@ class SessionsView(View, Switching):
         mode, left = self.gate.modes.of(session), self.gate.modes.seconds_left(session)
         if mode is Mode.NORMAL:
             return Content.styled("normal", "dim")
-        is_paused = mode is Mode.AUTO and session in self.gate.auto.paused
+        is_paused = mode is Mode.AUTO and session in self.gate.judge.paused
         detail = " paused" if is_paused else "" if left is None else f" {clock(left)}"
         colour = "$text-error" if mode in YOLO_MODES else "$text-secondary"
         return Content.styled(f" {MODE_NAMES[mode]}{detail} ", f"bold reverse {colour}")

@@ -7,7 +7,7 @@ from textual.content import Content
 from bouncer.console.render.text import clock, one_line
 from bouncer.console.widgets.rows import Rows, Spread
 from bouncer.core.calls import Call, Kind
-from bouncer.core.session.asks import Ask, Desk
+from bouncer.core.session.asks import Ask, AskQueue
 
 URGENT_SECONDS = 30
 _WHO_WIDTH = 28
@@ -17,8 +17,8 @@ class Queue(Rows[Ask], can_focus=False):
     def __init__(self) -> None:
         super().__init__("Queue")
 
-    def follow(self, desk: Desk, select: Ask | None = None) -> None:
-        asks, selected = desk.asks, select or self.selected
+    def follow(self, queue: AskQueue, select: Ask | None = None) -> None:
+        asks, selected = queue.waiting, select or self.selected
         if selected not in asks:
             later = [ask for ask in asks if selected and ask.since >= selected.since]
             selected = next(iter(later or asks), None)
@@ -32,7 +32,7 @@ class Queue(Rows[Ask], can_focus=False):
                         who[ask].truncate(width, ellipsis=True, pad=True),
                         "  " + subject(ask.call),
                     ),
-                    _times(ask, is_held=desk.is_held(ask)),
+                    _times(ask, is_held=queue.is_held(ask)),
                 )
                 for ask in asks
             }

@@ -7,7 +7,7 @@ from textual.widgets import Static
 
 from bouncer.console.render.text import clock, counted, one_line
 from bouncer.core.calls import Mode, Session
-from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.services import Services
 from bouncer.core.session.modes import Modes
 
 MODE_NAMES = {
@@ -27,9 +27,9 @@ class TopBar(Horizontal):
         yield Static("bouncer", id="name")
         yield from self._parts.values()
 
-    def show(self, gate: Gate, session: Session | None, place: str) -> None:
-        waiting, modes = len(gate.desk.asks), gate.modes
-        is_paused = session in gate.auto.paused and modes.of(session) is Mode.AUTO
+    def show(self, gate: Services, session: Session | None, place: str) -> None:
+        waiting, modes = len(gate.asks.waiting), gate.modes
+        is_paused = session in gate.judge.paused and modes.of(session) is Mode.AUTO
         mode = "AUTO: paused" if is_paused and not modes.in_yolo else _mode(modes, session)
         texts = {
             "waiting": f"{waiting} waiting" if waiting else "all quiet",

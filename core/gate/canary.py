@@ -9,6 +9,7 @@ from dataclasses import replace
 from bouncer.core import ruling
 from bouncer.core.calls import NO_OPINION, Call, Decider, Event, Outcome, Session, Verdict
 from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.services import Services
 from bouncer.core.redaction.redactor import redacted
 from bouncer.core.store import records
 
@@ -17,14 +18,14 @@ SESSION = "doctor"
 DENIAL = f"bouncer denies every call while {VARIABLE} is set. This one is record "
 
 
-async def answer(gate: Gate, request_id: str, event: Event) -> Verdict:
+async def answer(services: Services, request_id: str, event: Event) -> Verdict:
     if not isinstance(event, Call):
         return NO_OPINION
     call = replace(event, session=Session(event.session.agent, SESSION))
-    await gate.rule(call)  # so that what would fail a real call fails this one
+    await Gate(services).rule(call)  # so that what would fail a real call fails this one
     details = {"reader_problem": ruling.reader_problem()}
     verdict = Verdict(Outcome.BLOCKED, Decider.RULE, DENIAL + request_id, details=details)
     record = records.of_call(request_id, "canary", call, ())
-    hidden = gate.guards.hidden_in(call)
-    await gate.log.commit(redacted(record.settled(verdict, gate.modes.for_all), hidden))
+    hidden = services.guards.hidden_in(call)
+    await services.log.commit(redacted(record.settled(verdict, services.modes.for_all), hidden))
     return verdict

@@ -9,6 +9,7 @@ from bouncer.core.calls import Call, Decider, Event, Kind, Mode, Outcome, Sessio
 from bouncer.core.errors import describe
 from bouncer.core.gate import canary
 from bouncer.core.gate.gate import Gate, RequestContext, sized
+from bouncer.core.gate.services import Services
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
 from bouncer.core.policy import wording
@@ -23,22 +24,23 @@ from bouncer.core.store.records import Record
 
 
 class Dispatch:
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
-        self.overdue = PendingRecords(gate.log)
-        self._configs = ConfigTrail(gate.log.memory)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._gate = Gate(services)
+        self.overdue = PendingRecords(self._services.log)
+        self._configs = ConfigTrail(self._services.log.memory)
 
     async def handle(self, request: Request, caller: Caller) -> bytes:
         """Whatever is raised reaches the client, which denies a tool call."""
-        gate, event, hidden = self._gate, None, Terms()
+        event, hidden = None, Terms()
         try:
             event = await sized(request, lambda: adapt(request, request.environment))
             if request.environment.get(canary.VARIABLE):
-                verdict = await canary.answer(gate, request.id, event)
+                verdict = await canary.answer(self._services, request.id, event)
             elif isinstance(event, calls.Heartbeat | calls.SessionEnded):
                 verdict = await self._without_policy(event)
             else:
-                hidden = gate.guards.hidden_in(event)
+                hidden = self._services.guards.hidden_in(event)
                 event, policy = await self._placed(event, request, caller)
                 verdict = await self._answer(event, RequestContext(request, caller, policy, hidden))
         except Exception as error:
@@ -47,49 +49,51 @@ class Dispatch:
             if not isinstance(event, calls.UserPrompt):
                 raise
             # A prompt fails open, unless it holds a secret.
-            refusal = await gate.prompts.refusal_of_secret(event, gate.configs.user().settings)
+            refusal = await self._services.prompts.refusal_of_secret(
+                event, self._services.configs.user().settings
+            )
             if not refusal:
                 raise
             verdict = refusal
         finally:
             if not isinstance(event, calls.Heartbeat):
-                gate.desk.on_change()
+                self._services.changes.signal()
         if hidden:  # but what is to run must stay as it is
             verdict = replace(redacted(verdict, hidden), rewritten=verdict.rewritten)
-        mode = gate.modes.of(calls.session_of(event))
+        mode = self._services.modes.of(calls.session_of(event))
         return ADAPTERS[request.agent].reply(request.event, verdict, mode, request.payload)
 
     async def _placed(self, event: Event, request: Request, caller: Caller) -> tuple[Event, Policy]:
         """The event with its session's start and the variables that its policy names."""
         gate = self._gate
-        await gate.footprint.note(event)
-        call = await gate.footprint.located(_as_call(event))
+        await self._services.footprint.note(event)
+        call = await self._services.footprint.located(_as_call(event))
         policy = gate.policy_for(call)
         if (environment := await caller.look_up(policy.variables)) is not request.environment:
             event = await sized(request, lambda: adapt(request, environment))
-            call = await gate.footprint.located(_as_call(event))
+            call = await self._services.footprint.located(_as_call(event))
             policy = gate.policy_for(call)
         return call if isinstance(event, Call) else event, policy
 
     async def _answer(self, event: Event, visit: RequestContext) -> Verdict:
         gate, session = self._gate, calls.session_of(event)
-        if gate.sessions.get(session) is None and not _as_call(event).subagent:
+        if self._services.sessions.get(session) is None and not _as_call(event).subagent:
             await self._start_mode(session, visit.policy)
-        gate.sessions.note(event)
+        self._services.sessions.note(event)
         if isinstance(event, calls.OwnPrompt):
             return await gate.mirror(event.call, visit)
         if isinstance(event, Call):
-            await gate.auto.note(redacted(event, visit.hidden))
+            await self._services.judge.note(redacted(event, visit.hidden))
             if record := await self._configs.changed(event, visit.policy):
-                await gate.log.commit(redacted(record, visit.hidden))
+                await self._services.log.commit(redacted(record, visit.hidden))
             return await gate.decide(event, visit)
         verdict = await self._take_note(event, visit)
         if not verdict.lets_run:
             return verdict
-        await gate.auto.note(redacted(event, visit.hidden))
-        await gate.undo.note(event, visit.policy)
-        rescued = await gate.prompts.note(event, visit.policy.settings)
-        guarded = await gate.guards.note(event, visit.policy)
+        await self._services.judge.note(redacted(event, visit.hidden))
+        await self._services.undo.note(event, visit.policy)
+        rescued = await self._services.prompts.note(event, visit.policy.settings)
+        guarded = await self._services.guards.note(event, visit.policy)
         note = "\n\n".join(filter(None, [verdict.note, guarded.note]))
         footer = verdict.footer or rescued.footer or guarded.footer
         return replace(verdict, note=note, footer=footer)
@@ -102,52 +106,56 @@ class Dispatch:
                 return await self._prompt(event, visit)
             case calls.SessionStarted():
                 return await self._session_started(event, visit)
-        self._gate.desk.clear_mirrors(calls.session_of(event))
+        self._services.asks.clear_mirrors(calls.session_of(event))
         return calls.NO_OPINION
 
     async def _call_finished(self, event: calls.CallFinished) -> Verdict:
-        gate, call = self._gate, event.call
-        gate.desk.clear_mirrors(call.session, call)
-        await gate.log.note_result(call, failed=event.failed)
-        return replace(calls.NO_OPINION, note=await gate.followups.take_note(call))
+        call = event.call
+        self._services.asks.clear_mirrors(call.session, call)
+        await self._services.log.note_result(call, failed=event.failed)
+        return replace(calls.NO_OPINION, note=await self._services.followups.take_note(call))
 
     async def _prompt(self, event: calls.UserPrompt, visit: RequestContext) -> Verdict:
-        self._gate.desk.clear_mirrors(event.session)
+        self._services.asks.clear_mirrors(event.session)
         settings = visit.policy.settings
-        verdict = await self._gate.prompts.submit(visit.request.id, event, settings, visit.hidden)
+        verdict = await self._services.prompts.submit(
+            visit.request.id, event, settings, visit.hidden
+        )
         if verdict.lets_run:
-            self._gate.sessions.note_sent(event)
+            self._services.sessions.note_sent(event)
         return verdict
 
     async def _session_started(self, event: calls.SessionStarted, visit: RequestContext) -> Verdict:
         record = records.of_session(visit.request.id, event, ruling.reader_problem())
         config = records.masked(await self._configs.started(event.session, visit.policy))
         record = replace(record, details={**record.details, "config": config})
-        await self._gate.log.commit(redacted(record, visit.hidden))
-        await self._gate.followups.note(event)
+        await self._services.log.commit(redacted(record, visit.hidden))
+        await self._services.followups.note(event)
         may_clear_up = visit.policy.settings.trust_agent_made and not event.is_remote
         return replace(calls.NO_OPINION, note=wording.RECIPE if may_clear_up else "")
 
     async def _without_policy(self, event: calls.Heartbeat | calls.SessionEnded) -> Verdict:
         gate, session = self._gate, event.session
-        gate.sessions.note(event)
+        self._services.sessions.note(event)
         if isinstance(event, calls.SessionEnded):
-            gate.desk.clear_mirrors(session)
-            await gate.auto.note(event)
-            await gate.log.forget_allows(session)
-            if session in gate.modes.by_session:
-                await gate.switch_mode(session, gate.modes.for_all, "the session ended")
+            self._services.asks.clear_mirrors(session)
+            await self._services.judge.note(event)
+            await self._services.log.forget_allows(session)
+            if session in self._services.modes.by_session:
+                await gate.switch_mode(session, self._services.modes.for_all, "the session ended")
         return calls.NO_OPINION
 
     async def _start_mode(self, session: Session, policy: Policy) -> None:
         """The user's own `start_mode` was applied to all sessions when the gate started."""
         gate, settings = self._gate, policy.settings
-        usual = gate.configs.user().settings.start_mode
-        is_untouched = gate.starts_modes and gate.modes.of(session) == usual
+        usual = self._services.configs.user().settings.start_mode
+        is_untouched = (
+            self._services.modes.follows_profiles and self._services.modes.of(session) == usual
+        )
         if not is_untouched or settings.start_mode == usual:
             return
-        if settings.start_mode == "auto" and (why := gate.auto.unusable(settings)):
-            gate.desk.announce(f"Auto mode stays off: {why}", is_problem=True)
+        if settings.start_mode == "auto" and (why := self._services.judge.unusable(settings)):
+            self._services.notices.announce(f"Auto mode stays off: {why}", is_problem=True)
         else:
             cause = f"start_mode in {policy.origin('start_mode')}"
             await gate.switch_mode(session, Mode(settings.start_mode), cause)

@@ -9,30 +9,20 @@ from typing import TypeVar
 
 from bouncer.core import calls, ruling
 from bouncer.core.calls import Ability, Call, Decider, Kind, Match, Mode, Outcome, Session, Verdict
-from bouncer.core.config.approvals import Approvals
-from bouncer.core.config.loader import Configs
 from bouncer.core.effects import Step
-from bouncer.core.guards.service import GuardService
-from bouncer.core.judge.service import JudgeService
+from bouncer.core.gate.services import Services
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import RULES
 from bouncer.core.policy.settle import SAFE, Remembered, by_mode, settle, without_console
-from bouncer.core.prompts.service import PromptService
 from bouncer.core.redaction.redactor import redacted
 from bouncer.core.redaction.terms import Terms
 from bouncer.core.ruling import Ruling
-from bouncer.core.session.asks import Ask, Desk
-from bouncer.core.session.followups import Followups
-from bouncer.core.session.footprint import Footprint
-from bouncer.core.session.live import Sessions
-from bouncer.core.session.modes import Modes
+from bouncer.core.session.asks import Ask
 from bouncer.core.store import records
-from bouncer.core.store.log import Log
 from bouncer.core.store.records import Record
-from bouncer.core.undo.service import SnapshotFailed, UndoService
-from bouncer.core.util.folders import Folders
+from bouncer.core.undo.service import SnapshotFailed
 
 T = TypeVar("T")
 
@@ -63,35 +53,20 @@ class RequestContext:
 
 
 class Gate:
-    def __init__(self, folders: Folders, log: Log, desk: Desk) -> None:
-        self.folders = folders
-        self.log = log
-        self.desk = desk
-        self.modes = Modes()
-        self.sessions = Sessions()
-        self.configs = Configs(folders)
-        self.approvals = Approvals(folders)
-        self.footprint = Footprint(log.memory)
-        self.followups = Followups(log.memory)
-        self.allow_once = self.followups.allow_once
-        self.auto = JudgeService(log, desk, self.modes, self.allow_once)
-        self.guards = GuardService(folders, log.memory, desk)
-        self.undo = UndoService(folders, desk)
-        self.prompts = PromptService(folders, log, desk, self.auto.models)
-        self.starts_modes = False
-        """Whether a profile may start its sessions in auto mode. Never in a hook's own gate."""
+    def __init__(self, services: Services) -> None:
+        self._services = services
 
     async def decide(self, call: Call, visit: RequestContext) -> Verdict:
         ruled = await self.rule(call, visit.policy)
         if ruled.review.terms:
-            visit = replace(visit, hidden=self.guards.hidden_in(call, ruled.review))
+            visit = replace(visit, hidden=self._services.guards.hidden_in(call, ruled.review))
         record = await self._record("call", call, ruled.matches, visit)
         if visit.caller.gone.done():
             return await self._commit(record, calls.ABANDONED, visit)
         call = ruled.rewritten or call
         verdict = await self.settle(call, ruled.matches, ruled.steps)
         if verdict.outcome is not Outcome.BLOCKED:
-            verdict = await self.followups.take_pass(call) or verdict
+            verdict = await self._services.followups.take_pass(call) or verdict
         if verdict.outcome is Outcome.WAITING:
             verdict = await self._ask(call, ruled, record, visit)
         if ruled.is_safe and not verdict.approves:
@@ -103,15 +78,15 @@ class Gate:
             verdict = replace(verdict, rewritten=ruled.rewritten)
         if verdict.lets_run:
             verdict = await self._with_snapshot(verdict, call, ruled, record, visit)
-        verdict = await self.guards.conclude(call, ruled.review, verdict)
+        verdict = await self._services.guards.conclude(call, ruled.review, verdict)
         verdict = await self._commit(record, verdict, visit)
         if verdict.lets_run:
-            await self.footprint.released(call, ruled.steps, visit.hidden)
-            await self.followups.hold_note(call, verdict.note)
+            await self._services.footprint.released(call, ruled.steps, visit.hidden)
+            await self._services.followups.hold_note(call, verdict.note)
         return verdict
 
     def policy_for(self, call: Call) -> Policy:
-        return self.configs.policy_for(
+        return self._services.configs.policy_for(
             call.cwd,
             agent=call.session.agent,
             subagent=call.subagent,
@@ -122,30 +97,41 @@ class Gate:
     async def rule(self, call: Call, policy: Policy | None = None) -> Ruling:
         """On the loop where that is quick, and in a thread where it is not."""
         policy, ruled = policy or self.policy_for(call), None
-        memory = {**await self.footprint.recall(call), **await self.guards.recall(call, policy)}
+        memory = {
+            **await self._services.footprint.recall(call),
+            **await self._services.guards.recall(call, policy),
+        }
         if len(call.command) + len(call.written) <= _SMALL_PAYLOAD:
             with suppress(ruling.WouldBlock):
-                ruled = ruling.rule(call, self.folders, policy, memory, may_block=False)
-        ruled = ruled or await asyncio.to_thread(ruling.rule, call, self.folders, policy, memory)
-        return ruled.in_auto_mode(policy) if self.modes.of(call.session) is Mode.AUTO else ruled
+                ruled = ruling.rule(call, self._services.folders, policy, memory, may_block=False)
+        ruled = ruled or await asyncio.to_thread(
+            ruling.rule, call, self._services.folders, policy, memory
+        )
+        return (
+            ruled.in_auto_mode(policy)
+            if self._services.modes.of(call.session) is Mode.AUTO
+            else ruled
+        )
 
     async def settle(
         self, call: Call, matches: tuple[Match, ...], steps: Sequence[Step] = ()
     ) -> Verdict:
         """As far as rules, remembered allows and YOLO go. What is left is waiting."""
         remembered = await self._remembered(call, matches, steps) if matches else Remembered()
-        return settle(call, matches, self.modes.of(call.session), remembered)
+        return settle(call, matches, self._services.modes.of(call.session), remembered)
 
     async def _remembered(
         self, call: Call, matches: tuple[Match, ...], steps: Sequence[Step]
     ) -> Remembered:
-        rules = await self.log.allowed_rules(call)
+        rules = await self._services.log.allowed_rules(call)
         by_session = {
             match: Decider.SESSION for match in matches if match.rule in rules - _EACH_TIME
         }
         if len(by_session) == len(matches):
             return Remembered(by_session)
-        covered = self.approvals.covering(self.policy_for(call).project, call, matches, steps)
+        covered = self._services.approvals.covering(
+            self.policy_for(call).project, call, matches, steps
+        )
         by_project = dict.fromkeys(covered.matches, Decider.PROJECT)
         return Remembered(by_session | by_project, covered.leaves_to_agent)
 
@@ -153,26 +139,26 @@ class Gate:
         self, call: Call, ruled: Ruling, record: Record, visit: RequestContext
     ) -> Verdict:
         """The judge, the person, or whatever stands in for them."""
-        policy, mode = visit.policy, self.modes.of(call.session)
+        policy, mode = visit.policy, self._services.modes.of(call.session)
         unattended = without_console(call, ruled.matches, policy.settings)
-        if not (self.desk.is_attended or mode is Mode.AUTO):
+        if not (self._services.asks.has_console or mode is Mode.AUTO):
             return unattended
         if earlier := await self._start_waiting(record, visit):
             return earlier
-        call = await self.undo.with_targets(call, ruled.steps, visit.caller)
+        call = await self._services.undo.with_targets(call, ruled.steps, visit.caller)
         ask = Ask(record.id, call, ruled.matches, visit.timeout, steps=ruled.steps)
         if mode is not Mode.AUTO:
-            return await self.desk.wait(ask, visit.caller)
+            return await self._services.asks.wait(ask, visit.caller)
         covered = (await self._remembered(call, ruled.matches, ruled.steps)).by
         settled = {m.rule for m in covered} - {m.rule for m in ruled.matches if m not in covered}
-        judged = await self.auto.decide(
+        judged = await self._services.judge.decide(
             ask,
             visit.caller,
             policy,
             unattended=unattended,
             remembered=settled,
             redact=visit.hidden.redact,
-            preview=await self.undo.counts(call, ruled.steps, policy),
+            preview=await self._services.undo.counts(call, ruled.steps, policy),
         )
         return by_mode(judged, ruled.matches)
 
@@ -181,17 +167,17 @@ class Gate:
     ) -> Verdict:
         """Save what the call would destroy. If that fails, the person decides again."""
         try:
-            details = await self.undo.save(
+            details = await self._services.undo.save(
                 record.id, call, ruled.steps, visit.policy, is_quiet=not ruled.matches
             )
         except SnapshotFailed as broken:
-            if not self.desk.is_attended:
+            if not self._services.asks.has_console:
                 return broken.refusal
             ask = Ask(
                 record.id, call, (broken.match, *ruled.matches), visit.timeout, steps=ruled.steps
             )
             again = await self._start_waiting(record, visit)
-            again = again or await self.desk.wait(ask, visit.caller)
+            again = again or await self._services.asks.wait(ask, visit.caller)
             rewritten = again.rewritten or verdict.rewritten
             verdict, details = (
                 replace(again, rewritten=rewritten, note=again.note or verdict.note),
@@ -204,30 +190,30 @@ class Gate:
         source = call.command if call.kind is Kind.SHELL else call.tool
         matches = (RULES["agent-prompt"].match(source),)
         record = await self._record("permission", call, matches, visit)
-        is_answerable = self.desk.is_attended and Ability.ALLOW in call.abilities
+        is_answerable = self._services.asks.has_console and Ability.ALLOW in call.abilities
         verdict = calls.LEFT_TO_DIALOG
         if is_answerable and visit.policy.settings.mirror_prompts:
             ask = Ask(record.id, call, matches, visit.patience, is_mirror=True)
-            verdict = await self._start_waiting(record, visit) or await self.desk.wait(
+            verdict = await self._start_waiting(record, visit) or await self._services.asks.wait(
                 ask, visit.caller
             )
         return await self._commit(record, verdict, visit)
 
     async def switch_mode(self, session: Session | None, mode: Mode, cause: str) -> None:
         """No session means all of them."""
-        self.modes.set(session, mode)
-        self.auto.mode_changed()
-        self.desk.on_change()
-        await self.log.commit(records.of_mode(session, mode, cause))
+        self._services.modes.set(session, mode)
+        self._services.judge.mode_changed()
+        self._services.changes.signal()
+        await self._services.log.commit(records.of_mode(session, mode, cause))
         await self.settle_again()
 
     async def settle_again(self) -> None:
         """Release the waiting calls that a new mode or a new approval covers."""
-        for ask in self.desk.asks:
+        for ask in self._services.asks.waiting:
             if not ask.is_mirror:
                 verdict = await self.settle(ask.call, ask.matches, ask.steps)
                 if verdict.outcome is Outcome.ALLOWED:
-                    self.desk.answer(ask, verdict)
+                    self._services.asks.answer(ask, verdict)
 
     async def _record(
         self,
@@ -252,9 +238,9 @@ class Gate:
 
     async def _commit(self, record: Record, verdict: Verdict, visit: RequestContext) -> Verdict:
         """The verdict that stands: this one, unless the id was answered before."""
-        mode = self.modes.of(Session(record.agent or "", record.session or ""))
+        mode = self._services.modes.of(Session(record.agent or "", record.session or ""))
         settled = redacted(record.settled(verdict, mode), visit.hidden)
-        committed = await self.log.commit(settled)
+        committed = await self._services.log.commit(settled)
         return verdict if committed is settled else committed.verdict
 
 

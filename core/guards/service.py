@@ -23,7 +23,8 @@ from bouncer.core.policy.model import Policy
 from bouncer.core.redaction import redactor, term_store
 from bouncer.core.redaction.secrets import mask
 from bouncer.core.redaction.terms import Terms, TermStatus
-from bouncer.core.session.asks import Desk
+from bouncer.core.session.asks import AskQueue
+from bouncer.core.session.notices import Notices
 from bouncer.core.store.memory import Memory
 from bouncer.core.util.folders import Folders
 
@@ -33,10 +34,11 @@ _PERSISTING = re.compile(r">|\b(?:commit|merge|notes|tag|apply|am|gh|tee|sponge|
 
 
 class GuardService:
-    def __init__(self, folders: Folders, memory: Memory, desk: Desk) -> None:
+    def __init__(self, folders: Folders, memory: Memory, asks: AskQueue, notices: Notices) -> None:
         self._folders = folders
         self._memory = memory
-        self._desk = desk
+        self._asks = asks
+        self._notices = notices
         self.seen = Seen(memory)
         self.proposed_in: set[str] = set()
         """The folders in which agents have proposed terms."""
@@ -56,7 +58,7 @@ class GuardService:
                 await self.seen.catch_up(session, call.transcript, call.cwd)
             memory[epistemic.SEEN] = await self.seen.of(session)
             blocks = memory[epistemic.NAME].get(epistemic.BLOCKS, 0)
-            is_unattended = not self._desk.is_attended
+            is_unattended = not self._asks.has_console
             memory[epistemic.NAME] = {epistemic.BLOCKS: blocks, epistemic.UNATTENDED: is_unattended}
         return memory
 
@@ -112,7 +114,7 @@ class GuardService:
         await self._memory.remember(turn.session, epistemic.NAME, entries)
         texts = (" ".join(text.split()) for text, *_ in entries.values())
         line = f"Unverified in this answer: {listed(texts, ', ', _FOOTER_ITEMS)}"
-        self._desk.announce(line)
+        self._notices.announce(line)
         has_footer = policy.settings.guards.epistemic.footer and not turn.is_headless
         return replace(calls.NO_OPINION, footer=f"bouncer: {line}" if has_footer else "")
 
@@ -123,7 +125,9 @@ class GuardService:
                 standing = await asyncio.to_thread(term_store.propose, term, folder, self._folders)
                 if standing is TermStatus.PROPOSED:
                     self.proposed_in.add(folder)
-                    self._desk.announce("An agent has proposed a term. Answer it under Terms (T).")
+                    self._notices.announce(
+                        "An agent has proposed a term. Answer it under Terms (T)."
+                    )
 
 
 def _may_persist(call: Call) -> bool:

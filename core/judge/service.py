@@ -20,8 +20,10 @@ from bouncer.core.pipe.caller import Caller
 from bouncer.core.policy import wording
 from bouncer.core.policy.model import Policy
 from bouncer.core.redaction.secrets import MASK, mask
-from bouncer.core.session.asks import Ask, Desk
+from bouncer.core.session.asks import Ask, AskQueue
+from bouncer.core.session.followups import Followups
 from bouncer.core.session.modes import Modes
+from bouncer.core.session.notices import Notices
 from bouncer.core.settings.root import Settings
 from bouncer.core.store.log import Log
 from bouncer.core.store.records import Record
@@ -42,15 +44,20 @@ class JudgeService:
     def __init__(
         self,
         log: Log,
-        desk: Desk,
+        asks: AskQueue,
+        notices: Notices,
         modes: Modes,
-        allow_once: Callable[[Call], Awaitable[object]],
+        followups: Followups,
     ) -> None:
         self.limits = Limits()
         self.models = Models()
-        self.standing = DenyBreaker(log.memory)
+        self.breaker = DenyBreaker(log.memory)
         self.paused: set[Session] = set()
-        self._log, self._desk, self._modes, self._allow_once = log, desk, modes, allow_once
+        self._log = log
+        self._asks = asks
+        self._notices = notices
+        self._modes = modes
+        self._followups = followups
         self._history = History(log.memory)
         self._cases: dict[str, Case] = {}
         self._thinking: dict[asyncio.Task[None], Case] = {}
@@ -65,7 +72,7 @@ class JudgeService:
         await self._history.note(event)
         match event:
             case calls.SessionEnded(session) | calls.SessionStarted(session, is_new_context=True):
-                await self.standing.forget(session)
+                await self.breaker.forget(session)
                 self.paused.discard(session)
             case calls.CallFinished(call) if call.session in self.paused:
                 if call.correlation_id in await self._log.memory.recall(call.session, _IN_DIALOG):
@@ -82,7 +89,7 @@ class JudgeService:
         redact: Redact = str,
         preview: str = "",
     ) -> Verdict:
-        """In place of `Desk.wait`. `remembered` names the rules that need no answer."""
+        """In place of `AskQueue.wait`. `remembered` names the rules that need no answer."""
         case, session = Case(ask, Hearing(), unattended), ask.call.session
         hearing = case.hearing
         hearing.opinion = await self._reason_not_to_judge(ask, policy.settings)
@@ -90,14 +97,14 @@ class JudgeService:
         if len(self._cases) > _KEPT_CASES:
             del self._cases[next(iter(self._cases))]
         if hearing.opinion:
-            verdict = await self._desk.wait(ask, caller) if self._desk.is_attended else unattended
+            verdict = await self._asks.wait(ask, caller) if self._asks.has_console else unattended
         else:
             asks = [match for match in ask.matches if match.rule not in remembered]
             brief = partial(self._brief, ask.call, asks, policy.settings, redact, preview)
             task = asyncio.create_task(self._think(case, policy.settings, brief))
             self._thinking[task] = case
             task.add_done_callback(self._thinking.pop)
-            verdict = await self._desk.wait(ask, caller, is_held=True)
+            verdict = await self._asks.wait(ask, caller, is_held=True)
             if not hearing.opinion or (
                 hearing.opinion.answer in (Answer.ALLOW, Answer.DENY)
                 and verdict.decided_by is not Decider.JUDGE
@@ -120,14 +127,11 @@ class JudgeService:
 
     async def resume(self, session: Session | None) -> None:
         """No session means all of them."""
-        for each in [session] if session else await self.standing.pauses():
+        for each in [session] if session else await self.breaker.pauses():
             self.paused.discard(each)
-            await self.standing.resume(each)
+            await self.breaker.resume(each)
             await self._log.memory.forget(each, _IN_DIALOG)
-        self._desk.on_change()
-
-    async def is_paused(self, session: Session) -> bool:
-        return session in await self.standing.pauses()
+        self._notices.changes.signal()
 
     async def overrule(self, record_id: str) -> bool:
         """Let the agent's retry of a call that the judge denied pass, once."""
@@ -135,7 +139,7 @@ class JudgeService:
         if (record.outcome, record.decided_by) != (Outcome.BLOCKED, Decider.JUDGE):
             return False
         call = case.ask.call if (case := self._cases.get(record.id)) else _exact_call(record)
-        await self._allow_once(call)
+        await self._followups.allow_once(call)
         if case:
             case.hearing.is_overruled = True
         await self._log.add_details(record.id, {"judge": {"overruled": True}})
@@ -155,7 +159,7 @@ class JudgeService:
             return Opinion(Answer.ALWAYS_ASK, f"Only you answer rule {mode_proof.rule}.")
         if ask.call.kind is calls.Kind.MCP and not settings.mcp.judge:
             return Opinion(Answer.ALWAYS_ASK, "Only you answer MCP calls: `mcp.judge` is off.")
-        if why := (await self.standing.pauses()).get(ask.call.session):
+        if why := (await self.breaker.pauses()).get(ask.call.session):
             self.paused.add(ask.call.session)
             return Opinion(Answer.PAUSED, f"Auto mode is paused after {why}.")
         return None
@@ -178,7 +182,7 @@ class JudgeService:
             hearing.label = "outage"
             opinion = hearing.opinion = Opinion(Answer.NONE, f"Outage: {mask(describe(error))}")
         is_decisive = self._deliver(case, opinion)
-        self._desk.on_change()
+        self._notices.changes.signal()
         with suppress(Exception):  # a failing log shows when the gate commits the verdict
             await self._book(case, opinion if is_decisive else None)
 
@@ -188,26 +192,28 @@ class JudgeService:
         if self._modes.of(ask.call.session) is not Mode.AUTO:
             case.hearing.discarded = case.hearing.discarded or "the mode changed"
         if not case.hearing.discarded and (verdict := _verdict(ask, opinion)):
-            return self._desk.answer(ask, verdict)
+            return self._asks.answer(ask, verdict)
         self._hand_over(case)
         return False
 
     async def _book(self, case: Case, decisive: Opinion | None) -> None:
         session, hearing = case.ask.call.session, case.hearing
         if decisive and decisive.answer is Answer.ALLOW:
-            await self.standing.end_streak(session)
-        elif decisive and (why := await self.standing.count_deny(session)):
+            await self.breaker.end_streak(session)
+        elif decisive and (why := await self.breaker.count_deny(session)):
             self._pause(session, why)
         await self._log.add_details(case.ask.id, {"judge": hearing.as_json()})
-        await self.standing.note_failures(hearing)
+        await self.breaker.note_failures(hearing)
         failure = (hearing.first_stage or {}).get("failure")
         if failure and not await self._log.memory.recall(session, _MENTIONED):
-            self._desk.announce(f"The judge's first stage failed: {failure}", is_problem=True)
+            self._notices.announce(f"The judge's first stage failed: {failure}", is_problem=True)
             await self._log.memory.remember(session, _MENTIONED, {"first stage": 1})
 
     def _pause(self, session: Session, why: str) -> None:
         self.paused.add(session)
-        self._desk.announce(f"Auto mode paused after {why}. Allow a call, or press A, to resume.")
+        self._notices.announce(
+            f"Auto mode paused after {why}. Allow a call, or press A, to resume."
+        )
         for case in self._thinking.values():
             if case.ask.call.session == session:
                 self._take_back(case, "auto mode paused")
@@ -218,10 +224,10 @@ class JudgeService:
             self._hand_over(case)
 
     def _hand_over(self, case: Case) -> None:
-        if self._desk.is_attended:
-            self._desk.release(case.ask)
+        if self._asks.has_console:
+            self._asks.release(case.ask)
         else:
-            self._desk.answer(case.ask, case.unattended)
+            self._asks.answer(case.ask, case.unattended)
 
 
 def _verdict(ask: Ask, opinion: Opinion) -> Verdict | None:

@@ -24,7 +24,7 @@ from bouncer.core.prompts.objections import Force, Objection
 from bouncer.core.prompts.repository import Repositories
 from bouncer.core.redaction.secrets import mask
 from bouncer.core.redaction.terms import Terms
-from bouncer.core.session.asks import Desk
+from bouncer.core.session.notices import Notices
 from bouncer.core.settings.root import Settings
 from bouncer.core.store.log import Log
 from bouncer.core.store.prompts import Place
@@ -38,8 +38,8 @@ _TO_INSIST = 'To send it as it is, end it with " !".'
 
 
 class Reviewer:
-    def __init__(self, folders: Folders, log: Log, desk: Desk, models: Models) -> None:
-        self._folders, self._log, self._desk, self._models = folders, log, desk, models
+    def __init__(self, folders: Folders, log: Log, notices: Notices, models: Models) -> None:
+        self._folders, self._log, self._notices, self._models = folders, log, notices, models
         self._repositories = Repositories()
 
     async def prepare(self, event: SessionStarted | TurnEnded, settings: Settings) -> None:
@@ -88,7 +88,7 @@ class Reviewer:
         if not (case.settings.model and (wanted or case.is_first)):
             return True
         if why := adviser.why_unusable(settings):
-            self._desk.announce(f"Prompts are checked without the model: {why}", is_problem=True)
+            self._notices.announce(f"Prompts are checked without the model: {why}", is_problem=True)
             return True
         is_plain, paths = await asyncio.to_thread(
             lambda: (case.named.has_attachment and case.local_size, case.related)
@@ -100,7 +100,7 @@ class Reviewer:
                 )
         except NoAnswer as failure:
             told = f"A prompt went through without {case.settings.model}: {failure}"
-            self._desk.announce(told, is_problem=True)
+            self._notices.announce(told, is_problem=True)
             return False
         return True
 
@@ -133,7 +133,7 @@ class Reviewer:
         made = await handover.prepare(_place(event), self._folders, settings, self._models)
         path = await asyncio.to_thread(made.save, self._folders)
         told = f"{event.session.agent} hit a rate limit. A handover for a new session is in {path}"
-        self._desk.announce(told)
+        self._notices.announce(told)
         return replace(NO_OPINION, footer=f"bouncer: {told}")
 
 

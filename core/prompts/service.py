@@ -13,7 +13,7 @@ from bouncer.core.prompts.objections import Category, Objection
 from bouncer.core.redaction import secrets
 from bouncer.core.redaction.redactor import redacted
 from bouncer.core.redaction.terms import Terms
-from bouncer.core.session.asks import Desk
+from bouncer.core.session.notices import Notices
 from bouncer.core.settings.root import Settings
 from bouncer.core.store import records
 from bouncer.core.store.log import Log
@@ -29,10 +29,10 @@ _REVIEWING = ("balanced", "strict")
 
 
 class PromptService:
-    def __init__(self, folders: Folders, log: Log, desk: Desk, models: Models) -> None:
+    def __init__(self, folders: Folders, log: Log, notices: Notices, models: Models) -> None:
         self.send_osc52: Callable[[str], object] | None = None
         """A console's way to its terminal's clipboard."""
-        self._folders, self._log, self._desk, self._models = folders, log, desk, models
+        self._folders, self._log, self._notices, self._models = folders, log, notices, models
         self._loaded: Reviewer | None = None
 
     async def submit(
@@ -69,7 +69,7 @@ class PromptService:
         except Exception as error:
             # Other errors' messages may quote the prompt.
             cause = error if isinstance(error, Problem) else type(error).__name__
-            self._desk.announce(f"A prompt went through unchecked: {cause}", is_problem=True)
+            self._notices.announce(f"A prompt went through unchecked: {cause}", is_problem=True)
             return NO_OPINION
 
     async def _reviewer(self) -> "Reviewer":
@@ -78,7 +78,7 @@ class PromptService:
         def load() -> "Reviewer":
             from bouncer.core.prompts.reviewer import Reviewer
 
-            return Reviewer(self._folders, self._log, self._desk, self._models)
+            return Reviewer(self._folders, self._log, self._notices, self._models)
 
         self._loaded = self._loaded or await asyncio.to_thread(load)
         return self._loaded

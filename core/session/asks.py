@@ -1,11 +1,10 @@
-"""The queue of calls that wait for a person: all that the gate and a console share."""
+"""The calls that wait for an answer."""
 
 import asyncio
 import time
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from bouncer.core.calls import (
     ABANDONED,
@@ -20,12 +19,13 @@ from bouncer.core.calls import (
 from bouncer.core.effects import Step
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.policy import wording
-
-_MAX_NOTICES = 20
+from bouncer.core.session.changes import Changes
 
 
 @dataclass(frozen=True, eq=False)
 class Ask:
+    """One waiting call, with the verdict for each way in which its wait can end."""
+
     id: str
     call: Call
     matches: tuple[Match, ...]
@@ -54,7 +54,7 @@ class Ask:
         told = wording.unanswered(self.call, self.matches, self.timeout)
         return self._unless_mirror(Verdict(Outcome.BLOCKED, Decider.TIMEOUT, told))
 
-    def left_behind(self) -> Verdict:
+    def no_console(self) -> Verdict:
         told = wording.nobody_to_ask(self.call, self.matches)
         return self._unless_mirror(Verdict(Outcome.BLOCKED, Decider.NO_CONSOLE, told))
 
@@ -65,52 +65,39 @@ class Ask:
         return LEFT_TO_DIALOG if self.is_mirror else verdict
 
 
-class Notice(NamedTuple):
-    text: str
-    is_problem: bool
+class AskQueue:
+    """The asks that wait now. The gate waits on each, and a person or the judge answers it."""
 
-
-class Desk:
-    def __init__(self, *, is_attended: bool) -> None:
-        self.is_attended = is_attended
-        self.on_change: Callable[[], object] = lambda: None
+    def __init__(self, changes: Changes, *, has_console: bool) -> None:
+        self.has_console = has_console
+        self._changes = changes
         self._waiting: dict[str, tuple[Ask, asyncio.Future[Verdict]]] = {}
         self._held: set[str] = set()
-        self._notices: deque[Notice] = deque(maxlen=_MAX_NOTICES)
-
-    def announce(self, text: str, *, is_problem: bool = False) -> None:
-        """Tell the person something, once."""
-        if (notice := Notice(text, is_problem)) not in self._notices:
-            self._notices.append(notice)
-            self.on_change()
-
-    def take_notices(self) -> list[Notice]:
-        notices = list(self._notices)
-        self._notices.clear()
-        return notices
 
     @property
-    def asks(self) -> list[Ask]:
-        """Oldest first."""
+    def waiting(self) -> list[Ask]:
+        """The unanswered asks, oldest first."""
         return [ask for ask, answer in self._waiting.values() if not answer.done()]
 
     def is_held(self, ask: Ask) -> bool:
-        """The judge has it. The person may answer first, but is not called for."""
+        """Return whether the judge has the ask. The person may answer first, but hears no bell."""
         return ask.id in self._held
 
     def release(self, ask: Ask) -> None:
+        """Pass an ask from the judge to the person."""
         self._held.discard(ask.id)
-        self.on_change()
+        self._changes.signal()
 
     async def wait(self, ask: Ask, caller: Caller, *, is_held: bool = False) -> Verdict:
+        """Queue the ask, and wait until it is answered, times out or loses its caller."""
         if is_held:
             self._held.add(ask.id)
-        elif not self.is_attended:  # the console closed while the ask was being written down
-            return ask.left_behind()
+        elif not self.has_console:  # the console closed while the ask was being written down
+            return ask.no_console()
         answer: asyncio.Future[Verdict] = asyncio.get_running_loop().create_future()
         self._waiting[ask.id] = ask, answer
         caller.signal("wait")
-        self.on_change()
+        self._changes.signal()
         try:
             endings: list[asyncio.Future[Any]] = [answer, caller.gone]
             await asyncio.wait(endings, timeout=ask.timeout, return_when=asyncio.FIRST_COMPLETED)
@@ -122,17 +109,20 @@ class Desk:
         return answer.result() if answer.done() else ask.timed_out()
 
     def answer(self, ask: Ask, verdict: Verdict) -> bool:
-        """False if that call no longer waits."""
+        """End the ask's wait with this verdict. Return False if it no longer waits."""
         _, answer = self._waiting.get(ask.id, (None, None))
         if answer is None or answer.done():
             return False
         answer.set_result(verdict)
-        self.on_change()
+        self._changes.signal()
         return True
 
     def clear_mirrors(self, session: Session, call: Call | None = None) -> None:
-        """The agent has moved on, so its dialog was answered there: for one call, or for all."""
-        mirrors = [ask for ask in self.asks if ask.is_mirror and ask.call.session == session]
+        """Drop the mirrored dialog of one call, or else all of the session's.
+
+        The agent has moved on, so the person answered in the agent's own window.
+        """
+        mirrors = [ask for ask in self.waiting if ask.is_mirror and ask.call.session == session]
         if call:
             mirrors = [
                 ask
@@ -143,6 +133,7 @@ class Desk:
             self.answer(ask, LEFT_TO_DIALOG)
 
     def close(self) -> None:
-        self.is_attended = False
-        for ask in self.asks:
-            self.answer(ask, ask.left_behind())
+        """Answer every waiting ask as if there had been no console."""
+        self.has_console = False
+        for ask in self.waiting:
+            self.answer(ask, ask.no_console())

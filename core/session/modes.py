@@ -11,6 +11,8 @@ class Modes:
     """Throughout, no session means all of them."""
 
     def __init__(self) -> None:
+        self.follows_profiles = False
+        """Whether a profile may start its sessions in auto mode. Never in a hook's own gate."""
         self.for_all = Mode.NORMAL
         self.by_session: dict[Session, Mode] = {}
         # Whichever clock gets there first: one can be set back, and the other stops in sleep.

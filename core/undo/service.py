@@ -12,7 +12,7 @@ from bouncer.core.errors import Problem, describe
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.policy.model import Policy
 from bouncer.core.redaction.secrets import masked_start
-from bouncer.core.session.asks import Desk
+from bouncer.core.session.notices import Notices
 from bouncer.core.undo.losses.inventory import SERVICES, take_inventory
 from bouncer.core.undo.losses.targets import VARIABLES
 from bouncer.core.undo.plan import Coverage
@@ -52,9 +52,9 @@ class SnapshotFailed(Problem):
 
 
 class UndoService:
-    def __init__(self, folders: Folders, desk: Desk) -> None:
+    def __init__(self, folders: Folders, notices: Notices) -> None:
         self.store = Store(folders)
-        self._desk = desk
+        self._notices = notices
         self._promises: dict[str, Coverage] = {}
         self._tidying: asyncio.Task[None] | None = None
 
@@ -95,7 +95,7 @@ class UndoService:
             failure = SnapshotFailed(describe(error))
             if not is_quiet and promised is not Coverage.NONE:
                 raise failure from error
-            self._desk.announce(f"A snapshot failed: {failure}.", is_problem=True)
+            self._notices.announce(f"A snapshot failed: {failure}.", is_problem=True)
             return failure.details  # or a full disk would forbid the `rm` that frees it
         if saved:
             self._tidy_soon(policy)
@@ -142,4 +142,4 @@ class UndoService:
         try:
             await asyncio.to_thread(self.store.tidy, policy.settings.undo)
         except (Problem, OSError) as error:
-            self._desk.announce(f"Old snapshots stay: {describe(error)}.", is_problem=True)
+            self._notices.announce(f"Old snapshots stay: {describe(error)}.", is_problem=True)

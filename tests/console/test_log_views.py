@@ -17,7 +17,7 @@ HOSTILE = "ls [/tmp] [b]x \x1b]0;title\x07 \u202eevil 日本語 😀"
 async def record(person, *made):
     for each in made:
         await person.gate.log.commit(each)
-    person.gate.desk.on_change()
+    person.gate.changes.signal()
 
 
 async def selects(person, command):

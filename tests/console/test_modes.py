@@ -4,6 +4,7 @@ import pytest
 import time_machine
 
 from bouncer.core.calls import Mode, Session
+from bouncer.core.gate.gate import Gate
 from bouncer.core.session.modes import Modes
 from tests.support.model_server import ModelServer, held, says
 from tests.support.world import BOUNCER, until
@@ -38,7 +39,7 @@ async def test_yolo_for_one_session_and_its_subagents(opened, world):
         await person.press("Y")
         await person.sees("mode: normal")
 
-        await person.gate.switch_mode(Session("pi", "idle"), Mode.YOLO, "test")
+        await Gate(person.gate).switch_mode(Session("pi", "idle"), Mode.YOLO, "test")
         await person.sees("YOLO: 1 other session")
         await person.approves("Y", "o")
         await person.sees("mode: normal")

@@ -191,7 +191,7 @@ async def test_a_fault_in_a_widget_denies_what_waits_and_prints_no_secret(
     opened, monkeypatch, capfd
 ):
     def fail(bar, gate, *_):
-        command = gate.desk.asks[0].call.command
+        command = gate.asks.waiting[0].call.command
         raise ValueError(command)
 
     with pytest.raises(Fault):

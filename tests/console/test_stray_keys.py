@@ -116,7 +116,7 @@ async def test_an_answer_goes_to_the_call_that_was_in_view(opened):
 
         await person.press("r")
         second.process.kill()
-        await person.until(lambda: len(person.gate.desk.asks) == 1)
+        await person.until(lambda: len(person.gate.asks.waiting) == 1)
         await person.types("late\r")
         await person.sees("no longer waiting")
         assert await is_still_waiting(person, third)

@@ -10,7 +10,8 @@ from bouncer.console.keys.stray import BURST
 from bouncer.console.widgets.call_pane import CallPane
 from bouncer.console.widgets.queue import Queue
 from bouncer.core.calls import Mode
-from bouncer.core.gate.service import open_service
+from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.running import open_gate
 from bouncer.core.pipe.lock import Role, claim
 
 _NAMES = {"\r": "enter", " ": "space"}
@@ -19,10 +20,12 @@ _NAMES = {"\r": "enter", " ": "space"}
 @asynccontextmanager
 async def open_console(world, size=(120, 32), mode=Mode.NORMAL):
     with claim(world.folders.pipe, Role.CONSOLE):
-        async with open_service(world.folders, is_attended=True, mode=mode) as service:
-            app = Console(service.gate)
+        async with open_gate(world.folders, has_console=True) as service:
+            if mode is not Mode.NORMAL:
+                await Gate(service.services).switch_mode(None, mode, f"started with --{mode}")
+            app = Console(service.services)
             async with app.run_test(size=size, notifications=True) as pilot:
-                yield Person(world, service.gate, app, pilot)
+                yield Person(world, service.services, app, pilot)
 
 
 class Person:
@@ -61,11 +64,13 @@ class Person:
 
     async def queued(self, command, *event, **fields):
         """Send a call, and wait until it is in the queue."""
-        before = len(self.gate.desk.asks)
+        before = len(self.gate.asks.waiting)
         hook = self.world.bash(command, *event, **fields)
-        await self.until(lambda: len(self.gate.desk.asks) > before)
-        main, desk = self.app.main, self.gate.desk
-        await self.until(lambda: not main.is_current or main.query_one(Queue).items == desk.asks)
+        await self.until(lambda: len(self.gate.asks.waiting) > before)
+        main, queue = self.app.main, self.gate.asks
+        await self.until(
+            lambda: not main.is_current or main.query_one(Queue).items == queue.waiting
+        )
         await self.sees(f"bouncer  {before + 1} waiting")
         return hook
 

@@ -20,7 +20,7 @@ def section(request, name):
 
 class Agent:
     def __init__(self, world, gate):
-        self.world, self.gate, self.desk = world, gate, gate.desk
+        self.world, self.gate, self.asks = world, gate, gate.asks
 
     async def decision(self, hook):
         return await asyncio.to_thread(hook.decision)
@@ -33,12 +33,12 @@ class Agent:
 
     async def handed_over(self):
         """The ask that now waits for the person."""
-        asks = await until(lambda: [a for a in self.desk.asks if not self.desk.is_held(a)])
+        asks = await until(lambda: [a for a in self.asks.waiting if not self.asks.is_held(a)])
         return asks[0]
 
     async def is_asked(self, hook, answer="denied"):
         ask = await self.handed_over()
-        self.desk.answer(ask, getattr(ask, answer)())
+        self.asks.answer(ask, getattr(ask, answer)())
         await self.decision(hook)
         return await self.record()
 

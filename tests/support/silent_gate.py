@@ -1,17 +1,17 @@
-"""A gate with a desk at which nobody ever answers, in a process of its own and with no screen."""
+"""A gate that queues asks which nobody ever answers, in a process of its own and with no screen."""
 
 import asyncio
 import re
 import sys
 from pathlib import Path
 
-from bouncer.core.gate.service import open_service
+from bouncer.core.gate.running import open_gate
 from bouncer.core.pipe.lock import Role, claim
 from bouncer.core.util.folders import Folders
 from tests.support.world import until
 
 
-def open_desk(world, *limits):
+def open_silent_gate(world, *limits):
     """`limits` are options of the shell's `ulimit`."""
     script = "".join(f"ulimit {limit}; " for limit in limits) + 'exec "$@"'
     argv = ["sh", "-c", script, "sh", sys.executable, "-m", __name__]
@@ -27,7 +27,7 @@ def peak_megabytes(process):
 
 
 async def _serve(folders):
-    async with open_service(folders, is_attended=True) as service:
+    async with open_gate(folders, has_console=True) as service:
         await service.run_until(asyncio.Event())
 
 

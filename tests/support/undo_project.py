@@ -11,7 +11,8 @@ from click.testing import CliRunner
 from bouncer.console.cli import main
 from bouncer.core import ruling
 from bouncer.core.config.loader import Configs
-from bouncer.core.session.asks import Desk
+from bouncer.core.session.changes import Changes
+from bouncer.core.session.notices import Notices
 from bouncer.core.undo.preview import preview
 from bouncer.core.undo.restore import restore
 from bouncer.core.undo.restore_plan import compare
@@ -28,8 +29,8 @@ IDENTITY = {
 class Scene:
     def __init__(self, world):
         self.world, self.project = world, world.project
-        self.desk = Desk(is_attended=False)
-        self.undo = UndoService(world.folders, self.desk)
+        self.notices = Notices(Changes())
+        self.undo = UndoService(world.folders, self.notices)
         self.store = self.undo.store
         self.configs = Configs(world.folders)
         self.configure()

@@ -11,6 +11,7 @@ from bouncer.core.calls import Kind
 from bouncer.core.config import approvals
 from bouncer.core.config.approvals import Approval
 from bouncer.core.errors import Problem
+from bouncer.core.gate.gate import Gate
 from bouncer.core.session.asks import Ask
 
 _EXACT = {
@@ -32,7 +33,7 @@ class ScopeDialog(Dialog):
     def __init__(self, ask: Ask) -> None:
         super().__init__("Allow for this project")
         self._ask = ask
-        self._project = self.gate.policy_for(ask.call).project
+        self._project = Gate(self.gate).policy_for(ask.call).project
         self._exact = one_line(approvals.exact_scope(ask.call))
         prefix = approvals.suggested_prefix(ask.matches, ask.steps, self._project)
         self._prefix = prefix if prefix and one_line(prefix) == prefix else None

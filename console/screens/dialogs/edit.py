@@ -16,6 +16,7 @@ from bouncer.console.widgets.call_text.calls import forms_of_matches
 from bouncer.console.widgets.listing import Listing
 from bouncer.core.calls import Ability, Level, Match, Outcome
 from bouncer.core.gate.controls import can_rewrite
+from bouncer.core.gate.gate import Gate
 from bouncer.core.ruling import Ruling
 from bouncer.core.session.asks import Ask
 
@@ -100,7 +101,7 @@ class EditDialog(Dialog):
         parts = (step.span for step in (await self._rule(draft.command)).steps)
         command = edit_text.folded(draft.command, parts)
         matches = (await self._rule(command)).matches
-        verdict = await self.gate.settle(replace(self._ask.call, command=command), matches)
+        verdict = await Gate(self.gate).settle(replace(self._ask.call, command=command), matches)
         unseen = [match for match in matches if (match.rule, match.source) not in self._seen]
         if not self.is_active:
             return
@@ -115,7 +116,7 @@ class EditDialog(Dialog):
             self.finish(lambda: self.app.controls.allow_edited(self._ask, command, draft.note))
 
     async def _rule(self, command: str) -> Ruling:
-        return await self.gate.rule(replace(self._ask.call, command=command))
+        return await Gate(self.gate).rule(replace(self._ask.call, command=command))
 
     def action_open_editor(self) -> None:
         async def edit() -> None:

@@ -7,7 +7,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from bouncer.core.calls import Mode
-from bouncer.core.gate.service import open_service
+from bouncer.core.gate.controls import Controls
+from bouncer.core.gate.running import open_gate
 from bouncer.core.pipe.lock import Role, claim
 from bouncer.core.redaction.term_store import stores_for
 from bouncer.core.redaction.terms import TermStatus
@@ -45,10 +46,11 @@ class Agent:
 
 
 @asynccontextmanager
-async def session(world, *switches, is_attended=False, mode=Mode.NORMAL):
+async def session(world, *switches, has_console=False, mode=Mode.NORMAL):
     world.configure("\n".join(["[guards]", *(s if "=" in s else f"{s} = true" for s in switches)]))
     with claim(world.folders.pipe, Role.CONSOLE):
-        async with open_service(world.folders, is_attended=is_attended, mode=mode):
+        async with open_gate(world.folders, has_console=has_console) as running:
+            await Controls(running.services).start(mode)
             yield Agent(world)
 
 
@@ -78,7 +80,7 @@ async def test_the_switch_and_the_cap_on_a_shape(world):
 
 async def test_what_counts_as_a_sighting_and_that_it_outlives_the_gate(world):
     line = "echo v1.2.3 v4.5.6 >> a.md"
-    async with session(world, "epistemic", is_attended=True) as agent:
+    async with session(world, "epistemic", has_console=True) as agent:
         reason = await agent.refusal(line)
         await agent.finishes("cat earlier.log", reason)
         await agent.send("UserPromptSubmit", prompt=f"{reason}\nWe are on 4.5.6")
@@ -113,12 +115,12 @@ async def test_a_resumed_session_is_backfilled_from_a_transcript_that_comes_late
 
 
 @pytest.mark.parametrize(
-    ("budget", "is_attended", "env", "blocks"),
+    ("budget", "has_console", "env", "blocks"),
     [(1, False, {}, 1), (1, True, HEADLESS, 1), (1, True, {}, 2), (0, True, {}, 0)],
 )
-async def test_the_budget_is_for_unattended_runs(world, budget, is_attended, env, blocks):
+async def test_the_budget_is_for_unattended_runs(world, budget, has_console, env, blocks):
     switch = f"epistemic = {{max_blocks = {budget}}}"
-    async with session(world, switch, is_attended=is_attended) as agent:
+    async with session(world, switch, has_console=has_console) as agent:
         reasons = [await agent.refusal("echo v1.2.3 >> a.md", env=env) for _ in range(2)]
     assert sum(map(bool, reasons)) == blocks
 

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from bouncer.core.calls import Mode, Session
+from bouncer.core.gate.gate import Gate
 from bouncer.core.judge.breaker import DenyBreaker
 from bouncer.core.judge.service import JudgeService
 from bouncer.core.store.log import open_log
@@ -12,6 +13,10 @@ from tests.support.hooks import RISKY, until
 from tests.support.model_server import classified, error, held, says
 
 SESSION = Session("claude", "s1")
+
+
+async def is_paused(agent):
+    return SESSION in await agent.gate.judge.breaker.pauses()
 
 
 async def test_one_allow_covers_all_asks_and_is_on_record(agent, server):
@@ -43,7 +48,7 @@ async def test_doubt_and_outage_go_to_the_person_or_to_no_console(agent, server,
     record = await agent.is_asked(agent.world.bash(RISKY), "allowed")
     assert (record["decided_by"], record["judge"]["verdict"]) == ("person", verdict)
     assert "discarded" not in record["judge"]
-    agent.desk.is_attended = False
+    agent.asks.has_console = False
     agent.world.configure('no_console = "deny"\n' + server.config("a"))
     assert (await agent.tries())[0] == "deny"
     record = await agent.record()
@@ -53,7 +58,7 @@ async def test_doubt_and_outage_go_to_the_person_or_to_no_console(agent, server,
 async def test_what_is_settled_anyway_reaches_no_model(agent, server):
     steer = '[[rules]]\ncommand = "pip"\ninstead = "Use uv."\n'
     agent.world.configure(server.config("a") + steer + '[levels]\nrm-root = "ask"\n')
-    agent.desk.is_attended = False
+    agent.asks.has_console = False
     for command in ("ls", "rm -rf /", "sudo true", "echo 'open", "pip install x"):
         await agent.tries(f"{RISKY}; {command}" if command != "ls" else command)
         assert (await agent.record())["decided_by"] != "judge"
@@ -82,18 +87,18 @@ async def test_always_ask_and_unjudged_mcp_go_straight_to_the_person(agent, serv
 
 
 async def person_denies(agent):
-    (ask,) = agent.desk.asks
-    agent.desk.answer(ask, ask.denied())
+    (ask,) = agent.asks.waiting
+    agent.asks.answer(ask, ask.denied())
 
 
 async def yolo_comes_on(agent):
-    await agent.gate.switch_mode(None, Mode.YOLO, "a test")
+    await Gate(agent.gate).switch_mode(None, Mode.YOLO, "a test")
 
 
 async def auto_goes_off_and_on(agent):
     for mode in (Mode.NORMAL, Mode.AUTO):
-        await agent.gate.switch_mode(None, mode, "a test")
-    assert not agent.desk.is_held(agent.desk.asks[0])
+        await Gate(agent.gate).switch_mode(None, mode, "a test")
+    assert not agent.asks.is_held(agent.asks.waiting[0])
     await person_denies(agent)
 
 
@@ -109,7 +114,7 @@ async def test_a_late_verdict_is_discarded(agent, server, first, late, stands, w
     server.script["a"] = [reply := held(says(late))]
     hook = agent.world.bash(RISKY)
     await until(lambda: server.received)
-    assert agent.desk.is_held(agent.desk.asks[0]), "no bell rings while the judge thinks"
+    assert agent.asks.is_held(agent.asks.waiting[0]), "no bell rings while the judge thinks"
     await first(agent)
     await agent.decision(hook)
     reply.released.set()
@@ -128,7 +133,7 @@ async def test_no_further_model_is_asked_once_the_person_has_answered(agent, ser
     await person_denies(agent)
     await agent.decision(hook)
     reply.released.set()
-    await until(lambda: agent.gate.auto.case(None).hearing.opinion)
+    await until(lambda: agent.gate.judge.case(None).hearing.opinion)
     assert server.models_asked == ["a"]
 
 
@@ -136,20 +141,20 @@ async def test_three_denies_in_a_row_pause_until_the_person_allows_one(agent, se
     server.script["a"] = [says("deny"), says("deny"), says("allow"), says("deny")]
     for command in [RISKY] * 4 + ["sudo true"] * 2 + [RISKY]:
         await agent.tries(command)
-        assert not await agent.gate.auto.is_paused(SESSION)
+        assert not await is_paused(agent)
     assert (await agent.tries())[0] == "deny"
     assert (await agent.is_asked(agent.world.bash(RISKY)))["judge"]["verdict"] == "paused"
-    assert "3 denies in a row" in agent.desk.take_notices()[-1].text
+    assert "3 denies in a row" in agent.gate.notices.take()[-1].text
     await agent.tries(session_id="another")
     await agent.is_asked(agent.world.bash(RISKY), "allowed")
     assert len(server.received) == 7
     await agent.tries()
-    assert len(server.received) == 8 and not agent.gate.auto.paused
+    assert len(server.received) == 8 and not agent.gate.judge.paused
 
 
 async def test_the_twentieth_deny_pauses_until_resumed_and_outlasts_the_gate(agent, server):
     server.script["a"] = [says("deny")]
-    auto = agent.gate.auto
+    auto = agent.gate.judge
     for _ in range(19):
         assert await auto.standing.count_deny(SESSION) is None
         await auto.standing.end_streak(SESSION)
@@ -164,14 +169,14 @@ async def test_the_twentieth_deny_pauses_until_resumed_and_outlasts_the_gate(age
 
 
 async def test_an_allow_in_the_agents_own_dialog_ends_the_pause(agent, server):
-    agent.desk.is_attended = False
+    agent.asks.has_console = False
     for _ in range(3):
-        await agent.gate.auto.standing.count_deny(SESSION)
+        await agent.gate.judge.breaker.count_deny(SESSION)
     assert (await agent.tries(tool_use_id="t", permission_mode="default"))[0] == "ask"
     await agent.tries("ls", event="PostToolUse")
-    assert await agent.gate.auto.is_paused(SESSION)
+    assert await is_paused(agent)
     await agent.tries(event="PostToolUse", tool_use_id="t")
-    assert not await agent.gate.auto.is_paused(SESSION)
+    assert not await is_paused(agent)
 
 
 async def test_the_first_stages_denies_count_for_the_pause(agent, server):
@@ -180,7 +185,7 @@ async def test_the_first_stages_denies_count_for_the_pause(agent, server):
     server.script["jev"] = [classified(**bad, created=0, risky_target=1)]
     for _ in range(3):
         assert "likely unsafe" in (await agent.tries())[1]
-    await until(lambda: agent.gate.auto.paused)
+    await until(lambda: agent.gate.judge.paused)
 
 
 async def test_a_failing_first_stage_is_mentioned_once_per_session(agent, server):
@@ -189,17 +194,20 @@ async def test_a_failing_first_stage_is_mentioned_once_per_session(agent, server
     notices = []
     for session in ("s1", "s1", "s2", "s2"):
         await agent.tries(session_id=session)
-        notices += [each for each in agent.desk.take_notices() if "first stage" in each.text]
+        notices += [each for each in agent.gate.notices.take() if "first stage" in each.text]
     assert len(notices) == 2
 
 
 async def test_overruling_lets_one_retry_pass_even_from_a_later_gate(agent, server):
     server.script["a"] = [says("deny")]
     gate = agent.gate
-    for auto in (gate.auto, JudgeService(gate.log, gate.desk, gate.modes, gate.allow_once)):
+    for auto in (
+        gate.judge,
+        JudgeService(gate.log, gate.asks, gate.notices, gate.modes, gate.followups),
+    ):
         assert (await agent.tries())[0] == "deny"
         assert await auto.overrule((await agent.record())["id"])
         assert (await agent.record())["judge"]["overruled"]
         assert (await agent.tries())[0] == "allow"
     await agent.tries("sudo true")
-    assert not await gate.auto.overrule((await agent.record())["id"])
+    assert not await gate.judge.overrule((await agent.record())["id"])

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from bouncer.core.calls import Call, CallFinished, Kind, Mode, Session, UserPrompt
+from bouncer.core.gate.gate import Gate
 from bouncer.core.judge.brief import Background, compose
 from bouncer.core.judge.history import History
 from bouncer.core.store.log import open_log
@@ -27,7 +28,7 @@ async def test_events_feed_it_in_every_mode_and_no_content_goes(agent, server):
     config = server.config("a", auto='environment = ["db2 is disposable"]')
     world.configure(config + '[prompts]\nmode = "off"\n')  # or it would hold the token back
     world.write({"AGENTS.md": "UNSENT"})
-    await agent.gate.switch_mode(None, Mode.NORMAL, "a test")
+    await Gate(agent.gate).switch_mode(None, Mode.NORMAL, "a test")
     for prompt in ("First", "Second", "Use DB_PASS=UNSENT", "<task-notification>UNSENT"):
         await agent.sends("UserPromptSubmit", prompt=prompt)
     for event, tool, arguments in [
@@ -41,7 +42,7 @@ async def test_events_feed_it_in_every_mode_and_no_content_goes(agent, server):
         result = {"tool_response": {"stdout": "UNSENT"}, "error": "UNSENT"}
         await agent.sends(event, tool_name=tool, tool_input=arguments, **result)
     await agent.sends("Stop", last_assistant_message="UNSENT")
-    await agent.gate.switch_mode(None, Mode.AUTO, "a test")
+    await Gate(agent.gate).switch_mode(None, Mode.AUTO, "a test")
     await agent.tries(f"{RISKY} # {TOKEN}")
     (request,) = server.received
     assert "UNSENT" not in request.text and TOKEN not in request.text

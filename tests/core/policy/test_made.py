@@ -9,9 +9,11 @@ import pytest
 
 from bouncer.core.calls import CallFinished, Kind, SessionStarted, TurnEnded
 from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.services import build_services
 from bouncer.core.observe import made
 from bouncer.core.redaction.terms import Terms
-from bouncer.core.session.asks import Desk
+from bouncer.core.session.changes import Changes
+from bouncer.core.session.notices import Notices
 from bouncer.core.store.log import open_log
 from tests.support.ruling import SESSION, call_of
 
@@ -24,7 +26,7 @@ class Agent:
         call = call_of(
             command, *args, home=self.world.home, tool_call_id=uuid.uuid4().hex, **fields
         )
-        await self.gate.footprint.released(call, (await self.gate.rule(call)).steps)
+        await self.gate.footprint.released(call, (await Gate(self.gate).rule(call)).steps)
         return call
 
     async def runs(self, command):
@@ -34,7 +36,7 @@ class Agent:
         return done.stdout.strip()
 
     async def matches(self, command):
-        return (await self.gate.rule(call_of(command, home=self.world.home))).matches
+        return (await Gate(self.gate).rule(call_of(command, home=self.world.home))).matches
 
     async def objections(self, command):
         notes = (
@@ -49,7 +51,9 @@ async def agent(world):
     world.folders.data.mkdir()
     time.sleep(0.03)  # files of one clock tick cannot be told apart by age
     async with open_log(world.folders.log) as log:
-        yield Agent(world, Gate(world.folders, log, Desk(is_attended=False)))
+        yield Agent(
+            world, build_services(world.folders, log, Notices(Changes()), has_console=False)
+        )
 
 
 async def test_each_way_of_making_a_folder_excuses_deleting_it(agent):
@@ -120,7 +124,9 @@ async def test_a_call_that_runs_beside_it_counts_until_it_ends(agent):
 async def test_folders_outlast_the_gate_but_not_a_session_start(agent, world):
     await agent.runs("mkdir work")
     async with open_log(world.folders.log) as log:
-        later = Agent(world, Gate(world.folders, log, Desk(is_attended=False)))
+        later = Agent(
+            world, build_services(world.folders, log, Notices(Changes()), has_console=False)
+        )
         assert await later.objections("rm -r work") == []
         await later.gate.footprint.note(
             SessionStarted(SESSION, str(world.project), "compact", False)
@@ -130,7 +136,9 @@ async def test_folders_outlast_the_gate_but_not_a_session_start(agent, world):
 
 async def test_a_path_with_a_confidential_term_is_not_remembered(agent, world):
     call = call_of("mkdir acme-notes && echo > acme.sh", home=world.home)
-    await agent.gate.footprint.released(call, (await agent.gate.rule(call)).steps, Terms(("Acme",)))
+    await agent.gate.footprint.released(
+        call, (await Gate(agent.gate).rule(call)).steps, Terms(("Acme",))
+    )
     assert "acme" not in str(await agent.gate.log.database.run("SELECT * FROM memory"))
 
 

@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
-from bouncer.core.gate.gate import Gate
-from bouncer.core.session.asks import Desk
+from bouncer.core.gate.services import build_services
+from bouncer.core.session.changes import Changes
+from bouncer.core.session.notices import Notices
 from bouncer.core.store.log import open_log
 from tests.support.model_server import ModelServer
 from tests.support.prompts import User
@@ -14,10 +15,10 @@ async def user(world, monkeypatch):
     monkeypatch.setenv("SSH_CONNECTION", "remote")  # keeps it off a Mac's real clipboard
     world.folders.data.mkdir(exist_ok=True)
     async with open_log(world.folders.log) as log:
-        gate = Gate(world.folders, log, Desk(is_attended=False))
+        gate = build_services(world.folders, log, Notices(Changes()), has_console=False)
         yield User(world, gate)
         await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})  # git reads ahead
-        await gate.auto.close()
+        await gate.judge.close()
 
 
 @pytest.fixture

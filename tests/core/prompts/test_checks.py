@@ -54,7 +54,7 @@ async def test_a_fault_lets_the_prompt_through(user, world, monkeypatch):
     assert not (await user.sends("Add a test for src/cart.py")).reason
     monkeypatch.setattr(checks, "BY_MEASURE", [lambda case: {}[case.prompt.text]])
     assert await user.sends("fix it") == Reply()
-    assert user.gate.desk.take_notices() == [("A prompt went through unchecked: KeyError", True)]
+    assert user.gate.notices.take() == [("A prompt went through unchecked: KeyError", True)]
 
 
 async def test_what_passes_with_nothing_added(user, world):

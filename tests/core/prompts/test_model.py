@@ -83,7 +83,7 @@ async def test_a_failing_or_slow_model_lets_the_prompt_through(
     monkeypatch.setattr(adviser, "SECONDS", 0.1 if reply.is_held else 20)
     server.script["a"] = [reply]
     assert await user.blocked_as("fix it") is None
-    assert "without local/a" in user.gate.desk.take_notices()[0].text
+    assert "without local/a" in user.gate.notices.take()[0].text
 
 
 async def test_a_model_without_its_key_leaves_the_local_checks(user, server):

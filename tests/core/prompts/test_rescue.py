@@ -74,7 +74,7 @@ async def test_a_rate_limit_writes_one_without_confidential_terms(user, world, w
     stores_for(str(world.project), world.folders)[0].put("cart", TermStatus.BLOCKED)
     assert await user.event("StopFailure", error="server_error") == Reply()
     assert "claude-s1.md" in (await user.event("StopFailure", error="rate_limit")).warning
-    assert "claude-s1.md" in user.gate.desk.take_notices()[0].text
+    assert "claude-s1.md" in user.gate.notices.take()[0].text
     assert ("Finish the checkout" in user.handover(), "cart" in user.handover()) == (True, False)
 
 

@@ -252,7 +252,7 @@ async def test_a_full_disk_breaks_the_promise_and_nothing_else(scene, full_disk)
         await scene.save("rm big")
     await scene.undo.settled()
     assert "snapshot_failed" in await scene.save("rm big", is_quiet=True)
-    assert scene.desk.take_notices()[0].is_problem
+    assert scene.notices.take()[0].is_problem
     assert (scene.store.snapshots(), scene.store.size()) == ([], 0)
     full_disk(False)
     await scene.destroy("rm big")

@@ -9,7 +9,8 @@ import pytest
 
 from bouncer.core.calls import Mode
 from bouncer.core.gate.controls import Controls
-from bouncer.core.gate.service import open_service
+from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.running import open_gate
 from bouncer.core.pipe.lock import Role, claim
 from tests.support.console import open_console
 from tests.support.hooks import Agent
@@ -27,8 +28,8 @@ def work(world, scene):
 async def agent(world, work):
     """Before a gate in this process, with nobody at it."""
     with claim(world.folders.pipe, Role.CONSOLE):
-        async with open_service(world.folders, is_attended=False) as service:
-            yield Agent(world, service.gate)
+        async with open_gate(world.folders, has_console=False) as service:
+            yield Agent(world, service.services)
 
 
 def break_the_store(world):
@@ -71,16 +72,16 @@ async def test_whoever_releases_a_call_it_is_saved_first(agent, scene, world, wo
     with ModelServer() as server:
         server.script["a"] = [says("allow")]
         scene.configure(server.config("a"))
-        await agent.gate.switch_mode(None, Mode.AUTO, "test")
+        await Gate(agent.gate).switch_mode(None, Mode.AUTO, "test")
         assert (await agent.tries("rm -r src"))[0] == "allow"
     assert "2 files (13 bytes): 1 committed" in server.received[0].asked
     assert await is_undone("judge")
 
-    agent.desk.is_attended = True
-    await agent.gate.switch_mode(None, Mode.NORMAL, "test")
+    agent.asks.has_console = True
+    await Gate(agent.gate).switch_mode(None, Mode.NORMAL, "test")
     hook = world.bash("rm -r elsewhere")
     ask = await agent.handed_over()
-    agent.desk.answer(ask, ask.allowed(rewritten=replace(ask.call, command="rm -r src")))
+    agent.asks.answer(ask, ask.allowed(rewritten=replace(ask.call, command="rm -r src")))
     await agent.decision(hook)
     assert await is_undone("person")
 
@@ -93,7 +94,7 @@ async def test_whoever_releases_a_call_it_is_saved_first(agent, scene, world, wo
 
 async def test_with_nobody_there_a_failed_snapshot_refuses_the_call(agent, world):
     break_the_store(world)
-    await agent.gate.switch_mode(None, Mode.YOLO, "test")
+    await Gate(agent.gate).switch_mode(None, Mode.YOLO, "test")
     decision, reason = await agent.tries("rm -r src")
     assert decision == "deny"
     assert "could not be saved first" in reason

@@ -8,7 +8,7 @@ import pytest
 from bouncer.core.pipe import protocol
 from bouncer.core.pipe.hook import hook_argv
 from tests.support.many_calls import Crowd
-from tests.support.silent_gate import open_desk, peak_megabytes
+from tests.support.silent_gate import open_silent_gate, peak_megabytes
 from tests.support.world import Hook, until
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads memory from /proc")
@@ -16,7 +16,7 @@ MB = 1024**2
 
 
 def test_a_payload_that_never_ends_is_refused_in_little_memory_and_disk(world):
-    gate = open_desk(world)
+    gate = open_silent_gate(world)
     world.bash("ls").reply()
     before = peak_megabytes(gate)
     endless = world.spawn(["yes"], stdout=subprocess.PIPE)
@@ -33,14 +33,14 @@ def test_a_payload_that_never_ends_is_refused_in_little_memory_and_disk(world):
 
 def test_a_payload_that_stalls_is_denied_before_the_agents_deadline(world):
     argv = hook_argv("claude", "PreToolUse", 3, world.folders)
-    open_desk(world)
+    open_silent_gate(world)
     hook = world.spawn(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     with hook.stdin:
         assert b"deadline" in hook.stdout.read()
 
 
 def test_the_call_after_a_thousand_waiting_is_refused_until_one_leaves(world):
-    gate = open_desk(world, "-S -n 256")
+    gate = open_silent_gate(world, "-S -n 256")
     with Crowd(world) as crowd:
         for number in range(protocol.MAX_CALLS):
             last = crowd.send("Bash", command=f"git push --force origin {number}")
@@ -56,7 +56,7 @@ def test_the_call_after_a_thousand_waiting_is_refused_until_one_leaves(world):
 
 
 def test_large_waiting_calls_are_capped_and_leave_room_for_small_ones(world):
-    gate = open_desk(world)
+    gate = open_silent_gate(world)
     with Crowd(world) as crowd:
         sent = (crowd.send("mcp__files__put", content="x" * 30 * MB) for _ in range(6))
         refusal = "fault", "the waiting calls would hold more than 128 MB"

@@ -14,7 +14,7 @@ import pytest
 
 from bouncer.core.store.database import BUSY_SECONDS
 from tests import ROOT
-from tests.support.silent_gate import open_desk
+from tests.support.silent_gate import open_silent_gate
 from tests.support.world import until
 
 UNSHARE = ["unshare", "--map-root-user", "--mount"]
@@ -123,7 +123,7 @@ def test_a_newer_log_is_not_touched_and_its_denied_call_is_recorded_later(world)
 
 
 def test_a_removed_pipe_folder_denies_the_waiting_call_and_is_made_again(world):
-    gate = open_desk(world)
+    gate = open_silent_gate(world)
     hook = world.bash("git push --force")
     until(lambda: world.outcomes() == [("waiting", "none")])
     shutil.rmtree(world.folders.pipe)

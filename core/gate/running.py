@@ -14,9 +14,11 @@ from bouncer.core.errors import Problem
 from bouncer.core.gate import canary
 from bouncer.core.gate.dispatch import Dispatch
 from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.services import Services, build_services
 from bouncer.core.pipe.server import Server
 from bouncer.core.policy.model import Policy
-from bouncer.core.session.asks import Desk
+from bouncer.core.session.changes import Changes
+from bouncer.core.session.notices import Notices
 from bouncer.core.settings.log import LogSettings
 from bouncer.core.store.log import Log, open_log
 from bouncer.core.store.overdue import PendingRecords
@@ -37,8 +39,8 @@ _LAST_HEARD = """
 
 
 @dataclass(frozen=True)
-class Service:
-    gate: Gate
+class RunningGate:
+    services: Services
     server: Server
     overdue: PendingRecords
     bell: os.stat_result
@@ -53,46 +55,42 @@ class Service:
             bell = self.server.bell
             if not (bell.exists() and os.path.samestat(bell.stat(), self.bell)):
                 raise Problem(f"{bell} was removed, so this gate has closed")
-            if not await self.gate.log.database.is_in_place():
-                raise Problem(f"{self.gate.folders.log} was removed, so this gate has closed")
+            if not await self.services.log.database.is_in_place():
+                raise Problem(f"{self.services.folders.log} was removed, so this gate has closed")
             await self.overdue.catch_up()
             if not is_told_of_upgrade and (is_told_of_upgrade := is_upgraded()):
-                self.gate.desk.announce(_UPGRADED, is_problem=True)
+                self.services.notices.announce(_UPGRADED, is_problem=True)
             with suppress(TimeoutError):
                 await asyncio.wait_for(stop.wait(), CHECK_SECONDS)
 
 
 @asynccontextmanager
-async def open_service(
-    folders: Folders, *, is_attended: bool, mode: Mode = Mode.NORMAL
-) -> AsyncIterator[Service]:
-    """For the holder of the pipe's lock."""
-    desk = Desk(is_attended=is_attended)
-    report = partial(desk.announce, is_problem=True)
+async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[RunningGate]:
+    """Open the log and start to answer calls. The caller must hold the pipe's lock."""
+    notices = Notices(Changes())
+    report = partial(notices.announce, is_problem=True)
     async with (
         open_log(folders.log, on_damage=report) as log,
-        upkeep(log, lambda: _log_limits(gate.configs.user()), report),
+        upkeep(log, lambda: _log_limits(services.configs.user()), report),
     ):
-        gate = Gate(folders, log, desk)
-        dispatch = Dispatch(gate)
+        services = build_services(folders, log, notices, has_console=has_console)
+        dispatch = Dispatch(services)
         server = Server(folders.pipe, dispatch.handle)
         await log.abandon_waiting(keep=server.spooled())
-        if mode is not Mode.NORMAL:
-            await gate.switch_mode(None, mode, f"started with --{mode}")
-        gate.sessions.heard_at |= await _last_heard(log)
+        services.sessions.heard_at |= await _last_heard(log)
         server.open()
         warming = asyncio.create_task(_warm_up())
         try:
-            yield Service(gate, server, dispatch.overdue, server.bell.stat())
+            yield RunningGate(services, server, dispatch.overdue, server.bell.stat())
         finally:
             warming.cancel()
-            gate.desk.close()
+            services.asks.close()
             await server.close()
             await dispatch.overdue.catch_up()
-            await gate.auto.close()
-            await gate.undo.settled()
-            if gate.modes.is_any_on:
-                await gate.switch_mode(None, Mode.NORMAL, "the gate closed")
+            await services.judge.close()
+            await services.undo.settled()
+            if services.modes.is_any_on:
+                await Gate(services).switch_mode(None, Mode.NORMAL, "the gate closed")
 
 
 async def _warm_up() -> None:

@@ -1,0 +1,68 @@
+"""The long-lived parts of a running gate, built once."""
+
+from dataclasses import dataclass
+
+from bouncer.core.config.approvals import Approvals
+from bouncer.core.config.loader import Configs
+from bouncer.core.guards.service import GuardService
+from bouncer.core.judge.service import JudgeService
+from bouncer.core.prompts.service import PromptService
+from bouncer.core.session.asks import AskQueue
+from bouncer.core.session.changes import Changes
+from bouncer.core.session.followups import Followups
+from bouncer.core.session.footprint import Footprint
+from bouncer.core.session.live import Sessions
+from bouncer.core.session.modes import Modes
+from bouncer.core.session.notices import Notices
+from bouncer.core.store.log import Log
+from bouncer.core.undo.service import UndoService
+from bouncer.core.util.folders import Folders
+
+
+@dataclass(frozen=True)
+class Services:
+    """All of a gate's state. `Dispatch`, `Gate` and `Controls` act on it."""
+
+    folders: Folders
+    log: Log
+    configs: Configs
+    approvals: Approvals
+
+    changes: Changes
+    notices: Notices
+    asks: AskQueue
+    modes: Modes
+    sessions: Sessions
+    footprint: Footprint
+    followups: Followups
+
+    guards: GuardService
+    judge: JudgeService
+    prompts: PromptService
+    undo: UndoService
+
+
+def build_services(folders: Folders, log: Log, notices: Notices, *, has_console: bool) -> Services:
+    """Build and connect the services. `notices` comes first, since opening the log may need it."""
+    changes = notices.changes
+    asks = AskQueue(changes, has_console=has_console)
+    modes = Modes()
+    followups = Followups(log.memory)
+    judge = JudgeService(log, asks, notices, modes, followups)
+    return Services(
+        folders=folders,
+        log=log,
+        configs=Configs(folders),
+        approvals=Approvals(folders),
+        changes=changes,
+        notices=notices,
+        asks=asks,
+        modes=modes,
+        sessions=Sessions(),
+        footprint=Footprint(log.memory),
+        followups=followups,
+        guards=GuardService(folders, log.memory, asks, notices),
+        judge=judge,
+        prompts=PromptService(folders, log, notices, judge.models),
+        undo=UndoService(folders, notices),
+    )
