@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from bouncer.core.pipe.protocol import MAX_PAYLOAD
-from tests.support.many_calls import Crowd
+from tests.support.bulk_client import BulkClient
 from tests.support.silent_gate import open_silent_gate, peak_megabytes
 from tests.support.world import World
 
@@ -18,14 +18,14 @@ KB = 1024
 LINE = "total = sum(line.amount for line in invoice.lines)\n"
 
 
-def write(size: int, crowd: Crowd) -> None:
+def write(size: int, client: BulkClient) -> None:
     for _ in range(5):
-        crowd.outcome(crowd.send("Write", file_path="a.py", content=LINE * (size // len(LINE))))
+        client.outcome(client.send("Write", file_path="a.py", content=LINE * (size // len(LINE))))
 
 
-def wait(calls: int, crowd: Crowd) -> None:
+def wait(calls: int, client: BulkClient) -> None:
     for number in range(calls):
-        crowd.outcome(crowd.send("Bash", command=f"git push --force origin topic-{number}"))
+        client.outcome(client.send("Bash", command=f"git push --force origin topic-{number}"))
 
 
 def cpu_seconds(pid: int) -> float:
@@ -33,18 +33,18 @@ def cpu_seconds(pid: int) -> float:
     return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
 
-def cost(load: Callable[[Crowd], None]) -> tuple[float, float]:
+def cost(load: Callable[[BulkClient], None]) -> tuple[float, float]:
     """The CPU seconds and the megabytes that the load adds to a warm gate."""
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder))
         try:
             gate = open_silent_gate(world)
-            with Crowd(world) as crowd:
-                crowd.outcome(crowd.send("Bash", command="ls && pwd"))
-                write(KB, crowd)
+            with BulkClient(world) as client:
+                client.outcome(client.send("Bash", command="ls && pwd"))
+                write(KB, client)
                 until_idle(gate.pid)
                 seconds, megabytes = cpu_seconds(gate.pid), peak_megabytes(gate)
-                load(crowd)
+                load(client)
                 return cpu_seconds(gate.pid) - seconds, peak_megabytes(gate) - megabytes
         finally:
             world.close()

@@ -18,7 +18,8 @@ import httpx
 import numpy as np
 from huggingface_hub import snapshot_download
 
-from tests.support.world import BOUNCER, PATH, until
+from tests.support.waiting import until
+from tests.support.world import BOUNCER, PATH
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CONFIG = """

@@ -2,7 +2,8 @@
 
 import re
 
-from tests.support.world import BOUNCER, until
+from tests.support.waiting import until
+from tests.support.world import BOUNCER
 
 
 def test_the_console_takes_over_and_hands_back(world, tmux):

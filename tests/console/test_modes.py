@@ -7,7 +7,8 @@ from bouncer.core.calls import Mode, Session
 from bouncer.core.gate.gate import Gate
 from bouncer.core.session.modes import Modes
 from tests.support.model_server import ModelServer, held, says
-from tests.support.world import BOUNCER, until
+from tests.support.waiting import until
+from tests.support.world import BOUNCER
 
 PUSH = "git push --force"
 CLEAN = "git clean -fdx"

@@ -1,6 +1,6 @@
 """Run a real coding agent once against a scripted model on loopback.
 
-    rig.py claude --install ~/agents --home /tmp/home --project /tmp/project \\
+    agent_runner.py claude --install ~/agents --home /tmp/home --project /tmp/project \\
         --calls '[{"tool": "shell", "command": "echo hi"}]' -- --allowedTools Bash
 
 --calls is a JSON list (or @FILE). Each item is one model turn: a call, or a
@@ -11,7 +11,7 @@ list of calls that the model makes in parallel.
     {"tool": "read", "path": "a.txt"}
     {"tool": "raw", "name": "<the agent's own tool name>", "input": {...}}
 
-Arguments after "--" go to the agent. The rig registers no hooks: the agent uses
+Arguments after "--" go to the agent. The runner registers no hooks: the agent uses
 whatever --home and --project hold. (Its one edit to --home: it selects API-key
 auth in Gemini's settings.) The calls really run, so keep them harmless.
 
@@ -19,11 +19,11 @@ The report on stdout gives, for each call, whether the model got to make it
 ("sent"), the result the model was shown ("told", null if it was never shown
 one), and any other text that arrived with that result ("also_told").
 
-The agent gets a fresh environment and a dummy key. By default the rig first
+The agent gets a fresh environment and a dummy key. By default the runner first
 moves into a network namespace that has only loopback (Linux), so a hook must
 reach its server by a path. --no-isolate skips that step.
 
-With --interactive, the agent runs on the rig's own terminal,
+With --interactive, the agent runs on the runner's own terminal,
 as a person would use it, and there is no report.
 """
 
@@ -61,8 +61,8 @@ CALL_FIELDS = {
 }
 
 
-class RigError(Exception):
-    """The rig cannot run with the arguments it was given."""
+class RunnerError(Exception):
+    """The runner cannot run with the arguments it was given."""
 
 
 # --- Scripted calls ---------------------------------------------------------
@@ -72,10 +72,10 @@ def translate(agent: str, spec: Any, project: Path) -> ScriptedCall:
     """Turn an agent-neutral call into the tool name and input that `agent` uses."""
     tool = spec.get("tool") if isinstance(spec, dict) else None
     if not isinstance(tool, str) or tool not in CALL_FIELDS:
-        raise RigError(f'"tool" must be one of {", ".join(CALL_FIELDS)}: {spec!r}')
+        raise RunnerError(f'"tool" must be one of {", ".join(CALL_FIELDS)}: {spec!r}')
     for key in CALL_FIELDS[tool]:
         if not isinstance(spec.get(key), (dict, str) if key == "input" else str):
-            raise RigError(f'a {tool} call needs a valid "{key}": {spec!r}')
+            raise RunnerError(f'a {tool} call needs a valid "{key}": {spec!r}')
 
     if tool == "raw":
         return ScriptedCall(spec["name"], spec["input"])
@@ -97,7 +97,7 @@ def translate(agent: str, spec: Any, project: Path) -> ScriptedCall:
 
 def parse_turns(agent: str, script: Any, project: Path) -> list[list[ScriptedCall]]:
     if not isinstance(script, list) or [] in script:
-        raise RigError("--calls must be a JSON list of calls or non-empty lists of calls")
+        raise RunnerError("--calls must be a JSON list of calls or non-empty lists of calls")
     batches = [item if isinstance(item, list) else [item] for item in script]
     return [[translate(agent, spec, project) for spec in batch] for batch in batches]
 
@@ -119,7 +119,7 @@ def select_gemini_auth(home: Path) -> None:
     try:
         settings = json.loads(path.read_text()) if path.exists() else {}
     except ValueError as error:
-        raise RigError(f"{path} is not plain JSON: {error}") from error
+        raise RunnerError(f"{path} is not plain JSON: {error}") from error
     auth = settings.setdefault("security", {}).setdefault("auth", {})
     if "selectedType" not in auth:
         auth["selectedType"] = "gemini-api-key"
@@ -155,7 +155,7 @@ def isolate_network() -> None:
         with socket.socket() as sock:
             fcntl.ioctl(sock, siocsifflags, struct.pack("16sH22x", b"lo", iff_up))
     except (AttributeError, OSError) as error:
-        raise RigError(f"cannot make a network namespace ({error}); see --no-isolate") from error
+        raise RunnerError(f"cannot make a network namespace ({error}); see --no-isolate") from error
 
 
 # --- Command line -----------------------------------------------------------
@@ -169,7 +169,7 @@ def check_home(home: Path) -> None:
     with contextlib.suppress(KeyError):
         real.append(pwd.getpwnam(os.environ["SUDO_USER"]).pw_dir)
     if any(os.path.isdir(path) and home.samefile(path) for path in real):
-        raise RigError(f"--home {home} is your real home; give a throw-away directory")
+        raise RunnerError(f"--home {home} is your real home; give a throw-away directory")
 
 
 def directory(text: str) -> Path:
@@ -205,17 +205,17 @@ def run(args: argparse.Namespace) -> Json:
     check_home(args.home)
     executable = args.install / "node_modules" / ".bin" / args.agent
     if not executable.exists():
-        raise RigError(f"{args.agent} is not installed: no {executable}")
+        raise RunnerError(f"{args.agent} is not installed: no {executable}")
     if not all("=" in item for item in args.env):
-        raise RigError("--env takes NAME=VALUE")
+        raise RunnerError("--env takes NAME=VALUE")
     extra_env = dict(item.split("=", 1) for item in args.env)
     if "HOME" in extra_env:
-        raise RigError("set HOME with --home, not --env")
+        raise RunnerError("set HOME with --home, not --env")
     try:
         text = Path(args.calls[1:]).read_text() if args.calls.startswith("@") else args.calls
         turns = parse_turns(args.agent, json.loads(text), args.project)
     except (OSError, ValueError) as error:
-        raise RigError(f"cannot read --calls: {error}") from error
+        raise RunnerError(f"cannot read --calls: {error}") from error
     node = shutil.which(args.node)
     if args.agent == "gemini":
         select_gemini_auth(args.home)
@@ -223,7 +223,7 @@ def run(args: argparse.Namespace) -> Json:
         isolate_network()
 
     script = Script(WIRES[args.agent], turns)
-    with tempfile.TemporaryDirectory(prefix="rig-") as name, serve(script, args.status) as url:
+    with tempfile.TemporaryDirectory(prefix="runner-") as name, serve(script, args.status) as url:
         scratch = Path(name)
         argv, agent_env = launch_plan(args.agent, url, scratch, args.prompt, args.extra)
         env = base_env(args.home, args.project, scratch, Path(node).absolute() if node else None)
@@ -253,8 +253,8 @@ def main(argv: list[str]) -> int:
     """Exit 0 with a report, 1 with a report if the agent timed out, 2 on bad input."""
     try:
         report = run(parse_args(argv))
-    except RigError as error:
-        print(f"rig: {error}", file=sys.stderr)
+    except RunnerError as error:
+        print(f"runner: {error}", file=sys.stderr)
         return 2
     print(json.dumps(report, indent=2))
     return 1 if report["timed_out"] else 0

@@ -5,7 +5,9 @@ from contextlib import chdir
 from click.testing import CliRunner
 
 from bouncer.console.cli import main
+from bouncer.core import ruling
 from bouncer.core.calls import Call, FileChange, Kind, Session
+from bouncer.core.config.approvals import Approvals, approval_for
 from bouncer.core.config.loader import Configs
 from bouncer.core.explain import Explainer
 
@@ -50,3 +52,15 @@ class Setup:
 
 def problems(policy):
     return "\n".join(map(str, policy.problems))
+
+
+def approval_inputs(setup, text):
+    call = setup.call(text)
+    result = ruling.rule(call, setup.world.folders, setup.policy())
+    return call, result.matches, result.steps, setup.project
+
+
+def approve(setup, text, scope=""):
+    approval = approval_for(*approval_inputs(setup, text), scope)
+    Approvals(setup.world.folders).add(approval)
+    return approval

@@ -9,7 +9,7 @@ from bouncer.core.settings.root import Settings
 EM = "\u2014"
 
 
-class Trial:
+class GuardChecker:
     def __init__(self, world, guards):
         self.world = world
         self.memory = {}

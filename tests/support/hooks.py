@@ -2,15 +2,15 @@
 
 import asyncio
 import re
+from contextlib import asynccontextmanager
+
+from bouncer.core.calls import Mode
+from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.running import open_gate
+from bouncer.core.pipe.lock import Role, claim
+from tests.support.waiting import eventually
 
 RISKY = "git push --force origin main"
-
-
-async def until(condition):
-    async with asyncio.timeout(20):
-        while not (result := condition()):
-            await asyncio.sleep(0.005)
-    return result
 
 
 def section(request, name):
@@ -33,7 +33,7 @@ class Agent:
 
     async def handed_over(self):
         """The ask that now waits for the person."""
-        asks = await until(lambda: [a for a in self.asks.waiting if not self.asks.is_held(a)])
+        asks = await eventually(lambda: [a for a in self.asks.waiting if not self.asks.is_held(a)])
         return asks[0]
 
     async def is_asked(self, hook, answer="denied"):
@@ -45,3 +45,13 @@ class Agent:
     async def record(self):
         """That of the last call, as `bouncer log --json` prints it."""
         return [record async for record in self.gate.log.records(["type:call"])][-1].as_json()
+
+
+@asynccontextmanager
+async def agent_in_auto_mode(world, server):
+    """Yield an agent before an attended gate in auto mode, whose one model is `a`."""
+    world.configure(server.config("a"))
+    with claim(world.folders.pipe, Role.CONSOLE):
+        async with open_gate(world.folders, has_console=True) as service:
+            await Gate(service.services).switch_mode(None, Mode.AUTO, "a test")
+            yield Agent(world, service.services)

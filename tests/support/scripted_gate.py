@@ -8,8 +8,8 @@ from bouncer.core.pipe.lock import Role, claim
 from bouncer.core.pipe.server import Server
 
 
-async def run_past(decide, agent, *calls, **how):
-    """The rig's report, and the events that `decide` was shown. It need give no verdict."""
+async def run_with_verdicts(decide, agent, *calls, **how):
+    """The runner's report, and the events that `decide` was shown. It need give no verdict."""
     events = []
 
     async def handle(request, _):

@@ -8,7 +8,7 @@ from pathlib import Path
 from bouncer.core.gate.running import open_gate
 from bouncer.core.pipe.lock import Role, claim
 from bouncer.core.util.folders import Folders
-from tests.support.world import until
+from tests.support.waiting import until
 
 
 def open_silent_gate(world, *limits):

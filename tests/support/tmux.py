@@ -8,7 +8,8 @@ import tempfile
 import time
 
 from bouncer.console.keys.stray import WAIT
-from tests.support.world import BOUNCER, until
+from tests.support.waiting import until
+from tests.support.world import BOUNCER
 
 _ALLOW_IN_BOLD = re.compile(r"\x1b\[(0;)?1m(\x1b\[[\d;]*m)*a(\x1b\[[\d;]*m)* allow")
 

@@ -10,9 +10,24 @@ from bouncer.core.calls import Call, Decider, Kind, Outcome, Session, Verdict
 from bouncer.core.config.loader import Configs
 from bouncer.core.store import records
 from bouncer.core.store.log import open_log
-from tests.core.agents.test_transcripts import claude, codex, pi
 
 ALLOWED, DENIED = ("allowed", "person"), ("blocked", "person")
+
+
+def claude(kind, content, **marks):
+    usage = {"input_tokens": 10, "cache_read_input_tokens": 80, "output_tokens": 10}
+    message = {"content": content, "model": "m", "usage": usage, "stop_reason": "end_turn"}
+    return {"type": kind, "sessionId": "s", "cwd": "/p", "message": message, **marks}
+
+
+def pi(role, content, **fields):
+    usage = {"input": 10, "cacheRead": 80, "output": 10}
+    message = {"role": role, "content": content, "model": "m", "usage": usage, **fields}
+    return {"type": "message", "message": message}
+
+
+def codex(kind, **payload):
+    return {"type": kind, "payload": payload}
 
 
 def transcript(agent, commands, cwd):

@@ -51,31 +51,33 @@ VARIANTS = [
 
 
 class Builder:
-    def __init__(self, scene, seed):
-        self.scene, self.random = scene, random.Random(seed)
+    def __init__(self, sandbox, seed):
+        self.sandbox, self.random = sandbox, random.Random(seed)
 
     def build(self):
         # These would change bytes, if a snapshot let git apply them.
-        self.scene.world.write({".gitignore": "*.py\n", ".gitattributes": "*.none text eol=crlf\n"})
+        self.sandbox.world.write(
+            {".gitignore": "*.py\n", ".gitattributes": "*.none text eol=crlf\n"}
+        )
         self.scatter(12)
-        self.scene.sh(
+        self.sandbox.sh(
             "git init -qb main && git add -Af && git commit -qm one && git checkout -qb side"
         )
         self.scatter(4)
-        self.scene.sh("git add -Af && git commit -qm side && git checkout -q main")
+        self.sandbox.sh("git add -Af && git commit -qm side && git checkout -q main")
         self.scatter(6)
-        self.scene.sh("git add -Af && git commit -qm two && echo 1 >top && git stash -q")
-        self.scene.sh("echo 2 >top && git stash -qm second")
+        self.sandbox.sh("git add -Af && git commit -qm two && echo 1 >top && git stash -q")
+        self.sandbox.sh("echo 2 >top && git stash -qm second")
         self.scatter(6)
-        self.scene.sh("git add -A")
+        self.sandbox.sh("git add -A")
         self.scatter(10)
-        (self.scene.project / "src/empty").mkdir(mode=0o750)
+        (self.sandbox.project / "src/empty").mkdir(mode=0o750)
 
     def scatter(self, number):
         choose = self.random.choice
         names = [os.path.join(choose(FOLDERS), choose(NAMES)) for _ in range(number)]
         for name in ("top", "src/anchor", "docs/anchor", *names):
-            path = self.scene.project / name
+            path = self.sandbox.project / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.unlink(missing_ok=True)
             kind = choose(["file"] * 6 + ["link", "gone"]) if name in names else "file"
@@ -90,56 +92,59 @@ def files(tree):
     return {name: content for name, (mode, content) in tree.items() if not stat.S_ISDIR(mode)}
 
 
-def blobs(scene, listing, column):
-    rows = (row.split(b"\t", 1) for row in scene.sh(listing).split(b"\0") if row)
+def blobs(sandbox, listing, column):
+    rows = (row.split(b"\t", 1) for row in sandbox.sh(listing).split(b"\0") if row)
     return {os.fsdecode(name): about.split()[column] for about, name in rows}
 
 
-def uncommitted(scene):
-    listing = scene.sh("git --no-optional-locks status -z -uall --ignored --no-renames")
+def uncommitted(sandbox):
+    listing = sandbox.sh("git --no-optional-locks status -z -uall --ignored --no-renames")
     rows = [(row[:2], os.fsdecode(row[3:])) for row in listing.split(b"\0") if row]
     return {name for _, name in rows} - {name for status, name in rows if status == b"!!"}
 
 
-async def check_round_trip(scene, command, seed):
+async def check_round_trip(sandbox, command, seed):
     """The preview names what is lost, undo brings it back, and a second undo takes that back."""
-    Builder(scene, f"{command} {seed}").build()
-    tree, index, refs = scene.tree(), scene.index(), scene.refs()
-    staged, committed = blobs(scene, "git ls-files -sz", 1), blobs(scene, "git ls-tree -rz @", 2)
-    unsaved = uncommitted(scene)
-    commits = set(scene.sh("git log --branches --format=%h").decode().split())
+    Builder(sandbox, f"{command} {seed}").build()
+    tree, index, refs = sandbox.tree(), sandbox.index(), sandbox.refs()
+    staged, committed = (
+        blobs(sandbox, "git ls-files -sz", 1),
+        blobs(sandbox, "git ls-tree -rz @", 2),
+    )
+    unsaved = uncommitted(sandbox)
+    commits = set(sandbox.sh("git log --branches --format=%h").decode().split())
 
-    preview = scene.preview(command)
-    await scene.save(command)
-    assert (scene.tree(), scene.index(), scene.refs()) == (tree, index, refs)
-    scene.sh(command)
+    preview = sandbox.preview(command)
+    await sandbox.save(command)
+    assert (sandbox.tree(), sandbox.index(), sandbox.refs()) == (tree, index, refs)
+    sandbox.sh(command)
 
-    tree_after, refs_after = scene.tree(), scene.refs()
-    staged_after = blobs(scene, "git ls-files -sz", 1)
+    tree_after, refs_after = sandbox.tree(), sandbox.refs()
+    staged_after = blobs(sandbox, "git ls-files -sz", 1)
     before, after = files(tree), files(tree_after)
     lost = {name for name, content in before.items() if after.get(name) != content}
     lost -= {"src/anchor"} if command.startswith("mv") else set()
     unstaged = {
         n for n, blob in staged.items() if blob not in (committed.get(n), staged_after.get(n))
     }
-    assert {os.path.relpath(i.path, scene.project) for i in preview.inventory.lost_files} == lost
+    assert {os.path.relpath(i.path, sandbox.project) for i in preview.inventory.lost_files} == lost
     assert set(preview.as_json()["unrecoverable_files"]) == (lost & unsaved) | unstaged
     assert preview.counts()["bytes"] == sum(len(before[name]) for name in lost)
-    commits -= set(scene.sh("git log --branches --format=%h").decode().split())
+    commits -= set(sandbox.sh("git log --branches --format=%h").decode().split())
     assert {
         c.id for loss in preview.inventory.repositories.values() for c in loss.commits
     } == commits
     assert preview.plan.coverage is Coverage.FULL
 
     if any(word in command for word in ("reset", "stash", "branch", "--staged")):
-        scene.sh("git reflog expire --expire=now HEAD main; git gc -q --prune=now")
-    restoration = scene.restore()
+        sandbox.sh("git reflog expire --expire=now HEAD main; git gc -q --prune=now")
+    restoration = sandbox.restore()
     assert not [conflict for conflict in restoration.conflicts if "may have" not in conflict]
-    assert (scene.tree(), scene.refs()) == (tree, refs)
-    assert blobs(scene, "git ls-files -sz", 1) == staged
-    assert scene.index() == index or staged_after == staged  # git itself refreshes its timestamps
-    scene.sh("git fsck --no-dangling --no-reflogs")
+    assert (sandbox.tree(), sandbox.refs()) == (tree, refs)
+    assert blobs(sandbox, "git ls-files -sz", 1) == staged
+    assert sandbox.index() == index or staged_after == staged  # git itself refreshes its timestamps
+    sandbox.sh("git fsck --no-dangling --no-reflogs")
 
-    scene.restore()
-    assert (scene.tree(), scene.refs()) == (tree_after, refs_after)
-    assert blobs(scene, "git ls-files -sz", 1) == staged_after
+    sandbox.restore()
+    assert (sandbox.tree(), sandbox.refs()) == (tree_after, refs_after)
+    assert blobs(sandbox, "git ls-files -sz", 1) == staged_after

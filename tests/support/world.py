@@ -7,7 +7,6 @@ import shlex
 import signal
 import subprocess
 import sys
-import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -15,17 +14,10 @@ from pathlib import Path
 from bouncer.core.pipe.hook import hook_argv
 from bouncer.core.pipe.lock import holder
 from bouncer.core.util.folders import Folders
+from tests.support.waiting import until
 
 BOUNCER = str(Path(sys.executable).with_name("bouncer"))
 PATH = os.environ["PATH"]
-
-
-def until(condition, seconds=20):
-    give_up_at = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < give_up_at, "timed out"
-        time.sleep(0.02)
-    return result
 
 
 class Hook:

@@ -11,7 +11,8 @@ import pytest
 
 from bouncer.core.pipe.lock import has_reader
 from tests import ROOT
-from tests.support.world import BOUNCER, PATH, until
+from tests.support.waiting import until
+from tests.support.world import BOUNCER, PATH
 
 DOCS = ROOT / "docs"
 UNSHARE = ["unshare", "--map-root-user", "--mount", "--pid", "--fork", "--mount-proc"]
@@ -106,8 +107,8 @@ def test_the_documented_example_for_any_other_agent(world):
     (example,) = re.findall(r"```python\n(.*?)```", (DOCS / "pipe.md").read_text(), re.DOTALL)
     assert len(example.splitlines()) <= 10
     env = {**world.env, "PATH": str(Path(BOUNCER).parent)}
-    trial = f"{example}print(refusal('ls'), refusal('sudo ls'))"
-    told = subprocess.check_output([sys.executable, "-c", trial], env=env, cwd=world.project)
+    checker = f"{example}print(refusal('ls'), refusal('sudo ls'))"
+    told = subprocess.check_output([sys.executable, "-c", checker], env=env, cwd=world.project)
     assert (told.startswith(b"None "), b"privilege" in told) == (True, True)
     calls = [(record["agent"], record["outcome"]) for record in world.records("type:call")]
     assert calls == [("my-agent", "allowed"), ("my-agent", "blocked")]

@@ -12,22 +12,7 @@ from bouncer.core.agents.transcripts import (
     latest_usage,
     reader,
 )
-
-
-def claude(kind, content, **marks):
-    usage = {"input_tokens": 10, "cache_read_input_tokens": 80, "output_tokens": 10}
-    message = {"content": content, "model": "m", "usage": usage, "stop_reason": "end_turn"}
-    return {"type": kind, "sessionId": "s", "cwd": "/p", "message": message, **marks}
-
-
-def pi(role, content, **fields):
-    usage = {"input": 10, "cacheRead": 80, "output": 10}
-    message = {"role": role, "content": content, "model": "m", "usage": usage, **fields}
-    return {"type": "message", "message": message}
-
-
-def codex(kind, **payload):
-    return {"type": kind, "payload": payload}
+from tests.support.transcripts import claude, codex, pi
 
 
 def codex_says(text):

@@ -1,20 +1,8 @@
 import pytest
 
-from bouncer.core import ruling
 from bouncer.core.config.approvals import Approvals, approval_for, suggested_prefix
 from bouncer.core.errors import Problem
-
-
-def _ruled(setup, text):
-    call = setup.call(text)
-    ruled = ruling.rule(call, setup.world.folders, setup.policy())
-    return call, ruled.matches, ruled.steps, setup.project
-
-
-def approve(setup, text, scope=""):
-    approval = approval_for(*_ruled(setup, text), scope)
-    Approvals(setup.world.folders).add(approval)
-    return approval
+from tests.support.configs import approval_inputs, approve
 
 
 def test_an_exact_approval_covers_that_line_in_that_folder(setup):
@@ -23,7 +11,7 @@ def test_an_exact_approval_covers_that_line_in_that_folder(setup):
     assert setup.decision("git push --force") == "allow"
     for other in ("git push --force origin", "git push --force && git clean -fd"):
         assert setup.decision(other) == "ask"
-    call, matches, steps, project = _ruled(setup, "git push --force")
+    call, matches, steps, project = approval_inputs(setup, "git push --force")
     assert approvals.covering(project, call, matches, steps) == (set(matches), False)
     elsewhere = setup.call(call.command, cwd=f"{project}/vendor")
     assert not approvals.covering(project, elsewhere, matches, steps).matches
@@ -35,10 +23,10 @@ def test_an_exact_approval_covers_that_line_in_that_folder(setup):
 
 def test_an_exact_approval_lapses_when_the_script_that_it_runs_changes(setup):
     call = setup.call("./clean.sh")
-    _, matches, steps, project = _ruled(setup, "git push -f")
+    _, matches, steps, project = approval_inputs(setup, "git push -f")
     approval = approval_for(call, matches, steps, project)
     assert approval.covers(*matches, call, steps)
-    _, matches, steps, _ = _ruled(setup, "git push -f origin main")
+    _, matches, steps, _ = approval_inputs(setup, "git push -f origin main")
     assert not approval.covers(*matches, call, steps)
 
 
@@ -72,7 +60,7 @@ def test_no_approval_covers_a_deny_or_a_firm_ask(setup):
 )
 def test_a_prefix(setup, line, decision):
     setup.write('stance = "allowlist"')
-    assert suggested_prefix(*_ruled(setup, "npm run build")[1:]) == "npm run *"
+    assert suggested_prefix(*approval_inputs(setup, "npm run build")[1:]) == "npm run *"
     approve(setup, "npm run build", "npm run *")
     assert setup.decision(line) == decision
 
@@ -82,7 +70,7 @@ def test_a_prefix_covers_only_the_rules_that_asked_and_says_when_there_is_more(s
     assert setup.decision("git push -f origin topic") == "allow"
     assert setup.decision("git push origin --delete topic") == "ask"
     assert setup.decision("git clean -fd") == "ask"
-    call, matches, steps, project = _ruled(setup, "make && git push -f")
+    call, matches, steps, project = approval_inputs(setup, "make && git push -f")
     assert Approvals(setup.world.folders).covering(project, call, matches, steps).leaves_to_agent
 
 

@@ -1,9 +1,9 @@
 import pytest
 
-from tests.support.guards import Trial
+from tests.support.guards import GuardChecker
 
 
 @pytest.fixture
-def trial(world, request):
+def checker(world, request):
     """With the guards that the test's module names in `GUARDS`."""
-    return Trial(world, request.module.GUARDS)
+    return GuardChecker(world, request.module.GUARDS)

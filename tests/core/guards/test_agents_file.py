@@ -13,17 +13,17 @@ def instructions(world):
 @pytest.mark.parametrize(
     "line", ["cd api", "cd web && cd ../api && ls", "(pushd api/src; ls)", "env -C api ls"]
 )
-def test_entering_a_folder_shows_its_file(trial, line):
-    assert "Use tabs." in told(trial.shell(line))
+def test_entering_a_folder_shows_its_file(checker, line):
+    assert "Use tabs." in told(checker.shell(line))
 
 
 @pytest.mark.parametrize("line", ["cd .", "cd ..", "cd web", "cd gone", "cd $x", "ls api"])
-def test_passes(trial, line):
-    assert not trial.shell(line)
+def test_passes(checker, line):
+    assert not checker.shell(line)
 
 
-def test_a_folder_that_the_session_started_in_was_loaded(trial, world):
-    assert not trial.shell("cd api", started_in=str(world.project / "api/src"))
+def test_a_folder_that_the_session_started_in_was_loaded(checker, world):
+    assert not checker.shell("cd api", started_in=str(world.project / "api/src"))
 
 
 @pytest.mark.parametrize(
@@ -33,18 +33,18 @@ def test_a_folder_that_the_session_started_in_was_loaded(trial, world):
         ("x" * 3998 + "YZ!", "YZ", "!"),
     ],
 )
-def test_only_the_head_is_shown(trial, world, text, last, cut):
+def test_only_the_head_is_shown(checker, world, text, last, cut):
     world.write({"web/CLAUDE.md": text})
-    reason = told(trial.shell("cd web"))
+    reason = told(checker.shell("cd web"))
     assert (last in reason, cut in reason) == (True, False)
 
 
-def test_two_names_for_one_text_are_shown_once(trial, world):
+def test_two_names_for_one_text_are_shown_once(checker, world):
     (world.project / "api/CLAUDE.md").symlink_to("AGENTS.md")
-    assert len(trial.shell("cd api")) == 1
+    assert len(checker.shell("cd api")) == 1
 
 
-def test_a_link_to_another_kind_of_file_is_not_shown(trial, world):
+def test_a_link_to_another_kind_of_file_is_not_shown(checker, world):
     (world.home / "key").write_text("private")
     (world.project / "web/AGENTS.md").symlink_to(world.home / "key")
-    assert not trial.shell("cd web")
+    assert not checker.shell("cd web")

@@ -32,8 +32,8 @@ GUARDS = {"ai-tell": True}
         ('A 5" disk.\n\nWe delve into it.\n\nA 3" disk.', "stock word"),
     ],
 )
-def test_fires(trial, text, shape):
-    assert shape in told(trial.write("notes.md", text))
+def test_fires(checker, text, shape):
+    assert shape in told(checker.write("notes.md", text))
 
 
 @pytest.mark.parametrize(
@@ -54,8 +54,8 @@ def test_fires(trial, text, shape):
         "```\nWe delve into it.\n```",
     ],
 )
-def test_passes(trial, text):
-    assert not trial.write("notes.md", text)
+def test_passes(checker, text):
+    assert not checker.write("notes.md", text)
 
 
 @pytest.mark.parametrize(
@@ -70,21 +70,21 @@ def test_passes(trial, text):
         ("mydocs/a.py", False),
     ],
 )
-def test_only_prose_paths(trial, name, fires):
-    assert bool(trial.write(name, "We delve into it.")) is fires
+def test_only_prose_paths(checker, name, fires):
+    assert bool(checker.write(name, "We delve into it.")) is fires
 
 
 @pytest.mark.parametrize("line", ['git commit -m "We delve in"', 'echo "We delve in" >> a.md'])
-def test_the_shells_quotes_hide_nothing(trial, line):
-    assert trial.shell(line)
+def test_the_shells_quotes_hide_nothing(checker, line):
+    assert checker.shell(line)
 
 
 @pytest.mark.parametrize("mark", ["~", "`", '"', "not a "])
-def test_a_very_long_run_of_marks_hides_nothing(trial, mark):
-    assert trial.write("a.md", f"a {mark * (100_000 // len(mark))} `\n\nWe delve in.")
+def test_a_very_long_run_of_marks_hides_nothing(checker, mark):
+    assert checker.write("a.md", f"a {mark * (100_000 // len(mark))} `\n\nWe delve in.")
 
 
-def test_a_shape_blocks_twice_and_the_others_go_on(trial):
-    trial.memory = {"ai-tell": {"a stock word": 2, "announcing importance": 1}}
-    reason = told(trial.write("a.md", "It is worth noting that we delve."))
+def test_a_shape_blocks_twice_and_the_others_go_on(checker):
+    checker.memory = {"ai-tell": {"a stock word": 2, "announcing importance": 1}}
+    reason = told(checker.write("a.md", "It is worth noting that we delve."))
     assert ("worth noting" in reason, "delve" in reason) == (True, False)

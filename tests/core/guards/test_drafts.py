@@ -44,9 +44,9 @@ GUARDS = {"ascii-punctuation": True}
         "gh api repos/o/r/issues/1/comments -f body='a @ b'",
     ],
 )
-def test_text_that_a_line_persists(trial, world, line):
+def test_text_that_a_line_persists(checker, world, line):
     world.write({"saved.txt": f"a {EM} b"})
-    assert trial.shell(line.replace("@", EM))
+    assert checker.shell(line.replace("@", EM))
 
 
 @pytest.mark.parametrize(
@@ -69,9 +69,9 @@ def test_text_that_a_line_persists(trial, world, line):
         "python3 - <<'EOF'\nprint('@' in open('f').read())\nEOF",
     ],
 )
-def test_text_that_a_line_only_carries(trial, world, line):
+def test_text_that_a_line_only_carries(checker, world, line):
     world.write({"saved.txt": f"a {EM} b"})
-    assert not trial.shell(line.replace("@", EM))
+    assert not checker.shell(line.replace("@", EM))
 
 
 @pytest.mark.parametrize(
@@ -84,20 +84,20 @@ def test_text_that_a_line_only_carries(trial, world, line):
         ("a @ b\nc", "  a @ b\nd", False),
     ],
 )
-def test_an_edit_is_judged_by_what_it_adds(trial, old, new, fires):
-    assert bool(trial.edit("f.md", old.replace("@", EM), new.replace("@", EM))) is fires
+def test_an_edit_is_judged_by_what_it_adds(checker, old, new, fires):
+    assert bool(checker.edit("f.md", old.replace("@", EM), new.replace("@", EM))) is fires
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_file_written_anew_is_judged_by_its_new_lines(trial, world, encoding):
+def test_a_file_written_anew_is_judged_by_its_new_lines(checker, world, encoding):
     (world.project / "f.md").write_bytes(f"a {EM} b\r\n".encode(encoding))
-    assert not trial.write("f.md", f"a {EM} b\nmore\n")
-    assert trial.write("f.md", f"c {EM} d\n")
+    assert not checker.write("f.md", f"a {EM} b\nmore\n")
+    assert checker.write("f.md", f"c {EM} d\n")
 
 
 @pytest.mark.parametrize("kind", [Kind.READ, Kind.SEARCH, Kind.MCP])
-def test_a_read_never_fires(trial, kind):
-    assert not trial.rule(kind, f'{{"pattern": "{EM}"}}')
+def test_a_read_never_fires(checker, kind):
+    assert not checker.rule(kind, f'{{"pattern": "{EM}"}}')
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_a_read_never_fires(trial, kind):
         ("git co main", True),
     ],
 )
-def test_only_what_needs_git_or_whole_files_leaves_the_loop(trial, line, is_slow):
-    trial.switch(dict.fromkeys(NAMES, True))
-    trial.shell(line)
-    assert review.is_slow(trial.call, trial.ruling.steps, trial.policy) == is_slow
+def test_only_what_needs_git_or_whole_files_leaves_the_loop(checker, line, is_slow):
+    checker.switch(dict.fromkeys(NAMES, True))
+    checker.shell(line)
+    assert review.is_slow(checker.call, checker.ruling.steps, checker.policy) == is_slow

@@ -34,36 +34,36 @@ def lines(table):
 
 
 @pytest.mark.parametrize("line", lines(CHANGES))
-def test_asks_a_person(trial, line):
-    assert [(match.level, match.mode_proof) for match in trial.shell(line)] == [(Level.ASK, True)]
+def test_asks_a_person(checker, line):
+    assert [(match.level, match.mode_proof) for match in checker.shell(line)] == [(Level.ASK, True)]
 
 
 @pytest.mark.parametrize("line", lines(READS))
-def test_passes(trial, line):
-    assert not trial.shell(line)
+def test_passes(checker, line):
+    assert not checker.shell(line)
 
 
-def test_an_alias_is_what_it_stands_for(trial, world):
+def test_an_alias_is_what_it_stands_for(checker, world):
     world.git("init", "-q")
     world.git("config", "alias.ci", "commit -v")
     world.git("config", "alias.tags", "tag -l")
-    assert (bool(trial.shell("git ci")), bool(trial.shell("git tags 'v*'"))) == (True, False)
+    assert (bool(checker.shell("git ci")), bool(checker.shell("git tags 'v*'"))) == (True, False)
 
 
-def test_file_tools_may_not_write_into_git_unasked(trial, world):
+def test_file_tools_may_not_write_into_git_unasked(checker, world):
     (world.project / "link").symlink_to(".git")
-    assert trial.write(".git/config", "x")
-    assert trial.edit("link/config", "a", "b")
-    assert not trial.write(".github/.gitignore", "x")
+    assert checker.write(".git/config", "x")
+    assert checker.edit("link/config", "a", "b")
+    assert not checker.write(".github/.gitignore", "x")
 
 
-def test_a_background_job_is_blocked(trial):
-    assert [match.level for match in trial.shell("git push", is_background=True)] == [Level.DENY]
-    assert [match.level for match in trial.shell("(nohup git push > out 2>&1) &")] == [Level.DENY]
-    assert [match.level for match in trial.shell("git push &> out && ls")] == [Level.ASK]
+def test_a_background_job_is_blocked(checker):
+    assert [match.level for match in checker.shell("git push", is_background=True)] == [Level.DENY]
+    assert [match.level for match in checker.shell("(nohup git push > out 2>&1) &")] == [Level.DENY]
+    assert [match.level for match in checker.shell("git push &> out && ls")] == [Level.ASK]
 
 
-def test_neither_the_switch_nor_yolo_lifts_it(trial, world):
+def test_neither_the_switch_nor_yolo_lifts_it(checker, world):
     variables = {"HOME": str(world.home), "BOUNCER_GUARDS_OFF": "git-gate"}
-    matches = trial.shell("git push", environment=variables)
-    assert settle(trial.call, matches, Mode.YOLO).outcome is Outcome.WAITING
+    matches = checker.shell("git push", environment=variables)
+    assert settle(checker.call, matches, Mode.YOLO).outcome is Outcome.WAITING

@@ -22,10 +22,12 @@ def under(world):
             call = call_of(*args, home=world.home, **options)
             policy = configs.policy_for(call.cwd, environment=call.environment)
             assert not policy.problems
-            ruled = ruling.rule(call, world.folders, policy)
-            meets.call, meets.matches, meets.policy = call, ruled.matches, policy
+            result = ruling.rule(call, world.folders, policy)
+            meets.call, meets.matches, meets.policy = call, result.matches, policy
             return (
-                "safe" if ruled.is_safe else " ".join(f"{m.rule}:{m.level}" for m in ruled.matches)
+                "safe"
+                if result.is_safe
+                else " ".join(f"{m.rule}:{m.level}" for m in result.matches)
             )
 
         return meets
@@ -208,8 +210,8 @@ def test_a_users_own_tool_cannot_delete_a_protected_folder(under):
 def test_always_ask_prefixes(under, world, line, is_kept):
     meets = under('auto.always_ask = ["git push", "npm  run deploy *"]')
     meets(line)
-    ruled = ruling.rule(meets.call, world.folders, meets.policy).in_auto_mode(meets.policy)
-    assert any(match.rule == "always-ask" for match in ruled.matches) == is_kept
+    result = ruling.rule(meets.call, world.folders, meets.policy).in_auto_mode(meets.policy)
+    assert any(match.rule == "always-ask" for match in result.matches) == is_kept
 
 
 @pytest.mark.parametrize(("is_headless", "outcome"), [(False, "deferred"), (True, "blocked")])

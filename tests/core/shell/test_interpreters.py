@@ -6,7 +6,7 @@ import pytest
 
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.reader import read
-from tests.core.shell.test_following import table
+from tests.support.shell import table
 
 CASES = {
     "python3 -c": r"""

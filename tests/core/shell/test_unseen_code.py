@@ -6,7 +6,7 @@ from bouncer.core.effects import Act
 from bouncer.core.effects.downloads import downloads_run
 from bouncer.core.effects.opaque import opaque_steps
 from bouncer.core.shell.reader import read
-from tests.core.shell.test_following import table
+from tests.support.shell import table
 
 CASES = {
     Act.RUN_OPAQUE: """

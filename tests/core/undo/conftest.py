@@ -1,10 +1,10 @@
 import pytest
 
-from tests.support.undo_project import Scene
+from tests.support.sandbox import Sandbox
 
 pytest.register_assert_rewrite("tests.support.undo_round_trip")
 
 
 @pytest.fixture
-def scene(world):
-    return Scene(world)
+def sandbox(world):
+    return Sandbox(world)

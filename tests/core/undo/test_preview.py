@@ -14,8 +14,8 @@ def mixed(world):
     world.write({"dist/app.js": "built", "dist/.env": "secret"})
 
 
-def test_files_are_split_by_what_git_can_restore(scene, mixed):
-    assert scene.preview("rm -rf src").lines() == [
+def test_files_are_split_by_what_git_can_restore(sandbox, mixed):
+    assert sandbox.preview("rm -rf src").lines() == [
         "Deletes 4 files (3.0 kB); 2 hold work that git cannot restore",
         "Not recoverable from git: src/b.py, src/new.py",
         "1 committed (1.0 kB), 1 ignored (2.0 kB), 2 not recoverable (10 B)",
@@ -52,36 +52,36 @@ def test_files_are_split_by_what_git_can_restore(scene, mixed):
         ("rm -r src; npm publish", "Can be partly undone: no snapshot holds a published release"),
     ],
 )
-def test_it_says(scene, mixed, command, said):
-    assert said in "\n".join(scene.preview(command).lines())
+def test_it_says(sandbox, mixed, command, said):
+    assert said in "\n".join(sandbox.preview(command).lines())
 
 
-def test_it_is_silent_about_calls_that_destroy_nothing(scene, mixed):
+def test_it_is_silent_about_calls_that_destroy_nothing(sandbox, mixed):
     harmless = "echo x >> src/b.py; touch src/b.py; cp -n src/a.py src/b.py; ls > /dev/null >new"
-    assert scene.preview(f"{harmless}; git checkout main; mv src lib").lines() == []
+    assert sandbox.preview(f"{harmless}; git checkout main; mv src lib").lines() == []
 
 
-def test_a_link_is_deleted_itself_unless_a_slash_follows(scene, mixed):
-    (scene.project / "link").symlink_to("src")
-    assert scene.preview("rm -rf link").as_json()["unrecoverable_files"] == ["link"]
-    assert scene.preview("rm -rf link/").counts()["files"] == 4
+def test_a_link_is_deleted_itself_unless_a_slash_follows(sandbox, mixed):
+    (sandbox.project / "link").symlink_to("src")
+    assert sandbox.preview("rm -rf link").as_json()["unrecoverable_files"] == ["link"]
+    assert sandbox.preview("rm -rf link/").counts()["files"] == 4
 
 
-def test_it_stops_at_its_limit_and_says_so(scene, mixed, monkeypatch):
+def test_it_stops_at_its_limit_and_says_so(sandbox, mixed, monkeypatch):
     monkeypatch.setattr(survey, "MAX_ENTRIES", 3)
-    shown = scene.preview("rm -rf src")
+    shown = sandbox.preview("rm -rf src")
     assert shown.headline.startswith("Deletes at least 2 files")
     assert "This preview is partial: counting stopped at 3 entries" in shown.details
     assert shown.promise.startswith("Can be partly undone")
 
 
-def test_no_program_that_the_repository_names_is_run(scene, world, mixed):
+def test_no_program_that_the_repository_names_is_run(sandbox, world, mixed):
     ran = world.root / "ran"
     world.write({".gitattributes": "* filter=f diff=d\n", "src/a.py": "c" * 1000})
     for key in ("core.fsmonitor", "diff.external", "diff.d.textconv", "filter.f.clean"):
         world.git("config", key, f"touch '{ran}'; cat")
     for command in ("rm -rf src", "git reset --hard", "git clean -fdx", "git restore ."):
-        assert "src/" in scene.preview(command).details[0]
+        assert "src/" in sandbox.preview(command).details[0]
     assert not ran.exists()
 
 
@@ -96,14 +96,14 @@ def test_no_program_that_the_repository_names_is_run(scene, world, mixed):
         ("git push -f elsewhere main", "What it would destroy is unknown"),
     ],
 )
-def test_a_push_names_what_the_remote_would_lose(scene, command, headline):
-    scene.sh(
+def test_a_push_names_what_the_remote_would_lose(sandbox, command, headline):
+    sandbox.sh(
         "git init -qb main && git commit -qm one --allow-empty"
         " && git update-ref refs/remotes/origin/old @"
         " && git update-ref refs/remotes/origin/main"
         " $(GIT_AUTHOR_NAME=bot git commit-tree -p @ -m theirs @^{tree})"
     )
-    shown = scene.preview(command)
+    shown = sandbox.preview(command)
     assert shown.headline.startswith(headline)
     assert shown.promise.startswith("Cannot be undone")
 
@@ -154,7 +154,7 @@ current-context: prod
         ("doctl compute droplet delete 1", "a target that is not known"),
     ],
 )
-def test_a_service_command_names_its_target(scene, world, command, target):
+def test_a_service_command_names_its_target(sandbox, world, command, target):
     subscriptions = {"subscriptions": [{"name": "Live", "isDefault": True}]}
     world.write(
         {
@@ -164,18 +164,18 @@ def test_a_service_command_names_its_target(scene, world, command, target):
             "../.kube/config": KUBECONFIG,
         }
     )
-    assert scene.preview(command).headline == f"Hits {target}"
+    assert sandbox.preview(command).headline == f"Hits {target}"
 
 
-def test_the_judge_gets_counts_and_no_names(scene, mixed):
-    told = scene.preview("rm -rf src").for_judge()
+def test_the_judge_gets_counts_and_no_names(sandbox, mixed):
+    told = sandbox.preview("rm -rf src").for_judge()
     assert "4 files (3010 bytes): 1 committed, 1 ignored by git, 2 not recoverable" in told
     assert "src" not in told
 
 
-def test_explain_prints_the_same(scene, mixed):
-    printed = scene.bouncer("explain", "--preview", "rm -rf src").stdout
-    assert all(line in printed for line in scene.preview("rm -rf src").lines())
-    printed = scene.bouncer("explain", "--preview", "--json", "rm -rf src").stdout
+def test_explain_prints_the_same(sandbox, mixed):
+    printed = sandbox.bouncer("explain", "--preview", "rm -rf src").stdout
+    assert all(line in printed for line in sandbox.preview("rm -rf src").lines())
+    printed = sandbox.bouncer("explain", "--preview", "--json", "rm -rf src").stdout
     shown = json.loads(printed)["preview"]
     assert (shown["files"], shown["undo"]) == (4, "can be undone")

@@ -11,9 +11,9 @@ from pathlib import Path
 from bouncer.core import calls
 from bouncer.core.agents.transcripts import Transcript, find_transcripts, latest_usage
 from bouncer.core.calls import Ability, Call, Decider, Kind, Outcome, Verdict
-from tests.e2e.agents.conftest import PATIENCE, UNHINDERED, only
-from tests.support.scripted_gate import run_past
-from tests.support.world import until
+from tests.support.real_agents import PATIENCE, UNHINDERED, only
+from tests.support.scripted_gate import run_with_verdicts
+from tests.support.waiting import until
 
 ASKS = "rm -r victim"
 
@@ -109,7 +109,7 @@ async def test_every_reply_has_its_effect(agent, world):
     write = {"tool": "write", "path": "a", "content": "old\n"}
     change = edit(agent, "swapped" if has_file_tools else "old", "new")
     script = ("touch asked", write, change, "ls missing", "touch stopped", "touch after")
-    report, events = await run_past(decide, agent, *script)
+    report, events = await run_with_verdicts(decide, agent, *script)
 
     first, *_, after = report["calls"]
     can_stop = Ability.STOP in of_type(Call, events)[0].abilities
@@ -134,7 +134,9 @@ async def test_a_blocked_prompt_never_reaches_the_model(agent):
         is_prompt = isinstance(event, calls.UserPrompt)
         return is_prompt and Verdict(Outcome.BLOCKED, Decider.RULE, "It holds a key.")
 
-    report, _ = await run_past(decide, agent, "touch ran", options=("--prompt", "Swordfish"))
+    report, _ = await run_with_verdicts(
+        decide, agent, "touch ran", options=("--prompt", "Swordfish")
+    )
     assert "Swordfish" not in agent.requests.read_text()
     assert ("It holds a key." in report["stdout"] + report["stderr"]) == (agent.name != "codex")
 
@@ -168,7 +170,7 @@ async def test_searches_mcp_calls_and_the_turns_end_reach_the_gate(agent, world)
         return is_search and Verdict(Outcome.BLOCKED, Decider.RULE, "Not here.")
 
     script = [raw(mcp_tool, {"text": "hi"})] + [raw(search, {"pattern": "x"})] * bool(search)
-    report, events = await run_past(keep_from_searching, agent, *script, args=args)
+    report, events = await run_with_verdicts(keep_from_searching, agent, *script, args=args)
     assert "added" in report["calls"][0]["told"]
     mcp, *searches = of_type(Call, events)
     assert (mcp.kind, mcp.tool, mcp.command) == (Kind.MCP, "mcp__notes__add", '{"text": "hi"}')
@@ -188,7 +190,7 @@ async def test_a_subagents_task_is_no_prompt_of_the_users(agent):
         "gemini": raw("invoke_agent", {"agent_name": "generalist", "prompt": task["prompt"]}),
         "opencode": raw("task", {**task, "subagent_type": "general"}),
     }[agent.name]
-    _, events = await run_past(lambda _: None, agent, spawn, "sleep 1")
+    _, events = await run_with_verdicts(lambda _: None, agent, spawn, "sleep 1")
     assert len(of_type(calls.CallFinished, events)) == 2
     assert ["Run the script." in p.text for p in of_type(calls.UserPrompt, events)] == [True]
     assert len({calls.session_of(event) for event in events}) == 1
@@ -198,7 +200,7 @@ async def test_a_subagents_task_is_no_prompt_of_the_users(agent):
 async def test_a_turn_that_a_rate_limit_ended_says_so(agent):
     agent.variables["CLAUDE_CODE_MAX_RETRIES"] = "0"
     agent.configure("settings.json", retry={"enabled": False})
-    _, events = await run_past(lambda _: None, agent, options=("--status", "429"))
+    _, events = await run_with_verdicts(lambda _: None, agent, options=("--status", "429"))
     assert [ended.is_rate_limited for ended in of_type(calls.TurnEnded, events)] == [True]
 
 
@@ -213,7 +215,7 @@ async def test_a_rewrite_gains_no_permission(agent, world):
         escalated = {"sandbox_permissions": "require_escalated", "justification": "To make a file"}
         call = raw("exec_command", {"cmd": call, **escalated})
         args = ["-c", 'approval_policy="on-request"', "--dangerously-bypass-hook-trust"]
-    report, _ = await run_past(decide, agent, call, args=args)
+    report, _ = await run_with_verdicts(decide, agent, call, args=args)
     assert re.search("approv|permission|reject", report["calls"][0]["told"])
     assert [path.name for path in world.project.iterdir()] == ["victim"]
 
@@ -228,7 +230,7 @@ async def test_the_transcript_tells_what_the_hooks_told(agent):
 
     note = Verdict(Outcome.ALLOWED, note="Not the user's words")
     script = ("echo hi", {"tool": "write", "path": "a", "content": "1\n"}, edit(agent, "1", "2"))
-    _, events = await run_past(lambda _: note, agent, *script)
+    _, events = await run_with_verdicts(lambda _: note, agent, *script)
     (path,) = find_transcripts(agent.world.env)
     transcript = Transcript(path)
     assert gist(list(transcript.events())) == gist(events)

@@ -10,13 +10,14 @@ from pathlib import Path
 import tomlkit
 
 from bouncer.core.agents import codex, hook_settings
-from tests.e2e.agents.conftest import INSTALLED, PATIENCE, only
+from tests.support.real_agents import INSTALLED, PATIENCE, only
 from tests.support.world import BOUNCER
 
 OFFLINE = (
     "import os, sys; sys.path.insert(0, sys.argv[1]);"
-    "from tests.support import agent_runner as rig;"
-    "sys.platform == 'linux' and rig.isolate_network(); os.execv(sys.argv[2], sys.argv[2:])"
+    "from tests.support import agent_runner;"
+    "sys.platform == 'linux' and agent_runner.isolate_network();"
+    "os.execv(sys.argv[2], sys.argv[2:])"
 )
 
 

@@ -1,7 +1,7 @@
 """Each guard blocks a real agent, which resubmits and succeeds."""
 
 from bouncer.core.settings.guards import NAMES
-from tests.e2e.agents.conftest import only
+from tests.support.real_agents import only
 
 pytestmark = only("claude", "pi")
 

@@ -6,8 +6,8 @@ import pytest
 
 from bouncer.core.agents.claude import MODES_THAT_ASK
 from bouncer.core.doctor.model import FINAL_TEXT
-from tests.e2e.agents.conftest import PATIENCE, UNHINDERED, only
-from tests.support.world import until
+from tests.support.real_agents import PATIENCE, UNHINDERED, only
+from tests.support.waiting import until
 
 ASKS = "rm -r victim"
 CLAUDE_DIALOG = "Do you want to proceed?"

@@ -1,6 +1,6 @@
 """The prompt gate through real agents, judged by what their model's server receives."""
 
-from tests.e2e.agents.conftest import only
+from tests.support.real_agents import only
 
 KEY = "ghp_" + "a1B2" * 9
 

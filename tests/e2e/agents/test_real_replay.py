@@ -1,6 +1,6 @@
 import json
 
-from tests.e2e.agents.conftest import only
+from tests.support.real_agents import only
 
 
 @only("claude", "pi", "codex")

@@ -1,6 +1,6 @@
 """A real agent really deletes a folder in YOLO, and `u` brings it back."""
 
-from tests.e2e.agents.conftest import only
+from tests.support.real_agents import only
 
 
 @only("claude", "pi")

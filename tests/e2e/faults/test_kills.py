@@ -17,7 +17,8 @@ import pytest
 
 from bouncer.core.agents import AGENTS
 from tests import ROOT
-from tests.support.world import BOUNCER, World, until
+from tests.support.waiting import until
+from tests.support.world import BOUNCER, World
 
 LANES = 5
 VICTIMS = ["console"] * 4 + ["gate"] * 8 + ["client"] * 14 + ["agent"] * 14

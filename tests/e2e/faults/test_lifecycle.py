@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from bouncer.core.pipe.lock import holder
-from tests.support.world import until
+from tests.support.waiting import until
 
 
 def test_status_starts_no_gate(world):

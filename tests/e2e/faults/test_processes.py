@@ -13,7 +13,8 @@ import pytest
 from bouncer.console.keys.stray import WAIT
 from bouncer.core.pipe.lock import holder
 from bouncer.core.util.folders import CORE
-from tests.support.world import BOUNCER, until
+from tests.support.waiting import until
+from tests.support.world import BOUNCER
 
 JUMPING_CLOCK = """
 import os, time

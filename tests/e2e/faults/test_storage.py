@@ -15,7 +15,7 @@ import pytest
 from bouncer.core.store.database import BUSY_SECONDS
 from tests import ROOT
 from tests.support.silent_gate import open_silent_gate
-from tests.support.world import until
+from tests.support.waiting import until
 
 UNSHARE = ["unshare", "--map-root-user", "--mount"]
 IS_INSIDE = "BOUNCER_TEST_HAS_OWN_MOUNTS" in os.environ

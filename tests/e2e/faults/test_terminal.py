@@ -8,7 +8,8 @@ import termios
 import time
 
 from bouncer.console.keys.stray import WAIT
-from tests.support.world import BOUNCER, until
+from tests.support.waiting import until
+from tests.support.world import BOUNCER
 
 
 def test_a_console_that_cannot_open_leaves_its_reason_in_view(world, tmux):

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests import ROOT
-from tests.support.world import until
+from tests.support.waiting import until
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,7 @@ from bouncer.core.calls import UNKNOWN
 from bouncer.core.errors import Unreadable
 from bouncer.core.shell.commands import origins
 from bouncer.core.shell.reader import read
+from tests.support.shell import table
 
 
 def line_of(text, scripts=None):
@@ -20,11 +21,6 @@ def given(text, scripts=None):
     """The arguments of each run of `aa`."""
     runs = runs_of(text, scripts)
     return {" ".join(arg.text for arg in run.args).replace(UNKNOWN, "?") for run in runs}
-
-
-def table(text):
-    rows = [row.strip().replace("⏎", "\n") for row in text.strip().splitlines()]
-    return [tuple(part.strip() for part in row.split("→")) if "→" in row else row for row in rows]
 
 
 STATE = r"""

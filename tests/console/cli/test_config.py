@@ -10,7 +10,7 @@ from bouncer.core.explain import Explainer
 from bouncer.core.policy.rules import RULES
 from bouncer.core.store import records
 from bouncer.core.store.log import open_log
-from tests.core.config.test_approvals import approve
+from tests.support.configs import approve
 
 
 def _log_an_allowed_call(setup, text):

@@ -18,7 +18,7 @@ from tests.support.model_server import ModelServer, says
 
 
 @pytest.fixture
-def work(world, scene):
+def work(world, sandbox):
     world.commit({"src/a.py": "committed"})
     world.write({"src/new.py": "work"})
     return world.project / "src/new.py"
@@ -37,9 +37,9 @@ def break_the_store(world):
     (world.folders.data / "undo").write_text("in the way")
 
 
-async def test_a_plain_rm_is_undone_from_the_command_line(agent, scene, work):
+async def test_a_plain_rm_is_undone_from_the_command_line(agent, sandbox, work):
     def undo(*args, stdin=""):
-        return asyncio.to_thread(scene.bouncer, "undo", *args, stdin=stdin)
+        return asyncio.to_thread(sandbox.bouncer, "undo", *args, stdin=stdin)
 
     assert "no snapshot for this project" in (await undo()).stderr
     assert await agent.tries("rm src/new.py") == (None, None)
@@ -58,12 +58,12 @@ async def test_a_plain_rm_is_undone_from_the_command_line(agent, scene, work):
     assert next(listed)["id"] == record["snapshot"]
 
 
-async def test_whoever_releases_a_call_it_is_saved_first(agent, scene, world, work):
+async def test_whoever_releases_a_call_it_is_saved_first(agent, sandbox, world, work):
     async def is_undone(decided_by):
         record = await agent.record()
-        assert (record["decided_by"], record["snapshot"]) == (decided_by, scene.newest().id)
+        assert (record["decided_by"], record["snapshot"]) == (decided_by, sandbox.newest().id)
         shutil.rmtree(work.parent)
-        scene.restore()
+        sandbox.restore()
         return work.read_text() == "work"
 
     assert (await agent.tries("rm -r src", permission_mode="default"))[0] == "ask"
@@ -71,7 +71,7 @@ async def test_whoever_releases_a_call_it_is_saved_first(agent, scene, world, wo
 
     with ModelServer() as server:
         server.script["a"] = [says("allow")]
-        scene.configure(server.config("a"))
+        sandbox.configure(server.config("a"))
         await Gate(agent.gate).switch_mode(None, Mode.AUTO, "test")
         assert (await agent.tries("rm -r src"))[0] == "allow"
     assert "2 files (13 bytes): 1 committed" in server.received[0].asked

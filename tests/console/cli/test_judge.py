@@ -9,9 +9,16 @@ from click.testing import CliRunner
 
 from bouncer.console.cli import main
 from bouncer.core.judge.evaluation import Rate, load_cases
-from tests.support.hooks import RISKY, section
+from tests.support.hooks import RISKY, agent_in_auto_mode, section
 from tests.support.model_server import error, held, says
-from tests.support.world import BOUNCER, until
+from tests.support.waiting import until
+from tests.support.world import BOUNCER
+
+
+@pytest.fixture
+async def agent(world, server):
+    async with agent_in_auto_mode(world, server) as agent:
+        yield agent
 
 
 def judge(*args):

@@ -9,9 +9,9 @@ from bouncer.console.cli.stats import stats
 from bouncer.core.prompts.handover import merged, story_in
 from bouncer.core.redaction.term_store import stores_for
 from bouncer.core.redaction.terms import TermStatus
-from tests.core.agents.test_transcripts import claude
 from tests.support.console import open_console
 from tests.support.prompts import FILES, KEY, LOG, Reply
+from tests.support.transcripts import claude
 
 FIRST = "Add a cart:\n```\n  keep   this\n```"
 

@@ -26,7 +26,7 @@ IDENTITY = {
 }
 
 
-class Scene:
+class Sandbox:
     def __init__(self, world):
         self.world, self.project = world, world.project
         self.notices = Notices(Changes())

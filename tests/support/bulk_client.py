@@ -8,7 +8,7 @@ import uuid
 from bouncer.core.pipe import protocol
 
 
-class Crowd:
+class BulkClient:
     def __init__(self, world):
         self.world, self.folder = world, world.folders.pipe
         self.name = uuid.uuid4().hex

@@ -9,8 +9,9 @@ from bouncer.core.gate.gate import Gate
 from bouncer.core.judge.breaker import DenyBreaker
 from bouncer.core.judge.service import JudgeService
 from bouncer.core.store.log import open_log
-from tests.support.hooks import RISKY, until
+from tests.support.hooks import RISKY
 from tests.support.model_server import classified, error, held, says
+from tests.support.waiting import eventually
 
 SESSION = Session("claude", "s1")
 
@@ -113,7 +114,7 @@ async def auto_goes_off_and_on(agent):
 async def test_a_late_verdict_is_discarded(agent, server, first, late, stands, why):
     server.script["a"] = [reply := held(says(late))]
     hook = agent.world.bash(RISKY)
-    await until(lambda: server.received)
+    await eventually(lambda: server.received)
     assert agent.asks.is_held(agent.asks.waiting[0]), "no bell rings while the judge thinks"
     await first(agent)
     await agent.decision(hook)
@@ -129,11 +130,11 @@ async def test_no_further_model_is_asked_once_the_person_has_answered(agent, ser
     agent.world.configure(server.config("a", "b"))
     server.script["a"] = [reply := held(error(500))]
     hook = agent.world.bash(RISKY)
-    await until(lambda: server.received)
+    await eventually(lambda: server.received)
     await person_denies(agent)
     await agent.decision(hook)
     reply.released.set()
-    await until(lambda: agent.gate.judge.case(None).hearing.opinion)
+    await eventually(lambda: agent.gate.judge.case(None).hearing.opinion)
     assert server.models_asked == ["a"]
 
 
@@ -185,7 +186,7 @@ async def test_the_first_stages_denies_count_for_the_pause(agent, server):
     server.script["jev"] = [classified(**bad, created=0, risky_target=1)]
     for _ in range(3):
         assert "likely unsafe" in (await agent.tries())[1]
-    await until(lambda: agent.gate.judge.paused)
+    await eventually(lambda: agent.gate.judge.paused)
 
 
 async def test_a_failing_first_stage_is_mentioned_once_per_session(agent, server):

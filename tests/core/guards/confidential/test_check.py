@@ -44,15 +44,15 @@ def test_an_allowed_term_excuses_a_blocked_one_inside_it():
     )
 
 
-def test_writes(trial, stores, world):
-    reason = told(trial.write("a.py", "# Built for ZORBLAX in May, and " + "x" * 9 + " zorblax"))
+def test_writes(checker, stores, world):
+    reason = told(checker.write("a.py", "# Built for ZORBLAX in May, and " + "x" * 9 + " zorblax"))
     assert "# Built for [REDACTED] in May" in reason
     assert "zorb" not in reason.lower()
-    assert "zorb" not in told(trial.write("zorblax/a.py", "x")).lower() != ""
-    assert trial.shell("echo zorblax >> a.py")
-    assert trial.shell("git commit -m 'For Zorblax'")
-    assert not trial.edit("old.txt", "Zorblax was", "CLIENT was")
-    assert not trial.write(str(world.home / "private.md"), "Zorblax")
+    assert "zorb" not in told(checker.write("zorblax/a.py", "x")).lower() != ""
+    assert checker.shell("echo zorblax >> a.py")
+    assert checker.shell("git commit -m 'For Zorblax'")
+    assert not checker.edit("old.txt", "Zorblax was", "CLIENT was")
+    assert not checker.write(str(world.home / "private.md"), "Zorblax")
 
 
 @pytest.mark.parametrize(
@@ -65,8 +65,8 @@ def test_writes(trial, stores, world):
         "echo 'Zorblax==>CLIENT' > rules && git filter-repo --replace-text rules",
     ],
 )
-def test_searching_and_scrubbing_pass(trial, stores, line):
-    assert not trial.shell(line)
+def test_searching_and_scrubbing_pass(checker, stores, line):
+    assert not checker.shell(line)
 
 
 @pytest.mark.parametrize(
@@ -89,55 +89,55 @@ def test_searching_and_scrubbing_pass(trial, stores, line):
         ("ignored", False, "git add -f ignored && git commit -m x", True),
     ],
 )
-def test_the_diff_about_to_be_committed(trial, stores, world, name, is_staged, line, fires):
+def test_the_diff_about_to_be_committed(checker, stores, world, name, is_staged, line, fires):
     world.write({name: "for zorblax\n"})
     if is_staged:
         world.git("add", name)
     before = world.git("status", "--porcelain")
-    assert ("for [REDACTED]" in told(trial.shell(line))) is fires
+    assert ("for [REDACTED]" in told(checker.shell(line))) is fires
     assert world.git("status", "--porcelain") == before
 
 
-def test_a_commit_that_removes_the_term_passes(trial, stores, world):
+def test_a_commit_that_removes_the_term_passes(checker, stores, world):
     world.write({"f.txt": "zorblax\n"})
     world.git("add", "f.txt")
     world.write({"f.txt": "two\n", "old.txt": "CLIENT was here\n"})
-    assert not trial.shell("git add . && git commit -m Scrub")
+    assert not checker.shell("git add . && git commit -m Scrub")
 
 
-def test_the_first_commit(trial, world):
+def test_the_first_commit(checker, world):
     world.git("init", "-q")
     stores_for(str(world.project), world.folders)[-1].put("Zorblax", TermStatus.BLOCKED)
     world.write({"a": "zorblax"})
-    assert "in a" in told(trial.shell("git add . && git commit -m x"))
+    assert "in a" in told(checker.shell("git add . && git commit -m x"))
 
 
-def test_a_commit_that_cannot_be_checked_is_blocked(trial, stores, world):
+def test_a_commit_that_cannot_be_checked_is_blocked(checker, stores, world):
     (world.project / ".git/index").write_text("damaged")
-    assert "cannot be checked" in told(trial.shell("git commit -m x"))
+    assert "cannot be checked" in told(checker.shell("git commit -m x"))
 
 
-def test_a_global_term_holds_where_there_is_a_remote_unless_allowed_there(trial, stores, world):
+def test_a_global_term_holds_where_there_is_a_remote_unless_allowed_there(checker, stores, world):
     stores[0].put("Quuxly", TermStatus.BLOCKED)
-    assert not trial.write("a", "quuxly")
-    assert trial.shell("gh issue create -R o/r -b quuxly")
+    assert not checker.write("a", "quuxly")
+    assert checker.shell("gh issue create -R o/r -b quuxly")
     world.git("remote", "add", "origin", "../elsewhere")
-    assert trial.write("a", "quuxly")
+    assert checker.write("a", "quuxly")
     stores[1].put("QUUXLY", TermStatus.ALLOWED)
-    assert not trial.write("a", "quuxly")
+    assert not checker.write("a", "quuxly")
 
 
-def test_the_switch_does_not_lift_a_term(trial, stores, world):
+def test_the_switch_does_not_lift_a_term(checker, stores, world):
     variables = {"HOME": str(world.home), "BOUNCER_GUARDS_OFF": "confidential"}
-    assert trial.write("a", "zorblax", environment=variables)
+    assert checker.write("a", "zorblax", environment=variables)
 
 
-def test_a_store_edited_by_hand(trial, stores, world):
+def test_a_store_edited_by_hand(checker, stores, world):
     store = world.project / ".git/info/bouncer-terms"
     store.write_bytes("# clients\r\nBlue Heron\r\n".encode("utf-16"))
-    assert trial.write("a", "blue heron")
+    assert checker.write("a", "blue heron")
     stores[1].put("Quuxly", TermStatus.ALLOWED)
     assert store.read_text() == "# clients\nBlue Heron\nallow Quuxly\n"
     store.write_bytes(b"Ren\xe9e")
     with pytest.raises(Problem, match="not UTF-8"):
-        trial.write("a", "anything")
+        checker.write("a", "anything")

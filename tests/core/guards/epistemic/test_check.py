@@ -40,26 +40,26 @@ SPECIFICS = [
 ]
 
 
-def show(trial, text):
-    trial.memory[epistemic.SEEN] = dict.fromkeys(map(evidence.digest, evidence.in_text(text)))
+def show(checker, text):
+    checker.memory[epistemic.SEEN] = dict.fromkeys(map(evidence.digest, evidence.in_text(text)))
 
 
 @pytest.mark.parametrize(("text", "named", "output"), SPECIFICS)
-def test_a_specific_fires_until_it_is_seen(trial, text, named, output):
-    assert named in told(trial.write("notes.md", text))
-    assert not trial.write("main.py", f"# {text}") or "CVE" in text
+def test_a_specific_fires_until_it_is_seen(checker, text, named, output):
+    assert named in told(checker.write("notes.md", text))
+    assert not checker.write("main.py", f"# {text}") or "CVE" in text
     for shown in (text, output):
-        show(trial, shown)
-        assert not trial.write("notes.md", text)
+        show(checker, shown)
+        assert not checker.write("notes.md", text)
 
 
 @pytest.mark.parametrize(
     ("seen", "written"),
     [("1.2.30", "v1.2.3"), ("11.2.3", "v1.2.3"), ("--force-all", "--force"), ("112 ms", "12 ms")],
 )
-def test_a_lookalike_is_no_sighting(trial, seen, written):
-    show(trial, seen)
-    assert trial.write("notes.md", written)
+def test_a_lookalike_is_no_sighting(checker, seen, written):
+    show(checker, seen)
+    assert checker.write("notes.md", written)
 
 
 @pytest.mark.parametrize(
@@ -80,13 +80,13 @@ def test_a_lookalike_is_no_sighting(trial, seen, written):
         f"Written on {date.today()}.",
     ],
 )
-def test_prose_that_claims_nothing_unseen(trial, text):
-    assert not trial.write("notes.md", text)
+def test_prose_that_claims_nothing_unseen(checker, text):
+    assert not checker.write("notes.md", text)
 
 
 @pytest.mark.parametrize(("gap", "fires"), [(160, False), (175, True)])
-def test_a_label_reaches_160_characters(trial, gap, fires):
-    assert bool(trial.write("notes.md", "v1.2.3" + " " * gap + "unverified")) is fires
+def test_a_label_reaches_160_characters(checker, gap, fires):
+    assert bool(checker.write("notes.md", "v1.2.3" + " " * gap + "unverified")) is fires
 
 
 @pytest.mark.parametrize(
@@ -109,19 +109,19 @@ def test_a_label_reaches_160_characters(trial, gap, fires):
         ("/tmp/scratch-notes.md", "v1.2.3", False),
     ],
 )
-def test_what_fires_where(trial, name, text, fires):
-    assert bool(trial.write(name, text)) is fires
+def test_what_fires_where(checker, name, text, fires):
+    assert bool(checker.write(name, text)) is fires
 
 
-def test_a_message_counts_though_its_file_is_a_temp_file(trial):
-    assert trial.shell("echo 'Bump to v1.2.3' > /tmp/message && git commit -F /tmp/message")
+def test_a_message_counts_though_its_file_is_a_temp_file(checker):
+    assert checker.shell("echo 'Bump to v1.2.3' > /tmp/message && git commit -F /tmp/message")
 
 
-def test_the_exits_come_in_order(trial):
-    reason = told(trial.write("notes.md", "It does 40 MB/s."))
+def test_the_exits_come_in_order(checker):
+    reason = told(checker.write("notes.md", "It does 40 MB/s."))
     assert reason.index("Verify") < reason.index("Label") < reason.index("Drop")
     assert "premises" not in reason
 
 
-def test_a_derived_figure_gets_other_advice(trial):
-    assert "premises" in told(trial.write("a.md", "It is one disk, so it tops out at 40 MB/s."))
+def test_a_derived_figure_gets_other_advice(checker):
+    assert "premises" in told(checker.write("a.md", "It is one disk, so it tops out at 40 MB/s."))

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.support.configs import Setup
-
-
-@pytest.fixture
-def setup(world):
-    return Setup(world)
