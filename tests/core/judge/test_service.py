@@ -157,8 +157,8 @@ async def test_the_twentieth_deny_pauses_until_resumed_and_outlasts_the_gate(age
     server.script["a"] = [says("deny")]
     auto = agent.gate.judge
     for _ in range(19):
-        assert await auto.standing.count_deny(SESSION) is None
-        await auto.standing.end_streak(SESSION)
+        assert await auto.breaker.count_deny(SESSION) is None
+        await auto.breaker.end_streak(SESSION)
     await agent.tries()
     assert (await agent.is_asked(agent.world.bash(RISKY)))["judge"]["verdict"] == "paused"
     async with open_log(agent.world.folders.log) as log:
