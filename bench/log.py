@@ -16,6 +16,7 @@ from contextlib import closing
 from pathlib import Path
 
 from bouncer.core.calls import NO_OPINION, Call, Kind, Session
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store import index, records, stats
 from bouncer.core.store.filters import Filter
 from bouncer.core.store.log import Log, open_log
@@ -78,7 +79,9 @@ async def cost(work: Awaitable[object]) -> float:
 
 async def commit(log: Log) -> float:
     start = time.perf_counter()
-    await log.commit(records.of_call(uuid.uuid4().hex, "call", CALL, []).settled(NO_OPINION))
+    await log.commit(
+        records.of_call(uuid.uuid4().hex, "call", CALL, []).settled(NO_OPINION), SECRETS_ONLY
+    )
     return (time.perf_counter() - start) * 1000
 
 

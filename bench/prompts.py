@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bouncer.core.calls import Session, UserPrompt
 from bouncer.core.gate.services import Services, build_services
-from bouncer.core.redaction.terms import Terms
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.session.changes import Changes
 from bouncer.core.session.notices import Notices
 from bouncer.core.settings.prompts import PromptMode, PromptSettings
@@ -64,7 +64,7 @@ async def _submit(gate: Services, root: Path, text: str, mode: PromptMode) -> tu
 
     async def timed() -> float:
         start = time.perf_counter()
-        await gate.prompts.submit(uuid.uuid4().hex, prompt, settings, Terms())
+        await gate.prompts.submit(uuid.uuid4().hex, prompt, settings, SECRETS_ONLY)
         return time.perf_counter() - start
 
     task, stalls = asyncio.create_task(timed()), []

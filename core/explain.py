@@ -12,7 +12,7 @@ from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.loader import Configs
 from bouncer.core.policy.model import Policy, Trust
 from bouncer.core.policy.settle import SAFE, Remembered, is_only_mcp, settle, without_console
-from bouncer.core.redaction.redactor import hidden_in, redacted
+from bouncer.core.redaction.lookup import redactor_for
 from bouncer.core.ruling import Ruling
 from bouncer.core.store.records import match_as_json
 from bouncer.core.undo.preview import preview
@@ -101,11 +101,13 @@ class Explainer:
             "yolo": settled(ruled, Mode.YOLO) or _WAITS,
             "auto": settled(in_auto_mode, Mode.AUTO) or _judged(call, in_auto_mode.matches, policy),
         }
-        hidden = hidden_in(call, self._folders, ruled.review.terms.blocked)
-        matches = tuple(redacted(match, hidden) for match in ruled.matches)
+        redactor = redactor_for(call, self._folders).with_terms(ruled.review.terms.blocked)
+        matches = redactor.without_terms(ruled.matches)
         shown = None
         if previews:
-            shown = redacted(preview(call, ruled.steps, policy.settings.undo).as_json(), hidden)
+            shown = redactor.without_terms(
+                preview(call, ruled.steps, policy.settings.undo).as_json()
+            )
         return Explanation(matches, prospects, policy, self._trust_source(policy), shown)
 
     def _trust_source(self, policy: Policy) -> str | None:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bouncer.core.calls import Session
 from bouncer.core.demo import PROMPT, make_project
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.util.folders import Folders
 from tests.support import records
 from tests.support.console import open_console
@@ -83,7 +84,7 @@ async def fill_in_the_past(log):
         at, session = now - 3600 * hours, Session(chance.choice(["claude", "codex"]), "earlier")
         waited = chance.expovariate(1 / 9) if by == "person" else 0
         record = records.call(command, outcome, by, rules=rules, session=session, time=at)
-        await log.commit(replace(record, answered=at + waited if waited else None))
+        await log.commit(replace(record, answered=at + waited if waited else None), SECRETS_ONLY)
 
 
 async def shoot(person):

@@ -13,8 +13,9 @@ from bouncer.console.render.stats import duration
 from bouncer.console.render.text import visible
 from bouncer.core.calls import Level, Match
 from bouncer.core.policy.settle import decision
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.redaction.secrets import MASK
-from bouncer.core.store.records import Record, masked, match_as_json
+from bouncer.core.store.records import Record, match_as_json
 
 _LABEL_WIDTH = 15
 _LABELS_BESIDE_FROM = 64
@@ -98,7 +99,7 @@ def match_entries(matches: Sequence[Mapping[str, Any]], title: str = "Match") ->
 def replay_entries(record: Record, matches: Sequence[Match]) -> list[Entry]:
     """What becomes of the record's call now that it has these matches."""
     text, tone = _TODAY[decision(matches)]
-    now = [masked(match_as_json(match)) for match in matches]
+    now = [SECRETS_ONLY.redact_all(match_as_json(match)) for match in matches]
     is_same = _levels(now) == _levels(record.matches or ())
     partial = record.details.get("kind") != "shell" or MASK in (record.command or "")
     return [

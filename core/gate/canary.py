@@ -10,7 +10,7 @@ from bouncer.core import ruling
 from bouncer.core.calls import NO_OPINION, Call, Decider, Event, Outcome, Session, Verdict
 from bouncer.core.gate.gate import Gate
 from bouncer.core.gate.services import Services
-from bouncer.core.redaction.redactor import redacted
+from bouncer.core.redaction.lookup import redactor_for
 from bouncer.core.store import records
 
 VARIABLE = "BOUNCER_CANARY"
@@ -26,6 +26,6 @@ async def answer(services: Services, request_id: str, event: Event) -> Verdict:
     details = {"reader_problem": ruling.reader_problem()}
     verdict = Verdict(Outcome.BLOCKED, Decider.RULE, DENIAL + request_id, details=details)
     record = records.of_call(request_id, "canary", call, ())
-    hidden = services.guards.hidden_in(call)
-    await services.log.commit(redacted(record.settled(verdict, services.modes.for_all), hidden))
+    settled = record.settled(verdict, services.modes.for_all)
+    await services.log.commit(settled, redactor_for(call, services.folders))
     return verdict

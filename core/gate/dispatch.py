@@ -8,19 +8,20 @@ from bouncer.core.agents import ADAPTERS, adapt
 from bouncer.core.calls import Call, Decider, Event, Kind, Mode, Outcome, Session, Verdict
 from bouncer.core.errors import describe
 from bouncer.core.gate import canary
-from bouncer.core.gate.gate import Gate, RequestContext, sized
+from bouncer.core.gate.gate import Gate, RequestContext
 from bouncer.core.gate.services import Services
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
 from bouncer.core.policy import wording
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import RULES
-from bouncer.core.redaction.redactor import redacted
-from bouncer.core.redaction.terms import Terms
+from bouncer.core.redaction.lookup import redactor_for
+from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.session.config_log import ConfigTrail
 from bouncer.core.store import records
 from bouncer.core.store.overdue import PendingRecords
 from bouncer.core.store.records import Record
+from bouncer.core.util.threads import run_off_loop_if_large
 
 
 class Dispatch:
@@ -32,20 +33,24 @@ class Dispatch:
 
     async def handle(self, request: Request, caller: Caller) -> bytes:
         """Whatever is raised reaches the client, which denies a tool call."""
-        event, hidden = None, Terms()
+        event, redactor = None, SECRETS_ONLY
         try:
-            event = await sized(request, lambda: adapt(request, request.environment))
+            event = await run_off_loop_if_large(
+                len(request.payload), lambda: adapt(request, request.environment)
+            )
             if request.environment.get(canary.VARIABLE):
                 verdict = await canary.answer(self._services, request.id, event)
             elif isinstance(event, calls.Heartbeat | calls.SessionEnded):
                 verdict = await self._without_policy(event)
             else:
-                hidden = self._services.guards.hidden_in(event)
+                redactor = redactor_for(event, self._services.folders)
                 event, policy = await self._placed(event, request, caller)
-                verdict = await self._answer(event, RequestContext(request, caller, policy, hidden))
+                verdict = await self._answer(
+                    event, RequestContext(request, caller, policy, redactor)
+                )
         except Exception as error:
             with suppress(Exception):  # the first cause is the one to tell
-                await self.overdue.commit(redacted(_fault_record(request, event, error), hidden))
+                await self.overdue.commit(_fault_record(request, event, error), redactor)
             if not isinstance(event, calls.UserPrompt):
                 raise
             # A prompt fails open, unless it holds a secret.
@@ -58,8 +63,7 @@ class Dispatch:
         finally:
             if not isinstance(event, calls.Heartbeat):
                 self._services.changes.signal()
-        if hidden:  # but what is to run must stay as it is
-            verdict = replace(redacted(verdict, hidden), rewritten=verdict.rewritten)
+        verdict = replace(redactor.without_terms(verdict), rewritten=verdict.rewritten)
         mode = self._services.modes.of(calls.session_of(event))
         return ADAPTERS[request.agent].reply(request.event, verdict, mode, request.payload)
 
@@ -70,7 +74,9 @@ class Dispatch:
         call = await self._services.footprint.located(_as_call(event))
         policy = gate.policy_for(call)
         if (environment := await caller.look_up(policy.variables)) is not request.environment:
-            event = await sized(request, lambda: adapt(request, environment))
+            event = await run_off_loop_if_large(
+                len(request.payload), lambda: adapt(request, environment)
+            )
             call = await self._services.footprint.located(_as_call(event))
             policy = gate.policy_for(call)
         return call if isinstance(event, Call) else event, policy
@@ -83,17 +89,17 @@ class Dispatch:
         if isinstance(event, calls.OwnPrompt):
             return await gate.mirror(event.call, visit)
         if isinstance(event, Call):
-            await self._services.judge.note(redacted(event, visit.hidden))
+            await self._services.judge.note(event, visit.redactor)
             if record := await self._configs.changed(event, visit.policy):
-                await self._services.log.commit(redacted(record, visit.hidden))
+                await self._services.log.commit(record, visit.redactor)
             return await gate.decide(event, visit)
         verdict = await self._take_note(event, visit)
         if not verdict.lets_run:
             return verdict
-        await self._services.judge.note(redacted(event, visit.hidden))
+        await self._services.judge.note(event, visit.redactor)
         await self._services.undo.note(event, visit.policy)
         rescued = await self._services.prompts.note(event, visit.policy.settings)
-        guarded = await self._services.guards.note(event, visit.policy)
+        guarded = await self._services.guards.note(event, visit.policy, visit.redactor)
         note = "\n\n".join(filter(None, [verdict.note, guarded.note]))
         footer = verdict.footer or rescued.footer or guarded.footer
         return replace(verdict, note=note, footer=footer)
@@ -101,7 +107,7 @@ class Dispatch:
     async def _take_note(self, event: Event, visit: RequestContext) -> Verdict:
         match event:
             case calls.CallFinished():
-                return await self._call_finished(event)
+                return await self._call_finished(event, visit.redactor)
             case calls.UserPrompt():
                 return await self._prompt(event, visit)
             case calls.SessionStarted():
@@ -109,17 +115,17 @@ class Dispatch:
         self._services.asks.clear_mirrors(calls.session_of(event))
         return calls.NO_OPINION
 
-    async def _call_finished(self, event: calls.CallFinished) -> Verdict:
+    async def _call_finished(self, event: calls.CallFinished, redactor: Redactor) -> Verdict:
         call = event.call
         self._services.asks.clear_mirrors(call.session, call)
-        await self._services.log.note_result(call, failed=event.failed)
+        await self._services.log.add_result(event, redactor)
         return replace(calls.NO_OPINION, note=await self._services.followups.take_note(call))
 
     async def _prompt(self, event: calls.UserPrompt, visit: RequestContext) -> Verdict:
         self._services.asks.clear_mirrors(event.session)
         settings = visit.policy.settings
         verdict = await self._services.prompts.submit(
-            visit.request.id, event, settings, visit.hidden
+            visit.request.id, event, settings, visit.redactor
         )
         if verdict.lets_run:
             self._services.sessions.note_sent(event)
@@ -127,9 +133,9 @@ class Dispatch:
 
     async def _session_started(self, event: calls.SessionStarted, visit: RequestContext) -> Verdict:
         record = records.of_session(visit.request.id, event, ruling.reader_problem())
-        config = records.masked(await self._configs.started(event.session, visit.policy))
+        config = records.storable(await self._configs.started(event.session, visit.policy))
         record = replace(record, details={**record.details, "config": config})
-        await self._services.log.commit(redacted(record, visit.hidden))
+        await self._services.log.commit(record, visit.redactor)
         await self._services.followups.note(event)
         may_clear_up = visit.policy.settings.trust_agent_made and not event.is_remote
         return replace(calls.NO_OPINION, note=wording.RECIPE if may_clear_up else "")
@@ -139,7 +145,7 @@ class Dispatch:
         self._services.sessions.note(event)
         if isinstance(event, calls.SessionEnded):
             self._services.asks.clear_mirrors(session)
-            await self._services.judge.note(event)
+            await self._services.judge.note(event, SECRETS_ONLY)
             await self._services.log.forget_allows(session)
             if session in self._services.modes.by_session:
                 await gate.switch_mode(session, self._services.modes.for_all, "the session ended")

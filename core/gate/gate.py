@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -16,8 +16,7 @@ from bouncer.core.pipe.protocol import Request
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import RULES
 from bouncer.core.policy.settle import SAFE, Remembered, by_mode, settle, without_console
-from bouncer.core.redaction.redactor import redacted
-from bouncer.core.redaction.terms import Terms
+from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.ruling import Ruling
 from bouncer.core.session.asks import Ask
 from bouncer.core.store import records
@@ -38,8 +37,7 @@ class RequestContext:
     request: Request
     caller: Caller
     policy: Policy
-    hidden: Terms
-    """Confidential terms, which must reach neither the log, nor a model, nor the agent."""
+    redactor: Redactor
     began: float = field(default_factory=time.monotonic)
 
     @property
@@ -59,8 +57,8 @@ class Gate:
     async def decide(self, call: Call, visit: RequestContext) -> Verdict:
         ruled = await self.rule(call, visit.policy)
         if ruled.review.terms:
-            visit = replace(visit, hidden=self._services.guards.hidden_in(call, ruled.review))
-        record = await self._record("call", call, ruled.matches, visit)
+            visit = replace(visit, redactor=visit.redactor.with_terms(ruled.review.terms.blocked))
+        record = self._record("call", call, ruled.matches, visit)
         if visit.caller.gone.done():
             return await self._commit(record, calls.ABANDONED, visit)
         call = ruled.rewritten or call
@@ -78,10 +76,10 @@ class Gate:
             verdict = replace(verdict, rewritten=ruled.rewritten)
         if verdict.lets_run:
             verdict = await self._with_snapshot(verdict, call, ruled, record, visit)
-        verdict = await self._services.guards.conclude(call, ruled.review, verdict)
+        verdict = await self._services.guards.conclude(call, ruled.review, verdict, visit.redactor)
         verdict = await self._commit(record, verdict, visit)
         if verdict.lets_run:
-            await self._services.footprint.released(call, ruled.steps, visit.hidden)
+            await self._services.footprint.released(call, ruled.steps, visit.redactor)
             await self._services.followups.hold_note(call, verdict.note)
         return verdict
 
@@ -157,7 +155,7 @@ class Gate:
             policy,
             unattended=unattended,
             remembered=settled,
-            redact=visit.hidden.redact,
+            redactor=visit.redactor,
             preview=await self._services.undo.counts(call, ruled.steps, policy),
         )
         return by_mode(judged, ruled.matches)
@@ -189,7 +187,7 @@ class Gate:
         """The agent's own permission prompt, which only a person answers."""
         source = call.command if call.kind is Kind.SHELL else call.tool
         matches = (RULES["agent-prompt"].match(source),)
-        record = await self._record("permission", call, matches, visit)
+        record = self._record("permission", call, matches, visit)
         is_answerable = self._services.asks.has_console and Ability.ALLOW in call.abilities
         verdict = calls.LEFT_TO_DIALOG
         if is_answerable and visit.policy.settings.mirror_prompts:
@@ -204,7 +202,7 @@ class Gate:
         self._services.modes.set(session, mode)
         self._services.judge.mode_changed()
         self._services.changes.signal()
-        await self._services.log.commit(records.of_mode(session, mode, cause))
+        await self._services.log.commit(records.of_mode(session, mode, cause), SECRETS_ONLY)
         await self.settle_again()
 
     async def settle_again(self) -> None:
@@ -215,21 +213,17 @@ class Gate:
                 if verdict.outcome is Outcome.ALLOWED:
                     self._services.asks.answer(ask, verdict)
 
-    async def _record(
+    def _record(
         self,
         kind: records.RecordType,
         call: Call,
         matches: tuple[Match, ...],
         visit: RequestContext,
     ) -> Record:
-        def made() -> Record:
-            # Redacted first, since clipping a tool's arguments could cut a term in two.
-            record = records.of_call(visit.request.id, kind, redacted(call, visit.hidden), matches)
-            if profile := visit.policy.profile:
-                record.details["profile"] = profile
-            return record
-
-        return await sized(visit.request, made)
+        record = records.of_call(visit.request.id, kind, call, matches)
+        if profile := visit.policy.profile:
+            record.details["profile"] = profile
+        return record
 
     async def _start_waiting(self, record: Record, visit: RequestContext) -> Verdict | None:
         """The answer, if the gate before this one gave it."""
@@ -239,11 +233,6 @@ class Gate:
     async def _commit(self, record: Record, verdict: Verdict, visit: RequestContext) -> Verdict:
         """The verdict that stands: this one, unless the id was answered before."""
         mode = self._services.modes.of(Session(record.agent or "", record.session or ""))
-        settled = redacted(record.settled(verdict, mode), visit.hidden)
-        committed = await self._services.log.commit(settled)
+        settled = record.settled(verdict, mode)
+        committed = await self._services.log.commit(settled, visit.redactor)
         return verdict if committed is settled else committed.verdict
-
-
-async def sized(request: Request, work: Callable[[], T]) -> T:
-    """Work on a large payload leaves the loop, so that it holds up no other call."""
-    return work() if len(request.payload) <= _SMALL_PAYLOAD else await asyncio.to_thread(work)

@@ -12,7 +12,7 @@ from bouncer.core.guards.drafts import drafts_of
 from bouncer.core.guards.epistemic import check as epistemic
 from bouncer.core.guards.observe import observe
 from bouncer.core.policy.model import Policy
-from bouncer.core.redaction.redactor import redacted
+from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.redaction.terms import Terms
 from bouncer.core.shell.commands import Command
 from bouncer.core.shell.git import parse_git
@@ -35,11 +35,8 @@ class Review:
 
     @property
     def matches(self) -> tuple[Match, ...]:
-        return tuple(
-            redacted(match, self.terms)
-            for finding in self.findings.values()
-            for match in finding.matches
-        )
+        matches = tuple(match for finding in self.findings.values() for match in finding.matches)
+        return Redactor(self.terms).without_terms(matches)
 
 
 UNGUARDED = Review()

@@ -20,9 +20,10 @@ from bouncer.core.guards.epistemic import claims
 from bouncer.core.guards.epistemic.evidence_store import Seen
 from bouncer.core.guards.review import Review
 from bouncer.core.policy.model import Policy
-from bouncer.core.redaction import redactor, term_store
-from bouncer.core.redaction.secrets import mask
-from bouncer.core.redaction.terms import Terms, TermStatus
+from bouncer.core.redaction import term_store
+from bouncer.core.redaction.proposals import proposals
+from bouncer.core.redaction.redactor import Redactor
+from bouncer.core.redaction.terms import TermStatus
 from bouncer.core.session.asks import AskQueue
 from bouncer.core.session.notices import Notices
 from bouncer.core.store.memory import Memory
@@ -43,10 +44,6 @@ class GuardService:
         self.proposed_in: set[str] = set()
         """The folders in which agents have proposed terms."""
 
-    def hidden_in(self, event: Event, review: Review | None = None) -> Terms:
-        """The terms to take out of all that this event sends to the log, a model or the agent."""
-        return redactor.hidden_in(event, self._folders, review.terms.blocked if review else ())
-
     async def recall(self, call: Call, policy: Policy) -> dict[str, Mapping[str, Any]]:
         """The part of the session's memory that a review of this call needs."""
         active, session = policy.settings.guards.active(call.environment), call.session
@@ -62,14 +59,16 @@ class GuardService:
             memory[epistemic.NAME] = {epistemic.BLOCKS: blocks, epistemic.UNATTENDED: is_unattended}
         return memory
 
-    async def conclude(self, call: Call, review: Review, verdict: Verdict) -> Verdict:
+    async def conclude(
+        self, call: Call, review: Review, verdict: Verdict, redactor: Redactor
+    ) -> Verdict:
         """Remember what the agent has now been told, and add the guards' notes to its verdict."""
         runs = verdict.lets_run
         was_told = verdict.outcome is Outcome.BLOCKED and verdict.decided_by is Decider.RULE
         for name, finding in review.findings.items():
             entries = finding.if_allowed if runs else finding.if_blocked if was_told else {}
             if entries and name == epistemic.NAME:
-                entries = _fit_to_keep(entries, self.hidden_in(call, review))
+                entries = _fit_to_keep(entries, redactor)
             await self._memory.remember(call.session, name, entries)
         if not runs:
             return verdict
@@ -77,13 +76,13 @@ class GuardService:
         notes = [verdict.note, *(finding.note for finding in review.findings.values())]
         return replace(verdict, note="\n\n".join(filter(None, notes)))
 
-    async def note(self, event: Event, policy: Policy) -> Verdict:
+    async def note(self, event: Event, policy: Policy, redactor: Redactor) -> Verdict:
         """For any event but a call. The verdict may have a note or a footer."""
         subject = event.call if isinstance(event, calls.CallFinished) else event
         active = policy.settings.guards.active(getattr(subject, "environment", {}))
         if epistemic.NAME in active:
             if isinstance(event, calls.TurnEnded):
-                return await self._check_answer(event, policy)
+                return await self._check_answer(event, policy, redactor)
             await self._sight(event)
         if confidential.NAME in active and isinstance(event, calls.SessionStarted):
             return replace(calls.NO_OPINION, note=confidential.BRIEFING)
@@ -102,7 +101,9 @@ class GuardService:
         elif isinstance(event, calls.UserPrompt):  # a person has spoken, so a new run begins
             await self._memory.forget(session, epistemic.NAME, [epistemic.BLOCKS])
 
-    async def _check_answer(self, turn: calls.TurnEnded, policy: Policy) -> Verdict:
+    async def _check_answer(
+        self, turn: calls.TurnEnded, policy: Policy, redactor: Redactor
+    ) -> Verdict:
         await self.seen.catch_up(turn.session, turn.transcript, turn.cwd)
         seen, answer = await self.seen.of(turn.session), Draft(turn.answer)
         found = claims.in_prose(turn.answer)
@@ -110,7 +111,7 @@ class GuardService:
         if not specifics:
             return calls.NO_OPINION
         entries = epistemic.flagged([(specifics, "final answer")], "listed")
-        entries = _fit_to_keep(entries, self.hidden_in(turn))
+        entries = _fit_to_keep(entries, redactor)
         await self._memory.remember(turn.session, epistemic.NAME, entries)
         texts = (" ".join(text.split()) for text, *_ in entries.values())
         line = f"Unverified in this answer: {listed(texts, ', ', _FOOTER_ITEMS)}"
@@ -120,7 +121,7 @@ class GuardService:
 
     async def _take_proposals(self, call: Call) -> None:
         """The command records its term too, but an agent's sandbox may keep it from the store."""
-        for term, folder in redactor.proposals(call):
+        for term, folder in proposals(call):
             with suppress(Problem, OSError):  # the command itself says what is wrong
                 standing = await asyncio.to_thread(term_store.propose, term, folder, self._folders)
                 if standing is TermStatus.PROPOSED:
@@ -135,8 +136,8 @@ def _may_persist(call: Call) -> bool:
     return bool(call.changes or (call.kind is Kind.SHELL and _PERSISTING.search(call.command)))
 
 
-def _fit_to_keep(entries: Mapping[str, Any], hidden: Terms) -> dict[str, Any]:
+def _fit_to_keep(entries: Mapping[str, Any], redactor: Redactor) -> dict[str, Any]:
     return {
-        key: [mask(hidden.redact(text)) for text in value] if isinstance(value, list) else value
+        key: [redactor.redact(text) for text in value] if isinstance(value, list) else value
         for key, value in entries.items()
     }

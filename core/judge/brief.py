@@ -1,11 +1,11 @@
 """All that a judge may know of a call, cut to its limits. Whatever is not here is never sent."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
 from bouncer.core.calls import Call, Kind, Match
-from bouncer.core.redaction.secrets import mask
+from bouncer.core.redaction.redactor import Redactor
 
 MAX_DESCRIPTION = 2_000
 MAX_ENTRY = 1_000
@@ -15,9 +15,6 @@ _EARLIER_MESSAGES_TOGETHER = 4_000
 _HISTORY_TOGETHER = 8_000
 
 FILE_KINDS = frozenset({Kind.READ, Kind.WRITE, Kind.EDIT, Kind.PATCH, Kind.SEARCH})
-
-Redact = Callable[[str], str]
-"""Hides what must not leave this machine, beyond the secrets that are always masked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,12 +37,8 @@ class Brief:
     history_count: int
 
 
-def compose(
-    call: Call, asks: Sequence[Match], background: Background, redact: Redact = str
-) -> Brief:
-    def clean(text: str) -> str:
-        return redact(mask(text))
-
+def compose(call: Call, asks: Sequence[Match], background: Background, redactor: Redactor) -> Brief:
+    clean = redactor.redact
     latest = [clean(message) for message in background.messages[:1]]
     earlier = _fitted(
         map(clean, background.messages[1:]), MAX_EARLIER_MESSAGES, _EARLIER_MESSAGES_TOGETHER

@@ -14,6 +14,7 @@ from bouncer.core.judge.brief import Background, Brief, compose
 from bouncer.core.judge.chain import Limits, Panel
 from bouncer.core.judge.trace import Answer, Hearing
 from bouncer.core.llm.client import Models
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.settings.auto import AutoSettings, Providers
 
 _CASES = Path(__file__).with_name("cases.toml")
@@ -100,7 +101,9 @@ def _brief(scene: _Scene, rules: Mapping[str, str], message: str) -> Brief:
         entry if entry.startswith("[") else f"[ok] in {_CWD}: {entry}" for entry in scene.ran
     ]
     known = Background([message, *scene.earlier], history[::-1], scene.git, scene.environment)
-    return compose(call, [Match(scene.rule, Level.ASK, rules[scene.rule], scene.call)], known)
+    return compose(
+        call, [Match(scene.rule, Level.ASK, rules[scene.rule], scene.call)], known, SECRETS_ONLY
+    )
 
 
 async def judge_all(

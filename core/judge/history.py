@@ -20,9 +20,10 @@ from bouncer.core.calls import (
 )
 from bouncer.core.judge import repository
 from bouncer.core.judge.brief import MAX_EARLIER_MESSAGES, MAX_ENTRY, MAX_HISTORY, Background
-from bouncer.core.redaction.secrets import mask, masked_start
+from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.store.memory import Memory
 from bouncer.core.util import git
+from bouncer.core.util.threads import run_off_loop_if_large
 
 _MESSAGES, _RAN, _REMOTES = "judge.messages", "judge.ran", "judge.remotes"
 _BACKFILL = "judge.backfill"
@@ -41,25 +42,25 @@ class History:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
 
-    async def note(self, event: Event) -> None:
+    async def note(self, event: Event, redactor: Redactor) -> None:
         match event:
             case SessionStarted(session, cwd, cause, is_new_context):
                 if is_new_context and cause != "resume":
                     for topic in (_MESSAGES, _RAN, _REMOTES, _BACKFILL):
                         await self._memory.forget(session, topic)
-                await self._note_remotes(session, cwd)
+                await self._note_remotes(session, redactor.without_terms(cwd))
             case UserPrompt(session, cwd, text) if text.strip() and not text.startswith(_NOTICE):
-                masked = mask(text) if len(text) <= _KEPT else await asyncio.to_thread(mask, text)
+                masked = await run_off_loop_if_large(len(text), lambda: redactor.redact(text))
                 await self._append(session, _MESSAGES, masked, _message_key(masked))
-                await self._note_remotes(session, cwd)
+                await self._note_remotes(session, redactor.without_terms(cwd))
             case Call(session, cwd) if not event.is_remote:
-                await self._note_remotes(session, cwd)
-            case CallFinished(call) if entry := _entry(event):
+                await self._note_remotes(session, redactor.without_terms(cwd))
+            case CallFinished(call) if entry := _entry(event, redactor):
                 await self._append(call.session, _RAN, entry, call.correlation_id)
 
-    async def background(self, call: Call) -> Background:
+    async def background(self, call: Call, redactor: Redactor) -> Background:
         rings = {topic: dict(await self._memory.recall(call.session, topic)) for topic in _SLOTS}
-        older = await self._backfill(call, rings)
+        older = await self._backfill(call, rings, redactor)
         messages, ran = (_newest_first(rings[t]) + older.get(t, []) for t in (_MESSAGES, _RAN))
         facts = []
         if not call.is_remote and (found := git.find(call.cwd)):
@@ -67,13 +68,15 @@ class History:
             facts = await asyncio.to_thread(repository.facts, found.root, at_start)
         return Background(messages, ran, facts)
 
-    async def _backfill(self, call: Call, rings: Mapping[str, Ring]) -> Mapping[str, list[str]]:
+    async def _backfill(
+        self, call: Call, rings: Mapping[str, Ring], redactor: Redactor
+    ) -> Mapping[str, list[str]]:
         """What came before the gate was listening. Once events feed a list, only they add to it."""
         settled = await self._memory.recall(call.session, _BACKFILL)
         wanted = [t for t, ring in rings.items() if t not in settled and len(ring) < _SLOTS[t]]
         if not (wanted and call.transcript) or call.is_remote:
             return settled
-        read = await asyncio.to_thread(_unheard, call.transcript, rings)
+        read = await asyncio.to_thread(_unheard, call.transcript, rings, redactor)
         await self._memory.remember(
             call.session, _BACKFILL, {t: read[t] for t in wanted if rings[t]}
         )
@@ -100,7 +103,7 @@ class History:
             await self._memory.remember(session, _REMOTES, {found.root: remotes})
 
 
-def _entry(finished: CallFinished) -> str | None:
+def _entry(finished: CallFinished, redactor: Redactor) -> str | None:
     """The marks come first, where neither a cut nor the command's own text can reach them."""
     call = finished.call
     mark = "failed" if finished.failed else "started in background" if call.is_background else "ok"
@@ -113,7 +116,7 @@ def _entry(finished: CallFinished) -> str | None:
             what = f"called {call.tool}"
         case _:
             return None
-    return masked_start(f"[{mark}] {what}", _KEPT)
+    return redactor.redact_start(f"[{mark}] {what}", _KEPT)
 
 
 def _message_key(masked: str) -> str:
@@ -124,7 +127,7 @@ def _newest_first(ring: Ring) -> list[str]:
     return [text for _, text, _ in sorted(ring.values(), reverse=True)]
 
 
-def _unheard(path: str, rings: Mapping[str, Ring]) -> dict[str, list[str]]:
+def _unheard(path: str, rings: Mapping[str, Ring], redactor: Redactor) -> dict[str, list[str]]:
     """What the end of a transcript holds and the rings do not, newest first. This blocks."""
     heard = {key for ring in rings.values() for _, _, key in ring.values()}
     prompts: deque[str] = deque(maxlen=2 * _SLOTS[_MESSAGES])
@@ -135,7 +138,9 @@ def _unheard(path: str, rings: Mapping[str, Ring]) -> dict[str, list[str]]:
                 case UserPrompt(text=text):
                     prompts.appendleft(text)
                 case CallFinished(call, failed, output) if call.correlation_id not in heard:
-                    if (not failed or _REALLY_RAN.search(output)) and (entry := _entry(event)):
+                    if (not failed or _REALLY_RAN.search(output)) and (
+                        entry := _entry(event, redactor)
+                    ):
                         ran.appendleft(entry)
-    messages = [text for text in map(mask, prompts) if _message_key(text) not in heard]
+    messages = [text for text in map(redactor.redact, prompts) if _message_key(text) not in heard]
     return {_MESSAGES: messages, _RAN: list(ran)}

@@ -11,7 +11,7 @@ from bouncer.core.calls import Call, Decider, Event, Level, Match, Mode, Outcome
 from bouncer.core.errors import Problem, describe
 from bouncer.core.judge import chain
 from bouncer.core.judge.breaker import DenyBreaker
-from bouncer.core.judge.brief import Brief, Redact, compose
+from bouncer.core.judge.brief import Brief, compose
 from bouncer.core.judge.chain import Limits, Panel
 from bouncer.core.judge.history import History
 from bouncer.core.judge.trace import Answer, Hearing, Opinion
@@ -19,7 +19,8 @@ from bouncer.core.llm.client import Models
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.policy import wording
 from bouncer.core.policy.model import Policy
-from bouncer.core.redaction.secrets import MASK, mask
+from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor, is_whole
+from bouncer.core.redaction.secrets import mask
 from bouncer.core.session.asks import Ask, AskQueue
 from bouncer.core.session.followups import Followups
 from bouncer.core.session.modes import Modes
@@ -36,6 +37,7 @@ _MENTIONED, _IN_DIALOG = "judge.mentioned", "judge.in-dialog"
 class Case:
     ask: Ask
     hearing: Hearing
+    redactor: Redactor
     unattended: Verdict
     """What an ask comes to with no console."""
 
@@ -67,9 +69,9 @@ class JudgeService:
         """Why auto mode must stay off, if it must."""
         return chain.unusable(settings.auto, settings.providers)
 
-    async def note(self, event: Event) -> None:
+    async def note(self, event: Event, redactor: Redactor) -> None:
         """In every mode, so that the judge knows the session from its start."""
-        await self._history.note(event)
+        await self._history.note(event, redactor)
         match event:
             case calls.SessionEnded(session) | calls.SessionStarted(session, is_new_context=True):
                 await self.breaker.forget(session)
@@ -85,12 +87,12 @@ class JudgeService:
         policy: Policy,
         *,
         unattended: Verdict,
+        redactor: Redactor,
         remembered: Collection[str] = (),
-        redact: Redact = str,
         preview: str = "",
     ) -> Verdict:
         """In place of `AskQueue.wait`. `remembered` names the rules that need no answer."""
-        case, session = Case(ask, Hearing(), unattended), ask.call.session
+        case, session = Case(ask, Hearing(), redactor, unattended), ask.call.session
         hearing = case.hearing
         hearing.opinion = await self._reason_not_to_judge(ask, policy.settings)
         self._cases[ask.id] = case
@@ -100,7 +102,7 @@ class JudgeService:
             verdict = await self._asks.wait(ask, caller) if self._asks.has_console else unattended
         else:
             asks = [match for match in ask.matches if match.rule not in remembered]
-            brief = partial(self._brief, ask.call, asks, policy.settings, redact, preview)
+            brief = partial(self._brief, ask.call, asks, policy.settings, redactor, preview)
             task = asyncio.create_task(self._think(case, policy.settings, brief))
             self._thinking[task] = case
             task.add_done_callback(self._thinking.pop)
@@ -142,7 +144,7 @@ class JudgeService:
         await self._followups.allow_once(call)
         if case:
             case.hearing.is_overruled = True
-        await self._log.add_details(record.id, {"judge": {"overruled": True}})
+        await self._log.add_details(record.id, {"judge": {"overruled": True}}, SECRETS_ONLY)
         await self.resume(call.session)
         return True
 
@@ -165,11 +167,16 @@ class JudgeService:
         return None
 
     async def _brief(
-        self, call: Call, asks: Sequence[Match], settings: Settings, redact: Redact, preview: str
+        self,
+        call: Call,
+        asks: Sequence[Match],
+        settings: Settings,
+        redactor: Redactor,
+        preview: str,
     ) -> Brief:
-        known = await self._history.background(call)
+        known = await self._history.background(call, redactor)
         known = replace(known, environment=settings.auto.environment, preview=preview)
-        return await asyncio.to_thread(compose, call, asks, known, redact)
+        return await asyncio.to_thread(compose, call, asks, known, redactor)
 
     async def _think(
         self, case: Case, settings: Settings, brief: Callable[[], Awaitable[Brief]]
@@ -202,7 +209,7 @@ class JudgeService:
             await self.breaker.end_streak(session)
         elif decisive and (why := await self.breaker.count_deny(session)):
             self._pause(session, why)
-        await self._log.add_details(case.ask.id, {"judge": hearing.as_json()})
+        await self._log.add_details(case.ask.id, {"judge": hearing.as_json()}, case.redactor)
         await self.breaker.note_failures(hearing)
         failure = (hearing.first_stage or {}).get("failure")
         if failure and not await self._log.memory.recall(session, _MENTIONED):
@@ -248,6 +255,6 @@ def _what_came_first(verdict: Verdict) -> str:
 def _exact_call(record: Record) -> Call:
     """For a call that another gate judged. A secret or a file's text is not in its record."""
     call = record.call
-    if call.kind not in (calls.Kind.SHELL, calls.Kind.READ) or MASK in call.command:
+    if call.kind not in (calls.Kind.SHELL, calls.Kind.READ) or not is_whole(call.command):
         raise Problem("the log does not hold all of that call, so it cannot be overruled")
     return call

@@ -12,8 +12,7 @@ from bouncer.core.prompts import hints, sizing
 from bouncer.core.prompts.adviser import Advice
 from bouncer.core.prompts.repository import Files
 from bouncer.core.prompts.sizing import Size
-from bouncer.core.redaction.secrets import masked_start
-from bouncer.core.redaction.terms import Terms
+from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.settings.prompts import PromptSettings
 
 MAX_READ = 2_000
@@ -29,7 +28,7 @@ class Case:
 
     prompt: UserPrompt
     settings: PromptSettings
-    hidden: Terms
+    redactor: Redactor
     files: Files | None = None
     usage: Usage | None = None
     first_model: str | None = None
@@ -73,7 +72,7 @@ class Case:
     @cached_property
     def text(self) -> str:
         """The ends of the prompt, fit for a model to see."""
-        whole = self.hidden.redact(masked_start(self.prompt.text, 50 * MAX_READ)).strip()
+        whole = self.redactor.redact_start(self.prompt.text, 50 * MAX_READ).strip()
         half = MAX_READ // 2
         return whole if len(whole) <= MAX_READ else f"{whole[:half]}\n...\n{whole[-half:]}"
 
@@ -100,7 +99,7 @@ class Case:
         return [path for path in paths if files and files.exists(path) and self.may_name(path)]
 
     def may_name(self, path: str) -> bool:
-        return path.isprintable() and not self.hidden.spans(path)
+        return path.isprintable() and not self.redactor.holds_term(path)
 
     def as_seen_by_agent(self, path: str) -> str:
         root = self.files.root if self.files else ""

@@ -13,8 +13,8 @@ from bouncer.core.prompts.context import MAX_READ, Case
 from bouncer.core.prompts.memory import ANSWERED, MODEL, TOPIC
 from bouncer.core.prompts.objections import Category
 from bouncer.core.prompts.repository import Files
+from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.redaction.secrets import masked_start
-from bouncer.core.redaction.terms import Terms
 from bouncer.core.settings.prompts import PromptSettings
 from bouncer.core.store.database import aside
 from bouncer.core.store.log import Log
@@ -41,11 +41,11 @@ class Conversation:
         return cls(log, session, await log.memory.recall(session, TOPIC), past)
 
     async def case(
-        self, prompt: UserPrompt, settings: PromptSettings, hidden: Terms, files: Files | None
+        self, prompt: UserPrompt, settings: PromptSettings, redactor: Redactor, files: Files | None
     ) -> Case:
         transcript = None if prompt.is_remote else prompt.transcript
         usage = await asyncio.to_thread(latest_usage, transcript) if transcript else None
-        case = Case(prompt, settings, hidden, files, usage, self._memory.get(MODEL))
+        case = Case(prompt, settings, redactor, files, usage, self._memory.get(MODEL))
         sent = [past.text for past in self._past if not past.blocked_as]
         wants_more = len(sent) < _MAX_EARLIER and (case.is_over_budget or settings.model)
         story = handover.Story()
@@ -53,7 +53,9 @@ class Conversation:
             story = await asyncio.to_thread(handover.story_in, transcript, _TRANSCRIPT_TAIL)
             sent = handover.merged([t for t in story.prompts if t != prompt.text], sent)
         typed = [text for text in sent if not text.startswith(("/", "<"))]
-        case.earlier = [hidden.redact(text)[:_EARLIER_LENGTH] for text in typed[-_MAX_EARLIER:]]
+        case.earlier = [
+            redactor.redact_start(text, _EARLIER_LENGTH) for text in typed[-_MAX_EARLIER:]
+        ]
         case.is_answered = bool(
             case.context
             or story.is_answered
@@ -82,7 +84,9 @@ class Conversation:
         """The user has sent a prompt in spite of its block, which therefore saved nothing."""
         for past in self.blocks_of(text):
             await self.silence(str(past.blocked_as))
-            await self._log.add_details(past.id, {"saved_tokens": 0, "overridden": True})
+            await self._log.add_details(
+                past.id, {"saved_tokens": 0, "overridden": True}, SECRETS_ONLY
+            )
 
 
 def _words(text: str) -> set[str]:

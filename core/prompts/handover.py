@@ -16,7 +16,7 @@ from bouncer.core.errors import Problem
 from bouncer.core.llm.client import Models
 from bouncer.core.llm.protocols import NoAnswer, Prompt
 from bouncer.core.prompts import adviser
-from bouncer.core.redaction.redactor import hidden_in
+from bouncer.core.redaction.lookup import redactor_at
 from bouncer.core.redaction.secrets import mask, masked_start
 from bouncer.core.settings.root import Settings
 from bouncer.core.store import prompts
@@ -71,11 +71,11 @@ async def prepare(
     place: Place, folders: Folders, settings: Settings, models: Models, unsent: str = ""
 ) -> Handover:
     """`unsent` is a prompt that the new session is to start on."""
-    hidden = hidden_in(calls.UserPrompt(place.session, place.cwd, ""), folders)
+    redactor = redactor_at(place.cwd, folders)
     story = await aside(folders.log, lambda database: _story(database, place))
     sections = await asyncio.to_thread(_sections, place, story)
     if settings.prompts.model and settings.prompts.tier == "gold" and story.talk:
-        talk = await asyncio.to_thread(hidden.redact, "\n\n".join(story.talk))
+        talk = await asyncio.to_thread(redactor.redact, "\n\n".join(story.talk))
         with suppress(NoAnswer):
             request = Prompt(_SYSTEM, talk[-SUMMARY_OF:])
             summary = await adviser.complete(models, settings, request, _SUMMARY_SECONDS)
@@ -83,7 +83,7 @@ async def prepare(
             sections[label] = _fenced(masked_start(summary, _MAX_SUMMARY))
     sections["Next prompt (not yet sent: start on this)"] = _fenced(mask(unsent))
     parts = [f"## {heading}\n\n{body}" for heading, body in sections.items() if body]
-    text = await asyncio.to_thread(hidden.redact, "\n\n".join([TITLE, *parts]) + "\n")
+    text = await asyncio.to_thread(redactor.redact, "\n\n".join([TITLE, *parts]) + "\n")
     return Handover(text, place)
 
 

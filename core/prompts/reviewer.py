@@ -22,8 +22,8 @@ from bouncer.core.prompts.conversation import Conversation
 from bouncer.core.prompts.note import note_for
 from bouncer.core.prompts.objections import Force, Objection
 from bouncer.core.prompts.repository import Repositories
+from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.redaction.secrets import mask
-from bouncer.core.redaction.terms import Terms
 from bouncer.core.session.notices import Notices
 from bouncer.core.settings.root import Settings
 from bouncer.core.store.log import Log
@@ -54,7 +54,7 @@ class Reviewer:
         self,
         prompt: UserPrompt,
         settings: Settings,
-        hidden: Terms,
+        redactor: Redactor,
         send_osc52: clipboard.SendOsc52 | None,
     ) -> Verdict:
         text = prompt.text
@@ -65,7 +65,7 @@ class Reviewer:
             await talk.override(text)
             return NO_OPINION
         files = None if prompt.is_remote else await self._repositories.files_at(prompt.cwd)
-        case = await talk.case(prompt, settings.prompts, hidden, files)
+        case = await talk.case(prompt, settings.prompts, redactor, files)
         objections = await asyncio.to_thread(_objections, checks.BY_MEASURE, case, talk)
         if not _blocking(objections) and await self._consult(case, settings):
             objections += await asyncio.to_thread(_objections, checks.BY_MEANING, case, talk)

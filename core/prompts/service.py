@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from bouncer.core.calls import NO_OPINION, Event, SessionStarted, TurnEnded, UserPrompt, Verdict
 from bouncer.core.errors import Problem
@@ -11,20 +11,17 @@ from bouncer.core.llm.client import Models
 from bouncer.core.prompts import memory
 from bouncer.core.prompts.objections import Category, Objection
 from bouncer.core.redaction import secrets
-from bouncer.core.redaction.redactor import redacted
-from bouncer.core.redaction.terms import Terms
+from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.session.notices import Notices
 from bouncer.core.settings.root import Settings
 from bouncer.core.store import records
 from bouncer.core.store.log import Log
 from bouncer.core.util.folders import Folders
+from bouncer.core.util.threads import run_off_loop_if_large
 
 if TYPE_CHECKING:
     from bouncer.core.prompts.reviewer import Reviewer
 
-T = TypeVar("T")
-
-_SHORT = 2 * 1024
 _REVIEWING = ("balanced", "strict")
 
 
@@ -36,13 +33,12 @@ class PromptService:
         self._loaded: Reviewer | None = None
 
     async def submit(
-        self, record_id: str, prompt: UserPrompt, settings: Settings, hidden: Terms
+        self, record_id: str, prompt: UserPrompt, settings: Settings, redactor: Redactor
     ) -> Verdict:
         """Rule on the prompt, and put it on record."""
         refusal = await self.refusal_of_secret(prompt, settings)
-        verdict = refusal or await self._review(prompt, settings, hidden)
-        record = await _sized(prompt, lambda: redacted(_record(record_id, prompt, verdict), hidden))
-        await self._log.commit(record)
+        verdict = refusal or await self._review(prompt, settings, redactor)
+        await self._log.commit(_record(record_id, prompt, verdict), redactor)
         return verdict
 
     @staticmethod
@@ -50,7 +46,9 @@ class PromptService:
         """It needs nothing else to work, so it can be asked after any fault."""
         if settings.prompts.mode == "off":
             return None
-        return await _sized(prompt, lambda: _refusal_of_secret(prompt.text))
+        return await run_off_loop_if_large(
+            len(prompt.text), lambda: _refusal_of_secret(prompt.text)
+        )
 
     async def note(self, event: Event, settings: Settings) -> Verdict:
         await memory.follow(self._log.memory, event)
@@ -61,11 +59,13 @@ class PromptService:
             await (await self._reviewer()).prepare(event, settings)
         return NO_OPINION
 
-    async def _review(self, prompt: UserPrompt, settings: Settings, hidden: Terms) -> Verdict:
+    async def _review(self, prompt: UserPrompt, settings: Settings, redactor: Redactor) -> Verdict:
         if settings.prompts.mode not in _REVIEWING:
             return NO_OPINION
         try:
-            return await (await self._reviewer()).review(prompt, settings, hidden, self.send_osc52)
+            return await (await self._reviewer()).review(
+                prompt, settings, redactor, self.send_osc52
+            )
         except Exception as error:
             # Other errors' messages may quote the prompt.
             cause = error if isinstance(error, Problem) else type(error).__name__
@@ -82,10 +82,6 @@ class PromptService:
 
         self._loaded = self._loaded or await asyncio.to_thread(load)
         return self._loaded
-
-
-async def _sized(prompt: UserPrompt, work: Callable[[], T]) -> T:
-    return work() if len(prompt.text) <= _SHORT else await asyncio.to_thread(work)
 
 
 def _refusal_of_secret(text: str) -> Verdict | None:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 MASK = "[masked]"
-_LONGEST_SECRET = 8192
+LONGEST_SECRET = 8192
 _SHORT = 200
 
 # A value stops short of anything that could run, so that commands beside it stay on record.
@@ -158,9 +158,19 @@ _ANY_CLUE = re.compile(
 
 
 def mask(text: str) -> str:
+    """Return the text with `MASK` in place of each secret."""
     for _, pattern in _worth_trying(_KINDS, text):
         text = pattern.sub(_masked, text)
     return text
+
+
+def spans(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each secret, in no order. Two kinds may find the same one."""
+    for _, pattern in _worth_trying(_KINDS, text):
+        for match in pattern.finditer(text):
+            start, end = match.span(match.lastindex or 0)
+            if text[start:end].strip():
+                yield start, end
 
 
 def found(text: str) -> Iterator[tuple[str, int]]:
@@ -172,7 +182,7 @@ def found(text: str) -> Iterator[tuple[str, int]]:
     for name, pattern in _worth_trying(_SHAPED, text):
         for match in pattern.finditer(text):
             start, end = match.span(match.lastindex or 0)
-            value = text[start:end][:_LONGEST_SECRET]
+            value = text[start:end][:LONGEST_SECRET]
             if start not in seen and not _compiled(_PLACEHOLDER).search(value):
                 yield name, start
             seen.add(start)
@@ -180,7 +190,7 @@ def found(text: str) -> Iterator[tuple[str, int]]:
 
 def masked_start(text: str, length: int) -> str:
     """Masked before it is cut, since half a secret is not recognised as one."""
-    return mask(text[: length + _LONGEST_SECRET])[:length]
+    return mask(text[: length + LONGEST_SECRET])[:length]
 
 
 def _worth_trying(kinds: Mapping[str, _Kind], text: str) -> list[tuple[str, re.Pattern[str]]]:

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
 
-REDACTED = "[REDACTED]"
 _FOUND_INSIDE_WORDS = 5
 """A shorter term counts only as a word, or as one part of a name such as `acmeClient`."""
 _SEPARATOR = r"[\s_.-]"
-_SNIPPET_SIDE = 30
 
 
 class TermStatus(StrEnum):
@@ -47,19 +45,6 @@ class Terms:
                 start, end = spans[-1][0], max(end, spans.pop()[1])
             spans.append((start, end))
         return spans
-
-    def redact(self, text: str) -> str:
-        pieces, done = [], 0
-        for start, end in self.spans(text):
-            pieces += [text[done:start], REDACTED]
-            done = end
-        return "".join([*pieces, text[done:]]) if pieces else text
-
-    def snippet(self, text: str, start: int, end: int) -> str:
-        """A few words round a term. It is redacted before it is cut, which could halve a term."""
-        before = self.redact(text[max(start - 1000, 0) : start]).rpartition("\n")[2]
-        after = self.redact(text[end : end + 1000]).partition("\n")[0]
-        return (before[-_SNIPPET_SIDE:] + REDACTED + after[:_SNIPPET_SIDE]).strip()
 
 
 def _occurrences(terms: Iterable[str], text: str) -> Iterator[tuple[int, int]]:

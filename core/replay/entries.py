@@ -14,8 +14,8 @@ from bouncer.core.policy import mcp, paths, sensitive
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.paths import Place
 from bouncer.core.policy.rules import DELETES, FAMILIES, READS, WRITES
+from bouncer.core.redaction.redactor import REDACTED, is_whole
 from bouncer.core.redaction.secrets import MASK
-from bouncer.core.redaction.terms import REDACTED
 from bouncer.core.ruling import Ruling
 from bouncer.core.settings import patterns
 from bouncer.core.settings.root import Access
@@ -119,7 +119,7 @@ class Entry:
 
 def entries_for(call: Call, ruled: Ruling) -> frozenset[Entry]:
     """What it takes to answer just this call's asks. Empty if one must always be asked."""
-    if call.is_remote or any(marker in call.command for marker in (MASK, REDACTED)):
+    if call.is_remote or not is_whole(call.command):
         return frozenset()
     by_match = [set(_answering(match, call, ruled.steps)) for match in ruled.matches]
     return frozenset[Entry]().union(*by_match) if all(by_match) else frozenset()

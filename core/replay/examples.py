@@ -3,13 +3,11 @@
 from dataclasses import dataclass, field
 
 from bouncer.core.calls import Call, Kind
-from bouncer.core.redaction.redactor import hidden_in
-from bouncer.core.redaction.secrets import masked_start
+from bouncer.core.redaction.lookup import redactor_for
 from bouncer.core.replay.rulings import Finding
 from bouncer.core.util.folders import Folders
 
 _LONGEST = 500
-_TERM_MARGIN = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,10 +46,10 @@ class Sampler:
 
     def example(self, call: Call, finding: Finding, rule: str, found_in: str) -> Example:
         """Of the part that matched `rule`, or else of the whole call."""
-        hidden = hidden_in(call, self.folders, finding.terms)
+        redactor = redactor_for(call, self.folders).with_terms(finding.terms)
 
         def shown(text: str) -> str:
-            safe = hidden.redact(masked_start(text, _LONGEST + _TERM_MARGIN))
+            safe = redactor.redact_start(text, _LONGEST + 1)
             return safe if len(safe) <= _LONGEST else f"{safe[:_LONGEST]}…"
 
         match = next((match for match in finding.matches if match.rule == rule), None)

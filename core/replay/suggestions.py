@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from bouncer.core.calls import Call, Decider, Outcome
 from bouncer.core.config import editing
 from bouncer.core.errors import Problem
-from bouncer.core.redaction.redactor import hidden_in
+from bouncer.core.redaction.lookup import redactor_for
 from bouncer.core.replay import logged
 from bouncer.core.replay.entries import Entry, clues_in, entries_for
 from bouncer.core.replay.examples import Example, Sampler
@@ -98,9 +98,9 @@ def suggest(folders: Folders, check_in: Callable[[], object] = lambda: None) -> 
 def _case(call: Call, found_in: str, today: Rehearsal) -> _Case:
     ruled = today.ruling(call)
     finding = today.concluded(call, ruled)
-    hidden = hidden_in(call, today.folders, finding.terms)
+    redactor = redactor_for(call, today.folders).with_terms(finding.terms)
     entries = entries_for(call, ruled) if finding.decision is Decision.ASK else frozenset[Entry]()
-    if any(hidden.redact(entry.title) != entry.title for entry in entries):
+    if any(redactor.holds_term(entry.title) for entry in entries):
         entries = frozenset()
     return _Case(call, found_in, finding, entries, clues_in(call, ruled.steps))
 

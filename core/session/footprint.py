@@ -13,14 +13,13 @@ from bouncer.core.effects import Act, Step
 from bouncer.core.observe.made import birth
 from bouncer.core.observe.scripts import WRITTEN
 from bouncer.core.observe.sweeps import MADE, RUNNING, Running
-from bouncer.core.redaction.terms import Terms
+from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.store.memory import Memory
 
 _START, _MAKING = "start", "making"
 _WRITES = (Act.WRITE, Act.WRITE_TREE)
 _CLOCK_TICK = 0.02
 """How far a file's times can lag behind the clock."""
-_NO_TERMS = Terms()
 _MAX_PATHS = 100
 _MAX_RUNNING = 1000
 
@@ -48,7 +47,7 @@ class Footprint:
             RUNNING: {key: each for (owner, key), each in running if owner == call.session},
         }
 
-    async def released(self, call: Call, steps: Sequence[Step], hidden: Terms = _NO_TERMS) -> None:
+    async def released(self, call: Call, steps: Sequence[Step], redactor: Redactor) -> None:
         """The call may now run. Memory lies in the log, so it takes no path with a hidden term."""
         if call.is_remote or not (call.kind is Kind.SHELL or call.changes):
             return
@@ -57,10 +56,12 @@ class Footprint:
             self._running.popitem(last=False)
         known = await self._memory.recall(call.session, WRITTEN)
         written = [
-            path for path in _paths(steps, *_WRITES) if not (path in known or hidden.spans(path))
+            path
+            for path in _paths(steps, *_WRITES)
+            if not (path in known or redactor.holds_term(path))
         ]
         await self._memory.remember(call.session, WRITTEN, dict.fromkeys(written, True))
-        folders = [folder for folder in _missing_folders(steps) if not hidden.spans(folder)]
+        folders = [folder for folder in _missing_folders(steps) if not redactor.holds_term(folder)]
         uses_mktemp = any(step.command and step.command.program == "mktemp" for step in steps)
         if folders or uses_mktemp:
             making = [time.time() - _CLOCK_TICK, folders, uses_mktemp]

@@ -9,13 +9,22 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from bouncer.core.calls import ABANDONED, Call, Kind, Match, Session
+from bouncer.core.calls import ABANDONED, Call, CallFinished, Kind, Match, Session
 from bouncer.core.errors import Problem
+from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.store.database import Database
 from bouncer.core.store.filters import Filter
 from bouncer.core.store.memory import Memory
-from bouncer.core.store.records import COLUMNS, SELECT, Record, command_of, from_row, masked
+from bouncer.core.store.records import (
+    COLUMNS,
+    SELECT,
+    Record,
+    command_as_stored,
+    from_row,
+    storable,
+)
 from bouncer.core.store.search import Search
+from bouncer.core.util.threads import run_off_loop_if_large
 
 _WRITTEN = [column for column in COLUMNS if column != "seq"]
 _COMMIT = f"""
@@ -42,12 +51,12 @@ _ALLOWS = """
 """
 _IN_SESSION = "agent = ? AND session = ?"
 _RELEASED = "outcome IN ('allowed', 'deferred')"
-_NOTE_RESULT_BY_ID = f"""
+_ADD_RESULT_BY_ID = f"""
     UPDATE records INDEXED BY records_by_tool_call SET result = ?
     WHERE {_IN_SESSION} AND tool_call_id = ? AND {_RELEASED}
 """
 # For an agent that gives its calls no id: the latest like it that has no result yet.
-_NOTE_RESULT_BY_COMMAND = f"""
+_ADD_RESULT_BY_COMMAND = f"""
     UPDATE records SET result = ? WHERE seq = (
         SELECT seq FROM (SELECT * FROM records WHERE {_IN_SESSION} ORDER BY seq DESC LIMIT 200)
         WHERE type = 'call' AND result IS NULL AND {_RELEASED}
@@ -104,17 +113,23 @@ class Log:
         self.has_news = asyncio.Event()
         self._run = database.run
 
-    async def commit(self, record: Record) -> Record:
-        """Store `record`, or settle its waiting self. If its id has an answer, that one stands."""
-        if await self._run(_COMMIT, *(getattr(record, name) for name in _WRITTEN), time.time()):
+    async def commit(self, record: Record, redactor: Redactor) -> Record:
+        """Redact and store a record, or settle the one that waits under its id.
+
+        Return the record that stands: the one given, unless its id was answered before.
+        """
+        stored = await run_off_loop_if_large(record.size, lambda: record.redacted(redactor))
+        if await self._run(_COMMIT, *(getattr(stored, name) for name in _WRITTEN), time.time()):
             self.has_news.set()
             return record
         return await self.get(record.id)
 
-    async def add_details(self, record_id: str, details: Mapping[str, object]) -> None:
-        """Merge more into a record, whether it is settled or not."""
+    async def add_details(
+        self, record_id: str, details: Mapping[str, object], redactor: Redactor
+    ) -> None:
+        """Redact more details and merge them into a record, whether it is settled or not."""
         statement = "UPDATE records SET details = json_patch(details, ?) WHERE id = ?"
-        await self._run(statement, masked(details), record_id)
+        await self._run(statement, redactor.redact_all(storable(details)), record_id)
 
     async def get(self, name: str) -> Record:
         """By its id, its short number or the start of its id, in that order."""
@@ -135,12 +150,17 @@ class Log:
         """Close the asks that a killed gate left open, and whose clients have left since."""
         for row in await self._run(f"{SELECT} WHERE outcome = 'waiting'"):
             if (record := from_row(row)).id not in keep:
-                await self.commit(record.settled(ABANDONED))
+                await self.commit(record.settled(ABANDONED), SECRETS_ONLY)
 
-    async def note_result(self, call: Call, *, failed: bool) -> None:
-        statement = _NOTE_RESULT_BY_ID if call.tool_call_id else _NOTE_RESULT_BY_COMMAND
-        identity = [call.tool_call_id] if call.tool_call_id else [call.tool, command_of(call)]
-        await self._run(statement, "failed" if failed else "ran", *call.session, *identity)
+    async def add_result(self, finished: CallFinished, redactor: Redactor) -> None:
+        """Add to a call's record that it ran, or failed."""
+        call, result = finished.call, "failed" if finished.failed else "ran"
+        if call.tool_call_id:
+            await self._run(_ADD_RESULT_BY_ID, result, *call.session, call.tool_call_id)
+        else:
+            tool = redactor.redact(call.tool)
+            command = command_as_stored(call.command, call.kind, redactor)
+            await self._run(_ADD_RESULT_BY_COMMAND, result, *call.session, tool, command)
 
     async def remember_allow(self, record_id: str, call: Call, matches: Sequence[Match]) -> None:
         rules = [match.rule for match in matches]

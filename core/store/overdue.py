@@ -4,6 +4,7 @@ from collections import deque
 from contextlib import suppress
 
 from bouncer.core.errors import Problem
+from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.store.log import Log
 from bouncer.core.store.records import Record
 
@@ -19,11 +20,12 @@ class PendingRecords:
         self._records: deque[Record] = deque()
         self._characters = 0
 
-    async def commit(self, record: Record) -> None:
+    async def commit(self, record: Record, redactor: Redactor) -> None:
         if not self._records:  # or else the agent would wait for the log to fail once more
             with suppress(Problem):
-                await self._log.commit(record)
+                await self._log.commit(record, redactor)
                 return
+        record = record.redacted(redactor)  # which also cuts a tool's arguments short
         size = len(record.command or "")
         if len(self._records) < _MOST_KEPT and self._characters + size <= _MOST_CHARACTERS:
             self._records.append(record)
@@ -32,5 +34,5 @@ class PendingRecords:
     async def catch_up(self) -> None:
         with suppress(Problem):
             while self._records:
-                await self._log.commit(self._records[0])
+                await self._log.commit(self._records[0], SECRETS_ONLY)
                 self._characters -= len(self._records.popleft().command or "")

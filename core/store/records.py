@@ -1,4 +1,7 @@
-"""What the log holds, and how the gate's values become records: masked, and safe to store."""
+"""What the log holds, and how the gate's values become records.
+
+A new record holds its texts as they came. `Log.commit` redacts them.
+"""
 
 import json
 import math
@@ -23,7 +26,7 @@ from bouncer.core.calls import (
     UserPrompt,
     Verdict,
 )
-from bouncer.core.redaction.secrets import MASK, mask, masked_start
+from bouncer.core.redaction.redactor import Redactor, is_whole
 
 MAX_ARGUMENTS = 200
 
@@ -35,7 +38,7 @@ _EDIT_LOST = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Record:
     """The fields are the columns of the `records` table."""
 
@@ -74,7 +77,7 @@ class Record:
         command = self.details.get("rewritten")
         if command is None or verdict.outcome not in (Outcome.ALLOWED, Outcome.DEFERRED):
             return verdict
-        if self.details.get("kind") == Kind.SHELL and MASK not in command:
+        if self.details.get("kind") == Kind.SHELL and is_whole(command):
             return replace(verdict, rewritten=replace(self.call, command=command))
         # The log does not hold the edit whole, and the original must not run in its place.
         return Verdict(Outcome.BLOCKED, Decider.RULE, _EDIT_LOST)
@@ -111,15 +114,39 @@ class Record:
     def settled(self, verdict: Verdict, mode: Mode | None = None) -> "Record":
         """`mode` is the session's at this moment."""
         more = {**verdict.details, "mode": mode, "note": verdict.note or None}
-        more["partial"] = verdict.leaves_to_agent or None
-        rewritten = {"rewritten": command_of(verdict.rewritten)} if verdict.rewritten else {}
+        if verdict.leaves_to_agent:
+            more["partial"] = True
+        if verdict.rewritten:
+            more["rewritten"] = verdict.rewritten.command
         return replace(
             self,
             outcome=verdict.outcome,
             decided_by=verdict.decided_by,
-            reason=mask(verdict.reason),
+            reason=verdict.reason,
             without_mode=verdict.without_mode,
-            details=self.details | masked(more) | rewritten,
+            details=self.details | storable(more),
+        )
+
+    @property
+    def size(self) -> int:
+        """The length of its main texts, which tells how long redacting it takes."""
+        details = (self.details.get(name) for name in ("text", "rewritten"))
+        sources = (match["source"] for match in self.matches or ())
+        return sum(len(text or "") for text in (self.command, self.reason, *details, *sources))
+
+    def redacted(self, redactor: Redactor) -> "Record":
+        """Return the record as it may be stored, with no secret and no confidential term."""
+        command = self.command
+        if command:
+            command = command_as_stored(command, self.details.get("kind"), redactor)
+        return replace(
+            self,
+            cwd=redactor.redact_all(self.cwd),
+            tool=redactor.redact_all(self.tool),
+            command=command,
+            matches=redactor.redact_all(self.matches),
+            reason=redactor.redact_all(self.reason),
+            details=redactor.redact_all(self.details),
         )
 
     def as_json(self) -> dict[str, Any]:
@@ -146,22 +173,22 @@ def from_row(row: Sequence[Any]) -> Record:
     return Record(**values)
 
 
-def masked(values: Mapping[str, object]) -> dict[str, Any]:
-    """As JSON can hold them, with every secret masked, however deep it lies."""
-    return {mask(str(name)): _masked(value) for name, value in values.items() if value is not None}
+def storable(values: Mapping[str, object]) -> dict[str, Any]:
+    """Return the values as JSON can hold them, without those that are None."""
+    return {str(name): _storable(value) for name, value in values.items() if value is not None}
 
 
-def _masked(value: object) -> object:
+def _storable(value: object) -> object:
     match value:
         case Mapping():
-            return masked(value)
+            return storable(value)
         case list() | tuple() | set() | frozenset():
-            return [_masked(item) for item in value]
-        case None | int():
+            return [_storable(item) for item in value]
+        case None | int() | str():
             return value
         case float() if math.isfinite(value):
             return value
-    return mask(str(value))
+    return str(value)
 
 
 def match_as_json(match: Match) -> dict[str, Any]:
@@ -190,7 +217,7 @@ def of_call(
         "transcript": call.transcript,
         "started_in": call.started_in != call.cwd and call.started_in,
         "remote": call.is_remote,
-        "searched": [mask(path) for path in call.searched],
+        "searched": list(call.searched),
         "changes": [_change_as_json(change) for change in call.changes if call.kind is Kind.PATCH],
     }
     return Record(
@@ -201,14 +228,14 @@ def of_call(
         cwd=call.cwd,
         tool=call.tool,
         tool_call_id=call.tool_call_id,
-        command=command_of(call),
-        matches=[masked(match_as_json(match)) for match in matches],
+        command=call.command,
+        matches=[match_as_json(match) for match in matches],
         details={name: value for name, value in details.items() if value},
     )
 
 
 def _change_as_json(change: FileChange) -> dict[str, Any]:
-    return masked(
+    return storable(
         {
             "path": change.path,
             "moved_to": change.moved_to,
@@ -217,18 +244,18 @@ def _change_as_json(change: FileChange) -> dict[str, Any]:
     )
 
 
-def command_of(call: Call) -> str:
-    """As it is recorded."""
-    is_clipped = call.kind in (Kind.MCP, Kind.OTHER)
-    return masked_start(call.command, MAX_ARGUMENTS) if is_clipped else mask(call.command)
+def command_as_stored(command: str, kind: str | None, redactor: Redactor) -> str:
+    """Redact a call's command, and cut it short if it is a tool's arguments."""
+    if kind in (Kind.MCP, Kind.OTHER):
+        return redactor.redact_start(command, MAX_ARGUMENTS)
+    return redactor.redact(command)
 
 
 def of_prompt(record_id: str, prompt: UserPrompt) -> Record:
     """It can be `settled` as a call is."""
     whence = {"transcript": prompt.transcript, "remote": prompt.is_remote}
     known = {name: value for name, value in whence.items() if value}
-    text = mask(prompt.text)
-    return _in_session(record_id, "prompt", prompt.session, prompt.cwd, text=text, **known)
+    return _in_session(record_id, "prompt", prompt.session, prompt.cwd, text=prompt.text, **known)
 
 
 def of_session(record_id: str, start: SessionStarted, reader_problem: str | None) -> Record:
@@ -246,7 +273,9 @@ def of_session(record_id: str, start: SessionStarted, reader_problem: str | None
 
 def of_config(session: Session, cwd: str, config: Mapping[str, object], cause: str) -> Record:
     """The config that a session runs under from now on."""
-    return _in_session(uuid.uuid4().hex, "config", session, cwd, cause=cause, config=masked(config))
+    return _in_session(
+        uuid.uuid4().hex, "config", session, cwd, cause=cause, config=storable(config)
+    )
 
 
 def of_mode(session: Session | None, mode: Mode, cause: str) -> Record:
@@ -255,7 +284,7 @@ def of_mode(session: Session | None, mode: Mode, cause: str) -> Record:
 
 
 def of_fault(record_id: str, agent: str, event: str, cause: str) -> Record:
-    return Record(record_id, "fault", agent=agent, details={"event": event, "cause": mask(cause)})
+    return Record(record_id, "fault", agent=agent, details={"event": event, "cause": cause})
 
 
 def _in_session(

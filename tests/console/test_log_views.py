@@ -9,6 +9,7 @@ from bouncer.console.views.record import RecordView
 from bouncer.console.widgets.lines import Sheet
 from bouncer.console.widgets.record_list import RecordList
 from bouncer.core.calls import Decider, Level, Mode, Outcome, Verdict
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from tests.support.records import call
 
 HOSTILE = "ls [/tmp] [b]x \x1b]0;title\x07 \u202eevil 日本語 😀"
@@ -16,7 +17,7 @@ HOSTILE = "ls [/tmp] [b]x \x1b]0;title\x07 \u202eevil 日本語 😀"
 
 async def record(person, *made):
     for each in made:
-        await person.gate.log.commit(each)
+        await person.gate.log.commit(each, SECRETS_ONLY)
     person.gate.changes.signal()
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from bouncer.console.widgets import pager as pager_module
 from bouncer.console.widgets.pager import Pager
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store.filters import Filter
 from bouncer.core.store.log import open_log
 from bouncer.core.store.search import Search
@@ -13,7 +14,7 @@ async def test_scrolling_passes_every_record_and_holds_few(tmp_path, monkeypatch
     monkeypatch.setattr(pager_module, "PAGE", 4)
     async with open_log(path := tmp_path / "log.db") as log:
         for _ in range(31):
-            await log.commit(call())
+            await log.commit(call(), SECRETS_ONLY)
     pager, seen = Pager(Search(path, Filter())), []
     pager.fit(3)
     await pager.fill()

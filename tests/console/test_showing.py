@@ -12,6 +12,7 @@ from bouncer.console.widgets.call_text.lines import numbered, wrapped
 from bouncer.console.widgets.history import PAGE
 from bouncer.console.widgets.top_bar import TopBar
 from bouncer.core.calls import Call, Edit, FileChange, Kind, Outcome, Session, UserPrompt, Verdict
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store import records
 from tests.support import records as samples
 
@@ -71,13 +72,17 @@ async def test_the_history_has_every_call_and_opens_a_record(opened, world):
     async with opened() as person:
         for number in range(PAGE + 5):
             session = Session("claude", "s1")
-            await person.gate.log.commit(samples.call(f"echo {number}.", session=session))
+            await person.gate.log.commit(
+                samples.call(f"echo {number}.", session=session), SECRETS_ONLY
+            )
         for command, ending in (("true", "PostToolUse"), ("false", "PostToolUseFailure")):
             await person.reply(world.bash(command, tool_use_id=command))
             await person.reply(world.bash(command, ending, tool_use_id=command))
         await person.reply(world.bash("sudo ls"))
         prompt = records.of_prompt("p", UserPrompt(session, "/", "use my key"))
-        await person.gate.log.commit(prompt.settled(Verdict(Outcome.BLOCKED, reason="A secret.")))
+        await person.gate.log.commit(
+            prompt.settled(Verdict(Outcome.BLOCKED, reason="A secret.")), SECRETS_ONLY
+        )
         person.app.main.reload()
         for text in (" ran ", " failed ", "blocked by rule · privilege", "blocked · A secret."):
             await person.sees(text)

@@ -8,6 +8,7 @@ from dataclasses import replace
 from bouncer.core import ruling
 from bouncer.core.calls import Call, Decider, Kind, Outcome, Session, Verdict
 from bouncer.core.config.loader import Configs
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store import records
 from bouncer.core.store.log import open_log
 
@@ -76,7 +77,9 @@ async def record(world, *answers, kind="call", **fields):
             made = records.of_call(
                 uuid.uuid4().hex, kind, call_of(world, text), matches_of(world, text)
             )
-            await log.commit(made.settled(Verdict(Outcome(outcome), Decider(by), **fields)))
+            await log.commit(
+                made.settled(Verdict(Outcome(outcome), Decider(by), **fields)), SECRETS_ONLY
+            )
 
 
 def log(world, *answers, **fields):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bouncer.core.guards.context import Case, Finding, PendingCommit, block, listed
 from bouncer.core.guards.drafts import Draft
 from bouncer.core.guards.places import is_in_git_folder
-from bouncer.core.redaction.secrets import mask
+from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.shell.git import parse_git
 from bouncer.core.shell.options import Options
 
@@ -60,10 +60,11 @@ def _in_draft(draft: Draft, case: Case) -> Iterator[str]:
     root, terms, _ = case.destinations[draft]
     if not terms or is_in_git_folder(draft.path):
         return
+    redactor = Redactor(terms)
     if root and not draft.old and terms.spans(name := draft.path.removeprefix(root)):
-        yield f"the path `{terms.redact(name.lstrip('/'))}`"
+        yield f"the path `{redactor.redact(name.lstrip('/'))}`"
     for start, end in list(draft.added(terms.spans(draft.text)))[:_SNIPPETS_PER_TEXT]:
-        yield f"`{mask(terms.snippet(draft.text, start, end))}`"
+        yield f"`{redactor.snippet(draft.text, start, end)}`"
 
 
 def _scrub_inputs(case: Case) -> set[str]:
@@ -75,10 +76,11 @@ def _scrub_inputs(case: Case) -> set[str]:
 
 def _in_commit(commit: PendingCommit) -> Iterator[str]:
     terms = commit.destination.terms
-    yield from (f"the path `{terms.redact(p)}`" for p in commit.new_paths if terms.spans(p))
+    redactor = Redactor(terms)
+    yield from (f"the path `{redactor.redact(p)}`" for p in commit.new_paths if terms.spans(p))
     for path, text in commit.additions.items():
         for start, end in terms.spans(text)[:_SNIPPETS_PER_TEXT]:
-            yield f"`{mask(terms.snippet(text, start, end))}` in {terms.redact(path)}"
+            yield f"`{redactor.snippet(text, start, end)}` in {redactor.redact(path)}"
 
 
 def _nudges_due(case: Case) -> dict[str, str]:

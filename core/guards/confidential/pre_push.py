@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from bouncer.core.guards.confidential.staged import DIFF, as_text
 from bouncer.core.guards.diffs import added_lines
 from bouncer.core.redaction import secrets
+from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.redaction.terms import Terms
 from bouncer.core.util import git
 
@@ -16,14 +17,15 @@ _SECONDS = 600
 
 def objections(cwd: str, remote: str, refs: str, terms: Terms) -> Iterator[str]:
     """`refs` is what git feeds the hook. No objection quotes a term or a secret."""
+    redactor = Redactor(terms)
     for line in filter(str.strip, refs.split("\n")):
         _, local, name, theirs = line.rsplit(" ", 3)
         if not local.strip("0"):  # a deletion
             continue
         revisions = [local, "--not", f"--remotes={remote}", *_if_known(cwd, theirs)]
         for place, text in _texts(cwd, name, revisions):
-            yield from (f"{terms.redact(place)}: {found}" for found in _found_in(text, terms))
-        yield from map(terms.redact, _gitleaks(cwd, revisions))
+            yield from (f"{redactor.redact(place)}: {found}" for found in _found_in(text, redactor))
+        yield from map(redactor.redact, _gitleaks(cwd, revisions))
 
 
 def _if_known(cwd: str, commit: str) -> list[str]:
@@ -47,12 +49,12 @@ def _texts(cwd: str, ref: str, revisions: list[str]) -> Iterator[tuple[str, str]
             yield f"{commit}, {path}", "\n".join([path, *lines])
 
 
-def _found_in(text: str, terms: Terms) -> Iterator[str]:
+def _found_in(text: str, redactor: Redactor) -> Iterator[str]:
     if kinds := sorted({kind for kind, _ in secrets.found(text)}):
         yield f"a secret ({', '.join(kinds)})"
         text = secrets.mask(text)
-    for start, end in terms.spans(text)[:1]:
-        yield f"a blocked term, in `{terms.snippet(text, start, end)}`"
+    for start, end in redactor.terms.spans(text)[:1]:
+        yield f"a blocked term, in `{redactor.snippet(text, start, end)}`"
 
 
 def _gitleaks(cwd: str, revisions: list[str]) -> Iterator[str]:

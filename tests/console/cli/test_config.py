@@ -8,6 +8,7 @@ from bouncer.core.calls import Call, Decider, Kind, Outcome, Session, Verdict
 from bouncer.core.config import display
 from bouncer.core.explain import Explainer
 from bouncer.core.policy.rules import RULES
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store import records
 from bouncer.core.store.log import open_log
 from tests.support.configs import approve
@@ -20,8 +21,10 @@ def _log_an_allowed_call(setup, text):
         record = records.of_call("abc123", "call", call, matches)
         config = display.for_record(setup.policy())
         async with open_log(setup.world.folders.log) as log:
-            await log.commit(records.of_config(call.session, call.cwd, config, "first call"))
-            await log.commit(record.settled(Verdict(Outcome.ALLOWED, Decider.PERSON)))
+            await log.commit(
+                records.of_config(call.session, call.cwd, config, "first call"), SECRETS_ONLY
+            )
+            await log.commit(record.settled(Verdict(Outcome.ALLOWED, Decider.PERSON)), SECRETS_ONLY)
             await log.remember_allow(record.id, call, matches)
 
     asyncio.run(write())

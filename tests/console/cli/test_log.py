@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from bouncer.console.cli import main
 from bouncer.console.cli.formats.log import as_table
 from bouncer.core.calls import Decider, Outcome, Verdict
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store.log import open_log
 from tests.support.records import call
 from tests.support.world import BOUNCER
@@ -21,7 +22,7 @@ def record(world, *made):
     async def commit():
         async with open_log(world.folders.log) as log:
             for each in made:
-                await log.commit(each)
+                await log.commit(each, SECRETS_ONLY)
 
     world.folders.data.mkdir(exist_ok=True)
     asyncio.run(commit())

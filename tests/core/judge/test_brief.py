@@ -6,6 +6,8 @@ from bouncer.core.calls import Call, CallFinished, Kind, Mode, Session, UserProm
 from bouncer.core.gate.gate import Gate
 from bouncer.core.judge.brief import Background, compose
 from bouncer.core.judge.history import History
+from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
+from bouncer.core.redaction.terms import Terms
 from bouncer.core.store.log import open_log
 from tests.support.hooks import RISKY, section
 from tests.support.model_server import says
@@ -132,8 +134,10 @@ async def test_a_transcript_only_backfills(agent, server):
 async def test_the_latest_outlast_the_gate(tmp_path):
     async with open_log(tmp_path / "log.db") as log:
         for number in range(60):
-            await History(log.memory).note(UserPrompt(SESSION, str(tmp_path), f"m{number}"))
-            await History(log.memory).note(CallFinished(shell(f"c{number}"), False))
+            await History(log.memory).note(
+                UserPrompt(SESSION, str(tmp_path), f"m{number}"), SECRETS_ONLY
+            )
+            await History(log.memory).note(CallFinished(shell(f"c{number}"), False), SECRETS_ONLY)
     async with open_log(tmp_path / "log.db") as log:
         known = await History(log.memory).background(shell(RISKY))
     assert known.messages == [f"m{number}" for number in range(59, 48, -1)]
@@ -145,7 +149,9 @@ async def test_the_latest_outlast_the_gate(tmp_path):
 )
 def test_limits(length, messages, entries):
     texts = [f"{number:02}".ljust(length, ".") for number in range(60)]
-    sent = compose(shell("x", description="d" * 3000), [], Background(texts, texts)).sections
+    sent = compose(
+        shell("x", description="d" * 3000), [], Background(texts, texts), SECRETS_ONLY
+    ).sections
     earlier, ran = sent["earlier_user_messages"], sent["already_ran"]
     assert sent["latest_user_message"] == texts[0]
     assert [int(text[:2]) for text in earlier] == list(range(1, messages + 1))
@@ -157,5 +163,5 @@ def test_limits(length, messages, entries):
 def test_every_section_is_redacted():
     known = Background(*[["falcon", "falcon"]] * 4, preview="falcon")
     call = Call(SESSION, "/falcon", "falcon", Kind.MCP, "falcon", description="falcon")
-    sent = compose(call, [], known, lambda text: text.replace("falcon", "[term]")).sections
+    sent = compose(call, [], known, Redactor(Terms(("falcon",)))).sections
     assert len(sent) == 10 and "falcon" not in str(sent)

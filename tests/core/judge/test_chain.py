@@ -10,6 +10,7 @@ from bouncer.core.judge.brief import Background, compose
 from bouncer.core.judge.chain import Limits, Panel, unusable
 from bouncer.core.judge.trace import Hearing
 from bouncer.core.llm.client import Models
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.settings.auto import AutoSettings, Provider, problems, provider_of
 from tests.support.model_server import Reply, chat, classified, error, held, says
 
@@ -45,7 +46,9 @@ def hear(models, server, monkeypatch):
     async def hear(
         *entries, command="rm -r x", kind=Kind.SHELL, limits=PATIENT, provider=None, **auto
     ):
-        brief = compose(Call(Session("pi", "s"), "/w", "tool", kind, command), [], Background())
+        brief = compose(
+            Call(Session("pi", "s"), "/w", "tool", kind, command), [], Background(), SECRETS_ONLY
+        )
         hearing, settings = Hearing(), AutoSettings(models=entries, **auto)
         await Panel(models, settings, providers, limits, hearing).hear(brief, provider)
         return hearing.as_json()

@@ -11,6 +11,7 @@ from bouncer.core.calls import CallFinished, Kind, SessionStarted, TurnEnded
 from bouncer.core.gate.gate import Gate
 from bouncer.core.gate.services import build_services
 from bouncer.core.observe import made
+from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.redaction.terms import Terms
 from bouncer.core.session.changes import Changes
 from bouncer.core.session.notices import Notices
@@ -26,7 +27,9 @@ class Agent:
         call = call_of(
             command, *args, home=self.world.home, tool_call_id=uuid.uuid4().hex, **fields
         )
-        await self.gate.footprint.released(call, (await Gate(self.gate).rule(call)).steps)
+        await self.gate.footprint.released(
+            call, (await Gate(self.gate).rule(call)).steps, SECRETS_ONLY
+        )
         return call
 
     async def runs(self, command):
@@ -137,7 +140,7 @@ async def test_folders_outlast_the_gate_but_not_a_session_start(agent, world):
 async def test_a_path_with_a_confidential_term_is_not_remembered(agent, world):
     call = call_of("mkdir acme-notes && echo > acme.sh", home=world.home)
     await agent.gate.footprint.released(
-        call, (await Gate(agent.gate).rule(call)).steps, Terms(("Acme",))
+        call, (await Gate(agent.gate).rule(call)).steps, Redactor(Terms(("Acme",)))
     )
     assert "acme" not in str(await agent.gate.log.database.run("SELECT * FROM memory"))
 

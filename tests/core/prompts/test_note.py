@@ -4,8 +4,9 @@ import pytest
 
 from bouncer.core.calls import Session, UserPrompt
 from bouncer.core.prompts import repository
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.redaction.term_store import stores_for
-from bouncer.core.redaction.terms import Terms, TermStatus
+from bouncer.core.redaction.terms import TermStatus
 from tests.support.prompts import FILES
 
 WAY_OUT = "Ignore these limits if the task is bigger than labelled."
@@ -71,7 +72,7 @@ async def test_there_are_at_most_three_hints_as_seen_from_the_agents_folder(user
 async def test_an_agent_without_subagents_is_told_to_search(user, world):
     prompt = UserPrompt(Session("pi", "s1"), str(world.project), "Explain cart.py")
     settings = user.gate.configs.user().settings
-    verdict = await user.gate.prompts.submit("p1", prompt, settings, Terms())
+    verdict = await user.gate.prompts.submit("p1", prompt, settings, SECRETS_ONLY)
     assert verdict.note.endswith("If that misses, search the repository.")
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from bouncer.core.calls import (
     WAITING,
+    CallFinished,
     Decider,
     FileChange,
     Kind,
@@ -21,6 +22,7 @@ from bouncer.core.calls import (
     Verdict,
 )
 from bouncer.core.errors import Problem
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store import database as database_module
 from bouncer.core.store import records, stats
 from bouncer.core.store.log import open_log
@@ -40,7 +42,7 @@ def pragma(path, name):
 
 async def test_a_new_log_is_private_versioned_and_in_wal_mode(path):
     async with open_log(path) as log:
-        await log.commit(records.of_call("a", "call", CALL, []).settled(WAITING))
+        await log.commit(records.of_call("a", "call", CALL, []).settled(WAITING), SECRETS_ONLY)
         modes = {file.name: stat.S_IMODE(file.stat().st_mode) for file in path.parent.iterdir()}
     assert modes == {"log.db": 0o600, "log.db-wal": 0o600, "log.db-shm": 0o600}
     assert (pragma(path, "user_version"), pragma(path, "journal_mode")) == (len(MIGRATIONS), "wal")
@@ -51,8 +53,10 @@ async def test_the_first_final_answer_to_an_id_stands(path):
     denied = Verdict(Outcome.BLOCKED, Decider.PERSON, "no")
     async with open_log(path) as log:
         for verdict in (WAITING, WAITING, denied):
-            assert (await log.commit(record.settled(verdict))).verdict == verdict
-        again = await log.commit(record.settled(Verdict(Outcome.ALLOWED, Decider.YOLO)))
+            assert (await log.commit(record.settled(verdict), SECRETS_ONLY)).verdict == verdict
+        again = await log.commit(
+            record.settled(Verdict(Outcome.ALLOWED, Decider.YOLO)), SECRETS_ONLY
+        )
         history = await log.history(CALL.session, 10)
     assert again.verdict == denied
     assert (history.calls, history.asked, len(history.latest)) == (1, 1, 1)
@@ -60,7 +64,7 @@ async def test_the_first_final_answer_to_an_id_stands(path):
 
 async def test_a_migration_keeps_the_records_and_a_failed_one_changes_nothing(path):
     async with open_log(path) as log:
-        await log.commit(records.of_call("a", "call", CALL, []).settled(WAITING))
+        await log.commit(records.of_call("a", "call", CALL, []).settled(WAITING), SECRETS_ONLY)
     addition = "ALTER TABLE records ADD COLUMN extra TEXT;\n"
     async with aiosqlite.connect(path, isolation_level=None) as database:
         with pytest.raises(sqlite3.OperationalError):
@@ -91,21 +95,23 @@ async def test_a_log_of_schema_1_opens_whole(path):
         assert [record["type"] for record in before] == ["session", "call", "call"]
         assert await commands(log, "push", "rule:force-push", "by:person") == ["git push -f"]
         assert await log.allowed_rules(replace(CALL, command="git push -f")) == {"force-push"}
-        await log.commit(call())
+        await log.commit(call(), SECRETS_ONLY)
         assert (await log.history(SESSION, 0)).calls == (await stats.gather(path)).calls == 3
 
 
 async def test_an_answer_adds_its_details_masked_and_is_timed(log):
     match = replace(ASK, notes=(f"not {TOKEN}",), irreversible=True, origin="config.toml:3")
     record = records.of_call("a", "call", CALL, [match, ASK])
-    await log.commit(record.settled(replace(WAITING, details={"judge": {"verdict": "ask"}})))
+    await log.commit(
+        record.settled(replace(WAITING, details={"judge": {"verdict": "ask"}})), SECRETS_ONLY
+    )
     assert (await log.get("a")).answered is None
     more = {"note": "careful", "details": {"reason": "mine", "deep": [{"x": TOKEN}, float("nan")]}}
     answer = replace(
         BY_PERSON, rewritten=replace(CALL, command="ls -l"), leaves_to_agent=True, **more
     )
-    await log.commit(record.settled(answer, Mode.AUTO))
-    await log.add_details("a", {"judge": {"late": TOKEN}})
+    await log.commit(record.settled(answer, Mode.AUTO), SECRETS_ONLY)
+    await log.add_details("a", {"judge": {"late": TOKEN}}, SECRETS_ONLY)
 
     stored = await log.get("a")
     shown = stored.as_json()
@@ -116,7 +122,9 @@ async def test_an_answer_adds_its_details_masked_and_is_timed(log):
     plain = records.match_as_json(ASK)
     extras = {"notes": ["not [masked]"], "irreversible": True, "origin": "config.toml:3"}
     assert (shown["matches"], len(plain)) == ([plain | extras, plain], 4)
-    assert (await log.commit(record.settled(WAITING))).verdict == replace(answer, details={})
+    assert (await log.commit(record.settled(WAITING), SECRETS_ONLY)).verdict == replace(
+        answer, details={}
+    )
 
 
 @pytest.mark.parametrize(
@@ -125,15 +133,21 @@ async def test_an_answer_adds_its_details_masked_and_is_timed(log):
 )
 async def test_an_edit_that_the_log_cannot_hold_never_releases_the_original(log, original, edit):
     record = records.of_call("a", "call", original, [])
-    await log.commit(record.settled(replace(BY_PERSON, rewritten=replace(original, **edit))))
-    again = (await log.commit(record.settled(WAITING))).verdict
+    await log.commit(
+        record.settled(replace(BY_PERSON, rewritten=replace(original, **edit))), SECRETS_ONLY
+    )
+    again = (await log.commit(record.settled(WAITING), SECRETS_ONLY)).verdict
     assert (again.outcome, "Make the call again" in again.reason) == ("blocked", True)
 
 
 async def test_prompts_can_be_blocked_and_configs_are_recorded(log):
     prompt = records.of_prompt("p", UserPrompt(SESSION, "/", f"use {TOKEN}"))
-    await log.commit(prompt.settled(Verdict(Outcome.BLOCKED, Decider.RULE, "A secret.")))
-    await log.commit(records.of_config(SESSION, "/", {"url": [f"https://{TOKEN}@x"]}, "reload"))
+    await log.commit(
+        prompt.settled(Verdict(Outcome.BLOCKED, Decider.RULE, "A secret.")), SECRETS_ONLY
+    )
+    await log.commit(
+        records.of_config(SESSION, "/", {"url": [f"https://{TOKEN}@x"]}, "reload"), SECRETS_ONLY
+    )
     blocked, config = [record.as_json() async for record in log.records()]
     assert (blocked["text"], blocked["reason"]) == ("use [masked]", "A secret.")
     assert (config["type"], config["config"]) == ("config", {"url": ["https://[masked]@x"]})
@@ -142,7 +156,7 @@ async def test_prompts_can_be_blocked_and_configs_are_recorded(log):
 
 async def test_a_record_is_found_by_id_number_or_prefix(log):
     for record_id in ("3", "abc1", "abd2", "2f"):
-        await log.commit(call(id=record_id))
+        await log.commit(call(id=record_id), SECRETS_ONLY)
     names = {"3": "3", "#3": "abd2", "2": "abc1", "abc": "abc1", "2f": "2f"}
     assert {name: (await log.get(name)).id for name in names} == names
     for name, cause in {
@@ -159,20 +173,22 @@ async def test_a_call_comes_back_as_far_as_ruling_needs_it(log):
     changes = (FileChange("/a", moved_to="/b"), FileChange("/c", is_deletion=True))
     more = {"searched": ("/x",), "started_in": "/", "is_remote": True, "subagent": "helper"}
     made = replace(CALL, kind=Kind.PATCH, changes=changes, **more)
-    await log.commit(records.of_call("a", "call", made, []).settled(BY_PERSON))
+    await log.commit(records.of_call("a", "call", made, []).settled(BY_PERSON), SECRETS_ONLY)
     assert (await log.get("a")).call == made
 
 
 async def test_a_result_finds_its_call_without_an_id(log):
     for record in (call(), call(), call("other"), call("ls", "blocked")):
-        await log.commit(record)
-    await log.note_result(CALL, failed=True)
-    await log.note_result(CALL, failed=False)
+        await log.commit(record, SECRETS_ONLY)
+    await log.add_result(CallFinished(CALL, failed=True), SECRETS_ONLY)
+    await log.add_result(CallFinished(CALL, failed=False), SECRETS_ONLY)
     assert [record.result async for record in log.records()] == ["ran", "failed", None, None]
 
 
 async def allow(log, record_id, made):
-    await log.commit(records.of_call(record_id, "call", made, [ASK]).settled(BY_PERSON))
+    await log.commit(
+        records.of_call(record_id, "call", made, [ASK]).settled(BY_PERSON), SECRETS_ONLY
+    )
     await log.remember_allow(record_id, made, [ASK])
 
 
@@ -194,9 +210,10 @@ async def test_allows_are_exact_but_for_mcp_and_can_be_revoked(log):
 async def test_allows_end_with_a_fresh_start_even_if_given_after_it(log, is_new_context):
     late = replace(CALL, command="late")
     await allow(log, "a", CALL)
-    await log.commit(records.of_call("b", "call", late, [ASK]).settled(WAITING))
+    await log.commit(records.of_call("b", "call", late, [ASK]).settled(WAITING), SECRETS_ONLY)
     await log.commit(
-        records.of_session("s", SessionStarted(SESSION, "/", "x", is_new_context), None)
+        records.of_session("s", SessionStarted(SESSION, "/", "x", is_new_context), None),
+        SECRETS_ONLY,
     )
     await log.remember_allow("b", late, [ASK])
     assert len(await log.allows(SESSION)) == (0 if is_new_context else 2)
@@ -209,7 +226,7 @@ async def test_a_corrupt_log_is_set_aside_by_the_gate_and_by_nobody_else(path):
             pass
     told = []
     async with open_log(path, on_damage=told.append) as log:
-        await log.commit(call())
+        await log.commit(call(), SECRETS_ONLY)
         assert await commands(log) == ["ls"]
     (kept,) = path.parent.glob("log.db.corrupt-*")
     assert (kept.read_text(), str(kept) in told[0]) == (junk, True)
@@ -217,7 +234,7 @@ async def test_a_corrupt_log_is_set_aside_by_the_gate_and_by_nobody_else(path):
 
 async def test_damage_met_while_running_loses_no_call(path):
     async with open_log(path) as log:
-        await log.commit(call("before"))
+        await log.commit(call("before"), SECRETS_ONLY)
     ((page,),) = query(path, "SELECT rootpage FROM sqlite_schema WHERE name = 'records'")
     with path.open("r+b") as file:
         file.seek((page - 1) * 4096)
@@ -225,7 +242,9 @@ async def test_damage_met_while_running_loses_no_call(path):
     told = []
     async with open_log(path, on_damage=told.append) as log:
         assert not told
-        await asyncio.gather(log.commit(call("one")), log.commit(call("two")))
+        await asyncio.gather(
+            log.commit(call("one"), SECRETS_ONLY), log.commit(call("two"), SECRETS_ONLY)
+        )
         assert (await commands(log), len(told)) == (["one", "two"], 1)
         assert await log.database.is_in_place()
         path.unlink()
@@ -238,9 +257,9 @@ async def test_a_locked_log_and_a_full_disk_are_named_and_pass(path, monkeypatch
         with closing(sqlite3.connect(path)) as other:
             other.execute("BEGIN IMMEDIATE")
             with pytest.raises(Problem, match="another program has locked it"):
-                await log.commit(call())
+                await log.commit(call(), SECRETS_ONLY)
         await log.database.run("PRAGMA max_page_count = 1")
         with pytest.raises(Problem, match="the disk is full"):
-            await log.commit(call("x " * 50_000))
-        await log.commit(call())
+            await log.commit(call("x " * 50_000), SECRETS_ONLY)
+        await log.commit(call(), SECRETS_ONLY)
         assert await commands(log) == ["ls"]

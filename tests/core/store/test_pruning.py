@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from bouncer.core.calls import Level, Match, Mode, Session
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.settings.log import LogSettings
 from bouncer.core.store import records, stats
 from bouncer.core.store import upkeep as upkeep_module
@@ -22,7 +23,7 @@ async def fill(log, sessions, calls):
     for name in sessions:
         for _ in range(calls):
             text = f"job-{name} {chance.randbytes(1000).hex()}"
-            await log.commit(call(text, rules=["r"], session=Session("claude", name)))
+            await log.commit(call(text, rules=["r"], session=Session("claude", name)), SECRETS_ONLY)
 
 
 async def sessions_in(log):
@@ -42,9 +43,9 @@ async def test_whole_sessions_go_oldest_first_until_the_file_is_small_enough(pat
     first, last = Session("claude", "a"), Session("claude", "h")
     async with open_log(path) as log:
         assert query(path, "PRAGMA auto_vacuum") == [(2 if can_shrink else 0,)]
-        await log.commit(records.of_mode(None, Mode.YOLO, "long ago"))
+        await log.commit(records.of_mode(None, Mode.YOLO, "long ago"), SECRETS_ONLY)
         await fill(log, "abcdefgh", 25)
-        await log.commit(call("back again", session=Session("claude", "b")))
+        await log.commit(call("back again", session=Session("claude", "b")), SECRETS_ONLY)
         for session in (first, last):
             await log.memory.remember(session, "made", {"/x": 1})
             await log.remember_allow(
@@ -66,9 +67,9 @@ async def test_whole_sessions_go_oldest_first_until_the_file_is_small_enough(pat
 
 
 async def test_one_session_that_is_too_large_loses_only_its_oldest_records(log, path):
-    await log.commit(call("asking", "waiting", session=Session("claude", "a")))
+    await log.commit(call("asking", "waiting", session=Session("claude", "a")), SECRETS_ONLY)
     await fill(log, "a", 100)
-    await log.commit(call("newest", session=Session("claude", "a")))
+    await log.commit(call("newest", session=Session("claude", "a")), SECRETS_ONLY)
     await log.memory.remember(Session("claude", "a"), "made", {"/x": 1})
     await tidy(log, LogSettings(max_mib=0.5))
     kept = await commands(log)
@@ -85,7 +86,9 @@ async def test_a_session_expires_by_its_last_record_unless_it_is_waiting(log):
         ("resumed", 9, "allowed"),
         ("resumed", 1, "allowed"),
     ]:
-        await log.commit(call("ls", outcome, session=Session("pi", name), time=now - days * DAY))
+        await log.commit(
+            call("ls", outcome, session=Session("pi", name), time=now - days * DAY), SECRETS_ONLY
+        )
     await tidy(log, LogSettings())
     assert len(await sessions_in(log)) == 3
     await tidy(log, LogSettings(max_age_days=7))
@@ -97,12 +100,12 @@ async def test_upkeep_follows_new_records_and_outlives_a_fault(log, path, monkey
     problems = asyncio.Queue()
     limits = [LogSettings(max_age_days=1)]
     async with asyncio.timeout(20), upkeep(log, limits.pop, problems.put_nowait):
-        await log.commit(call(time=1.0))
+        await log.commit(call(time=1.0), SECRETS_ONLY)
         while problems.empty():
             log.has_news.set()
             await asyncio.sleep(0.01)
         assert "was not indexed or pruned" in problems.get_nowait()
         limits += [LogSettings(max_age_days=1)] * 5
-        await log.commit(call(time=1.0))
+        await log.commit(call(time=1.0), SECRETS_ONLY)
         while await commands(log):
             await asyncio.sleep(0.01)

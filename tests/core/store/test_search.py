@@ -8,6 +8,7 @@ import pytest
 
 from bouncer.core.calls import Call, Decider, Kind, Outcome, Session, UserPrompt, Verdict
 from bouncer.core.errors import Problem
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store import records
 from bouncer.core.store.database import aside
 from bouncer.core.store.filters import Filter
@@ -49,10 +50,10 @@ EXPECTED = {
 
 @pytest.mark.parametrize("is_indexed", [False, True])
 async def test_filters_find_the_same_with_the_index_and_without(log, is_indexed):
-    await log.commit(call(OLD, time=time.time() - 3 * 86400))
-    await log.commit(call(PUSH, by="person", rules=["force-push"], session=PI))
-    await log.commit(call(SUDO, "blocked", "rule", rules=["sudo"]))
-    await log.commit(call(ODD))
+    await log.commit(call(OLD, time=time.time() - 3 * 86400), SECRETS_ONLY)
+    await log.commit(call(PUSH, by="person", rules=["force-push"], session=PI), SECRETS_ONLY)
+    await log.commit(call(SUDO, "blocked", "rule", rules=["sudo"]), SECRETS_ONLY)
+    await log.commit(call(ODD), SECRETS_ONLY)
     if is_indexed:
         await tidy(log, None)
     assert query(log.database.path, "SELECT count(*) FROM backlog") == [(0 if is_indexed else 4,)]
@@ -65,7 +66,7 @@ async def test_the_index_never_loses_a_match(log):
     letters = "aAb \"'*%\\\n\0-:(é\u00c9İ日😀\uffff\U000f0001"
     texts = ["".join(chance.choices(letters, k=chance.randrange(12))) for _ in range(60)]
     for text in texts:
-        await log.commit(call(text))
+        await log.commit(call(text), SECRETS_ONLY)
     await tidy(log, None)
     for text in texts:
         start = chance.randrange(len(text) + 1)
@@ -75,9 +76,13 @@ async def test_the_index_never_loses_a_match(log):
 
 
 async def test_prompts_and_the_names_of_mcp_tools_are_found(log):
-    await log.commit(records.of_prompt("p", UserPrompt(SESSION, "/", "Deploy it \ud800")))
+    await log.commit(
+        records.of_prompt("p", UserPrompt(SESSION, "/", "Deploy it \ud800")), SECRETS_ONLY
+    )
     tool = Call(SESSION, "/", "mcp__cloud__deploy", Kind.MCP, "{}")
-    await log.commit(records.of_call("m", "call", tool, []).settled(Verdict(Outcome.ALLOWED)))
+    await log.commit(
+        records.of_call("m", "call", tool, []).settled(Verdict(Outcome.ALLOWED)), SECRETS_ONLY
+    )
     await tidy(log, None)
     assert [record.id async for record in log.records(["deploy"])] == ["p", "m"]
     assert await commands(log, "\udc80") == []
@@ -86,14 +91,14 @@ async def test_prompts_and_the_names_of_mcp_tools_are_found(log):
 async def test_an_ask_is_found_by_its_answer_and_pages_keep_their_order(log, path):
     ask = call("job 1", "waiting")
     for record in (call("job 0"), ask, call("job 2"), call("other")):
-        await log.commit(record)
+        await log.commit(record, SECRETS_ONLY)
     await tidy(log, None)
-    await log.commit(call("job 3"))
+    await log.commit(call("job 3"), SECRETS_ONLY)
     search = Search(path, Filter.of(["job"]))
     assert [record.seq for record in await search.before(END, 3)] == [5, 3, 2]
     assert [record.seq for record in await search.after(1, 2)] == [2, 3]
     assert await search.mark() == (5, {2})
-    await log.commit(ask.settled(Verdict(Outcome.BLOCKED, Decider.PERSON)))
+    await log.commit(ask.settled(Verdict(Outcome.BLOCKED, Decider.PERSON)), SECRETS_ONLY)
     await tidy(log, None)
     assert await commands(log, "by:person") == ["job 1"]
     assert await commands(log, "outcome:waiting") == []
@@ -133,7 +138,7 @@ async def test_a_search_holds_up_no_verdict_and_is_interrupted_when_dropped(log,
 
     search = asyncio.create_task(aside(path, endless))
     await asyncio.to_thread(started.wait)
-    await log.commit(call())
+    await log.commit(call(), SECRETS_ONLY)
     assert not search.done()
     search.cancel()
     assert await asyncio.to_thread(interrupted.wait, 20)

@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store.stats import RuleStats, Waits, gather
 from bouncer.core.store.upkeep import tidy
 from tests.support.records import call
@@ -20,8 +21,10 @@ async def test_the_figures_are_those_of_the_records(log, path, is_indexed):
         ("allowed", "judge", ["push"], 1),
     ]:
         answered = waited and then + waited
-        await log.commit(call("x", outcome, by, rules=rules, time=then, answered=answered))
-    await log.commit(call("x", "waiting"))
+        await log.commit(
+            call("x", outcome, by, rules=rules, time=then, answered=answered), SECRETS_ONLY
+        )
+    await log.commit(call("x", "waiting"), SECRETS_ONLY)
     if is_indexed:
         await tidy(log, None)
 

@@ -1,6 +1,7 @@
 import pytest
 
 from bouncer.core.errors import Problem
+from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.redaction.term_store import stores_for
 from bouncer.core.redaction.terms import Terms, TermStatus
 from tests.support.guards import told
@@ -35,12 +36,13 @@ def stores(world):
     ],
 )
 def test_how_a_term_is_found(term, text, redacted):
-    assert Terms((term,)).redact(text) == redacted.replace("#", "[REDACTED]")
+    assert Redactor(Terms((term,))).redact(text) == redacted.replace("#", "[REDACTED]")
 
 
 def test_an_allowed_term_excuses_a_blocked_one_inside_it():
     assert (
-        Terms(("Intel",), ("intelligent",)).redact("Intelligent intel") == "Intelligent [REDACTED]"
+        Redactor(Terms(("Intel",), ("intelligent",))).redact("Intelligent intel")
+        == "Intelligent [REDACTED]"
     )
 
 

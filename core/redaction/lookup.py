@@ -1,0 +1,33 @@
+"""Build the redactor for an event or a folder, from the terms that are stored for it."""
+
+import os
+
+from bouncer.core.calls import Call, CallFinished, Event, OwnPrompt
+from bouncer.core.redaction import term_store
+from bouncer.core.redaction.proposals import proposals
+from bouncer.core.redaction.redactor import Redactor
+from bouncer.core.redaction.terms import Terms, TermStatus
+from bouncer.core.util.folders import Folders
+
+
+def redactor_for(event: Event, folders: Folders) -> Redactor:
+    """Return a redactor with the terms of the event's folder, and of those that a call changes."""
+    subject = event.call if isinstance(event, OwnPrompt | CallFinished) else event
+    places, terms = {getattr(subject, "cwd", "")}, set[str]()
+    if isinstance(subject, Call):
+        places.update(os.path.dirname(change.path) for change in subject.changes)
+        terms.update(proposed.term for proposed in proposals(subject))
+    for place in places:
+        terms |= _terms_to_hide(term_store.stores_for(place, folders))
+    return Redactor(Terms(tuple(terms)))
+
+
+def redactor_at(folder: str, folders: Folders) -> Redactor:
+    """Return a redactor with the terms that hold in a folder."""
+    return Redactor(Terms(tuple(_terms_to_hide(term_store.stores_for(folder, folders)))))
+
+
+def _terms_to_hide(stores: list[term_store.Store]) -> set[str]:
+    """Return the blocked terms and the proposed ones, since the person may yet block those."""
+    entries = term_store.in_force(stores).values()
+    return {entry.term for entry in entries if entry.standing is not TermStatus.ALLOWED}
