@@ -18,7 +18,7 @@ from textual.screen import Screen
 from bouncer import tcss
 from bouncer.console import themes
 from bouncer.console.keys import bindings as keys
-from bouncer.console.keys.stray import Keystrokes
+from bouncer.console.keys.stray import Clock, Keystrokes
 from bouncer.console.main.screen import MainScreen
 from bouncer.console.preferences import Preferences
 from bouncer.console.render.text import visible
@@ -50,10 +50,14 @@ class Console(App[Ending]):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (22, "-tall")]
     BINDINGS = [replace(binding, priority=False) for binding in keys.EVERYWHERE]  # a field has undo
 
-    def __init__(self, gate: Services, *, with_demo: bool = False) -> None:
+    def __init__(
+        self, gate: Services, *, with_demo: bool = False, clock: Clock | None = None
+    ) -> None:
         super().__init__(driver_class=RelayDriver)
         self.gate, self.controls = gate, Controls(gate)
-        self.keystrokes, self.editor = Keystrokes(), Editor()
+        self.clock: Clock = clock or asyncio.get_running_loop()
+        self.keystrokes = Keystrokes(self.clock)
+        self.editor = Editor()
         self.preferences = Preferences(self)
         self.animation_level = "none"
         self._with_demo = with_demo
@@ -120,7 +124,7 @@ class Console(App[Ending]):
         """Input is vetted here, in the order it came, before any binding sees it."""
         screen = self.screen if self.screen_stack else None
         if isinstance(event, events.Key) and not event.is_forwarded:
-            self.keystrokes.note(event.key, event.time)
+            self.keystrokes.record(event.key, event.time)
             if isinstance(screen, Guarded) and not screen.admits(event):
                 return
         elif isinstance(screen, Guarded):
@@ -132,7 +136,9 @@ class Console(App[Ending]):
 
     def action_press(self, key: str) -> None:
         """A click on a key's label is that key, and is vetted like one."""
-        self.post_message(events.Key(keys.spelled(key) or key, None))
+        event = events.Key(keys.spelled(key) or key, None)
+        event.time = self.clock.time()
+        self.post_message(event)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         """The page's keys, but for those that approve: the palette hides what they would."""

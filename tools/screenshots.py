@@ -55,6 +55,8 @@ class Scene:
     async def save(self, name, size=WIDE):
         await self.person.pilot.resize_terminal(*size)
         await self.person.pilot.pause(1.5)
+        await self.person.looks()
+        await self.person.pilot.pause()
         svg = self.person.app.export_screenshot()
         (FOLDER / f"{name}.svg").write_text(self_contained(svg))
 

@@ -30,7 +30,7 @@ class Guarded(Screen[Result]):
 
     def __init__(self, *, classes: str | None = None) -> None:
         super().__init__(classes=classes)
-        self.guard = KeyGuard(self.draw_keys)
+        self.guard = KeyGuard(self.app.clock, self.draw_keys)
         self.key_bar = KeyBar()
         self._note = ""
         self._note_timer: Timer | None = None

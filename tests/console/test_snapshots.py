@@ -1,7 +1,11 @@
 """How each screen looks. After a change that is meant, run pytest with --snapshot-update."""
 
+import asyncio
+import os
+from contextlib import closing
 from datetime import datetime
 from functools import partial
+from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -12,42 +16,36 @@ from bouncer.console.screens.page import Page
 from bouncer.console.views import views
 from bouncer.core.session.asks import Ask
 from bouncer.core.util.folders import Folders
+from tests.support.console import open_console
+from tests.support.world import World
 
 NOON = datetime(2026, 5, 14, 12, tzinfo=ZoneInfo("UTC"))
 DIALOGS = {"edit": "e", "scope": "p", "yolo": "Y", "help": "question_mark"}
+KEYS = DIALOGS | {name: view.KEY for name, view in views().items()}
+SIZES = {"narrow": (50, 16), "wide": (120, 36)}
 
-pytestmark = pytest.mark.usefixtures("short_wait")
 
+@pytest.fixture(scope="module", params=SIZES)
+def pictures(request, tmp_path_factory):
+    """Take every picture at one size in a single visit, since opening a console is slow.
 
-@pytest.fixture
-def timeless(world, monkeypatch):
-    """Nothing on the screen may depend on the clock, the installed agents or a temporary path."""
+    Nothing on the screen may depend on the clock, the installed agents or a temporary path.
+    """
+    world = World(tmp_path_factory.mktemp("pictures"))
     world.folders = Folders(world.home / "bouncer", world.home / "bouncer")
     world.payload = partial(world.payload, cwd="/work/ledger")
-    monkeypatch.setenv("PATH", str(world.home))
-    monkeypatch.setattr(Ask, "waited", 12)
-    with time_machine.travel(NOON, tick=False):
-        yield
+    with (
+        closing(world),
+        patch.dict(os.environ, world.env | {"PATH": str(world.home)}, clear=True),
+        patch.object(Ask, "waited", 12),
+        time_machine.travel(NOON, tick=False),
+    ):
+        return asyncio.run(visit_every_screen(world, SIZES[request.param]))
 
 
-async def picture(person):
-    await person.until(lambda: not {"gate", "preview"} & {w.group for w in person.app.workers})
-    if isinstance(page := person.app.screen, Page):
-        await page.load()
-        page.draw_frame()
-    before = None
-    while before != (now := person.app.screen._compositor.render_strips()):
-        before = now
-        await person.looks()
-        person.app.screen.draw_keys()
-        await person.pilot.pause()
-    return person.app.export_screenshot(simplify=True)
-
-
-@pytest.mark.parametrize("size", [(50, 16), (120, 36)], ids=["narrow", "wide"])
-async def test_every_screen(timeless, opened, world, snapshot, size):
+async def visit_every_screen(world, size):
     pictures = {}
-    async with opened(size=size) as person:
+    async with open_console(world, size=size) as person:
         await person.sees("not found")
         pictures["first-run"] = await picture(person)
 
@@ -62,9 +60,29 @@ async def test_every_screen(timeless, opened, world, snapshot, size):
         await person.queued("gh release delete v2.4.0 && npm publish --tag next")
         pictures["main"] = await picture(person)
 
-        for name, key in (DIALOGS | {name: view.KEY for name, view in views().items()}).items():
+        for name, key in KEYS.items():
             await person.approves(key)
             pictures[name] = await picture(person)
             await person.press("escape")
-    snapshot = snapshot.use_extension(SVGImageExtension)
-    assert [name for name, svg in pictures.items() if svg != snapshot(name=name)] == []
+    return pictures
+
+
+async def picture(person):
+    """Return the screen as SVG, once it has stopped changing."""
+    await person.until(lambda: not {"gate", "preview"} & {w.group for w in person.app.workers})
+    if isinstance(page := person.app.screen, Page):
+        await page.load()
+        page.draw_frame()
+    before = None
+    while before != (now := person.screen()):
+        before = now
+        await person.looks()
+        await person.pilot.pause()
+    return person.app.export_screenshot(simplify=True)
+
+
+@pytest.mark.parametrize("name", ["first-run", "main", *KEYS])
+def test_every_screen(pictures, name, snapshot, tmp_path):
+    drawn = tmp_path / f"{name}.svg"
+    drawn.write_text(pictures[name])
+    assert pictures[name] == snapshot.use_extension(SVGImageExtension), f"It is now {drawn}"

@@ -1,20 +1,64 @@
 """The real console over a real gate and pipe, with Pilot at the keyboard."""
 
 import asyncio
+import contextvars
+import time
 from contextlib import asynccontextmanager
 
 from textual import events
+from textual.keys import key_to_character
 
 from bouncer.console.app import Console
-from bouncer.console.keys.stray import BURST
+from bouncer.console.keys.stray import BURST, WAIT
 from bouncer.console.widgets.call_pane import CallPane
 from bouncer.console.widgets.queue import Queue
 from bouncer.core.calls import Mode
 from bouncer.core.gate.gate import Gate
 from bouncer.core.gate.running import open_gate
 from bouncer.core.pipe.lock import Role, claim
+from tests.support.waiting import SECONDS, eventually
 
 _NAMES = {"\r": "enter", " ": "space"}
+
+
+class ManualClock:
+    """The clock of the stray-key guard, which moves only when a test moves it."""
+
+    def __init__(self):
+        self._now = time.monotonic()
+        self._timers = []
+
+    def time(self):
+        return self._now
+
+    def call_later(self, delay, callback):
+        timer = _Timer(self._now + delay, callback)
+        self._timers.append(timer)
+        return timer
+
+    def advance(self, seconds):
+        """Move the time on, and run the callbacks that fall due, in order."""
+        end = self._now + seconds
+        while due := [timer for timer in self._timers if timer.due <= end]:
+            timer = min(due, key=lambda timer: timer.due)
+            self._timers.remove(timer)
+            self._now = timer.due
+            timer.run()
+        self._now = end
+
+
+class _Timer:
+    def __init__(self, due, callback):
+        self.due = due
+        self._callback = callback
+        self._context = contextvars.copy_context()  # Textual finds the running app in it
+
+    def cancel(self):
+        self._callback = None
+
+    def run(self):
+        if self._callback:
+            self._context.run(self._callback)
 
 
 @asynccontextmanager
@@ -23,7 +67,7 @@ async def open_console(world, size=(120, 32), mode=Mode.NORMAL):
         async with open_gate(world.folders, has_console=True) as service:
             if mode is not Mode.NORMAL:
                 await Gate(service.services).switch_mode(None, mode, f"started with --{mode}")
-            app = Console(service.services)
+            app = Console(service.services, clock=ManualClock())
             async with app.run_test(size=size, notifications=True) as pilot:
                 yield Person(world, service.services, app, pilot)
 
@@ -31,23 +75,21 @@ async def open_console(world, size=(120, 32), mode=Mode.NORMAL):
 class Person:
     def __init__(self, world, gate, app, pilot):
         self.world, self.gate, self.app, self.pilot = world, gate, app, pilot
-        self.press = pilot.press
+        self.clock = app.clock
         self._painted = asyncio.Event()
         app.post_display_hook = self._painted.set
 
     def screen(self):
-        """The characters that are on the screen."""
+        """Return the characters on the screen. Textual's only public export is a costly SVG."""
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     async def until(self, condition):
-        async with asyncio.timeout(15):
-            while not condition():
-                await asyncio.sleep(0.01)
+        await eventually(condition)
 
     async def sees(self, text, is_shown=True):
-        """Reading the screen is costly, so it is read once for each paint."""
+        """Wait for the text to appear. Reading the screen is costly, so read once a paint."""
         try:
-            async with asyncio.timeout(15):
+            async with asyncio.timeout(SECONDS):
                 while (text in self.screen()) != is_shown:
                     self._painted.clear()
                     await self._painted.wait()
@@ -74,33 +116,72 @@ class Person:
         await self.sees(f"bouncer  {before + 1} waiting")
         return hook
 
+    async def press(self, *keys):
+        """Press each key, too slowly for a paste and too fast for the approving keys to open."""
+        for key in keys:
+            self._post_key(key, key_to_character(key))
+            await self._let_keys_land()
+
     async def approves(self, *keys):
-        """Each key waits its turn, since the one before it may have started the wait again."""
+        """Press each key once the wait is over. The key before may have started it again."""
         for key in keys:
             await self.looks()
             await self.press(key)
 
     async def looks(self):
-        await self.pilot.pause()
-        await self.until(lambda: self.app.screen.guard.is_open())
+        """Let time pass until the approving keys are open."""
+
+        def has_waited():
+            self.clock.advance(WAIT + 2 * BURST)
+            return self.app.screen.guard.is_open()
+
+        await self.pilot.pause(0)
+        await self.until(has_waited)
 
     async def types(self, text):
-        """Faster than `press`, which waits for the console to fall idle after each key."""
-        await asyncio.sleep(2 * BURST)
+        """Type into a field, without letting the console fall idle after each key."""
         self.pastes(text)
-        await self.pilot.pause()
+        await self._let_keys_land()
 
     def pastes(self, text):
-        """As a terminal does that has no bracketed paste."""
-        keys = [events.Key(_NAMES.get(character, character), character) for character in text]
-        for key in keys:
-            self.app.post_message(key)
+        """Send the keys all but at once, as a terminal does that has no bracketed paste."""
+        for character in text:
+            self._post_key(_NAMES.get(character, character), character)
+            self.clock.advance(BURST / 100)
+
+    def _post_key(self, key, character):
+        event = events.Key(key, character)
+        event.time = self.clock.time()
+        self.app.post_message(event)
+
+    async def _let_keys_land(self):
+        """Have the keys handled, and pass the moment for which an approval is held back."""
+        await self.pilot.pause(0)
+        self.clock.advance(2 * BURST)
+        await self.pilot.pause()
+
+    async def settles(self):
+        """Wait until the console has done everything that the keys so far will make it do."""
+        await self._let_keys_land()
+        await self.until(lambda: all(worker.group != "gate" for worker in self.app.workers))
+
+    async def waiting(self):
+        """Return the commands that still wait once the console has settled.
+
+        The queue and the log must agree on them.
+        """
+        await self.settles()
+        queued = [ask.call.command for ask in self.gate.asks.waiting]
+        logged = [record.command async for record in self.gate.log.records(["outcome:waiting"])]
+        assert queued == logged
+        return queued
 
     async def clicks(self, text):
         await self.sees(text)
         rows = self.screen().split("\n")
         y = next(y for y, row in enumerate(rows) if text in row)
         await self.pilot.click(offset=(rows[y].index(text), y))
+        await self._let_keys_land()
 
     async def reply(self, hook):
         return await asyncio.to_thread(hook.reply)

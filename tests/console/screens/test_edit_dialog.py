@@ -11,8 +11,6 @@ from bouncer.core.policy.model import Policy
 
 PUSH = "make && git push --force"
 
-pytestmark = pytest.mark.usefixtures("short_wait")
-
 
 def write(person, command, note=""):
     person.app.screen.query_one(TextArea).text = Draft(command, note).text
@@ -42,7 +40,7 @@ async def test_an_edit_is_ruled_on_again_and_the_agent_is_told_all(opened):
         write(person, "make &&\nnpm publish", "Ship it instead.")
         await person.approves("ctrl+s")
         await person.sees("This edit asks too")
-        assert hook.is_waiting
+        assert await person.waiting() == [PUSH]
         await person.approves("ctrl+s")
         output = (await person.reply(hook))["hookSpecificOutput"]
         assert output["updatedInput"]["command"] == "make && npm publish"

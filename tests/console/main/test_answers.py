@@ -1,13 +1,7 @@
-import asyncio
-
-import pytest
-
 from bouncer.console.widgets.call_text.calls import MARK
 from bouncer.core.calls import Session
 
 PUSH = "git push --force"
-
-pytestmark = pytest.mark.usefixtures("short_wait")
 
 
 async def test_an_ask_is_shown_rung_and_on_record_before_it_is_allowed(opened, world):
@@ -124,7 +118,7 @@ async def test_a_mirrored_prompt_clears_when_the_agent_moves_on(opened, world):
             mirror = await person.queued("touch x", "PermissionRequest")
             await person.reply(world.bash("touch y", "PostToolUse"))
             await person.reply(world.event("Stop", session_id="another"))
-            assert mirror.is_waiting
+            assert await person.waiting() == ["touch x"]
             await person.reply(move_on())
             assert await person.reply(mirror) is None
         await person.sees("Nothing is waiting")
@@ -161,8 +155,7 @@ async def test_quitting_asks_first_and_then_denies_what_waits(opened, world):
         await person.press("q", "n", "question_mark")
         await person.sees("Deny it, and stop the turn")
         await person.press("escape")
-        await asyncio.sleep(0.05)
-        assert hook.is_waiting
+        assert await person.waiting() == [PUSH, "touch x"]
         await person.press("q", "y")
         assert person.app.return_code == 0
     assert (hook.decision()[0], mirror.reply()) == ("deny", None)

@@ -1,0 +1,47 @@
+"""Moving keys with `[keys]` in the config."""
+
+import pytest
+
+from bouncer.console.keys import bindings as keys
+from bouncer.console.main.screen import MainScreen
+
+CLEAN = "git clean -fdx"
+
+
+async def test_a_moved_key_is_shown_and_guarded_in_its_new_place(opened, world):
+    world.configure('[keys]\nallow = "y"\ndney = "z"\n')
+    async with opened() as person:
+        hook = await person.queued(CLEAN)
+        for text in ("y allow", "did you mean `deny`?"):
+            await person.sees(text)
+        await person.approves("a")
+        await person.press("y")
+        await person.sees("y was ignored")
+        assert await person.waiting() == [CLEAN]
+        await person.press("question_mark")
+        await person.sees("y  Allow it, once")
+        await person.press("escape")
+        await person.approves("y")
+        assert (await person.decision(hook))[0] == "allow"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "moved", "problem"),
+    [
+        ({"allow": "d", "deny": "a"}, {"allow": "d", "deny": "a"}, None),
+        ({"Allow-For-Session": "F2, !"}, {"allow_for_session": "f2,exclamation_mark"}, None),
+        ({"allow": "d"}, {}, "`deny` has that key"),
+        ({"allow": "y", "stop": "y"}, {"allow": "y"}, "`allow` has that key"),
+        ({"allow": "control-y"}, {}, "is not a key"),
+        ({"allow": ""}, {}, "is not a key"),
+    ],
+)
+def test_a_bad_entry_of_keys_falls_back_alone(wanted, moved, problem):
+    keymap, problems = keys.keymap(wanted, [keys.bindings_of(MainScreen)])
+    assert keymap == moved
+    assert [problem in each for each in problems] == ([True] if problem else [])
+
+
+def test_no_two_keys_of_the_main_screen_share_a_place():
+    places = [each for binding in keys.bindings_of(MainScreen) for each in binding.key.split(",")]
+    assert len(places) == len(set(places))

@@ -1,0 +1,43 @@
+"""Connecting an agent, and trusting a project's config."""
+
+CLEAN = "git clean -fdx"
+
+
+async def test_an_empty_console_connects_an_agent_after_showing_the_change(opened, world):
+    settings = world.home / ".claude/settings.json"
+    settings.parent.mkdir()
+    async with opened() as person:
+        await person.sees("Claude Code  ○ found, not connected")
+        await person.press("1")
+        await person.sees('+  "hooks"')
+        await person.press("n")
+        await person.settles()
+        assert not settings.exists()
+        await person.clicks("1  Claude Code")
+        await person.sees('+  "hooks"')
+        await person.approves("y")
+        await person.sees("Claude Code  ● connected")
+        assert "PreToolUse" in settings.read_text()
+        await person.reply(world.bash("ls"))
+        await person.sees("heard just now")
+        settings.unlink()
+        person.app.main.query_one("Welcome").forget_agents()
+        person.app.main.reload()
+        await person.sees("Claude Code  ○ heard just now")
+        await person.press("D")
+        await person.sees("git-push-force")
+
+
+async def test_a_projects_file_is_trusted_after_seeing_what_it_loosens(opened, world):
+    world.write({".bouncer.toml": '[levels]\ngit-clean = "off"\n'})
+    async with opened() as person:
+        await person.queued(CLEAN)
+        await person.sees("is not trusted: R reviews it")
+        await person.press("R")
+        await person.sees('levels.git-clean = "off"')
+        await person.approves("y")
+        await person.sees_no("is not trusted: R")
+        assert (await person.decision(world.bash(CLEAN)))[0] is None
+        world.write({".bouncer.toml": '[levels]\ngit-clean = "off"\npublish = "off"\n'})
+        await person.sees("has changed: R reviews it")
+        await person.queued(CLEAN)
