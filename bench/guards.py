@@ -62,7 +62,15 @@ async def _cpu_ms(work: Callable[[], Awaitable[object]], times: int = 15) -> flo
 def _write(project: Path, name: str, text: str) -> Call:
     path, variables = str(project / name), {"HOME": str(project.parent)}
     changes = (FileChange(path, text),)
-    return Call(Session("claude", "s"), str(project), "Write", Kind.WRITE, path, changes, variables)
+    return Call(
+        Session("claude", "s"),
+        str(project),
+        "Write",
+        Kind.WRITE,
+        path,
+        changes,
+        environment=variables,
+    )
 
 
 async def _measure(home: Path) -> None:

@@ -64,7 +64,9 @@ def verdicts(world: World) -> Measure:
     ruling.warm_up()
 
     def time_one(command: str) -> float:
-        call = Call(Session("", ""), str(world.project), "", Kind.SHELL, command, (), world.env)
+        call = Call(
+            Session("", ""), str(world.project), "", Kind.SHELL, command, environment=world.env
+        )
         start = time.perf_counter()
         settle(call, ruling.rule(call, world.folders, policy).matches)
         return time.perf_counter() - start

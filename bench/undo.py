@@ -41,7 +41,12 @@ def _cpu_ms(work: Callable[[], object]) -> float:
 
 def _read(home: Path, command: str) -> tuple[Call, list[Step]]:
     call = Call(
-        Session("a", "s"), f"{home}/project", "Bash", Kind.SHELL, command, (), {"HOME": str(home)}
+        Session("a", "s"),
+        f"{home}/project",
+        "Bash",
+        Kind.SHELL,
+        command,
+        environment={"HOME": str(home)},
     )
     return call, list(ruling.rule(call, Folders(home / "data", home / "data"), Policy()).steps)
 

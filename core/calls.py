@@ -1,9 +1,9 @@
-"""The frozen values that the stages pass along."""
+"""The values that every stage shares: events such as a tool call, matches and verdicts."""
 
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ UNKNOWN = "\ufffc"
 MAX_PATH = 4096
 
 SessionMemory = Mapping[str, Mapping[str, Any]]
-"""What ruling may know of a session's past: the entries of its memory, by topic."""
+"""The entries of a session's memory, by topic. Ruling knows nothing else of its past."""
 NO_PAST: SessionMemory = {}
 
 
@@ -30,6 +30,8 @@ class Session(NamedTuple):
 
 
 class Kind(StrEnum):
+    """What a tool does, whatever its agent calls it."""
+
     SHELL = "shell"
     READ = "read"
     WRITE = "write"
@@ -46,16 +48,22 @@ class Ability(StrEnum):
     ALLOW = "allow"
     """Skip its own permission prompt."""
     ASK = "ask"
+    """Show its own permission prompt."""
     REWRITE = "rewrite"
+    """Run another call in this one's place."""
     NOTE = "note"
+    """Pass a note to the model."""
     STOP = "stop"
+    """End the turn."""
     APPROVE_MCP = "approve-mcp"
-    """It has an approval of its own for MCP tools."""
+    """Ask for an approval of its own before an MCP tool runs."""
     UNSEEN_INPUT = "unseen-input"
-    """It can send input to a running command, and no hook sees that."""
+    """Send input to a running command, which no hook sees."""
 
 
 class Edit(NamedTuple):
+    """One replacement of text in a file."""
+
     old: str
     new: str
     everywhere: bool = False
@@ -74,22 +82,33 @@ class FileChange:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
-    """A tool call, in no agent's format. What may hold a secret stays out of its repr."""
+class _Event:
+    """The fields that every event has. Whatever may hold a secret stays out of an event's repr."""
 
     session: Session
     cwd: str
+    _: KW_ONLY
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The few variables of the agent's that came with the event."""
+    transcript: str | None = None
+    """The path of the agent's own record of the session."""
+    subagent: str | None = None
+    is_remote: bool = False
+    """It comes from a container, so its paths are not this machine's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Call(_Event):
+    """A tool call that is about to run, in a form that is the same for every agent."""
+
     tool: str
     kind: Kind
     command: str = field(repr=False)
     """The shell line, the file's path, a patch's paths, or any other tool's arguments as JSON."""
     changes: tuple[FileChange, ...] = ()
-    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """The few variables of the agent's that came with the call."""
+    _: KW_ONLY
     tool_call_id: str | None = None
     parent_call: str | None = None
-    subagent: str | None = None
-    transcript: str | None = None
     has_dialog: bool = False
     """The agent can put a question to a person by itself."""
     abilities: frozenset[Ability] = frozenset()
@@ -103,91 +122,118 @@ class Call:
     """The command goes on after the call has returned."""
     is_headless: bool = False
     """Nobody is at the agent's keyboard, as under `claude -p`."""
-    is_remote: bool = False
-    """It comes from a container, so its paths are not this machine's."""
     started_in: str | None = None
-    """Where its session began. That settles the project, wherever the agent has gone since."""
+    """The folder where its session began. That sets the project, wherever the agent is now."""
 
     @property
     def written(self) -> str:
         """The text that a write, an edit or a patch puts in its files."""
-        texts = ([c.content or "", *(edit.new for edit in c.edits)] for c in self.changes)
-        return "\n".join(text for change in texts for text in change if text)
+        texts = []
+        for change in self.changes:
+            texts += [change.content or "", *(edit.new for edit in change.edits)]
+        return "\n".join(filter(None, texts))
 
     @property
     def digest(self) -> str:
-        """Of the exact call: masked text could stand for two commands that differ in a secret."""
+        """A hash of the unmasked call. Masking would give calls with different secrets one hash."""
         exact = [self.tool, self.cwd, self.command, self.written]
         return hashlib.sha256(json.dumps(exact).encode()).hexdigest()
 
     @property
     def correlation_id(self) -> str:
-        """What it has in common with its after-tool event. Not every agent gives its calls ids."""
+        """The id that ties the call to its result: the agent's own, or else the digest."""
         return self.tool_call_id or self.digest
 
 
 @dataclass(frozen=True, slots=True)
-class OwnPrompt:
-    """The agent is showing its own permission dialog for a call."""
+class _EventAboutCall:
+    """An event that takes the common fields from the call that it is about."""
 
     call: Call
+
+    @property
+    def session(self) -> Session:
+        return self.call.session
+
+    @property
+    def cwd(self) -> str:
+        return self.call.cwd
+
+    @property
+    def environment(self) -> Mapping[str, str]:
+        return self.call.environment
+
+    @property
+    def transcript(self) -> str | None:
+        return self.call.transcript
+
+    @property
+    def subagent(self) -> str | None:
+        return self.call.subagent
+
+    @property
+    def is_remote(self) -> bool:
+        return self.call.is_remote
 
 
 @dataclass(frozen=True, slots=True)
-class CallFinished:
-    call: Call
+class OwnPrompt(_EventAboutCall):
+    """The agent is showing its own permission dialog for a call."""
+
+
+@dataclass(frozen=True, slots=True)
+class CallFinished(_EventAboutCall):
+    """A tool call has run."""
+
     failed: bool
     output: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True, slots=True)
-class UserPrompt:
-    session: Session
-    cwd: str
+class UserPrompt(_Event):
+    """The person has submitted a prompt, which the model has not yet seen."""
+
     text: str = field(repr=False)
-    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
-    transcript: str | None = None
+    _: KW_ONLY
     model: str | None = None
-    is_remote: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class SessionStarted:
-    session: Session
-    cwd: str
+class SessionStarted(_Event):
+    """A session has begun, or has been resumed, cleared or compacted."""
+
     cause: str
     is_new_context: bool
     """False when the session merely goes on, as after a compaction."""
-    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
-    transcript: str | None = None
+    _: KW_ONLY
     model: str | None = None
     system_prompt: str = field(default="", repr=False)
-    is_remote: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class TurnEnded:
-    session: Session
+class TurnEnded(_Event):
+    """The agent has stopped, and waits for the next prompt."""
+
     cwd: str = ""
     answer: str = field(default="", repr=False)
     """The agent's last message to the user."""
-    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
-    transcript: str | None = None
+    _: KW_ONLY
     is_headless: bool = False
     is_rate_limited: bool = False
-    is_remote: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class SessionEnded:
-    session: Session
+class SessionEnded(_Event):
+    """The agent has closed the session. A killed agent never says so."""
+
+    cwd: str = ""
 
 
 @dataclass(frozen=True, slots=True)
-class Heartbeat:
+class Heartbeat(_Event):
     """An event that changes nothing. Its reply can still carry the session's mode."""
 
-    session: Session
+    cwd: str = ""
 
 
 Event = (
@@ -202,17 +248,17 @@ Event = (
 )
 
 
-def session_of(event: Event) -> Session:
-    return event.call.session if isinstance(event, OwnPrompt | CallFinished) else event.session
-
-
 class Level(StrEnum):
+    """What a match does to its call."""
+
     ASK = "ask"
     DENY = "deny"
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """One rule's or guard's objection to one part of a call."""
+
     rule: str
     level: Level
     summary: str
@@ -225,18 +271,20 @@ class Match:
     irreversible: bool = False
     """Its damage cannot be undone from this machine."""
     advice: str = field(default="", repr=False)
-    """How the agent should go on. A steer rule or a guard is a firm deny with advice."""
+    """How the agent should go on. Steer rules and guards give it with a mode-proof deny."""
     notes: tuple[str, ...] = ()
-    """More for the person and the record, such as why an exemption did not apply."""
+    """Remarks for the person and the record, such as why an exemption did not apply."""
     origin: str = "built-in"
-    """Where its level was set."""
+    """The config layer that set its level."""
     steers: bool = False
-    """It is a steer rule's, which has nothing to add when the call is refused anyway."""
+    """It comes from a steer rule, so it is dropped when the call is refused anyway."""
     is_untrusted: bool = False
     """Only an untrusted project file asks for it, so lifting it must widen no permission."""
 
 
 class Mode(StrEnum):
+    """Who answers a session's asks: the person, the judge first (auto), or nobody (YOLO)."""
+
     NORMAL = "normal"
     AUTO = "auto"
     YOLO = "yolo"
@@ -245,15 +293,22 @@ class Mode(StrEnum):
 
 
 class Outcome(StrEnum):
+    """What became of a call."""
+
     ALLOWED = "allowed"
     BLOCKED = "blocked"
     STOPPED = "stopped"
+    """Blocked, and the agent was told to end its turn."""
     ABANDONED = "abandoned"
+    """The hook went away before there was an answer."""
     DEFERRED = "deferred"
+    """Left to the agent's own dialog."""
     WAITING = "waiting"
 
 
 class Decider(StrEnum):
+    """Who or what decided. `SESSION` and `PROJECT` are the person's remembered allows."""
+
     NONE = "none"
     RULE = "rule"
     PERSON = "person"
@@ -276,24 +331,24 @@ class Verdict:
     without_mode: Level | None = None
     """What would have happened, had a mode not let the call through."""
     rewritten: Call | None = None
-    """What runs instead: the call with another `command`, or other new text in its `changes`."""
+    """The call to run instead, with another `command` or other new text in its `changes`."""
     note: str = field(default="", repr=False)
-    """Context for the model. That of a tool call reaches it with the call's output."""
+    """Text for the model. For a tool call, it arrives with the call's output."""
     footer: str = field(default="", repr=False)
     """One line for the user, under the agent's last message."""
     details: Mapping[str, object] = field(default_factory=dict, repr=False)
-    """More for the record."""
+    """Entries to add to the record's details."""
     leaves_to_agent: bool = False
     """The asks were approved, but the line has more, which is left to the agent's own checks."""
 
     @property
     def lets_run(self) -> bool:
-        """As far as bouncer goes. The agent's own checks may still refuse."""
+        """Whether bouncer lets the call go on. The agent's own checks may still refuse it."""
         return self.outcome in (Outcome.ALLOWED, Outcome.DEFERRED)
 
     @property
     def approves(self) -> bool:
-        """Someone passed the whole call. Merely matching nothing widens no permission."""
+        """Whether someone passed the whole call. To match no rule widens no permission."""
         is_passed = self.outcome is Outcome.ALLOWED and self.decided_by is not Decider.NONE
         return is_passed and not self.leaves_to_agent
 

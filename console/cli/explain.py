@@ -53,7 +53,9 @@ def explain(
     folders, environment = Folders.from_environment(), own_environment(profile)
     environment |= {name: os.environ[name] for name in VARIABLES if preview and name in os.environ}
     explained = partial(Explainer(folders, trusted).explain, previews=preview)
-    blank = Call(Session(agent, ""), os.path.abspath(cwd), "", Kind.SHELL, "", (), environment)
+    blank = Call(
+        Session(agent, ""), os.path.abspath(cwd), "", Kind.SHELL, "", environment=environment
+    )
     if batch:
         sys.exit(_explain_batch(lambda line: explained(replace(blank, command=line))))
     record = None if record_id is None else _logged(folders, record_id)

@@ -11,7 +11,7 @@ from bouncer.core.agents.gemini import Gemini
 from bouncer.core.agents.generic import Generic
 from bouncer.core.agents.opencode import OpenCode
 from bouncer.core.agents.pi import Pi
-from bouncer.core.calls import Call, Event, Session
+from bouncer.core.calls import Event, Session
 from bouncer.core.errors import Problem
 from bouncer.core.pipe.protocol import Request
 
@@ -33,21 +33,13 @@ def adapt(request: Request, environment: Environment) -> Event:
     event = ADAPTERS[request.agent].read(request.event, request.payload, environment)
     if not request.container:
         return event
-    agent, session_id = calls.session_of(event)
-    return _remote(event, Session(agent, f"{request.container}/{session_id}"))
+    session = Session(event.session.agent, f"{request.container}/{event.session.id}")
+    return _remote(event, session)
 
 
 def _remote(event: Event, session: Session) -> Event:
-    """A container can neither join another's session nor name a file for the gate to read."""
-    match event:
-        case calls.OwnPrompt(call) | calls.CallFinished(call):
-            return replace(event, call=_remote_call(call, session))
-        case Call():
-            return _remote_call(event, session)
-        case calls.SessionEnded() | calls.Heartbeat():
-            return replace(event, session=session)
+    """Mark a container's event. It may not join another's session, or name a file to be read."""
+    if isinstance(event, calls.OwnPrompt | calls.CallFinished):
+        call = replace(event.call, session=session, transcript=None, is_remote=True)
+        return replace(event, call=call)
     return replace(event, session=session, transcript=None, is_remote=True)
-
-
-def _remote_call(call: Call, session: Session) -> Call:
-    return replace(call, session=session, transcript=None, is_remote=True)

@@ -114,26 +114,30 @@ class CommandHooks(Agent):
         match event:
             case self.prompt_event:
                 return calls.UserPrompt(
-                    session, fields.cwd, fields.prompt, environment, transcript, fields.model
+                    session,
+                    fields.cwd,
+                    fields.prompt,
+                    environment=environment,
+                    transcript=transcript,
+                    model=fields.model,
                 )
             case "SessionStart":
-                cause, is_new_context = fields.source, fields.source != "compact"
                 return calls.SessionStarted(
                     session,
                     fields.cwd,
-                    cause,
-                    is_new_context,
-                    environment,
-                    transcript,
-                    fields.model,
+                    cause=fields.source,
+                    is_new_context=fields.source != "compact",
+                    environment=environment,
+                    transcript=transcript,
+                    model=fields.model,
                 )
             case "Stop" | "StopFailure":
                 return calls.TurnEnded(
                     session,
                     fields.cwd,
                     fields.last_assistant_message or "",
-                    environment,
-                    transcript,
+                    environment=environment,
+                    transcript=transcript,
                     is_headless=self._is_headless(environment),
                     is_rate_limited=fields.error == "rate_limit",
                 )

@@ -50,7 +50,7 @@ class Generic(PlainReplies):
         if event == "prompt":
             prompt = parse(_Prompt, payload)
             session = Session(prompt.agent, prompt.session)
-            return calls.UserPrompt(session, prompt.cwd, prompt.text, environment)
+            return calls.UserPrompt(session, prompt.cwd, prompt.text, environment=environment)
         if event not in ("call", "result"):
             raise Problem(f"there is no event called {event!r}")
         fields = parse(_Call, payload)

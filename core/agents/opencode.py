@@ -98,15 +98,23 @@ class OpenCode(Extension):
             case _ if context.subagent:
                 pass
             case "chat.message":
-                return calls.UserPrompt(session, cwd, text, environment, model=context.model)
+                return calls.UserPrompt(
+                    session, cwd, text, environment=environment, model=context.model
+                )
             case "session.created":
-                return calls.SessionStarted(session, cwd, "startup", True, environment)
+                return calls.SessionStarted(
+                    session, cwd, cause="startup", is_new_context=True, environment=environment
+                )
             case "session.deleted":
                 return calls.SessionEnded(session)
             case "session.idle":
-                is_limited = is_rate_limit(given.error)
                 return calls.TurnEnded(
-                    session, cwd, text, environment, None, context.is_headless, is_limited
+                    session,
+                    cwd,
+                    text,
+                    environment=environment,
+                    is_headless=context.is_headless,
+                    is_rate_limited=is_rate_limit(given.error),
                 )
         return calls.Heartbeat(session)
 

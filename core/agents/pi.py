@@ -93,7 +93,6 @@ class Pi(Extension):
         fields = parse(_Payload, payload)
         given, context = fields.event, fields.ctx
         session, cwd = Session(self.name, context.session_id), context.cwd
-        whence = (environment, context.session_file)
         match event:
             case "tool_call":
                 return self._call(fields, environment)
@@ -101,10 +100,24 @@ class Pi(Extension):
                 call = self._call(fields, environment)
                 return calls.CallFinished(call, given.is_error, text_in(given.content))
             case "input" if given.source != "extension":
-                return calls.UserPrompt(session, cwd, given.text, *whence, context.model)
+                return calls.UserPrompt(
+                    session,
+                    cwd,
+                    given.text,
+                    environment=environment,
+                    transcript=context.session_file,
+                    model=context.model,
+                )
             case "session_start":
                 return calls.SessionStarted(
-                    session, cwd, given.reason, True, *whence, context.model, given.system_prompt
+                    session,
+                    cwd,
+                    cause=given.reason,
+                    is_new_context=True,
+                    environment=environment,
+                    transcript=context.session_file,
+                    model=context.model,
+                    system_prompt=given.system_prompt,
                 )
             case "session_shutdown":
                 return calls.SessionEnded(session)
@@ -113,7 +126,8 @@ class Pi(Extension):
                     session,
                     cwd,
                     text_in(given.content),
-                    *whence,
+                    environment=environment,
+                    transcript=context.session_file,
                     is_headless=not context.has_ui,
                     is_rate_limited=is_rate_limit(given.error),
                 )

@@ -64,7 +64,7 @@ class Dispatch:
             if not isinstance(event, calls.Heartbeat):
                 self._services.changes.signal()
         verdict = replace(redactor.without_terms(verdict), rewritten=verdict.rewritten)
-        mode = self._services.modes.of(calls.session_of(event))
+        mode = self._services.modes.of(event.session)
         return ADAPTERS[request.agent].reply(request.event, verdict, mode, request.payload)
 
     async def _placed(self, event: Event, request: Request, caller: Caller) -> tuple[Event, Policy]:
@@ -82,7 +82,7 @@ class Dispatch:
         return call if isinstance(event, Call) else event, policy
 
     async def _answer(self, event: Event, visit: RequestContext) -> Verdict:
-        gate, session = self._gate, calls.session_of(event)
+        gate, session = self._gate, event.session
         if self._services.sessions.get(session) is None and not _as_call(event).subagent:
             await self._start_mode(session, visit.policy)
         self._services.sessions.note(event)
@@ -112,7 +112,7 @@ class Dispatch:
                 return await self._prompt(event, visit)
             case calls.SessionStarted():
                 return await self._session_started(event, visit)
-        self._services.asks.clear_mirrors(calls.session_of(event))
+        self._services.asks.clear_mirrors(event.session)
         return calls.NO_OPINION
 
     async def _call_finished(self, event: calls.CallFinished, redactor: Redactor) -> Verdict:
@@ -177,7 +177,9 @@ def _as_call(event: Event) -> Call:
         case calls.SessionEnded(session) | calls.Heartbeat(session):
             return Call(session, "/", "", Kind.OTHER, "")
     cwd, environment = event.cwd or "/", event.environment
-    return Call(event.session, cwd, "", Kind.OTHER, "", (), environment, is_remote=event.is_remote)
+    return Call(
+        event.session, cwd, "", Kind.OTHER, "", environment=environment, is_remote=event.is_remote
+    )
 
 
 def _fault_record(request: Request, event: Event | None, error: Exception) -> Record:

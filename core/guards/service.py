@@ -78,8 +78,7 @@ class GuardService:
 
     async def note(self, event: Event, policy: Policy, redactor: Redactor) -> Verdict:
         """For any event but a call. The verdict may have a note or a footer."""
-        subject = event.call if isinstance(event, calls.CallFinished) else event
-        active = policy.settings.guards.active(getattr(subject, "environment", {}))
+        active = policy.settings.guards.active(event.environment)
         if epistemic.NAME in active:
             if isinstance(event, calls.TurnEnded):
                 return await self._check_answer(event, policy, redactor)
@@ -93,7 +92,7 @@ class GuardService:
         return [epistemic.Flagged(*v) for key, v in entries if key.startswith(epistemic.FLAGGED)]
 
     async def _sight(self, event: Event) -> None:
-        session = calls.session_of(event)
+        session = event.session
         if isinstance(event, calls.CallFinished | calls.UserPrompt | calls.SessionStarted):
             await self.seen.note(session, event)
         if isinstance(event, calls.SessionStarted):

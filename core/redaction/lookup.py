@@ -13,7 +13,7 @@ from bouncer.core.util.folders import Folders
 def redactor_for(event: Event, folders: Folders) -> Redactor:
     """Return a redactor with the terms of the event's folder, and of those that a call changes."""
     subject = event.call if isinstance(event, OwnPrompt | CallFinished) else event
-    places, terms = {getattr(subject, "cwd", "")}, set[str]()
+    places, terms = {event.cwd}, set[str]()
     if isinstance(subject, Call):
         places.update(os.path.dirname(change.path) for change in subject.changes)
         terms.update(proposed.term for proposed in proposals(subject))

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bouncer.core.agents.transcripts import Transcript
-from bouncer.core.calls import Ability, Call, session_of
+from bouncer.core.calls import Ability, Call, CallFinished
 from bouncer.core.config.composition import PROFILE_VARIABLE
 from bouncer.core.config.sources import Version
 from bouncer.core.errors import Problem
@@ -107,8 +107,8 @@ def _read(path: Path, file: Path, report: Report) -> Iterator[Call]:
     transcript = Transcript(path, environment={"HOME": str(Path.home()), **variables})
     earlier, session, started_in = report.bytes_read, None, None
     for event in transcript.events():
-        if session_of(event) != session and hasattr(event, "cwd"):
-            session, started_in = session_of(event), event.cwd
+        if event.session != session and not isinstance(event, CallFinished):
+            session, started_in = event.session, event.cwd
         if isinstance(event, Call):
             report.bytes_read = earlier + transcript.offset
             abilities = _ABILITIES.get(event.session.agent, event.abilities)

@@ -66,7 +66,7 @@ class Sessions:
             live.last_prompt = masked_start(prompt.text, MAX_PROMPT)
 
     def note(self, event: Event) -> None:
-        session = calls.session_of(event)
+        session = event.session
         now = self.heard_at[session.agent] = time.time()
         if isinstance(event, calls.OwnPrompt):
             event = event.call

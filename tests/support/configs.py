@@ -39,7 +39,15 @@ class Setup:
         path = text.removeprefix("write ")
         kind, changes = (Kind.SHELL, ()) if path == text else (Kind.WRITE, (FileChange(path),))
         home = {"HOME": str(self.world.home)}
-        return Call(Session("claude", "s"), cwd or self.project, "tool", kind, path, changes, home)
+        return Call(
+            Session("claude", "s"),
+            cwd or self.project,
+            "tool",
+            kind,
+            path,
+            changes,
+            environment=home,
+        )
 
     def decision(self, text):
         return Explainer(self.world.folders).explain(self.call(text)).as_json()["decision"]

@@ -53,7 +53,9 @@ def transcript(agent, commands, cwd):
 
 def call_of(world, text):
     """A shell line, an MCP tool's name, or `write PATH`."""
-    call = Call(Session("claude", "s"), str(world.project), "Bash", Kind.SHELL, text, (), world.env)
+    call = Call(
+        Session("claude", "s"), str(world.project), "Bash", Kind.SHELL, text, environment=world.env
+    )
     if text.startswith("mcp__"):
         return replace(call, tool=text, kind=Kind.MCP, command="{}")
     if text.startswith("write "):

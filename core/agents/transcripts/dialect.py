@@ -31,7 +31,8 @@ class Dialect(ABC):
 
     def __init__(self, path: str, environment: Environment) -> None:
         self.usage: Usage | None = None
-        self._whence = (environment, path)
+        self._environment = environment
+        self._path = path
         self._session = Session(self.agent, "")
         self._cwd = "/"
         self._subagent: str | None = None
@@ -53,15 +54,28 @@ class Dialect(ABC):
     def _context(self, content: object) -> Event:
         """Instructions that the model was given, which are no words of the user's."""
         return calls.SessionStarted(
-            self._session, self._cwd, "context", False, *self._whence, None, text_in(content)
+            self._session,
+            self._cwd,
+            cause="context",
+            is_new_context=False,
+            environment=self._environment,
+            transcript=self._path,
+            system_prompt=text_in(content),
         )
 
     def _prompt(self, text: str) -> Event:
-        return calls.UserPrompt(self._session, self._cwd, text, *self._whence)
+        return calls.UserPrompt(
+            self._session, self._cwd, text, environment=self._environment, transcript=self._path
+        )
 
     def _answer(self, text: str, *, is_rate_limited: bool = False) -> Event:
         return calls.TurnEnded(
-            self._session, self._cwd, text, *self._whence, is_rate_limited=is_rate_limited
+            self._session,
+            self._cwd,
+            text,
+            environment=self._environment,
+            transcript=self._path,
+            is_rate_limited=is_rate_limited,
         )
 
     def _call(self, call_id: str, tool: str, arguments: Json) -> Call:
@@ -77,17 +91,16 @@ class Dialect(ABC):
         return calls.CallFinished(call, failed, text_in(output))
 
     def _outline(self, call_id: str, tool: str) -> Call:
-        environment, path = self._whence
         return Call(
             self._session,
             self._cwd,
             tool,
             Kind.OTHER,
             "",
-            environment=environment,
+            environment=self._environment,
             tool_call_id=call_id,
             subagent=self._subagent,
-            transcript=path,
+            transcript=self._path,
         )
 
 

@@ -122,7 +122,9 @@ async def test_calls_are_answered_while_the_persons_editor_is_open(opened, world
 )
 def test_a_chain_is_unfolded_at_its_joints_and_folded_back(world, line, lines):
     def parts(command):
-        call = Call(Session("claude", "s"), "/work", "Bash", Kind.SHELL, command, (), world.env)
+        call = Call(
+            Session("claude", "s"), "/work", "Bash", Kind.SHELL, command, environment=world.env
+        )
         return [step.span for step in ruling.rule(call, world.folders, Policy()).steps]
 
     assert edit_text.unfolded(line, parts(line)) == lines

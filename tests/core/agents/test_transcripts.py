@@ -96,9 +96,7 @@ def test_a_growing_file_is_read_once_wherever_its_writer_has_got_to(path, agent)
         resumed += spoken(reopened := Transcript(path, offset))
         offset = reopened.offset
     assert (followed, following.damaged) == (spoken(Transcript(path)), 0)
-    assert [(type(e), calls.session_of(e)) for e in resumed] == [
-        (type(e), (agent, "s")) for e in followed
-    ]
+    assert [(type(e), e.session) for e in resumed] == [(type(e), (agent, "s")) for e in followed]
 
 
 @every_agent

@@ -139,7 +139,7 @@ async def test_the_latest_outlast_the_gate(tmp_path):
             )
             await History(log.memory).note(CallFinished(shell(f"c{number}"), False), SECRETS_ONLY)
     async with open_log(tmp_path / "log.db") as log:
-        known = await History(log.memory).background(shell(RISKY))
+        known = await History(log.memory).background(shell(RISKY), SECRETS_ONLY)
     assert known.messages == [f"m{number}" for number in range(59, 48, -1)]
     assert known.history == [f"[ok] in /w: c{number}" for number in range(59, 9, -1)]
 

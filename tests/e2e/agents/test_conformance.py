@@ -126,7 +126,7 @@ async def test_every_reply_has_its_effect(agent, world):
     assert "Output" in results[0].output
     assert (results[0].failed, results[3].failed) == (False, agent.name != "codex")
     assert ["Run the script." in p.text for p in of_type(calls.UserPrompt, events)] == [True]
-    assert len({calls.session_of(event) for event in events}) == 1
+    assert len({event.session for event in events}) == 1
 
 
 async def test_a_blocked_prompt_never_reaches_the_model(agent):
@@ -193,7 +193,7 @@ async def test_a_subagents_task_is_no_prompt_of_the_users(agent):
     _, events = await run_with_verdicts(lambda _: None, agent, spawn, "sleep 1")
     assert len(of_type(calls.CallFinished, events)) == 2
     assert ["Run the script." in p.text for p in of_type(calls.UserPrompt, events)] == [True]
-    assert len({calls.session_of(event) for event in events}) == 1
+    assert len({event.session for event in events}) == 1
 
 
 @only("claude", "pi")
