@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from bouncer.core.calls import UNKNOWN, Call, Level, Match
 from bouncer.core.guards.context import Case, Finding, block
 from bouncer.core.guards.git_messages import GH_API, gh_words
 from bouncer.core.guards.places import is_in_git_folder
 from bouncer.core.shell.commands import Command, Value
-from bouncer.core.shell.git import parse_git
-from bouncer.core.shell.options import Arguments, Options
+from bouncer.core.shell.git import git_readings, parse_git
+from bouncer.core.shell.options import Arguments
 
 NAME = "git-gate"
 
 Test = Callable[[Arguments], bool]
 
-_FILTERS = "--contains= --no-contains= --merged= --no-merged= --points-at= --sort= --format="
 _TAG_LISTING = ("--list", "--verify", "-n", "--contains", "--no-contains", "--merged")
 _CONFIG_CHANGES = ("--unset", "--unset-all", "--rename-section", "--remove-section", "--edit")
 
@@ -49,26 +49,20 @@ def _apply(arguments: Arguments) -> bool:
     return arguments.has("--apply") or not reports
 
 
-_DRY = (Options("-n|--dry-run -e|--exclude= -o|--push-option="), _unless("--dry-run"))
-_ALWAYS = (Options("-m|--message="), _unless())
-_GIT: dict[str, tuple[Options, Test]] = {
-    **dict.fromkeys(["checkout", "cherry-pick", "filter-branch", "merge", "reset"], _ALWAYS),
-    **dict.fromkeys(["restore", "revert", "switch", "update-ref"], _ALWAYS),
-    **dict.fromkeys(["clean", "mv", "push", "rm"], _DRY),
-    **dict.fromkeys(["am", "rebase"], (Options(), _unless("--show-current-patch"))),
-    **dict.fromkeys(["commit", "pull"], (Options("-m|--message="), _unless("--dry-run"))),
-    "apply": (Options(), _apply),
-    "branch": (
-        Options(f"-d|-D|--delete -m|-M|--move -C|-f|--force {_FILTERS}"),
-        lambda arguments: arguments.has("--delete", "--move", "--force"),
-    ),
-    "config": (Options("-f|--file= --blob= -t|--type= --default= --value= -e|--edit"), _config),
-    "filter-repo": (Options(), _unless("--analyze", "--dry-run", "--version")),
-    "remote": (Options(), _unless_action("show", "get-url")),
-    "stash": (Options("-m|--message="), _with_action("drop", "clear", "pop", "branch")),
-    "submodule": (Options(), _unless_action("status", "summary")),
-    "tag": (Options(f"-l|--list -v|--verify -n=? -m|--message= -F|--file= {_FILTERS}"), _tag),
-    "worktree": (Options(), _unless_action("list")),
+_GIT: dict[str, Test] = {
+    **dict.fromkeys(["checkout", "cherry-pick", "filter-branch", "merge", "reset"], _unless()),
+    **dict.fromkeys(["restore", "revert", "switch", "update-ref"], _unless()),
+    **dict.fromkeys(["clean", "commit", "mv", "pull", "push", "rm"], _unless("--dry-run")),
+    **dict.fromkeys(["am", "rebase"], _unless("--show-current-patch")),
+    "apply": _apply,
+    "branch": lambda arguments: arguments.has("--delete", "-D", "--move", "-M", "-C", "--force"),
+    "config": _config,
+    "filter-repo": _unless("--analyze", "--dry-run", "--version"),
+    "remote": _unless_action("show", "get-url"),
+    "stash": _with_action("drop", "clear", "pop", "branch"),
+    "submodule": _unless_action("status", "summary"),
+    "tag": _tag,
+    "worktree": _unless_action("list"),
 }
 _EVERYDAY = frozenset(
     {"add", "blame", "diff", "fetch", "grep", "log", "ls-files", "rev-parse", "show", "status"}
@@ -119,19 +113,19 @@ def _changes_state(command: Command, alias: Sequence[str]) -> str | None:
             else None
         )
     if not (git := parse_git(command)):
-        is_unknown = command.program == "git" and [arg.text for arg in command.args] == [UNKNOWN]
+        is_unknown = any(each.subcommand == UNKNOWN for each in git_readings(command))
         return "git ..." if is_unknown else None
     alias = git.settings.get(f"alias.{git.subcommand}", "").split() or alias
-    subcommand, *leading = alias or [git.subcommand]
-    if subcommand.startswith("!"):  # an alias that runs a shell line of its own
+    if alias and alias[0].startswith("!"):  # an alias that runs a shell line of its own
         return f"git {git.subcommand}"
-    if subcommand not in _GIT:
+    if [arg.text for arg in git.args] in (["-h"], ["--help"]):
         return None
-    options, test = _GIT[subcommand]
-    arguments = options.parse([*(Value(word, command.span) for word in leading), *git.args])
-    if not test(arguments) or [arg.text for arg in git.args] in (["-h"], ["--help"]):
-        return None
-    return f"git {subcommand}"
+    if alias:  # parsed again, because an alias may start with global options
+        expansion = [Value(word, command.span) for word in alias]
+        git = parse_git(replace(command, words=(command.words[0], *expansion, *git.args)))
+    if git and git.subcommand in _GIT and _GIT[git.subcommand](git.arguments):
+        return f"git {git.subcommand}"
+    return None
 
 
 def _gh_changes_state(command: Command, words: tuple[str, ...]) -> bool:

@@ -8,20 +8,6 @@ from bouncer.core.shell.commands import Command, Value
 from bouncer.core.shell.git import GitCommand, parse_git
 from bouncer.core.shell.options import Arguments, Options
 
-_PLAIN = Options()
-_MESSAGE = "-m|--message= -F|--file= "
-_GIT_OPTIONS = {
-    "add": Options("-A|--all -u|--update -f|--force -n|--dry-run --pathspec-from-file="),
-    "commit": Options(
-        _MESSAGE + "-a|--all -i|--include -o|--only -C|--reuse-message= -c|--reedit-message="
-        " -t|--template= -S|--gpg-sign=? -u|--untracked-files=? --author= --date= --cleanup="
-        " --fixup= --squash= --trailer= --amend --allow-empty --dry-run --pathspec-from-file="
-    ),
-    "merge": Options(_MESSAGE + "-s|--strategy= -X|--strategy-option= -S|--gpg-sign=?"),
-    "notes": Options(_MESSAGE),
-    "restore": Options("-S|--staged -s|--source="),
-    "tag": Options(_MESSAGE + "-u|--local-user="),
-}
 _GH_OPTIONS = Options(
     "-R|--repo= -t|--title= -b|--body= -F|--body-file= -n|--notes= --notes-file= --subject="
     " -B|--base= -H|--head= -l|--label= -h|--help"
@@ -34,10 +20,6 @@ GH_API = Options(
 _GH_SUBJECTS = {"pr": "pull request text", "issue": "issue text", "release": "release text"}
 _TEXT_OPTIONS = ("--title", "--subject", "--message", "--body", "--notes", "--comment", "--trailer")
 _FILE_OPTIONS = ("--file", "--body-file", "--notes-file")
-
-
-def _arguments(git: GitCommand) -> Arguments:
-    return _GIT_OPTIONS.get(git.subcommand, _PLAIN).parse(git.args)
 
 
 def gh_words(command: Command) -> tuple[str, ...]:
@@ -58,7 +40,7 @@ class Message:
 def message_of(command: Command) -> Message | None:
     if git := parse_git(command):
         if git.subcommand in ("commit", "merge", "notes", "tag"):
-            return _message(f"{git.subcommand} message", git.cwd, _arguments(git))
+            return _message(f"{git.subcommand} message", git.cwd, git.arguments)
     elif command.program == "gh":
         match gh_words(command):
             case ("api", *_):
@@ -118,7 +100,7 @@ def commits_of(commands: Sequence[Command]) -> Iterator[Commit]:
     stagings: list[Staging] = []
     for command in commands:
         git = None if command.host else parse_git(command)
-        if not git or (arguments := _arguments(git)).has("--dry-run"):
+        if not git or (arguments := git.arguments).has("--dry-run"):
             continue
         if git.subcommand != "commit":
             stagings += _stagings(git, arguments)
@@ -148,7 +130,8 @@ def _stagings(git: GitCommand, arguments: Arguments) -> Iterator[Staging]:
 
 
 def _unstages(subcommand: str, arguments: Arguments) -> bool:
-    if any(UNKNOWN in word for word in arguments.words) or arguments.has("--soft", "-n"):
+    has_unknown_paths = any(UNKNOWN in word for word in arguments.words)
+    if has_unknown_paths or arguments.has("--soft", "--pathspec-from-file"):
         return False
     return subcommand != "restore" or arguments.has("--staged")
 

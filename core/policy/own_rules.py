@@ -10,6 +10,7 @@ from bouncer.core.effects.tools import on_paths
 from bouncer.core.policy.model import Policy
 from bouncer.core.settings.rules import UserRule, chosen
 from bouncer.core.shell.commands import Command, Value
+from bouncer.core.shell.git import parse_git
 from bouncer.core.shell.options import Options
 
 
@@ -81,8 +82,13 @@ def _has_arguments(rule: UserRule, args: tuple[str, ...], command: Command) -> b
         return len(args) == len(command.args) and _after(list(args), command.args) is not None
     if rule.action != "allow":
         return _after(list(args), command.args) is not None
-    given = command.args if any(a.startswith("-") for a in args) else _operands(command)
-    return _after(list(args), given[: len(args)]) is not None
+    if any(arg.startswith("-") for arg in args):
+        return _after(list(args), command.args[: len(args)]) is not None
+    first = _operands(command)[: len(args)]
+    git = parse_git(command)
+    if args and git and all(word.text != git.subcommand for word in first):
+        return False  # they are values of global options, as in `git --namespace status push`
+    return _after(list(args), first) is not None
 
 
 def _operands(command: Command) -> tuple[Value, ...]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.commands import Value
 
 
@@ -36,25 +37,28 @@ class Options:
 
     def __init__(self, declared: str = "", *, in_order: bool = False) -> None:
         self._in_order = in_order
-        self._declaration = declared
+        self.declaration = declared
 
     @cached_property
     def _declared(self) -> dict[str, tuple[str, str]]:
         """Built on first use, since a line needs few of the hundreds of tables."""
         declared: dict[str, tuple[str, str]] = {}
-        for option in self._declaration.split():
+        for option in self.declaration.split():
             spellings, equals, optional = option.partition("=")
             names = spellings.split("|")
             declared |= dict.fromkeys(names, (names[-1], equals + optional))
         return declared
 
-    def parse(self, args: Sequence[Value]) -> Arguments:
+    def parse(self, args: Sequence[Value], *, skip_unknown: bool = False) -> Arguments:
+        """Split `args`. With `skip_unknown`, a wholly unknown word does not count as an operand."""
         options: dict[str, list[Value]] = {}
         operands: list[Value] = []
         rest = iter(args)
         for arg in rest:
             if arg.text == "--":
                 return Arguments(options, (*operands, *rest), len(operands))
+            if skip_unknown and arg.text == UNKNOWN:
+                continue
             if arg.text == "-" or not (arg.text.startswith("-") or arg.text in self._declared):
                 operands.append(arg)
                 if self._in_order:

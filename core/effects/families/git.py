@@ -17,7 +17,7 @@ from bouncer.core.effects.tools import (
     on_paths,
 )
 from bouncer.core.shell.commands import Command, Value, absolute, origins
-from bouncer.core.shell.git import GitCommand, parse_git
+from bouncer.core.shell.git import SUBCOMMAND_OPTIONS, GitCommand, parse_git
 from bouncer.core.shell.options import Options
 from bouncer.core.util import lazy_regex
 
@@ -29,6 +29,11 @@ _RUNS_A_PROGRAM = lazy_regex.pattern(
     r"|include(?:if\..+)?\.path|init\.templatedir|merge\..+\.driver"
     r"|remote\..+\.(?:receivepack|uploadpack)|url\..+\.(?:push)?insteadof"
 )
+
+
+def _program(subcommand: str, *cases: When) -> Program:
+    """Build the row of a subcommand whose options the shared grammar declares."""
+    return Program(SUBCOMMAND_OPTIONS[subcommand].declaration, *cases)
 
 
 def _git(command: Command) -> Iterator[Effect]:
@@ -55,16 +60,12 @@ def _option_for(subcommand: str, name: str, value: str) -> str | None:
     return value if subcommand == "push" and re.fullmatch(r"remote\..+\.push", name) else None
 
 
-_CHECKOUT = Options(
-    "-f|--force -p|--patch -b= -B= --orphan= -t|--track=? -d|--detach -2|--ours -3|--theirs"
-    " --conflict= --pathspec-from-file= -h|--help"
-)
 _TAKES_FILES = ("--force", "--patch", "--pathspec-from-file")
 _TAKES_A_SIDE = "--ours --theirs"  # of a conflict, which both commits still hold
 
 
 def _checkout(command: Command) -> Iterator[Effect]:
-    arguments = _CHECKOUT.parse(command.args)
+    arguments = SUBCOMMAND_OPTIONS["checkout"].parse(command.args)
     names, separator = arguments.words, arguments.separator
     has_paths = len(names) > 1 or any(map(_is_path, arguments.operands))
     if separator is not None:
@@ -87,7 +88,7 @@ def _is_path(operand: Value) -> bool:
     )
 
 
-_APPLY = Program("-R|--reverse", When(Act.DISCARD_WORK, "", "--reverse", "--check --cached --stat"))
+_APPLY = _program("apply", When(Act.DISCARD_WORK, "", "--reverse", "--check --cached --stat"))
 
 
 def _apply(command: Command) -> Iterator[Effect]:
@@ -96,7 +97,7 @@ def _apply(command: Command) -> Iterator[Effect]:
         yield from _APPLY(command)
 
 
-_BRANCH = Program("-d|--delete -D -f|--force -r|--remotes --sort=")
+_BRANCH = _program("branch")
 
 
 def _branch(command: Command) -> Iterator[Effect]:
@@ -106,18 +107,15 @@ def _branch(command: Command) -> Iterator[Effect]:
         yield Effect(Act.FORCE_DELETE_BRANCH)
 
 
-_STASH = Options("-m|--message= -h|--help")
-
-
 def _stash(command: Command) -> Iterator[Effect]:
-    arguments = _STASH.parse(command.args)
+    arguments = SUBCOMMAND_OPTIONS["stash"].parse(command.args)
     drops = arguments.words[:1] in (("drop",), ("clear",)) and arguments.separator != 0
     if drops and not arguments.has("--help"):
         yield Effect(Act.DROP_STASH)
 
 
-_UPDATE_REF = Program(
-    "-d|--delete -m=", When(Act.DELETE_REF, given="--delete"), When(Act.DELETE_REF, r"\S+ 0{40,}")
+_UPDATE_REF = _program(
+    "update-ref", When(Act.DELETE_REF, given="--delete"), When(Act.DELETE_REF, r"\S+ 0{40,}")
 )
 
 
@@ -128,13 +126,12 @@ def _update_ref(command: Command) -> Iterator[Effect]:
         yield Effect(Act.DELETE_REF)
 
 
-_CONFIG = Options("-f|--file= --blob= -t|--type= --default= --comment= --value= -l|--list")
 _CONFIG_READS = ("--get", "--get-all", "--get-regexp", "--get-urlmatch", "--list", "--unset")
 
 
 def _config(command: Command) -> Iterator[Effect]:
     """A setting that names a program is as good as a hook. The rest are routine."""
-    arguments = _CONFIG.parse(command.args)
+    arguments = SUBCOMMAND_OPTIONS["config"].parse(command.args)
     words = arguments.words[arguments.words[:1] == ("set",) :]
     if len(words) < 2 or "." not in words[0] or arguments.has(*_CONFIG_READS):
         return
@@ -161,11 +158,13 @@ def _reads(only_with: str = "", never_with: str = "", skipped: int = 0) -> Tool:
     """Prints the files that it is given, by path or as `REVISION:path`."""
 
     def effects(command: Command) -> Iterator[Effect]:
-        arguments = _HISTORY.parse(command.args)
+        arguments = SUBCOMMAND_OPTIONS.get(command.program, _HISTORY).parse(command.args)
         operands = arguments.operands[0 if arguments.has("-e", "-f") else skipped :]
         is_asked = not only_with or arguments.has(*only_with.split())
         is_shown = arguments.has("--patch") or not arguments.has(*never_with.split())
-        named = [*(operands if is_asked and is_shown else ()), *arguments.values("-L")]
+        named = [*arguments.values("-L"), *arguments.values("--add-file")]
+        if is_asked and is_shown:
+            named = [*operands, *named]
         paths = [
             replace(name, text=name.text.rpartition(":")[2])
             for name in named
@@ -176,16 +175,14 @@ def _reads(only_with: str = "", never_with: str = "", skipped: int = 0) -> Tool:
     return effects
 
 
-_PUSH = Program(
-    "-f|--force --force-with-lease=? --force-if-includes --follow-tags -d|--delete --progress"
-    " -n|--dry-run -o|--push-option= --repo= --exec|--receive-pack=",
+_PUSH = _program(
+    "push",
     When(Act.REWRITE_REMOTE, given="--force --mirror"),
     When(Act.REWRITE_REMOTE, r"(?:\S+ )*\+\S*"),
     When(Act.DELETE_REMOTE_REF, given="--delete --prune"),
     When(Act.DELETE_REMOTE_REF, r"(?:\S+ )*\+?:\S+"),
 )
-_FORCE = "-f|--force -n|--dry-run"
-_REWRITES = Subcommands(Act.REWRITE_HISTORY, unless="--analyze --version")
+_REWRITES = When(Act.REWRITE_HISTORY, unless="--analyze --version")
 
 _SUBCOMMANDS: dict[str, Tool] = {
     "apply": _apply,
@@ -194,10 +191,11 @@ _SUBCOMMANDS: dict[str, Tool] = {
     "checkout-index": Program(
         "-f|--force --prefix=", When(Act.DISCARD_WORK, given="--force", unless="--prefix --temp")
     ),
-    "clean": Subcommands(Act.CLEAN_UNTRACKED, options="-n|--dry-run -e|--exclude="),
+    "clean": _program("clean", When(Act.CLEAN_UNTRACKED)),
     "config": _config,
     "credential": Subcommands(Act.PRINT_TOKEN, "fill|get", "--file="),
-    **each("filter-branch filter-repo", _REWRITES),
+    "filter-branch": _program("filter-branch", _REWRITES),
+    "filter-repo": _program("filter-repo", _REWRITES),
     "gc": Program(
         "--prune=?", When(Act.PRUNE_HISTORY, given=f"--prune=(?!{_NO_SOONER_THAN_USUAL}).+")
     ),
@@ -214,48 +212,50 @@ _SUBCOMMANDS: dict[str, Tool] = {
         "--unpack-unreachable= --cruft-expiration=",
         When(Act.PRUNE_HISTORY, given="--unpack-unreachable --cruft-expiration"),
     ),
-    "reset": Program(
-        "", When(Act.RESET_HARD, given="--hard"), When(Act.DISCARD_WORK, given="--merge")
+    "reset": _program(
+        "reset", When(Act.RESET_HARD, given="--hard"), When(Act.DISCARD_WORK, given="--merge")
     ),
-    "restore": Program(
-        "-S|--staged -W|--worktree -s|--source=",
+    "restore": _program(
+        "restore",
         When(Act.RESTORE_OVER_CHANGES, given="--worktree", unless=_TAKES_A_SIDE),
         When(Act.RESTORE_OVER_CHANGES, unless=f"--staged {_TAKES_A_SIDE}"),
     ),
-    "rm": Program(_FORCE, When(Act.FORCE_REMOVE_TRACKED, given="--force", unless="--cached")),
+    "rm": _program("rm", When(Act.FORCE_REMOVE_TRACKED, given="--force", unless="--cached")),
     "stash": _stash,
-    "submodule": Program(_FORCE, When(Act.DISCARD_WORK, "deinit|update", given="--force")),
-    "switch": Program(
-        "-f|--force -c|--create= -C|--force-create=",
-        When(Act.CHECK_OUT_OVER_CHANGES, given="--force --discard-changes"),
+    "submodule": _program("submodule", When(Act.DISCARD_WORK, "deinit|update", given="--force")),
+    "switch": _program(
+        "switch", When(Act.CHECK_OUT_OVER_CHANGES, given="--force --discard-changes")
     ),
-    **each(
-        "replace symbolic-ref tag",
-        Program(
-            "-d|--delete -m|--message= -F= -u= --sort=", When(Act.DELETE_REF, given="--delete")
-        ),
-    ),
+    **{
+        name: _program(name, When(Act.DELETE_REF, given="--delete"))
+        for name in ("replace", "symbolic-ref", "tag")
+    },
     "update-ref": _update_ref,
-    "worktree": Program(_FORCE, When(Act.FORCE_REMOVE_WORKTREE, "remove", given="--force")),
+    "worktree": _program("worktree", When(Act.FORCE_REMOVE_WORKTREE, "remove", given="--force")),
     **each("annotate archive blame", _reads()),
     "cat-file": _reads(never_with="-e -t --no-patch"),
     **each("diff show", _reads(never_with=_SUMMARIES)),
-    "grep": _reads(never_with="--files-with-matches --count --quiet", skipped=1),
+    "grep": _reads(
+        never_with="--files-with-matches --files-without-match --count --quiet", skipped=1
+    ),
     **each("diff-tree log whatchanged", _reads(only_with="--patch --unified")),
 }
-_CLONE = "-b|--branch= --depth= -o|--origin= -c|--config= --filter= -j|--jobs= --reference="
 _WRITERS: dict[str, Tool] = {
     **each("diff log show", output_to("--output= -S= -G=")),
-    "archive": output_to("-o|--output= --format= --prefix="),
-    "clone": FileTool(options=Options(_CLONE), operands=slice(1, None)),
+    "archive": output_to(SUBCOMMAND_OPTIONS["archive"].declaration),
+    "clone": FileTool(
+        options=SUBCOMMAND_OPTIONS["clone"],
+        operands=slice(1, None),
+        output_options=("--separate-git-dir",),
+    ),
     "format-patch": output_to("-o|--output-directory|--output="),
     "init": FileTool(options=Options("-b|--initial-branch= --template= --object-format=")),
-    "mv": FileTool(options=Options("-n|--dry-run"), never_with=("--dry-run",)),
+    "mv": FileTool(options=SUBCOMMAND_OPTIONS["mv"], never_with=("--dry-run",)),
 }
 
 TOOLS: dict[str, Tool] = {
     "git": _git,
-    **each("bfg git-filter-repo", _REWRITES),
+    **each("bfg git-filter-repo", Program("", _REWRITES)),
     "hg": Program(
         "-R|--repository= --cwd= --config= -C|--clean -n|--dry-run -p|--print -f|--force",
         When(Act.CLEAN_UNTRACKED, "purge|clean", unless="--print"),

@@ -8,7 +8,6 @@ from bouncer.core.guards.drafts import Draft
 from bouncer.core.guards.places import is_in_git_folder
 from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.shell.git import parse_git
-from bouncer.core.shell.options import Options
 
 NAME = "confidential"
 
@@ -31,7 +30,7 @@ _ADVICE = (
 )
 _FOR_COMMIT = " Where it is in a file, take it out in a call of its own before you commit."
 _SNIPPETS_PER_TEXT = 5
-_SCRUB = Options("--replace-message|--mailmap|--paths-from-file|--replace-text=")
+_SCRUB_OPTIONS = ("--replace-text", "--replace-message", "--mailmap", "--paths-from-file")
 
 
 def check(case: Case) -> Finding:
@@ -70,7 +69,7 @@ def _in_draft(draft: Draft, case: Case) -> Iterator[str]:
 def _scrub_inputs(case: Case) -> set[str]:
     """The names of the files from which `git filter-repo` takes the terms to replace."""
     scrubs = (g for c in case.commands if (g := parse_git(c)) and g.subcommand == "filter-repo")
-    values = (_SCRUB.parse(scrub.args).values("--replace-text") for scrub in scrubs)
+    values = (scrub.arguments.values(option) for scrub in scrubs for option in _SCRUB_OPTIONS)
     return {posixpath.basename(value.text) for each in values for value in each}
 
 

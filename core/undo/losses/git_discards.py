@@ -9,17 +9,11 @@ from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act
 from bouncer.core.shell.commands import Value, absolute
 from bouncer.core.shell.git import GitCommand
-from bouncer.core.shell.options import Options
 from bouncer.core.undo.losses.git_queries import SUBMODULE, Reader, as_lines, blob_hash, literally
 from bouncer.core.undo.losses.model import ABSENT, STASH, Fate, Ref, RepositoryLoss
 from bouncer.core.undo.losses.survey import Survey, is_folder
 from bouncer.core.util import git
 
-_OPTIONS = Options("-f|--force -p|--patch --pathspec-from-file= --conflict=")
-_CHECKOUT = Options("-f|--force -p|--patch -b|-c|--create= -B|-C|--force-create= --orphan=")
-_RESTORE = Options("-S|--staged -W|--worktree -s|--source= -p|--patch --overlay --conflict=")
-_CLEAN = Options("-f|--force -e|--exclude= -i|--interactive")
-_REFS = Options("-m|--message= -f|--force -d|--delete")
 _IN_PROGRESS = ("MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 _MAX_COMPARED = 1_000_000
 
@@ -33,14 +27,14 @@ class Discard:
         self._loss = survey.repository(root)
 
     def reset(self) -> None:
-        revision = next(iter(_OPTIONS.parse(self._command.args).words), "HEAD")
+        revision = next(iter(self._command.arguments.words), "HEAD")
         head, target = self._reader.commit("HEAD"), self._target(revision)
         if head and target != head:
             self._loss.refs.append(Ref(self._reader.branch() or "HEAD", head, target or None))
         self._replace_all(target or head)
 
     def check_out(self) -> None:
-        arguments = _CHECKOUT.parse(self._command.args)
+        arguments = self._command.arguments
         self._survey.inventory.is_overstated |= arguments.has("--patch")
         operands, separator = arguments.operands, arguments.separator
         source = self._reader.commit(operands[0].text) if operands and separator != 0 else ""
@@ -63,7 +57,7 @@ class Discard:
                 self._loss.refs.append(Ref("HEAD", head, after))
 
     def restore(self) -> None:
-        arguments = _RESTORE.parse(self._command.args)
+        arguments = self._command.arguments
         self._survey.inventory.is_overstated |= arguments.has("--patch")
         stages, sources = arguments.has("--staged"), arguments.values("--source")
         revision = sources[-1].text if sources else "HEAD" if stages else ""
@@ -81,12 +75,12 @@ class Discard:
             self._survey.gap("submodules are not looked into")
 
     def remove(self) -> None:
-        pathspecs = self._pathspecs(_OPTIONS.parse(self._command.args).operands)
+        pathspecs = self._pathspecs(self._command.arguments.operands)
         self._replace(ABSENT, pathspecs)
 
     def clean(self) -> None:
         """git's own dry run, made of the options that choose files and of no others."""
-        arguments = _CLEAN.parse(self._command.args)
+        arguments = self._command.arguments
         forces = sum(
             arg.text == "--force" or (re.match(r"-[dfinqxX]*", arg.text) or [""])[0].count("f")
             for arg in self._command.args
@@ -102,7 +96,7 @@ class Discard:
                 self._survey.delete(path, is_recursive=True)
 
     def remove_worktree(self) -> None:
-        for word in _OPTIONS.parse(self._command.args).words[1:]:
+        for word in self._command.arguments.words[1:]:
             folder = absolute(word, self._command.cwd)
             if not os.path.isfile(f"{folder}/.git"):
                 self._survey.gap("the work tree was not found")
@@ -113,7 +107,7 @@ class Discard:
                     self._survey.add(os.path.join(parent, name), Fate.DISTURBED)
 
     def drop_stash(self) -> None:
-        verb, *named = _REFS.parse(self._command.args).words
+        verb, *named = self._command.arguments.words
         stashes = self._reader.stashes()
         number = re.fullmatch(r"(\d+)|(?:refs/)?stash@\{(\d+)\}", named[0] if named else "0")
         if verb == "drop" and number:
@@ -126,7 +120,7 @@ class Discard:
 
     def delete_refs(self) -> None:
         prefix = {"branch": "refs/heads/", "tag": "refs/tags/"}.get(self._command.subcommand, "")
-        words = _REFS.parse(self._command.args).words
+        words = self._command.arguments.words
         refs = self._reader.refs()
         names = [prefix + word for word in (words if prefix else words[:1])]
         if not names or any(UNKNOWN in name for name in names):

@@ -5,15 +5,11 @@ from collections.abc import Iterator
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.commands import Command
 from bouncer.core.shell.git import GitCommand, parse_git
-from bouncer.core.shell.options import Arguments, Options
+from bouncer.core.shell.options import Arguments
 from bouncer.core.undo.losses.git_queries import Reader
 from bouncer.core.undo.losses.model import RemoteLoss
 from bouncer.core.undo.losses.survey import Survey
 
-_PUSH = Options(
-    "-f|--force --force-with-lease=? --force-if-includes -d|--delete -o|--push-option= --repo="
-    " --exec|--receive-pack= --branches|--all --mirror --prune --tags -n|--dry-run"
-)
 _HEADS = "refs/heads/"
 
 
@@ -21,12 +17,12 @@ def is_leased_push(command: Command) -> bool:
     """No rule minds `--force-with-lease`, but it takes commits from the remote all the same."""
     if not (git := parse_git(command)) or git.subcommand != "push":
         return False
-    arguments = _PUSH.parse(git.args)
+    arguments = git.arguments
     return arguments.has("--force-with-lease") and not arguments.has("--dry-run")
 
 
 def survey_push(survey: Survey, command: GitCommand) -> None:
-    reader, arguments = survey.reader(command.cwd), _PUSH.parse(command.args)
+    reader, arguments = survey.reader(command.cwd), command.arguments
     if any(UNKNOWN in word or "*" in word for word in arguments.words):
         survey.gap("the branches that it pushes are not known")
         return
