@@ -1,0 +1,251 @@
+"""What the console may read of a running gate. To change anything, it uses `Controls`."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Mapping
+from dataclasses import dataclass
+
+from bouncer.core.calls import Call, Match, Mode, Session, Verdict
+from bouncer.core.config.approvals import Approval
+from bouncer.core.config.loader import Review
+from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.services import Services
+from bouncer.core.guards.epistemic.check import Flagged
+from bouncer.core.judge import status
+from bouncer.core.judge.service import Case
+from bouncer.core.policy.model import Policy
+from bouncer.core.redaction import term_store
+from bouncer.core.ruling import Ruling
+from bouncer.core.session.asks import Ask
+from bouncer.core.session.changes import Watcher
+from bouncer.core.session.live import LiveSession
+from bouncer.core.session.modes import YOLO_MODES
+from bouncer.core.store.log import Allow, History
+from bouncer.core.store.records import Record
+from bouncer.core.undo.preview import Preview
+from bouncer.core.undo.restore_plan import Restoration, compare
+from bouncer.core.undo.snapshot import Snapshot
+from bouncer.core.util.folders import Folders
+
+
+@dataclass(frozen=True)
+class ModeStatus:
+    """The mode of one session, or of all of them, at one moment."""
+
+    session: Session | None
+    mode: Mode
+    seconds_left: float | None
+    """None if the mode has no time limit."""
+    is_paused: bool
+    """Auto mode is on, but its judge has been paused."""
+    is_own: bool
+    """The mode was set for this session alone."""
+    sessions_in_yolo: tuple[Session | None, ...]
+    """Everywhere that YOLO is on. An item is None if it is on for all sessions."""
+
+    @property
+    def is_yolo(self) -> bool:
+        return self.mode in YOLO_MODES
+
+
+class GateState:
+    """A read-only view of a running gate. No method here changes what the gate will decide."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._gate = Gate(services)
+
+    @property
+    def folders(self) -> Folders:
+        return self._services.folders
+
+    def watch(self, watcher: Watcher) -> None:
+        """Have `watcher` called whenever something here may have changed."""
+        self._services.changes.watch(watcher)
+
+    def unwatch(self, watcher: Watcher) -> None:
+        self._services.changes.unwatch(watcher)
+
+    # Waiting calls
+
+    @property
+    def waiting(self) -> list[Ask]:
+        """The unanswered asks, oldest first."""
+        return self._services.asks.waiting
+
+    def is_with_judge(self, ask: Ask) -> bool:
+        """Return whether the judge still has the ask, so that the person is not needed yet."""
+        return self._services.asks.is_held(ask)
+
+    async def rule(self, call: Call) -> Ruling:
+        """Return what the rules and guards make of a call. It is neither logged nor answered."""
+        return await self._gate.rule(call)
+
+    async def settle(self, call: Call, matches: tuple[Match, ...]) -> Verdict:
+        """Return what would become of a call with these matches, before anybody is asked."""
+        return await self._gate.settle(call, matches)
+
+    async def preview(self, ask: Ask) -> Preview:
+        """Return what a waiting call would destroy, and whether that could be undone."""
+        policy = self.policy_for(ask.call)
+        ruling = await self._gate.rule(ask.call, policy)
+        return await self._services.undo.preview(ask.call, ruling.steps, policy)
+
+    # Sessions
+
+    @property
+    def live_sessions(self) -> list[LiveSession]:
+        """The sessions that have not ended, in the order in which they were first heard from."""
+        return self._services.sessions.live
+
+    def live_session(self, session: Session | None) -> LiveSession | None:
+        return self._services.sessions.get(session)
+
+    @property
+    def latest_session(self) -> Session | None:
+        """The session that was active last. It may have ended since."""
+        return self._services.sessions.latest
+
+    @property
+    def agents_heard_at(self) -> Mapping[str, float]:
+        """The time at which each agent was last heard from."""
+        return self._services.sessions.heard_at
+
+    @property
+    def turns_ended(self) -> int:
+        return self._services.sessions.turns_ended
+
+    @property
+    def shell_calls(self) -> int:
+        return self._services.sessions.shell_calls
+
+    async def recall_prompt(self, session: Session) -> bool:
+        """Look in the log for a last prompt from before this gate, and return whether it had one.
+
+        The result is cached as the session's `last_prompt`, which is only ever shown.
+        """
+        return await self._services.sessions.recall_prompt(session, self._services.log)
+
+    # Modes and the judge
+
+    def mode_status(self, session: Session | None) -> ModeStatus:
+        """Return the mode of a session, or with None, the mode for all sessions."""
+        modes = self._services.modes
+        mode = modes.of(session)
+        return ModeStatus(
+            session=session,
+            mode=mode,
+            seconds_left=modes.seconds_left(session),
+            is_paused=mode is Mode.AUTO and session in self._services.judge.paused,
+            is_own=session in modes.by_session,
+            sessions_in_yolo=tuple(modes.in_yolo),
+        )
+
+    @property
+    def has_timed_mode(self) -> bool:
+        return self._services.modes.is_any_limited
+
+    @property
+    def has_overdue_mode(self) -> bool:
+        return bool(self._services.modes.overdue)
+
+    def judged(self, call_id: str | None) -> Case | None:
+        """Return the judge's work on a recent call, or with None, on the very last."""
+        return self._services.judge.case(call_id)
+
+    async def judge_status(self) -> status.Report:
+        breaker = self._services.judge.breaker
+        pauses, failures = await breaker.pauses(), await breaker.failures()
+        return status.report(self.user_policy(), self._services.modes, pauses, failures)
+
+    # The config
+
+    def user_policy(self) -> Policy:
+        """Return the policy of the user's own config, with no project or profile."""
+        return self._services.configs.user()
+
+    def policy_for(self, call: Call) -> Policy:
+        return self._gate.policy_for(call)
+
+    def policy_in(self, folder: str) -> Policy:
+        return self._services.configs.policy_for(folder)
+
+    def policy_of(self, session: Session | None) -> Policy:
+        """Return the policy where a live session works, or else the user's own."""
+        live = self.live_session(session)
+        if live is None:
+            return self.user_policy()
+        return self._services.configs.policy_for(
+            live.cwd, agent=live.session.agent, environment=live.environment
+        )
+
+    def trust_review(self, project: str) -> Review:
+        """Return what a person should see before they trust a project's config."""
+        return self._services.configs.review(project)
+
+    @property
+    def trust_file(self) -> str:
+        return self._services.configs.trust_file
+
+    def config_changes(self) -> AsyncIterator[set[str]]:
+        """Yield the paths of the config files that have changed, for ever."""
+        from bouncer.core.config.watching import changes  # not needed for the first paint
+
+        return changes(self._services.configs)
+
+    # The log, and what is remembered
+
+    async def record(self, record_id: str) -> Record:
+        """Return a record as it stands now. Raise `Problem` if it is no longer in the log."""
+        return await self._services.log.get(record_id)
+
+    async def history(self, session: Session, limit: int) -> History:
+        return await self._services.log.history(session, limit)
+
+    async def session_allows(self, session: Session) -> list[Allow]:
+        return await self._services.log.allows(session)
+
+    async def all_session_allows(self) -> list[Allow]:
+        return await self._services.log.all_allows()
+
+    async def project_approvals(self) -> list[Approval]:
+        return await asyncio.to_thread(self._services.approvals.everywhere)
+
+    # Guards and terms
+
+    async def flagged(self, session: Session) -> list[Flagged]:
+        """Return the specifics that the `epistemic` guard could not verify, oldest first."""
+        return await self._services.guards.flagged(session)
+
+    async def count_literals_seen(self, session: Session) -> int:
+        return len(await self._services.guards.seen.of(session))
+
+    @property
+    def folders_with_proposals(self) -> list[str]:
+        """The folders in which an agent has proposed a confidential term."""
+        return list(self._services.guards.proposed_in)
+
+    async def terms(
+        self, folders: Iterable[str]
+    ) -> list[tuple[term_store.Entry, term_store.Store]]:
+        """Return every term in the stores that apply to these folders, with its store."""
+
+        def read() -> list[tuple[term_store.Entry, term_store.Store]]:
+            stores = {}
+            for folder in folders:
+                for store in term_store.stores_for(folder, self.folders):
+                    stores[store.path] = store
+            return [
+                (entry, store) for store in stores.values() for entry in store.entries().values()
+            ]
+
+        return await asyncio.to_thread(read)
+
+    # Undo
+
+    async def snapshots(self) -> list[Snapshot]:
+        """Return the snapshots of all projects, newest first."""
+        return await asyncio.to_thread(self._services.undo.store.snapshots)
+
+    async def plan_restore(self, snapshot: Snapshot) -> Restoration:
+        """Return what restoring a snapshot would change."""
+        return await asyncio.to_thread(compare, self._services.undo.store, snapshot)
