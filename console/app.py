@@ -22,12 +22,12 @@ from bouncer.console.keys.stray import Clock, Keystrokes
 from bouncer.console.main.screen import MainScreen
 from bouncer.console.preferences import Preferences
 from bouncer.console.render.text import visible
+from bouncer.console.screens.base import BaseScreen
 from bouncer.console.screens.dialogs.base import Dialog, QuitDialog
 from bouncer.console.screens.dialogs.help import HelpDialog
-from bouncer.console.screens.guarded import Guarded
 from bouncer.console.screens.page import Page
-from bouncer.console.terminal.alerts import Attention
-from bouncer.console.terminal.crash import Fault
+from bouncer.console.terminal.alerts import Alerts
+from bouncer.console.terminal.crash import CrashReport
 from bouncer.console.terminal.driver import Editor, RelayDriver
 from bouncer.console.views import views
 from bouncer.core.gate.controls import Controls
@@ -61,7 +61,7 @@ class Console(App[Ending]):
         self.preferences = Preferences(self)
         self.animation_level = "none"
         self._with_demo = with_demo
-        self._attention = Attention(gate, self._write, lambda: self.bell())
+        self._attention = Alerts(gate, self._write, lambda: self.bell())
         self._painting_paused: ExitStack | None = None
         self._has_news = False
         for theme in (themes.DARK, themes.LIGHT):
@@ -125,13 +125,13 @@ class Console(App[Ending]):
         screen = self.screen if self.screen_stack else None
         if isinstance(event, events.Key) and not event.is_forwarded:
             self.keystrokes.record(event.key, event.time)
-            if isinstance(screen, Guarded) and not screen.admits(event):
+            if isinstance(screen, BaseScreen) and not screen.admits(event):
                 return
-        elif isinstance(screen, Guarded):
+        elif isinstance(screen, BaseScreen):
             is_typing = isinstance(screen, Dialog) and screen.is_typing
             is_stray_paste = isinstance(event, events.Paste) and not is_typing
             if is_stray_paste or isinstance(event, events.AppFocus | events.Resize):
-                screen.guard.restart()
+                screen.key_guard.restart()
         await super().on_event(event)
 
     def action_press(self, key: str) -> None:
@@ -171,7 +171,7 @@ class Console(App[Ending]):
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual would print every local variable, and has no public way to stop that."""
-        super()._handle_exception(Fault(error))
+        super()._handle_exception(CrashReport(error))
 
     # The terminal
 
@@ -220,7 +220,7 @@ class Console(App[Ending]):
         return self._painting_paused is not None
 
     def _pause_painting(self, is_backed_up: bool) -> None:
-        screen = self.screen if isinstance(self.screen, Guarded) else self.main
+        screen = self.screen if isinstance(self.screen, BaseScreen) else self.main
         if is_backed_up and not self._painting_paused:
             self._painting_paused = ExitStack()
             self._painting_paused.enter_context(self.batch_update())

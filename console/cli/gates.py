@@ -6,7 +6,7 @@ import sys
 import click
 
 from bouncer.console.render.text import one_line
-from bouncer.console.terminal.splash import Opening
+from bouncer.console.terminal.splash import Splash
 from bouncer.core.calls import Mode
 from bouncer.core.errors import Problem
 from bouncer.core.pipe.lock import Role, claim, holder, is_held_for_good
@@ -27,7 +27,7 @@ def open_console(*, yolo: bool = False, auto: bool = False, with_demo: bool = Fa
     gc.disable()  # importing makes no garbage, and looking for some slows the start
     while True:
         # The lock comes first, so that a call made once the frame is up waits for this console.
-        with claim(folders.pipe, Role.CONSOLE), Opening.shown():
+        with claim(folders.pipe, Role.CONSOLE), Splash.shown():
             from bouncer.console.run import run_console
             from bouncer.console.terminal.driver import stop_until_foreground
 

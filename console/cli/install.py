@@ -8,6 +8,7 @@ import click
 
 from bouncer.console.cli.confirming import is_confirmed
 from bouncer.console.render.text import visible
+from bouncer.console.render.tones import diff_tone
 from bouncer.core.errors import Problem
 from bouncer.core.util.folders import Folders
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 _agent_argument = click.argument("name", metavar="AGENT")
 _yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _GIT_HOOK = "git-hook"
 
 
@@ -96,7 +96,7 @@ def _agent(name: str) -> "Agent":
 
 def _make(plan: _Plan, yes: bool) -> None:
     for line in plan.diff():
-        click.secho(visible(line), fg=_DIFF_COLOURS.get(line[:1]))
+        click.secho(visible(line), fg=diff_tone(line).colour)
     if not (yes or is_confirmed("Make this change?", default=True)):
         raise Problem("nothing was changed; --yes confirms without asking")
     for backup in plan.apply(Folders.from_environment()):

@@ -12,7 +12,7 @@ from bouncer.core.errors import Problem
 from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
-    from bouncer.console.cli.formats.log import Format
+    from bouncer.console.cli.formats.log import LogFormat
     from bouncer.core.store.search import Search
 
 EMPTY = "The log is empty: no agent has been heard from yet."
@@ -57,7 +57,7 @@ def log(
 
 
 async def _print(
-    search: "Search", form: "Format | None", last: int | None, *, follow: bool
+    search: "Search", form: "LogFormat | None", last: int | None, *, follow: bool
 ) -> None:
     import asyncio
 

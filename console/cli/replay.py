@@ -17,7 +17,7 @@ from bouncer.core.errors import Problem
 from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
-    from bouncer.console.render.spans import Line
+    from bouncer.console.render.lines import Line
     from bouncer.core.config.sources import Version
     from bouncer.core.replay.examples import Sampler
 
@@ -129,7 +129,8 @@ def suggest(yes: bool, as_json: bool) -> None:
     """
     from bouncer.console.cli.formats import replay as replay_json
     from bouncer.console.render import replay as replay_text
-    from bouncer.console.render.spans import Span, Tone
+    from bouncer.console.render.lines import Fragment
+    from bouncer.console.render.tones import Tone
     from bouncer.core.replay import suggestions
 
     folders = Folders.from_environment()
@@ -144,10 +145,10 @@ def suggest(yes: bool, as_json: bool) -> None:
         click.echo(replay_text.NO_SUGGESTION)
     file, width, answer = short_path(str(folders.config_file)), _width(), None
     for suggestion in advice.suggestions:
-        saving = Span(f"  {replay_text.saving(suggestion, advice.prompts)}", Tone.GOOD)
+        saving = Fragment(f"  {replay_text.saving(suggestion, advice.prompts)}", Tone.GOOD)
         body = replay_text.of_suggestion(suggestion, width and width - 2)
-        heading = [Span(f"Allow {one_line(suggestion.title)}", Tone.STRONG), saving]
-        _print([heading, [], *([Span("  "), *line] for line in body), []])
+        heading = [Fragment(f"Allow {one_line(suggestion.title)}", Tone.STRONG), saving]
+        _print([heading, [], *([Fragment("  "), *line] for line in body), []])
         if answer := yes or _answer_to(f"Add it to {file}?"):
             suggestion.accept(folders)
             click.echo(f"Added to {file}.")
@@ -172,7 +173,7 @@ def _width() -> int | None:
 
 
 def _print(lines: Iterable["Line"]) -> None:
-    from bouncer.console.render.spans import printed
+    from bouncer.console.render.lines import printed
 
     click.echo("\n".join(printed(line, in_colour=in_colour()) for line in lines))
 

@@ -7,8 +7,7 @@ import click
 
 from bouncer.console.cli.config import chosen_policy, json_option, policy_options, warn
 from bouncer.console.render.text import one_line
-
-LEVEL_COLOURS = {"allow": "green", "ask": "yellow", "deny": "red", "steer": "cyan"}
+from bouncer.console.render.tones import level_tone
 
 
 @click.command()
@@ -30,7 +29,7 @@ def rules(as_json: bool, **choice: Any) -> None:  # noqa: ANN401  click's option
         if rule.family != family:
             click.echo(("\n" if family else "") + click.style(rule.family, bold=True))
             family = rule.family
-        level = click.style(f"{rule.level:<5}", LEVEL_COLOURS.get(rule.level))
+        level = click.style(f"{rule.level:<5}", level_tone(rule.level).colour)
         origin = "" if rule.origin == BUILT_IN else f"  ({one_line(rule.origin)})"
         click.echo(f"  {one_line(rule.rule):<{width}}  {level}  {one_line(rule.summary)}{origin}")
 

@@ -18,8 +18,9 @@ def stats(as_json: bool) -> None:
     """Sum up the log: calls over time, who decided, noisy rules and waiting times."""
     import asyncio
 
-    from bouncer.console.render.spans import Span, Tone, printed
-    from bouncer.console.render.stats import SECTIONS, Room
+    from bouncer.console.render.lines import Fragment, printed
+    from bouncer.console.render.stats import SECTIONS, ChartSize
+    from bouncer.console.render.tones import Tone
     from bouncer.core.store.log import open_log
     from bouncer.core.store.stats import Stats, gather
 
@@ -34,11 +35,11 @@ def stats(as_json: bool) -> None:
     elif not path.exists():
         click.echo(EMPTY, err=True)
     else:
-        room = Room(min(shutil.get_terminal_size().columns - 2, _WIDEST))
-        lines = [[Span(f"Calls on record: {figures.calls:,}", Tone.STRONG)]]
+        room = ChartSize(min(shutil.get_terminal_size().columns - 2, _WIDEST))
+        lines = [[Fragment(f"Calls on record: {figures.calls:,}", Tone.STRONG)]]
         for title, draw in SECTIONS.items():
-            lines += [[], [Span(title, Tone.STRONG)]]
-            lines += [[Span("  "), *line] for line in draw(figures, room)]
+            lines += [[], [Fragment(title, Tone.STRONG)]]
+            lines += [[Fragment("  "), *line] for line in draw(figures, room)]
         click.echo("\n".join(printed(line, in_colour=in_colour()) for line in lines))
 
 

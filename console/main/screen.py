@@ -18,7 +18,7 @@ from bouncer.console.widgets.call_pane import CallPane
 from bouncer.console.widgets.history import HistoryPane
 from bouncer.console.widgets.judge_pane import JudgePane
 from bouncer.console.widgets.key_bar import Hint
-from bouncer.console.widgets.queue import Queue
+from bouncer.console.widgets.queue import QueuePane
 from bouncer.console.widgets.welcome import Welcome
 from bouncer.core.agents import AGENTS
 from bouncer.core.calls import Decider, Outcome, Session
@@ -40,7 +40,7 @@ class MainScreen(Answering):
     def __init__(self) -> None:
         super().__init__()
         self._banner, self._welcome = Banner(), Welcome()
-        self._queue, self._call = Queue(), CallPane()
+        self._queue, self._call = QueuePane(), CallPane()
         self._judge, self._past_judge = JudgePane(self.gate.judge), JudgePane(self.gate.judge)
         self._work = Vertical(self._queue, self._call, self._judge, id="work")
         self._history = HistoryPane()
@@ -120,7 +120,7 @@ class MainScreen(Answering):
         self._queue.follow(queue, select)
         ask = self._queue.selected
         if ask is not before:
-            self._has_left_a_view &= before is None and not self.guard.is_open()
+            self._has_left_a_view &= before is None and not self.key_guard.is_open()
             self.cancel_wait()  # until the pane says that it has shown the call
             if ask:
                 self.run_worker(self._preview(ask), group="preview", exclusive=True)
@@ -177,7 +177,7 @@ class MainScreen(Answering):
             if not self._call.is_ready:
                 self.refuse("The call is still being read.")
                 return False
-            if self.guard.is_open(event.time) and self._call.is_cramped(self.key_bar.note_rows):
+            if self.key_guard.is_open(event.time) and self._call.is_cramped(self.key_bar.note_rows):
                 self.refuse("This pane is too small to show the call.")
                 return False
         return super().admits(event)
@@ -210,7 +210,7 @@ class MainScreen(Answering):
     def action_escape(self) -> None:
         if self._history.has_focus:
             self._leave_history()
-        elif self._has_left_a_view and not self.guard.is_open():
+        elif self._has_left_a_view and not self.key_guard.is_open():
             self.refuse("Esc was ignored: here it denies the call.")
         else:
             self.action_deny()
@@ -230,7 +230,7 @@ class MainScreen(Answering):
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         if event.option_list is self._history and self._history.take_move():
-            self.guard.restart()
+            self.key_guard.restart()
             self.reload()
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:

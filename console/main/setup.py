@@ -5,15 +5,14 @@ from collections.abc import Callable
 
 from textual.content import Content
 
+from bouncer.console.render.listing import ListingLine
 from bouncer.console.render.text import counted, short_path, visible
+from bouncer.console.render.tones import diff_tone
 from bouncer.console.screens.dialogs.base import Confirmation
 from bouncer.console.screens.page import Page
-from bouncer.console.widgets.call_text.lines import Line
 from bouncer.core.agents.base import Agent
 from bouncer.core.agents.installing import own_environment, plan_install
 from bouncer.core.policy.model import Policy, Trust
-
-_DIFF_STYLES = {"+": "$text-success", "-": "$text-error", "@": "dim"}
 
 
 async def offer_to_connect(page: Page, agent: Agent, on_connected: Callable[[], object]) -> None:
@@ -31,7 +30,7 @@ async def offer_to_connect(page: Page, agent: Agent, on_connected: Callable[[], 
     if not plan.is_needed:
         page.say(f"{agent.title} is connected already.")
     elif page.is_active:
-        lines = [Line(visible(line), style=_DIFF_STYLES.get(line[:1], "")) for line in plan.diff()]
+        lines = [ListingLine(visible(line), style=diff_tone(line).style) for line in plan.diff()]
         lead = Content(f"`bouncer uninstall {agent.name}` takes this back.")
         await page.app.push_screen(
             Confirmation(f"Connect {agent.title}?", lead, "connect", connect, lines)
@@ -55,10 +54,10 @@ async def offer_to_trust(page: Page, policy: Policy) -> None:
     )
     lines = [
         *(
-            Line(visible(" ".join(entry.split())), (), "+", "$text-warning")
+            ListingLine(visible(" ".join(entry.split())), (), "+", "$text-warning")
             for entry in review.loosens
         ),
-        *(Line(visible(f"{p.key} {p.message}"), (), "✗", "dim") for p in review.problems),
+        *(ListingLine(visible(f"{p.key} {p.message}"), (), "✗", "dim") for p in review.problems),
     ]
     await page.app.push_screen(
         Confirmation("Trust this project's config?", lead, "trust", trust, lines)

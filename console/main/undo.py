@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from textual.content import Content
 
+from bouncer.console.render.listing import ListingLine
 from bouncer.console.render.text import ago, counted, one_line, short_path
 from bouncer.console.screens.dialogs.base import Confirmation
 from bouncer.console.screens.page import Page
-from bouncer.console.widgets.call_text.lines import Line
 from bouncer.core.errors import Problem, describe
 from bouncer.core.gate.gate import Gate
 from bouncer.core.gate.services import Services
@@ -93,12 +93,14 @@ def _lead(restoration: Restoration) -> Content:
     )
 
 
-def _changes(restoration: Restoration) -> Iterator[Line]:
+def _changes(restoration: Restoration) -> Iterator[ListingLine]:
     if conflicts := restoration.conflicts:
         number = counted(len(conflicts), "conflict")
-        yield Line(f"{number} with newer work, which is saved first:", style="bold $text-error")
-        yield from (Line(f"  {one_line(each)}", style="$text-error") for each in conflicts)
-    yield from (Line(one_line(each), style="$text-warning") for each in restoration.warnings)
+        yield ListingLine(
+            f"{number} with newer work, which is saved first:", style="bold $text-error"
+        )
+        yield from (ListingLine(f"  {one_line(each)}", style="$text-error") for each in conflicts)
+    yield from (ListingLine(one_line(each), style="$text-warning") for each in restoration.warnings)
     for heading, names in restoration.changes():
-        yield Line(one_line(heading), style="bold")
-        yield from (Line(f"  {one_line(name)}") for name in names)
+        yield ListingLine(one_line(heading), style="bold")
+        yield from (ListingLine(f"  {one_line(name)}") for name in names)

@@ -4,9 +4,10 @@ import time
 from pathlib import PurePath
 from typing import NamedTuple
 
+from bouncer.console.render.lines import Fragment, Line, fitted
 from bouncer.console.render.record_summary import summarise
-from bouncer.console.render.spans import STATUS_TONES, Line, Span, Tone, fitted
 from bouncer.console.render.text import one_line
+from bouncer.console.render.tones import STATUS_TONES, Tone
 from bouncer.core.store.records import Record
 
 
@@ -44,7 +45,7 @@ class LogTable:
         self._widths["what"] = max(width - taken, 8)
 
     def header(self) -> Line:
-        return self._line({title: Span(title.upper(), Tone.STRONG) for title in self._widths})
+        return self._line({title: Fragment(title.upper(), Tone.STRONG) for title in self._widths})
 
     def row(self, record: Record) -> Line:
         summary = summarise(record, "%H:%M")
@@ -57,23 +58,23 @@ class LogTable:
         decider = record.decided_by if record.decided_by != "none" else None
         return self._line(
             {
-                "#": Span(str(record.seq), Tone.MUTED),
-                "date": Span(day, Tone.MUTED),
-                "time": Span(when, Tone.MUTED),
-                "agent": Span(one_line(record.agent or "all"), Tone.MUTED),
-                "session": Span(one_line((record.session or "")[-6:]), Tone.MUTED),
-                "project": Span(one_line(PurePath(record.cwd or "").name), Tone.MUTED),
-                "outcome": Span(summary.status, Tone.MUTED if is_routine else tone),
-                "by": Span(decider or ""),
-                "what": Span(summary.subject, Tone.MUTED if is_routine else Tone.PLAIN),
-                "rules": Span(one_line(", ".join(record.rules)), Tone.CAUTION),
-                "then": Span(
+                "#": Fragment(str(record.seq), Tone.MUTED),
+                "date": Fragment(day, Tone.MUTED),
+                "time": Fragment(when, Tone.MUTED),
+                "agent": Fragment(one_line(record.agent or "all"), Tone.MUTED),
+                "session": Fragment(one_line((record.session or "")[-6:]), Tone.MUTED),
+                "project": Fragment(one_line(PurePath(record.cwd or "").name), Tone.MUTED),
+                "outcome": Fragment(summary.status, Tone.MUTED if is_routine else tone),
+                "by": Fragment(decider or ""),
+                "what": Fragment(summary.subject, Tone.MUTED if is_routine else Tone.PLAIN),
+                "rules": Fragment(one_line(", ".join(record.rules)), Tone.CAUTION),
+                "then": Fragment(
                     record.result or "", STATUS_TONES.get(record.result or "", Tone.MUTED)
                 ),
             }
         )
 
-    def _line(self, cells: dict[str, Span]) -> Line:
+    def _line(self, cells: dict[str, Fragment]) -> Line:
         """Neighbours of one tone share a span, since drawing costs by the span."""
         widths = dict(self._widths)
         if "rules" in widths and not cells["rules"].text:  # most rows have none
@@ -83,7 +84,7 @@ class LogTable:
             text, tone = cells[title]
             cell = text.rjust(width) if title == "#" else fitted(text, width)
             if line and (tone is line[-1].tone or not text):
-                line[-1] = Span(line[-1].text + self._gap + cell, line[-1].tone)
+                line[-1] = Fragment(line[-1].text + self._gap + cell, line[-1].tone)
             else:
-                line.append(Span(self._gap + cell if line else cell, tone))
+                line.append(Fragment(self._gap + cell if line else cell, tone))
         return line

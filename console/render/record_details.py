@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 from rich.cells import cell_len, chop_cells
 from textual.content import Content
 
-from bouncer.console.render.spans import STATUS_TONES, Line, Span, Tone
+from bouncer.console.render.lines import Fragment, Line
 from bouncer.console.render.stats import duration
 from bouncer.console.render.text import visible
+from bouncer.console.render.tones import STATUS_TONES, Tone
 from bouncer.core.calls import Level, Match
 from bouncer.core.policy.settle import decision
 from bouncer.core.redaction.redactor import SECRETS_ONLY
@@ -41,7 +42,7 @@ _DECIDERS = {
 }
 
 
-class Entry(NamedTuple):
+class Detail(NamedTuple):
     """Its text is outside text, as it came. With no label, it continues the entry before it."""
 
     label: str
@@ -49,7 +50,7 @@ class Entry(NamedTuple):
     tone: Tone = Tone.PLAIN
 
 
-Group = Sequence[Entry]
+Group = Sequence[Detail]
 
 
 def groups_of(record: Record) -> list[Group]:
@@ -61,24 +62,24 @@ def groups_of(record: Record) -> list[Group]:
         list(_answer(record)),
         match_entries(record.matches or ()),
         [
-            Entry(subject, record.command or "", Tone.STRONG),
-            Entry("Prompt", details.get("text", ""), Tone.STRONG),
-            Entry("Ran instead", details.get("rewritten", ""), Tone.STRONG),
+            Detail(subject, record.command or "", Tone.STRONG),
+            Detail("Prompt", details.get("text", ""), Tone.STRONG),
+            Detail("Ran instead", details.get("rewritten", ""), Tone.STRONG),
         ],
-        [Entry(told, record.reason or ""), Entry("Note", details.get("note", ""))],
+        [Detail(told, record.reason or ""), Detail("Note", details.get("note", ""))],
         [_detail(name, value) for name, value in details.items() if name not in _TOLD_APART],
         [
-            Entry("Time", time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record.time))),
-            Entry("Agent", " · ".join(filter(None, [record.agent, record.tool]))),
-            Entry("Folder", record.cwd or ""),
-            Entry("Session", record.session or ""),
-            Entry("Tool call", record.tool_call_id or "", Tone.MUTED),
-            Entry("Record", record.id, Tone.MUTED),
+            Detail("Time", time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record.time))),
+            Detail("Agent", " · ".join(filter(None, [record.agent, record.tool]))),
+            Detail("Folder", record.cwd or ""),
+            Detail("Session", record.session or ""),
+            Detail("Tool call", record.tool_call_id or "", Tone.MUTED),
+            Detail("Record", record.id, Tone.MUTED),
         ],
     ]
 
 
-def match_entries(matches: Sequence[Mapping[str, Any]], title: str = "Match") -> list[Entry]:
+def match_entries(matches: Sequence[Mapping[str, Any]], title: str = "Match") -> list[Detail]:
     entries = []
     for number, match in enumerate(matches, start=1):
         label = f"{title} {number} of {len(matches)}" if len(matches) > 1 else title
@@ -86,25 +87,25 @@ def match_entries(matches: Sequence[Mapping[str, Any]], title: str = "Match") ->
         traits += ["irreversible"] if match.get("irreversible") else []
         origin = f"Its level comes from {match['origin']}." if "origin" in match else ""
         entries += [
-            Entry(
+            Detail(
                 label, " · ".join(traits), Tone.BAD if match["level"] == "deny" else Tone.CAUTION
             ),
-            Entry("", match.get("summary", "")),
-            Entry("", match["source"], Tone.PRIMARY),
-            *(Entry("", note, Tone.MUTED) for note in [*match.get("notes", ()), origin]),
+            Detail("", match.get("summary", "")),
+            Detail("", match["source"], Tone.PRIMARY),
+            *(Detail("", note, Tone.MUTED) for note in [*match.get("notes", ()), origin]),
         ]
     return entries
 
 
-def replay_entries(record: Record, matches: Sequence[Match]) -> list[Entry]:
+def replay_entries(record: Record, matches: Sequence[Match]) -> list[Detail]:
     """What becomes of the record's call now that it has these matches."""
     text, tone = _TODAY[decision(matches)]
     now = [SECRETS_ONLY.redact_all(match_as_json(match)) for match in matches]
     is_same = _levels(now) == _levels(record.matches or ())
     partial = record.details.get("kind") != "shell" or MASK in (record.command or "")
     return [
-        Entry("Today", f"{text} ({'no change' if is_same else 'changed'})", tone),
-        Entry("", _PARTIAL if partial else "", Tone.MUTED),
+        Detail("Today", f"{text} ({'no change' if is_same else 'changed'})", tone),
+        Detail("", _PARTIAL if partial else "", Tone.MUTED),
         *(() if is_same else match_entries(now, "Now")),
     ]
 
@@ -113,20 +114,20 @@ def _levels(matches: Iterable[Mapping[str, Any]]) -> set[tuple[str, str]]:
     return {(match["rule"], match["level"]) for match in matches}
 
 
-def _answer(record: Record) -> Iterator[Entry]:
+def _answer(record: Record) -> Iterator[Detail]:
     if record.outcome:
         outcome = record.outcome + _DECIDERS.get(record.decided_by or "", "")
         if record.answered is not None:
             outcome += f", after {duration(max(record.answered - record.time, 0))}"
-        yield Entry("Outcome", outcome, STATUS_TONES.get(record.outcome, Tone.PLAIN))
-    yield Entry("Then", f"it {record.result}" if record.result else "")
-    yield Entry("Mode", record.details.get("mode", ""))
-    yield Entry("Without it", _WITHOUT_MODE.get(record.without_mode or "", ""), Tone.CAUTION)
+        yield Detail("Outcome", outcome, STATUS_TONES.get(record.outcome, Tone.PLAIN))
+    yield Detail("Then", f"it {record.result}" if record.result else "")
+    yield Detail("Mode", record.details.get("mode", ""))
+    yield Detail("Without it", _WITHOUT_MODE.get(record.without_mode or "", ""), Tone.CAUTION)
 
 
-def _detail(name: str, value: object) -> Entry:
+def _detail(name: str, value: object) -> Detail:
     text = "\n".join(_flattened(value)) if isinstance(value, dict) else _worded(value)
-    return Entry(name.replace("_", " ").capitalize(), text)
+    return Detail(name.replace("_", " ").capitalize(), text)
 
 
 def _flattened(table: Mapping[str, object], prefix: str = "") -> Iterator[str]:
@@ -154,17 +155,20 @@ def laid_out(groups: Iterable[Group], width: int) -> list[Line]:
     return lines
 
 
-def _entry_lines(entry: Entry, width: int, indent: int) -> Iterator[Line]:
+def _entry_lines(entry: Detail, width: int, indent: int) -> Iterator[Line]:
     label = visible(entry.label).replace("\n", " ")
     rows = list(wrapped(visible(entry.text), max(width - indent, 8)))
     column = max(indent, min(12, width // 3))
     if label and len(rows) == 1 and cell_len(label) < column <= width - cell_len(rows[0]):
         indent = column  # a short entry stays on one line, even where labels go above
     if cell_len(label) >= indent:
-        yield [Span(label, Tone.MUTED)]
+        yield [Fragment(label, Tone.MUTED)]
         label = ""
     for row in rows:
-        yield [Span(label + " " * (indent - cell_len(label)), Tone.MUTED), Span(row, entry.tone)]
+        yield [
+            Fragment(label + " " * (indent - cell_len(label)), Tone.MUTED),
+            Fragment(row, entry.tone),
+        ]
         label = ""
 
 

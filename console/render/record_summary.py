@@ -7,7 +7,7 @@ from bouncer.console.render.text import one_line
 from bouncer.core.store.records import Record
 
 
-class Summary(NamedTuple):
+class RecordSummary(NamedTuple):
     time: str
     status: str
     cause: str
@@ -15,28 +15,30 @@ class Summary(NamedTuple):
     subject: str
 
 
-def summarise(record: Record, time_format: str, limit: int = 300) -> Summary:
+def summarise(record: Record, time_format: str, limit: int = 300) -> RecordSummary:
     when = time.strftime(time_format, time.localtime(record.time))
     details = record.details
     match record.type:
         case "prompt" if record.outcome == "blocked":
-            return Summary(when, "blocked", "prompt gate", one_line(details["text"], limit))
+            return RecordSummary(when, "blocked", "prompt gate", one_line(details["text"], limit))
         case "prompt":
-            return Summary(when, "prompt", "", one_line(details["text"], limit))
+            return RecordSummary(when, "prompt", "", one_line(details["text"], limit))
         case "session":
             problem = "" if details["reader_loaded"] else "; the shell reader did not load"
-            return Summary(when, "session", "", one_line(details["cause"]) + problem)
+            return RecordSummary(when, "session", "", one_line(details["cause"]) + problem)
         case "config":
-            return Summary(when, "config", "", one_line(details["cause"]))
+            return RecordSummary(when, "config", "", one_line(details["cause"]))
         case "mode":
-            return Summary(when, "mode", "", f"{details['mode']}: {details['cause']}")
+            return RecordSummary(when, "mode", "", f"{details['mode']}: {details['cause']}")
         case "fault":
-            return Summary(when, "fault", "", one_line(f"{details['event']}: {details['cause']}"))
+            return RecordSummary(
+                when, "fault", "", one_line(f"{details['event']}: {details['cause']}")
+            )
     subject = record.command or record.reason or ""
     if details.get("kind") != "shell":
         subject = f"{record.tool} {subject.removeprefix(f'{record.cwd}/')}"
     decider = [] if record.decided_by in ("none", "rule") else [str(record.decided_by)]
     rules = dict.fromkeys(match["rule"] for match in record.matches or ())
-    return Summary(
+    return RecordSummary(
         when, str(record.outcome), ", ".join([*decider, *rules]), one_line(subject, limit)
     )

@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from bouncer.console.render.spans import STATUS_TONES, Line, Span, Tone, fitted
+from bouncer.console.render.lines import Fragment, Line, bar, fitted
 from bouncer.console.render.text import one_line
+from bouncer.console.render.tones import STATUS_TONES, Tone
 from bouncer.core.store.stats import Stats
 
 _MOST_RULES = 10
@@ -15,30 +16,30 @@ _RISING = " ▁▂▃▄▅▆▇█"
 _DECIDERS = {"none": "no rule matched", "session": "session allow", "project": "project allow"}
 
 
-class Room(NamedTuple):
+class ChartSize(NamedTuple):
     width: int
     rows: int = 5
     """How tall a chart may be."""
 
 
-def _by_hour(stats: Stats, room: Room) -> list[Line]:
+def _by_hour(stats: Stats, room: ChartSize) -> list[Line]:
     return _chart(stats.calls_by_hour, room, "%a %H:%M")
 
 
-def _by_day(stats: Stats, room: Room) -> list[Line]:
+def _by_day(stats: Stats, room: ChartSize) -> list[Line]:
     return _chart(stats.calls_by_day, room, "%b %d")
 
 
-def _outcomes(stats: Stats, room: Room) -> list[Line]:
+def _outcomes(stats: Stats, room: ChartSize) -> list[Line]:
     return _bars(stats.outcomes, room.width)
 
 
-def _deciders(stats: Stats, room: Room) -> list[Line]:
+def _deciders(stats: Stats, room: ChartSize) -> list[Line]:
     named = {_DECIDERS.get(name, name): calls for name, calls in stats.decided_by.items()}
     return _bars(named, room.width)
 
 
-def _rules(stats: Stats, room: Room) -> list[Line]:
+def _rules(stats: Stats, room: ChartSize) -> list[Line]:
     if not stats.rules:
         return _note("No rule has matched yet.")
     names = min(room.width - 28, 36)
@@ -47,14 +48,17 @@ def _rules(stats: Stats, room: Room) -> list[Line]:
         rate = "-" if rule.approval_rate is None else f"{rule.approval_rate:.0%}"
         figures = f"{rule.matched:>9,}{rule.asked:>8,}"
         lines.append(
-            [Span(fitted(one_line(rule.rule), names) + figures), Span(f"{rate:>11}", Tone.STRONG)]
+            [
+                Fragment(fitted(one_line(rule.rule), names) + figures),
+                Fragment(f"{rate:>11}", Tone.STRONG),
+            ]
         )
     if (more := len(stats.rules) - _MOST_RULES) > 0:
         lines += _note(f"and {more} more")
     return lines
 
 
-def _waits(stats: Stats, room: Room) -> list[Line]:
+def _waits(stats: Stats, room: ChartSize) -> list[Line]:
     waits = stats.waits
     if not waits.count:
         return _note("No agent has had to wait for you.")
@@ -65,19 +69,21 @@ def _waits(stats: Stats, room: Room) -> list[Line]:
         "longest": duration(waits.longest_seconds),
         "in all": duration(waits.total_seconds),
     }
-    return [[Span(f"{name:<16}"), Span(text, Tone.STRONG)] for name, text in figures.items()]
+    return [
+        [Fragment(f"{name:<16}"), Fragment(text, Tone.STRONG)] for name, text in figures.items()
+    ]
 
 
-def _prompts(stats: Stats, room: Room) -> list[Line]:
+def _prompts(stats: Stats, room: ChartSize) -> list[Line]:
     prompts = stats.prompts
     lines = _note("No prompt has been blocked.")
     if prompts.blocks:
         lines = [
             *_bars(prompts.blocks, room.width),
-            [Span(f"{'sent anyway':<17}{prompts.sent_anyway:,}")],
+            [Fragment(f"{'sent anyway':<17}{prompts.sent_anyway:,}")],
             [
-                Span(f"{'tokens saved':<17}"),
-                Span(f"about {prompts.estimated_tokens_saved:,} (estimate)", Tone.STRONG),
+                Fragment(f"{'tokens saved':<17}"),
+                Fragment(f"about {prompts.estimated_tokens_saved:,} (estimate)", Tone.STRONG),
             ],
             *_paragraph(prompts.method, room),
         ]
@@ -88,7 +94,7 @@ def _prompts(stats: Stats, room: Room) -> list[Line]:
     return lines
 
 
-SECTIONS: dict[str, Callable[[Stats, Room], list[Line]]] = {
+SECTIONS: dict[str, Callable[[Stats, ChartSize], list[Line]]] = {
     "Calls by hour": _by_hour,
     "Calls by day": _by_day,
     "Outcomes": _outcomes,
@@ -108,14 +114,14 @@ def duration(seconds: float) -> str:
 
 
 def _note(text: str) -> list[Line]:
-    return [[Span(text, Tone.MUTED)]]
+    return [[Fragment(text, Tone.MUTED)]]
 
 
-def _paragraph(text: str, room: Room, tone: Tone = Tone.MUTED) -> list[Line]:
-    return [[Span(line, tone)] for line in textwrap.wrap(text, max(room.width, 20))]
+def _paragraph(text: str, room: ChartSize, tone: Tone = Tone.MUTED) -> list[Line]:
+    return [[Fragment(line, tone)] for line in textwrap.wrap(text, max(room.width, 20))]
 
 
-def _chart(counts: Mapping[str, int], room: Room, time_format: str) -> list[Line]:
+def _chart(counts: Mapping[str, int], room: ChartSize, time_format: str) -> list[Line]:
     """As many of the latest periods as fit. A period with any call at all shows."""
     margin = len(f"{max(counts.values(), default=0):,}") + 2
     width = max(room.width - margin, 1)
@@ -129,7 +135,7 @@ def _chart(counts: Mapping[str, int], room: Room, time_format: str) -> list[Line
         axis = {room.rows - 1: f"{peak:,} ┤", 0: "0 ┤"}.get(row, "│")
         blocks = (_RISING[min(max(height - row * 8, 0), 8)] for height in eighths)
         bars = "".join((block * max(step - 1, 1)).ljust(step) for block in blocks)
-        lines.append([Span(axis.rjust(margin), Tone.MUTED), Span(bars, Tone.PRIMARY)])
+        lines.append([Fragment(axis.rjust(margin), Tone.MUTED), Fragment(bars, Tone.PRIMARY)])
     first, last = (datetime.fromisoformat(shown[end][0]).strftime(time_format) for end in (0, -1))
     return lines + _note(" " * margin + first + last.rjust(len(shown) * step - len(first)))
 
@@ -143,14 +149,12 @@ def _bars(counts: Mapping[str, int], width: int) -> list[Line]:
     for name, calls in counts.items():
         share = calls / total
         percent = f"{share:.0%}" if share >= 0.005 else "<1%"
-        halves = math.ceil(share * longest * 2)
+        half_cells = math.ceil(share * longest * 2)
         lines.append(
             [
-                Span(f"{fitted(one_line(name), 17)}{calls:>{digits},}"),
-                Span(f"{percent:>5} ", Tone.MUTED),
-                Span(
-                    "━" * (halves // 2) + "╸" * (halves % 2), STATUS_TONES.get(name, Tone.PRIMARY)
-                ),
+                Fragment(f"{fitted(one_line(name), 17)}{calls:>{digits},}"),
+                Fragment(f"{percent:>5} ", Tone.MUTED),
+                Fragment(bar(half_cells), STATUS_TONES.get(name, Tone.PRIMARY)),
             ]
         )
     return lines

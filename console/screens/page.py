@@ -10,8 +10,8 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from bouncer.console.keys.bindings import GENERAL, key, section
+from bouncer.console.screens.base import BaseScreen
 from bouncer.console.screens.dialogs.base import Confirmation
-from bouncer.console.screens.guarded import Guarded
 from bouncer.console.widgets.top_bar import TopBar
 from bouncer.core.calls import Session
 from bouncer.core.errors import Problem
@@ -20,7 +20,7 @@ _BATCHES_TO_A_STREAM = 3
 _STREAM_PAUSE = 2.0
 
 
-class Page(Guarded[None]):
+class Page(BaseScreen[None]):
     BINDINGS = [
         *section(
             GENERAL,

@@ -11,7 +11,7 @@ from bouncer.core.session.asks import Ask
 _END = "\x1b\\"
 
 
-class Attention:
+class Alerts:
     def __init__(
         self, gate: Services, write: Callable[[str], object], ring: Callable[[], object]
     ) -> None:

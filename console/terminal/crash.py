@@ -5,7 +5,7 @@ import traceback
 from rich.text import Text
 
 
-class Fault(Exception):
+class CrashReport(Exception):
     """Where an error arose, without its message or any variable: either could hold a secret."""
 
     def __init__(self, error: BaseException) -> None:

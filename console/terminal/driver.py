@@ -11,7 +11,7 @@ from pathlib import Path
 
 from textual.drivers.linux_driver import LinuxDriver
 
-from bouncer.console.terminal.splash import ENTER_SCREEN, Opening
+from bouncer.console.terminal.splash import ENTER_SCREEN, Splash
 from bouncer.core.errors import Problem
 from bouncer.core.util.files import decode
 
@@ -33,7 +33,7 @@ class RelayDriver(LinuxDriver):
         return ThreadPoolExecutor(1, "terminal-relay")
 
     def write(self, data: str) -> None:
-        if data == ENTER_SCREEN and Opening.hand_over():
+        if data == ENTER_SCREEN and Splash.hand_over():
             return  # entering it again would blank it
         if not self.is_lent or data == "\a":
             self._latest = self._relay.submit(_write_through, data)

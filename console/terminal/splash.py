@@ -12,7 +12,7 @@ _LEAVE_SCREEN = "\x1b[?1049l"
 _STDERR = 2
 
 
-class Opening:
+class Splash:
     """The alternate screen is entered once and left once, by whoever has it by then."""
 
     is_shown = False

@@ -9,7 +9,7 @@ from textual.content import Content
 from bouncer.console.keys.bindings import key
 from bouncer.console.render.text import ago, one_line, session_name, short_path
 from bouncer.console.views.base import View
-from bouncer.console.widgets.rows import Rows, Spread
+from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.config.approvals import Approval
 from bouncer.core.store.log import Allow
 
@@ -33,7 +33,7 @@ class ApprovalsView(View):
     async def load(self) -> None:
         approvals = await asyncio.to_thread(self.gate.approvals.everywhere)
         allows = await self.gate.log.all_allows()
-        rows: dict[Approval | Allow, Spread] = {each: _approval_row(each) for each in approvals}
+        rows: dict[Approval | Allow, SplitRow] = {each: _approval_row(each) for each in approvals}
         self._rows.show(rows | {allow: allow_row(allow) for allow in allows})
         self._rows.border_subtitle = f"projects: {len(approvals)} · sessions: {len(allows)}"
 
@@ -48,17 +48,17 @@ class ApprovalsView(View):
                 self.attempt(self.gate.log.revoke(allow))
 
 
-def _approval_row(approval: Approval) -> Spread:
+def _approval_row(approval: Approval) -> SplitRow:
     where = f"{short_path(approval.project)} · {ago(time.time() - approval.time)}"
     return _row(approval.scope, Content.styled("project", "$text-secondary"), approval.rules, where)
 
 
-def allow_row(allow: Allow) -> Spread:
+def allow_row(allow: Allow) -> SplitRow:
     scope = allow.command or f"{allow.tool}, with any arguments"
     reach = Content.styled("session", "$text-primary")
     return _row(scope, reach, allow.rules, session_name(allow.session))
 
 
-def _row(scope: str, reach: Content, rules: tuple[str, ...], where: str) -> Spread:
+def _row(scope: str, reach: Content, rules: tuple[str, ...], where: str) -> SplitRow:
     below = Content.styled(f"  {one_line(', '.join(rules))} · {where}", "dim")
-    return Spread(Content(one_line(scope)), reach, below)
+    return SplitRow(Content(one_line(scope)), reach, below)

@@ -7,11 +7,12 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from bouncer.console.keys.bindings import key
+from bouncer.console.render.lines import Fragment, Line
 from bouncer.console.render.record_details import wrapped
-from bouncer.console.render.spans import Line, Span, Tone
 from bouncer.console.render.text import short_path, visible
+from bouncer.console.render.tones import Tone
 from bouncer.console.views.base import View
-from bouncer.console.widgets.lines import Sheet
+from bouncer.console.widgets.text_pane import TextPane
 from bouncer.core.errors import Problem
 from bouncer.core.prompts import handover
 from bouncer.core.util import clipboard
@@ -21,29 +22,29 @@ class HandoverView(View):
     TITLE = "Handover"
     KEY = "H"
     SUMMARY = "Write a handover of this session"
-    AUTO_FOCUS = "Sheet"
+    AUTO_FOCUS = "TextPane"
     BINDINGS = [key("c", "copy_handover", "copy", "Copy the handover")]
 
     def __init__(self) -> None:
         super().__init__()
-        self._sheet = Sheet(classes="pane")
+        self._pane = TextPane(classes="pane")
         self._text = "Writing the handover..."
         self._saved_as: Path | None = None
         self._drawn: object = None
 
     def body(self) -> ComposeResult:
-        yield self._sheet
+        yield self._pane
 
     def on_mount(self) -> None:
         self.attempt(self._write())
 
-    def on_sheet_resized(self) -> None:
+    def on_text_pane_resized(self) -> None:
         self.reload()
 
     async def load(self) -> None:
-        if (drawn := (self._text, self._sheet.text_width)) != self._drawn:
+        if (drawn := (self._text, self._pane.text_width)) != self._drawn:
             self._drawn = drawn
-            self._sheet.show(await asyncio.to_thread(_lines, *drawn))
+            self._pane.show(await asyncio.to_thread(_lines, *drawn))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         is_ready = action != "copy_handover" or self._saved_as is not None
@@ -63,7 +64,7 @@ class HandoverView(View):
         made = await handover.prepare(place, gate.folders, settings, gate.judge.models)
         self._saved_as = await asyncio.to_thread(made.save, gate.folders)
         self._text = made.text
-        self._sheet.border_title = Content(f"Saved as {short_path(str(self._saved_as))}")
+        self._pane.border_title = Content(f"Saved as {short_path(str(self._saved_as))}")
         self.refresh_bindings()
 
     async def _copy(self) -> None:
@@ -75,4 +76,4 @@ class HandoverView(View):
 def _lines(text: str, width: int) -> list[Line]:
     tones = {"#": Tone.STRONG, "`": Tone.MUTED}
     rows = wrapped(visible(text), max(width, 8))
-    return [[Span(row, tones.get(row[:1], Tone.PLAIN))] for row in rows]
+    return [[Fragment(row, tones.get(row[:1], Tone.PLAIN))] for row in rows]

@@ -8,9 +8,9 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from bouncer.console.keys.bindings import key
-from bouncer.console.render.record_details import Entry, Group, groups_of, laid_out, replay_entries
+from bouncer.console.render.record_details import Detail, Group, groups_of, laid_out, replay_entries
 from bouncer.console.views.base import View
-from bouncer.console.widgets.lines import Sheet
+from bouncer.console.widgets.text_pane import TextPane
 from bouncer.core.errors import Problem
 from bouncer.core.gate.gate import Gate
 from bouncer.core.store.records import Record
@@ -30,7 +30,7 @@ async def copy_record(view: View, record: Record) -> None:
 
 class RecordView(View):
     TITLE = "Record"
-    AUTO_FOCUS = "Sheet"
+    AUTO_FOCUS = "TextPane"
     BINDINGS = [*RECORD_KEYS]
 
     def __init__(self, record: Record, *, replays: bool = False) -> None:
@@ -38,30 +38,30 @@ class RecordView(View):
         self._record = record
         self._replays = replays
         self._today: Group = ()
-        self._sheet = Sheet(classes="pane")
+        self._pane = TextPane(classes="pane")
         self._drawn: object = None
 
     def body(self) -> ComposeResult:
-        yield self._sheet
+        yield self._pane
 
     def on_mount(self) -> None:
         if self._replays:
             self.action_replay()
 
-    def on_sheet_resized(self) -> None:
+    def on_text_pane_resized(self) -> None:
         self.reload()
 
     async def load(self) -> None:
         try:
             self._record = await self.gate.log.get(self._record.id)
         except Problem:
-            self._sheet.border_subtitle = "no longer in the log"
-        self._sheet.border_title = Content(f"#{self._record.seq} · {self._record.type}")
-        width = self._sheet.text_width
+            self._pane.border_subtitle = "no longer in the log"
+        self._pane.border_title = Content(f"#{self._record.seq} · {self._record.type}")
+        width = self._pane.text_width
         if (drawn := (self._record, self._today, width)) != self._drawn:
             self._drawn = drawn
             groups = [self._today, *groups_of(self._record)]
-            self._sheet.show(await asyncio.to_thread(laid_out, groups, width))
+            self._pane.show(await asyncio.to_thread(laid_out, groups, width))
 
     def action_copy(self) -> None:
         self.attempt(copy_record(self, self._record))
@@ -71,9 +71,9 @@ class RecordView(View):
 
     async def _replay(self) -> None:
         if self._record.type != "call":
-            self._today = [Entry("Today", "Only a call can be replayed.")]
+            self._today = [Detail("Today", "Only a call can be replayed.")]
         else:
             call = self._record.call
             call = replace(call, environment={"HOME": str(Path.home()), **call.environment})
             self._today = replay_entries(self._record, (await Gate(self.gate).rule(call)).matches)
-        self._sheet.scroll_home(animate=False)
+        self._pane.scroll_home(animate=False)

@@ -12,7 +12,7 @@ from bouncer.console.render.text import ago, clock, counted, one_line, session_n
 from bouncer.console.screens.mode_actions import MODE_KEYS, Switching
 from bouncer.console.views.approvals import allow_row
 from bouncer.console.views.base import View
-from bouncer.console.widgets.rows import Rows, Spread
+from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.console.widgets.top_bar import MODE_NAMES
 from bouncer.core.calls import Mode, Session
 from bouncer.core.session.live import LiveSession
@@ -55,7 +55,7 @@ class SessionsView(View, Switching):
         live = self.gate.sessions.live
         every = Content.styled("All sessions", "bold")
         rows = {
-            _EVERY: Spread(every, self._mode(None), Content.styled("  and those to come", "dim"))
+            _EVERY: SplitRow(every, self._mode(None), Content.styled("  and those to come", "dim"))
         }
         rows |= {each.session: await self._row(each) for each in live}
         self._sessions.show(rows)
@@ -64,7 +64,7 @@ class SessionsView(View, Switching):
         allows = [allow for session in sessions for allow in await self.gate.log.allows(session)]
         self._allows.show({allow: allow_row(allow) for allow in allows})
 
-    async def _row(self, live: LiveSession) -> Spread:
+    async def _row(self, live: LiveSession) -> SplitRow:
         history = await self.gate.log.history(live.session, 0)
         waiting = sum(ask.call.session == live.session for ask in self.gate.asks.waiting)
         name = Content.assemble(
@@ -80,7 +80,7 @@ class SessionsView(View, Switching):
             ),
             (f"{facts} · {ago(time.time() - live.heard_at)}", "dim"),
         )
-        return Spread(name, self._mode(live.session), below)
+        return SplitRow(name, self._mode(live.session), below)
 
     def _mode(self, session: Session | None) -> Content:
         mode, left = self.gate.modes.of(session), self.gate.modes.seconds_left(session)

@@ -12,10 +12,11 @@ from textual.widgets import Static
 from bouncer.console import themes
 from bouncer.console.keys.bindings import key
 from bouncer.console.render.text import one_line, short_path, visible
+from bouncer.console.render.tones import Tone, level_tone
 from bouncer.console.screens.dialogs.base import Picker, radio
 from bouncer.console.views.base import View
 from bouncer.console.widgets.banner import briefly
-from bouncer.console.widgets.rows import Rows, Spread
+from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.config import project_limits
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import RULES
@@ -43,7 +44,6 @@ _BELLS = {
 }
 _LEVELS = {"ask": "It waits for you.", "deny": "It is refused.", "off": "It passes."}
 _SWITCH = {"on": "", "off": ""}
-_COLOURS = {"deny": "$text-error", "ask": "$text-warning", "on": "$text-success", "off": "dim"}
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,13 @@ def _on_or_off(is_on: bool) -> str:
     return "on" if is_on else "off"
 
 
-def _row(setting: Setting, *, is_first: bool) -> Spread:
+def _row(setting: Setting, *, is_first: bool) -> SplitRow:
     group = setting.group if is_first else ""
     left = Content.assemble((f"{group:<9}", "bold $text-primary"), one_line(setting.name))
-    return Spread(left, Content.styled(setting.value, _COLOURS.get(setting.value, "$text-primary")))
+    return SplitRow(left, Content.styled(setting.value, _tone_of(setting.value).style))
+
+
+def _tone_of(value: str) -> Tone:
+    if value in _LEVELS:
+        return level_tone(value)
+    return Tone.GOOD if value == "on" else Tone.PRIMARY

@@ -6,13 +6,13 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.widget import Widget
 
-from bouncer.console.render.spans import Line, styled
-from bouncer.console.render.stats import SECTIONS, Room
+from bouncer.console.render.lines import Line, styled
+from bouncer.console.render.stats import SECTIONS, ChartSize
 from bouncer.console.views.base import View
 from bouncer.core.store.stats import Stats, gather
 
 
-class Section(Widget):
+class StatsPane(Widget):
     def __init__(self, title: str) -> None:
         super().__init__(classes="pane")
         self.border_title = title
@@ -33,7 +33,7 @@ class Section(Widget):
 
     def _lines(self, width: int) -> list[Line]:
         chart_rows = max(self.app.size.height * 3 // 10, 3)
-        return self._draw(self._stats, Room(width, chart_rows)) if self._stats else [[]]
+        return self._draw(self._stats, ChartSize(width, chart_rows)) if self._stats else [[]]
 
 
 class StatsView(View):
@@ -49,10 +49,10 @@ class StatsView(View):
         return 60
 
     def body(self) -> ComposeResult:
-        yield VerticalScroll(*map(Section, SECTIONS), id="sections")
+        yield VerticalScroll(*map(StatsPane, SECTIONS), id="sections")
 
     async def load(self) -> None:
         stats = await gather(self.gate.folders.log)
         self.sub_title = f"calls: {stats.calls:,}"
-        for section in self.query(Section):
+        for section in self.query(StatsPane):
             section.show(stats)

@@ -9,10 +9,10 @@ from textual.content import Content
 from textual.widgets import Static
 
 from bouncer.console.keys.bindings import key
-from bouncer.console.render.spans import styled
+from bouncer.console.render.lines import styled
 from bouncer.console.render.text import counted, one_line, short_path
 from bouncer.console.views.base import View
-from bouncer.console.widgets.rows import Rows, Spread
+from bouncer.console.widgets.rows import Rows, SplitRow
 
 if TYPE_CHECKING:
     from bouncer.core.replay.suggestions import Advice, Suggestion
@@ -83,11 +83,11 @@ class SuggestionsView(View):
         self._advice = None
 
 
-def _row(suggestion: "Suggestion", prompts: int) -> Spread:
+def _row(suggestion: "Suggestion", prompts: int) -> SplitRow:
     from bouncer.console.render.replay import saving
 
     below = Content.assemble(
         (f"  {saving(suggestion, prompts)}", "$text-success"),
         (f" · {one_line(', '.join(suggestion.rules))}", "dim"),
     )
-    return Spread(Content(one_line(suggestion.title)), below=below)
+    return SplitRow(Content(one_line(suggestion.title)), below=below)

@@ -9,9 +9,9 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
+from bouncer.console.render.listing import ListingLine
 from bouncer.console.render.text import clock, counted, one_line, short_path
 from bouncer.console.widgets.call_text import calls
-from bouncer.console.widgets.call_text.lines import Line
 from bouncer.console.widgets.listing import Listing
 from bouncer.console.widgets.queue import URGENT_SECONDS
 from bouncer.core.session.asks import Ask
@@ -31,8 +31,8 @@ class CallPane(Vertical):
         self._is_reading = self._was_shown = False
         self._origin, self._prompt = Static(id="origin"), Static(id="prompt")
         self._command, self._matches = Listing(id="command"), Listing(id="matches")
-        self._preview: list[Line] = []
-        self._forms: list[list[Line]] = [[]]
+        self._preview: list[ListingLine] = []
+        self._forms: list[list[ListingLine]] = [[]]
 
     def compose(self) -> ComposeResult:
         yield self._origin
@@ -58,14 +58,14 @@ class CallPane(Vertical):
     def show_preview(self, consequences: Content) -> None:
         """What would follow from the call in view. It goes after the matches, and hides none."""
         if consequences:
-            self._preview = [Line.of(line) for line in consequences.split("\n")]
+            self._preview = [ListingLine.of(line) for line in consequences.split("\n")]
             self._share_rows()
 
     def _start(self, ask: Ask) -> None:
         self._origin.update(_origin(ask))
         self._is_reading = not calls.is_quick(ask.call)
         if self._is_reading:
-            self._take([Line("Reading…", style="dim")], [[]])
+            self._take([ListingLine("Reading…", style="dim")], [[]])
             self.run_worker(self._read(ask), group="lines")
         else:
             self._take(*_lines(ask))
@@ -75,7 +75,7 @@ class CallPane(Vertical):
         self._is_reading = False
         self._take(*lines)
 
-    def _take(self, command: list[Line], forms_of_matches: list[list[Line]]) -> None:
+    def _take(self, command: list[ListingLine], forms_of_matches: list[list[ListingLine]]) -> None:
         self._forms = forms_of_matches
         self._command.show(command)
         self._matches.show(forms_of_matches[-1])
@@ -99,7 +99,7 @@ class CallPane(Vertical):
         for_matches = max(room - min(needed, max(room // 3, 1)), 1)
         headlines, details = self._preview[:_HEADLINES], self._preview[_HEADLINES:]
         *roomier, tightest = self._forms
-        forms = (form + [Line("")] * bool(headlines) + headlines for form in roomier)
+        forms = (form + [ListingLine("")] * bool(headlines) + headlines for form in roomier)
         lines = next((f for f in forms if self._matches.fits(f, for_matches)), tightest + headlines)
         if lines + details != self._matches.lines:
             self._matches.show(lines + details)
@@ -120,7 +120,7 @@ class CallPane(Vertical):
             listing.scroll_relative(y=pages * max(1, listing.size.height - 1), animate=False)
 
 
-def _lines(ask: Ask) -> tuple[list[Line], list[list[Line]]]:
+def _lines(ask: Ask) -> tuple[list[ListingLine], list[list[ListingLine]]]:
     forms = calls.forms_of_matches(ask.matches, with_source=not ask.is_mirror)
     return calls.lines_of_call(ask.call, ask.matches), forms
 

@@ -4,7 +4,7 @@ from textual.content import Content
 
 from bouncer.console.render.record_summary import summarise
 from bouncer.console.render.text import one_line, session_name
-from bouncer.console.widgets.rows import Rows, Spread
+from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.calls import Session
 from bouncer.core.store.log import Log
 from bouncer.core.store.records import Record
@@ -33,7 +33,7 @@ class HistoryPane(Rows[str]):
         self._limit = PAGE
         self._visited: str | None = None
         self._records: dict[str, Record] = {}
-        self._drawn: dict[str, Spread] = {}
+        self._drawn: dict[str, SplitRow] = {}
 
     @property
     def record(self) -> Record | None:
@@ -72,7 +72,7 @@ class HistoryPane(Rows[str]):
         return self.has_focus and before != self._visited
 
 
-def _row(record: Record) -> Spread:
+def _row(record: Record) -> SplitRow:
     summary = summarise(record, "%H:%M")
     sign, colour = _LOOKS.get(summary.status, ("·", "dim"))
     result = Content.styled(
@@ -82,16 +82,16 @@ def _row(record: Record) -> Spread:
         result = Content.styled("↺ " if record.result else "↺", "$text-accent") + result
     time = Content.styled(summary.time + " ", "dim")
     if record.type == "prompt" and summary.status == "prompt":
-        return Spread(time + Content.styled(f"{sign} {summary.subject}", colour))
+        return SplitRow(time + Content.styled(f"{sign} {summary.subject}", colour))
     if record.outcome is None:
-        return Spread(time + Content.styled(f"{sign} {summary.status} {summary.subject}", colour))
+        return SplitRow(time + Content.styled(f"{sign} {summary.status} {summary.subject}", colour))
     if record.decided_by == "none" and record.outcome == "allowed":
-        return Spread(time + Content.styled(f"· {summary.subject}", "$foreground 70%"), result)
+        return SplitRow(time + Content.styled(f"· {summary.subject}", "$foreground 70%"), result)
     decider = "" if record.decided_by == "none" else f" by {record.decided_by}"
     why = record.reason if record.type == "prompt" else ", ".join(record.rules)
     below = Content.assemble(
         _INDENT, (summary.status, colour), (f"{decider} · {one_line(why or '')}", "dim")
     )
-    return Spread(
+    return SplitRow(
         Content.assemble(time, (sign, f"bold {colour}"), f" {summary.subject}"), result, below
     )

@@ -10,7 +10,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
-from bouncer.console.widgets.call_text.lines import Line, Row, wrapped
+from bouncer.console.render.listing import ListingLine, ListingRow, wrap_lines
 
 _QUICK = 20_000
 """Characters that can be wrapped without holding up the loop."""
@@ -20,19 +20,19 @@ class Listing(ScrollView, can_focus=False):
     class Wrapped(Message):
         """The rows have changed, and are about to be painted."""
 
-    def __init__(self, lines: Sequence[Line] = (), *, id: str | None = None) -> None:
+    def __init__(self, lines: Sequence[ListingLine] = (), *, id: str | None = None) -> None:
         super().__init__(id=id)
         self.lines = lines
-        self.rows: list[Row] = []
+        self.rows: list[ListingRow] = []
         self.is_wrapping = False
         self._gutter = self._width = 0
 
-    def show(self, lines: Sequence[Line]) -> None:
+    def show(self, lines: Sequence[ListingLine]) -> None:
         self.lines, self.rows = lines, []
         self.scroll_home(animate=False, immediate=True)
         self._wrap()
 
-    def fits(self, lines: Sequence[Line], rows: int) -> bool:
+    def fits(self, lines: Sequence[ListingLine], rows: int) -> bool:
         return len(lines) <= rows and len(self._lay_out(lines)[1]) <= rows
 
     def on_resize(self) -> None:
@@ -50,14 +50,14 @@ class Listing(ScrollView, can_focus=False):
         else:
             self._take(*self._lay_out(lines))
 
-    async def _wrap_aside(self, lines: Sequence[Line]) -> None:
+    async def _wrap_aside(self, lines: Sequence[ListingLine]) -> None:
         self._take(*await asyncio.to_thread(self._lay_out, lines))
 
-    def _lay_out(self, lines: Sequence[Line]) -> tuple[int, list[Row]]:
+    def _lay_out(self, lines: Sequence[ListingLine]) -> tuple[int, list[ListingRow]]:
         gutter = _gutter_width(lines)
-        return gutter, wrapped(lines, self._width - gutter - 1)  # one is the scrollbar's
+        return gutter, wrap_lines(lines, self._width - gutter - 1)  # one is the scrollbar's
 
-    def _take(self, gutter: int, rows: list[Row]) -> None:
+    def _take(self, gutter: int, rows: list[ListingRow]) -> None:
         self._gutter, self.rows, self.is_wrapping = gutter, rows, False
         self.virtual_size = Size(0, len(rows))
         self.refresh(layout=True)
@@ -79,6 +79,6 @@ class Listing(ScrollView, can_focus=False):
         return Visual.to_strips(self, content, width, 1, self.visual_style, pad=True)[0]
 
 
-def _gutter_width(lines: Sequence[Line]) -> int:
+def _gutter_width(lines: Sequence[ListingLine]) -> int:
     widest = max((len(line.gutter) for line in lines), default=0)
     return widest + 1 if widest else 0

@@ -5,7 +5,7 @@ import posixpath
 from textual.content import Content
 
 from bouncer.console.render.text import clock, one_line
-from bouncer.console.widgets.rows import Rows, Spread
+from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.calls import Call, Kind
 from bouncer.core.session.asks import Ask, AskQueue
 
@@ -13,7 +13,7 @@ URGENT_SECONDS = 30
 _WHO_WIDTH = 28
 
 
-class Queue(Rows[Ask], can_focus=False):
+class QueuePane(Rows[Ask], can_focus=False):
     def __init__(self) -> None:
         super().__init__("Queue")
 
@@ -26,7 +26,7 @@ class Queue(Rows[Ask], can_focus=False):
         width = min(max((each.cell_length for each in who.values()), default=0), _WHO_WIDTH)
         self.show(
             {
-                ask: Spread(
+                ask: SplitRow(
                     Content.assemble(
                         ("▶ " if ask is selected else "  ", "$text-accent"),
                         who[ask].truncate(width, ellipsis=True, pad=True),

@@ -9,10 +9,11 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from bouncer.console.render.lines import Fragment
 from bouncer.console.render.log_table import LogTable
-from bouncer.console.render.spans import Span, Tone
-from bouncer.console.widgets.lines import strip_of
+from bouncer.console.render.tones import Tone
 from bouncer.console.widgets.pager import Pager
+from bouncer.console.widgets.text_pane import strip_of
 from bouncer.core.store.records import Record
 
 _WHEEL_ROWS = 3
@@ -63,7 +64,7 @@ class RecordList(Widget, can_focus=True):
         width, style = self.size.width, self.visual_style
         if not (records := pager.in_view):
             empty = "No record matches." if pager.search.filter.terms else "The log is empty."
-            return [strip_of([Span(f" {empty}", Tone.MUTED)], width, style)]
+            return [strip_of([Fragment(f" {empty}", Tone.MUTED)], width, style)]
         table = LogTable(width - 2, records[0].seq or 0)
         layout = (table.header(), style, self.app.theme, date.today())
         # Scrolling or following changes a few rows, and the others are not drawn again.
@@ -72,13 +73,13 @@ class RecordList(Widget, can_focus=True):
         for record in records:
             was, strip = known.get(record.id, (None, None))
             if strip is None or was != record:
-                strip = strip_of([Span(" "), *table.row(record)], width, style)
+                strip = strip_of([Fragment(" "), *table.row(record)], width, style)
             self._rows[record.id] = record, strip
         strips = [strip for _, strip in self._rows.values()]
         if 0 <= (at := pager.cursor - pager.top) < len(records):
-            marked = [Span("▌", Tone.PRIMARY), *table.row(records[at])]
+            marked = [Fragment("▌", Tone.PRIMARY), *table.row(records[at])]
             strips[at] = strip_of(marked, width, self.get_visual_style("record-list--cursor"))
-        return [strip_of([Span(" "), *table.header()], width, style), *strips]
+        return [strip_of([Fragment(" "), *table.header()], width, style), *strips]
 
     def action_move(self, rows: int, *, with_view: bool = False) -> None:
         if self.pager:

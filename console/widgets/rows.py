@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 @dataclass
-class Spread(Visual):
+class SplitRow(Visual):
     """A row whose left part gives way to its right part, with an optional line below."""
 
     left: Content
@@ -51,7 +51,7 @@ class Rows(OptionList, Generic[T]):
         self.border_title = Content(title)
         self.auto_links = False  # looking for links is a tenth of a redraw
         self._empty = Option(Content.styled(empty, "dim"), disabled=True)
-        self._rows: Mapping[T, Content | Spread] | None = None
+        self._rows: Mapping[T, Content | SplitRow] | None = None
         self.items: list[T] = []
 
     @property
@@ -59,7 +59,7 @@ class Rows(OptionList, Generic[T]):
         index = self.highlighted
         return self.items[index] if index is not None and index < len(self.items) else None
 
-    def show(self, rows: Mapping[T, Content | Spread]) -> None:
+    def show(self, rows: Mapping[T, Content | SplitRow]) -> None:
         shown, self._rows = self._rows, rows
         if shown and list(rows) == self.items:
             for index, (item, row) in enumerate(rows.items()):
@@ -68,7 +68,7 @@ class Rows(OptionList, Generic[T]):
         elif rows or shown != rows:
             self._replace(rows)
 
-    def _replace(self, rows: Mapping[T, Content | Spread]) -> None:
+    def _replace(self, rows: Mapping[T, Content | SplitRow]) -> None:
         selected, index, scrolled = self.selected, self.highlighted or 0, self.scroll_y
         self.items = list(rows)
         self.set_options([Option(row) for row in rows.values()] or [self._empty])
@@ -79,7 +79,7 @@ class Rows(OptionList, Generic[T]):
             self.highlighted = min(index, len(rows) - 1)
 
 
-def _is_same(row: Content | Spread, other: Content | Spread) -> bool:
+def _is_same(row: Content | SplitRow, other: Content | SplitRow) -> bool:
     """`==` on a `Content` leaves out its styles."""
     if isinstance(row, Content) and isinstance(other, Content):
         return row.is_same(other)

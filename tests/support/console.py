@@ -11,7 +11,7 @@ from textual.keys import key_to_character
 from bouncer.console.app import Console
 from bouncer.console.keys.stray import BURST, WAIT
 from bouncer.console.widgets.call_pane import CallPane
-from bouncer.console.widgets.queue import Queue
+from bouncer.console.widgets.queue import QueuePane
 from bouncer.core.calls import Mode
 from bouncer.core.gate.gate import Gate
 from bouncer.core.gate.running import open_gate
@@ -111,7 +111,7 @@ class Person:
         await self.until(lambda: len(self.gate.asks.waiting) > before)
         main, queue = self.app.main, self.gate.asks
         await self.until(
-            lambda: not main.is_current or main.query_one(Queue).items == queue.waiting
+            lambda: not main.is_current or main.query_one(QueuePane).items == queue.waiting
         )
         await self.sees(f"bouncer  {before + 1} waiting")
         return hook
@@ -133,7 +133,7 @@ class Person:
 
         def has_waited():
             self.clock.advance(WAIT + 2 * BURST)
-            return self.app.screen.guard.is_open()
+            return self.app.screen.key_guard.is_open()
 
         await self.pilot.pause(0)
         await self.until(has_waited)

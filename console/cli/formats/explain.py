@@ -5,8 +5,8 @@ from typing import Any
 
 from click import style
 
-from bouncer.console.cli.rules import LEVEL_COLOURS
 from bouncer.console.render.text import one_line
+from bouncer.console.render.tones import level_tone
 from bouncer.core.explain import Explanation
 
 _LONGEST = 2000
@@ -28,7 +28,7 @@ _TRUST = {
 def lines(explanation: Explanation, then: Mapping[str, Any] | None = None) -> Iterator[str]:
     """`then` is the record of the call, if it comes from the log."""
     decision, meaning, _ = explanation.prospects["console"]
-    headline = f"{style(decision, LEVEL_COLOURS[decision], bold=True)}: {meaning}"
+    headline = f"{style(decision, level_tone(decision).colour, bold=True)}: {meaning}"
     if then:
         yield from _past(then)
     yield _row("Now", "") + headline if then else headline
@@ -43,7 +43,7 @@ def lines(explanation: Explanation, then: Mapping[str, Any] | None = None) -> It
         yield from (f"  {one_line(detail, _LONGEST)}" for detail in details)
     yield ""
     for situation, (decision, meaning, _) in explanation.prospects.items():
-        shown = style(f"{decision:<5}", LEVEL_COLOURS.get(decision))
+        shown = style(f"{decision:<5}", level_tone(decision).colour)
         yield f"{_SITUATIONS[situation]:<16} {shown}  {meaning}"
     yield ""
     yield from _config(explanation)

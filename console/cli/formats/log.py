@@ -8,9 +8,9 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from bouncer.console.render.lines import printed
 from bouncer.console.render.log_table import LogTable
 from bouncer.console.render.record_summary import summarise
-from bouncer.console.render.spans import printed
 from bouncer.console.render.text import one_line, visible
 from bouncer.core.store.records import Record
 
@@ -23,14 +23,14 @@ _CSV_COLUMNS = (
 _NOT_TAKEN_AS_TEXT = re.compile(r"\s*[-=+@\uff0d\uff1d\uff0b\uff20]|[\t']|[\d.][\d.,:/eE%-]*$")
 
 
-class Format(NamedTuple):
+class LogFormat(NamedTuple):
     header: str
     line: Callable[[Record], str]
 
 
-def as_table(width: int, largest_number: int, *, in_colour: bool) -> Format:
+def as_table(width: int, largest_number: int, *, in_colour: bool) -> LogFormat:
     table = LogTable(width, largest_number)
-    return Format(
+    return LogFormat(
         printed(table.header(), in_colour=in_colour),
         lambda record: printed(table.row(record), in_colour=in_colour),
     )
@@ -60,6 +60,6 @@ def _csv_row(cells: Iterable[object]) -> str:
     return row.getvalue().removesuffix("\r\n")
 
 
-PLAIN = Format("", _plain_line)
-JSON = Format("", lambda record: json.dumps(record.as_json()))
-CSV = Format(",".join(_CSV_COLUMNS), _csv_line)
+PLAIN = LogFormat("", _plain_line)
+JSON = LogFormat("", lambda record: json.dumps(record.as_json()))
+CSV = LogFormat(",".join(_CSV_COLUMNS), _csv_line)

@@ -12,9 +12,9 @@ from textual.widgets import Input, Static
 
 from bouncer.console.keys.bindings import key
 from bouncer.console.keys.stray import BURST
+from bouncer.console.render.listing import ListingLine
 from bouncer.console.render.text import one_line
-from bouncer.console.screens.guarded import Guarded
-from bouncer.console.widgets.call_text.lines import Line
+from bouncer.console.screens.base import BaseScreen
 from bouncer.console.widgets.key_bar import Hint
 from bouncer.console.widgets.listing import Listing
 from bouncer.console.widgets.rows import Rows
@@ -26,7 +26,7 @@ def radio(label: str, is_chosen: bool) -> Content:
     )
 
 
-class Dialog(Guarded[None], ModalScreen[None]):
+class Dialog(BaseScreen[None], ModalScreen[None]):
     BINDINGS = [key("escape", "back", "back", "Go back")]
     FOLLOWS_AN_APPROVING_KEY: ClassVar[bool] = False
     """The wait was served before it opened, so its own keys work at once."""
@@ -37,7 +37,7 @@ class Dialog(Guarded[None], ModalScreen[None]):
         self._opened_by_key_at = self.app.keystrokes.last_at
         self._has_waited = self.FOLLOWS_AN_APPROVING_KEY
         if self._has_waited:
-            self.guard.skip_wait()
+            self.key_guard.skip_wait()
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -70,7 +70,7 @@ class Dialog(Guarded[None], ModalScreen[None]):
         return super().admits(event)
 
     def is_stray(self, event: events.Key) -> bool:
-        return not self.guard.is_open(event.time) if self.is_typing else super().is_stray(event)
+        return not self.key_guard.is_open(event.time) if self.is_typing else super().is_stray(event)
 
     def note_unbound_key(self) -> None:
         if not self.is_typing:
@@ -100,7 +100,7 @@ class Confirmation(Dialog):
         text: Content,
         verb: str,
         then: Callable[[], Awaitable[object]],
-        lines: Sequence[Line] = (),
+        lines: Sequence[ListingLine] = (),
     ) -> None:
         super().__init__(heading, classes="-large" if lines else None)
         self._text, self._verb, self._then, self._lines = text, verb, then, lines

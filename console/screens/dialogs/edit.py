@@ -82,7 +82,7 @@ class EditDialog(Dialog):
         self._matches.show(forms_of_matches(matches)[-1])
 
     def action_run_edited(self) -> None:
-        self.guard.restart()
+        self.key_guard.restart()
         self.after_typing(lambda: self.attempt(self._run(Draft.read(self._text))))
 
     async def _run(self, draft: Draft) -> None:

@@ -10,8 +10,8 @@ from textual.widgets import Static
 
 from bouncer.console.keys import bindings as keys
 from bouncer.console.keys.stray import WAIT
+from bouncer.console.screens.base import BaseScreen
 from bouncer.console.screens.dialogs.base import Dialog
-from bouncer.console.screens.guarded import Guarded
 
 _KEY_WIDTH = 6
 
@@ -19,7 +19,7 @@ _KEY_WIDTH = 6
 class HelpDialog(Dialog):
     BINDINGS = [keys.key("question_mark,q", "back", "", "Close the help", "close_help")]
 
-    def __init__(self, page: Guarded[None]) -> None:
+    def __init__(self, page: BaseScreen[None]) -> None:
         super().__init__("Keys")
         self._sections: dict[str, list[Binding]] = {}
         for binding in (*page.named_keys(), *keys.EVERYWHERE):

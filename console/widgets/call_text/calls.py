@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from textual.content import Content, Span
 
+from bouncer.console.render.listing import ListingLine, numbered
 from bouncer.console.render.text import one_line, short_path
 from bouncer.console.widgets.call_text import diffs
-from bouncer.console.widgets.call_text.lines import Line, numbered
 from bouncer.console.widgets.call_text.syntax import json_spans, shell_spans
 from bouncer.core.calls import Call, Kind, Level, Match
 
@@ -24,21 +24,21 @@ def is_quick(call: Call) -> bool:
     )
 
 
-def lines_of_call(call: Call, matches: Sequence[Match]) -> list[Line]:
+def lines_of_call(call: Call, matches: Sequence[Match]) -> list[ListingLine]:
     if call.kind is Kind.SHELL:
         marks = [Span(*match.span, MARK) for match in matches if match.span]
         lines = numbered(call.command, [*shell_spans(call.command), *marks])
         return lines if len(lines) > 1 else [lines[0]._replace(gutter="$")]
     if call.changes:
         changes = (diffs.lines_of_change(each, is_remote=call.is_remote) for each in call.changes)
-        return [line for change in changes for line in (Line(""), *change)][1:]
+        return [line for change in changes for line in (ListingLine(""), *change)][1:]
     if call.kind is Kind.READ:
         return list(diffs.heading(call.command, is_remote=call.is_remote))
     return list(_arguments(call))
 
 
-def _arguments(call: Call) -> Iterator[Line]:
-    yield Line(one_line(call.tool), style="bold")
+def _arguments(call: Call) -> Iterator[ListingLine]:
+    yield ListingLine(one_line(call.tool), style="bold")
     text = call.command
     with suppress(ValueError, RecursionError):
         text = json.dumps(json.loads(text), indent=2, ensure_ascii=False)
@@ -46,10 +46,14 @@ def _arguments(call: Call) -> Iterator[Line]:
     for path in call.searched:
         yield from diffs.heading(path, is_remote=call.is_remote)
     if call.description:
-        yield Line(f"Its server says: {one_line(call.description)}", style="italic $foreground 70%")
+        yield ListingLine(
+            f"Its server says: {one_line(call.description)}", style="italic $foreground 70%"
+        )
 
 
-def forms_of_matches(matches: Sequence[Match], *, with_source: bool = True) -> list[list[Line]]:
+def forms_of_matches(
+    matches: Sequence[Match], *, with_source: bool = True
+) -> list[list[ListingLine]]:
     """From the roomiest form to the tightest, in which every match comes before any sentence."""
     roomy, tight, heads, sentences = [], [], [], []
     for number, match in enumerate(matches, start=1):
@@ -60,14 +64,14 @@ def forms_of_matches(matches: Sequence[Match], *, with_source: bool = True) -> l
         source = Content.styled(short_path(_unpadded(match.source)) if with_source else "", colour)
         warning = Content.styled("  cannot be undone" * match.irreversible, "$text-error")
         said = [
-            Line(_unpadded(match.summary, _MAX_SENTENCE)),
-            *(Line(_unpadded(note, _MAX_SENTENCE), style="dim") for note in match.notes),
+            ListingLine(_unpadded(match.summary, _MAX_SENTENCE)),
+            *(ListingLine(_unpadded(note, _MAX_SENTENCE), style="dim") for note in match.notes),
         ]
-        heads.append(Line.of(title + "  " + source, *badge))
+        heads.append(ListingLine.of(title + "  " + source, *badge))
         roomy += [
-            Line(""),
-            Line.of(title + warning, *badge),
-            *[Line.of(source)] * bool(source),
+            ListingLine(""),
+            ListingLine.of(title + warning, *badge),
+            *[ListingLine.of(source)] * bool(source),
             *said,
         ]
         tight += [heads[-1], *said]

@@ -5,8 +5,8 @@ import stat
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from bouncer.console.render.listing import ListingLine
 from bouncer.console.render.text import short_path, visible
-from bouncer.console.widgets.call_text.lines import Line
 from bouncer.core.calls import Edit, FileChange
 from bouncer.core.errors import Problem
 from bouncer.core.util.files import decode
@@ -22,13 +22,13 @@ _REMOVED = "$text-error on $error 12%"
 _Opcode = tuple[str, int, int, int, int]
 
 
-def heading(path: str, *, is_remote: bool) -> Iterator[Line]:
-    yield Line(short_path(path, None), style="bold")
+def heading(path: str, *, is_remote: bool) -> Iterator[ListingLine]:
+    yield ListingLine(short_path(path, None), style="bold")
     if not is_remote and "\0" not in path and (real := os.path.realpath(path)) != path:
         yield _remark(f"through a symlink: really {short_path(real, None)}", "bold $text-warning")
 
 
-def lines_of_change(change: FileChange, *, is_remote: bool) -> Iterator[Line]:
+def lines_of_change(change: FileChange, *, is_remote: bool) -> Iterator[ListingLine]:
     yield from heading(change.path, is_remote=is_remote)
     if change.moved_to:
         yield _remark("moves to")
@@ -49,19 +49,19 @@ def lines_of_change(change: FileChange, *, is_remote: bool) -> Iterator[Line]:
         yield from diff(before or "", after)
 
 
-def diff(before: str, after: str) -> Iterator[Line]:
+def diff(before: str, after: str) -> Iterator[ListingLine]:
     old, new = _lines(before), _lines(after)
     for number, hunk in enumerate(_hunks(old, new)):
         if number:
-            yield Line("", gutter="⋮  ")
+            yield ListingLine("", gutter="⋮  ")
         for tag, old_start, old_end, new_start, new_end in hunk:
             for at in range(old_start, old_end) if tag != "equal" else ():
-                yield Line(visible(old[at]), (), f"{at + 1} -", _REMOVED, "$text-error")
+                yield ListingLine(visible(old[at]), (), f"{at + 1} -", _REMOVED, "$text-error")
             for at in range(new_start, new_end):
                 if tag == "equal":
-                    yield Line(visible(new[at]), (), f"{at + 1}  ", "$foreground 70%")
+                    yield ListingLine(visible(new[at]), (), f"{at + 1}  ", "$foreground 70%")
                 else:
-                    yield Line(visible(new[at]), (), f"{at + 1} +", _ADDED, "$text-success")
+                    yield ListingLine(visible(new[at]), (), f"{at + 1} +", _ADDED, "$text-success")
 
 
 def _lines(text: str) -> list[str]:
@@ -123,5 +123,5 @@ def _on_disk(path: str, *, is_remote: bool) -> str | None:
         raise Problem("it is not text") from None
 
 
-def _remark(text: str, style: str = "italic $foreground 70%") -> Line:
-    return Line(visible(text), style=style)
+def _remark(text: str, style: str = "italic $foreground 70%") -> ListingLine:
+    return ListingLine(visible(text), style=style)

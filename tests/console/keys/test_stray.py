@@ -102,7 +102,7 @@ async def test_every_call_that_comes_into_view_gets_its_own_wait(opened, world):
 
         async def press_on_sight(command):
             await person.until(lambda: person.in_view() == command)
-            assert not person.app.main.guard.is_open()
+            assert not person.app.main.key_guard.is_open()
             await person.press("a")
             await person.looks()
 

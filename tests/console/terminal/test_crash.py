@@ -2,7 +2,7 @@
 
 import pytest
 
-from bouncer.console.terminal.crash import Fault
+from bouncer.console.terminal.crash import CrashReport
 from bouncer.console.widgets.top_bar import TopBar
 
 
@@ -13,7 +13,7 @@ async def test_a_fault_in_a_widget_denies_what_waits_and_prints_no_secret(
         command = gate.asks.waiting[0].call.command
         raise ValueError(command)
 
-    with pytest.raises(Fault):
+    with pytest.raises(CrashReport):
         async with opened() as person:
             hook = await person.queued("npm publish --otp " + "hunter2")
             monkeypatch.setattr(TopBar, "show", fail)

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from bouncer.console.views.record import RecordView
-from bouncer.console.widgets.lines import Sheet
 from bouncer.console.widgets.record_list import RecordList
+from bouncer.console.widgets.text_pane import TextPane
 from bouncer.core.calls import Decider, Level, Mode, Outcome, Verdict
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from tests.support.records import call
@@ -118,6 +118,6 @@ async def test_the_look_of_a_record(opened, snapshot, width):
         await record(person, replace(made, answered=then + 75))
         await person.app.push_screen(RecordView(made))
         await person.sees("1 min 15 s")
-        sheet = person.app.screen.query_one(Sheet)
+        sheet = person.app.screen.query_one(TextPane)
         lines = [sheet.render_line(y).text.rstrip() for y in range(sheet.virtual_size.height)]
     assert "\n".join(lines) == snapshot

@@ -4,8 +4,8 @@ import os
 
 import pytest
 
+from bouncer.console.render.listing import numbered, wrap_lines
 from bouncer.console.widgets.call_text.calls import lines_of_call
-from bouncer.console.widgets.call_text.lines import numbered, wrapped
 from bouncer.core.calls import Call, Edit, FileChange, Kind, Session
 
 
@@ -58,6 +58,6 @@ def test_arguments_are_formatted():
 
 @pytest.mark.parametrize("text", ["word " * 50, "x" * 99, "漢字🎉 " * 30, "e\u0301" * 50])
 def test_wrapping_loses_nothing_and_overflows_nowhere(text):
-    parts = [row.line.part(row.start, row.end) for row in wrapped(numbered(text), 13)]
+    parts = [row.line.part(row.start, row.end) for row in wrap_lines(numbered(text), 13)]
     assert "".join(part.plain for part in parts) == text
     assert max(part.cell_length for part in parts) <= 13

@@ -1,4 +1,8 @@
-"""Styled lines, and the rows that they wrap into. Light enough to make by the hundred thousand."""
+"""Lines for the `Listing` widget, and the rows that they wrap into.
+
+Unlike a `lines.Line`, one has a gutter and overlapping styles, and is only ever shown on a screen.
+They are light enough to make by the hundred thousand, since a call may be that long.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +17,7 @@ from bouncer.console.render.text import visible
 _MAX_BLANK = 3
 
 
-class Line(NamedTuple):
+class ListingLine(NamedTuple):
     text: str
     """Safe to show."""
     spans: Sequence[Span] = ()
@@ -22,7 +26,7 @@ class Line(NamedTuple):
     gutter_style: str = "dim"
 
     @classmethod
-    def of(cls, content: Content, gutter: str = "", gutter_style: str = "dim") -> "Line":
+    def of(cls, content: Content, gutter: str = "", gutter_style: str = "dim") -> "ListingLine":
         return cls(content.plain, content.spans, gutter, "", gutter_style)
 
     def part(self, start: int, end: int) -> Content:
@@ -34,13 +38,13 @@ class Line(NamedTuple):
         return Content(self.text[start:end], spans)
 
 
-class Row(NamedTuple):
-    line: Line
+class ListingRow(NamedTuple):
+    line: ListingLine
     start: int
     end: int
 
 
-def numbered(text: str, spans: Iterable[Span] = ()) -> list[Line]:
+def numbered(text: str, spans: Iterable[Span] = ()) -> list[ListingLine]:
     """Outside text as numbered lines. A long run of blank ones is counted instead of shown."""
     texts = text.split("\n")
     starts = [0, *accumulate(len(each) + 1 for each in texts)]
@@ -51,8 +55,8 @@ def numbered(text: str, spans: Iterable[Span] = ()) -> list[Line]:
                 left, length = starts[index], len(texts[index])
                 part = Span(max(start - left, 0), min(end - left, length), style)
                 spans_by_line.setdefault(index, []).append(part)
-    lines: list[Line] = []
-    blank: list[Line] = []
+    lines: list[ListingLine] = []
+    blank: list[ListingLine] = []
     for index, each in enumerate(texts):
         line = _made_visible(each, spans_by_line.get(index, ()), f"{index + 1}")
         if line.text.strip():
@@ -63,22 +67,22 @@ def numbered(text: str, spans: Iterable[Span] = ()) -> list[Line]:
     return lines + _shortened(blank)
 
 
-def _shortened(blank: list[Line]) -> list[Line]:
+def _shortened(blank: list[ListingLine]) -> list[ListingLine]:
     if len(blank) <= _MAX_BLANK:
         return blank
-    return [Line(f"{len(blank):,} blank lines", gutter="⋮", style="italic $text-warning")]
+    return [ListingLine(f"{len(blank):,} blank lines", gutter="⋮", style="italic $text-warning")]
 
 
-def _made_visible(text: str, spans: Sequence[Span], gutter: str) -> Line:
+def _made_visible(text: str, spans: Sequence[Span], gutter: str) -> ListingLine:
     shown = visible(text)
     if spans and shown != text:
         moved = [0, *accumulate(len(visible(character)) for character in text)]
         spans = [Span(moved[start], moved[end], style) for start, end, style in spans]
-    return Line(shown, spans, gutter)
+    return ListingLine(shown, spans, gutter)
 
 
-def wrapped(lines: Iterable[Line], width: int) -> list[Row]:
-    return [Row(line, *part) for line in lines for part in _parts(line.text, max(width, 4))]
+def wrap_lines(lines: Iterable[ListingLine], width: int) -> list[ListingRow]:
+    return [ListingRow(line, *part) for line in lines for part in _parts(line.text, max(width, 4))]
 
 
 def _parts(text: str, width: int) -> Iterator[tuple[int, int]]:

@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 _NOTE_SECONDS = 3
 
 
-class Guarded(Screen[Result]):
+class BaseScreen(Screen[Result]):
     APPROVING: ClassVar[Collection[str]] = ()
     """The names of the keys that approve or loosen something, which a stray key must not do."""
 
@@ -30,7 +30,7 @@ class Guarded(Screen[Result]):
 
     def __init__(self, *, classes: str | None = None) -> None:
         super().__init__(classes=classes)
-        self.guard = KeyGuard(self.app.clock, self.draw_keys)
+        self.key_guard = KeyGuard(self.app.clock, self.draw_keys)
         self.key_bar = KeyBar()
         self._note = ""
         self._note_timer: Timer | None = None
@@ -74,7 +74,7 @@ class Guarded(Screen[Result]):
         self.app.action_press(self.key_of(name).split(",")[0])
 
     def works(self, binding: Binding) -> bool:
-        return self.guard.is_open() or not self.approves(binding)
+        return self.key_guard.is_open() or not self.approves(binding)
 
     def hints(self) -> list[Hint]:
         return [
@@ -89,7 +89,7 @@ class Guarded(Screen[Result]):
 
     def refuse(self, why: str) -> None:
         """Say why a key did nothing, and start the wait again."""
-        self.guard.restart()
+        self.key_guard.restart()
         self.show_note(why)
 
     def show_note(self, note: str, seconds: float = _NOTE_SECONDS) -> None:
@@ -113,19 +113,19 @@ class Guarded(Screen[Result]):
 
         def painted() -> None:
             if self.is_active and this_wait == self._waits_cancelled and not self.app.is_stalled:
-                self.guard.show()
+                self.key_guard.show()
 
         self.call_after_refresh(painted)
 
     def cancel_wait(self) -> None:
         self._waits_cancelled += 1
-        self.guard.hide()
+        self.key_guard.hide()
 
     def on_screen_resume(self) -> None:
         self.start_wait()
 
     def on_screen_suspend(self) -> None:
-        self.guard.hide()
+        self.key_guard.hide()
 
     def admits(self, event: events.Key) -> bool:
         """Whether the bindings may see this key."""
@@ -139,12 +139,12 @@ class Guarded(Screen[Result]):
         return True
 
     def is_stray(self, event: events.Key) -> bool:
-        return not self.guard.is_open(event.time) or self.app.keystrokes.is_in_burst
+        return not self.key_guard.is_open(event.time) or self.app.keystrokes.is_in_burst
 
     def note_unbound_key(self) -> None:
-        self.guard.restart()
+        self.key_guard.restart()
 
     def approve(self, then: Callable[[], object]) -> None:
         """For an approving key's action: `then` runs unless pasted text follows the key."""
         self.app.keystrokes.unless_burst(then)
-        self.guard.restart()
+        self.key_guard.restart()

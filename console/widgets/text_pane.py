@@ -12,7 +12,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.style import Style
 
-from bouncer.console.render.spans import Line
+from bouncer.console.render.lines import Line
 
 
 def strip_of(line: Line, width: int, base: Style) -> Strip:
@@ -27,7 +27,7 @@ def _over(base: Style, style: Style) -> RichStyle:
     return (base + style).rich_style
 
 
-class Sheet(ScrollView, can_focus=True):
+class TextPane(ScrollView, can_focus=True):
     """Scrolls through lines that are already wrapped."""
 
     BINDINGS = [Binding("j", "scroll_down", show=False), Binding("k", "scroll_up", show=False)]
