@@ -64,7 +64,7 @@ async def _submit(gate: Services, root: Path, text: str, mode: PromptMode) -> tu
 
     async def timed() -> float:
         start = time.perf_counter()
-        await gate.prompts.submit(uuid.uuid4().hex, prompt, settings, SECRETS_ONLY)
+        await gate.prompts.check(prompt, settings, SECRETS_ONLY)
         return time.perf_counter() - start
 
     task, stalls = asyncio.create_task(timed()), []

@@ -24,6 +24,7 @@ from bouncer.core.undo.snapshot import Snapshot
 from bouncer.core.undo.store import Store
 from bouncer.core.undo.triggers import worth_saving
 from bouncer.core.util.folders import Folders
+from bouncer.core.util.project import project_of
 
 FILE_SIZE = 4000
 
@@ -93,7 +94,12 @@ def main() -> None:
             f" {large[name]:.0f} for 10,000: {large[name] / small[name]:.1f}x (goal: about 10x)"
         )
     call, steps = _read(Path("/nowhere"), "pytest -q > /tmp/out && git status")
-    each = min(timeit.repeat(lambda: worth_saving(call, steps, True), number=1000, repeat=5))
+    project = project_of(call)
+    each = min(
+        timeit.repeat(
+            lambda: worth_saving(call, steps, project, is_quiet=True), number=1000, repeat=5
+        )
+    )
     print(f"a call that destroys nothing: {each * 1000:.1f} us (goal: under 20)")
 
 

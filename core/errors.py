@@ -17,4 +17,5 @@ class Unreadable(Problem):
 
 
 def describe(error: BaseException) -> str:
+    """Return a `Problem`'s own message, or any other error's type and message."""
     return str(error) if isinstance(error, Problem) else f"{type(error).__name__}: {error}"

@@ -10,16 +10,20 @@ from bouncer.core.calls import Call, Decider, Kind, Match, Mode, Outcome, Verdic
 from bouncer.core.config import display
 from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.loader import Configs
+from bouncer.core.gate.settling import settle_ruling
 from bouncer.core.policy.model import Policy, Trust
-from bouncer.core.policy.settle import SAFE, Remembered, is_only_mcp, settle, without_console
+from bouncer.core.policy.settle import is_only_mcp, without_console
 from bouncer.core.redaction.lookup import redactor_for
 from bouncer.core.ruling import Ruling
 from bouncer.core.store.records import match_as_json
 from bouncer.core.undo.preview import preview
 from bouncer.core.util.folders import Folders
+from bouncer.core.util.project import project_of
 
 
 class Prospect(NamedTuple):
+    """What would become of a call in one situation."""
+
     decision: str
     """`allow`, `ask`, `deny`, `agent` for its own dialog, or `judge`."""
     meaning: str
@@ -41,7 +45,7 @@ _BY_DECIDER = {
 class Explanation:
     matches: tuple[Match, ...]
     prospects: Mapping[str, Prospect]
-    """With a `console`, with `no_console`, in `yolo` and in `auto` mode."""
+    """By situation: `console`, `no_console`, `yolo` and `auto`."""
     policy: Policy
     trust_source: str | None
     preview: Mapping[str, Any] | None = None
@@ -49,23 +53,29 @@ class Explanation:
 
     def as_json(self) -> dict[str, Any]:
         circumstances = display.circumstances(self.policy)
-        return {
+        result = {
             "decision": self.prospects["console"].decision,
             "approved": self.prospects["console"].approves,
-            "matches": [match_as_json(match) | _more(match) for match in self.matches],
+            "matches": [_match_as_json(match) for match in self.matches],
             "outcomes": {name: each.decision for name, each in self.prospects.items()},
             **circumstances,
             "trust": {"state": circumstances["trust"], "source": self.trust_source},
-            **({} if self.preview is None else {"preview": self.preview}),
         }
+        if self.preview is not None:
+            result["preview"] = self.preview
+        return result
 
 
-def _more(match: Match) -> dict[str, str]:
-    return {"origin": match.origin, **({"advice": match.advice} if match.advice else {})}
+def _match_as_json(match: Match) -> dict[str, Any]:
+    """Return the match as the log has it, with its origin and any advice."""
+    result = {**match_as_json(match), "origin": match.origin}
+    if match.advice:
+        result["advice"] = match.advice
+    return result
 
 
 class Explainer:
-    """`trusted` takes the project's file as trusted or untrusted, whatever it is."""
+    """Explains calls. `trusted`, if given, overrides the trust in each project's file."""
 
     def __init__(self, folders: Folders, trusted: bool | None = None) -> None:
         self._folders = folders
@@ -74,25 +84,13 @@ class Explainer:
         self._approvals = Approvals(folders)
 
     def explain(self, call: Call, *, previews: bool = False) -> Explanation:
-        policy = self._configs.policy_for(
-            call.cwd,
-            agent=call.session.agent,
-            subagent=call.subagent,
-            environment=call.environment,
-            started_in="/" if call.is_remote else call.started_in,
-            trusted=self._trusted,
-        )
-        ruled = ruling.rule(call, self._folders, policy)
+        project = project_of(call)
+        policy = self._configs.policy_of(call, project, trusted=self._trusted)
+        ruled = ruling.rule(call, self._folders, policy, project=project)
         in_auto_mode = ruled.in_auto_mode(policy)
-        covered = self._approvals.covering(policy.project, call, ruled.matches, ruled.steps)
-        remembered = Remembered(
-            dict.fromkeys(covered.matches, Decider.PROJECT), covered.leaves_to_agent
-        )
 
         def settled(ruled: Ruling, mode: Mode) -> Prospect | None:
-            return _prospect(
-                SAFE if ruled.is_safe else settle(call, ruled.matches, mode, remembered)
-            )
+            return _prospect(settle_ruling(call, ruled, self._approvals, project.root, mode=mode))
 
         normal = settled(ruled, Mode.NORMAL)
         prospects = {
@@ -101,7 +99,7 @@ class Explainer:
             "yolo": settled(ruled, Mode.YOLO) or _WAITS,
             "auto": settled(in_auto_mode, Mode.AUTO) or _judged(call, in_auto_mode.matches, policy),
         }
-        redactor = redactor_for(call, self._folders).with_terms(ruled.review.terms.blocked)
+        redactor = redactor_for(call, self._folders, project).with_terms(ruled.review.terms.blocked)
         matches = redactor.without_terms(ruled.matches)
         shown = None
         if previews:
@@ -119,7 +117,7 @@ class Explainer:
 
 
 def _prospect(verdict: Verdict) -> Prospect | None:
-    """None if it would wait."""
+    """Return what the verdict means for the call, or None if the call would wait."""
     if verdict.outcome is Outcome.ALLOWED:
         return Prospect("allow", _BY_DECIDER[verdict.decided_by], verdict.approves)
     return _REFUSED if verdict.outcome is Outcome.BLOCKED else None

@@ -18,24 +18,27 @@ from bouncer.core.policy.rules import RULES
 from bouncer.core.redaction.secrets import masked_start
 from bouncer.core.util import git
 from bouncer.core.util.folders import Folders
+from bouncer.core.util.project import Project, project_of
 
 _EXCERPT = 300
 _MAX_SCRIPT_DEPTH = 4
-_Reader = Callable[[Call, Mapping[str, str], str], Reading]
+_LineReader = Callable[[Call, Mapping[str, str], str], Reading]
 
 
 @dataclass(frozen=True)
 class Ruling:
+    """What a call would do, and which rules and guards object to that."""
+
     steps: Sequence[Step]
     matches: tuple[Match, ...]
     is_safe: bool = False
     """The policy approves the line outright."""
     review: guards.Review = guards.UNGUARDED
     rewritten: Call | None = None
-    """A guard corrected the call, and the rest is about this one."""
+    """The call as a guard corrected it. The other fields are then about this one."""
 
     def in_auto_mode(self, policy: Policy) -> "Ruling":
-        """With the commands that `auto.always_ask` keeps for the person."""
+        """Return the ruling with a match for each command that `auto.always_ask` names."""
         if kept := matching.in_order(matching.always_asked(self.steps, policy), policy):
             return replace(self, matches=self.matches + kept, is_safe=False)
         return self
@@ -51,46 +54,48 @@ def rule(
     policy: Policy,
     memory: SessionMemory = NO_PAST,
     *,
+    project: Project | None = None,
     may_block: bool = True,
 ) -> Ruling:
+    """Read the call into steps, then put those to the guards and the rules. Nothing is changed.
+
+    Pass the call's project if it is at hand. Unless `may_block`, slow work raises `WouldBlock`.
+    """
+    project = project or project_of(call)
     try:
-        steps = _read(call, memory, may_block)
+        steps = _read(call, memory, may_block=may_block)
     except Unreadable as error:
         return Ruling((), (_unreadable(call.command, error),))
-    # An untrusted file's patterns may be slow on purpose.
-    if not may_block and (
-        policy.without_project_file or observe.is_slow(steps) or guards.is_slow(call, steps, policy)
-    ):
+    if not may_block and _is_slow(call, steps, policy):
         raise WouldBlock
     review = guards.review(call, steps, policy, memory, folders)
     if review.rewritten:
-        return replace(rule(review.rewritten, folders, policy, memory), rewritten=review.rewritten)
-    matches, is_safe = _under(policy, call, steps, folders, memory)
-    if (
-        policy.without_project_file
-    ):  # an untrusted file can only tighten, since what holds without it holds too
-        without_project_file, is_safe_too = _under(
-            policy.without_project_file, call, steps, folders, memory
-        )
-        matches = (*without_project_file, *(replace(match, is_untrusted=True) for match in matches))
-        is_safe &= is_safe_too
+        ruling = rule(review.rewritten, folders, policy, memory, project=project)
+        return replace(ruling, rewritten=review.rewritten)
+
+    def matches_under(policy: Policy) -> tuple[tuple[Match, ...], bool]:
+        declared = matching.with_declared_effects(call, steps, policy)
+        facts = observe.observe(call, declared, folders, project, policy, memory)
+        matches, is_safe = matching.rule_on(call, declared, facts, policy)
+        return matching.in_order(matches, policy), is_safe
+
+    matches, is_safe = matches_under(policy)
+    if policy.without_project_file:
+        # An untrusted file can only tighten, since whatever holds without it holds too.
+        trusted_matches, is_safe_without = matches_under(policy.without_project_file)
+        matches = (*trusted_matches, *(replace(match, is_untrusted=True) for match in matches))
+        is_safe = is_safe and is_safe_without
     matches = matching.in_order([*review.matches, *matches], policy)
-    return Ruling(steps, matches, is_safe and not matches, review)
-
-
-def _under(
-    policy: Policy, call: Call, steps: Sequence[Step], folders: Folders, memory: SessionMemory
-) -> tuple[tuple[Match, ...], bool]:
-    steps = matching.with_declared_effects(call, steps, policy)
-    facts = observe.observe(call, steps, folders, policy, memory)
-    matches, is_safe = matching.rule_on(call, steps, facts, policy)
-    return matching.in_order(matches, policy), is_safe
+    return Ruling(steps, matches, is_safe=is_safe and not matches, review=review)
 
 
 def reader_problem() -> str | None:
-    """Why no shell line can be read, if that is so."""
-    reader = _load_reader()
-    return reader if isinstance(reader, str) else None
+    """Return why no shell line can be read, or None if the reader loads."""
+    try:
+        _line_reader()
+    except Unreadable as error:
+        return str(error)
+    return None
 
 
 def warm_up() -> None:
@@ -98,41 +103,53 @@ def warm_up() -> None:
     if not reader_problem():
         from bouncer.core.shell import second_reader
 
-        with suppress(Exception):
+        with suppress(Exception):  # a line that needs it will say what is wrong
             second_reader.load()
 
 
+def _is_slow(call: Call, steps: Sequence[Step], policy: Policy) -> bool:
+    if policy.without_project_file:  # an untrusted file's patterns may be slow on purpose
+        return True
+    return observe.is_slow(steps) or guards.is_slow(call, steps, policy)
+
+
 @cache
-def _load_reader() -> _Reader | str:
-    """Imported here so that a damaged install still has a gate, which denies and says why."""
+def _line_reader() -> _LineReader:
+    """Import the reader late, so that a damaged install still has a gate to deny and say why."""
     try:
         from bouncer.core.effects.lines import steps_of_line
     except Exception as error:
-        return describe(error)
+        raise Unreadable(describe(error), rule="parser-unavailable") from error
     return steps_of_line
 
 
-def _read(call: Call, memory: SessionMemory, may_block: bool) -> Sequence[Step]:
-    """Scripts that the agent wrote are read too, and so are those that they run."""
+def _read(call: Call, memory: SessionMemory, *, may_block: bool) -> Sequence[Step]:
+    """Return the call's steps, with those of any scripts that the agent wrote and now runs."""
     if call.kind is not Kind.SHELL:
         return steps_of_file_tool(call)
-    reader = _load_reader()
-    if isinstance(reader, str):
-        raise Unreadable(reader, rule="parser-unavailable")
+    read_line, root = _line_reader(), _repository_root_if_asked(call)
     scripts: dict[str, str] = {}
-    asks_for_root = "--show-toplevel" in call.command and not call.is_remote
-    root = repository.root if asks_for_root and (repository := git.find(call.cwd)) else ""
     for _ in range(_MAX_SCRIPT_DEPTH):
-        steps, wanted = reader(call, scripts, root)
-        if not (paths := [p for p in written_by_agent(wanted, memory) if p not in scripts]):
+        steps, wanted = read_line(call, scripts, root)
+        unread = [path for path in written_by_agent(wanted, memory) if path not in scripts]
+        if not unread:
             return steps
         if not may_block:
             raise WouldBlock
-        scripts |= {path: text_of(path) for path in paths}
+        scripts |= {path: text_of(path) for path in unread}
     raise Unreadable("its scripts run one another too deeply", rule="inline-too-deep")
 
 
+def _repository_root_if_asked(call: Call) -> str:
+    """Return what `git rev-parse --show-toplevel` would print, if the line uses that."""
+    if "--show-toplevel" not in call.command or call.is_remote:
+        return ""
+    repository = git.find(call.cwd)
+    return repository.root if repository else ""
+
+
 def _unreadable(line: str, error: Unreadable) -> Match:
+    """Return the match for a line that cannot be read, pointing at the place where known."""
     rule, at = RULES[error.rule], error.position
     if at is None:
         return rule.match(masked_start(line, _EXCERPT), summary=f"{rule.summary[:-1]}: {error}.")

@@ -67,12 +67,12 @@ def config() -> None:
 @click.option("--project", is_flag=True, help="Write this project's .bouncer.toml instead.")
 def init(project: bool) -> None:
     """Write a commented starter, which changes nothing until you edit it."""
-    from bouncer.core.config.loader import PROJECT_FILE, find_project
     from bouncer.core.util.files import write_private
+    from bouncer.core.util.project import PROJECT_FILE, find_project
 
     path = Folders.from_environment().config_file
     if project:
-        path = Path(find_project(os.getcwd())[0], PROJECT_FILE)
+        path = Path(find_project(os.getcwd()).root, PROJECT_FILE)
     if path.exists() and path.stat().st_size:
         raise Problem(f"{path} exists already, and is left as it is")
     starter = (

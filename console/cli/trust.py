@@ -20,11 +20,12 @@ def trust(folder: str, revoke: bool, yes: bool) -> None:
 
     Any change to the file ends the trust.
     """
-    from bouncer.core.config.loader import Configs, find_project
+    from bouncer.core.config.loader import Configs
     from bouncer.core.policy.model import Trust
+    from bouncer.core.util.project import find_project
 
     configs, path = Configs(Folders.from_environment()), os.path.abspath(folder)
-    project, _ = find_project(path if os.path.isdir(path) else os.path.dirname(path))
+    project = find_project(path if os.path.isdir(path) else os.path.dirname(path)).root
     if revoke:
         was = "is no longer" if configs.revoke(project) else "was not"
         click.echo(visible(f"{project} {was} trusted."))

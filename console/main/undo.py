@@ -33,7 +33,7 @@ async def consequences(gate: Services, ask: Ask) -> Content:
     """What the call would destroy, and whether that can be undone. Empty for most calls."""
     try:
         policy = Gate(gate).policy_for(ask.call)
-        steps = (await Gate(gate).rule(ask.call, policy)).steps
+        steps = (await Gate(gate).rule(ask.call)).steps
         preview = await gate.undo.preview(ask.call, steps, policy)
     except Exception as error:  # the call can still be answered without a preview
         return Content.styled(

@@ -17,7 +17,7 @@ async def standing_warnings(page: Page, policy: Policy) -> list[str]:
     if policy.trust in (Trust.UNTRUSTED, Trust.CHANGED) and policy.problems:
         state = "has changed" if policy.trust is Trust.CHANGED else "is not trusted"
         warnings.append(f".bouncer.toml {state}: {keys.shown(page.key_of('trust'))} reviews it")
-    if (places := list(gate.guards.proposed_in)) and (
+    if (places := list(gate.proposals.made_in)) and (
         number := await asyncio.to_thread(_count_proposals, places, gate.folders)
     ):
         key = keys.shown(page.key_of("terms"))

@@ -56,7 +56,7 @@ class TermsView(View):
 
     async def load(self) -> None:
         folders = [os.getcwd(), *(live.cwd for live in self.gate.sessions.live)]
-        folders += self.gate.guards.proposed_in
+        folders += self.gate.proposals.made_in
         try:
             self._rows.show(await asyncio.to_thread(self._read, folders))
             self.sub_title = ""

@@ -34,7 +34,7 @@ class JudgePane(Static):
     def _draw(self) -> None:
         if self._tick:
             self._tick.stop()
-        case = self._auto.case(self._call_id)
+        case = self._auto.judged(self._call_id)
         self.display = case is not None
         if case is None:
             return

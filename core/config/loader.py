@@ -5,17 +5,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
+from bouncer.core.calls import Event
 from bouncer.core.config.composition import PROFILE_VARIABLE, Composition, Who, compose, expanded
 from bouncer.core.config.display import as_toml
 from bouncer.core.config.expansion import Surroundings
 from bouncer.core.config.sources import Source, Version
 from bouncer.core.errors import Problem
 from bouncer.core.policy.model import ConfigProblem, Policy, Trust, dotted
-from bouncer.core.util import git
 from bouncer.core.util.folders import Folders
+from bouncer.core.util.project import PROJECT_FILE, Project, find_project, project_file
 from bouncer.core.util.project_json import ProjectJsonFile
-
-PROJECT_FILE = ".bouncer.toml"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +55,14 @@ class Configs:
         found = compose(self._version(self.user_file), None, Trust.NO_FILE, Who())
         return found.unexpanded
 
+    def policy_of(self, event: Event, project: Project, *, trusted: bool | None = None) -> Policy:
+        """Return the policy for an event in its project. It is the same object until a change.
+
+        `trusted` overrides the trust in the project's file, to show what would happen.
+        """
+        who = _who(event.session.agent, event.subagent, event.environment)
+        return self._policy(project, event.cwd or "/", who, event.environment, trusted)
+
     def policy_for(
         self,
         cwd: str,
@@ -66,22 +73,14 @@ class Configs:
         started_in: str | None = None,
         trusted: bool | None = None,
     ) -> Policy:
-        """The same object while nothing changes. `trusted` asks what would be, for `explain`."""
+        """Return the policy that an event with these fields would get."""
         environment = environment or {}
-        project, repository = find_project(started_in or cwd)
-        who = Who(environment.get(PROFILE_VARIABLE, "").strip(), subagent or "", agent)
-        composition = self._composition(project, who, trusted)
-        if not composition.has_paths:
-            return expanded(composition, Surroundings("", (project,), ()))
-        is_whole = repository and repository.root == project
-        roots = (project, *repository.worktrees()) if repository and is_whole else (project,)
-        names = ("HOME", "TMPDIR", *composition.variables)
-        variables = tuple((name, environment[name]) for name in names if name in environment)
-        return expanded(composition, Surroundings(cwd, roots, variables))
+        who = _who(agent, subagent, environment)
+        return self._policy(find_project(started_in or cwd), cwd, who, environment, trusted)
 
     def review(self, project: str) -> Review:
         """Raises `Problem` if there is no file to trust, or it does not parse."""
-        user, version = self._version(self.user_file), self._version(_file_of(project))
+        user, version = self._version(self.user_file), self._version(project_file(project))
         if not version.exists or version.problem:
             raise Problem(str(version.problem or f"{project} has no {PROJECT_FILE}"))
         withheld = compose(user, version, Trust.UNTRUSTED, Who()).withheld
@@ -104,8 +103,26 @@ class Configs:
         with self._trusted.editing() as projects:
             return projects.pop(os.path.realpath(project), None) is not None
 
+    def _policy(
+        self,
+        project: Project,
+        cwd: str,
+        who: Who,
+        environment: Mapping[str, str],
+        trusted: bool | None,
+    ) -> Policy:
+        composition = self._composition(project.root, who, trusted)
+        roots = [project.root]
+        if not composition.has_paths:
+            return expanded(composition, Surroundings("", tuple(roots), ()))
+        if project.repository and project.repository.root == project.root:
+            roots += project.repository.worktrees()
+        names = ("HOME", "TMPDIR", *composition.variables)
+        variables = tuple((name, environment[name]) for name in names if name in environment)
+        return expanded(composition, Surroundings(cwd, tuple(roots), variables))
+
     def _composition(self, project: str, who: Who, trusted: bool | None) -> Composition:
-        user, version = self._version(self.user_file), self._version(_file_of(project))
+        user, version = self._version(self.user_file), self._version(project_file(project))
         if not version.exists:
             return compose(user, None, Trust.NO_FILE, who)
         if trusted is None:
@@ -132,18 +149,5 @@ class Configs:
         return self._sources[path].current()
 
 
-def find_project(folder: str) -> tuple[str, git.Repository | None]:
-    """The repository's root, unless only a folder inside it has a config file."""
-    repository = git.find(folder)
-    if repository and (repository.root == folder or os.path.lexists(_file_of(repository.root))):
-        return repository.root, repository
-    top, inner = repository.root if repository else "/", folder
-    while len(inner) > len(top):
-        if os.path.lexists(_file_of(inner)):
-            return inner, repository
-        inner = os.path.dirname(inner)
-    return repository.root if repository else folder, repository
-
-
-def _file_of(project: str) -> str:
-    return f"{project.rstrip('/')}/{PROJECT_FILE}"
+def _who(agent: str, subagent: str | None, environment: Mapping[str, str]) -> Who:
+    return Who(environment.get(PROFILE_VARIABLE, "").strip(), subagent or "", agent)

@@ -19,6 +19,7 @@ DENIAL = f"bouncer denies every call while {VARIABLE} is set. This one is record
 
 
 async def answer(services: Services, request_id: str, event: Event) -> Verdict:
+    """Rule on a drill's tool call, then log it and deny it. Other events get no opinion."""
     if not isinstance(event, Call):
         return NO_OPINION
     call = replace(event, session=Session(event.session.agent, SESSION))

@@ -77,7 +77,7 @@ class Controls:
         """
         edited = replace(ask.call, command=command)
         ruled = await self._gate.rule(edited)
-        if (await self._gate.settle(edited, ruled.matches, ruled.steps)).outcome is Outcome.BLOCKED:
+        if (await self._gate.settle(edited, ruled)).outcome is Outcome.BLOCKED:
             raise Problem("The rules refuse the edited command.")
         told = _account_of_edit(ask.call.command, command, note)
         if can_rewrite(ask.call):

@@ -1,192 +1,199 @@
-"""From a request on the pipe to the agent's reply. Tool calls go on to the gate."""
+"""From a request on the pipe to the agent's reply. Start at `Dispatch.handle`."""
 
 from contextlib import suppress
 from dataclasses import replace
 
 from bouncer.core import calls, ruling
 from bouncer.core.agents import ADAPTERS, adapt
-from bouncer.core.calls import Call, Decider, Event, Kind, Mode, Outcome, Session, Verdict
-from bouncer.core.errors import describe
+from bouncer.core.agents.base import Environment
+from bouncer.core.calls import NO_OPINION, Call, Event, Mode, Verdict
 from bouncer.core.gate import canary
-from bouncer.core.gate.gate import Gate, RequestContext
+from bouncer.core.gate.faults import fault_record, redactor_after_fault
+from bouncer.core.gate.gate import Gate
 from bouncer.core.gate.services import Services
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
 from bouncer.core.policy import wording
 from bouncer.core.policy.model import Policy
-from bouncer.core.policy.rules import RULES
+from bouncer.core.prompts.service import refusal_of_secret
 from bouncer.core.redaction.lookup import redactor_for
-from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
-from bouncer.core.session.config_log import ConfigTrail
+from bouncer.core.redaction.redactor import SECRETS_ONLY
+from bouncer.core.session.events import Notes, RequestContext
 from bouncer.core.store import records
 from bouncer.core.store.overdue import PendingRecords
-from bouncer.core.store.records import Record
+from bouncer.core.util.project import project_of
 from bouncer.core.util.threads import run_off_loop_if_large
 
 
 class Dispatch:
+    """Reads each request, tells the listeners of its event, and passes tool calls to the gate."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._gate = Gate(services)
-        self.overdue = PendingRecords(self._services.log)
-        self._configs = ConfigTrail(self._services.log.memory)
+        self.overdue = PendingRecords(services.log)
 
     async def handle(self, request: Request, caller: Caller) -> bytes:
-        """Whatever is raised reaches the client, which denies a tool call."""
-        event, redactor = None, SECRETS_ONLY
+        """Return the reply to a request. An exception reaches the hook, which denies a call."""
+        event = None
         try:
-            event = await run_off_loop_if_large(
-                len(request.payload), lambda: adapt(request, request.environment)
-            )
+            event = await _read(request, request.environment)
             if request.environment.get(canary.VARIABLE):
                 verdict = await canary.answer(self._services, request.id, event)
-            elif isinstance(event, calls.Heartbeat | calls.SessionEnded):
-                verdict = await self._without_policy(event)
+            elif isinstance(event, calls.Heartbeat):
+                self._services.sessions.hear(event)
+                verdict = NO_OPINION
             else:
-                redactor = redactor_for(event, self._services.folders)
-                event, policy = await self._placed(event, request, caller)
-                verdict = await self._answer(
-                    event, RequestContext(request, caller, policy, redactor)
-                )
+                await self._services.footprint.follow(event)  # first: it knows where sessions began
+                event, context = await self._look_up(event, request, caller)
+                verdict = _without_terms(await self._answer(event, context), context)
         except Exception as error:
-            with suppress(Exception):  # the first cause is the one to tell
-                await self.overdue.commit(_fault_record(request, event, error), redactor)
+            await self._log_fault(request, event, error)
             if not isinstance(event, calls.UserPrompt):
                 raise
-            # A prompt fails open, unless it holds a secret.
-            refusal = await self._services.prompts.refusal_of_secret(
-                event, self._services.configs.user().settings
-            )
-            if not refusal:
+            verdict = await self._check_prompt_after_fault(event)
+            if verdict.lets_run:
                 raise
-            verdict = refusal
         finally:
             if not isinstance(event, calls.Heartbeat):
                 self._services.changes.signal()
-        verdict = replace(redactor.without_terms(verdict), rewritten=verdict.rewritten)
         mode = self._services.modes.of(event.session)
         return ADAPTERS[request.agent].reply(request.event, verdict, mode, request.payload)
 
-    async def _placed(self, event: Event, request: Request, caller: Caller) -> tuple[Event, Policy]:
-        """The event with its session's start and the variables that its policy names."""
-        gate = self._gate
-        await self._services.footprint.note(event)
-        call = await self._services.footprint.located(_as_call(event))
-        policy = gate.policy_for(call)
-        if (environment := await caller.look_up(policy.variables)) is not request.environment:
-            event = await run_off_loop_if_large(
-                len(request.payload), lambda: adapt(request, environment)
+    async def _look_up(
+        self, event: Event, request: Request, caller: Caller
+    ) -> tuple[Event, RequestContext]:
+        """Look up the event's project, policy and redactor, and return it completed with them."""
+        services = self._services
+        if isinstance(event, calls.SessionEnded):  # no file's fault may keep its allows alive
+            user_policy = services.configs.user()
+            return event, RequestContext(
+                request, caller, project_of(event), user_policy, SECRETS_ONLY
             )
-            call = await self._services.footprint.located(_as_call(event))
-            policy = gate.policy_for(call)
-        return call if isinstance(event, Call) else event, policy
+        started_in = await services.footprint.started_in(event.session)
+        project = project_of(event, started_in)
+        policy = services.configs.policy_of(event, project)
+        environment = await caller.look_up(policy.variables)
+        if environment is not request.environment:  # the config names variables that were not sent
+            event = await _read(request, environment)
+            policy = services.configs.policy_of(event, project)
+        if isinstance(event, Call) and started_in is not None:
+            event = replace(event, started_in=started_in)
+        redactor = redactor_for(event, services.folders, project)
+        return event, RequestContext(request, caller, project, policy, redactor)
 
-    async def _answer(self, event: Event, visit: RequestContext) -> Verdict:
-        gate, session = self._gate, event.session
-        if self._services.sessions.get(session) is None and not _as_call(event).subagent:
-            await self._start_mode(session, visit.policy)
-        self._services.sessions.note(event)
-        if isinstance(event, calls.OwnPrompt):
-            return await gate.mirror(event.call, visit)
-        if isinstance(event, Call):
-            await self._services.judge.note(event, visit.redactor)
-            if record := await self._configs.changed(event, visit.policy):
-                await self._services.log.commit(record, visit.redactor)
-            return await gate.decide(event, visit)
-        verdict = await self._take_note(event, visit)
-        if not verdict.lets_run:
-            return verdict
-        await self._services.judge.note(event, visit.redactor)
-        await self._services.undo.note(event, visit.policy)
-        rescued = await self._services.prompts.note(event, visit.policy.settings)
-        guarded = await self._services.guards.note(event, visit.policy, visit.redactor)
-        note = "\n\n".join(filter(None, [verdict.note, guarded.note]))
-        footer = verdict.footer or rescued.footer or guarded.footer
-        return replace(verdict, note=note, footer=footer)
-
-    async def _take_note(self, event: Event, visit: RequestContext) -> Verdict:
+    async def _answer(self, event: Event, context: RequestContext) -> Verdict:
+        await self._start_mode(event, context.policy)
+        self._services.sessions.hear(event)
         match event:
+            case Call():
+                await self._tell_listeners(event, context)
+                return await self._gate.decide(event, context)
+            case calls.OwnPrompt():
+                return await self._gate.mirror(event.call, context)
             case calls.CallFinished():
-                return await self._call_finished(event, visit.redactor)
+                verdict = await self._finish_call(event, context)
             case calls.UserPrompt():
-                return await self._prompt(event, visit)
+                verdict = await self._check_prompt(event, context)
             case calls.SessionStarted():
-                return await self._session_started(event, visit)
-        self._services.asks.clear_mirrors(event.session)
-        return calls.NO_OPINION
+                verdict = await self._start_session(event, context)
+            case calls.SessionEnded():
+                verdict = await self._end_session(event)
+            case _:
+                self._services.asks.clear_mirrors(event.session)
+                verdict = NO_OPINION
+        if not verdict.lets_run:  # a blocked prompt was never said, so the judge must not hear it
+            return verdict
+        return _with_notes(verdict, await self._tell_listeners(event, context))
 
-    async def _call_finished(self, event: calls.CallFinished, redactor: Redactor) -> Verdict:
-        call = event.call
-        self._services.asks.clear_mirrors(call.session, call)
-        await self._services.log.add_result(event, redactor)
-        return replace(calls.NO_OPINION, note=await self._services.followups.take_note(call))
+    async def _tell_listeners(self, event: Event, context: RequestContext) -> list[Notes]:
+        """Tell the bookkeepers, then the features that are on, and return what they add."""
+        features = [each for each in self._services.features if each.is_on(event, context)]
+        listeners = [*self._services.bookkeepers, *features]
+        added = [await listener.on_event(event, context) for listener in listeners]
+        return [notes for notes in added if notes]
 
-    async def _prompt(self, event: calls.UserPrompt, visit: RequestContext) -> Verdict:
-        self._services.asks.clear_mirrors(event.session)
-        settings = visit.policy.settings
-        verdict = await self._services.prompts.submit(
-            visit.request.id, event, settings, visit.redactor
-        )
+    async def _finish_call(self, event: calls.CallFinished, context: RequestContext) -> Verdict:
+        self._services.asks.clear_mirrors(event.session, event.call)
+        await self._services.log.add_result(event, context.redactor)
+        return NO_OPINION
+
+    async def _check_prompt(self, prompt: calls.UserPrompt, context: RequestContext) -> Verdict:
+        services = self._services
+        services.asks.clear_mirrors(prompt.session)
+        verdict = NO_OPINION
+        if services.prompts.is_on(prompt, context):
+            verdict = await services.prompts.check(
+                prompt, context.policy.settings, context.redactor
+            )
+        record = records.of_prompt(context.request.id, prompt, verdict)
+        await services.log.commit(record, context.redactor)
         if verdict.lets_run:
-            self._services.sessions.note_sent(event)
+            services.sessions.keep_prompt(prompt)
         return verdict
 
-    async def _session_started(self, event: calls.SessionStarted, visit: RequestContext) -> Verdict:
-        record = records.of_session(visit.request.id, event, ruling.reader_problem())
-        config = records.storable(await self._configs.started(event.session, visit.policy))
-        record = replace(record, details={**record.details, "config": config})
-        await self._services.log.commit(record, visit.redactor)
-        await self._services.followups.note(event)
-        may_clear_up = visit.policy.settings.trust_agent_made and not event.is_remote
-        return replace(calls.NO_OPINION, note=wording.RECIPE if may_clear_up else "")
+    async def _start_session(self, event: calls.SessionStarted, context: RequestContext) -> Verdict:
+        """Log the session with its config, and tell the model how to clear up without asking."""
+        record = records.of_session(context.request.id, event, ruling.reader_problem())
+        config = await self._services.config_log.config_at_start(event.session, context.policy)
+        record.details["config"] = records.storable(config)
+        await self._services.log.commit(record, context.redactor)
+        if context.policy.settings.trust_agent_made and not event.is_remote:
+            return replace(NO_OPINION, note=wording.RECIPE)
+        return NO_OPINION
 
-    async def _without_policy(self, event: calls.Heartbeat | calls.SessionEnded) -> Verdict:
-        gate, session = self._gate, event.session
-        self._services.sessions.note(event)
-        if isinstance(event, calls.SessionEnded):
-            self._services.asks.clear_mirrors(session)
-            await self._services.judge.note(event, SECRETS_ONLY)
-            await self._services.log.forget_allows(session)
-            if session in self._services.modes.by_session:
-                await gate.switch_mode(session, self._services.modes.for_all, "the session ended")
-        return calls.NO_OPINION
+    async def _end_session(self, event: calls.SessionEnded) -> Verdict:
+        """Drop the session's dialogs, its allows and its mode."""
+        services, session = self._services, event.session
+        services.asks.clear_mirrors(session)
+        await services.log.forget_allows(session)
+        if session in services.modes.by_session:
+            await self._gate.switch_mode(session, services.modes.for_all, "the session ended")
+        return NO_OPINION
 
-    async def _start_mode(self, session: Session, policy: Policy) -> None:
-        """The user's own `start_mode` was applied to all sessions when the gate started."""
-        gate, settings = self._gate, policy.settings
-        usual = self._services.configs.user().settings.start_mode
-        is_untouched = (
-            self._services.modes.follows_profiles and self._services.modes.of(session) == usual
-        )
-        if not is_untouched or settings.start_mode == usual:
+    async def _start_mode(self, event: Event, policy: Policy) -> None:
+        """Put a new session in its profile's `start_mode`, unless the person has chosen one.
+
+        The user's own `start_mode` was applied to all sessions when the console started.
+        """
+        services, session, wanted = self._services, event.session, policy.settings.start_mode
+        if services.sessions.get(session) or event.subagent or not services.modes.follows_profiles:
             return
-        if settings.start_mode == "auto" and (why := self._services.judge.unusable(settings)):
-            self._services.notices.announce(f"Auto mode stays off: {why}", is_problem=True)
+        usual = services.configs.user().settings.start_mode
+        if wanted == usual or services.modes.of(session) != usual:
+            return
+        if wanted == "auto" and (why := services.judge.unusable(policy.settings)):
+            services.notices.announce(f"Auto mode stays off: {why}", is_problem=True)
         else:
             cause = f"start_mode in {policy.origin('start_mode')}"
-            await gate.switch_mode(session, Mode(settings.start_mode), cause)
+            await self._gate.switch_mode(session, Mode(wanted), cause)
+
+    async def _log_fault(self, request: Request, event: Event | None, error: Exception) -> None:
+        with suppress(Exception):  # the first cause is the one to report
+            redactor = redactor_after_fault(event, self._services.folders)
+            await self.overdue.commit(fault_record(request, event, error), redactor)
+
+    async def _check_prompt_after_fault(self, prompt: calls.UserPrompt) -> Verdict:
+        """Refuse a prompt that holds a secret. After a fault, the hook would let it through."""
+        if self._services.configs.user().settings.prompts.mode == "off":
+            return NO_OPINION
+        return await refusal_of_secret(prompt) or NO_OPINION
 
 
-def _as_call(event: Event) -> Call:
-    """Its call, or else one that stands for its session and place, to choose a policy by."""
-    match event:
-        case Call():
-            return event
-        case calls.OwnPrompt(call) | calls.CallFinished(call):
-            return call
-        case calls.SessionEnded(session) | calls.Heartbeat(session):
-            return Call(session, "/", "", Kind.OTHER, "")
-    cwd, environment = event.cwd or "/", event.environment
-    return Call(
-        event.session, cwd, "", Kind.OTHER, "", environment=environment, is_remote=event.is_remote
-    )
+async def _read(request: Request, environment: Environment) -> Event:
+    return await run_off_loop_if_large(len(request.payload), lambda: adapt(request, environment))
 
 
-def _fault_record(request: Request, event: Event | None, error: Exception) -> Record:
-    adapter, cause = ADAPTERS.get(request.agent), describe(error)
-    if not adapter or request.event != adapter.tool_event:
-        return records.of_fault(request.id, request.agent, request.event, cause)
-    unknown = Call(Session(request.agent, ""), "", "", Kind.OTHER, "")
-    call = event if isinstance(event, Call) else unknown
-    record = records.of_call(request.id, "call", call, [RULES["gate-fault"].match("")])
-    return record.settled(Verdict(Outcome.BLOCKED, Decider.RULE, wording.fault(cause)))
+def _with_notes(verdict: Verdict, added: list[Notes]) -> Verdict:
+    """Join every note for the model. There is room for one footer, so the first wins."""
+    notes = [verdict.note, *(each.note for each in added)]
+    footers = [verdict.footer, *(each.footer for each in added)]
+    note, footer = "\n\n".join(filter(None, notes)), next(filter(None, footers), "")
+    return replace(verdict, note=note, footer=footer)
+
+
+def _without_terms(verdict: Verdict, context: RequestContext) -> Verdict:
+    """Take confidential terms out of what the agent is told, but not out of what it is to run."""
+    if not context.redactor.terms:
+        return verdict
+    return replace(context.redactor.without_terms(verdict), rewritten=verdict.rewritten)

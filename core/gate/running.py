@@ -88,7 +88,7 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
             await server.close()
             await dispatch.overdue.catch_up()
             await services.judge.close()
-            await services.undo.settled()
+            await services.undo.finish_tidying()
             if services.modes.is_any_on:
                 await Gate(services).switch_mode(None, Mode.NORMAL, "the gate closed")
 

@@ -9,11 +9,16 @@ from bouncer.core.judge.service import JudgeService
 from bouncer.core.prompts.service import PromptService
 from bouncer.core.session.asks import AskQueue
 from bouncer.core.session.changes import Changes
+from bouncer.core.session.config_log import ConfigLog
+from bouncer.core.session.conversation import ConversationState
+from bouncer.core.session.events import Feature, Listener
 from bouncer.core.session.followups import Followups
 from bouncer.core.session.footprint import Footprint
+from bouncer.core.session.history import SessionHistory
 from bouncer.core.session.live import Sessions
 from bouncer.core.session.modes import Modes
 from bouncer.core.session.notices import Notices
+from bouncer.core.session.proposals import TermProposals
 from bouncer.core.store.log import Log
 from bouncer.core.undo.service import UndoService
 from bouncer.core.util.folders import Folders
@@ -35,11 +40,25 @@ class Services:
     sessions: Sessions
     footprint: Footprint
     followups: Followups
+    proposals: TermProposals
+    config_log: ConfigLog
+    history: SessionHistory
+    conversation: ConversationState
 
     guards: GuardService
     judge: JudgeService
     prompts: PromptService
     undo: UndoService
+
+    @property
+    def bookkeepers(self) -> tuple[Listener, ...]:
+        """The listeners that are always on. They hear each event first, in this order."""
+        return self.followups, self.history, self.conversation, self.config_log
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        """The listeners that can be off. Their notes reach the agent in this order."""
+        return self.judge, self.undo, self.prompts, self.guards
 
 
 def build_services(folders: Folders, log: Log, notices: Notices, *, has_console: bool) -> Services:
@@ -61,7 +80,11 @@ def build_services(folders: Folders, log: Log, notices: Notices, *, has_console:
         sessions=Sessions(),
         footprint=Footprint(log.memory),
         followups=followups,
-        guards=GuardService(folders, log.memory, asks, notices),
+        proposals=TermProposals(folders, notices),
+        config_log=ConfigLog(log),
+        history=SessionHistory(log.memory),
+        conversation=ConversationState(log.memory),
+        guards=GuardService(log.memory, asks, notices),
         judge=judge,
         prompts=PromptService(folders, log, notices, judge.models),
         undo=UndoService(folders, notices),

@@ -11,7 +11,7 @@ from bouncer.core.gate.gate import Gate
 from bouncer.core.gate.services import Services
 from bouncer.core.guards.epistemic.check import Flagged
 from bouncer.core.judge import status
-from bouncer.core.judge.service import Case
+from bouncer.core.judge.service import JudgedAsk
 from bouncer.core.policy.model import Policy
 from bouncer.core.redaction import term_store
 from bouncer.core.ruling import Ruling
@@ -82,12 +82,12 @@ class GateState:
 
     async def settle(self, call: Call, matches: tuple[Match, ...]) -> Verdict:
         """Return what would become of a call with these matches, before anybody is asked."""
-        return await self._gate.settle(call, matches)
+        return await self._gate.settle(call, Ruling((), matches))
 
     async def preview(self, ask: Ask) -> Preview:
         """Return what a waiting call would destroy, and whether that could be undone."""
         policy = self.policy_for(ask.call)
-        ruling = await self._gate.rule(ask.call, policy)
+        ruling = await self._gate.rule(ask.call)
         return await self._services.undo.preview(ask.call, ruling.steps, policy)
 
     # Sessions
@@ -148,9 +148,9 @@ class GateState:
     def has_overdue_mode(self) -> bool:
         return bool(self._services.modes.overdue)
 
-    def judged(self, call_id: str | None) -> Case | None:
+    def judged(self, call_id: str | None) -> JudgedAsk | None:
         """Return the judge's work on a recent call, or with None, on the very last."""
-        return self._services.judge.case(call_id)
+        return self._services.judge.judged(call_id)
 
     async def judge_status(self) -> status.Report:
         breaker = self._services.judge.breaker
@@ -222,7 +222,7 @@ class GateState:
     @property
     def folders_with_proposals(self) -> list[str]:
         """The folders in which an agent has proposed a confidential term."""
-        return list(self._services.guards.proposed_in)
+        return list(self._services.proposals.made_in)
 
     async def terms(
         self, folders: Iterable[str]

@@ -6,11 +6,9 @@ from itertools import islice
 
 from bouncer.core.calls import Call, Kind, Match
 from bouncer.core.redaction.redactor import Redactor
+from bouncer.core.session.history import MAX_EARLIER_MESSAGES, MAX_ENTRY, MAX_HISTORY
 
 MAX_DESCRIPTION = 2_000
-MAX_ENTRY = 1_000
-MAX_EARLIER_MESSAGES = 10
-MAX_HISTORY = 50
 _EARLIER_MESSAGES_TOGETHER = 4_000
 _HISTORY_TOGETHER = 8_000
 

@@ -1,25 +1,16 @@
-"""What git says of the working directory. Both functions block, so call them off the loop."""
+"""What git says of the working directory, for the judge."""
 
 from collections.abc import Mapping
 from contextlib import suppress
 
-from bouncer.core.redaction.secrets import mask
+from bouncer.core.session.history import remotes
 from bouncer.core.util import git
 
 _MAX_REMOTES = 20
 
 
-def remotes(root: str) -> dict[str, str]:
-    """Where each remote fetches from and pushes to, after any rewriting by `insteadOf`."""
-    urls: dict[str, list[str]] = {}
-    for line in git.run(root, "remote", "-v").decode(errors="replace").splitlines():
-        name, _, rest = line.partition("\t")
-        urls.setdefault(name, []).append(mask(rest.rpartition(" (")[0]))
-    return {name: ", pushes to ".join(dict.fromkeys(each)) for name, each in urls.items()}
-
-
 def facts(root: str, remotes_at_start: Mapping[str, str] | None) -> list[str]:
-    """Whatever git cannot tell in time is left out."""
+    """Return lines on the branch, changes and remotes. This blocks, and leaves out what is slow."""
     lines = []
     with suppress(git.GitFailed):
         status = git.run(root, "status", "--porcelain=v2", "--branch").decode(errors="replace")

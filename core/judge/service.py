@@ -1,4 +1,4 @@
-"""Auto mode as the gate sees it: the judge races the person and the mode for each ask."""
+"""The judge's part in the gate: in auto mode it races the person to answer each ask."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Sequence
@@ -6,22 +6,23 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+from cachetools import FIFOCache
+
 from bouncer.core import calls
 from bouncer.core.calls import Call, Decider, Event, Level, Match, Mode, Outcome, Session, Verdict
 from bouncer.core.errors import Problem, describe
 from bouncer.core.judge import chain
+from bouncer.core.judge.background import background_of
 from bouncer.core.judge.breaker import DenyBreaker
 from bouncer.core.judge.brief import Brief, compose
 from bouncer.core.judge.chain import Limits, Panel
-from bouncer.core.judge.history import History
 from bouncer.core.judge.trace import Answer, Hearing, Opinion
 from bouncer.core.llm.client import Models
-from bouncer.core.pipe.caller import Caller
 from bouncer.core.policy import wording
-from bouncer.core.policy.model import Policy
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor, is_whole
 from bouncer.core.redaction.secrets import mask
 from bouncer.core.session.asks import Ask, AskQueue
+from bouncer.core.session.events import RequestContext
 from bouncer.core.session.followups import Followups
 from bouncer.core.session.modes import Modes
 from bouncer.core.session.notices import Notices
@@ -29,17 +30,20 @@ from bouncer.core.settings.root import Settings
 from bouncer.core.store.log import Log
 from bouncer.core.store.records import Record
 
-_KEPT_CASES = 100
-_MENTIONED, _IN_DIALOG = "judge.mentioned", "judge.in-dialog"
+_KEPT_ASKS = 100
+_MENTIONED = "judge.mentioned"
+_IN_DIALOG = "judge.in-dialog"
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class JudgedAsk:
+    """An ask that came up in auto mode, with all that the judge has made of it."""
+
     ask: Ask
     hearing: Hearing
     redactor: Redactor
     unattended: Verdict
-    """What an ask comes to with no console."""
+    """The verdict if the judge does not decide, and there is no console."""
 
 
 class JudgeService:
@@ -60,18 +64,22 @@ class JudgeService:
         self._notices = notices
         self._modes = modes
         self._followups = followups
-        self._history = History(log.memory)
-        self._cases: dict[str, Case] = {}
-        self._thinking: dict[asyncio.Task[None], Case] = {}
+        self._judged: FIFOCache[str, JudgedAsk] = FIFOCache(_KEPT_ASKS)
+        self._latest_id = ""
+        self._thinking: dict[asyncio.Task[None], JudgedAsk] = {}
 
     @staticmethod
     def unusable(settings: Settings) -> str | None:
-        """Why auto mode must stay off, if it must."""
+        """Return why auto mode must stay off, or None if it may start."""
         return chain.unusable(settings.auto, settings.providers)
 
-    async def note(self, event: Event, redactor: Redactor) -> None:
-        """In every mode, so that the judge knows the session from its start."""
-        await self._history.note(event, redactor)
+    def is_on(self, event: Event, context: RequestContext) -> bool:
+        """Return whether a judge is configured, or has been while this gate ran."""
+        auto = context.policy.settings.auto
+        return bool(auto.models or auto.jev or self._judged)
+
+    async def on_event(self, event: Event, context: RequestContext) -> None:
+        """End a session's pause when it ends, starts afresh, or has a call allowed by hand."""
         match event:
             case calls.SessionEnded(session) | calls.SessionStarted(session, is_new_context=True):
                 await self.breaker.forget(session)
@@ -83,53 +91,48 @@ class JudgeService:
     async def decide(
         self,
         ask: Ask,
-        caller: Caller,
-        policy: Policy,
+        context: RequestContext,
         *,
         unattended: Verdict,
-        redactor: Redactor,
-        remembered: Collection[str] = (),
-        preview: str = "",
+        remembered: Collection[str],
+        preview: str,
     ) -> Verdict:
-        """In place of `AskQueue.wait`. `remembered` names the rules that need no answer."""
-        case, session = Case(ask, Hearing(), redactor, unattended), ask.call.session
-        hearing = case.hearing
-        hearing.opinion = await self._reason_not_to_judge(ask, policy.settings)
-        self._cases[ask.id] = case
-        if len(self._cases) > _KEPT_CASES:
-            del self._cases[next(iter(self._cases))]
-        if hearing.opinion:
-            verdict = await self._asks.wait(ask, caller) if self._asks.has_console else unattended
+        """Queue the ask, put it to the judge, and return the first answer from judge or person.
+
+        `remembered` names the rules that need no answer. `preview` says what would be lost.
+        """
+        settings, session, hearing = context.policy.settings, ask.call.session, Hearing()
+        hearing.opinion = await self._reason_not_to_judge(ask, settings)
+        judged = self._judged[ask.id] = JudgedAsk(ask, hearing, context.redactor, unattended)
+        self._latest_id = ask.id
+        if not hearing.opinion:
+            matches = [match for match in ask.matches if match.rule not in remembered]
+            brief = partial(self._brief, ask.call, matches, settings, context.redactor, preview)
+            verdict = await self._race(judged, context, brief)
+        elif self._asks.has_console:
+            verdict = await self._asks.wait(ask, context.caller)
         else:
-            asks = [match for match in ask.matches if match.rule not in remembered]
-            brief = partial(self._brief, ask.call, asks, policy.settings, redactor, preview)
-            task = asyncio.create_task(self._think(case, policy.settings, brief))
-            self._thinking[task] = case
-            task.add_done_callback(self._thinking.pop)
-            verdict = await self._asks.wait(ask, caller, is_held=True)
-            if not hearing.opinion or (
-                hearing.opinion.answer in (Answer.ALLOW, Answer.DENY)
-                and verdict.decided_by is not Decider.JUDGE
-            ):
-                hearing.discarded = hearing.discarded or _what_came_first(verdict)
+            verdict = unattended
         if verdict.approves and verdict.decided_by is Decider.PERSON:
             await self.resume(session)
         elif verdict.outcome is Outcome.DEFERRED and session in self.paused:
             await self._log.memory.remember(session, _IN_DIALOG, {ask.call.correlation_id: 1})
         return replace(verdict, details={**verdict.details, "judge": hearing.as_json()})
 
-    def case(self, call_id: str | None) -> Case | None:
-        """One of the latest. No id means the very last."""
-        return self._cases.get(call_id or next(reversed(self._cases), ""))
+    def judged(self, call_id: str | None) -> JudgedAsk | None:
+        """Return a recently judged ask by its id, or the very last one for None."""
+        return self._judged.get(call_id or self._latest_id)
 
     def mode_changed(self) -> None:
-        for case in self._thinking.values():
-            if self._modes.of(case.ask.call.session) is not Mode.AUTO:
-                self._take_back(case, "the mode changed")
+        """Take back from the judge each ask whose session has left auto mode."""
+        for judged in self._thinking.values():
+            if self._modes.of(judged.ask.call.session) is not Mode.AUTO:
+                self._take_back(judged, "the mode changed")
 
     async def resume(self, session: Session | None) -> None:
-        """No session means all of them."""
-        for each in [session] if session else await self.breaker.pauses():
+        """End a session's pause, or with None every pause."""
+        sessions = [session] if session else list(await self.breaker.pauses())
+        for each in sessions:
             self.paused.discard(each)
             await self.breaker.resume(each)
             await self._log.memory.forget(each, _IN_DIALOG)
@@ -140,10 +143,10 @@ class JudgeService:
         record = await self._log.get(record_id)
         if (record.outcome, record.decided_by) != (Outcome.BLOCKED, Decider.JUDGE):
             return False
-        call = case.ask.call if (case := self._cases.get(record.id)) else _exact_call(record)
+        call = judged.ask.call if (judged := self._judged.get(record.id)) else _exact_call(record)
         await self._followups.allow_once(call)
-        if case:
-            case.hearing.is_overruled = True
+        if judged:
+            judged.hearing.is_overruled = True
         await self._log.add_details(record.id, {"judge": {"overruled": True}}, SECRETS_ONLY)
         await self.resume(call.session)
         return True
@@ -154,11 +157,24 @@ class JudgeService:
         await asyncio.gather(*self._thinking, return_exceptions=True)
         await self.models.close()
 
+    async def _race(
+        self, judged: JudgedAsk, context: RequestContext, brief: Callable[[], Awaitable[Brief]]
+    ) -> Verdict:
+        """Start the judge and wait for the ask's answer. Record it if the judge was too late."""
+        task = asyncio.create_task(self._think(judged, context.policy.settings, brief))
+        self._thinking[task] = judged
+        task.add_done_callback(self._thinking.pop)
+        verdict = await self._asks.wait(judged.ask, context.caller, is_held=True)
+        hearing = judged.hearing
+        would_decide = not hearing.opinion or hearing.opinion.answer in (Answer.ALLOW, Answer.DENY)
+        if would_decide and verdict.decided_by is not Decider.JUDGE:
+            hearing.discarded = hearing.discarded or _what_came_first(verdict)
+        return verdict
+
     async def _reason_not_to_judge(self, ask: Ask, settings: Settings) -> Opinion | None:
-        if mode_proof := next(
-            (m for m in ask.matches if m.mode_proof or m.level is Level.DENY), None
-        ):
-            return Opinion(Answer.ALWAYS_ASK, f"Only you answer rule {mode_proof.rule}.")
+        for match in ask.matches:
+            if match.mode_proof or match.level is Level.DENY:
+                return Opinion(Answer.ALWAYS_ASK, f"Only you answer rule {match.rule}.")
         if ask.call.kind is calls.Kind.MCP and not settings.mcp.judge:
             return Opinion(Answer.ALWAYS_ASK, "Only you answer MCP calls: `mcp.judge` is off.")
         if why := (await self.breaker.pauses()).get(ask.call.session):
@@ -174,42 +190,43 @@ class JudgeService:
         redactor: Redactor,
         preview: str,
     ) -> Brief:
-        known = await self._history.background(call, redactor)
+        known = await background_of(call, self._log.memory, redactor)
         known = replace(known, environment=settings.auto.environment, preview=preview)
         return await asyncio.to_thread(compose, call, asks, known, redactor)
 
     async def _think(
-        self, case: Case, settings: Settings, brief: Callable[[], Awaitable[Brief]]
+        self, judged: JudgedAsk, settings: Settings, brief: Callable[[], Awaitable[Brief]]
     ) -> None:
-        ask, hearing = case.ask, case.hearing
+        ask, hearing = judged.ask, judged.hearing
         judges = Panel(self.models, settings.auto, settings.providers, self.limits, hearing)
         try:
             opinion = await judges.hear(await brief(), ask.call.provider)
         except Exception as error:  # a fault of ours must not leave the ask held
             hearing.label = "outage"
             opinion = hearing.opinion = Opinion(Answer.NONE, f"Outage: {mask(describe(error))}")
-        is_decisive = self._deliver(case, opinion)
+        is_decisive = self._deliver(judged, opinion)
         self._notices.changes.signal()
         with suppress(Exception):  # a failing log shows when the gate commits the verdict
-            await self._book(case, opinion if is_decisive else None)
+            await self._book(judged, opinion if is_decisive else None)
 
-    def _deliver(self, case: Case, opinion: Opinion) -> bool:
-        """Whether the opinion decided the call."""
-        ask = case.ask
+    def _deliver(self, judged: JudgedAsk, opinion: Opinion) -> bool:
+        """Answer the ask with the opinion, or else hand it over. Return whether it decided."""
+        ask = judged.ask
         if self._modes.of(ask.call.session) is not Mode.AUTO:
-            case.hearing.discarded = case.hearing.discarded or "the mode changed"
-        if not case.hearing.discarded and (verdict := _verdict(ask, opinion)):
+            judged.hearing.discarded = judged.hearing.discarded or "the mode changed"
+        if not judged.hearing.discarded and (verdict := _verdict(ask, opinion)):
             return self._asks.answer(ask, verdict)
-        self._hand_over(case)
+        self._hand_over(judged)
         return False
 
-    async def _book(self, case: Case, decisive: Opinion | None) -> None:
-        session, hearing = case.ask.call.session, case.hearing
+    async def _book(self, judged: JudgedAsk, decisive: Opinion | None) -> None:
+        """Count the opinion towards a pause, log the hearing, and report a failed first stage."""
+        session, hearing = judged.ask.call.session, judged.hearing
         if decisive and decisive.answer is Answer.ALLOW:
             await self.breaker.end_streak(session)
         elif decisive and (why := await self.breaker.count_deny(session)):
             self._pause(session, why)
-        await self._log.add_details(case.ask.id, {"judge": hearing.as_json()}, case.redactor)
+        await self._log.add_details(judged.ask.id, {"judge": hearing.as_json()}, judged.redactor)
         await self.breaker.note_failures(hearing)
         failure = (hearing.first_stage or {}).get("failure")
         if failure and not await self._log.memory.recall(session, _MENTIONED):
@@ -221,20 +238,21 @@ class JudgeService:
         self._notices.announce(
             f"Auto mode paused after {why}. Allow a call, or press A, to resume."
         )
-        for case in self._thinking.values():
-            if case.ask.call.session == session:
-                self._take_back(case, "auto mode paused")
+        for judged in self._thinking.values():
+            if judged.ask.call.session == session:
+                self._take_back(judged, "auto mode paused")
 
-    def _take_back(self, case: Case, cause: str) -> None:
-        if not (case.hearing.opinion or case.hearing.discarded):
-            case.hearing.discarded = cause
-            self._hand_over(case)
+    def _take_back(self, judged: JudgedAsk, cause: str) -> None:
+        if not (judged.hearing.opinion or judged.hearing.discarded):
+            judged.hearing.discarded = cause
+            self._hand_over(judged)
 
-    def _hand_over(self, case: Case) -> None:
+    def _hand_over(self, judged: JudgedAsk) -> None:
+        """Pass the ask to the person, or answer it as unattended if there is no console."""
         if self._asks.has_console:
-            self._asks.release(case.ask)
+            self._asks.release(judged.ask)
         else:
-            self._asks.answer(case.ask, case.unattended)
+            self._asks.answer(judged.ask, judged.unattended)
 
 
 def _verdict(ask: Ask, opinion: Opinion) -> Verdict | None:
@@ -253,7 +271,7 @@ def _what_came_first(verdict: Verdict) -> str:
 
 
 def _exact_call(record: Record) -> Call:
-    """For a call that another gate judged. A secret or a file's text is not in its record."""
+    """Rebuild a call from its record. Raise `Problem` if the record lacks a secret or a text."""
     call = record.call
     if call.kind not in (calls.Kind.SHELL, calls.Kind.READ) or not is_whole(call.command):
         raise Problem("the log does not hold all of that call, so it cannot be overruled")

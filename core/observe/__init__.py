@@ -21,6 +21,7 @@ from bouncer.core.policy.rules import READS
 from bouncer.core.redaction.term_store import GLOBAL_NAME
 from bouncer.core.settings.patterns import PathGlob
 from bouncer.core.util.folders import CORE, Folders
+from bouncer.core.util.project import Project
 
 _CODE = [str(CORE.with_name(package)) for package in ("core", "console", "tcss")]
 _CODE += [sys.executable, *([sys.prefix] if sys.prefix != sys.base_prefix else [])]
@@ -28,7 +29,12 @@ _CODE_PLACES = {Place.of(path) for path in (*_CODE, *map(os.path.realpath, _CODE
 
 
 def observe(
-    call: Call, steps: Sequence[Step], folders: Folders, policy: Policy, memory: SessionMemory
+    call: Call,
+    steps: Sequence[Step],
+    folders: Folders,
+    project: Project,
+    policy: Policy,
+    memory: SessionMemory,
 ) -> Facts:
     effects = {
         effect
@@ -51,7 +57,11 @@ def observe(
         ours=_ours(call.environment, folders, links),
         protected=tuple(PathGlob.of(path, ignores_case=True) for path in policy.protected),
         zones=zones(
-            call, facts.homes, links, [*facts.resolved.values(), *(e.path for e in effects)]
+            call,
+            project,
+            facts.homes,
+            links,
+            [*facts.resolved.values(), *(e.path for e in effects)],
         ),
         existing=frozenset(
             e.path for e in effects if e.act is Act.CHECK_OUT and os.path.lexists(e.path)

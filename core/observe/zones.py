@@ -8,7 +8,7 @@ from bouncer.core.calls import Call
 from bouncer.core.observe.links import Links
 from bouncer.core.policy.facts import Zone
 from bouncer.core.policy.paths import Place, is_system
-from bouncer.core.util import git
+from bouncer.core.util.project import Project
 
 _TEMPS = (
     *("/tmp", "/var/tmp", "/dev/shm", "/var/folders"),
@@ -30,25 +30,24 @@ _NOTES = (
 
 
 def zones(
-    call: Call, homes: tuple[str, ...], links: Links, paths: list[str]
+    call: Call, project: Project, homes: tuple[str, ...], links: Links, paths: list[str]
 ) -> tuple[tuple[Place, Zone], ...]:
     """`paths` are those that the call reaches."""
     variables = tuple(call.environment.get(name) for name, _, _ in _NOTES)
     tops = dict(_standing(homes, call.environment.get("TMPDIR"), variables))
     tops |= dict.fromkeys(_memories(call, homes, paths), Zone.NOTES)
-    for folder in project_folders(call):
+    for folder in _project_folders(project, call.environment["HOME"]):
         for place in map(Place.of, (folder, links.real(folder))):
             if not is_system(place) and tops.get(place) is not Zone.TEMP:
                 tops[place] = Zone.PROJECT
     return tuple(sorted(tops.items(), key=lambda top: -len(top[0].parts)))
 
 
-def project_folders(call: Call) -> list[str]:
+def _project_folders(project: Project, home: str) -> list[str]:
     """The repository with its worktrees. One that covers home holds dotfiles, not a project."""
-    start = call.started_in or call.cwd
-    repository = git.find(start)
-    if not repository or Place.of(repository.root).holds(Place.of(call.environment["HOME"])):
-        return [start]
+    repository = project.repository
+    if not repository or Place.of(repository.root).holds(Place.of(home)):
+        return [project.start]
     return repository.worktrees()
 
 

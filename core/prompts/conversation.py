@@ -10,11 +10,11 @@ from bouncer.core.agents.transcripts import latest_usage
 from bouncer.core.calls import Session, UserPrompt
 from bouncer.core.prompts import handover
 from bouncer.core.prompts.context import MAX_READ, Case
-from bouncer.core.prompts.memory import ANSWERED, MODEL, TOPIC
 from bouncer.core.prompts.objections import Category
 from bouncer.core.prompts.repository import Files
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.redaction.secrets import masked_start
+from bouncer.core.session.conversation import ANSWERED, MODEL, TOPIC
 from bouncer.core.settings.prompts import PromptSettings
 from bouncer.core.store.database import aside
 from bouncer.core.store.log import Log

@@ -128,13 +128,16 @@ class Reviewer:
         where = await clipboard.place(text, send_osc52, folders, path, prompt.environment)
         return f"{name} is {where}."
 
-    async def rescue(self, event: TurnEnded, settings: Settings) -> Verdict:
-        """The clipboard is left alone, since the person may be busy with something else."""
+    async def rescue(self, event: TurnEnded, settings: Settings) -> str:
+        """Save a handover after a rate limit, tell the console, and return the turn's footer.
+
+        The clipboard is left alone, since the person may be busy with something else.
+        """
         made = await handover.prepare(_place(event), self._folders, settings, self._models)
         path = await asyncio.to_thread(made.save, self._folders)
         told = f"{event.session.agent} hit a rate limit. A handover for a new session is in {path}"
         self._notices.announce(told)
-        return replace(NO_OPINION, footer=f"bouncer: {told}")
+        return f"bouncer: {told}"
 
 
 def _objections(tried: Sequence[Check], case: Case, talk: Conversation) -> list[Objection]:

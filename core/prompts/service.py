@@ -1,20 +1,18 @@
-"""The prompt gate as the gate sees it. Whatever fails, only a prompt with a secret is held back."""
+"""The prompt checks' part in the gate. After a fault, only a prompt with a secret is stopped."""
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bouncer.core.calls import NO_OPINION, Event, SessionStarted, TurnEnded, UserPrompt, Verdict
 from bouncer.core.errors import Problem
 from bouncer.core.llm.client import Models
-from bouncer.core.prompts import memory
 from bouncer.core.prompts.objections import Category, Objection
 from bouncer.core.redaction import secrets
 from bouncer.core.redaction.redactor import Redactor
+from bouncer.core.session.events import Notes, RequestContext
 from bouncer.core.session.notices import Notices
 from bouncer.core.settings.root import Settings
-from bouncer.core.store import records
 from bouncer.core.store.log import Log
 from bouncer.core.util.folders import Folders
 from bouncer.core.util.threads import run_off_loop_if_large
@@ -28,44 +26,37 @@ _REVIEWING = ("balanced", "strict")
 class PromptService:
     def __init__(self, folders: Folders, log: Log, notices: Notices, models: Models) -> None:
         self.send_osc52: Callable[[str], object] | None = None
-        """A console's way to its terminal's clipboard."""
-        self._folders, self._log, self._notices, self._models = folders, log, notices, models
+        """Copies text through the console's terminal. It is None while there is no console."""
+        self._folders = folders
+        self._log = log
+        self._notices = notices
+        self._models = models
         self._loaded: Reviewer | None = None
 
-    async def submit(
-        self, record_id: str, prompt: UserPrompt, settings: Settings, redactor: Redactor
-    ) -> Verdict:
-        """Rule on the prompt, and put it on record."""
-        refusal = await self.refusal_of_secret(prompt, settings)
-        verdict = refusal or await self._review(prompt, settings, redactor)
-        await self._log.commit(_record(record_id, prompt, verdict), redactor)
-        return verdict
+    def is_on(self, event: Event, context: RequestContext) -> bool:
+        return context.policy.settings.prompts.mode != "off"
 
-    @staticmethod
-    async def refusal_of_secret(prompt: UserPrompt, settings: Settings) -> Verdict | None:
-        """It needs nothing else to work, so it can be asked after any fault."""
-        if settings.prompts.mode == "off":
-            return None
-        return await run_off_loop_if_large(
-            len(prompt.text), lambda: _refusal_of_secret(prompt.text)
-        )
+    async def on_event(self, event: Event, context: RequestContext) -> Notes | None:
+        """Write a handover when a turn hits a rate limit, or else get ready for the next prompt."""
+        settings = context.policy.settings
+        if isinstance(event, TurnEnded) and event.is_rate_limited:
+            reviewer = await self._reviewer()
+            return Notes(footer=await reviewer.rescue(event, settings))
+        if isinstance(event, SessionStarted | TurnEnded) and settings.prompts.mode in _REVIEWING:
+            reviewer = await self._reviewer()
+            await reviewer.prepare(event, settings)
+        return None
 
-    async def note(self, event: Event, settings: Settings) -> Verdict:
-        await memory.follow(self._log.memory, event)
-        mode = settings.prompts.mode
-        if isinstance(event, TurnEnded) and event.is_rate_limited and mode != "off":
-            return await (await self._reviewer()).rescue(event, settings)
-        if isinstance(event, SessionStarted | TurnEnded) and mode in _REVIEWING:
-            await (await self._reviewer()).prepare(event, settings)
-        return NO_OPINION
+    async def check(self, prompt: UserPrompt, settings: Settings, redactor: Redactor) -> Verdict:
+        """Return the verdict on a prompt: a refusal, a note for the model, or no opinion."""
+        return await refusal_of_secret(prompt) or await self._review(prompt, settings, redactor)
 
     async def _review(self, prompt: UserPrompt, settings: Settings, redactor: Redactor) -> Verdict:
         if settings.prompts.mode not in _REVIEWING:
             return NO_OPINION
         try:
-            return await (await self._reviewer()).review(
-                prompt, settings, redactor, self.send_osc52
-            )
+            reviewer = await self._reviewer()
+            return await reviewer.review(prompt, settings, redactor, self.send_osc52)
         except Exception as error:
             # Other errors' messages may quote the prompt.
             cause = error if isinstance(error, Problem) else type(error).__name__
@@ -73,7 +64,7 @@ class PromptService:
             return NO_OPINION
 
     async def _reviewer(self) -> "Reviewer":
-        """Loaded on first use and off the loop, so that the default mode pays nothing for it."""
+        """Return the reviewer. It loads late and off the loop, so the default mode pays nothing."""
 
         def load() -> "Reviewer":
             from bouncer.core.prompts.reviewer import Reviewer
@@ -84,6 +75,11 @@ class PromptService:
         return self._loaded
 
 
+async def refusal_of_secret(prompt: UserPrompt) -> Verdict | None:
+    """Return a refusal if the prompt holds a secret. It needs no state, so works after a fault."""
+    return await run_off_loop_if_large(len(prompt.text), lambda: _refusal_of_secret(prompt.text))
+
+
 def _refusal_of_secret(text: str) -> Verdict | None:
     for kind, position in secrets.found(text):
         line = text.count("\n", 0, position) + 1
@@ -91,10 +87,3 @@ def _refusal_of_secret(text: str) -> Verdict | None:
             "Take that out, or name the variable or the file that holds it, and send it again."
         )
     return None
-
-
-def _record(record_id: str, prompt: UserPrompt, verdict: Verdict) -> records.Record:
-    """Only a prompt that is stopped has an outcome."""
-    record = records.of_prompt(record_id, prompt)
-    settled = record.settled(verdict)
-    return replace(record, details=settled.details) if verdict.lets_run else settled

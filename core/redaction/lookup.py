@@ -8,17 +8,24 @@ from bouncer.core.redaction.proposals import proposals
 from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.redaction.terms import Terms, TermStatus
 from bouncer.core.util.folders import Folders
+from bouncer.core.util.project import Project
 
 
-def redactor_for(event: Event, folders: Folders) -> Redactor:
-    """Return a redactor with the terms of the event's folder, and of those that a call changes."""
+def redactor_for(event: Event, folders: Folders, project: Project | None = None) -> Redactor:
+    """Return a redactor with the terms of the event's folder, and of those that a call changes.
+
+    Pass the event's project, if it is at hand, to save looking for its repository again.
+    """
     subject = event.call if isinstance(event, OwnPrompt | CallFinished) else event
     places, terms = {event.cwd}, set[str]()
     if isinstance(subject, Call):
         places.update(os.path.dirname(change.path) for change in subject.changes)
         terms.update(proposed.term for proposed in proposals(subject))
     for place in places:
-        terms |= _terms_to_hide(term_store.stores_for(place, folders))
+        if project and place == project.start:
+            terms |= _terms_to_hide(term_store.stores_of(project.repository, folders))
+        else:
+            terms |= _terms_to_hide(term_store.stores_for(place, folders))
     return Redactor(Terms(tuple(terms)))
 
 

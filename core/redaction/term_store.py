@@ -115,9 +115,15 @@ def checked(term: str) -> str:
 
 
 def stores_for(folder: str, folders: Folders) -> list[Store]:
-    """The global store, then that of the repository which `folder` lies in, if any."""
-    repository = git.find(folder) if os.path.isabs(folder) else None
-    return [Store.for_all(folders), *([Store.of(repository)] if repository else [])]
+    """Return the global store, then that of the repository which `folder` lies in, if any."""
+    return stores_of(git.find(folder) if os.path.isabs(folder) else None, folders)
+
+
+def stores_of(repository: git.Repository | None, folders: Folders) -> list[Store]:
+    """Return the global store, then the repository's."""
+    if repository is None:
+        return [Store.for_all(folders)]
+    return [Store.for_all(folders), Store.of(repository)]
 
 
 def in_force(stores: list[Store]) -> dict[str, Entry]:

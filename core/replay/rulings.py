@@ -11,19 +11,19 @@ from functools import lru_cache
 from pathlib import Path
 
 from bouncer.core import ruling
-from bouncer.core.calls import Call, Decider, Match, Outcome
+from bouncer.core.calls import Call, Match, Outcome
 from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.composition import PROFILE_VARIABLE
 from bouncer.core.config.loader import Configs
 from bouncer.core.config.sources import MAX_BYTES, Version, parse
 from bouncer.core.effects import Act, Step
 from bouncer.core.errors import Problem
+from bouncer.core.gate.settling import settle_ruling
 from bouncer.core.guards import agents_file
 from bouncer.core.guards.epistemic import check as epistemic
 from bouncer.core.policy import disposable
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import RULES
-from bouncer.core.policy.settle import SAFE, Remembered, settle
 from bouncer.core.ruling import Ruling
 from bouncer.core.settings.guards import SWITCH
 from bouncer.core.util.files import read_regular
@@ -136,14 +136,7 @@ class Rehearsal:
         )
 
     def _decision(self, call: Call, ruled: Ruling) -> Decision:
-        remembered = Remembered()
-        if ruled.matches:
-            project = self.policy_for(call).project
-            covered, leaves_to_agent = self._approvals.covering(
-                project, call, ruled.matches, ruled.steps
-            )
-            remembered = Remembered(dict.fromkeys(covered, Decider.PROJECT), leaves_to_agent)
-        verdict = SAFE if ruled.is_safe else settle(call, ruled.matches, remembered=remembered)
+        verdict = settle_ruling(call, ruled, self._approvals, self.policy_for(call).project)
         if verdict.outcome is Outcome.ALLOWED:
             return Decision.APPROVE if verdict.approves else Decision.ALLOW
         return Decision.DENY if verdict.outcome is Outcome.BLOCKED else Decision.ASK

@@ -4,47 +4,51 @@ import hashlib
 import json
 from typing import Any
 
-from bouncer.core.calls import Call, Session
+from cachetools import LRUCache
+
+from bouncer.core.calls import Call, Event, Session
 from bouncer.core.config.display import for_record
 from bouncer.core.policy.model import Policy
+from bouncer.core.session.events import RequestContext
 from bouncer.core.store import records
-from bouncer.core.store.memory import Memory
-from bouncer.core.store.records import Record
+from bouncer.core.store.log import Log
 
 _TOPIC = "config"
 _MAX_SESSIONS = 1000
 
 
-class ConfigTrail:
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
-        self._latest: dict[tuple[Session, str | None], Policy] = {}
+class ConfigLog:
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._latest: LRUCache[tuple[Session, str | None], Policy] = LRUCache(_MAX_SESSIONS)
 
-    async def started(self, session: Session, policy: Policy) -> dict[str, Any]:
-        """The config for the session's own record."""
+    async def config_at_start(self, session: Session, policy: Policy) -> dict[str, Any]:
+        """Return the config to put in the session's own record, and count it as logged."""
         config = for_record(policy)
-        await self._is_news(session, config)
+        await self._remember_if_new(session, config)
         return config
 
-    async def changed(self, call: Call, policy: Policy) -> Record | None:
-        """A record, unless the log has this config for the session already."""
-        if self._latest.get((call.session, call.subagent)) is policy:
-            return None
-        if len(self._latest) > _MAX_SESSIONS:
-            self._latest.clear()
-        self._latest[call.session, call.subagent] = policy
-        is_first, config = not await self._memory.recall(call.session, _TOPIC), for_record(policy)
-        if not await self._is_news(call.session, config):
-            return None
-        cause = "first call" if is_first else "reload"
-        return records.of_config(call.session, call.cwd, config, cause)
+    async def on_event(self, event: Event, context: RequestContext) -> None:
+        """Log the config that a call runs under, unless its session has logged that one already."""
+        session, policy = event.session, context.policy
+        if not isinstance(event, Call) or self._latest.get((session, event.subagent)) is policy:
+            return
+        self._latest[session, event.subagent] = policy
+        cause = "reload" if await self._log.memory.recall(session, _TOPIC) else "first call"
+        config = for_record(policy)
+        if await self._remember_if_new(session, config):
+            record = records.of_config(session, event.cwd, config, cause)
+            await self._log.commit(record, context.redactor)
 
-    async def _is_news(self, session: Session, config: dict[str, Any]) -> bool:
-        """A session's subagents may run under other profiles."""
+    async def _remember_if_new(self, session: Session, config: dict[str, Any]) -> bool:
+        """Remember the config's digest, and return whether it has changed.
+
+        There is one for each profile, since a session's subagents may run under other profiles.
+        """
         profile = str(config["profile"])
         text = json.dumps(config, sort_keys=True).encode()
         digest = hashlib.sha256(text).hexdigest() if config["files"] else None
-        if (await self._memory.recall(session, _TOPIC)).get(profile) == digest:
+        if (await self._log.memory.recall(session, _TOPIC)).get(profile) == digest:
             return False
-        await self._memory.remember(session, _TOPIC, {profile: digest})
+        await self._log.memory.remember(session, _TOPIC, {profile: digest})
         return True

@@ -2,10 +2,10 @@
 
 import os
 import time
-from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+
+from cachetools import FIFOCache
 
 from bouncer.core import calls
 from bouncer.core.calls import MAX_PATH, UNKNOWN, Call, Event, Kind, Session, SessionMemory
@@ -16,7 +16,9 @@ from bouncer.core.observe.sweeps import MADE, RUNNING, Running
 from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.store.memory import Memory
 
-_START, _MAKING = "start", "making"
+_START = "start"
+_MAKING = "making"
+"""By call: when it was released, the folders that it may make, and whether it runs `mktemp`."""
 _WRITES = (Act.WRITE, Act.WRITE_TREE)
 _CLOCK_TICK = 0.02
 """How far a file's times can lag behind the clock."""
@@ -24,19 +26,17 @@ _MAX_PATHS = 100
 _MAX_RUNNING = 1000
 
 
-@dataclass
 class Footprint:
-    _memory: Memory
-    _running: OrderedDict[tuple[Session, str], Running] = field(default_factory=OrderedDict)
-
-    async def located(self, call: Call) -> Call:
-        start = await self._memory.recall(call.session, _START)
-        return replace(call, started_in=start["cwd"]) if start else call
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self._running: FIFOCache[tuple[Session, str], Running] = FIFOCache(_MAX_RUNNING)
 
     async def started_in(self, session: Session) -> str | None:
+        """Return the folder in which the session began, if the gate heard it begin."""
         return (await self._memory.recall(session, _START)).get("cwd")
 
     async def recall(self, call: Call) -> SessionMemory:
+        """Return what the session has made, written and left running, for a shell line."""
         if call.kind is not Kind.SHELL:
             return {}
         made = dict(await self._memory.recall(call.session, MADE))
@@ -47,13 +47,14 @@ class Footprint:
             RUNNING: {key: each for (owner, key), each in running if owner == call.session},
         }
 
-    async def released(self, call: Call, steps: Sequence[Step], redactor: Redactor) -> None:
-        """The call may now run. Memory lies in the log, so it takes no path with a hidden term."""
+    async def on_release(self, call: Call, steps: Sequence[Step], redactor: Redactor) -> None:
+        """Remember what a call that may now run will write and make.
+
+        Memory lies in the log, so a path that holds a confidential term is left out.
+        """
         if call.is_remote or not (call.kind is Kind.SHELL or call.changes):
             return
         self._running[call.session, call.correlation_id] = Running(call, steps)
-        if len(self._running) > _MAX_RUNNING:
-            self._running.popitem(last=False)
         known = await self._memory.recall(call.session, WRITTEN)
         written = [
             path
@@ -67,20 +68,22 @@ class Footprint:
             making = [time.time() - _CLOCK_TICK, folders, uses_mktemp]
             await self._memory.remember(call.session, _MAKING, {call.correlation_id: making})
 
-    async def note(self, event: Event) -> None:
+    async def follow(self, event: Event) -> None:
+        """Bring the footprint up to date with an event."""
         match event:
             case calls.CallFinished():
-                await self._finished(event)
+                await self._confirm_made(event)
             case calls.SessionStarted(session):
-                self._stop_waiting(session, in_background=True)
+                self._forget_running(session, background_too=True)
                 await self._memory.forget(session, MADE)
                 await self._memory.forget(session, _MAKING)
                 if event.is_new_context or not await self.started_in(session):
                     await self._memory.remember(session, _START, {"cwd": event.cwd})
             case calls.UserPrompt(session) | calls.TurnEnded(session):
-                self._stop_waiting(session, in_background=False)  # some were refused in a dialog
+                self._forget_running(session, background_too=False)  # some were refused in a dialog
 
-    async def _finished(self, event: calls.CallFinished) -> None:
+    async def _confirm_made(self, event: calls.CallFinished) -> None:
+        """Remember the folders that a finished call really made."""
         call, key = event.call, event.call.correlation_id
         if not call.is_background:
             self._running.pop((call.session, key), None)
@@ -94,13 +97,14 @@ class Footprint:
         if not event.failed:
             await self._memory.remember(call.session, MADE, dict(_identities(folders, since)))
 
-    def _stop_waiting(self, session: Session, *, in_background: bool) -> None:
+    def _forget_running(self, session: Session, *, background_too: bool) -> None:
         for key, running in list(self._running.items()):
-            if key[0] == session and (in_background or not running.call.is_background):
+            if key[0] == session and (background_too or not running.call.is_background):
                 del self._running[key]
 
 
 def _paths(steps: Sequence[Step], *acts: Act) -> list[str]:
+    """Return the plain, local paths on which the steps have one of these effects."""
     effects = (e for step in steps if not step.host for e in step.effects if e.act in acts)
     paths = [e.path for e in effects if not e.is_glob and UNKNOWN not in e.path]
     usable = [path for path in paths[:_MAX_PATHS] if path.isprintable() and len(path) < MAX_PATH]
@@ -108,7 +112,7 @@ def _paths(steps: Sequence[Step], *acts: Act) -> list[str]:
 
 
 def _missing_folders(steps: Sequence[Step]) -> Iterator[str]:
-    """The topmost folder that each `mkdir` or `cp -r` is about to create."""
+    """Yield the topmost folder that each `mkdir` or `cp -r` is about to create."""
     copies = [step for step in steps if step.command and step.command.program == "cp"]
     trees = [step for step in copies if any(e.act is Act.READ_TREE for e in step.effects)]
     for path in [*_paths(steps, Act.MAKE_FOLDER), *_paths(trees, *_WRITES)]:
@@ -120,16 +124,21 @@ def _missing_folders(steps: Sequence[Step]) -> Iterator[str]:
 
 
 def _born_since(since: float, cwd: str, printed: list[str]) -> Iterator[str]:
-    """The output may name any folder, so one counts only if it is known to be new, or is empty."""
+    """Yield the new folders among the printed lines.
+
+    Output may name any folder, so one counts only if it is known to be new, or else is empty.
+    """
     for line in filter(None, map(str.strip, printed)):
         with suppress(OSError, ValueError):
             path = os.path.join(cwd, line)
             born = birth(path)
-            if born >= since if born else not os.listdir(path):
+            is_new = born >= since if born else not os.listdir(path)
+            if is_new:
                 yield path
 
 
 def _identities(folders: list[str], since: float) -> Iterator[tuple[str, list[float]]]:
+    """Yield the real path of each new folder, with its inode and the time of its birth."""
     for folder in folders:
         with suppress(OSError):
             born = birth(folder) or since

@@ -19,7 +19,7 @@ class LiveSession:
     session: Session
     cwd: str = ""
     last_prompt: str | None = field(default=None, repr=False)
-    """None if none has come since this gate started."""
+    """The start of its last prompt, or None if none has come since this gate started."""
     heard_at: float = 0.0
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
 
@@ -33,7 +33,7 @@ class Sessions:
     def __init__(self) -> None:
         self._live: dict[Session, LiveSession] = {}
         self.latest: Session | None = None
-        """The last to be active. It may have ended since."""
+        """The session that was last active. It may have ended since."""
         self.heard_at: dict[str, float] = {}
         """When each agent was last heard from."""
         self.shell_calls = 0
@@ -41,14 +41,17 @@ class Sessions:
 
     @property
     def live(self) -> list[LiveSession]:
-        """In the order in which they were first heard from."""
+        """The sessions that have not ended, in the order in which they were first heard from."""
         return list(self._live.values())
 
     def get(self, session: Session | None) -> LiveSession | None:
         return self._live.get(session) if session else None
 
     async def recall_prompt(self, session: Session, log: Log) -> bool:
-        """For a console opened after the agent was set going. True if the log had one."""
+        """Load a session's last prompt from the log, and return whether there was one.
+
+        This is for a console that was opened after the agent was set going.
+        """
         if (live := self.get(session)) and live.last_prompt is None:
             filters = ["type:prompt", f"agent:{session.agent}", f"session:{session.id}"]
             texts = [
@@ -60,20 +63,19 @@ class Sessions:
             return bool(texts)
         return False
 
-    def note_sent(self, prompt: calls.UserPrompt) -> None:
-        """Only a prompt that reached the model is what its calls are to be held against."""
+    def keep_prompt(self, prompt: calls.UserPrompt) -> None:
+        """Keep a prompt that reached the model, to be shown beside the calls that follow it."""
         if live := self.get(prompt.session):
             live.last_prompt = masked_start(prompt.text, MAX_PROMPT)
 
-    def note(self, event: Event) -> None:
+    def hear(self, event: Event) -> None:
+        """Update the event's session and the counts. A session is live from its first event."""
         session = event.session
         now = self.heard_at[session.agent] = time.time()
-        if isinstance(event, calls.OwnPrompt):
-            event = event.call
-        elif isinstance(event, calls.Call):
-            self.shell_calls += event.kind is calls.Kind.SHELL
+        if isinstance(event, calls.Call) and event.kind is calls.Kind.SHELL:
+            self.shell_calls += 1
         match event:
-            case calls.Call() | calls.UserPrompt() | calls.SessionStarted():
+            case calls.Call() | calls.OwnPrompt() | calls.UserPrompt() | calls.SessionStarted():
                 live = self._live.setdefault(session, LiveSession(session))
                 live.cwd, live.environment, live.heard_at = event.cwd, event.environment, now
                 self.latest = session

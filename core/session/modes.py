@@ -8,7 +8,7 @@ YOLO_MODES = (Mode.YOLO, Mode.LOCAL_YOLO)
 
 
 class Modes:
-    """Throughout, no session means all of them."""
+    """The mode of each session. Where a method takes a session, None stands for all of them."""
 
     def __init__(self) -> None:
         self.follows_profiles = False
@@ -33,12 +33,13 @@ class Modes:
             self.by_session[session] = mode
 
     def limit(self, session: Session | None, seconds: float) -> None:
-        """The mode just set ends after this long."""
+        """Make the mode that was just set end after this many seconds."""
         if session:
             self.by_session.setdefault(session, self.for_all)
         self._ends_at[session] = time.time() + seconds, time.monotonic() + seconds
 
     def seconds_left(self, session: Session | None) -> float | None:
+        """Return how much longer the mode lasts, or None if it has no limit."""
         ends_at = self._ends_at.get(session if session in self.by_session else None)
         if ends_at is None:
             return None
@@ -51,6 +52,7 @@ class Modes:
 
     @property
     def overdue(self) -> list[Session | None]:
+        """The sessions whose mode has run out, but has not yet been set back."""
         return [session for session in self._ends_at if self.seconds_left(session) == 0]
 
     @property

@@ -13,6 +13,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from bouncer.core.calls import (
+    NO_OPINION,
     Call,
     Decider,
     FileChange,
@@ -251,11 +252,13 @@ def command_as_stored(command: str, kind: str | None, redactor: Redactor) -> str
     return redactor.redact(command)
 
 
-def of_prompt(record_id: str, prompt: UserPrompt) -> Record:
-    """It can be `settled` as a call is."""
-    whence = {"transcript": prompt.transcript, "remote": prompt.is_remote}
-    known = {name: value for name, value in whence.items() if value}
-    return _in_session(record_id, "prompt", prompt.session, prompt.cwd, text=prompt.text, **known)
+def of_prompt(record_id: str, prompt: UserPrompt, verdict: Verdict = NO_OPINION) -> Record:
+    """Return a prompt's record. Only a prompt that was stopped has an outcome."""
+    optional = {"transcript": prompt.transcript, "remote": prompt.is_remote}
+    given = {name: value for name, value in optional.items() if value}
+    record = _in_session(record_id, "prompt", prompt.session, prompt.cwd, text=prompt.text, **given)
+    settled = record.settled(verdict)
+    return replace(record, details=settled.details) if verdict.lets_run else settled
 
 
 def of_session(record_id: str, start: SessionStarted, reader_problem: str | None) -> Record:

@@ -6,12 +6,15 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from cachetools import FIFOCache
+
 from bouncer.core.calls import Call, Decider, Event, Level, Match, Outcome, SessionStarted, Verdict
 from bouncer.core.effects import Step
 from bouncer.core.errors import Problem, describe
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.policy.model import Policy
 from bouncer.core.redaction.secrets import masked_start
+from bouncer.core.session.events import RequestContext
 from bouncer.core.session.notices import Notices
 from bouncer.core.undo.losses.inventory import SERVICES, take_inventory
 from bouncer.core.undo.losses.targets import VARIABLES
@@ -22,6 +25,7 @@ from bouncer.core.undo.snapshot import Snapshot
 from bouncer.core.undo.store import Store
 from bouncer.core.undo.triggers import worth_saving
 from bouncer.core.util.folders import Folders
+from bouncer.core.util.project import Project
 
 SNAPSHOT_FAILED = "snapshot-failed"
 _KEPT_PROMISES = 200
@@ -33,13 +37,13 @@ class SnapshotFailed(Problem):
 
     @property
     def match(self) -> Match:
-        """For asking the person again."""
+        """The match with which the person is asked again."""
         summary = f"If this runs, it cannot be undone: {self}."
         return Match(SNAPSHOT_FAILED, Level.ASK, summary, "", mode_proof=True, irreversible=True)
 
     @property
     def refusal(self) -> Verdict:
-        """For when nobody is there to ask."""
+        """The verdict when nobody is there to ask."""
         reason = (
             f"bouncer blocked this call: what it would destroy could not be saved first ({self})."
             "\nIt did not run. Do not work around this. Tell the user."
@@ -55,38 +59,52 @@ class UndoService:
     def __init__(self, folders: Folders, notices: Notices) -> None:
         self.store = Store(folders)
         self._notices = notices
-        self._promises: dict[str, Coverage] = {}
+        self._promises: FIFOCache[str, Coverage] = FIFOCache(_KEPT_PROMISES)
         self._tidying: asyncio.Task[None] | None = None
 
-    async def note(self, event: Event, policy: Policy) -> None:
+    def is_on(self, event: Event, context: RequestContext) -> bool:
+        """Return whether there is work. Snapshots expire even after undo is switched off."""
+        return context.policy.settings.undo.enabled or self.store.path.exists()
+
+    async def on_event(self, event: Event, context: RequestContext) -> None:
         if isinstance(event, SessionStarted):
-            self._tidy_soon(policy)
+            self._tidy_soon(context.policy)
 
     async def with_targets(self, call: Call, steps: Sequence[Step], caller: Caller) -> Call:
-        """With the agent's variables that choose a profile or a host, if its preview needs them."""
+        """Add the agent's variables that choose a profile or a host, if the preview needs them."""
         if not any(effect.act in SERVICES for step in steps for effect in step.effects):
             return call
         return replace(call, environment={**call.environment, **await caller.look_up(VARIABLES)})
 
     async def preview(self, call: Call, steps: Sequence[Step], policy: Policy) -> Preview:
+        """Return what the call would destroy, and how much of that a snapshot would hold."""
         return await asyncio.to_thread(preview, call, steps, policy.settings.undo)
 
-    async def counts(self, call: Call, steps: Sequence[Step], policy: Policy) -> str:
-        """For the judge."""
+    async def preview_for_judge(self, call: Call, steps: Sequence[Step], policy: Policy) -> str:
         return (await self.preview(call, steps, policy)).for_judge()
 
     def promise(self, call_id: str, shown: Preview) -> None:
-        """The person has been told this, so a snapshot that holds less has failed."""
+        """Remember what the person was told. A snapshot that then holds less has failed."""
         self._promises[call_id] = shown.plan.coverage if shown.plan.scope else Coverage.NONE
-        if len(self._promises) > _KEPT_PROMISES:
-            del self._promises[next(iter(self._promises))]
 
     async def save(
-        self, call_id: str, call: Call, steps: Sequence[Step], policy: Policy, *, is_quiet: bool
+        self,
+        call_id: str,
+        call: Call,
+        steps: Sequence[Step],
+        policy: Policy,
+        project: Project,
+        *,
+        is_quiet: bool,
     ) -> dict[str, object]:
-        """Details for the call's record. Raises `SnapshotFailed`, unless no rule asked about it."""
+        """Take a snapshot if the call needs one, and return details for its record.
+
+        A call is quiet if no rule asked about it. A failure raises `SnapshotFailed`, unless the
+        call is quiet or the person was told that it cannot be undone.
+        """
         promised = self._promises.pop(call_id, None)
-        if not (policy.settings.undo.enabled and (steps := worth_saving(call, steps, is_quiet))):
+        steps = worth_saving(call, steps, project, is_quiet=is_quiet)
+        if not steps:
             return {}
         try:
             saved = await asyncio.to_thread(self._save, call_id, call, steps, policy, promised)
@@ -97,9 +115,10 @@ class UndoService:
                 raise failure from error
             self._notices.announce(f"A snapshot failed: {failure}.", is_problem=True)
             return failure.details  # or a full disk would forbid the `rm` that frees it
-        if saved:
-            self._tidy_soon(policy)
-        return {"snapshot": saved.id} if saved else {}
+        if not saved:
+            return {}
+        self._tidy_soon(policy)
+        return {"snapshot": saved.id}
 
     def _save(
         self,
@@ -129,7 +148,7 @@ class UndoService:
             raise Problem(snapshot.left_out)
         return snapshot
 
-    async def settled(self) -> None:
+    async def finish_tidying(self) -> None:
         """Wait for the tidying that follows a snapshot."""
         if self._tidying:
             await self._tidying

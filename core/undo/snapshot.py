@@ -8,8 +8,8 @@ import time
 from dataclasses import asdict, dataclass, field
 from typing import NamedTuple, Self
 
-from bouncer.core.config.loader import find_project
 from bouncer.core.undo.losses.model import ABSENT, Ref
+from bouncer.core.util.project import find_project
 
 _ID_LENGTH = 10
 
@@ -38,10 +38,12 @@ class Snapshot:
 
 def of_project(snapshots: list[Snapshot], folder: str) -> list[Snapshot]:
     """Those of the project that the folder lies in. Without a repository, it may be any above."""
-    project, repository = find_project(os.path.realpath(folder))
-    if repository:
-        return [snapshot for snapshot in snapshots if snapshot.project == project]
-    return [snapshot for snapshot in snapshots if f"{project}/".startswith(f"{snapshot.project}/")]
+    project = find_project(os.path.realpath(folder))
+    if project.repository:
+        return [snapshot for snapshot in snapshots if snapshot.project == project.root]
+    return [
+        snapshot for snapshot in snapshots if f"{project.root}/".startswith(f"{snapshot.project}/")
+    ]
 
 
 class State(NamedTuple):

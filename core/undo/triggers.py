@@ -13,12 +13,15 @@ from bouncer.core.policy.paths import Place
 from bouncer.core.undo.losses.files import COPIERS, DELETIONS, truncations
 from bouncer.core.undo.losses.git_discards import DISCARDS
 from bouncer.core.util import git
+from bouncer.core.util.project import Project
 
 _DESTRUCTIVE = DELETIONS | DISCARDS.keys() - {Act.CHECK_OUT}
 _MAY_DESTROY = _DESTRUCTIVE | {Act.CHECK_OUT, Act.WRITE, Act.WRITE_RAW, Act.WRITE_TREE}
 
 
-def worth_saving(call: Call, steps: Sequence[Step], is_quiet: bool) -> Sequence[Step]:
+def worth_saving(
+    call: Call, steps: Sequence[Step], project: Project, *, is_quiet: bool
+) -> Sequence[Step]:
     """The steps to take an inventory of.
 
     A call that no rule asks about is the agent's routine, so only its deletes, moves, copies and
@@ -32,7 +35,7 @@ def worth_saving(call: Call, steps: Sequence[Step], is_quiet: bool) -> Sequence[
     if not aims:
         return ()
     homes = (call.environment["HOME"],)
-    facts = Facts(homes=homes, zones=zones(call, homes, Links(), []))
+    facts = Facts(homes=homes, zones=zones(call, project, homes, Links(), []))
     return [step for step, effects in aims if not all(_is_trifle(e, facts) for e in effects)]
 
 

@@ -17,6 +17,7 @@ from bouncer.core.undo.preview import preview
 from bouncer.core.undo.restore import restore
 from bouncer.core.undo.restore_plan import compare
 from bouncer.core.undo.service import UndoService
+from bouncer.core.util.project import project_of
 from tests.support.ruling import call_of
 
 IDENTITY = {
@@ -51,9 +52,14 @@ class Sandbox:
         return preview(*self.read(command, **options), self.policy.settings.undo)
 
     async def save(self, command, *, is_quiet=False, call_id=None):
+        return await self.save_call(*self.read(command), is_quiet=is_quiet, call_id=call_id)
+
+    async def save_call(self, call, steps, *, is_quiet, call_id=None):
         call_id = call_id or uuid.uuid4().hex
-        details = await self.undo.save(call_id, *self.read(command), self.policy, is_quiet=is_quiet)
-        await self.undo.settled()
+        details = await self.undo.save(
+            call_id, call, steps, self.policy, project_of(call), is_quiet=is_quiet
+        )
+        await self.undo.finish_tidying()
         return details
 
     def bouncer(self, *args, stdin=""):

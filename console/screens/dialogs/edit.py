@@ -101,7 +101,9 @@ class EditDialog(Dialog):
         parts = (step.span for step in (await self._rule(draft.command)).steps)
         command = edit_text.folded(draft.command, parts)
         matches = (await self._rule(command)).matches
-        verdict = await Gate(self.gate).settle(replace(self._ask.call, command=command), matches)
+        verdict = await Gate(self.gate).settle(
+            replace(self._ask.call, command=command), Ruling((), matches)
+        )
         unseen = [match for match in matches if (match.rule, match.source) not in self._seen]
         if not self.is_active:
             return

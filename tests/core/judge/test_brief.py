@@ -4,10 +4,11 @@ import pytest
 
 from bouncer.core.calls import Call, CallFinished, Kind, Mode, Session, UserPrompt
 from bouncer.core.gate.gate import Gate
+from bouncer.core.judge.background import background_of
 from bouncer.core.judge.brief import Background, compose
-from bouncer.core.judge.history import History
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.redaction.terms import Terms
+from bouncer.core.session.history import SessionHistory
 from bouncer.core.store.log import open_log
 from tests.support.hooks import RISKY, section
 from tests.support.model_server import says
@@ -134,12 +135,14 @@ async def test_a_transcript_only_backfills(agent, server):
 async def test_the_latest_outlast_the_gate(tmp_path):
     async with open_log(tmp_path / "log.db") as log:
         for number in range(60):
-            await History(log.memory).note(
+            await SessionHistory(log.memory).add(
                 UserPrompt(SESSION, str(tmp_path), f"m{number}"), SECRETS_ONLY
             )
-            await History(log.memory).note(CallFinished(shell(f"c{number}"), False), SECRETS_ONLY)
+            await SessionHistory(log.memory).add(
+                CallFinished(shell(f"c{number}"), False), SECRETS_ONLY
+            )
     async with open_log(tmp_path / "log.db") as log:
-        known = await History(log.memory).background(shell(RISKY), SECRETS_ONLY)
+        known = await background_of(shell(RISKY), log.memory, SECRETS_ONLY)
     assert known.messages == [f"m{number}" for number in range(59, 48, -1)]
     assert known.history == [f"[ok] in /w: c{number}" for number in range(59, 9, -1)]
 

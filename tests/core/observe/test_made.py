@@ -27,7 +27,7 @@ class Agent:
         call = call_of(
             command, *args, home=self.world.home, tool_call_id=uuid.uuid4().hex, **fields
         )
-        await self.gate.footprint.released(
+        await self.gate.footprint.on_release(
             call, (await Gate(self.gate).rule(call)).steps, SECRETS_ONLY
         )
         return call
@@ -35,7 +35,7 @@ class Agent:
     async def runs(self, command):
         call = await self.starts(command)
         done = subprocess.run(command, shell=True, cwd=call.cwd, capture_output=True, text=True)
-        await self.gate.footprint.note(CallFinished(call, bool(done.returncode), done.stdout))
+        await self.gate.footprint.follow(CallFinished(call, bool(done.returncode), done.stdout))
         return done.stdout.strip()
 
     async def matches(self, command):
@@ -120,7 +120,7 @@ async def test_a_call_that_runs_beside_it_counts_until_it_ends(agent):
     assert await agent.objections("rm -r work") == []
     await agent.starts("./collect.sh")
     assert await agent.objections("rm -r work") == ["sibling-tool-calls"]
-    await agent.gate.footprint.note(TurnEnded(SESSION))
+    await agent.gate.footprint.follow(TurnEnded(SESSION))
     assert await agent.objections("rm -r work") == []
 
 
@@ -131,7 +131,7 @@ async def test_folders_outlast_the_gate_but_not_a_session_start(agent, world):
             world, build_services(world.folders, log, Notices(Changes()), has_console=False)
         )
         assert await later.objections("rm -r work") == []
-        await later.gate.footprint.note(
+        await later.gate.footprint.follow(
             SessionStarted(SESSION, str(world.project), "compact", False)
         )
         assert await later.objections("rm -r work") == ["untracked-or-preexisting"]
@@ -139,7 +139,7 @@ async def test_folders_outlast_the_gate_but_not_a_session_start(agent, world):
 
 async def test_a_path_with_a_confidential_term_is_not_remembered(agent, world):
     call = call_of("mkdir acme-notes && echo > acme.sh", home=world.home)
-    await agent.gate.footprint.released(
+    await agent.gate.footprint.on_release(
         call, (await Gate(agent.gate).rule(call)).steps, Redactor(Terms(("Acme",)))
     )
     assert "acme" not in str(await agent.gate.log.database.run("SELECT * FROM memory"))
@@ -156,7 +156,7 @@ async def test_only_a_script_that_the_agent_wrote_is_read(agent, world):
     world.write({"tidy.py": "import shutil\nshutil.rmtree('app')\n"})
     for name in ("ours.sh", "inner.sh", "tidy.py"):
         call = await agent.starts(str(world.project / name), Kind.WRITE)
-        await agent.gate.footprint.note(CallFinished(call, False))
+        await agent.gate.footprint.follow(CallFinished(call, False))
     assert [match.rule for match in await agent.matches("bash ./ours.sh")] == ["git-clean"]
     assert [match.rule for match in await agent.matches("python3 tidy.py")] == ["recursive-rm"]
     assert await agent.matches("bash theirs.sh") == ()

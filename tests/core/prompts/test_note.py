@@ -72,7 +72,7 @@ async def test_there_are_at_most_three_hints_as_seen_from_the_agents_folder(user
 async def test_an_agent_without_subagents_is_told_to_search(user, world):
     prompt = UserPrompt(Session("pi", "s1"), str(world.project), "Explain cart.py")
     settings = user.gate.configs.user().settings
-    verdict = await user.gate.prompts.submit("p1", prompt, settings, SECRETS_ONLY)
+    verdict = await user.gate.prompts.check(prompt, settings, SECRETS_ONLY)
     assert verdict.note.endswith("If that misses, search the repository.")
 
 

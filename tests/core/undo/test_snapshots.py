@@ -90,20 +90,14 @@ async def test_over_the_limit_uncommitted_work_goes_first(sandbox, world):
 async def test_a_quiet_call_is_saved_only_if_it_is_more_than_routine(sandbox, command, is_saved):
     sandbox.world.write(dict.fromkeys(["a", "b", "node_modules/x", "../../scratch"], "text"))
     call, steps = sandbox.read(command, env={"TMPDIR": str(sandbox.world.root)})
-    assert (
-        bool(await sandbox.undo.save("1", call, steps, sandbox.policy, is_quiet=True)) is is_saved
-    )
-    await sandbox.undo.settled()
+    assert bool(await sandbox.save_call(call, steps, is_quiet=True)) is is_saved
 
 
 async def test_a_patchs_deletion_is_a_plain_rm(sandbox, world):
     world.write({"a": "text"})
     changes = (FileChange(str(sandbox.project / "a"), is_deletion=True),)
     call = call_of("a", Kind.PATCH, home=world.home, cwd=sandbox.project, changes=changes)
-    assert await sandbox.undo.save(
-        "1", call, steps_of_file_tool(call), sandbox.policy, is_quiet=True
-    )
-    await sandbox.undo.settled()
+    assert await sandbox.save_call(call, steps_of_file_tool(call), is_quiet=True)
 
 
 async def test_newer_work_is_named_and_saved(sandbox, world):
@@ -254,7 +248,7 @@ async def test_a_full_disk_breaks_the_promise_and_nothing_else(sandbox, full_dis
     full_disk(True)
     with pytest.raises(SnapshotFailed, match="fast-import failed"):
         await sandbox.save("rm big")
-    await sandbox.undo.settled()
+    await sandbox.undo.finish_tidying()
     assert "snapshot_failed" in await sandbox.save("rm big", is_quiet=True)
     assert sandbox.notices.take()[0].is_problem
     assert (sandbox.store.snapshots(), sandbox.store.size()) == ([], 0)
@@ -276,4 +270,4 @@ async def test_a_snapshot_that_holds_less_than_was_shown_has_failed(sandbox, wor
     world.write({"src/b": "x" * 2000})
     with pytest.raises(SnapshotFailed, match="1 file would pass the limit"):
         await sandbox.save("rm -r src", call_id="1")
-    await sandbox.undo.settled()
+    await sandbox.undo.finish_tidying()

@@ -1,0 +1,34 @@
+"""The record that is logged when the gate fails on a request."""
+
+from contextlib import suppress
+
+from bouncer.core.agents import ADAPTERS
+from bouncer.core.calls import Call, Decider, Event, Kind, Outcome, Session, Verdict
+from bouncer.core.errors import describe
+from bouncer.core.pipe.protocol import Request
+from bouncer.core.policy import wording
+from bouncer.core.policy.rules import RULES
+from bouncer.core.redaction.lookup import redactor_for
+from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
+from bouncer.core.store import records
+from bouncer.core.store.records import Record
+from bouncer.core.util.folders import Folders
+
+
+def fault_record(request: Request, event: Event | None, error: Exception) -> Record:
+    """Return a tool call's record as blocked, since the hook denies it, or else a plain fault."""
+    adapter, cause = ADAPTERS.get(request.agent), describe(error)
+    if not adapter or request.event != adapter.tool_event:
+        return records.of_fault(request.id, request.agent, request.event, cause)
+    if not isinstance(event, Call):  # the payload could not be read
+        event = Call(Session(request.agent, ""), cwd="", tool="", kind=Kind.OTHER, command="")
+    record = records.of_call(request.id, "call", event, [RULES["gate-fault"].match("")])
+    return record.settled(Verdict(Outcome.BLOCKED, Decider.RULE, wording.fault(cause)))
+
+
+def redactor_after_fault(event: Event | None, folders: Folders) -> Redactor:
+    """Return the event's redactor, or the one for secrets alone if its terms cannot be read."""
+    if event is not None:
+        with suppress(Exception):  # reading them may be the very fault
+            return redactor_for(event, folders)
+    return SECRETS_ONLY

@@ -1,0 +1,54 @@
+"""Find the project that a folder or an event belongs to."""
+
+import os
+from dataclasses import dataclass
+
+from bouncer.core.calls import Call, Event
+from bouncer.core.util import git
+
+PROJECT_FILE = ".bouncer.toml"
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    start: str
+    """The folder from which it was found. For an event, that is where its session began."""
+    root: str
+    """The folder whose config file, trust and approvals apply."""
+    repository: git.Repository | None
+    """The repository that `start` lies in."""
+
+
+def project_of(event: Event, started_in: str | None = None) -> Project:
+    """Return the project in which the event's session began, wherever the agent is now.
+
+    A call carries that folder itself. For other events, pass it as `started_in`.
+    """
+    if event.is_remote:  # its paths are not this machine's
+        return find_project("/")
+    if isinstance(event, Call):
+        started_in = event.started_in
+    return find_project(started_in or event.cwd or "/")
+
+
+def find_project(folder: str) -> Project:
+    """Return the folder's project: its repository, unless only a folder inside has a config."""
+    repository = git.find(folder)
+    return Project(folder, _root(folder, repository), repository)
+
+
+def project_file(root: str) -> str:
+    """Return the path of a project's config file, which need not exist."""
+    return f"{root.rstrip('/')}/{PROJECT_FILE}"
+
+
+def _root(folder: str, repository: git.Repository | None) -> str:
+    top = repository.root if repository else "/"
+    if repository and (top == folder or os.path.lexists(project_file(top))):
+        return top
+    inner = folder
+    while len(inner) > len(top):
+        if os.path.lexists(project_file(inner)):
+            return inner
+        inner = os.path.dirname(inner)
+    return top if repository else folder
