@@ -9,49 +9,35 @@ from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.finders import on_operands
 from bouncer.core.effects.tools import FileTool, Tool, on_paths
 from bouncer.core.shell.commands import Command, Value, absolute
-from bouncer.core.shell.options import Arguments, Options
+from bouncer.core.shell.cp import COPY_PROGRAMS, CopyCommand, parse_copy
+from bouncer.core.shell.options import Options
 
-_COPY = Options(
-    "-R|-r|--recursive -a|--archive -t|--target-directory= -T|--no-target-directory"
-    " -S|--suffix= -l|--link -s|--symbolic-link --no-preserve= --sparse="
-)
-_OPTIONS = {
-    "install": Options(
-        "-t|--target-directory= -m|--mode= -o|--owner= -g|--group= -S|--suffix= -d|--directory"
-    ),
-    "rsync": Options(
-        "-r|--recursive -a|--archive -n|--dry-run -e|--rsh= -f|--filter= --exclude= --include="
-        " --exclude-from= --include-from= --files-from= --chmod= --port= --rsync-path= --list-only"
-    ),
-    "scp": Options("-r|--recursive -i= -P= -o= -F= -J= -c= -l= -S="),
-}
 _ON_ANOTHER_HOST = re.compile(r"[^/]*:")
 
 
 def _copy(command: Command) -> Iterator[Effect]:
-    """Sources, then a destination that may be a folder."""
-    arguments = _OPTIONS.get(command.program, _COPY).parse(command.args)
-    folders = arguments.values("--target-directory")
-    sources = list(arguments.operands)
+    copy = parse_copy(command)
+    arguments, destination = copy.arguments, copy.destination
     if arguments.has("--directory"):
-        yield from on_paths(Act.MAKE_FOLDER, sources, command)
-    elif len(sources) + len(folders) > 1 and not arguments.has("--dry-run", "--list-only"):
-        destination = folders[-1] if folders else sources.pop()
-        if command.program == "mv" and destination.text == "/dev/null":
-            yield from on_paths(Act.WIPE, sources, command)
-        if _local([destination], command):
-            yield from _landings(sources, destination, arguments, command)
-        if any(option == "--del" or option.startswith("--dele") for option in arguments.options):
-            # A folder on another host stays as it was typed, so it lies in no folder of ours.
-            local = next(on_paths(Act.PRUNE_TREE, _local([destination], command), command), None)
-            yield local or Effect(Act.PRUNE_TREE)
-        yield from _departures(_local(sources, command), arguments, command)
+        yield from on_paths(Act.MAKE_FOLDER, arguments.operands, command)
+        return
+    if not destination or arguments.has("--dry-run", "--list-only"):
+        return
+    if command.program == "mv" and destination.text == "/dev/null":
+        yield from on_paths(Act.WIPE, copy.sources, command)
+    if _local([destination], command):
+        yield from _on_destination(copy, destination, command)
+    if any(option == "--del" or option.startswith("--dele") for option in arguments.options):
+        # A folder on another host gets no path, so it lies in no folder of ours.
+        local = next(on_paths(Act.PRUNE_TREE, _local([destination], command), command), None)
+        yield local or Effect(Act.PRUNE_TREE)
+    yield from _on_sources(copy, command)
 
 
 def sends_files(command: Command) -> bool:
-    """Whether scp or rsync copies to another host."""
-    operands = _OPTIONS[command.program].parse(command.args).operands
-    return len(operands) > 1 and not _local(operands[-1:], command)
+    """Return whether scp or rsync copies to another host."""
+    destination = parse_copy(command).destination
+    return destination is not None and not _local([destination], command)
 
 
 def _local(paths: Iterable[Value], command: Command) -> list[Value]:
@@ -59,30 +45,35 @@ def _local(paths: Iterable[Value], command: Command) -> list[Value]:
     return [path for path in paths if not (knows_hosts and _ON_ANOTHER_HOST.match(path.text))]
 
 
-def _landings(
-    sources: list[Value], destination: Value, arguments: Arguments, command: Command
-) -> Iterator[Effect]:
-    trees = command.program == "mv" or arguments.has("--recursive", "--archive")
+def _on_destination(copy: CopyCommand, destination: Value, command: Command) -> Iterator[Effect]:
+    """Yield a write to the destination, and one for each source in case it is a folder."""
     yield from on_paths(Act.WRITE, [destination], command)
-    for source in sources:
+    for source in copy.sources:
+        # To rsync, a trailing slash means the folder's contents.
         name = posixpath.basename(
             source.text if command.program == "rsync" else source.text.rstrip("/")
         )
-        if name in ("", ".", "..") or arguments.has("--no-target-directory"):
+        if name in ("", ".", "..") or copy.arguments.has("--no-target-directory"):
             name, act = "", Act.COPY_INTO
+        elif source.is_glob:
+            act = Act.COPY_INTO
+        elif command.program == "mv" or copy.is_recursive:
+            act = Act.WRITE_TREE
         else:
-            act = Act.COPY_INTO if source.is_glob else Act.WRITE_TREE if trees else Act.WRITE
-        landing = replace(source, text=posixpath.join(destination.text, name))
-        yield from on_paths(act, [landing], command)
+            act = Act.WRITE
+        inside = replace(source, text=posixpath.join(destination.text, name))
+        yield from on_paths(act, [inside], command)
 
 
-def _departures(sources: list[Value], arguments: Arguments, command: Command) -> Iterator[Effect]:
-    if command.program == "mv" or arguments.has("--remove-source-files"):
+def _on_sources(copy: CopyCommand, command: Command) -> Iterator[Effect]:
+    """Return the effects on the local sources, which are moved, linked to or read."""
+    sources = _local(copy.sources, command)
+    if command.program == "mv" or copy.arguments.has("--remove-source-files"):
         return on_operands(Act.MOVE, Act.DELETE, sources, command)
-    is_linking = command.program == "cp" and arguments.has("--link", "--symbolic-link")
+    is_linking = command.program == "cp" and copy.arguments.has("--link", "--symbolic-link")
     if command.program == "ln" or is_linking:
         return on_paths(Act.LINK_TO, sources, command)
-    act = Act.READ_TREE if arguments.has("--recursive", "--archive") else Act.READ
+    act = Act.READ_TREE if copy.is_recursive else Act.READ
     return on_operands(act, Act.READ_TREE, sources, command)
 
 
@@ -156,7 +147,7 @@ def _container_copy(command: Command) -> Iterator[Effect]:
 
 
 TOOLS: dict[str, Tool] = {
-    **dict.fromkeys(["cp", "install", "ln", "mv", "rsync", "scp"], _copy),
+    **dict.fromkeys(COPY_PROGRAMS, _copy),
     **dict.fromkeys(["bsdtar", "gtar", "tar"], _tar),
     **dict.fromkeys(["7z", "7za", "7zz", "zip"], _zip),
     **dict.fromkeys(["bunzip2", "bzip2", "gunzip", "gzip", "lz4", "unxz", "xz", "zstd"], _pack),

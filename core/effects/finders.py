@@ -4,15 +4,15 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import dropwhile, pairwise, takewhile
+from itertools import pairwise, takewhile
 
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.tools import Tool, on_paths
 from bouncer.core.shell.commands import Command, Value
+from bouncer.core.shell.find import FIND_OPTIONS, FIND_PROGRAMS, parse_find
 from bouncer.core.shell.options import Options
 
-_FIND_LEADING = ("-H", "-L", "-P", "-E", "-d", "-s", "-x", "-O0", "-O1", "-O2", "-O3", "--")
 _FIND_NAMES = ("-name", "-iname")
 _FIND_PATTERNS = (*_FIND_NAMES, "-path", "-ipath", "-regex", "-iregex")
 _FIND_OUTPUTS = ("-fls", "-fprint", "-fprint0", "-fprintf")
@@ -62,19 +62,14 @@ def _search_behind(operand: Value) -> Search | None:
 
 @lru_cache(maxsize=4)  # each `-exec` of one `find` asks for it
 def _find_search(command: Command) -> Search:
-    args = [arg for arg in command.args if arg.text not in _FIND_LEADING]
-    roots = list(takewhile(lambda arg: _is_find_root(arg.text), args))
-    names = _find_names(_find_expression(command))
-    return Search(command, roots or [Value(".", command.span)], names)
+    roots = list(parse_find(command).roots)
+    return Search(command, roots, _find_names(_find_expression(command)))
 
 
 def _find_expression(command: Command) -> list[str]:
-    words = (arg.text for arg in command.args if arg.text not in _FIND_LEADING)
-    return list(dropwhile(_is_find_root, words))
-
-
-def _is_find_root(word: str) -> bool:
-    return not word.startswith(("-", "(", "!"))
+    """Return the words of the expression, without the options that may also stand in it."""
+    words = (arg.text for arg in parse_find(command).expression)
+    return [word for word in words if word not in FIND_OPTIONS]
 
 
 def _find_names(expression: list[str]) -> tuple[str, ...]:
@@ -118,9 +113,8 @@ def _find(command: Command) -> Iterator[Effect]:
 
 
 _SEARCHES: dict[str, Callable[[Command], Search]] = {
-    "find": _find_search,
-    "gfind": _find_search,
+    **dict.fromkeys(FIND_PROGRAMS, _find_search),
     "fd": _fd_search,
     "fdfind": _fd_search,
 }
-TOOLS: dict[str, Tool] = {"find": _find, "gfind": _find}
+TOOLS: dict[str, Tool] = dict.fromkeys(FIND_PROGRAMS, _find)

@@ -116,10 +116,7 @@ def _has_flag(rule: UserRule, command: Command) -> bool:
 def _passes_conditions(rule: UserRule, command: Command, call: Call) -> bool:
     """A value that cannot be known counts against the call."""
     for name, condition in rule.env.items():
-        setter: Command | None = command
-        while setter and name not in setter.assignments:
-            setter = setter.runner
-        value = setter.assignments[name].text if setter else call.environment.get(name, "")
+        value = command.variable(name, call.environment)
         holds = None if UNKNOWN in value else condition.holds(value)
         if not (rule.action != "allow" if holds is None else holds):
             return False

@@ -93,6 +93,16 @@ class Command:
         """It and its runners, the nearest first."""
         return (self, *self.runner.lineage) if self.runner else (self,)
 
+    def variable(self, name: str, environment: Mapping[str, str]) -> str:
+        """Return a variable's text as this command sees it, or "" if it is not set.
+
+        Its own assignments come first, then those of its runners, then `environment`.
+        """
+        for command in self.lineage:
+            if name in command.assignments:
+                return command.assignments[name].text
+        return environment.get(name, "")
+
     def running(self, words: Iterable[Value]) -> Command:
         """A command that this one runs."""
         return replace(self, words=tuple(words), runner=self)
@@ -126,10 +136,6 @@ class Line:
     code: tuple[Code, ...] = ()
     moved: frozenset[int] = frozenset()
     """Where commands start that are listed with the span of their caller."""
-
-    def downstream(self, command: Command) -> tuple[Command, ...]:
-        """The commands that read its output: in a pipeline, the stage after it."""
-        return tuple(other for other in self.commands if command in other.upstream)
 
 
 def origins(values: Iterable[Value], limit: int = 32) -> list[Command]:

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from bouncer.core.calls import MAX_PATH, UNKNOWN
 from bouncer.core.shell.commands import Command, Value, absolute, joined_by
+from bouncer.core.shell.cp import parse_copy
 from bouncer.core.shell.options import Options
 from bouncer.core.shell.parsing.source import Budget
 
 STDIN_PATHS = frozenset({"-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"})
 
 _TEE = Options("-a|--append")
-_COPY = Options("-t|--target-directory= -m|--mode= -o|--owner= -g|--group= -S|--suffix=")
 # In each, `--output` names the file, `--folder` where it goes, and `--by-url` names it by the URL.
 _DOWNLOADERS = {
     name: Options(declared)
@@ -77,12 +77,13 @@ class Disk:
                 self.write(Value(path, command.span), fetched, command)
 
     def _copy(self, command: Command) -> None:
-        arguments = _COPY.parse(command.args)
-        operands = [*arguments.operands, *arguments.values("--target-directory")]
-        for source in operands[:-1]:
+        copy = parse_copy(command)
+        if not copy.destination:
+            return
+        for source in copy.sources:
             if text := self.read(source, command):
-                inside = posixpath.join(operands[-1].text, posixpath.basename(source.text))
-                for path in (operands[-1].text, inside):  # it may or may not be a folder
+                inside = posixpath.join(copy.destination.text, posixpath.basename(source.text))
+                for path in (copy.destination.text, inside):  # it may or may not be a folder
                     self._written[command.host, _path(path, command)] = text
 
 

@@ -9,10 +9,9 @@ from itertools import groupby, islice, product, takewhile
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.commands import Command, Value, joined_by
 from bouncer.core.shell.escapes import unescape
+from bouncer.core.shell.find import FIND_PROGRAMS, parse_find
 from bouncer.core.shell.options import Arguments, Options
 from bouncer.core.shell.runners.wrappers import shell_for
-
-FIND_RUNNERS = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
 
 _MAX_RUNS = 64
 _MAX_INPUT = 16 * 1024
@@ -35,16 +34,8 @@ _PARALLEL = Options(
 
 
 def _find(command: Command) -> Iterator[Command]:
-    args = iter(command.args)
-    for arg in args:
-        if arg.text in FIND_RUNNERS:
-            words: list[Value] = []
-            for word in args:
-                if word.text == ";" or (word.text == "+" and words and "{}" in words[-1].text):
-                    break
-                words.append(word)
-            if words:
-                yield command.running(_filled_in(words, _BRACES, _found_by(command)))
+    for words in parse_find(command).commands():
+        yield command.running(_filled_in(words, _BRACES, _found_by(command)))
 
 
 def _fd(command: Command) -> Iterator[Command]:
@@ -163,7 +154,7 @@ def _job(template: str, job: tuple[Value, ...]) -> str:
 
 
 RUNNERS: dict[str, Callable[[Command], Iterator[Command]]] = {
-    **dict.fromkeys(["find", "gfind", "bfs"], _find),
+    **dict.fromkeys([*FIND_PROGRAMS, "bfs"], _find),
     **dict.fromkeys(["fd", "fdfind"], _fd),
     **dict.fromkeys(["xargs", "gxargs"], _xargs),
     **dict.fromkeys(["env_parallel", "parallel", "sem"], _parallel),

@@ -8,7 +8,8 @@ from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.effects.files import RM
 from bouncer.core.shell.commands import Command, Value, absolute
-from bouncer.core.shell.options import Arguments, Options
+from bouncer.core.shell.cp import CopyCommand, parse_copy
+from bouncer.core.shell.find import FIND_PROGRAMS
 from bouncer.core.undo.losses import find as finding
 from bouncer.core.undo.losses.model import Fate
 from bouncer.core.undo.losses.survey import Survey, is_folder
@@ -16,14 +17,9 @@ from bouncer.core.undo.losses.survey import Survey, is_folder
 DELETIONS = frozenset({Act.DELETE, Act.DELETE_TREE, Act.DELETE_FOUND, Act.WIPE, Act.PRUNE_TREE})
 COPIERS = ("cp", "mv")
 
-_FINDERS = ("find", "gfind")
 _ARCHIVERS = ("bsdtar", "gtar", "rsync", "scp", "tar", "unzip")
 # Their writes add to a file, or leave its contents alone.
 _HARMLESS_WRITERS = ("git", "mkfifo", "rmdir", "sqlite3", "touch")
-_COPY = Options(
-    "-R|-r|-a|--archive|--recursive -t|--target-directory= -T|--no-target-directory"
-    " -n|--no-clobber -u|--update=? -i|--interactive -S|--suffix="
-)
 
 
 def survey_files(survey: Survey, step: Step) -> None:
@@ -69,7 +65,9 @@ def _delete(survey: Survey, effect: Effect, command: Command | None) -> None:
 
 
 def _delete_found(survey: Survey, effect: Effect, command: Command) -> None:
-    is_recursive = command.program not in _FINDERS and RM.parse(command.args).has("--recursive")
+    is_recursive = command.program not in FIND_PROGRAMS and RM.parse(command.args).has(
+        "--recursive"
+    )
     try:
         find = _finder(command)
         by_output = find not in (command, command.runner)
@@ -87,8 +85,8 @@ def _delete_found(survey: Survey, effect: Effect, command: Command) -> None:
 def _finder(command: Command) -> Command:
     """The `find` that is this command, or that alone supplies its operands."""
     suppliers = {producer for arg in command.args for producer in arg.producers}
-    match [command] if command.program in _FINDERS else [*suppliers]:
-        case [find] if find.program in _FINDERS:
+    match [command] if command.program in FIND_PROGRAMS else [*suppliers]:
+        case [find] if find.program in FIND_PROGRAMS:
             return find
     raise finding.TooComplex
 
@@ -130,28 +128,28 @@ def _overwrites(step: Step) -> Iterator[Effect]:
 
 
 def _copy(survey: Survey, command: Command) -> None:
-    arguments = _COPY.parse(command.args)
+    copy = parse_copy(command)
+    arguments = copy.arguments
     if arguments.has("--no-clobber"):
         return
-    survey.inventory.is_overstated |= arguments.has("--update", "--interactive")
-    for source, landing in _landings(survey, command, arguments):
+    survey.inventory.is_overstated |= arguments.has("-u", "--update", "--interactive")
+    for source, landing in _landings(survey, command, copy):
         if command.program == "mv":
             _move_onto(survey, survey.located(source), survey.located(landing))
-        elif arguments.has("--recursive") or not os.path.isdir(source):
+        elif copy.is_recursive or not os.path.isdir(source):
             _copy_onto(survey, source, landing)
 
 
-def _landings(survey: Survey, command: Command, arguments: Arguments) -> list[tuple[str, str]]:
+def _landings(survey: Survey, command: Command, copy: CopyCommand) -> list[tuple[str, str]]:
     def paths(word: Value) -> list[str]:
         return list(survey.expand(absolute(word.text, command.cwd), word.is_glob))
 
-    words = [*arguments.operands, *arguments.values("--target-directory")[-1:]]
-    if len(words) < 2 or not (last := paths(words[-1])):
+    if not copy.destination or not (last := paths(copy.destination)):
         return []
     destination = last.pop()
-    if not os.path.isdir(destination) or arguments.has("--no-target-directory"):
-        return [(absolute(words[0].text, command.cwd), destination)]
-    sources = [*(path for word in words[:-1] for path in paths(word)), *last]
+    if not os.path.isdir(destination) or copy.arguments.has("--no-target-directory"):
+        return [(absolute(copy.sources[0].text, command.cwd), destination)]
+    sources = [*(path for word in copy.sources for path in paths(word)), *last]
     return [(s, os.path.join(destination, os.path.basename(s.rstrip("/")))) for s in sources]
 
 

@@ -14,6 +14,7 @@ from itertools import takewhile
 
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.commands import Command, Value, absolute
+from bouncer.core.shell.find import parse_find
 from bouncer.core.undo.losses.survey import Survey
 
 _TYPES = {"f": stat.S_IFREG, "d": stat.S_IFDIR, "l": stat.S_IFLNK}
@@ -46,10 +47,11 @@ _Test = Callable[[_Found], bool]
 
 def selected(survey: Survey, find: Command, *, by_output: bool) -> Iterator[str]:
     """What it prints if `by_output`, and else what reaches `-delete` or `-exec rm`."""
-    args = [arg for arg in find.args if arg.text != "-P"]
-    roots = list(takewhile(lambda arg: not arg.text.startswith(("-", "(", "!")), args))
-    expression = _Expression(args[len(roots) :], by_output)
-    for root in roots or [Value(".", find.span)]:
+    parsed = parse_find(find)
+    if any(option != "-P" for option in parsed.options):
+        raise TooComplex
+    expression = _Expression(list(parsed.expression), by_output)
+    for root in parsed.roots:
         for path in survey.expand(absolute(root.text, find.cwd), root.is_glob):
             shown = path if root.text.startswith("/") else path[len(find.cwd) :].lstrip("/")
             if os.path.lexists(path):

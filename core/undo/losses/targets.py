@@ -43,16 +43,13 @@ class _Setting:
         """The value of the first of these options or variables that is set."""
         words = [arg.text for arg in self.command.args]
         for name in names:
-            values = [*_values(name, words)] if name.startswith("-") else [self._variable(name)]
+            if name.startswith("-"):
+                values = list(_values(name, words))
+            else:
+                values = [self.command.variable(name, self.environment)]
             if values and values[-1]:
                 return values[-1]
         return ""
-
-    def _variable(self, name: str) -> str:
-        command: Command | None = self.command
-        while command and name not in command.assignments:
-            command = command.runner
-        return command.assignments[name].text if command else self.environment.get(name, "")
 
     def text(self, path: str) -> str:
         """Empty if it cannot be read."""

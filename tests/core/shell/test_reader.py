@@ -15,13 +15,12 @@ def last_words(text):
 def test_a_command_has_its_words_redirects_heredoc_neighbours_and_span():
     text = "aa x | LANG=C /bin/bb 'y z' 2>>err | cc && dd <<-END\n\tbody\n\tEND"
     line = read(text, "/work", {})
-    aa, bb, cc, dd = line.commands
+    aa, bb, _, dd = line.commands
     assert [word.text for word in bb.words] == ["/bin/bb", "y z"]
     assert bb.program == "bb"
     assert bb.assignments["LANG"].text == "C"
     assert [(r.descriptor, r.operator, r.target.text) for r in bb.redirects] == [("2", ">>", "err")]
-    assert (bb.upstream, line.downstream(bb)) == ((aa,), (cc,))
-    assert (dd.upstream, line.downstream(cc)) == ((), ())
+    assert [each.upstream for each in line.commands] == [(), (aa,), (bb,), ()]
     assert text[slice(*bb.span)] == bb.text == "LANG=C /bin/bb 'y z' 2>>err"
     assert dd.redirects[0].is_heredoc
     assert dd.stdin.text == "body\n"
