@@ -18,30 +18,30 @@ from bouncer.core.util.upgrades import is_upgraded
 IDLE_SECONDS = 30 * 60
 
 
-def main(folders: Folders, idle_seconds: float = IDLE_SECONDS) -> None:
+def main(folders: Folders) -> None:
     # The lock comes before the slow imports, since many hooks may each start a gate at once.
     with suppress(PipeTaken), claim(folders.pipe, Role.BACKGROUND):
         try:
             import asyncio
 
-            asyncio.run(_serve(folders, idle_seconds))
+            asyncio.run(_serve(folders))
         except Exception as error:
             spool.turn_away(folders.pipe, describe(error))
 
 
-async def _serve(folders: Folders, idle_seconds: float) -> None:
+async def _serve(folders: Folders) -> None:
     from bouncer.core.gate.running import on_termination, open_gate
 
-    async with open_gate(folders, has_console=False) as service:
-        stop = service.server.asked_to_hand_over
+    async with open_gate(folders, has_console=False) as gate:
+        stop = gate.server.asked_to_hand_over
         on_termination(stop.set)
 
         def is_done() -> bool:
-            idle = time.monotonic() - service.server.last_request_at
-            return idle > idle_seconds or is_upgraded()
+            idle = time.monotonic() - gate.server.last_request_at
+            return idle > IDLE_SECONDS or is_upgraded()
 
         with suppress(Problem):  # its bell or its log is gone, and the next call starts another
-            await service.run_until(stop, is_done)
+            await gate.run_until(stop, is_done)
 
 
 if __name__ == "__main__":

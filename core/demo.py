@@ -80,10 +80,11 @@ TURNS: list[list[Scripted]] = [
 class Exchange(NamedTuple):
     call: str
     told: str | None
-    """Why it may not run. None if it may."""
+    """Why it may not run, or None if it may."""
 
 
 async def run_demo(folders: Folders, pause: float = PAUSE_SECONDS) -> AsyncIterator[Exchange]:
+    """Play the script against the gate, and yield each call with its answer."""
     with tempfile.TemporaryDirectory(prefix="bouncer-demo-") as scratch:
         project = Path(scratch, "ledger")
         await asyncio.to_thread(make_project, project)
@@ -100,7 +101,7 @@ async def run_demo(folders: Folders, pause: float = PAUSE_SECONDS) -> AsyncItera
 
 
 def make_project(project: Path) -> None:
-    """Real files, since diffs and previews read the disk. It makes do without git."""
+    """Write the demo's project, since diffs and previews read the disk. It works without git."""
     for name, text in (_COMMITTED | _UNTRACKED).items():
         (project / name).parent.mkdir(parents=True, exist_ok=True)
         (project / name).write_text(text)

@@ -21,7 +21,7 @@ from bouncer.core.util.folders import Folders
 from bouncer.core.util.project import project_of
 
 
-class Prospect(NamedTuple):
+class PredictedOutcome(NamedTuple):
     """What would become of a call in one situation."""
 
     decision: str
@@ -31,8 +31,8 @@ class Prospect(NamedTuple):
     """The agent would be told to skip its own prompt."""
 
 
-_WAITS = Prospect("ask", "it would wait for a key in the console")
-_REFUSED = Prospect("deny", "it would be refused at once")
+_WAITS = PredictedOutcome("ask", "it would wait for a key in the console")
+_REFUSED = PredictedOutcome("deny", "it would be refused at once")
 _BY_DECIDER = {
     Decider.NONE: "no rule matches, so the agent's own permissions apply",
     Decider.RULE: "it is wholly safe, so it would be approved outright",
@@ -44,7 +44,7 @@ _BY_DECIDER = {
 @dataclass(frozen=True)
 class Explanation:
     matches: tuple[Match, ...]
-    prospects: Mapping[str, Prospect]
+    outcomes: Mapping[str, PredictedOutcome]
     """By situation: `console`, `no_console`, `yolo` and `auto`."""
     policy: Policy
     trust_source: str | None
@@ -54,10 +54,10 @@ class Explanation:
     def as_json(self) -> dict[str, Any]:
         circumstances = display.circumstances(self.policy)
         result = {
-            "decision": self.prospects["console"].decision,
-            "approved": self.prospects["console"].approves,
+            "decision": self.outcomes["console"].decision,
+            "approved": self.outcomes["console"].approves,
             "matches": [_match_as_json(match) for match in self.matches],
-            "outcomes": {name: each.decision for name, each in self.prospects.items()},
+            "outcomes": {name: each.decision for name, each in self.outcomes.items()},
             **circumstances,
             "trust": {"state": circumstances["trust"], "source": self.trust_source},
         }
@@ -89,11 +89,11 @@ class Explainer:
         ruled = ruling.rule(call, self._folders, policy, project=project)
         in_auto_mode = ruled.in_auto_mode(policy)
 
-        def settled(ruled: Ruling, mode: Mode) -> Prospect | None:
-            return _prospect(settle_ruling(call, ruled, self._approvals, project.root, mode=mode))
+        def settled(ruled: Ruling, mode: Mode) -> PredictedOutcome | None:
+            return _predicted(settle_ruling(call, ruled, self._approvals, project.root, mode=mode))
 
         normal = settled(ruled, Mode.NORMAL)
-        prospects = {
+        outcomes = {
             "console": normal or _WAITS,
             "no_console": normal or _unattended(call, ruled.matches, policy),
             "yolo": settled(ruled, Mode.YOLO) or _WAITS,
@@ -106,7 +106,7 @@ class Explainer:
             shown = redactor.without_terms(
                 preview(call, ruled.steps, policy.settings.undo).as_json()
             )
-        return Explanation(matches, prospects, policy, self._trust_source(policy), shown)
+        return Explanation(matches, outcomes, policy, self._trust_source(policy), shown)
 
     def _trust_source(self, policy: Policy) -> str | None:
         if policy.trust is Trust.NO_FILE:
@@ -116,29 +116,35 @@ class Explainer:
         return "default" if policy.trust is Trust.UNTRUSTED else self._configs.trust_file
 
 
-def _prospect(verdict: Verdict) -> Prospect | None:
+def _predicted(verdict: Verdict) -> PredictedOutcome | None:
     """Return what the verdict means for the call, or None if the call would wait."""
     if verdict.outcome is Outcome.ALLOWED:
-        return Prospect("allow", _BY_DECIDER[verdict.decided_by], verdict.approves)
+        return PredictedOutcome("allow", _BY_DECIDER[verdict.decided_by], verdict.approves)
     return _REFUSED if verdict.outcome is Outcome.BLOCKED else None
 
 
-def _unattended(call: Call, matches: tuple[Match, ...], policy: Policy) -> Prospect:
+def _unattended(call: Call, matches: tuple[Match, ...], policy: Policy) -> PredictedOutcome:
     if is_only_mcp(matches) and policy.settings.no_console == "agent":
-        return Prospect("agent", "an agent with an MCP approval of its own would be left to it")
+        return PredictedOutcome(
+            "agent", "an agent with an MCP approval of its own would be left to it"
+        )
     agent = AGENTS.get(call.session.agent)
     call = replace(call, has_dialog=agent.has_dialog if agent else True)
     if without_console(call, matches, policy.settings).outcome is Outcome.BLOCKED:
-        return Prospect("deny", "there would be nobody to ask")
-    return Prospect("agent", "the agent's own dialog would ask; where it has none, it is refused")
+        return PredictedOutcome("deny", "there would be nobody to ask")
+    return PredictedOutcome(
+        "agent", "the agent's own dialog would ask; where it has none, it is refused"
+    )
 
 
-def _judged(call: Call, matches: tuple[Match, ...], policy: Policy) -> Prospect:
+def _judged(call: Call, matches: tuple[Match, ...], policy: Policy) -> PredictedOutcome:
     settings = policy.settings
     if any(match.mode_proof for match in matches) or (
         call.kind is Kind.MCP and not settings.mcp.judge
     ):
-        return Prospect("ask", "no judge may see it, so it would wait for you")
+        return PredictedOutcome("ask", "no judge may see it, so it would wait for you")
     if not (settings.auto.models or settings.auto.jev):
-        return Prospect("judge", "a judge would rule on it, but `auto.models` lists none yet")
-    return Prospect("judge", "the judge would allow it, deny it or leave it to you")
+        return PredictedOutcome(
+            "judge", "a judge would rule on it, but `auto.models` lists none yet"
+        )
+    return PredictedOutcome("judge", "the judge would allow it, deny it or leave it to you")

@@ -81,7 +81,7 @@ def list_terms(everywhere: bool, as_json: bool) -> None:
     """Show the global terms, and those of this repository."""
     rows = [(store.scope, e) for store in _stores(everywhere) for e in store.entries().values()]
     for scope, entry in rows:
-        standing = entry.standing.name.lower()
+        standing = entry.status.name.lower()
         if as_json:
             click.echo(json.dumps({"term": entry.term, "standing": standing, "scope": scope}))
         else:

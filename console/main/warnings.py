@@ -31,4 +31,4 @@ async def standing_warnings(page: Page, policy: Policy) -> list[str]:
 def _count_proposals(places: Iterable[str], folders: Folders) -> int:
     stores = {store.path: store for place in places for store in stores_for(place, folders)}
     entries = (entry for store in stores.values() for entry in store.entries().values())
-    return sum(entry.standing is TermStatus.PROPOSED for entry in entries)
+    return sum(entry.status is TermStatus.PROPOSED for entry in entries)

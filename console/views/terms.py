@@ -67,8 +67,8 @@ class TermsView(View):
     def _read(self, folders: Iterable[str]) -> dict[_Row, Content]:
         stores = {s.path: s for folder in folders for s in stores_for(folder, self.gate.folders)}
         found = [(entry, store) for store in stores.values() for entry in store.entries().values()]
-        found.sort(key=lambda pair: (list(_LOOKS).index(pair[0].standing), pair[0].term.casefold()))
-        return {_Row(e.term, store): _line(e.term, e.standing, store) for e, store in found}
+        found.sort(key=lambda pair: (list(_LOOKS).index(pair[0].status), pair[0].term.casefold()))
+        return {_Row(e.term, store): _line(e.term, e.status, store) for e, store in found}
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return action not in _ON_A_TERM or self._rows.selected is not None

@@ -1,5 +1,6 @@
 """The running gate: it takes each request from the pipe to its reply.
 
-`service` builds the parts, `dispatch` handles one request, and `gate` decides one tool call.
-`controls` is all that a person can do to a running gate. Rules and features live elsewhere.
+`running` opens a gate from the parts in `services`. `dispatch` handles one request, and `gate`
+decides one tool call. The console reads through `state` and acts through `controls`. Rules and
+features live elsewhere.
 """

@@ -20,7 +20,7 @@ from bouncer.core.policy.model import Policy
 from bouncer.core.session.changes import Changes
 from bouncer.core.session.notices import Notices
 from bouncer.core.settings.log import LogSettings
-from bouncer.core.store.log import Log, open_log
+from bouncer.core.store.log import open_log
 from bouncer.core.store.overdue import PendingRecords
 from bouncer.core.store.upkeep import upkeep
 from bouncer.core.util.folders import Folders
@@ -30,12 +30,6 @@ CHECK_SECONDS = 1.0
 
 _WARM_UP_DELAY = 1.0
 _UPGRADED = "bouncer was upgraded, and this gate still runs the old version. Restart it."
-_LAST_HEARD = """
-    SELECT agent, max(time) FROM (
-        SELECT agent, session, time FROM last_heard
-        UNION ALL SELECT agent, session, time FROM backlog CROSS JOIN records USING (seq)
-    ) WHERE session != ? GROUP BY agent
-"""
 
 
 @dataclass(frozen=True)
@@ -44,12 +38,12 @@ class RunningGate:
     server: Server
     overdue: PendingRecords
     bell: os.stat_result
-    """As it was when opened."""
+    """The pipe's bell as it was when opened, to tell if it has been replaced."""
 
     async def run_until(
         self, stop: asyncio.Event, is_done: Callable[[], bool] = lambda: False
     ) -> None:
-        """Raises `Problem` once the gate can no longer hear calls, or record them."""
+        """Keep watch until `stop` or `is_done`. Raise `Problem` if the bell or the log is gone."""
         is_told_of_upgrade = False
         while not stop.is_set() and not is_done():
             bell = self.server.bell
@@ -58,7 +52,8 @@ class RunningGate:
             if not await self.services.log.database.is_in_place():
                 raise Problem(f"{self.services.folders.log} was removed, so this gate has closed")
             await self.overdue.catch_up()
-            if not is_told_of_upgrade and (is_told_of_upgrade := is_upgraded()):
+            if not is_told_of_upgrade and is_upgraded():
+                is_told_of_upgrade = True
                 self.services.notices.announce(_UPGRADED, is_problem=True)
             with suppress(TimeoutError):
                 await asyncio.wait_for(stop.wait(), CHECK_SECONDS)
@@ -77,7 +72,7 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
         dispatch = Dispatch(services)
         server = Server(folders.pipe, dispatch.handle)
         await log.abandon_waiting(keep=server.spooled())
-        services.sessions.heard_at |= await _last_heard(log)
+        services.sessions.heard_at |= await log.last_heard(ignoring_session=canary.SESSION)
         server.open()
         warming = asyncio.create_task(_warm_up())
         try:
@@ -94,18 +89,16 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
 
 
 async def _warm_up() -> None:
-    """Not at once, since a hook that started this gate is waiting for it."""
+    """Load the shell readers after a delay, so that the first call is answered first."""
     await asyncio.sleep(_WARM_UP_DELAY)
     await asyncio.to_thread(ruling.warm_up)
 
 
-async def _last_heard(log: Log) -> dict[str, float]:
-    """When earlier gates last heard from each agent. A canary is no word of the agent's."""
-    return dict(await log.database.run(_LAST_HEARD, canary.SESSION))
-
-
 def _log_limits(policy: Policy) -> LogSettings | None:
-    """A typo must not prune the log down to the default size."""
+    """Return the log's limits, or None while the config has a fault.
+
+    A typo must not prune the log down to the default size.
+    """
     return None if policy.problems else policy.settings.log
 
 

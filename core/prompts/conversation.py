@@ -16,7 +16,7 @@ from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.redaction.secrets import masked_start
 from bouncer.core.session.conversation import ANSWERED, MODEL, TOPIC
 from bouncer.core.settings.prompts import PromptSettings
-from bouncer.core.store.database import aside
+from bouncer.core.store.database import query_in_thread
 from bouncer.core.store.log import Log
 from bouncer.core.store.prompts import PastPrompt, prompts_of
 
@@ -35,7 +35,7 @@ class Conversation:
 
     @classmethod
     async def of(cls, log: Log, session: Session) -> Self:
-        past = await aside(
+        past = await query_in_thread(
             log.database.path, lambda db: prompts_of(db, session, _RECORDS_READ, MAX_READ)
         )
         return cls(log, session, await log.memory.recall(session, TOPIC), past)

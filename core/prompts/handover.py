@@ -20,7 +20,7 @@ from bouncer.core.redaction.lookup import redactor_at
 from bouncer.core.redaction.secrets import mask, masked_start
 from bouncer.core.settings.root import Settings
 from bouncer.core.store import prompts
-from bouncer.core.store.database import aside
+from bouncer.core.store.database import query_in_thread
 from bouncer.core.store.prompts import Place
 from bouncer.core.util import git
 from bouncer.core.util.files import write_atomically
@@ -72,7 +72,7 @@ async def prepare(
 ) -> Handover:
     """`unsent` is a prompt that the new session is to start on."""
     redactor = redactor_at(place.cwd, folders)
-    story = await aside(folders.log, lambda database: _story(database, place))
+    story = await query_in_thread(folders.log, lambda database: _story(database, place))
     sections = await asyncio.to_thread(_sections, place, story)
     if settings.prompts.model and settings.prompts.tier == "gold" and story.talk:
         talk = await asyncio.to_thread(redactor.redact, "\n\n".join(story.talk))
@@ -89,7 +89,7 @@ async def prepare(
 
 async def find_place(folders: Folders, session: str = "", folder: str = "") -> Place:
     """Of the session whose id starts so. Those in the project at `folder` go before newer ones."""
-    known = await aside(folders.log, prompts.places) if folders.log.exists() else []
+    known = await query_in_thread(folders.log, prompts.places) if folders.log.exists() else []
     places = [place for place in known if place.session.id.startswith(session)]
     if not places:
         which = f"session {session!r}" if session else "any session"

@@ -37,4 +37,4 @@ def redactor_at(folder: str, folders: Folders) -> Redactor:
 def _terms_to_hide(stores: list[term_store.Store]) -> set[str]:
     """Return the blocked terms and the proposed ones, since the person may yet block those."""
     entries = term_store.in_force(stores).values()
-    return {entry.term for entry in entries if entry.standing is not TermStatus.ALLOWED}
+    return {entry.term for entry in entries if entry.status is not TermStatus.ALLOWED}

@@ -47,7 +47,10 @@ def _prefixed(prefixes: str, rest: str) -> _Kind:
 
 
 def _option_of(programs: str, option: str) -> _Kind:
-    """The program must start a command: `find /var/lib/mysql -path x` holds no password."""
+    """Return the kind for a password that is given to one of these programs as an option.
+
+    The program must start a command: `find /var/lib/mysql -path x` holds no password.
+    """
     start = r"(?:^|[;&|(\n]|exec(?: \S+){1,3} )\s{0,20}"
     clues = programs.replace("|", " ")
     return _kind(clues, rf"{start}(?:{programs})\b[^\n;&|]{{0,200}}? {option}(?:{_VALUE})")
@@ -174,7 +177,7 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def found(text: str) -> Iterator[tuple[str, int]]:
-    """The kind and position of each secret that has a shape of its own, unlike `TOKEN=x`.
+    """Yield the kind and position of each secret that has a shape of its own, unlike `TOKEN=x`.
 
     Placeholders are left out. `mask` hides those too, since doing so stops nobody's work.
     """
@@ -189,7 +192,7 @@ def found(text: str) -> Iterator[tuple[str, int]]:
 
 
 def masked_start(text: str, length: int) -> str:
-    """Masked before it is cut, since half a secret is not recognised as one."""
+    """Mask the text, then cut it. Half a secret would not be recognised as one."""
     return mask(text[: length + LONGEST_SECRET])[:length]
 
 
@@ -203,7 +206,10 @@ def _worth_trying(kinds: Mapping[str, _Kind], text: str) -> list[tuple[str, re.P
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    """Not on import, since a gate must start quickly. ASCII, since Chinese sets no word apart."""
+    """Compile a pattern on first use, since a gate must start quickly.
+
+    Words are ASCII, or a key that touches Chinese text would have no word boundary.
+    """
     return re.compile(pattern, re.ASCII)
 
 

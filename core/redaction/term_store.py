@@ -17,18 +17,18 @@ GLOBAL_NAME = "terms"
 IN_GIT_FOLDER = "info/bouncer-terms"
 MAX_TERM = 200
 
-_STANDINGS = {standing.value: standing for standing in TermStatus}
+_STATUSES = {status.value: status for status in TermStatus}
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Entry:
     term: str
-    standing: TermStatus
+    status: TermStatus
 
 
 @dataclass(frozen=True, slots=True)
 class Store:
-    """A line is `block TERM`, `allow TERM` or `ask TERM`. A term by itself is blocked."""
+    """A file of terms. A line is `block TERM`, `allow TERM`, `ask TERM` or a term to block."""
 
     path: str
     repository: str = ""
@@ -47,17 +47,17 @@ class Store:
         return "repository" if self.repository else "global"
 
     def entries(self) -> dict[str, Entry]:
-        """By their canonical spelling."""
+        """Return the entries by their canonical spelling."""
         entries = (_entry(line.strip()) for line in self._lines())
         return {canonical(entry.term): entry for entry in entries if entry}
 
-    def put(self, term: str, standing: TermStatus) -> None:
+    def put(self, term: str, status: TermStatus) -> None:
         term = checked(term)
         with self._lines_but(term) as lines:
-            lines.append(f"{standing} {term}")
+            lines.append(f"{status} {term}")
 
     def remove(self, term: str) -> bool:
-        """False if it was not there."""
+        """Remove a term, and return whether it was there."""
         if canonical(term) not in self.entries():
             return False
         with self._lines_but(term):
@@ -76,7 +76,7 @@ class Store:
 
     @contextmanager
     def _lines_but(self, term: str) -> Iterator[list[str]]:
-        """Save the other lines, and any that are added. The folder's lock keeps writers apart."""
+        """Yield the lines for other terms, then save that list. A lock keeps writers apart."""
         path = Path(self.path)
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder = os.open(path.parent, os.O_RDONLY)
@@ -97,13 +97,13 @@ def _entry(line: str) -> Entry | None:
     if not line or line.startswith("#"):
         return None
     verb, _, term = line.partition(" ")
-    if term and verb in _STANDINGS:
-        return Entry(term.strip(), _STANDINGS[verb])
+    if term and verb in _STATUSES:
+        return Entry(term.strip(), _STATUSES[verb])
     return Entry(line, TermStatus.BLOCKED)
 
 
 def checked(term: str) -> str:
-    """The term as it is stored."""
+    """Return the term as it is stored, or raise `Problem` if it cannot be one."""
     term = " ".join(term.split())
     if sum(map(str.isalnum, term)) < 2:
         raise Problem("a term needs at least two letters or digits")
@@ -127,11 +127,11 @@ def stores_of(repository: git.Repository | None, folders: Folders) -> list[Store
 
 
 def in_force(stores: list[Store]) -> dict[str, Entry]:
-    """A later store's answer wins over an earlier one's. A proposal is no answer."""
+    """Merge the stores. A later store's answer wins, and a proposal replaces nothing."""
     entries: dict[str, Entry] = {}
     for store in stores:
         for key, entry in store.entries().items():
-            if entry.standing is not TermStatus.PROPOSED or key not in entries:
+            if entry.status is not TermStatus.PROPOSED or key not in entries:
                 entries[key] = entry
     return entries
 
@@ -139,15 +139,15 @@ def in_force(stores: list[Store]) -> dict[str, Entry]:
 def terms_of(stores: list[Store]) -> Terms:
     entries = in_force(stores).values()
     return Terms(
-        tuple(entry.term for entry in entries if entry.standing is TermStatus.BLOCKED),
-        tuple(entry.term for entry in entries if entry.standing is TermStatus.ALLOWED),
+        tuple(entry.term for entry in entries if entry.status is TermStatus.BLOCKED),
+        tuple(entry.term for entry in entries if entry.status is TermStatus.ALLOWED),
     )
 
 
 def propose(term: str, folder: str, folders: Folders) -> TermStatus:
-    """Put the term to the person, unless they have answered already."""
+    """Store a term as proposed, unless it is known already, and return its status."""
     stores = stores_for(folder, folders)
     if known := in_force(stores).get(canonical(term)):
-        return known.standing
+        return known.status
     stores[-1].put(term, TermStatus.PROPOSED)
     return TermStatus.PROPOSED

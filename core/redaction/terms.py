@@ -19,7 +19,7 @@ class TermStatus(StrEnum):
 
 
 def canonical(term: str) -> str:
-    """The same for all spellings of one term."""
+    """Return the one spelling that stands for all spellings of a term."""
     return " ".join(unicodedata.normalize("NFC", term).casefold().split())
 
 
@@ -33,7 +33,7 @@ class Terms:
         return bool(self.blocked)
 
     def spans(self, text: str) -> list[tuple[int, int]]:
-        """In order, with those that overlap joined."""
+        """Return where the blocked terms stand in the text, in order, with overlaps joined."""
         found = sorted(_occurrences(self.blocked, text)) if self.blocked else []
         excused = list(_occurrences(self.allowed, text)) if found and self.allowed else []
         covered = {place for start, end in excused for place in range(start, end)}
@@ -52,27 +52,37 @@ def _occurrences(terms: Iterable[str], text: str) -> Iterator[tuple[int, int]]:
     places: list[int] = []
     for term in terms:
         for longest_word, pattern in _patterns(term):
-            for found in pattern.finditer(folded) if longest_word in folded else ():
+            if longest_word not in folded:
+                continue
+            for found in pattern.finditer(folded):
                 start, end = found.span()
                 if len(folded) != len(text):  # a few letters fold to two
-                    places = places or [
-                        i for i, letter in enumerate(text) for _ in letter.casefold()
-                    ]
+                    places = places or _places_before_folding(text)
                     start, end = places[start], places[end - 1] + 1
                 if _is_whole(term, text, start, end):
                     yield start, end
 
 
+def _places_before_folding(text: str) -> list[int]:
+    """Return the position in `text` of each character of `text.casefold()`."""
+    return [place for place, letter in enumerate(text) for _ in letter.casefold()]
+
+
 @lru_cache(maxsize=4096)
 def _patterns(term: str) -> list[tuple[str, re.Pattern[str]]]:
-    """Each with a word to look for first, which is quicker."""
+    """Return the term's patterns, each with a word to look for first, which is quicker."""
     forms = {unicodedata.normalize(form, canonical(term)) for form in ("NFC", "NFD")}
     spellings = ([word for word in re.split(_SEPARATOR, form) if word] for form in forms)
     gap = rf"(?:{_SEPARATOR}|\\[nt]){{0,20}}+"
-    return [(max(w, key=len), re.compile(gap.join(map(re.escape, w)))) for w in spellings if w]
+    return [
+        (max(words, key=len), re.compile(gap.join(map(re.escape, words))))
+        for words in spellings
+        if words
+    ]
 
 
 def _is_whole(term: str, text: str, start: int, end: int) -> bool:
+    """Return whether an occurrence counts. A short term must have an edge on both sides."""
     if len(term) >= _FOUND_INSIDE_WORDS:
         return True
     follows_escape = text[max(start - 2, 0) : start] in ("\\n", "\\t")
@@ -80,6 +90,7 @@ def _is_whole(term: str, text: str, start: int, end: int) -> bool:
 
 
 def _is_edge(text: str, position: int) -> bool:
+    """Return whether a word, or a part of a name such as `acmeClient`, starts or ends here."""
     before, after = text[max(position - 1, 0) : position], text[position : position + 1]
     if before.isupper() and after.isupper():
         return text[position + 1 : position + 2].islower()

@@ -42,6 +42,9 @@ class Locked(Problem):
     """Another connection is writing."""
 
 
+_PROBLEMS = {sqlite3.SQLITE_BUSY: Locked, **dict.fromkeys(_DAMAGE, Damaged)}
+
+
 class Database:
     """The gate's connection. All tasks share it, so each write is one statement."""
 
@@ -64,12 +67,12 @@ class Database:
             await self._connection.close()
 
     async def is_in_place(self) -> bool:
-        """False once somebody has removed or replaced the file, so that writes would be lost."""
+        """Return False if somebody has removed or replaced the file, so writes would be lost."""
         async with self._replacing:
             return self.path.exists() and os.path.samestat(self.path.stat(), self._file)
 
     async def run(self, statement: str, *values: object) -> list[Any]:
-        """Its rows. What it writes is committed when it returns."""
+        """Run one statement and return its rows. What it writes is committed on return."""
         if self._replacing.locked():
             async with self._replacing:
                 pass
@@ -83,12 +86,15 @@ class Database:
             return await self._fetch(statement, values)
 
     async def recover(self, damage: Damaged) -> None:
-        """From damage that another connection came across."""
+        """Set the file aside and begin a new one, after another connection found it corrupt."""
         async with self._replacing:
             await self._start_anew(damage)
 
     async def _fetch(self, statement: str, values: Iterable[object]) -> list[Any]:
-        """SQLite's own wait for a lock would be served in turn: 3 s for each call in the queue."""
+        """Run a statement, and retry while the file is locked.
+
+        SQLite's own wait would be served in turn, which is 3 s for each call in the queue.
+        """
         give_up_at, stored = time.monotonic() + BUSY_SECONDS, _storable(values)
         while True:
             try:
@@ -139,26 +145,26 @@ def _set_aside(path: Path) -> str:
 
 
 def set_aside_from(path: Path) -> list[Path]:
-    """The corrupt logs that are kept beside this one."""
+    """Return the corrupt logs that are kept beside this one."""
     kept = path.parent.glob(f"{path.name}.corrupt-*")
     return sorted(each for each in kept if not each.name.endswith(("-wal", "-shm")))
 
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
+    """Turn SQLite's and the system's errors into a `Problem` that names the cause."""
     try:
         yield
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         cause = f"{_CAUSES[code]} ({error})" if code in _CAUSES else error
-        kind = Damaged if code in _DAMAGE else Locked if code == sqlite3.SQLITE_BUSY else Problem
-        raise kind(f"cannot use the log {path}: {cause}") from None
+        raise _PROBLEMS.get(code, Problem)(f"cannot use the log {path}: {cause}") from None
     except (Problem, OSError) as error:
         raise Problem(f"cannot use the log {path}: {error}") from None
 
 
-async def aside(path: Path, work: Callable[[sqlite3.Connection], T]) -> T:
-    """Do `work` in a thread, on a connection of its own. Cancelling interrupts its query."""
+async def query_in_thread(path: Path, work: Callable[[sqlite3.Connection], T]) -> T:
+    """Run `work` in a thread, on a connection of its own. Cancelling interrupts its query."""
     cancelled = threading.Event()
 
     def connect_and_work() -> T:
@@ -183,5 +189,5 @@ def _storable(values: Iterable[object]) -> list[object]:
 
 
 def encodable(text: str) -> str:
-    """SQLite takes no lone surrogates, so they are spelled out."""
+    """Spell out lone surrogates, which SQLite does not take."""
     return text.encode(errors="backslashreplace").decode()

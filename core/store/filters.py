@@ -35,16 +35,16 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 
 
-class Term(NamedTuple):
+class FilterTerm(NamedTuple):
     field: str
     value: str | float
 
 
 @dataclass(frozen=True)
 class Filter:
-    """All of its terms must hold."""
+    """A search of the log. A record must meet all of its terms."""
 
-    terms: tuple[Term, ...] = ()
+    terms: tuple[FilterTerm, ...] = ()
 
     @classmethod
     def of(cls, words: Iterable[str]) -> Self:
@@ -55,7 +55,10 @@ class Filter:
 
     @classmethod
     def typed(cls, line: str) -> Self:
-        """Double quotes keep a phrase together. A field with no value yet is left out."""
+        """Parse a line as it is typed in the console.
+
+        Double quotes keep a phrase together. A field with no value yet is left out.
+        """
         words = (quoted or bare for quoted, bare in re.findall(r'"([^"]*)"?|(\S+)', line))
         return cls.of(word for word in words if not (word.endswith(":") and word[:-1] in FIELDS))
 
@@ -65,18 +68,19 @@ class Filter:
 
     @property
     def values(self) -> list[object]:
-        """To bind to `condition`."""
+        """The values to bind to `condition`."""
         return [value for field, value in self.terms for _ in range(_CONDITIONS[field].count("?"))]
 
 
-def _term(word: str) -> Term:
+def _term(word: str) -> FilterTerm:
     field, colon, value = word.partition(":")
     if not (colon and field in FIELDS):
-        return Term(TEXT, word)
-    return Term(field, _moment(value) if field == "since" else value)
+        return FilterTerm(TEXT, word)
+    return FilterTerm(field, _moment(value) if field == "since" else value)
 
 
 def _moment(text: str) -> float:
+    """Return the time that an age, `today`, `yesterday` or a date stands for."""
     if age := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?)([smhdw])", text):
         return time.time() - float(age[1]) * _SECONDS[age[2]]
     if text in _DAYS_AGO:

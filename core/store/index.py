@@ -27,7 +27,7 @@ _PAIRS = "json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_eac
 
 
 def tallies_of(source: str, sign: int = 1) -> str:
-    """Rows for `tallies`, from the records that the table `source` numbers."""
+    """Return a query that gives rows for `tallies`, from the records that `source` numbers."""
     return f"""
         SELECT CAST(time / {SLOT_SECONDS} AS INTEGER), type, coalesce(outcome, ''),
             coalesce(decided_by, ''), {sign} * count(*), min(seq)
@@ -36,6 +36,7 @@ def tallies_of(source: str, sign: int = 1) -> str:
 
 
 def rule_tallies_of(source: str, sign: int = 1) -> str:
+    """Return the same kind of query for `rule_tallies`."""
     return f"""
         SELECT json_extract(value, '$.rule'), coalesce(outcome, ''), coalesce(decided_by, ''),
             {sign} * count(DISTINCT seq)
@@ -65,7 +66,7 @@ _DELETE = [f"INSERT INTO search (search, rowid, text) SELECT 'delete', {_PAIRS}"
 
 
 def take_in(database: sqlite3.Connection, count: int = BATCH) -> int:
-    """Index some of the backlog, and say how many. Waiting records can change, so they stay."""
+    """Index some of the backlog, and return how many. Waiting records stay, since they change."""
     rows = database.execute(
         "SELECT seq FROM backlog CROSS JOIN records USING (seq)"
         " WHERE outcome IS NOT 'waiting' ORDER BY backlog.seq LIMIT ?",
@@ -75,13 +76,14 @@ def take_in(database: sqlite3.Connection, count: int = BATCH) -> int:
 
 
 def delete(database: sqlite3.Connection, seqs: Sequence[int]) -> int:
-    """Delete the first of these indexed records, and say how many."""
+    """Delete one batch of these indexed records, and return how many."""
     return _move(database, seqs, _DELETE, "records", 1)
 
 
 def _move(
     database: sqlite3.Connection, seqs: Sequence[int], statements: list[str], table: str, size: int
 ) -> int:
+    """Run the statements on one batch, delete it from `table`, and return its size."""
     documents = dict(_documents(database, seqs, _BATCH_BYTES * max(size, 1)))
     if not documents:
         return 0
@@ -109,7 +111,10 @@ def _transaction(database: sqlite3.Connection) -> Iterator[None]:
 def _documents(
     database: sqlite3.Connection, seqs: Sequence[int], room: int
 ) -> Iterable[tuple[int, str]]:
-    """To delete an entry is to repeat its text, so a change here needs a migration to reindex."""
+    """Yield each record's number and its text for the index, until `room` bytes are used.
+
+    To delete an entry is to repeat its text, so a change here needs a migration to reindex.
+    """
     for seq, text, *columns, matches in database.execute(_DOCUMENTS, [json.dumps(seqs)]):
         fields = zip(("type", "outcome", "by", "agent", "session"), columns, strict=True)
         rules = (("rule", match["rule"]) for match in json.loads(matches or "[]"))
@@ -121,12 +126,12 @@ def _documents(
 
 @lru_cache(maxsize=1024)
 def facet(field: str, value: str) -> str:
-    """A field's value as one trigram that no text holds, so that one index serves every filter."""
+    """Encode a field's value as a trigram that no text holds, so one index serves every filter."""
     digest = zlib.crc32(f"{field}:{value}".encode(errors="replace"))
     return chr(_PRIVATE_USE[digest % len(_PRIVATE_USE)]) * 3
 
 
 def folded(text: str) -> str:
-    """In lower case as SQLite knows it, without what its tokenizer would cut at or replace."""
+    """Return the text in SQLite's lower case, without what its tokenizer cuts at or replaces."""
     lowered = text.encode().lower().decode()
     return lowered.replace("\0", " ").replace("\ufffe", " ").replace("\uffff", " ")

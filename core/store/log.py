@@ -49,6 +49,12 @@ _ALLOWS = """
     FROM allows LEFT JOIN records ON id = record_id
     WHERE allows.agent = ? AND allows.session = ? GROUP BY call_digest ORDER BY min(seq)
 """
+_LAST_HEARD = """
+    SELECT agent, max(time) FROM (
+        SELECT agent, session, time FROM last_heard
+        UNION ALL SELECT agent, session, time FROM backlog CROSS JOIN records USING (seq)
+    ) WHERE session != ? GROUP BY agent
+"""
 _IN_SESSION = "agent = ? AND session = ?"
 _RELEASED = "outcome IN ('allowed', 'deferred')"
 _ADD_RESULT_BY_ID = f"""
@@ -68,7 +74,7 @@ _ADD_RESULT_BY_COMMAND = f"""
 
 @dataclass(frozen=True)
 class History:
-    """A session since it last started afresh."""
+    """The counts and latest records of a session, since it last started afresh."""
 
     calls: int
     asked: int
@@ -84,7 +90,7 @@ class Allow:
     digest: str
     tool: str
     command: str
-    """Masked. Empty for an MCP tool, which is allowed with any arguments."""
+    """The masked command. It is empty for an MCP tool, which is allowed with any arguments."""
     rules: tuple[str, ...]
 
     @property
@@ -97,7 +103,10 @@ class Allow:
 async def open_log(
     path: Path, *, on_damage: Callable[[str], object] | None = None
 ) -> AsyncIterator["Log"]:
-    """Given `on_damage`, a corrupt file is set aside for a new one, and it is told so."""
+    """Open the log, creating or migrating it if need be.
+
+    Given `on_damage`, a corrupt file is set aside for a new one, and `on_damage` is told so.
+    """
     database = Database(path, on_damage)
     await database.open()
     try:
@@ -132,7 +141,7 @@ class Log:
         await self._run(statement, redactor.redact_all(storable(details)), record_id)
 
     async def get(self, name: str) -> Record:
-        """By its id, its short number or the start of its id, in that order."""
+        """Return a record by its id, its short number or the start of its id, in that order."""
         number = name.removeprefix("#")
         is_number = number.isascii() and number.isdigit() and len(number) < 19
         rows = (
@@ -163,25 +172,23 @@ class Log:
             await self._run(_ADD_RESULT_BY_COMMAND, result, *call.session, tool, command)
 
     async def remember_allow(self, record_id: str, call: Call, matches: Sequence[Match]) -> None:
+        """Allow this call past these matches' rules for the rest of its session."""
         rules = [match.rule for match in matches]
         await self._run(_REMEMBER_ALLOW, *call.session, _covered(call), record_id, rules, record_id)
 
     async def allowed_rules(self, call: Call) -> set[str]:
+        """Return the rules that the person has allowed for this call in its session."""
         query = f"SELECT rule FROM allows WHERE {_IN_SESSION} AND call_digest = ?"
         return {rule for (rule,) in await self._run(query, *call.session, _covered(call))}
 
     async def allows(self, session: Session) -> list[Allow]:
-        """Oldest first."""
-        return [
-            Allow(
-                session,
-                digest,
-                tool or "",
-                "" if kind == Kind.MCP else command or "",
-                tuple(sorted(json.loads(rules))),
-            )
-            for digest, tool, command, kind, rules in await self._run(_ALLOWS, *session)
-        ]
+        """Return a session's allows, oldest first."""
+        allows = []
+        for digest, tool, command, kind, rules in await self._run(_ALLOWS, *session):
+            shown = "" if kind == Kind.MCP else command
+            names = tuple(sorted(json.loads(rules)))
+            allows.append(Allow(session, digest, tool=tool or "", command=shown or "", rules=names))
+        return allows
 
     async def all_allows(self) -> list[Allow]:
         sessions = await self._run("SELECT DISTINCT agent, session FROM allows")
@@ -201,11 +208,15 @@ class Log:
         rows = await self._run(query, *session, first_seq, limit)
         return History(calls, asked, [from_row(row) for row in rows])
 
+    async def last_heard(self, *, ignoring_session: str) -> dict[str, float]:
+        """Return the time of each agent's latest record."""
+        return dict(await self._run(_LAST_HEARD, ignoring_session))
+
     def records(self, filters: Sequence[str] = ()) -> AsyncGenerator[Record, None]:
-        """Oldest first."""
+        """Yield the records that meet the filters, oldest first."""
         return Search(self.database.path, Filter.of(filters)).stream()
 
 
 def _covered(call: Call) -> str:
-    """What an allow is for: the exact call, or an MCP tool with any arguments."""
+    """Return what an allow covers: the exact call, or an MCP tool with any arguments."""
     return call.tool if call.kind is Kind.MCP else call.digest

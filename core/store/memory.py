@@ -1,9 +1,10 @@
 """What a session must remember across gates: small JSON values, by topic and key."""
 
 import json
-from collections import OrderedDict
 from collections.abc import Iterable, Mapping
 from typing import Any
+
+from cachetools import LRUCache
 
 from bouncer.core.calls import Session
 from bouncer.core.store.database import Database
@@ -13,17 +14,18 @@ _IN_TOPIC = "agent = ? AND session = ? AND topic = ?"
 
 
 class Memory:
-    """Only the gate writes it, so a topic is read from SQLite once and then kept in step."""
+    """Every session's memory. Only the gate writes it, so a topic is read from SQLite only once."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._cache: OrderedDict[tuple[Session, str], dict[str, Any]] = OrderedDict()
+        self._cache: LRUCache[tuple[Session, str], dict[str, Any]] = LRUCache(_CACHED_TOPICS)
 
     async def recall(self, session: Session, topic: str) -> Mapping[str, Any]:
-        """A live view. Copy it before handing it to a thread that iterates over it."""
+        """Return a live view of a topic. Copy it before a thread iterates over it."""
         return await self._entries(session, topic)
 
     async def remember(self, session: Session, topic: str, entries: Mapping[str, Any]) -> None:
+        """Add entries to a topic, or replace those with the same keys."""
         if entries:
             (await self._entries(session, topic)).update(entries)
             await self._database.run(
@@ -34,9 +36,10 @@ class Memory:
             )
 
     async def forget(self, session: Session, topic: str, keys: Iterable[str] | None = None) -> None:
-        """No keys means the whole topic."""
+        """Remove these keys from a topic, or with None the whole topic."""
         entries = await self._entries(session, topic)
-        if gone := list(entries) if keys is None else [key for key in {*keys} if key in entries]:
+        gone = list(entries) if keys is None else list(entries.keys() & keys)
+        if gone:
             for key in gone:
                 del entries[key]
             await self._database.run(
@@ -48,18 +51,15 @@ class Memory:
 
     async def forget_session(self, session: Session) -> None:
         await self._database.run("DELETE FROM memory WHERE agent = ? AND session = ?", *session)
-        for (owner, _), entries in self._cache.items():
+        for owner, topic in list(self._cache):
             if owner == session:
-                entries.clear()
+                self._cache[owner, topic].clear()
 
     async def _entries(self, session: Session, topic: str) -> dict[str, Any]:
-        if (session, topic) not in self._cache:
-            rows = await self._database.run(
-                f"SELECT key, value FROM memory WHERE {_IN_TOPIC}", *session, topic
-            )
-            stored = {json.loads(key): json.loads(value) for key, value in rows}
-            self._cache.setdefault((session, topic), stored)
-            if len(self._cache) > _CACHED_TOPICS:
-                self._cache.popitem(last=False)
-        self._cache.move_to_end((session, topic))
-        return self._cache[session, topic]
+        entries = self._cache.get((session, topic))
+        if entries is not None:
+            return entries
+        query = f"SELECT key, value FROM memory WHERE {_IN_TOPIC}"
+        rows = await self._database.run(query, *session, topic)
+        stored = {json.loads(key): json.loads(value) for key, value in rows}
+        return self._cache.setdefault((session, topic), stored)  # another task may have read it too

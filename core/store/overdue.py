@@ -13,7 +13,7 @@ _MOST_CHARACTERS = 64 * 1024 * 1024
 
 
 class PendingRecords:
-    """Keeps them in memory until the log takes them."""
+    """Keeps such records in memory until the log takes them."""
 
     def __init__(self, log: Log) -> None:
         self._log = log
@@ -21,6 +21,7 @@ class PendingRecords:
         self._characters = 0
 
     async def commit(self, record: Record, redactor: Redactor) -> None:
+        """Log the record, or keep it for later. Past the limits on what is kept, it is dropped."""
         if not self._records:  # or else the agent would wait for the log to fail once more
             with suppress(Problem):
                 await self._log.commit(record, redactor)
@@ -32,6 +33,7 @@ class PendingRecords:
             self._characters += size
 
     async def catch_up(self) -> None:
+        """Log the kept records in order, until one fails."""
         with suppress(Problem):
             while self._records:
                 await self._log.commit(self._records[0], SECRETS_ONLY)

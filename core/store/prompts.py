@@ -1,8 +1,7 @@
-"""What the log knows of a session's prompts and edits. Run these with `database.aside`."""
+"""What the log knows of a session's prompts and edits. Run these with `query_in_thread`."""
 
 import json
 import sqlite3
-from itertools import takewhile
 from typing import NamedTuple
 
 from bouncer.core.calls import Session
@@ -52,14 +51,19 @@ class Place(NamedTuple):
 def prompts_of(
     database: sqlite3.Connection, session: Session, count: int = ALL, length: int = 10**9
 ) -> list[PastPrompt]:
-    """The latest of its present conversation, oldest first, each cut to `length`."""
+    """Return the latest prompts of the present conversation, oldest first, cut to `length`."""
     rows = database.execute(_PROMPTS, [length, *session, count])
-    since = takewhile(lambda row: row[1] not in NEW_CONVERSATION, rows)
-    return [PastPrompt(*row[2:]) for row in since if row[0] == "prompt"][::-1]
+    prompts = []
+    for record_type, cause, record_id, text, blocked_as in rows:
+        if cause in NEW_CONVERSATION:
+            break
+        if record_type == "prompt":
+            prompts.append(PastPrompt(record_id, text, blocked_as))
+    return prompts[::-1]
 
 
 def places(database: sqlite3.Connection) -> list[Place]:
-    """Of every session with a prompt on record, the latest first."""
+    """Return where each session with a prompt on record was, the latest first."""
     return [
         Place(Session(agent, session), cwd, transcript, bool(is_remote))
         for agent, session, cwd, transcript, is_remote in database.execute(_PLACES)
@@ -67,7 +71,7 @@ def places(database: sqlite3.Connection) -> list[Place]:
 
 
 def edited_by(database: sqlite3.Connection, session: Session) -> list[str]:
-    """The files that its file tools changed."""
+    """Return the files that a session's file tools changed."""
     paths: list[str] = []
     for path, changes in database.execute(_EDITS, session):
         paths += [change["path"] for change in json.loads(changes)] if changes else [path]

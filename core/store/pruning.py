@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from bouncer.core.calls import Session
 from bouncer.core.settings.log import LogSettings
 from bouncer.core.store import index
-from bouncer.core.store.database import aside
+from bouncer.core.store.database import query_in_thread
 from bouncer.core.store.log import Log
 
 T = TypeVar("T")
@@ -31,13 +31,16 @@ _OLDEST_SESSION = """
 
 
 async def step(log: Log, work: Callable[[sqlite3.Connection], T]) -> T:
-    """One short turn at the file, after a pause in which the gate can have its own."""
+    """Run one short piece of work on the file, after a pause in which the gate can write."""
     await asyncio.sleep(_PAUSE_SECONDS)
-    return await aside(log.database.path, work)
+    return await query_in_thread(log.database.path, work)
 
 
 async def prune(log: Log, settings: LogSettings) -> None:
-    """Only indexed records are pruned, so the backlog should have been taken in."""
+    """Delete the records that are too old, then old sessions while the log is too large.
+
+    Only indexed records are pruned, so take the backlog in first.
+    """
     if settings.max_age_days and await _expire(log, time.time() - settings.max_age_days * 86400):
         await _compact(log)
     limit = settings.max_mib * 2**20
@@ -63,14 +66,16 @@ async def _shrink(log: Log, used: int, target: float) -> int:
     while removed < share and await step(log, _used_bytes) > target:
         more = await _remove_oldest_session(log, math.inf, newest)
         # When the sessions at work are too large by themselves, they lose their oldest records.
-        if more is None and not (more := await step(log, lambda db: _delete_some(db, "1"))):
-            break
+        if more is None:
+            more = await step(log, lambda db: _delete_some(db, "1"))
+            if not more:
+                break
         removed += more
     return removed
 
 
 async def _remove_oldest_session(log: Log, before_time: float, before_seq: float) -> int | None:
-    """How many records went, or None if no session qualifies."""
+    """Delete the oldest idle session and count its records. With none, return None."""
     if not (oldest := await _row(log, _OLDEST_SESSION, before_time, before_seq)):
         return None
     agent, name, last_seq, last_time = oldest

@@ -41,7 +41,7 @@ _EDIT_LOST = (
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Record:
-    """The fields are the columns of the `records` table."""
+    """One row of the `records` table. The fields are its columns."""
 
     id: str
     type: RecordType
@@ -66,7 +66,7 @@ class Record:
 
     @property
     def verdict(self) -> Verdict:
-        """What to answer when the same id is submitted again."""
+        """The answer to give when the same id is submitted again."""
         verdict = Verdict(
             Outcome(self.outcome or Outcome.ALLOWED),
             Decider(self.decided_by or Decider.NONE),
@@ -113,7 +113,7 @@ class Record:
         return list(dict.fromkeys(match["rule"] for match in self.matches or ()))
 
     def settled(self, verdict: Verdict, mode: Mode | None = None) -> "Record":
-        """`mode` is the session's at this moment."""
+        """Return the record with this verdict, and with the mode that its session is in."""
         more = {**verdict.details, "mode": mode, "note": verdict.note or None}
         if verdict.leaves_to_agent:
             more["partial"] = True
@@ -151,9 +151,11 @@ class Record:
         )
 
     def as_json(self) -> dict[str, Any]:
-        """The documented form, which leaves out what is not known."""
+        """Return the documented JSON form, which leaves out what is not known."""
         values = {name: getattr(self, name) for name in COLUMNS if name != "details"}
-        values |= {"time": _iso(self.time), "answered": self.answered and _iso(self.answered)}
+        values["time"] = _iso(self.time)
+        if self.answered:
+            values["answered"] = _iso(self.answered)
         values |= {name: more for name, more in self.details.items() if values.get(name) is None}
         return {name: value for name, value in values.items() if value is not None}
 
@@ -167,10 +169,11 @@ SELECT = f"SELECT {', '.join(COLUMNS)} FROM records"
 
 
 def from_row(row: Sequence[Any]) -> Record:
-    """A row of `SELECT`."""
+    """Return the record for a row of `SELECT`."""
     values = dict(zip(COLUMNS, row, strict=True))
     for column in ("matches", "details"):
-        values[column] = values[column] and json.loads(values[column])
+        if values[column]:
+            values[column] = json.loads(values[column])
     return Record(**values)
 
 
@@ -193,34 +196,37 @@ def _storable(value: object) -> object:
 
 
 def match_as_json(match: Match) -> dict[str, Any]:
-    when_set = {
-        "notes": list(match.notes),
-        "irreversible": match.irreversible,
-        "origin": match.origin != "built-in" and match.origin,
-    }
-    return {
+    result: dict[str, Any] = {
         "rule": match.rule,
         "level": match.level,
         "source": match.source,
         "summary": match.summary,
-        **{name: value for name, value in when_set.items() if value},
     }
+    if match.notes:
+        result["notes"] = list(match.notes)
+    if match.irreversible:
+        result["irreversible"] = True
+    if match.origin and match.origin != "built-in":
+        result["origin"] = match.origin
+    return result
 
 
 def of_call(
     record_id: str, record_type: RecordType, call: Call, matches: Sequence[Match]
 ) -> Record:
-    details = {
+    """Return a call's record, with no outcome yet."""
+    details: dict[str, object] = {
         "kind": call.kind,
         "profile": call.environment.get("BOUNCER_PROFILE"),
         "parent_call": call.parent_call,
         "subagent": call.subagent,
         "transcript": call.transcript,
-        "started_in": call.started_in != call.cwd and call.started_in,
+        "started_in": None if call.started_in == call.cwd else call.started_in,
         "remote": call.is_remote,
         "searched": list(call.searched),
-        "changes": [_change_as_json(change) for change in call.changes if call.kind is Kind.PATCH],
     }
+    if call.kind is Kind.PATCH:
+        details["changes"] = [_change_as_json(change) for change in call.changes]
     return Record(
         record_id,
         record_type,
@@ -275,14 +281,14 @@ def of_session(record_id: str, start: SessionStarted, reader_problem: str | None
 
 
 def of_config(session: Session, cwd: str, config: Mapping[str, object], cause: str) -> Record:
-    """The config that a session runs under from now on."""
+    """Return the record of the config that a session runs under from now on."""
     return _in_session(
         uuid.uuid4().hex, "config", session, cwd, cause=cause, config=storable(config)
     )
 
 
 def of_mode(session: Session | None, mode: Mode, cause: str) -> Record:
-    """No session means all of them."""
+    """Return the record of a change of mode, for one session or with None for all."""
     return _in_session(uuid.uuid4().hex, "mode", session, None, mode=mode, cause=cause)
 
 

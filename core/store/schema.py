@@ -150,7 +150,7 @@ async def _version(database: aiosqlite.Connection, migrations: Sequence[str]) ->
 
 
 def _statements(script: str) -> Iterator[str]:
-    """One at a time, because `executescript` would commit first."""
+    """Yield a script's statements one at a time, because `executescript` would commit first."""
     statement = ""
     for line in script.splitlines(keepends=True):
         statement += line

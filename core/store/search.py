@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bouncer.core.store.database import aside
+from bouncer.core.store.database import query_in_thread
 from bouncer.core.store.filters import FIELDS, TEXT, Filter
 from bouncer.core.store.index import SLOT_SECONDS, facet, folded
 from bouncer.core.store.records import COLUMNS, Record, from_row
@@ -21,7 +21,7 @@ _MOST_SESSIONS = 200
 _RARE = 10_000
 
 
-class Source(NamedTuple):
+class SeqQuery(NamedTuple):
     """A query for the numbers of some records, as `seq`."""
 
     query: str
@@ -37,37 +37,41 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class Search:
-    """Cancelling one of its methods interrupts the query."""
+    """The records that meet a filter. Cancelling one of its methods interrupts the query."""
 
     path: Path
     filter: Filter
 
     async def before(self, seq: int, limit: int) -> list[Record]:
-        """Newest first."""
-        return await aside(self.path, lambda db: self._page(db, 0, seq, limit, newest_first=True))
+        """Return a page of the records before a number, newest first."""
+        return await query_in_thread(
+            self.path, lambda db: self._page(db, 0, seq, limit, newest_first=True)
+        )
 
     async def after(self, seq: int, limit: int, *, until: int = END) -> list[Record]:
-        """Oldest first."""
-        return await aside(self.path, lambda db: self._page(db, seq, until, limit))
+        """Return a page of the records after a number, oldest first."""
+        return await query_in_thread(self.path, lambda db: self._page(db, seq, until, limit))
 
     async def among(self, seqs: Collection[int]) -> list[Record]:
-        """Oldest first."""
+        """Return those of the numbered records that meet the filter, oldest first."""
         source = _listed(seqs)
-        return await aside(self.path, lambda db: self._found(db, [source], 0, END, len(seqs)))
+        return await query_in_thread(
+            self.path, lambda db: self._found(db, [source], 0, END, len(seqs))
+        )
 
     async def stream(self, after: int = 0, until: int = END) -> AsyncGenerator[Record, None]:
-        """Oldest first. No query stays open between pages, however slowly they are taken."""
+        """Yield the records, oldest first. No query stays open between pages."""
         while page := await self.after(after, _STREAMED, until=until):
             for record in page:
                 yield record
             after = page[-1].seq or END
 
     async def mark(self) -> Mark:
-        return await aside(self.path, _mark)
+        return await query_in_thread(self.path, _mark)
 
     async def since(self, mark: Mark) -> tuple[list[Record], Mark]:
-        """What has been answered or added since `mark`, and the mark to go on from."""
-        return await aside(self.path, lambda database: self._since(database, mark))
+        """Return the records answered or added since `mark`, and the mark to go on from."""
+        return await query_in_thread(self.path, lambda database: self._since(database, mark))
 
     def _since(self, database: sqlite3.Connection, mark: Mark) -> tuple[list[Record], Mark]:
         now = _mark(database)
@@ -87,14 +91,14 @@ class Search:
     ) -> list[Record]:
         database.execute("BEGIN")  # so that no record is missed on its way into the index
         indexed = _candidates(database, self.filter)
-        sources = [indexed, Source("SELECT seq FROM backlog")] if indexed else [_EVERYTHING]
+        sources = [indexed, SeqQuery("SELECT seq FROM backlog")] if indexed else [_EVERYTHING]
         after = max(after, _first_in_time(database, self.filter) - 1)
         return self._found(database, sources, after, before, limit, newest_first=newest_first)
 
     def _found(
         self,
         database: sqlite3.Connection,
-        sources: list[Source],
+        sources: list[SeqQuery],
         after: int,
         before: int,
         limit: int,
@@ -114,12 +118,12 @@ class Search:
         return (found[::-1] if newest_first else found)[:limit]
 
 
-_EVERYTHING = Source("SELECT seq FROM records")
+_EVERYTHING = SeqQuery("SELECT seq FROM records")
 
 
-def _listed(seqs: Collection[int]) -> Source:
+def _listed(seqs: Collection[int]) -> SeqQuery:
     query = "SELECT seq FROM records WHERE seq IN (SELECT value FROM json_each(?))"
-    return Source(query, (json.dumps(list(seqs)),))
+    return SeqQuery(query, (json.dumps(list(seqs)),))
 
 
 def _mark(database: sqlite3.Connection) -> Mark:
@@ -129,8 +133,8 @@ def _mark(database: sqlite3.Connection) -> Mark:
     return Mark(latest, frozenset(seq for (seq,) in waiting))
 
 
-def _candidates(database: sqlite3.Connection, wanted: Filter) -> Source | None:
-    """The indexed records that may match, or None where the index would not narrow them down."""
+def _candidates(database: sqlite3.Connection, wanted: Filter) -> SeqQuery | None:
+    """Return a query for the indexed records that may match, or None if the index is no help."""
     needs: list[str] = []
     for field, value in wanted.terms:
         if not isinstance(value, str) or (field == TEXT and not value):
@@ -141,21 +145,24 @@ def _candidates(database: sqlite3.Connection, wanted: Filter) -> Source | None:
             needs.append(_quoted(facet(field, value)))
         elif len(value) >= 3:
             needs += _trigrams(folded(value))
-        elif (rare := _holding(database, folded(value))) is not None:
+        elif (rare := _records_holding(database, folded(value))) is not None:
             return _listed(rare)
     query = "SELECT rowid AS seq FROM search WHERE search MATCH ?"
-    return Source(query, (" AND ".join(needs),)) if needs else None
+    return SeqQuery(query, (" AND ".join(needs),)) if needs else None
 
 
 def _trigrams(text: str) -> Iterator[str]:
-    """Enough to cover the text. Each more costs time, and would narrow the search little."""
+    """Yield just enough trigrams to cover the text. More would cost time, and narrow little."""
     last = len(text) - 3
     starts = {*range(0, last, max(3, last // _MOST_TRIGRAMS)), last}
     return map(_quoted, {text[start : start + 3] for start in starts})
 
 
-def _holding(database: sqlite3.Connection, short: str) -> list[int] | None:
-    """The records with a trigram that starts so. None if so many that a scan soon finds a page."""
+def _records_holding(database: sqlite3.Connection, short: str) -> list[int] | None:
+    """Return the records that hold a text of one or two characters.
+
+    Return None if there are so many that a scan would soon find a page.
+    """
     count, seqs = database.execute(
         "SELECT count(*), json_group_array(doc)"
         " FROM (SELECT doc FROM trigrams WHERE term >= ? AND term <= ? LIMIT ?)",
@@ -173,7 +180,7 @@ def _any_session(database: sqlite3.Connection, name: str) -> list[str]:
 
 
 def _first_in_time(database: sqlite3.Connection, wanted: Filter) -> int:
-    """No earlier record is recent enough, even if the clock has jumped."""
+    """Return the first record that may meet `since:`, even if the clock has jumped."""
     moments = [value for _, value in wanted.terms if isinstance(value, float)]
     if not moments:
         return 0

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from bouncer.core.calls import Decider, Outcome
-from bouncer.core.store.database import aside
+from bouncer.core.store.database import query_in_thread
 from bouncer.core.store.index import SLOT_SECONDS, rule_tallies_of, tallies_of
 
 HOURS = 48
@@ -46,7 +46,7 @@ class RuleStats:
     approved: int = 0
     denied: int = 0
     approval_rate: float | None = None
-    """Of the answers that a person gave."""
+    """The share of a person's answers that approved."""
 
 
 @dataclass(frozen=True)
@@ -63,17 +63,17 @@ class Waits:
 @dataclass
 class PromptStats:
     blocks: dict[str, int] = field(default_factory=dict)
-    """By category."""
+    """How many prompts were blocked, by category."""
     sent_anyway: int = 0
     estimated_tokens_saved: int = 0
     method: str = METHOD
     routine_on_top_model: int = 0
-    """Prompts that were let through to it, mostly since switching would have cost more."""
+    """Routine prompts that went to the top model, mostly since switching would have cost more."""
 
 
 @dataclass(frozen=True)
 class Stats:
-    """Its fields are the keys of `bouncer stats --json`."""
+    """The log's statistics. The fields are the keys of `bouncer stats --json`."""
 
     calls: int = 0
     outcomes: dict[str, int] = field(default_factory=dict)
@@ -87,7 +87,7 @@ class Stats:
 
 
 async def gather(path: Path) -> Stats:
-    return await aside(path, _stats)
+    return await query_in_thread(path, _stats)
 
 
 def _stats(database: sqlite3.Connection) -> Stats:
@@ -113,13 +113,14 @@ def _stats(database: sqlite3.Connection) -> Stats:
 
 
 def _over_time(database: sqlite3.Connection, now: float) -> tuple[dict[str, int], dict[str, int]]:
-    """The latest hours and days in local time, oldest first, the empty ones included."""
+    """Count the calls in each recent local hour and day, oldest first, empty ones included."""
     hours, days = Counter[str](), Counter[str]()
     for slot, calls in database.execute(
         f"SELECT slot, sum(records) FROM {_TALLIES} WHERE type = 'call' AND slot > ? GROUP BY 1",
         [(now - (DAYS + 1) * 86400) // SLOT_SECONDS],
     ):
-        hours[hour := _hour_of(slot * SLOT_SECONDS)] += calls
+        hour = _hour_of(slot * SLOT_SECONDS)
+        hours[hour] += calls
         days[hour[:10]] += calls
     latest_hours = (_hour_of(now - 3600 * ago) for ago in reversed(range(HOURS)))
     latest_days = (str(date.fromtimestamp(now) - timedelta(ago)) for ago in reversed(range(DAYS)))
@@ -135,10 +136,12 @@ def _rules(database: sqlite3.Connection) -> list[RuleStats]:
     for name, outcome, decider, calls in database.execute(_RULE_TALLIES):
         rule = by_name.setdefault(name, RuleStats(name))
         rule.matched += calls
-        rule.asked += calls if decider in _NEEDED_A_PERSON else 0
-        if decider == Decider.PERSON:
-            rule.approved += calls if outcome == Outcome.ALLOWED else 0
-            rule.denied += calls if outcome in (Outcome.BLOCKED, Outcome.STOPPED) else 0
+        if decider in _NEEDED_A_PERSON:
+            rule.asked += calls
+        if decider == Decider.PERSON and outcome == Outcome.ALLOWED:
+            rule.approved += calls
+        elif decider == Decider.PERSON and outcome in (Outcome.BLOCKED, Outcome.STOPPED):
+            rule.denied += calls
     rules = [rule for rule in by_name.values() if rule.matched]
     for rule in rules:
         if answers := rule.approved + rule.denied:
@@ -162,6 +165,10 @@ def _waits(database: sqlite3.Connection) -> Waits:
     waits = [seconds for (seconds,) in database.execute(_WAITS)]
     if not (count := len(waits)):
         return Waits()
-    median = (waits[(count - 1) // 2] + waits[count // 2]) / 2
-    figures = sum(waits), median, waits[count * 95 // 100], waits[-1]
-    return Waits(count, *(round(seconds, 3) for seconds in figures))
+    return Waits(
+        count=count,
+        total_seconds=round(sum(waits), 3),
+        median_seconds=round((waits[(count - 1) // 2] + waits[count // 2]) / 2, 3),
+        p95_seconds=round(waits[count * 95 // 100], 3),
+        longest_seconds=round(waits[-1], 3),
+    )

@@ -19,7 +19,7 @@ _LONGEST_SLEEP = 3600
 async def upkeep(
     log: Log, limits: Callable[[], LogSettings | None], on_problem: Callable[[str], object]
 ) -> AsyncIterator[None]:
-    """`limits` gives None while they are in doubt, and then nothing is pruned."""
+    """Index and prune the log in the background. While `limits` gives None, nothing is pruned."""
     task = asyncio.create_task(_keep_up(log, limits, on_problem))
     try:
         yield
@@ -29,6 +29,7 @@ async def upkeep(
 
 
 async def tidy(log: Log, limits: LogSettings | None) -> None:
+    """Index the whole backlog, then prune."""
     while await step(log, index.take_in):
         pass
     if limits:

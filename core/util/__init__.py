@@ -1,4 +1,4 @@
-"""Small helpers: files, folders, paths, running git, the clipboard, and numbers for people.
+"""Small helpers: files, folders, paths, projects, git, the clipboard, and numbers for people.
 
-Nothing here knows what a call, a rule or an agent is.
+Nothing here knows of a rule, a feature or any one agent.
 """

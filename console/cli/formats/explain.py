@@ -27,7 +27,7 @@ _TRUST = {
 
 def lines(explanation: Explanation, then: Mapping[str, Any] | None = None) -> Iterator[str]:
     """`then` is the record of the call, if it comes from the log."""
-    decision, meaning, _ = explanation.prospects["console"]
+    decision, meaning, _ = explanation.outcomes["console"]
     headline = f"{style(decision, level_tone(decision).colour, bold=True)}: {meaning}"
     if then:
         yield from _past(then)
@@ -42,7 +42,7 @@ def lines(explanation: Explanation, then: Mapping[str, Any] | None = None) -> It
         yield "\n" + style(one_line(headline, _LONGEST), bold=True)
         yield from (f"  {one_line(detail, _LONGEST)}" for detail in details)
     yield ""
-    for situation, (decision, meaning, _) in explanation.prospects.items():
+    for situation, (decision, meaning, _) in explanation.outcomes.items():
         shown = style(f"{decision:<5}", level_tone(decision).colour)
         yield f"{_SITUATIONS[situation]:<16} {shown}  {meaning}"
     yield ""

@@ -139,8 +139,8 @@ def test_explain_leaves_an_mcp_call_to_the_agents_own_approval(setup):
     call = Call(Session("codex", "s"), str(setup.world.project), "mcp__a__close", Kind.MCP, "{}")
     for config, decision in (("", "agent"), ('no_console = "deny"', "deny")):
         setup.write(config)
-        prospects = Explainer(setup.world.folders).explain(call).prospects
-        assert prospects["no_console"].decision == decision
+        outcomes = Explainer(setup.world.folders).explain(call).outcomes
+        assert outcomes["no_console"].decision == decision
 
 
 def test_explain_replays_a_logged_call_beside_what_happened(setup):

@@ -3,7 +3,7 @@ from bouncer.core.redaction.term_store import stores_for
 
 def standings(world):
     stores = stores_for(str(world.project), world.folders)
-    return [(s.scope, e.term, e.standing) for s in stores for e in s.entries().values()]
+    return [(s.scope, e.term, e.status) for s in stores for e in s.entries().values()]
 
 
 async def test_the_person_answers_a_proposal_and_keeps_the_terms(opened, world):

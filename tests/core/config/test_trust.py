@@ -188,8 +188,8 @@ def test_no_untrusted_file_makes_any_verdict_looser(setup):
         is_harmless = not setup.configs.review(setup.project).loosens
         for explainer in (untrusted, trusted) if is_harmless else (untrusted,):
             for text, old, new in zip(_CALLS, before, explained(explainer), strict=True):
-                for situation, was in old.prospects.items():
-                    now, where = new.prospects[situation], (text, situation)
+                for situation, was in old.outcomes.items():
+                    now, where = new.outcomes[situation], (text, situation)
                     assert _STRICTNESS.index(now.decision) >= _STRICTNESS.index(was.decision), where
                     assert was.approves or not now.approves or explainer is trusted, where
 

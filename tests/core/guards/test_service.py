@@ -165,7 +165,7 @@ async def test_a_term_reaches_neither_the_agent_nor_the_log(world):
     async with session(world, "epistemic", "git-gate") as agent:
         assert not await agent.refusal("bouncer terms ask Zorblax")
         await agent.finishes("bouncer terms ask Zorblax")
-        assert [entry.standing for entry in store.entries().values()] == [TermStatus.PROPOSED]
+        assert [entry.status for entry in store.entries().values()] == [TermStatus.PROPOSED]
         store.put("Zorblax", TermStatus.BLOCKED)
         await agent.send("UserPromptSubmit", prompt="This is for Zorblax")
         assert not await agent.refusal("grep -r zorblax .")

@@ -10,7 +10,7 @@ from bouncer.core.calls import Call, Decider, Kind, Outcome, Session, UserPrompt
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store import records
-from bouncer.core.store.database import aside
+from bouncer.core.store.database import query_in_thread
 from bouncer.core.store.filters import Filter
 from bouncer.core.store.search import END, Search
 from bouncer.core.store.upkeep import tidy
@@ -136,7 +136,7 @@ async def test_a_search_holds_up_no_verdict_and_is_interrupted_when_dropped(log,
         except sqlite3.OperationalError:
             interrupted.set()
 
-    search = asyncio.create_task(aside(path, endless))
+    search = asyncio.create_task(query_in_thread(path, endless))
     await asyncio.to_thread(started.wait)
     await log.commit(call(), SECRETS_ONLY)
     assert not search.done()
