@@ -9,29 +9,43 @@ from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import App, SystemCommand
+from textual.binding import Binding
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
 from bouncer import tcss
 from bouncer.console import themes
-from bouncer.console.keys import bindings as keys
+from bouncer.console.keys.bindings import (
+    EVERYWHERE,
+    bindings_of,
+    key_label,
+    textual_keys,
+)
 from bouncer.console.keys.stray import Clock, Keystrokes
 from bouncer.console.main.screen import MainScreen
 from bouncer.console.preferences import Preferences
 from bouncer.console.render.text import visible
 from bouncer.console.screens.base import BaseScreen
-from bouncer.console.screens.dialogs.base import Dialog, QuitDialog
+from bouncer.console.screens.dialogs.approval_scope import ScopeDialog
+from bouncer.console.screens.dialogs.base import Confirmation, LineDialog, QuitDialog
 from bouncer.console.screens.dialogs.help import HelpDialog
+from bouncer.console.screens.dialogs.yolo import YoloDialog
+from bouncer.console.screens.host import Host
 from bouncer.console.screens.page import Page
 from bouncer.console.terminal.alerts import Alerts
 from bouncer.console.terminal.crash import CrashReport
-from bouncer.console.terminal.driver import Editor, RelayDriver
-from bouncer.console.views import views
+from bouncer.console.terminal.driver import RelayDriver
+from bouncer.console.terminal.editor import Editor
+from bouncer.console.terminal.splash import Splash
+from bouncer.console.views.registry import VIEWS
+from bouncer.core.calls import Session
 from bouncer.core.gate.controls import Controls
-from bouncer.core.gate.services import Services
+from bouncer.core.gate.state import GateState
+from bouncer.core.policy.model import Policy
 
 _TERMINAL_CHECK_SECONDS = 0.3  # two checks find a stall, and must do so before the keys open
 _PROBLEM_SECONDS = 10
@@ -44,26 +58,36 @@ class Ending(Enum):
 
 
 class Console(App[Ending]):
+    """The application. Its screens know it as a `Host`."""
+
     TITLE = "bouncer"
     CSS_PATH = [*sorted(Path(tcss.__file__).parent.glob("*.tcss"))]
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (22, "-tall")]
-    BINDINGS = [replace(binding, priority=False) for binding in keys.EVERYWHERE]  # a field has undo
+    BINDINGS = [replace(binding, priority=False) for binding in EVERYWHERE]  # a field has undo
 
     def __init__(
-        self, gate: Services, *, with_demo: bool = False, clock: Clock | None = None
+        self,
+        state: GateState,
+        controls: Controls,
+        *,
+        splash: Splash | None = None,
+        with_demo: bool = False,
+        clock: Clock | None = None,
     ) -> None:
-        super().__init__(driver_class=RelayDriver)
-        self.gate, self.controls = gate, Controls(gate)
+        """`clock` times the guard against stray keys. It is the event loop, except in tests."""
+        super().__init__(driver_class=RelayDriver.taking_over(splash))
+        self.state = state
+        self.controls = controls
         self.clock: Clock = clock or asyncio.get_running_loop()
         self.keystrokes = Keystrokes(self.clock)
         self.editor = Editor()
-        self.preferences = Preferences(self)
+        self.preferences = Preferences(self, state, _bindings_by_screen)
         self.animation_level = "none"
         self._with_demo = with_demo
-        self._attention = Alerts(gate, self._write, lambda: self.bell())
+        self._alerts = Alerts(state, self._write, lambda: self.bell())
         self._painting_paused: ExitStack | None = None
-        self._has_news = False
+        self._is_redraw_due = False
         for theme in (themes.DARK, themes.LIGHT):
             self.register_theme(theme)
         self.preferences.apply()
@@ -73,44 +97,71 @@ class Console(App[Ending]):
         return self.main
 
     def on_mount(self) -> None:
-        self.gate.changes.watch(self._note_change)
-        self.gate.prompts.send_osc52 = self.copy_to_clipboard
-        self._note_change()
+        self.state.watch(self.redraw_soon)
+        self.controls.use_clipboard(self.copy_to_clipboard)
+        self.redraw_soon()
         self.set_keymap(self.preferences.keymap)
-        self.set_interval(_TERMINAL_CHECK_SECONDS, self._check)
-        self.call_after_refresh(lambda: self.main.attempt(self.preferences.follow(), "config"))
+        self.set_interval(_TERMINAL_CHECK_SECONDS, self._check_modes_and_terminal)
+        self.call_after_refresh(lambda: self.main.in_background(self._follow_config(), "config"))
         if self._with_demo:
             self.main.action_demo()
         if isinstance(self._driver, RelayDriver):
-            self._take_signals()
+            self._handle_signals()
 
     def on_unmount(self) -> None:
-        self.gate.changes.unwatch(self._note_change)
-        self.gate.prompts.send_osc52 = None
+        self.state.unwatch(self.redraw_soon)
+        self.controls.use_clipboard(None)
+
+    # What the main screen has in view, for the screens above it
+
+    @property
+    def session_in_view(self) -> Session | None:
+        return self.main.session_in_view
+
+    @property
+    def call_in_view(self) -> str | None:
+        return self.main.call_in_view
+
+    @property
+    def policy_in_view(self) -> Policy:
+        return self.main.policy_in_view
+
+    def browse(self, session: Session) -> None:
+        self.main.browse(session)
 
     # Following the gate
 
-    def _note_change(self) -> None:
-        """The gate calls this on its way to a reply, so the work is left for later."""
-        if self._has_news:
+    def redraw_soon(self) -> None:
+        """Schedule a redraw. The gate calls this on its way to a reply, so it does no work now."""
+        if self._is_redraw_due:
             return
-        self._has_news = True
-        if self.main.ask and self.main.ask not in self.gate.asks.waiting:
+        self._is_redraw_due = True
+        if self.main.ask and self.main.ask not in self.state.waiting:
             loop = asyncio.get_running_loop()  # a timer of Textual's fails in the gate's tasks
-            loop.call_later(_REPLY_HEAD_START, self.main.call_later, self._spread_news)
+            loop.call_later(_REPLY_HEAD_START, self.main.call_later, self._catch_up)
         else:
-            self.main.call_later(self._spread_news)
+            self.main.call_later(self._catch_up)
 
-    def _spread_news(self) -> None:
-        self._has_news = False
-        for text, is_problem in self.gate.notices.take():
+    def _catch_up(self) -> None:
+        """Show the gate's notices, alert the person if need be, and have each page reload."""
+        self._is_redraw_due = False
+        for text, is_problem in self.controls.take_notices():
             self.say(text, is_problem=is_problem)
-        self._attention.update(self.preferences.bell)
+        self._alerts.update(self.preferences.bell)
         for screen in self.screen_stack:
             if isinstance(screen, Page):
                 screen.reload()
 
+    async def _follow_config(self) -> None:
+        """Apply and announce each change to a config file, for ever."""
+        async for paths in self.state.config_changes():
+            self.preferences.apply()
+            for path in sorted(paths):
+                text, is_problem = self.preferences.describe_change(path)
+                self.controls.announce(text, is_problem=is_problem)
+
     def say(self, text: str, *, is_problem: bool = False) -> None:
+        """Show a message for a few seconds."""
         seconds = _PROBLEM_SECONDS if is_problem else self.NOTIFICATION_TIMEOUT
         if self.main.ask and self.main.has_class("-short") and self.main.is_current:
             self.main.show_note(visible(text), seconds)  # a toast would cover the call
@@ -121,35 +172,34 @@ class Console(App[Ending]):
     # Keys
 
     async def on_event(self, event: events.Event) -> None:
-        """Input is vetted here, in the order it came, before any binding sees it."""
+        """Drop stray keys, in the order in which input came, before any binding sees it."""
         screen = self.screen if self.screen_stack else None
         if isinstance(event, events.Key) and not event.is_forwarded:
             self.keystrokes.record(event.key, event.time)
             if isinstance(screen, BaseScreen) and not screen.admits(event):
                 return
         elif isinstance(screen, BaseScreen):
-            is_typing = isinstance(screen, Dialog) and screen.is_typing
-            is_stray_paste = isinstance(event, events.Paste) and not is_typing
+            is_stray_paste = isinstance(event, events.Paste) and not screen.is_typing
             if is_stray_paste or isinstance(event, events.AppFocus | events.Resize):
                 screen.key_guard.restart()
         await super().on_event(event)
 
-    def action_press(self, key: str) -> None:
-        """A click on a key's label is that key, and is vetted like one."""
-        event = events.Key(keys.spelled(key) or key, None)
+    def press(self, key: str) -> None:
+        """Send a key as if it had been typed, so that a click on its label is guarded alike."""
+        event = events.Key(textual_keys(key) or key, None)
         event.time = self.clock.time()
         self.post_message(event)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        """The page's keys, but for those that approve: the palette hides what they would."""
+        """Offer the page's keys, except those that approve: the palette would cover the call."""
         if isinstance(screen, Page):
             for binding in screen.named_keys():
-                if screen.state_of(binding) and not screen.approves(binding):
+                if screen.applies(binding) and not screen.approves(binding):
                     run = partial(screen.run_action, binding.action)
-                    yield SystemCommand(binding.tooltip, f"Key: {keys.shown(binding.key)}", run)
+                    yield SystemCommand(binding.tooltip, f"Key: {key_label(binding.key)}", run)
 
     async def action_view(self, name: str) -> None:
-        await self.push_screen(views()[name]())
+        await self.push_screen(VIEWS[name]())
 
     async def action_help(self) -> None:
         if isinstance(self.screen, Page):
@@ -164,13 +214,13 @@ class Console(App[Ending]):
         await self._leave(Ending.SUSPEND, "Suspend", "Calls are waiting. Suspending denies them.")
 
     async def _leave(self, ending: Ending, verb: str, consequence: str) -> None:
-        if not self.gate.asks.waiting:
+        if not self.state.waiting:
             self.exit(ending)
         elif not isinstance(self.screen, QuitDialog):
             await self.push_screen(QuitDialog(verb, consequence, partial(self.exit, ending)))
 
     def _handle_exception(self, error: Exception) -> None:
-        """Textual would print every local variable, and has no public way to stop that."""
+        """Report a crash without local variables. Textual has no public way to leave them out."""
         super()._handle_exception(CrashReport(error))
 
     # The terminal
@@ -179,8 +229,8 @@ class Console(App[Ending]):
         if self._driver and not self.is_headless:
             self._driver.write(sequence)
 
-    def _take_signals(self) -> None:
-        """Ctrl-C and Ctrl-Z in an editor reach us too, and are not meant for us."""
+    def _handle_signals(self) -> None:
+        """Quit on SIGINT and suspend on SIGTSTP, unless they were meant for an open editor."""
 
         def on_stop() -> None:
             if self.editor.is_open:
@@ -188,12 +238,17 @@ class Console(App[Ending]):
             else:
                 self.exit(Ending.SUSPEND)
 
+        def on_interrupt() -> None:
+            if not self.editor.is_open:
+                self.exit()
+
         loop = asyncio.get_running_loop()
         signal.signal(signal.SIGCONT, signal.SIG_DFL)
         loop.add_signal_handler(signal.SIGTSTP, on_stop)
-        loop.add_signal_handler(signal.SIGINT, lambda: None if self.editor.is_open else self.exit())
+        loop.add_signal_handler(signal.SIGINT, on_interrupt)
 
     async def edit_outside(self, text: str) -> str:
+        """Lend the terminal to the person's editor, and return the text as they saved it."""
         if not isinstance(driver := self._driver, RelayDriver):
             return await self.editor.edit(text)
         with self.batch_update(), self.suspend():
@@ -206,9 +261,9 @@ class Console(App[Ending]):
             raise edited
         return edited
 
-    async def _check(self) -> None:
-        if self.gate.modes.overdue:
-            self.main.attempt(self.controls.end_overdue_modes())
+    async def _check_modes_and_terminal(self) -> None:
+        if self.state.has_overdue_mode:
+            self.main.in_background(self.controls.end_overdue_modes())
         if isinstance(self._driver, RelayDriver):
             if self._driver.has_hung_up:
                 self.exit()
@@ -216,10 +271,11 @@ class Console(App[Ending]):
 
     @property
     def is_stalled(self) -> bool:
-        """The terminal is not reading, so nothing new is in view."""
+        """Whether the terminal has stopped reading, so that nothing new is in view."""
         return self._painting_paused is not None
 
     def _pause_painting(self, is_backed_up: bool) -> None:
+        """Stop painting and shut the approving keys while the terminal is backed up."""
         screen = self.screen if isinstance(self.screen, BaseScreen) else self.main
         if is_backed_up and not self._painting_paused:
             self._painting_paused = ExitStack()
@@ -230,3 +286,16 @@ class Console(App[Ending]):
             self._painting_paused = None
             self.screen.refresh(layout=True)
             screen.start_wait()
+
+
+def _bindings_by_screen() -> list[list[Binding]]:
+    """Return the bindings of each screen, among which a moved key must not clash."""
+    from bouncer.console.screens.dialogs.edit import EditDialog  # not needed for the first paint
+
+    dialogs: list[type] = [Confirmation, EditDialog, LineDialog, ScopeDialog, YoloDialog]
+    pages: list[type] = [MainScreen, *VIEWS.values()]
+    return [bindings_of(screen) + EVERYWHERE for screen in pages + dialogs]
+
+
+if TYPE_CHECKING:
+    _HOST: type[Host] = Console  # has mypy check that a `Console` is a `Host`

@@ -1,79 +1,68 @@
 """The console's own part of the config: theme, keys and bell, kept in step with the file."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Any
 
+from textual.app import App
 from textual.binding import Binding
 
 from bouncer.console import themes
-from bouncer.console.keys import bindings as keys
-from bouncer.console.main.screen import MainScreen
-from bouncer.console.render.text import short_path
-from bouncer.console.screens.dialogs.approval_scope import ScopeDialog
-from bouncer.console.screens.dialogs.base import Confirmation, LineDialog
-from bouncer.console.screens.dialogs.yolo import YoloDialog
-from bouncer.console.views import views
-from bouncer.console.widgets.banner import briefly
-
-if TYPE_CHECKING:
-    from bouncer.console.app import Console
+from bouncer.console.keys.bindings import resolve_keymap
+from bouncer.console.render.text import short_path, short_problem
+from bouncer.core.gate.state import GateState
+from bouncer.core.session.notices import Notice
 
 
 class Preferences:
-    def __init__(self, app: "Console") -> None:
+    def __init__(
+        self,
+        app: App[Any],
+        state: GateState,
+        bindings_by_screen: Callable[[], Sequence[Sequence[Binding]]],
+    ) -> None:
+        """`bindings_by_screen` is called only if the config moves a key, since it imports more."""
         self._app = app
+        self._state = state
+        self._bindings_by_screen = bindings_by_screen
+        self._user_file = str(state.folders.config_file)
         self.keymap: dict[str, str] = {}
         self.bell = "ask"
         self.problems: list[str] = []
+        """What is wrong with the config's theme and keys."""
 
-    def placed(self, binding: Binding) -> Binding:
-        """With the key that the config gives it."""
+    def rebound(self, binding: Binding) -> Binding:
+        """Return the binding with the key that the config gives it."""
         moved = self.keymap.get(binding.id or "")
         return replace(binding, key=moved) if moved else binding
 
     def apply(self) -> None:
+        """Read the config, and set the app's theme and keys from it."""
         app = self._app
-        settings = app.gate.configs.user().settings
-        keymap, problems = keys.keymap(settings.keys, _screens() if settings.keys else ())
+        settings = self._state.user_policy().settings
+        screens = self._bindings_by_screen() if settings.keys else ()
+        keymap, problems = resolve_keymap(settings.keys, screens)
         theme = settings.theme or themes.DARK.name
         if theme not in app.available_themes:
             problems.append(f"`theme` is not one of {', '.join(app.available_themes)}")
             theme = themes.DARK.name
-        app.theme, self.bell = theme, settings.bell
-        self.problems = [f"{app.gate.configs.user_file}: {problem}" for problem in problems]
+        app.theme = theme
+        self.bell = settings.bell
+        self.problems = [f"{self._user_file}: {problem}" for problem in problems]
         if keymap != self.keymap:
             self.keymap = keymap
             if app.is_running:
                 app.set_keymap(keymap)
 
-    async def follow(self) -> None:
-        """Announce each change to a config file, or what is wrong with it. It never ends."""
-        from bouncer.core.config.watching import changes  # not needed for the first paint
-
-        async for paths in changes(self._app.gate.configs):
-            self.apply()
-            for path in sorted(paths):
-                self._announce(path)
-
-    def _announce(self, path: str) -> None:
-        configs, notices = self._app.gate.configs, self._app.gate.notices
-        if path == configs.trust_file:
-            notices.announce("The trusted project configs have changed.")
-            return
-        if path == configs.user_file:
-            problems = [*map(str, configs.user().problems), *self.problems]
+    def describe_change(self, path: str) -> Notice:
+        """Return what to tell the person about a changed config file: its first problem, if any."""
+        if path == self._state.trust_file:
+            return Notice("The trusted project configs have changed.", is_problem=False)
+        if path == self._user_file:
+            problems = [*map(str, self._state.user_policy().problems), *self.problems]
         else:
-            policy = configs.policy_for(path.rpartition("/")[0] or "/")
+            policy = self._state.policy_in(path.rpartition("/")[0] or "/")
             problems = [str(problem) for problem in policy.problems if problem.file == path]
         if problems:
-            notices.announce(briefly(problems[0]), is_problem=True)
-        else:
-            notices.announce(f"Reloaded {short_path(path)}")
-
-
-def _screens() -> list[list[Binding]]:
-    from bouncer.console.screens.dialogs.edit import EditDialog
-
-    dialogs: list[type] = [Confirmation, EditDialog, LineDialog, ScopeDialog, YoloDialog]
-    pages: list[type] = [MainScreen, *views().values()]
-    return [keys.bindings_of(screen) + keys.EVERYWHERE for screen in pages + dialogs]
+            return Notice(short_problem(problems[0]), is_problem=True)
+        return Notice(f"Reloaded {short_path(path)}", is_problem=False)

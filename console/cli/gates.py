@@ -6,7 +6,7 @@ import sys
 import click
 
 from bouncer.console.render.text import one_line
-from bouncer.console.terminal.splash import Splash
+from bouncer.console.terminal.splash import show_splash
 from bouncer.core.calls import Mode
 from bouncer.core.errors import Problem
 from bouncer.core.pipe.lock import Role, claim, holder, is_held_for_good
@@ -27,11 +27,11 @@ def open_console(*, yolo: bool = False, auto: bool = False, with_demo: bool = Fa
     gc.disable()  # importing makes no garbage, and looking for some slows the start
     while True:
         # The lock comes first, so that a call made once the frame is up waits for this console.
-        with claim(folders.pipe, Role.CONSOLE), Splash.shown():
+        with claim(folders.pipe, Role.CONSOLE), show_splash() as splash:
             from bouncer.console.run import run_console
             from bouncer.console.terminal.driver import stop_until_foreground
 
-            if (status := run_console(folders, flag, with_demo=with_demo)) is not None:
+            if (status := run_console(folders, flag, splash, with_demo=with_demo)) is not None:
                 sys.exit(status)
         stop_until_foreground()  # without the lock, since a stopped process answers nobody
         flag, with_demo = None, False

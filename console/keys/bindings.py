@@ -20,10 +20,12 @@ _SHOWN_AS = {
 
 
 def key(keys: str, action: str, label: str, tooltip: str, name: str = "") -> Binding:
-    """`label` is for the key bar, which leaves out a key without one. `tooltip` is for the help.
+    """Return a binding that `[keys]` can move by its `name`, which defaults to the action.
+
+    `label` is for the key bar, which leaves out a key without one. `tooltip` is for the help.
 
     Priority bindings run in the order typed, and those of a screen do not reach through a dialog.
-    So an action must not wait for a dialog's answer, or for slow work: see `BaseScreen.attempt`.
+    So an action must not wait for a dialog's answer. Slow work goes to `BaseScreen.in_background`.
     """
     return Binding(
         keys, action, label, show=bool(label), priority=True, tooltip=tooltip, id=name or action
@@ -31,7 +33,7 @@ def key(keys: str, action: str, label: str, tooltip: str, name: str = "") -> Bin
 
 
 def section(title: str, *bindings: Binding) -> list[Binding]:
-    """Keys that the help lists together."""
+    """Return the bindings as a group, which the help lists under `title`."""
     return [replace(binding, group=Binding.Group(title)) for binding in bindings]
 
 
@@ -44,16 +46,16 @@ EVERYWHERE = section(
 """The application's own keys."""
 
 
-def shown(keys: str) -> str:
-    """The first of a binding's keys, as people write it."""
+def key_label(keys: str) -> str:
+    """Return the first of a binding's keys, as people write it."""
     first = keys.split(",")[0]
     return _SHOWN_AS.get(first) or format_key(first).replace("ctrl+", "^")
 
 
-def keymap(
+def resolve_keymap(
     wanted: Mapping[str, str], screens: Sequence[Sequence[Binding]]
 ) -> tuple[dict[str, str], list[str]]:
-    """The entries of `[keys]` that can hold, and what is wrong with the others."""
+    """Return the usable entries of `[keys]`, and what is wrong with each of the others."""
     names = sorted({binding.id for bindings in screens for binding in bindings if binding.id})
     moved: dict[str, str] = {}
     problems = []
@@ -62,30 +64,32 @@ def keymap(
         if name not in names:
             guess = "".join(f"; did you mean `{n}`?" for n in get_close_matches(name, names, 1))
             problems.append(f"`keys.{written}` is not the name of a key{guess}")
-        elif known := spelled(keys):
+        elif known := textual_keys(keys):
             moved[name] = known
         else:
             problems.append(f'`keys.{written}` is not a key such as "y", "f2" or "ctrl+y"')
-    while clash := _clash(moved, screens):
+    while clash := _find_clash(moved, screens):
         name, other = clash
         problems.append(f"`keys.{name}` is left out, since `{other}` has that key")
         del moved[name]
     return moved, problems
 
 
-def spelled(keys: str) -> str | None:
-    """In Textual's names. None if one of them is no key."""
-    parts = [part.strip() for part in keys.split(",")] if keys != "," else ["comma"]
+def textual_keys(keys: str) -> str | None:
+    """Return comma-separated keys in Textual's names, or None if one of them is not a key."""
+    if keys == ",":
+        return "comma"
+    parts = [part.strip() for part in keys.split(",")]
     parts = [part.lower() if len(part) > 1 else part for part in parts]
     if not all(part in _NAMED_KEYS or key_to_character(part) or len(part) == 1 for part in parts):
         return None
     return ",".join(each.key for each in Binding.make_bindings([(",".join(parts), "")]))
 
 
-def _clash(
+def _find_clash(
     moved: Mapping[str, str], screens: Iterable[Sequence[Binding]]
 ) -> tuple[str, str] | None:
-    """A moved key that shares its place on some screen, and with which other."""
+    """Return the names of a moved binding and of another with its key on some screen, if any."""
     for bindings in screens:
         taken: dict[str, str] = {}
         for binding in sorted(bindings, key=lambda binding: binding.id in moved):
@@ -97,7 +101,7 @@ def _clash(
 
 
 def bindings_of(screen: type) -> list[Binding]:
-    """The named ones, a subclass's before those that it inherits."""
+    """Return a screen class's named bindings: its own first, then those that it inherits."""
     found: dict[str, Binding] = {}
     for kind in screen.__mro__:
         for binding in vars(kind).get("BINDINGS", ()):

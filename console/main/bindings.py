@@ -1,22 +1,36 @@
 """The keys of the main screen, in the order of the key bar and the help."""
 
+from textual.binding import Binding
+
 from bouncer.console.keys.bindings import key, section
 from bouncer.console.screens.mode_actions import MODE_KEYS
-from bouncer.console.views import views
-from bouncer.console.views.base import View
+from bouncer.console.views.registry import VIEWS
 from bouncer.core.agents import AGENTS
+
+
+def _answer(keys: str, name: str, label: str, tooltip: str) -> Binding:
+    """Return the binding for an answer that `AnswerActions.give` knows by this name."""
+    return key(keys, f"answer({name!r})", label, tooltip, name)
+
+
+def _opening(name: str) -> Binding:
+    """Return the binding that opens the view of this name."""
+    view = VIEWS[name]
+    label = name if view.IS_IN_KEY_BAR else ""
+    return key(view.KEY, f"app.view({name!r})", label, view.SUMMARY, name)
+
 
 ANSWERS = section(
     "Answer the call",
-    key("a", "allow", "allow", "Allow it, once"),
-    key("s", "allow_for_session", "session", "Allow it here, for this session"),
-    key("p", "allow_for_project", "project", "Allow it for this project"),
-    key("e", "edit", "edit", "Edit the command, and add a note"),
-    key("n", "allow_with_note", "note", "Allow it, with a note"),
-    key("d", "deny", "deny", "Deny it"),
+    _answer("a", "allow", "allow", "Allow it, once"),
+    _answer("s", "allow_for_session", "session", "Allow it here, for this session"),
+    _answer("p", "allow_for_project", "project", "Allow it for this project"),
+    _answer("e", "edit", "edit", "Edit the command, and add a note"),
+    _answer("n", "allow_with_note", "note", "Allow it, with a note"),
+    _answer("d", "deny", "deny", "Deny it"),
     key("escape", "escape", "", "Deny it, or leave the history"),
-    key("r", "deny_with_reason", "reason", "Deny it, and say why"),
-    key("x", "stop", "stop", "Deny it, and stop the turn"),
+    _answer("r", "deny_with_reason", "reason", "Deny it, and say why"),
+    _answer("x", "stop", "stop", "Deny it, and stop the turn"),
 )
 ON_A_ROW = section(
     "In the history",
@@ -24,19 +38,7 @@ ON_A_ROW = section(
     key("u", "undo", "undo", "Undo that call, or else the latest"),
     key("o", "overrule", "overrule", "Overrule the judge's deny"),
 )
-VIEWS = section(
-    "Views",
-    *(
-        key(
-            view.KEY,
-            f"app.view({name!r})",
-            name if view.RANK < View.RANK else "",
-            view.SUMMARY,
-            name,
-        )
-        for name, view in sorted(views().items(), key=lambda item: item[1].RANK)
-    ),
-)
+VIEW_KEYS = section("Views", *(_opening(name) for name in VIEWS))
 MOVES = section(
     "Move",
     key("down,j", "move(1)", "", "Next call or row", "down"),
@@ -55,4 +57,4 @@ SET_UP = section(
     key("D", "demo", "", "Run the demo"),
 )
 
-KEYS = [*ANSWERS, *ON_A_ROW, *MODE_KEYS, *MOVES, *VIEWS, *SET_UP]
+KEYS = [*ANSWERS, *ON_A_ROW, *MODE_KEYS, *MOVES, *VIEW_KEYS, *SET_UP]

@@ -2,15 +2,18 @@
 
 from textual import events
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import Container, Vertical
 from textual.widgets import OptionList
 
-from bouncer.console.keys import bindings as keys
-from bouncer.console.main import bindings as main_keys
-from bouncer.console.main import setup
-from bouncer.console.main.answers import Answering
-from bouncer.console.main.undo import consequences, offer_undo
-from bouncer.console.main.warnings import standing_warnings
+from bouncer.console.keys.bindings import (
+    key_label,
+)
+from bouncer.console.main import setup, undo
+from bouncer.console.main.answers import ALLOWING, AnswerActions
+from bouncer.console.main.bindings import KEYS
+from bouncer.console.main.warnings import current_warnings
+from bouncer.console.screens.mode_actions import ModeActions
 from bouncer.console.screens.page import Page
 from bouncer.console.views.record import RecordView
 from bouncer.console.widgets.banner import Banner
@@ -23,29 +26,30 @@ from bouncer.console.widgets.welcome import Welcome
 from bouncer.core.agents import AGENTS
 from bouncer.core.calls import Decider, Outcome, Session
 from bouncer.core.demo import run_demo
-from bouncer.core.gate.gate import Gate
 from bouncer.core.policy.model import Policy
 from bouncer.core.session.asks import Ask
 
-_IDLE_TICK = 30
-_NO_CALL = "-"
-"""An id that hides a judge pane, to which None means the latest call."""
+_IDLE_REDRAW_SECONDS = 30
 
 
-class MainScreen(Answering):
-    BINDINGS = [*main_keys.KEYS]
-    APPROVING = (*Answering.APPROVING, "overrule")
+class MainScreen(Page):
+    BINDINGS = [*KEYS]
+    APPROVING = (*ALLOWING, "overrule")
     AUTO_FOCUS = ""
 
     def __init__(self) -> None:
         super().__init__()
-        self._banner, self._welcome = Banner(), Welcome()
-        self._queue, self._call = QueuePane(), CallPane()
-        self._judge, self._past_judge = JudgePane(self.gate.judge), JudgePane(self.gate.judge)
+        self._banner = Banner()
+        self._welcome = Welcome()
+        self._queue = QueuePane()
+        self._call = CallPane()
+        self._judge = JudgePane()
         self._work = Vertical(self._queue, self._call, self._judge, id="work")
         self._history = HistoryPane()
+        self._past_judge = JudgePane()
         self._browsed: Session | None = None
         self._has_left_a_view = False
+        """Whether a view has just closed, so that one Esc too many must not deny a call."""
 
     def body(self) -> ComposeResult:
         yield self._banner
@@ -58,12 +62,15 @@ class MainScreen(Answering):
 
     @property
     def ask(self) -> Ask | None:
+        """The selected call."""
         return self._call.ask
 
     @property
     def session_in_view(self) -> Session | None:
-        """The selected call's, or the one being browsed, or else the one last heard from."""
-        return self.ask.call.session if self.ask else self._browsed or self.gate.sessions.latest
+        """The selected call's session, or the one being browsed, or the one last heard from."""
+        if self.ask:
+            return self.ask.call.session
+        return self._browsed or self.state.latest_session
 
     @property
     def call_in_view(self) -> str | None:
@@ -74,86 +81,106 @@ class MainScreen(Answering):
     @property
     def policy_in_view(self) -> Policy:
         if self.ask:
-            return Gate(self.gate).policy_for(self.ask.call)
-        if live := self.gate.sessions.get(self.session):
-            return self.gate.configs.policy_for(
-                live.cwd, agent=live.session.agent, environment=live.environment
-            )
-        return self.gate.configs.user()
+            return self.state.policy_for(self.ask.call)
+        return self.state.policy_of(self.session)
 
     def browse(self, session: Session) -> None:
         """Bring that session into view: its oldest waiting call, or else its history."""
-        if asks := [ask for ask in self.gate.asks.waiting if ask.call.session == session]:
-            self.draw_calls(asks[0])
+        if asks := [ask for ask in self.state.waiting if ask.call.session == session]:
+            self._follow_queue(asks[0])
         elif not self.ask:
             self._browsed = session
             self.set_focus(self._history)
 
-    # Drawing
+    # Following the gate
 
     @property
-    def tick(self) -> float:
-        return 1 if self.ask or self.gate.modes.is_any_limited else _IDLE_TICK
+    def redraw_interval(self) -> float:
+        return 1 if self.ask or self.state.has_timed_mode else _IDLE_REDRAW_SECONDS
 
     def reload(self) -> None:
-        """A call comes and goes at once. All else waits for the next batch."""
-        if self.is_mounted and self.is_current and self.gate.asks.waiting != self._queue.items:
-            self.call_next(self.draw_calls)
+        """Show a call that has come or gone at once, and all else in the next batch."""
+        if self.is_mounted and self.is_current and self.state.waiting != self._queue.items:
+            self.call_next(self._follow_queue)
             self.hurry()
         super().reload()
 
     async def load(self) -> None:
-        self.draw_calls()
-        self._banner.show(await standing_warnings(self, self.policy_in_view))
-        if self.ask and await self.gate.sessions.recall_prompt(
-            self.ask.call.session, self.gate.log
-        ):
-            self.draw_calls()
+        self._follow_queue()
+        self._banner.show(await current_warnings(self, self.policy_in_view))
+        if self.ask and await self.state.recall_prompt(self.ask.call.session):
+            self._follow_queue()
         if session := self.session:
-            await self._history.follow(self.gate.log, session)
+            limit = self._history.rows_wanted(session)
+            self._history.show_history(session, await self.state.history(session, limit), limit)
         if not self.ask:
-            shown = {str(each.id): keys.shown(each.key) for each in self.named_keys()}
-            await self._welcome.show(self.gate.sessions, shown)
+            labels = {str(each.id): key_label(each.key) for each in self.named_keys()}
+            has_session = self.state.latest_session is not None
+            await self._welcome.show(self.state.agents_heard_at, labels, has_session=has_session)
 
-    def draw_calls(self, select: Ask | None = None) -> None:
-        queue, before = self.gate.asks, self.ask
-        self._queue.follow(queue, select)
-        ask = self._queue.selected
-        if ask is not before:
-            self._has_left_a_view &= before is None and not self.key_guard.is_open()
-            self.cancel_wait()  # until the pane says that it has shown the call
-            if ask:
-                self.run_worker(self._preview(ask), group="preview", exclusive=True)
-            else:
-                self.start_wait()
-            if not before:
-                self._leave_history()
-        live = self.gate.sessions.get(ask.call.session) if ask else None
-        self._call.show(
-            ask, (live and live.last_prompt) or "", is_held=bool(ask and queue.is_held(ask))
-        )
-        self._judge.show(ask.id if ask else _NO_CALL)
-        self._past_judge.show(
-            _NO_CALL if ask and self.call_in_view == ask.id else self.call_in_view
-        )
-        # Not by a class on the screen, which would restyle every widget as each call arrives.
-        self._work.display, self._welcome.display = bool(ask), not ask
-        self.set_class(self.session is not None, "-visited")
-        self.draw_frame()
+    def _follow_queue(self, select: Ask | None = None) -> None:
+        """Show the waiting calls, and select `select`, or the same call as before, or the next."""
+        waiting = self.state.waiting
+        with_judge = {ask for ask in waiting if self.state.is_with_judge(ask)}
+        self._queue.show_asks(waiting, with_judge, select)
+        if self._queue.selected is not self.ask:
+            self._change_call(self._queue.selected)
+        self._draw_call(self._queue.selected)
 
-    async def _preview(self, ask: Ask) -> None:
-        content = await consequences(self.gate, ask)
-        if self.ask is ask:
-            self._call.show_preview(content)
+    def _change_call(self, ask: Ask | None) -> None:
+        """Shut the approving keys and start the preview, since another call comes into view."""
+        if self.ask or self.key_guard.is_open():
+            self._has_left_a_view = False
+        self.cancel_wait()  # until the pane says that it has shown the call
+        if ask:
+            self.run_worker(self._preview(ask), group="preview", exclusive=True)
+        else:
+            self.start_wait()
+        if not self.ask:
+            self._leave_history()
 
     def on_call_pane_shown(self) -> None:
         self.start_wait()
 
+    async def _preview(self, ask: Ask) -> None:
+        """Show what the call would destroy, and hold the gate to what that says of undoing it."""
+        try:
+            preview = await self.state.preview(ask)
+        except Exception as error:  # the call can still be answered without a preview
+            lines = undo.no_preview(error)
+        else:
+            can_promise = undo.can_promise(ask)
+            if can_promise:
+                self.controls.promise_undo(ask, preview)
+            lines = undo.preview_lines(preview, with_promise=can_promise)
+        if self.ask is ask:
+            self._call.show_preview(lines)
+
+    def _draw_call(self, ask: Ask | None) -> None:
+        if ask:
+            live = self.state.live_session(ask.call.session)
+            last_prompt = live.last_prompt if live else None
+            self._call.show(ask, last_prompt, is_with_judge=self.state.is_with_judge(ask))
+        else:
+            self._call.clear()
+        self._judge.show(self.state.judged(ask.id) if ask else None)
+        if ask and self.call_in_view == ask.id:
+            self._past_judge.show(None)
+        else:
+            self._past_judge.show(self.state.judged(self.call_in_view))
+        # Not by a class on the screen, which would restyle every widget as each call arrives.
+        self._work.display = ask is not None
+        self._welcome.display = ask is None
+        self.set_class(self.session is not None, "-visited")
+        self.draw_frame()
+
     # Which keys apply
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         record = self._history.record
         match action:
+            case "answer":
+                return self.ask is not None
             case "open_record":
                 return record is not None
             case "overrule":
@@ -163,15 +190,24 @@ class MainScreen(Answering):
                 return bool(self.ask or self._history.has_focus)
             case "connect" | "demo":
                 return not self.ask
-        return super().check_action(action, parameters)
+        return True
+
+    def approves(self, binding: Binding) -> bool:
+        return super().approves(binding) or self._modes.approves(binding)
+
+    def would_work(self, binding: Binding) -> bool:
+        if self.ask and AnswerActions(self, self.ask).why_not(binding.id):
+            return False
+        return super().would_work(binding)
 
     def hints(self) -> list[Hint]:
-        """Undo always answers, but has a place in the bar only on a row that it can undo."""
+        """Leave undo out of the bar, except on a row that it can undo. Its key always works."""
         record = self._history.record
         can_undo = record is not None and record.has_snapshot
         return [hint for hint in super().hints() if hint.binding.id != "undo" or can_undo]
 
     def admits(self, event: events.Key) -> bool:
+        """Also refuse an approving key while the call cannot be seen."""
         active = self.active_bindings.get(event.key)
         if active and self.approves(active.binding) and self.ask:
             if not self._call.is_ready:
@@ -182,6 +218,12 @@ class MainScreen(Answering):
                 return False
         return super().admits(event)
 
+    # Answering
+
+    async def action_answer(self, name: str) -> None:
+        if self.ask:
+            await AnswerActions(self, self.ask).give(name)
+
     # Moving
 
     def action_move(self, rows: int) -> None:
@@ -190,7 +232,7 @@ class MainScreen(Answering):
             self._history.highlighted = max(min(index, len(self._history.items) - 1), 0)
         elif self.ask:
             asks = self._queue.items
-            self.draw_calls(asks[max(0, min(asks.index(self.ask) + rows, len(asks) - 1))])
+            self._follow_queue(asks[max(0, min(asks.index(self.ask) + rows, len(asks) - 1))])
         else:
             self.action_switch_pane()
         self.reload()
@@ -207,13 +249,13 @@ class MainScreen(Answering):
         elif self._history.items and self._history.region:
             self.set_focus(self._history)
 
-    def action_escape(self) -> None:
+    async def action_escape(self) -> None:
         if self._history.has_focus:
             self._leave_history()
         elif self._has_left_a_view and not self.key_guard.is_open():
             self.refuse("Esc was ignored: here it denies the call.")
         else:
-            self.action_deny()
+            await self.action_answer("deny")
 
     def on_screen_suspend(self) -> None:
         self._has_left_a_view = isinstance(self.app.screen, Page)
@@ -236,7 +278,7 @@ class MainScreen(Answering):
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if event.option_list is self._queue:
             self._leave_history()
-            self.draw_calls()
+            self._follow_queue()
 
     # On a row of the history
 
@@ -246,41 +288,49 @@ class MainScreen(Answering):
 
     def action_overrule(self) -> None:
         async def overrule(record_id: str) -> None:
-            if await self.gate.judge.overrule(record_id):
+            if await self.controls.overrule(record_id):
                 self.say("Overruled. The agent's next try of that call passes.")
 
         if record := self._history.record:
-            self.approve(lambda: self.attempt(overrule(record.id)))
+            self.approve(lambda: self.in_background(overrule(record.id)))
 
     def action_undo(self) -> None:
-        self.attempt(offer_undo(self, self._history.record))
+        self.in_background(undo.offer_undo(self, self._history.record))
 
     # Modes
 
-    def whom(self, *, is_switching_off: bool = False) -> Session | None:
-        """A mode that is on for all sessions goes off for all."""
-        session = self.session if self.ask or self.gate.sessions.get(self.session) else None
-        return None if is_switching_off and session not in self.gate.modes.by_session else session
+    @property
+    def _modes(self) -> ModeActions:
+        """The mode keys, for the session in view. A mode that is on for all goes off for all."""
+        session = self.session
+        if not (self.ask or self.state.live_session(session)):
+            session = None
+        off_for = session if self.state.mode_status(session).is_own else None
+        return ModeActions(self, on_for=session, off_for=off_for, selected=self.ask)
 
     async def action_yolo(self) -> None:
-        if self.whom() or self.is_in_yolo:
-            await super().action_yolo()
+        modes = self._modes
+        if modes.on_for or modes.is_in_yolo:
+            await modes.toggle_yolo()
         else:
-            sessions = keys.shown(self.key_of("sessions"))
+            sessions = key_label(self.key_of("sessions"))
             self.say(f"No session is in view. {sessions} switches modes for all of them.")
+
+    def action_auto(self) -> None:
+        self._modes.toggle_auto()
 
     # Setting up
 
     def action_connect(self, name: str) -> None:
-        self.attempt(setup.offer_to_connect(self, AGENTS[name], self._welcome.forget_agents))
+        self.in_background(setup.offer_to_connect(self, AGENTS[name], self._welcome.forget_agents))
 
     def action_trust(self) -> None:
-        self.attempt(setup.offer_to_trust(self, self.policy_in_view))
+        self.in_background(setup.offer_to_trust(self, self.policy_in_view))
 
     def action_demo(self) -> None:
         async def play() -> None:
-            async for _ in run_demo(self.gate.folders):
+            async for _ in run_demo(self.state.folders):
                 pass
 
         if not any(worker.group == "demo" for worker in self.app.workers):
-            self.attempt(play(), "demo")
+            self.in_background(play(), "demo")

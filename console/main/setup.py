@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 
 from textual.content import Content
 
@@ -16,11 +17,11 @@ from bouncer.core.policy.model import Policy, Trust
 
 
 async def offer_to_connect(page: Page, agent: Agent, on_connected: Callable[[], object]) -> None:
-    folders = page.gate.folders
-    plan = await asyncio.to_thread(plan_install, agent, folders)
+    """Show the change that would install the agent's hook, and make it if the person confirms."""
+    plan = await asyncio.to_thread(plan_install, agent, page.state.folders)
 
     async def connect() -> None:
-        backups = await asyncio.to_thread(plan.apply, folders)
+        backups = await page.controls.connect_agent(plan)
         on_connected()
         kept = "".join(f" The earlier file is kept as {short_path(str(b))}." for b in backups)
         page.say(f"{agent.title} is connected. Restart it.{kept}")
@@ -38,27 +39,25 @@ async def offer_to_connect(page: Page, agent: Agent, on_connected: Callable[[], 
 
 
 async def offer_to_trust(page: Page, policy: Policy) -> None:
+    """Show what the project's config would loosen, and trust it if the person confirms."""
     if policy.trust not in (Trust.UNTRUSTED, Trust.CHANGED):
         page.say("The project in view has no config that awaits your trust.")
         return
-    configs, project = page.gate.configs, policy.project
-    review = configs.review(project)
-
-    async def trust() -> None:
-        await asyncio.to_thread(configs.trust, project, review.digest)
-
+    review = page.state.trust_review(policy.project)
     loosens = counted(len(review.loosens), "entry holds", "entries hold")
     lead = Content.assemble(
         (short_path(review.file), "bold"),
         f"\n{loosens} only with your trust, which ends when the file changes.",
     )
     lines = [
-        *(
-            ListingLine(visible(" ".join(entry.split())), (), "+", "$text-warning")
-            for entry in review.loosens
-        ),
-        *(ListingLine(visible(f"{p.key} {p.message}"), (), "✗", "dim") for p in review.problems),
+        ListingLine(visible(" ".join(entry.split())), gutter="+", style="$text-warning")
+        for entry in review.loosens
     ]
+    lines += [
+        ListingLine(visible(f"{problem.key} {problem.message}"), gutter="✗", style="dim")
+        for problem in review.problems
+    ]
+    trust = partial(page.controls.trust, review)
     await page.app.push_screen(
         Confirmation("Trust this project's config?", lead, "trust", trust, lines)
     )

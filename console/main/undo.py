@@ -1,6 +1,5 @@
 """The console's side of undo: the preview of a waiting call, and the dialog behind `u`."""
 
-import asyncio
 import time
 from collections.abc import Iterator
 
@@ -11,14 +10,11 @@ from bouncer.console.render.text import ago, counted, one_line, short_path
 from bouncer.console.screens.dialogs.base import Confirmation
 from bouncer.console.screens.page import Page
 from bouncer.core.errors import Problem, describe
-from bouncer.core.gate.gate import Gate
-from bouncer.core.gate.services import Services
 from bouncer.core.session.asks import Ask
 from bouncer.core.store.records import Record
 from bouncer.core.undo.plan import Coverage
 from bouncer.core.undo.preview import Preview
-from bouncer.core.undo.restore import restore
-from bouncer.core.undo.restore_plan import Restoration, compare
+from bouncer.core.undo.restore_plan import Restoration
 from bouncer.core.undo.service import SNAPSHOT_FAILED
 from bouncer.core.undo.snapshot import of_project
 
@@ -29,59 +25,62 @@ _PROMISE_STYLES = {
 }
 
 
-async def consequences(gate: Services, ask: Ask) -> Content:
-    """What the call would destroy, and whether that can be undone. Empty for most calls."""
-    try:
-        policy = Gate(gate).policy_for(ask.call)
-        steps = (await Gate(gate).rule(ask.call)).steps
-        preview = await gate.undo.preview(ask.call, steps, policy)
-    except Exception as error:  # the call can still be answered without a preview
-        return Content.styled(
-            one_line(f"What it would destroy is unknown: {describe(error)}"), "dim"
-        )
-    promises = not (ask.is_mirror or any(match.rule == SNAPSHOT_FAILED for match in ask.matches))
-    if promises:
-        gate.undo.promise(ask.id, preview)
-    return Content("\n").join(_preview_lines(preview, promises))
+def can_promise(ask: Ask) -> bool:
+    """Return whether a snapshot would be taken before this call runs.
+
+    None is taken for the agent's own prompt, or for a call whose snapshot has just failed.
+    """
+    return not (ask.is_mirror or any(match.rule == SNAPSHOT_FAILED for match in ask.matches))
 
 
-def _preview_lines(preview: Preview, promises: bool) -> Iterator[Content]:
-    """The promise comes second, so that a short pane never cuts it off."""
+def preview_lines(preview: Preview, *, with_promise: bool) -> list[Content]:
+    """Return the preview's lines, which are none for most calls.
+
+    Whether the call can be undone comes second, so that a short pane never cuts it off.
+    """
+    lines = []
     if preview.headline:
         style = "bold $text-error" if preview.is_grave else "bold"
-        yield Content.styled(one_line(preview.headline), style)
-    if promises and preview.promise:
-        yield Content.styled(one_line(preview.promise), _PROMISE_STYLES[preview.plan.coverage])
-    yield from (Content.styled(one_line(line), "dim") for line in preview.details)
+        lines.append(Content.styled(one_line(preview.headline), style))
+    if with_promise and preview.promise:
+        style = _PROMISE_STYLES[preview.plan.coverage]
+        lines.append(Content.styled(one_line(preview.promise), style))
+    return lines + [Content.styled(one_line(line), "dim") for line in preview.details]
+
+
+def no_preview(error: Exception) -> list[Content]:
+    """Return the line that stands in for a preview which could not be made."""
+    return [Content.styled(one_line(f"What it would destroy is unknown: {describe(error)}"), "dim")]
 
 
 async def offer_undo(page: Page, record: Record | None) -> None:
-    """Without a record, it is the newest snapshot of the project in view."""
-    gate, store = page.gate, page.gate.undo.store
-    snapshots = await asyncio.to_thread(store.snapshots)
+    """Offer to restore the record's snapshot, or with None, the newest of the project in view."""
+    snapshots = await page.state.snapshots()
     if record:
         snapshots = [snapshot for snapshot in snapshots if snapshot.call == record.id]
-    elif live := gate.sessions.get(page.session):
+    elif live := page.state.live_session(page.session):
         snapshots = of_project(snapshots, live.cwd)
     if not snapshots:
-        raise Problem(_why_none(record))
-    restoration = await asyncio.to_thread(compare, store, snapshots[0])
+        raise Problem(_why_no_snapshot(record))
+    restoration = await page.state.plan_restore(snapshots[0])
     if not restoration:
         page.say("There is nothing to restore: all is as the snapshot has it.")
         return
 
-    async def restore_it() -> None:
-        replaced = await asyncio.to_thread(restore, store, restoration)
+    async def restore() -> None:
+        replaced = await page.controls.restore(restoration)
         page.say(f"Restored. To take this back: bouncer undo {replaced.id}")
 
     lead, lines = _lead(restoration), list(_changes(restoration))
-    await page.app.push_screen(Confirmation("Undo?", lead, "restore", restore_it, lines))
+    await page.app.push_screen(Confirmation("Undo?", lead, "restore", restore, lines))
 
 
-def _why_none(record: Record | None) -> str:
-    if record and record.has_snapshot:
+def _why_no_snapshot(record: Record | None) -> str:
+    if record is None:
+        return "There is no snapshot for this project."
+    if record.has_snapshot:
         return "This call's snapshot has expired."
-    return f"There is no snapshot for this {'call' if record else 'project'}."
+    return "There is no snapshot for this call."
 
 
 def _lead(restoration: Restoration) -> Content:

@@ -36,6 +36,12 @@ def short_path(path: str, limit: int | None = 300) -> str:
     return one_line(path, limit or len(path))
 
 
+def short_problem(problem: str) -> str:
+    """Return a config problem with only its file's name, so that it fits a narrow pane."""
+    path, colon, rest = problem.partition(".toml: ")
+    return one_line(Path(path).name + colon + rest if colon else problem)
+
+
 def session_name(session: Session) -> str:
     return one_line(f"{session.agent} {session.id[-6:]}")
 

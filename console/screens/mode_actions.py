@@ -1,5 +1,7 @@
 """The keys that switch modes, on the main screen and in the sessions view."""
 
+from dataclasses import dataclass
+
 from textual.binding import Binding
 
 from bouncer.console.keys.bindings import key, section
@@ -7,7 +9,6 @@ from bouncer.console.screens.dialogs.yolo import YoloDialog
 from bouncer.console.screens.page import Page
 from bouncer.core.calls import Mode, Session
 from bouncer.core.session.asks import Ask
-from bouncer.core.session.modes import YOLO_MODES
 
 MODE_KEYS = section(
     "Modes",
@@ -16,37 +17,45 @@ MODE_KEYS = section(
 )
 
 
-class Switching(Page):
-    @property
-    def ask(self) -> Ask | None:
-        """The call in view."""
-        return None
+@dataclass(frozen=True)
+class ModeActions:
+    """What `MODE_KEYS` do on a page, as things stand. A session of None means all sessions."""
 
-    def whom(self, *, is_switching_off: bool = False) -> Session | None:
-        """The session that a mode's key is for. None means all of them."""
-        raise NotImplementedError
+    page: Page
+    on_for: Session | None
+    """The session whose mode the keys look at, and for which they switch one on."""
+    off_for: Session | None
+    """The session for which they switch a mode off."""
+    selected: Ask | None = None
+    """The call in view, which switching auto mode on also allows."""
 
     @property
     def is_in_yolo(self) -> bool:
-        return self.gate.modes.of(self.whom()) in YOLO_MODES
+        return self.page.state.mode_status(self.on_for).is_yolo
 
     def approves(self, binding: Binding) -> bool:
+        """Return whether the binding is a mode key that a stray key must not set off."""
         if binding.id == "yolo":
             return not self.is_in_yolo
-        return binding.id == "auto" or super().approves(binding)
+        return binding.id == "auto"
 
-    async def action_yolo(self) -> None:
+    async def toggle_yolo(self) -> None:
+        """Switch YOLO off, or open the dialog that switches it on."""
         if self.is_in_yolo:
             self._switch_off()
         else:
-            await self.app.push_screen(YoloDialog(self.whom()))
+            await self.page.app.push_screen(YoloDialog(self.on_for))
 
-    def action_auto(self) -> None:
-        session, ask = self.whom(), self.ask
-        if self.gate.modes.of(session) is Mode.AUTO and session not in self.gate.judge.paused:
-            self.approve(self._switch_off)
+    def toggle_auto(self) -> None:
+        """Switch auto mode off if its judge is at work, and otherwise on."""
+        status = self.page.state.mode_status(self.on_for)
+        if status.mode is Mode.AUTO and not status.is_paused:
+            self.page.approve(self._switch_off)
         else:
-            self.approve(lambda: self.attempt(self.app.controls.start_auto(session, ask)))
+            self.page.approve(self._start_auto)
+
+    def _start_auto(self) -> None:
+        self.page.in_background(self.page.controls.start_auto(self.on_for, self.selected))
 
     def _switch_off(self) -> None:
-        self.attempt(self.app.controls.switch_off(self.whom(is_switching_off=True)))
+        self.page.in_background(self.page.controls.switch_off(self.off_for))

@@ -1,17 +1,14 @@
 """What the main screen and the views share: the header, and redrawing in batches."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.content import Content
 
 from bouncer.console.keys.bindings import GENERAL, key, section
 from bouncer.console.screens.base import BaseScreen
-from bouncer.console.screens.dialogs.base import Confirmation
 from bouncer.console.widgets.top_bar import TopBar
 from bouncer.core.calls import Session
 from bouncer.core.errors import Problem
@@ -20,7 +17,9 @@ _BATCHES_TO_A_STREAM = 3
 _STREAM_PAUSE = 2.0
 
 
-class Page(BaseScreen[None]):
+class Page(BaseScreen):
+    """A full screen that follows the gate. A subclass gives `body` and `load`."""
+
     BINDINGS = [
         *section(
             GENERAL,
@@ -36,20 +35,20 @@ class Page(BaseScreen[None]):
         self._changed = asyncio.Event()
         self._hurried = asyncio.Event()
         self._busy_batches = 0
-        self._fault = ""
+        self._last_failure = ""
 
     # For subclasses to fill in
 
     def body(self) -> ComposeResult:
-        """The widgets between the header and the key bar."""
+        """Yield the widgets between the header and the key bar."""
         raise NotImplementedError
 
     async def load(self) -> None:
-        """Draw. It is called on opening, and then whenever the gate has changed, in batches."""
+        """Read what the page shows, and draw it. It runs on opening, and after each `reload`."""
 
     @property
-    def tick(self) -> float | None:
-        """Seconds after which to `load` again though nothing has changed."""
+    def redraw_interval(self) -> float | None:
+        """Seconds after which to `load` again though nothing has changed, if ever."""
         return None
 
     # For subclasses to use
@@ -57,21 +56,16 @@ class Page(BaseScreen[None]):
     @property
     def session(self) -> Session | None:
         """The session in view on the main screen."""
-        return self.app.main.session_in_view
+        return self.host.session_in_view
 
     def reload(self) -> None:
+        """Have `load` run in the next batch."""
         self._changed.set()
 
     def hurry(self) -> None:
-        """The person is watching, so redraw at the usual pace even under a stream of calls."""
+        """Redraw at the usual pace even under a stream of calls, since the person is watching."""
         self._busy_batches = 0
         self._hurried.set()
-
-    async def confirm(
-        self, heading: str, text: Content, verb: str, then: Callable[[], Awaitable[object]]
-    ) -> None:
-        """Open a dialog in which `y` does `verb`. It returns at once."""
-        await self.app.push_screen(Confirmation(heading, text, verb, then))
 
     # Drawing
 
@@ -93,8 +87,9 @@ class Page(BaseScreen[None]):
         self.reload()
 
     def draw_frame(self) -> None:
+        """Draw the header and the key bar."""
         place = " · ".join(filter(None, (type(self).TITLE, self.sub_title)))
-        self._top_bar.show(self.gate, self.session, place)
+        self._top_bar.show(len(self.state.waiting), place, self.state.mode_status(self.session))
         self.draw_keys()
 
     async def _follow(self) -> None:
@@ -105,29 +100,30 @@ class Page(BaseScreen[None]):
                 await self._load_or_say_why()
                 self.draw_frame()
             await self._pause()
-            await _wait(self._changed, self.tick)
+            await _wait(self._changed, self.redraw_interval)
 
     async def _pause(self) -> None:
-        """Verdicts wait while a frame is drawn, so a steady stream of calls gets fewer frames."""
+        """Wait between batches, and longer under a stream of calls: verdicts wait for a frame."""
         await asyncio.sleep(self.REDRAW_PAUSE)
         self._busy_batches = self._busy_batches + 1 if self._changed.is_set() else 0
         if self._busy_batches >= _BATCHES_TO_A_STREAM:
             self._hurried.clear()
-            await _wait(self._hurried, min(self.tick or _STREAM_PAUSE, _STREAM_PAUSE))
+            await _wait(self._hurried, min(self.redraw_interval or _STREAM_PAUSE, _STREAM_PAUSE))
 
     async def _load_or_say_why(self) -> None:
         try:
             await self.load()
         except Exception as error:
             # Other errors' messages may quote a call, secrets and all.
-            fault = str(error) if isinstance(error, Problem) else type(error).__name__
-            if fault != self._fault and self.app.is_running:
-                self.say(f"This screen could not be drawn: {fault}", is_problem=True)
-            self._fault = fault
+            failure = str(error) if isinstance(error, Problem) else type(error).__name__
+            if failure != self._last_failure and self.app.is_running:
+                self.say(f"This screen could not be drawn: {failure}", is_problem=True)
+            self._last_failure = failure
         else:
-            self._fault = ""
+            self._last_failure = ""
 
 
 async def _wait(event: asyncio.Event, seconds: float | None) -> None:
+    """Wait for the event, or for `seconds` at most."""
     with suppress(TimeoutError):
         await asyncio.wait_for(event.wait(), seconds)

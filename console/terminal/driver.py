@@ -1,21 +1,15 @@
-"""Whatever becomes of the terminal must not stop the loop that the gate shares."""
+"""A Textual driver with which a stalled terminal cannot stop the loop that the gate shares."""
 
-import asyncio
 import os
-import shlex
 import signal
-import tempfile
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cached_property
-from pathlib import Path
 
 from textual.drivers.linux_driver import LinuxDriver
 
 from bouncer.console.terminal.splash import ENTER_SCREEN, Splash
-from bouncer.core.errors import Problem
-from bouncer.core.util.files import decode
 
-_PARTING_PATIENCE = 1.0
+_CLOSING_SECONDS = 1.0
 _STDIN, _STDERR = 0, 2
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
@@ -24,16 +18,29 @@ class RelayDriver(LinuxDriver):
     """Writes from a thread of its own: Textual's writer blocks the loop once 30 writes queue up."""
 
     is_lent = False
-    """Another program has the terminal."""
+    """Whether another program has the terminal, so that only the bell may be written."""
+    splash: Splash | None = None
     _latest: Future[None] | None = None
     _latest_at_last_check: Future[None] | None = None
+
+    @classmethod
+    def taking_over(cls, shown: Splash | None) -> type["RelayDriver"]:
+        """Return a driver class that takes the screen over from a splash.
+
+        Textual builds the driver itself, and gives no way to pass it an argument.
+        """
+
+        class Driver(RelayDriver):
+            splash = shown
+
+        return Driver
 
     @cached_property
     def _relay(self) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(1, "terminal-relay")
 
     def write(self, data: str) -> None:
-        if data == ENTER_SCREEN and Splash.hand_over():
+        if data == ENTER_SCREEN and self.splash and self.splash.take_over():
             return  # entering it again would blank it
         if not self.is_lent or data == "\a":
             self._latest = self._relay.submit(_write_through, data)
@@ -47,60 +54,30 @@ class RelayDriver(LinuxDriver):
         self.write(_RESTORE_TITLE)
 
     def is_backed_up(self) -> bool:
-        """True if what had been written by the previous check is still not through."""
+        """Return whether output from before the previous call of this is still not through."""
         earlier, self._latest_at_last_check = self._latest_at_last_check, self._latest
         return earlier is not None and not earlier.done()
 
     @property
     def has_hung_up(self) -> bool:
-        """Under `nohup`, or a shell that passes on no signal, nothing else tells of it."""
+        """Whether the terminal is gone. Under `nohup` or some shells, no signal says so."""
         return not os.isatty(_STDIN)
 
     def close(self) -> None:
         if self._latest:
-            wait([self._latest], _PARTING_PATIENCE)
+            wait([self._latest], _CLOSING_SECONDS)
         super().close()
 
 
 def _write_through(text: str) -> None:
-    """Not through `sys.stderr`, whose lock a stalled write would hold against the loop."""
+    """Write to the descriptor. A stalled `sys.stderr` would hold its lock against the loop."""
     data = text.encode(errors="replace")
     while data:
         data = data[os.write(_STDERR, data) :]
 
 
-class Editor:
-    """The person's own editor, which is awaited so that calls go on being answered."""
-
-    def __init__(self) -> None:
-        self._process: asyncio.subprocess.Process | None = None
-
-    @property
-    def is_open(self) -> bool:
-        return self._process is not None
-
-    async def edit(self, text: str) -> str:
-        command = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-        with tempfile.TemporaryDirectory(prefix="bouncer-") as folder:
-            path = Path(folder, "command.sh")
-            await asyncio.to_thread(path.write_text, text, "utf-8", "surrogatepass")
-            try:
-                self._process = await asyncio.create_subprocess_exec(*shlex.split(command), path)
-                if status := await self._process.wait():
-                    raise Problem(
-                        f"`{command}` ended with status {status}, so nothing was changed."
-                    )
-                return decode(await asyncio.to_thread(path.read_bytes)).replace("\r\n", "\n")
-            except (OSError, ValueError) as error:
-                raise Problem(f"Editing with `{command}` failed: {error}") from None
-            finally:
-                if self._process and self._process.returncode is None:
-                    self._process.terminate()
-                self._process = None
-
-
 def stop_until_foreground() -> None:
-    """What Ctrl-Z does. After `bg` it stops again, since a console needs the terminal."""
+    """Stop this process, as Ctrl-Z does. Stop again after `bg`: a console needs the terminal."""
     signal.signal(signal.SIGTSTP, signal.SIG_DFL)
     signal.signal(signal.SIGCONT, signal.SIG_DFL)
     os.kill(os.getpid(), signal.SIGTSTP)

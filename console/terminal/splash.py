@@ -13,25 +13,26 @@ _STDERR = 2
 
 
 class Splash:
-    """The alternate screen is entered once and left once, by whoever has it by then."""
+    """The alternate screen with the first frame on it. Whoever takes it over must leave it."""
 
-    is_shown = False
+    def __init__(self) -> None:
+        self._is_taken = False
 
-    @classmethod
-    @contextmanager
-    def shown(cls) -> Iterator[None]:
-        signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # until the console can let go of the pipe
-        os.write(_STDERR, _FRAME.encode())
-        cls.is_shown = True
-        try:
-            yield
-        finally:
-            if cls.hand_over():  # the console never came, and the reason must stay in view
-                with suppress(OSError):
-                    os.write(_STDERR, _LEAVE_SCREEN.encode())
+    def take_over(self) -> bool:
+        """Take the screen over, and return False if somebody has done so before."""
+        was_taken, self._is_taken = self._is_taken, True
+        return not was_taken
 
-    @classmethod
-    def hand_over(cls) -> bool:
-        """True if the frame was still there. The caller then has the screen, and must leave it."""
-        was_shown, cls.is_shown = cls.is_shown, False
-        return was_shown
+
+@contextmanager
+def show_splash() -> Iterator[Splash]:
+    """Enter the alternate screen and draw the frame. Leave it, unless it has been taken over."""
+    signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # until the console can let go of the pipe
+    os.write(_STDERR, _FRAME.encode())
+    splash = Splash()
+    try:
+        yield splash
+    finally:
+        if splash.take_over():  # the console never came, and the reason must stay in view
+            with suppress(OSError):
+                os.write(_STDERR, _LEAVE_SCREEN.encode())

@@ -1,6 +1,5 @@
 """What has been allowed for projects and for sessions, to look over and take back."""
 
-import asyncio
 import time
 
 from textual.app import ComposeResult
@@ -18,7 +17,7 @@ class ApprovalsView(View):
     TITLE = "Approvals"
     KEY = "P"
     SUMMARY = "Review and revoke what is remembered"
-    RANK = 4
+    IS_IN_KEY_BAR = True
     BINDINGS = [key("x,delete", "revoke", "revoke", "Revoke the selected approval")]
 
     def __init__(self) -> None:
@@ -31,8 +30,8 @@ class ApprovalsView(View):
         yield self._rows
 
     async def load(self) -> None:
-        approvals = await asyncio.to_thread(self.gate.approvals.everywhere)
-        allows = await self.gate.log.all_allows()
+        approvals = await self.state.project_approvals()
+        allows = await self.state.all_session_allows()
         rows: dict[Approval | Allow, SplitRow] = {each: _approval_row(each) for each in approvals}
         self._rows.show(rows | {allow: allow_row(allow) for allow in allows})
         self._rows.border_subtitle = f"projects: {len(approvals)} · sessions: {len(allows)}"
@@ -43,9 +42,9 @@ class ApprovalsView(View):
     def action_revoke(self) -> None:
         match self._rows.selected:
             case Approval() as approval:
-                self.attempt(asyncio.to_thread(self.gate.approvals.revoke, approval))
+                self.in_background(self.controls.revoke_approval(approval))
             case Allow() as allow:
-                self.attempt(self.gate.log.revoke(allow))
+                self.in_background(self.controls.revoke_allow(allow))
 
 
 def _approval_row(approval: Approval) -> SplitRow:

@@ -7,19 +7,14 @@ from bouncer.console.screens.page import Page
 
 
 class View(Page):
-    """A subclass in a module of this package is found by itself. It gives `TITLE` and `body`."""
+    """A page that Esc closes. A subclass gives `TITLE`, `body` and `load`."""
 
     BINDINGS = [key("escape", "back", "back", "Go back")]
     KEY: ClassVar[str] = ""
-    """Opens it from the main screen. A view without one is opened by another, with arguments."""
+    """The key that opens it from the main screen, if `registry.VIEWS` lists it."""
     SUMMARY: ClassVar[str] = ""
-    """For the help and the command palette."""
-    RANK: ClassVar[int] = 9
-    """A lower one puts it in the key bar, and earlier in the help."""
-
-    @classmethod
-    def key_name(cls) -> str:
-        return (cls.TITLE or "").lower().replace(" ", "_")
+    """What that key does, for the help and the command palette."""
+    IS_IN_KEY_BAR: ClassVar[bool] = False
 
     async def action_back(self) -> None:
         await self.app.pop_screen()

@@ -30,28 +30,28 @@ class GuardsView(View):
         yield self._flagged
 
     async def load(self) -> None:
-        configs, session = self.gate.configs, self.session
-        live = self.gate.sessions.get(session)
-        policy = configs.user()
-        if live:
-            agent = live.session.agent
-            policy = configs.policy_for(live.cwd, agent=agent, environment=live.environment)
+        session = self.session
+        live = self.state.live_session(session)
+        policy = self.state.policy_of(session)
         switched_off = live.guards_off if live else []
         lines = (_switch(name, policy.settings.guards, name in switched_off) for name in NAMES)
         self._switches.update(Content("\n").join(lines))
-        flagged = await self.gate.guards.flagged(session) if session else []
-        seen = len(await self.gate.guards.seen.of(session)) if session else 0
+        flagged = await self.state.flagged(session) if session else []
+        seen = await self.state.count_literals_seen(session) if session else 0
         self._flagged.border_subtitle = f"{seen:,} literals seen · {len(flagged):,} flagged"
         self._flagged.show({each: _line(each) for each in reversed(flagged[-_MAX_ROWS:])})
 
 
 def _switch(name: str, settings: GuardSettings, is_switched_off: bool) -> Content:
+    remark = GuardSettings.model_fields[name.replace("-", "_")].description or ""
     if is_switched_off:
-        state, remark = ("off", "bold $text-warning"), f"by the agent's {SWITCH}"
+        word, style = "off", "bold $text-warning"
+        remark = f"by the agent's {SWITCH}"
+    elif name in settings.enabled:
+        word, style = "on", "bold $text-success"
     else:
-        state = ("on", "bold $text-success") if name in settings.enabled else ("off", "dim")
-        remark = GuardSettings.model_fields[name.replace("-", "_")].description or ""
-    return Content.assemble((f"{state[0]:<5}", state[1]), f"{name:<19}", (remark, "dim"))
+        word, style = "off", "dim"
+    return Content.assemble((f"{word:<5}", style), f"{name:<19}", (remark, "dim"))
 
 
 def _line(flagged: Flagged) -> Content:

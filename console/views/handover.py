@@ -13,9 +13,7 @@ from bouncer.console.render.text import short_path, visible
 from bouncer.console.render.tones import Tone
 from bouncer.console.views.base import View
 from bouncer.console.widgets.text_pane import TextPane
-from bouncer.core.errors import Problem
-from bouncer.core.prompts import handover
-from bouncer.core.util import clipboard
+from bouncer.core.gate.controls import NothingToHandOver
 
 
 class HandoverView(View):
@@ -36,7 +34,7 @@ class HandoverView(View):
         yield self._pane
 
     def on_mount(self) -> None:
-        self.attempt(self._write())
+        self.in_background(self._write())
 
     def on_text_pane_resized(self) -> None:
         self.reload()
@@ -51,25 +49,19 @@ class HandoverView(View):
         return is_ready and super().check_action(action, parameters)
 
     def action_copy_handover(self) -> None:
-        self.attempt(self._copy())
+        self.in_background(self._copy())
 
     async def _write(self) -> None:
-        gate, session = self.gate, self.session
         try:
-            place = await handover.find_place(gate.folders, session.id if session else "")
-        except Problem as why:
+            self._text, self._saved_as = await self.controls.write_handover(self.session)
+        except NothingToHandOver as why:
             self._text = f"No handover: {why}."
             return
-        settings = gate.configs.user().settings
-        made = await handover.prepare(place, gate.folders, settings, gate.judge.models)
-        self._saved_as = await asyncio.to_thread(made.save, gate.folders)
-        self._text = made.text
         self._pane.border_title = Content(f"Saved as {short_path(str(self._saved_as))}")
         self.refresh_bindings()
 
     async def _copy(self) -> None:
-        send, folders = self.app.copy_to_clipboard, self.gate.folders
-        where = await clipboard.place(self._text, send, folders, self._saved_as)
+        where = await self.controls.copy(self._text, self._saved_as)
         self.say(f"Copied: it is {where}.")
 
 

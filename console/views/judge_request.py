@@ -28,7 +28,7 @@ class JudgeRequestView(View):
     ]
 
     def body(self) -> ComposeResult:
-        case = self.gate.judge.judged(self.app.main.call_in_view)
+        case = self.state.judged(self.host.call_in_view)
         self._requests = case.hearing.requests if case else []
         self._index = max(0, len(self._requests) - 1)
         self._shown: tuple[int, int] | None = None

@@ -7,7 +7,7 @@ from textual.widgets import Static
 
 from bouncer.console.render.text import one_line
 from bouncer.console.views.base import View
-from bouncer.core.judge.status import Report, report
+from bouncer.core.judge.status import Report
 
 
 class JudgeStatusView(View):
@@ -20,10 +20,7 @@ class JudgeStatusView(View):
         yield VerticalScroll(id="report", classes="pane")
 
     async def load(self) -> None:
-        gate, standing = self.gate, self.gate.judge.breaker
-        latest = report(
-            gate.configs.user(), gate.modes, await standing.pauses(), await standing.failures()
-        )
+        latest = await self.state.judge_status()
         if latest != self._shown:
             self._shown, box = latest, self.query_one("#report")
             await box.remove_children()

@@ -23,7 +23,7 @@ _HINT = "text rule: outcome: by: agent: session: since:"
 class LogView(View):
     TITLE = "Log"
     KEY = "l"
-    RANK = 1
+    IS_IN_KEY_BAR = True
     SUMMARY = "Browse and search the log"
     AUTO_FOCUS = "RecordList"
     BINDINGS = [
@@ -55,7 +55,7 @@ class LogView(View):
     def _search(self, line: str) -> None:
         """The search before it is cancelled, which interrupts its query."""
         try:
-            pager = Pager(Search(self.gate.folders.log, Filter.typed(line)))
+            pager = Pager(Search(self.state.folders.log, Filter.typed(line)))
         except Problem as problem:
             self._input.border_subtitle = Content(one_line(str(problem)))
         else:
@@ -118,7 +118,7 @@ class LogView(View):
 
     def action_copy(self) -> None:
         if self._selected:
-            self.attempt(copy_record(self, self._selected))
+            self.in_background(copy_record(self, self._selected))
 
     async def action_replay(self) -> None:
         if self._selected:

@@ -12,9 +12,7 @@ from bouncer.console.render.record_details import Detail, Group, groups_of, laid
 from bouncer.console.views.base import View
 from bouncer.console.widgets.text_pane import TextPane
 from bouncer.core.errors import Problem
-from bouncer.core.gate.gate import Gate
 from bouncer.core.store.records import Record
-from bouncer.core.util import clipboard
 
 RECORD_KEYS = [
     key("c", "copy", "copy", "Copy the command, or the prompt"),
@@ -25,7 +23,7 @@ RECORD_KEYS = [
 async def copy_record(view: View, record: Record) -> None:
     if not (text := record.command or record.details.get("text")):
         raise Problem(f"A {record.type} record has no command to copy.")
-    view.say(await clipboard.copy(text, view.app.copy_to_clipboard, view.gate.folders))
+    view.say(f"Copied: it is {await view.controls.copy(text)}.")
 
 
 class RecordView(View):
@@ -53,7 +51,7 @@ class RecordView(View):
 
     async def load(self) -> None:
         try:
-            self._record = await self.gate.log.get(self._record.id)
+            self._record = await self.state.record(self._record.id)
         except Problem:
             self._pane.border_subtitle = "no longer in the log"
         self._pane.border_title = Content(f"#{self._record.seq} · {self._record.type}")
@@ -64,10 +62,10 @@ class RecordView(View):
             self._pane.show(await asyncio.to_thread(laid_out, groups, width))
 
     def action_copy(self) -> None:
-        self.attempt(copy_record(self, self._record))
+        self.in_background(copy_record(self, self._record))
 
     def action_replay(self) -> None:
-        self.attempt(self._replay())
+        self.in_background(self._replay())
 
     async def _replay(self) -> None:
         if self._record.type != "call":
@@ -75,5 +73,5 @@ class RecordView(View):
         else:
             call = self._record.call
             call = replace(call, environment={"HOME": str(Path.home()), **call.environment})
-            self._today = replay_entries(self._record, (await Gate(self.gate).rule(call)).matches)
+            self._today = replay_entries(self._record, (await self.state.rule(call)).matches)
         self._pane.scroll_home(animate=False)

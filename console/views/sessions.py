@@ -3,31 +3,31 @@
 import time
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import Container
 from textual.content import Content
 from textual.widgets import OptionList
 
 from bouncer.console.keys.bindings import key
 from bouncer.console.render.text import ago, clock, counted, one_line, session_name, short_path
-from bouncer.console.screens.mode_actions import MODE_KEYS, Switching
+from bouncer.console.screens.mode_actions import MODE_KEYS, ModeActions
 from bouncer.console.views.approvals import allow_row
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.console.widgets.top_bar import MODE_NAMES
 from bouncer.core.calls import Mode, Session
 from bouncer.core.session.live import LiveSession
-from bouncer.core.session.modes import YOLO_MODES
 from bouncer.core.store.log import Allow
 
-_EVERY = Session("", "")
-"""The row for all sessions."""
+_ALL_SESSIONS = Session("", "")
+"""The item of the row that stands for all sessions."""
 
 
-class SessionsView(View, Switching):
+class SessionsView(View):
     TITLE = "Sessions"
     KEY = "S"
     SUMMARY = "See the sessions, and switch their modes"
-    RANK = 2
+    IS_IN_KEY_BAR = True
     BINDINGS = [
         *MODE_KEYS,
         key("enter", "browse", "history", "Show the session on the main screen"),
@@ -44,52 +44,59 @@ class SessionsView(View, Switching):
         yield Container(self._sessions, self._allows, classes="columns")
 
     @property
-    def tick(self) -> float:
-        return 1 if self.gate.modes.is_any_limited else 30
+    def redraw_interval(self) -> float:
+        return 1 if self.state.has_timed_mode else 30
 
     @property
     def _chosen(self) -> Session | None:
-        return None if self._sessions.selected == _EVERY else self._sessions.selected
+        """The selected session, or None on the row for all of them."""
+        return None if self._sessions.selected == _ALL_SESSIONS else self._sessions.selected
 
     async def load(self) -> None:
-        live = self.gate.sessions.live
+        live = self.state.live_sessions
         every = Content.styled("All sessions", "bold")
         rows = {
-            _EVERY: SplitRow(every, self._mode(None), Content.styled("  and those to come", "dim"))
+            _ALL_SESSIONS: SplitRow(
+                every, self._badge(None), Content.styled("  and those to come", "dim")
+            )
         }
         rows |= {each.session: await self._row(each) for each in live}
         self._sessions.show(rows)
         self._sessions.border_subtitle = f"{len(live)} live"
         sessions = [self._chosen] if self._chosen else [each.session for each in live]
-        allows = [allow for session in sessions for allow in await self.gate.log.allows(session)]
+        allows = [
+            allow for session in sessions for allow in await self.state.session_allows(session)
+        ]
         self._allows.show({allow: allow_row(allow) for allow in allows})
 
     async def _row(self, live: LiveSession) -> SplitRow:
-        history = await self.gate.log.history(live.session, 0)
-        waiting = sum(ask.call.session == live.session for ask in self.gate.asks.waiting)
+        history = await self.state.history(live.session, 0)
+        waiting = sum(ask.call.session == live.session for ask in self.state.waiting)
         name = Content.assemble(
             (session_name(live.session), "bold $text-primary"), f"  {short_path(live.cwd)}"
         )
         facts = f"{counted(history.calls, 'call')} · {history.asked} asked"
+        guards_off = one_line(", ".join(live.guards_off))
         below = Content.assemble(
             "  ",
             (f"{waiting} waiting · " if waiting else "", "$text-warning"),
-            (
-                f"guards off: {one_line(', '.join(live.guards_off))} · " * bool(live.guards_off),
-                "$text-warning",
-            ),
+            (f"guards off: {guards_off} · " if guards_off else "", "$text-warning"),
             (f"{facts} · {ago(time.time() - live.heard_at)}", "dim"),
         )
-        return SplitRow(name, self._mode(live.session), below)
+        return SplitRow(name, self._badge(live.session), below)
 
-    def _mode(self, session: Session | None) -> Content:
-        mode, left = self.gate.modes.of(session), self.gate.modes.seconds_left(session)
-        if mode is Mode.NORMAL:
+    def _badge(self, session: Session | None) -> Content:
+        """Return the session's mode, with its pause or the time that it has left."""
+        status = self.state.mode_status(session)
+        if status.mode is Mode.NORMAL:
             return Content.styled("normal", "dim")
-        is_paused = mode is Mode.AUTO and session in self.gate.judge.paused
-        detail = " paused" if is_paused else "" if left is None else f" {clock(left)}"
-        colour = "$text-error" if mode in YOLO_MODES else "$text-secondary"
-        return Content.styled(f" {MODE_NAMES[mode]}{detail} ", f"bold reverse {colour}")
+        text = MODE_NAMES[status.mode]
+        if status.is_paused:
+            text += " paused"
+        elif status.seconds_left is not None:
+            text += f" {clock(status.seconds_left)}"
+        colour = "$text-error" if status.is_yolo else "$text-secondary"
+        return Content.styled(f" {text} ", f"bold reverse {colour}")
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         if event.option_list is self._sessions:
@@ -103,14 +110,24 @@ class SessionsView(View, Switching):
             return self._allows.has_focus and self._allows.selected is not None
         return action != "browse" or self._chosen is not None
 
-    def whom(self, *, is_switching_off: bool = False) -> Session | None:
-        return self._chosen
+    @property
+    def _modes(self) -> ModeActions:
+        return ModeActions(self, on_for=self._chosen, off_for=self._chosen)
+
+    def approves(self, binding: Binding) -> bool:
+        return self._modes.approves(binding)
+
+    async def action_yolo(self) -> None:
+        await self._modes.toggle_yolo()
+
+    def action_auto(self) -> None:
+        self._modes.toggle_auto()
 
     async def action_browse(self) -> None:
         if session := self._chosen:
             await self.action_back()
-            self.app.main.browse(session)
+            self.host.browse(session)
 
     def action_revoke(self) -> None:
         if allow := self._allows.selected:
-            self.attempt(self.gate.log.revoke(allow))
+            self.in_background(self.controls.revoke_allow(allow))

@@ -1,8 +1,8 @@
 """The settings that people change most. Each change is written to the user's config."""
 
-import asyncio
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
@@ -11,11 +11,10 @@ from textual.widgets import Static
 
 from bouncer.console import themes
 from bouncer.console.keys.bindings import key
-from bouncer.console.render.text import one_line, short_path, visible
+from bouncer.console.render.text import one_line, short_path, short_problem, visible
 from bouncer.console.render.tones import Tone, level_tone
 from bouncer.console.screens.dialogs.base import Picker, radio
 from bouncer.console.views.base import View
-from bouncer.console.widgets.banner import briefly
 from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.config import project_limits
 from bouncer.core.policy.model import Policy
@@ -63,7 +62,7 @@ class SettingsView(View):
     TITLE = "Settings"
     KEY = "comma"
     SUMMARY = "Change the stance, guards and rule levels"
-    RANK = 5
+    IS_IN_KEY_BAR = True
     BINDINGS = [key("enter,space", "change", "change", "Change the selected setting")]
     APPROVING = ("change",)
 
@@ -80,12 +79,12 @@ class SettingsView(View):
         yield Container(self._rows, about, classes="columns")
 
     async def load(self) -> None:
-        policy = self.gate.configs.user()
+        policy = self.state.user_policy()
         self._settings = {each: each for each in self._listed(policy)}
         firsts = {each.group: each for each in reversed(self._settings)}.values()
         self._rows.show({each: _row(each, is_first=each in firsts) for each in self._settings})
-        problems = (*policy.problems, *self.app.main.policy_in_view.problems)
-        self._problems = [*map(str, dict.fromkeys(problems)), *self.app.preferences.problems]
+        problems = (*policy.problems, *self.host.policy_in_view.problems)
+        self._problems = [*map(str, dict.fromkeys(problems)), *self.host.preferences.problems]
         self._describe()
 
     def _listed(self, policy: Policy) -> Iterator[Setting]:
@@ -121,28 +120,28 @@ class SettingsView(View):
     def _describe(self) -> None:
         if not (setting := self._chosen):
             return
-        lines = [Content.styled(f"! {briefly(each)}", "$text-warning") for each in self._problems]
+        lines = [
+            Content.styled(f"! {short_problem(each)}", "$text-warning") for each in self._problems
+        ]
         lines += [Content.styled(".".join(setting.key), "bold"), Content(visible(setting.about))]
         if any(setting.choices.values()):
             lines.append(Content())
             for value, meaning in setting.choices.items():
                 lines += [radio(value, value == setting.value), Content(f"  {meaning}")]
-        where = f"\nSaved in {short_path(self.gate.configs.user_file)}"
+        where = f"\nSaved in {short_path(str(self.state.folders.config_file))}"
         self._about.update(Content("\n").join([*lines, Content.styled(where, "dim")]))
 
     async def action_change(self) -> None:
         if setting := self._chosen:
-
-            async def save(choice: str) -> None:
-                from bouncer.core.config.editing import set_value  # not needed for the first paint
-
-                value = choice == "on" if setting.choices is _SWITCH else choice
-                await asyncio.to_thread(
-                    set_value, self.gate.folders.config_file, setting.key, value
-                )
-                self.app.preferences.apply()
-
+            save = partial(self._save, setting)
             await self.app.push_screen(Picker(setting.name, setting.choices, setting.value, save))
+
+    async def _save(self, setting: Setting, choice: str) -> None:
+        value: bool | str = choice
+        if setting.choices is _SWITCH:
+            value = choice == "on"
+        await self.controls.change_setting(setting.key, value)
+        self.host.preferences.apply()
 
 
 def _general(name: str, value: str, choices: Mapping[str, str]) -> Setting:

@@ -32,27 +32,27 @@ class StatsPane(Widget):
         return Content("\n").join(Content.assemble(*styled(line)) for line in lines)
 
     def _lines(self, width: int) -> list[Line]:
-        chart_rows = max(self.app.size.height * 3 // 10, 3)
+        chart_rows = max(self.screen.size.height * 3 // 10, 3)
         return self._draw(self._stats, ChartSize(width, chart_rows)) if self._stats else [[]]
 
 
 class StatsView(View):
     TITLE = "Statistics"
     KEY = "t"
-    RANK = 3
+    IS_IN_KEY_BAR = True
     SUMMARY = "See the statistics"
     AUTO_FOCUS = "#sections"
     REDRAW_PAUSE = 1.0
 
     @property
-    def tick(self) -> float:
+    def redraw_interval(self) -> float:
         return 60
 
     def body(self) -> ComposeResult:
         yield VerticalScroll(*map(StatsPane, SECTIONS), id="sections")
 
     async def load(self) -> None:
-        stats = await gather(self.gate.folders.log)
+        stats = await gather(self.state.folders.log)
         self.sub_title = f"calls: {stats.calls:,}"
         for section in self.query(StatsPane):
             section.show(stats)

@@ -53,7 +53,7 @@ class SuggestionsView(View):
             if not self.is_running:
                 raise asyncio.CancelledError
 
-        return suggest(self.gate.folders, check_in)
+        return suggest(self.state.folders, check_in)
 
     def on_option_list_option_highlighted(self) -> None:
         self._describe()
@@ -74,12 +74,11 @@ class SuggestionsView(View):
 
     def action_accept(self) -> None:
         if suggestion := self._rows.selected:
-            self.approve(lambda: self.attempt(self._accept(suggestion)))
+            self.approve(lambda: self.in_background(self._accept(suggestion)))
 
     async def _accept(self, suggestion: "Suggestion") -> None:
-        folders = self.gate.folders
-        await asyncio.to_thread(suggestion.accept, folders)
-        self.say(f"Added to {short_path(str(folders.config_file))}.")
+        await self.controls.add_to_config(suggestion)
+        self.say(f"Added to {short_path(str(self.state.folders.config_file))}.")
         self._advice = None
 
 

@@ -1,8 +1,8 @@
-"""The confidential terms: answer the agent's proposals, and keep the stores."""
+"""The confidential terms: answer the agent's proposals, and block or allow terms."""
 
-import asyncio
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import NamedTuple
 
 from textual.app import ComposeResult
@@ -14,7 +14,7 @@ from bouncer.console.screens.dialogs.base import LineDialog
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows
 from bouncer.core.errors import Problem
-from bouncer.core.redaction.term_store import Store, stores_for
+from bouncer.core.redaction.term_store import Entry, Store, stores_for
 from bouncer.core.redaction.terms import TermStatus
 
 _LOOKS = {
@@ -51,67 +51,66 @@ class TermsView(View):
         yield self._rows
 
     @property
-    def tick(self) -> float:
+    def redraw_interval(self) -> float:
         return 1  # the command line changes the stores too
 
     async def load(self) -> None:
-        folders = [os.getcwd(), *(live.cwd for live in self.gate.sessions.live)]
-        folders += self.gate.proposals.made_in
+        folders = [os.getcwd(), *(live.cwd for live in self.state.live_sessions)]
         try:
-            self._rows.show(await asyncio.to_thread(self._read, folders))
-            self.sub_title = ""
+            terms = await self.state.terms(folders + self.state.folders_with_proposals)
         except Problem as problem:
             self.sub_title = one_line(str(problem))
+        else:
+            terms.sort(key=lambda found: _sort_key(found[0]))
+            self._rows.show(
+                {_Row(entry.term, store): _line(entry, store) for entry, store in terms}
+            )
+            self.sub_title = ""
         self.refresh_bindings()
-
-    def _read(self, folders: Iterable[str]) -> dict[_Row, Content]:
-        stores = {s.path: s for folder in folders for s in stores_for(folder, self.gate.folders)}
-        found = [(entry, store) for store in stores.values() for entry in store.entries().values()]
-        found.sort(key=lambda pair: (list(_LOOKS).index(pair[0].status), pair[0].term.casefold()))
-        return {_Row(e.term, store): _line(e.term, e.status, store) for e, store in found}
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return action not in _ON_A_TERM or self._rows.selected is not None
 
     def action_block(self) -> None:
-        self._change(lambda term, store: store.put(term, TermStatus.BLOCKED))
+        self._change_selected(partial(self.controls.set_term, status=TermStatus.BLOCKED))
 
     def action_allow(self) -> None:
-        self.approve(lambda: self._change(lambda term, store: store.put(term, TermStatus.ALLOWED)))
+        allow = partial(self.controls.set_term, status=TermStatus.ALLOWED)
+        self.approve(lambda: self._change_selected(allow))
 
     def action_forget(self) -> None:
-        self.approve(lambda: self._change(lambda term, store: store.remove(term)))
+        self.approve(lambda: self._change_selected(self.controls.forget_term))
 
     def action_block_everywhere(self) -> None:
-        def move(term: str, store: Store) -> None:
-            Store.for_all(self.gate.folders).put(term, TermStatus.BLOCKED)
-            if store.repository:
-                store.remove(term)
+        self._change_selected(self.controls.block_term_everywhere)
 
-        self._change(move)
-
-    def _change(self, change: Callable[[str, Store], object]) -> None:
+    def _change_selected(self, change: Callable[[str, Store], Awaitable[object]]) -> None:
         if row := self._rows.selected:
-            self.attempt(asyncio.to_thread(change, *row))
+            self.in_background(change(row.term, row.store))
 
     async def action_new(self) -> None:
-        live = self.gate.sessions.get(self.session)
-        store = stores_for(live.cwd if live else os.getcwd(), self.gate.folders)[-1]
+        live = self.state.live_session(self.session)
+        store = stores_for(live.cwd if live else os.getcwd(), self.state.folders)[-1]
 
         def block(term: str) -> None:
             if term:
-                self.attempt(asyncio.to_thread(store.put, term, TermStatus.BLOCKED))
+                self.in_background(self.controls.set_term(term, store, TermStatus.BLOCKED))
 
         dialog = LineDialog("Block a term", f"In {_place(store)}", "The term", block)
         await self.app.push_screen(dialog)
+
+
+def _sort_key(entry: Entry) -> tuple[int, str]:
+    """Sort proposals first, then blocked terms, then allowed ones, each by the alphabet."""
+    return list(_LOOKS).index(entry.status), entry.term.casefold()
 
 
 def _place(store: Store) -> str:
     return short_path(store.repository) if store.repository else "every repository with a remote"
 
 
-def _line(term: str, standing: TermStatus, store: Store) -> Content:
-    label, style = _LOOKS[standing]
+def _line(entry: Entry, store: Store) -> Content:
+    label, style = _LOOKS[entry.status]
     return Content.assemble(
-        (f"{label:<12}", style), f"{one_line(term):<28} ", (_place(store), "dim")
+        (f"{label:<12}", style), f"{one_line(entry.term):<28} ", (_place(store), "dim")
     )

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from collections.abc import Sequence
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -18,7 +19,7 @@ from bouncer.core.session.asks import Ask
 
 _BAR_WIDTH = 12
 _HEADLINES = 2
-"""Lines of a preview that share the matches' rows. Its details take what the call leaves."""
+"""How many lines of a preview share the matches' rows. The rest take what the call leaves."""
 
 
 class CallPane(Vertical):
@@ -32,53 +33,57 @@ class CallPane(Vertical):
         self._origin, self._prompt = Static(id="origin"), Static(id="prompt")
         self._command, self._matches = Listing(id="command"), Listing(id="matches")
         self._preview: list[ListingLine] = []
-        self._forms: list[list[ListingLine]] = [[]]
+        self._layouts: list[list[ListingLine]] = [[]]
 
     def compose(self) -> ComposeResult:
         yield self._origin
         yield self._prompt
         yield Vertical(self._command, self._matches, id="listings")
 
-    def show(self, ask: Ask | None, last_prompt: str, *, is_held: bool) -> None:
+    def show(self, ask: Ask, last_prompt: str | None, *, is_with_judge: bool) -> None:
         if ask is not self.ask:
+            self.clear()
             self.ask = ask
-            self.workers.cancel_group(self, "lines")
-            self._preview, self._was_shown = [], False
-            if ask:
-                self._start(ask)
-        if ask:
-            self.border_subtitle = _countdown(ask, is_held=is_held)
-            self.set_class(is_held, "-held")
-            asked = Content.assemble(("You asked: ", "dim"), one_line(last_prompt, 600))
-            if asked != self._prompt.content:
-                self._prompt.update(asked)
-                self.call_after_refresh(self._share_rows)
-            self._prompt.display = bool(last_prompt)
+            self._start(ask)
+        self.border_subtitle = _countdown(ask, is_with_judge=is_with_judge)
+        self.set_class(is_with_judge, "-held")
+        asked = Content.assemble(("You asked: ", "dim"), one_line(last_prompt or "", 600))
+        if asked != self._prompt.content:
+            self._prompt.update(asked)
+            self.call_after_refresh(self._share_rows)
+        self._prompt.display = bool(last_prompt)
 
-    def show_preview(self, consequences: Content) -> None:
-        """What would follow from the call in view. It goes after the matches, and hides none."""
-        if consequences:
-            self._preview = [ListingLine.of(line) for line in consequences.split("\n")]
+    def clear(self) -> None:
+        """Forget the call, and stop reading it."""
+        self.ask = None
+        self.workers.cancel_group(self, "lines")
+        self._preview = []
+        self._was_shown = False
+
+    def show_preview(self, lines: Sequence[Content]) -> None:
+        """Show what the call would destroy. It goes after the matches, and hides none."""
+        if lines:
+            self._preview = [ListingLine.of(line) for line in lines]
             self._share_rows()
 
     def _start(self, ask: Ask) -> None:
         self._origin.update(_origin(ask))
         self._is_reading = not calls.is_quick(ask.call)
         if self._is_reading:
-            self._take([ListingLine("Reading…", style="dim")], [[]])
+            self._show_lines([ListingLine("Reading…", style="dim")], [[]])
             self.run_worker(self._read(ask), group="lines")
         else:
-            self._take(*_lines(ask))
+            self._show_lines(*_lines(ask))
 
     async def _read(self, ask: Ask) -> None:
         lines = await asyncio.to_thread(_lines, ask)
         self._is_reading = False
-        self._take(*lines)
+        self._show_lines(*lines)
 
-    def _take(self, command: list[ListingLine], forms_of_matches: list[list[ListingLine]]) -> None:
-        self._forms = forms_of_matches
+    def _show_lines(self, command: list[ListingLine], layouts: list[list[ListingLine]]) -> None:
+        self._layouts = layouts
         self._command.show(command)
-        self._matches.show(forms_of_matches[-1])
+        self._matches.show(layouts[-1])
         self._share_rows()
 
     def on_listing_wrapped(self) -> None:
@@ -91,28 +96,41 @@ class CallPane(Vertical):
         self.call_after_refresh(self._share_rows)
 
     def _share_rows(self) -> None:
-        """The matches get their rows first, so that no length of call can push them out of view."""
+        """Divide the height between the call and its matches.
+
+        The matches get their rows first, so that no length of call can push them out of view.
+        """
         if not (self.ask and self._matches.size.width):
             return
         room = self.query_one("#listings").size.height - self._command.styles.margin.height
         needed = len(self._command.rows)
-        for_matches = max(room - min(needed, max(room // 3, 1)), 1)
+        least_for_call = min(needed, max(room // 3, 1))
+        for_matches = max(room - least_for_call, 1)
         headlines, details = self._preview[:_HEADLINES], self._preview[_HEADLINES:]
-        *roomier, tightest = self._forms
-        forms = (form + [ListingLine("")] * bool(headlines) + headlines for form in roomier)
-        lines = next((f for f in forms if self._matches.fits(f, for_matches)), tightest + headlines)
+        lines = self._roomiest_layout(headlines, for_matches)
         if lines + details != self._matches.lines:
             self._matches.show(lines + details)
         listed = min(max(len(self._matches.rows) - len(details), len(lines)), for_matches)
-        self._command.styles.height = max(min(needed, room - listed), 1)
-        self.border_title = _title(self.ask, needed if needed > room - listed else 0)
+        for_call = room - listed
+        self._command.styles.height = max(min(needed, for_call), 1)
+        self.border_title = _title(self.ask, needed if needed > for_call else 0)
+
+    def _roomiest_layout(self, headlines: list[ListingLine], rows: int) -> list[ListingLine]:
+        """Return the matches and then `headlines`, in the roomiest layout that fits `rows`."""
+        *roomier, tightest = self._layouts
+        for layout in roomier:
+            lines = [*layout, ListingLine(""), *headlines] if headlines else layout
+            if self._matches.fits(lines, rows):
+                return lines
+        return tightest + headlines
 
     @property
     def is_ready(self) -> bool:
+        """Whether the call and its matches have been read and wrapped."""
         return not self._is_reading and bool(self._command.rows) and not self._matches.is_wrapping
 
     def is_cramped(self, rows_lent: int) -> bool:
-        """There is no room for a line of the call and a match, even with those rows back."""
+        """Return whether one line each of call and match cannot fit, even with `rows_lent` back."""
         return self.query_one("#listings").size.height + rows_lent < 2 or self.size.width < 20
 
     def scroll_pages(self, pages: int) -> None:
@@ -121,8 +139,8 @@ class CallPane(Vertical):
 
 
 def _lines(ask: Ask) -> tuple[list[ListingLine], list[list[ListingLine]]]:
-    forms = calls.forms_of_matches(ask.matches, with_source=not ask.is_mirror)
-    return calls.lines_of_call(ask.call, ask.matches), forms
+    layouts = calls.layouts_of_matches(ask.matches, with_source=not ask.is_mirror)
+    return calls.lines_of_call(ask.call, ask.matches), layouts
 
 
 def _title(ask: Ask, rows_to_scroll: int) -> Content:
@@ -134,9 +152,11 @@ def _title(ask: Ask, rows_to_scroll: int) -> Content:
     return title
 
 
-def _countdown(ask: Ask, *, is_held: bool) -> Content:
-    if is_held or ask.is_mirror:
-        return Content("the judge is thinking" if is_held else "or answer in the agent")
+def _countdown(ask: Ask, *, is_with_judge: bool) -> Content:
+    if is_with_judge:
+        return Content("the judge is thinking")
+    if ask.is_mirror:
+        return Content("or answer in the agent")
     full = math.ceil(_BAR_WIDTH * ask.seconds_left / ask.timeout) if ask.timeout > 0 else 0
     colour = "$text-error" if ask.seconds_left < URGENT_SECONDS else "$text-warning"
     return Content.assemble(

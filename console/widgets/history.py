@@ -6,7 +6,7 @@ from bouncer.console.render.record_summary import summarise
 from bouncer.console.render.text import one_line, session_name
 from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.calls import Session
-from bouncer.core.store.log import Log
+from bouncer.core.store.log import History
 from bouncer.core.store.records import Record
 
 PAGE = 60
@@ -25,7 +25,7 @@ _INDENT = " " * 8
 
 
 class HistoryPane(Rows[str]):
-    """Its items are the ids of records."""
+    """A list whose items are the ids of records."""
 
     def __init__(self) -> None:
         super().__init__("History", empty="No agent has been heard from yet.")
@@ -37,37 +37,43 @@ class HistoryPane(Rows[str]):
 
     @property
     def record(self) -> Record | None:
-        """The one that the person has selected."""
+        """The selected record, while the pane has the focus."""
         return self._records.get(self.selected or "") if self.has_focus else None
 
     @property
-    def wants_more(self) -> bool:
-        return len(self.items) >= self._limit and self.max_scroll_y - self.scroll_y < PAGE // 4
+    def _is_at_rest(self) -> bool:
+        """Whether the person is neither in the pane nor has scrolled it."""
+        return not (self.has_focus or self.scroll_y)
 
-    async def follow(self, log: Log, session: Session) -> None:
-        if session != self.session or not (self.has_focus or self.scroll_y):
-            self._limit = PAGE
-        elif self.wants_more:
-            self._limit += PAGE
-        history = await log.history(session, self._limit)
+    def rows_wanted(self, session: Session) -> int:
+        """Return how many records to read: a page, and one more as the person nears the end."""
+        if session != self.session or self._is_at_rest:
+            return PAGE
+        is_near_end = self.max_scroll_y - self.scroll_y < PAGE // 4
+        is_full = len(self.items) >= self._limit
+        return self._limit + PAGE if is_full and is_near_end else self._limit
+
+    def show_history(self, session: Session, history: History, limit: int) -> None:
+        """Show the history that was read with this `limit`."""
         if not self.is_attached:
             return
-        self._drawn = {
-            record.id: self._drawn[record.id]
-            if self._records.get(record.id) == record
-            else _row(record)
-            for record in history.latest
-        }
-        self.session, self._records = session, {record.id: record for record in history.latest}
-        is_at_rest = not (self.has_focus or self.scroll_y)
-        self.show(self._drawn)
-        if is_at_rest and self.items:
+        rows = {}
+        for record in history.latest:
+            is_unchanged = self._records.get(record.id) == record
+            rows[record.id] = self._drawn[record.id] if is_unchanged else _row(record)
+        self.session = session
+        self._limit = limit
+        self._drawn = rows
+        self._records = {record.id: record for record in history.latest}
+        was_at_rest = self._is_at_rest
+        self.show(rows)
+        if was_at_rest and self.items:
             self.highlighted = 0
         self.border_title = Content(f"History · {session_name(session)}")
         self.border_subtitle = f"calls: {history.calls} · asked: {history.asked}"
 
     def take_move(self) -> bool:
-        """Whether the person has come to another record since this was last asked."""
+        """Return whether the person has moved to another record since the last call of this."""
         before, self._visited = self._visited, self.selected
         return self.has_focus and before != self._visited
 

@@ -10,7 +10,7 @@ from textual.widgets import Static
 
 from bouncer.console.render.text import one_line
 from bouncer.console.widgets.queue import subject
-from bouncer.core.judge.service import JudgeService
+from bouncer.core.judge.service import JudgedAsk
 from bouncer.core.judge.trace import Hearing
 
 _TICK = 0.2
@@ -18,23 +18,23 @@ _BADGES = {"allow": "$text-success", "deny": "$text-error"}
 
 
 class JudgePane(Static):
-    def __init__(self, auto: JudgeService) -> None:
+    def __init__(self) -> None:
         super().__init__(classes="pane")
-        self._auto = auto
-        self._call_id: str | None = None
+        self._case: JudgedAsk | None = None
         self._shown: tuple[str, Content] | None = None
         self._tick: Timer | None = None
         self.display = False
 
-    def show(self, call_id: str | None) -> None:
-        """No id means the call that was judged last."""
-        self._call_id = call_id
+    def show(self, case: JudgedAsk | None) -> None:
+        """Show the judge's work on a call, or with None, hide the pane."""
+        self._case = case
         self._draw()
 
     def _draw(self) -> None:
+        """Draw the case, and go on doing so while the judge is thinking."""
         if self._tick:
             self._tick.stop()
-        case = self._auto.judged(self._call_id)
+        case = self._case
         self.display = case is not None
         if case is None:
             return
@@ -62,7 +62,7 @@ def _lines(hearing: Hearing) -> Iterator[Content]:
 
 
 def describe(judged: Mapping[str, Any]) -> Iterator[Content]:
-    """A record's `judge` details, with the headline first."""
+    """Yield the lines for a record's `judge` details, the headline first."""
     verdict = judged["verdict"]
     badge = judged.get("label", "no verdict") if verdict == "none" else verdict
     yield Content.assemble(

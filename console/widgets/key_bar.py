@@ -1,4 +1,4 @@
-"""The footer: the keys, greyed out while they would do nothing, and word of an ignored one."""
+"""The footer: the keys, greyed out while they would do nothing, and why one was ignored."""
 
 import textwrap
 from collections.abc import Sequence
@@ -8,9 +8,11 @@ from typing import NamedTuple
 from textual.binding import Binding
 from textual.content import Content
 from textual.geometry import Size
-from textual.widget import Widget
 
-from bouncer.console.keys import bindings as keys
+from bouncer.console.keys.bindings import (
+    key_label,
+)
+from bouncer.console.widgets.key_links import KeyLinks, key_link
 
 _GAP = Content("  ")
 _ALWAYS_SHOWN = ("back", "help", "quit")
@@ -18,6 +20,8 @@ _ONE_LINE_FROM = 96
 
 
 class Hint(NamedTuple):
+    """One key of the bar."""
+
     binding: Binding
     works: bool
 
@@ -26,22 +30,20 @@ class Hint(NamedTuple):
 
     @property
     def content(self) -> Content:
-        return Content.assemble(
-            (keys.shown(self.binding.key), "bold $text-accent" if self.works else "dim"),
+        label = Content.assemble(
+            (key_label(self.binding.key), "bold $text-accent" if self.works else "dim"),
             (f" {self.binding.description}", "" if self.works else "dim"),
-        ).stylize(f"@click=app.press({self.binding.key.split(',')[0]!r})")
+        )
+        return key_link(label, self.binding.key.split(",")[0])
 
 
-class KeyBar(Widget):
+class KeyBar(KeyLinks):
     ALLOW_SELECT = False
     _hints: Sequence[Hint] = ()
     _note = ""
 
-    def on_mount(self) -> None:
-        self.auto_links = False
-
     def show(self, hints: Sequence[Hint], note: str) -> None:
-        """The most useful come first: those that do not fit are left to the help."""
+        """Show a note and the hints, most useful first. Those that do not fit are left out."""
         if (hints, note) != (self._hints, self._note):
             height = len(self._lines(self.size.width))
             self._hints, self._note = hints, note
@@ -57,7 +59,7 @@ class KeyBar(Widget):
         first = [hint.content for hint in self._hints if hint.binding.id not in _ALWAYS_SHOWN]
         last = [h.content for name in _ALWAYS_SHOWN for h in self._hints if h.binding.id == name]
         room = 1 if width >= _ONE_LINE_FROM else 2
-        while len(lines := _wrapped([*first, *last], width)) > room and first:
+        while len(lines := _fill_lines([*first, *last], width)) > room and first:
             first.pop()
         return [
             *(Content.styled(row, "bold $text-warning") for row in self._note_lines(width)),
@@ -72,8 +74,8 @@ class KeyBar(Widget):
         return textwrap.wrap(self._note, max(width, 10), max_lines=2, placeholder="…")
 
 
-def _wrapped(labels: Sequence[Content], width: int) -> list[Content]:
-    """So that no key is parted from its label."""
+def _fill_lines(labels: Sequence[Content], width: int) -> list[Content]:
+    """Join the labels into lines of at most `width`, so that no key is parted from its label."""
     lines: list[Content] = []
     for label in labels:
         if lines and lines[-1].cell_length + _GAP.cell_length + label.cell_length <= width:

@@ -1,54 +1,60 @@
 """The calls that wait, oldest first."""
 
 import posixpath
+from collections.abc import Collection, Sequence
 
 from textual.content import Content
 
 from bouncer.console.render.text import clock, one_line
 from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.calls import Call, Kind
-from bouncer.core.session.asks import Ask, AskQueue
+from bouncer.core.session.asks import Ask
 
 URGENT_SECONDS = 30
-_WHO_WIDTH = 28
+_ORIGIN_WIDTH = 28
 
 
 class QueuePane(Rows[Ask], can_focus=False):
     def __init__(self) -> None:
         super().__init__("Queue")
 
-    def follow(self, queue: AskQueue, select: Ask | None = None) -> None:
-        asks, selected = queue.waiting, select or self.selected
-        if selected not in asks:
-            later = [ask for ask in asks if selected and ask.since >= selected.since]
-            selected = next(iter(later or asks), None)
-        who = {ask: _who(ask.call) for ask in asks}
-        width = min(max((each.cell_length for each in who.values()), default=0), _WHO_WIDTH)
-        self.show(
-            {
-                ask: SplitRow(
-                    Content.assemble(
-                        ("▶ " if ask is selected else "  ", "$text-accent"),
-                        who[ask].truncate(width, ellipsis=True, pad=True),
-                        "  " + subject(ask.call),
-                    ),
-                    _times(ask, is_held=queue.is_held(ask)),
-                )
-                for ask in asks
-            }
-        )
+    def show_asks(
+        self, asks: Sequence[Ask], with_judge: Collection[Ask], select: Ask | None = None
+    ) -> None:
+        """Show the asks, and select `select`, or the same one as before, or else the next."""
+        selected = _same_or_next(select or self.selected, asks)
+        origins = {ask: _origin(ask.call) for ask in asks}
+        width = min(max((each.cell_length for each in origins.values()), default=0), _ORIGIN_WIDTH)
+        rows = {}
+        for ask, origin in origins.items():
+            left = Content.assemble(
+                ("▶ " if ask is selected else "  ", "$text-accent"),
+                origin.truncate(width, ellipsis=True, pad=True),
+                "  " + subject(ask.call),
+            )
+            rows[ask] = SplitRow(left, _times(ask, is_with_judge=ask in with_judge))
+        self.show(rows)
         self.highlighted = asks.index(selected) if selected else None
         self.border_subtitle = "waited · left"
         self.set_class(len(asks) < 2, "-single")
 
 
+def _same_or_next(selected: Ask | None, asks: Sequence[Ask]) -> Ask | None:
+    """Return `selected` if it still waits, or the next to have come, or else the oldest."""
+    if selected in asks:
+        return selected
+    later = [ask for ask in asks if selected and ask.since >= selected.since]
+    return next(iter(later or asks), None)
+
+
 def subject(call: Call) -> str:
+    """Return a call in one line: its command, or its tool and what that works on."""
     if call.kind is Kind.SHELL:
         return one_line(call.command)
     return one_line(f"{call.tool} {call.command[:1_000].removeprefix(call.cwd + '/')}")
 
 
-def _who(call: Call) -> Content:
+def _origin(call: Call) -> Content:
     agent = f"{call.session.agent}/{call.subagent}" if call.subagent else call.session.agent
     project = posixpath.basename(call.cwd)
     return Content.assemble(
@@ -56,9 +62,11 @@ def _who(call: Call) -> Content:
     )
 
 
-def _times(ask: Ask, *, is_held: bool) -> Content:
-    if is_held or ask.is_mirror:
-        left = Content.styled("judge" if is_held else "agent", "$text-secondary")
+def _times(ask: Ask, *, is_with_judge: bool) -> Content:
+    if is_with_judge:
+        left = Content.styled("judge", "$text-secondary")
+    elif ask.is_mirror:
+        left = Content.styled("agent", "$text-secondary")
     else:
         is_urgent = ask.seconds_left < URGENT_SECONDS
         left = Content.styled(clock(ask.seconds_left), "bold $text-error" if is_urgent else "")

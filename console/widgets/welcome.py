@@ -10,8 +10,8 @@ from textual.content import Content
 from textual.widgets import Static
 
 from bouncer.console.render.text import ago
+from bouncer.console.widgets.key_links import KeyLinks, key_link
 from bouncer.core.agents.installing import Presence, survey
-from bouncer.core.session.live import Sessions
 
 _LOGO = """\
 ╻
@@ -30,9 +30,7 @@ class Welcome(Vertical):
         super().__init__(classes="pane")
         self.agents: Sequence[Presence] = ()
         self._surveyed_at: float | None = None
-        self._parts = {name: Static(id=name) for name in ("state", "agents", "offers")}
-        for part in self._parts.values():
-            part.auto_links = False
+        self._parts = {name: KeyLinks(id=name) for name in ("state", "agents", "offers")}
 
     def compose(self) -> ComposeResult:
         yield Center(Static(_LOGO, id="logo"))
@@ -40,20 +38,23 @@ class Welcome(Vertical):
         yield Center(Vertical(self._parts["agents"], self._parts["offers"], id="lists"))
 
     def forget_agents(self) -> None:
+        """Have the next `show` look for the installed agents again."""
         self._surveyed_at = None
 
-    async def show(self, sessions: Sessions, keys: Mapping[str, str]) -> None:
-        """`keys` gives the key of each action, by its name."""
+    async def show(
+        self, heard_at: Mapping[str, float], keys: Mapping[str, str], *, has_session: bool
+    ) -> None:
+        """Show the agents and the offers. `keys` gives the key of each binding, by its name."""
         if self._surveyed_at is None or time.monotonic() - self._surveyed_at > _SURVEY_SECONDS:
             self._surveyed_at = time.monotonic()
             self.agents = await asyncio.to_thread(survey)
         agents = [
-            _offer(keys[f"connect_{each.agent.name}"], _standing(each, sessions.heard_at))
+            _offer(keys[f"connect_{each.agent.name}"], _agent_status(each, heard_at))
             for each in self.agents
         ]
         offers = [_offer(keys[name], Content(text)) for name, text in _OFFERS.items()]
         texts = {
-            "state": self._state(is_heard=bool(sessions.latest)),
+            "state": self._state(has_session=has_session),
             "agents": Content("\n").join(agents),
             "offers": Content("\n").join(offers),
         }
@@ -61,8 +62,8 @@ class Welcome(Vertical):
             if self._parts[name].content != text:
                 self._parts[name].update(text)
 
-    def _state(self, *, is_heard: bool) -> Content:
-        if is_heard:
+    def _state(self, *, has_session: bool) -> Content:
+        if has_session:
             advice = "A call that needs you appears here."
         elif any(each.is_connected for each in self.agents):
             advice = "Start a connected agent. Its risky calls appear here."
@@ -73,12 +74,13 @@ class Welcome(Vertical):
 
 def _offer(key: str, text: Content) -> Content:
     line = Content.assemble((key, "bold $text-accent"), "  ", text)
-    return line.stylize(f"@click=app.press({key!r})")
+    return key_link(line, key)
 
 
-def _standing(presence: Presence, heard_at: Mapping[str, float]) -> Content:
+def _agent_status(presence: Presence, heard_at: Mapping[str, float]) -> Content:
     title = f"{presence.agent.title:<13}"
-    heard = f"heard {ago(time.time() - at)}" if (at := heard_at.get(presence.agent.name)) else ""
+    last_heard = heard_at.get(presence.agent.name)
+    heard = f"heard {ago(time.time() - last_heard)}" if last_heard else ""
     if presence.is_connected:
         return Content.assemble(title, (f"● {heard or 'connected'}", "$text-success"))
     if heard:  # perhaps through a project's own hook, or from a container

@@ -13,7 +13,7 @@ import time_machine
 from pytest_textual_snapshot import SVGImageExtension
 
 from bouncer.console.screens.page import Page
-from bouncer.console.views import views
+from bouncer.console.views.registry import VIEWS
 from bouncer.core.session.asks import Ask
 from bouncer.core.util.folders import Folders
 from tests.support.console import open_console
@@ -21,7 +21,7 @@ from tests.support.world import World
 
 NOON = datetime(2026, 5, 14, 12, tzinfo=ZoneInfo("UTC"))
 DIALOGS = {"edit": "e", "scope": "p", "yolo": "Y", "help": "question_mark"}
-KEYS = DIALOGS | {name: view.KEY for name, view in views().items()}
+KEYS = DIALOGS | {name: view.KEY for name, view in VIEWS.items()}
 SIZES = {"narrow": (50, 16), "wide": (120, 36)}
 
 

@@ -13,8 +13,10 @@ from bouncer.console.keys.stray import BURST, WAIT
 from bouncer.console.widgets.call_pane import CallPane
 from bouncer.console.widgets.queue import QueuePane
 from bouncer.core.calls import Mode
+from bouncer.core.gate.controls import Controls
 from bouncer.core.gate.gate import Gate
 from bouncer.core.gate.running import open_gate
+from bouncer.core.gate.state import GateState
 from bouncer.core.pipe.lock import Role, claim
 from tests.support.waiting import SECONDS, eventually
 
@@ -67,7 +69,9 @@ async def open_console(world, size=(120, 32), mode=Mode.NORMAL):
         async with open_gate(world.folders, has_console=True) as service:
             if mode is not Mode.NORMAL:
                 await Gate(service.services).switch_mode(None, mode, f"started with --{mode}")
-            app = Console(service.services, clock=ManualClock())
+            app = Console(
+                GateState(service.services), Controls(service.services), clock=ManualClock()
+            )
             async with app.run_test(size=size, notifications=True) as pilot:
                 yield Person(world, service.services, app, pilot)
 

@@ -1,4 +1,5 @@
-"""The dialogs that open over a screen.
+"""The dialogs that open over a page.
 
-A dialog returns what the person chose. The screen that opened it acts on that.
+A dialog finishes its own work, through `Controls` or a callback that it was given, so the key that
+opened it never waits for it. Full screens are in `views`.
 """

@@ -1,4 +1,4 @@
-"""What an approval for the project will cover, shown before it is saved."""
+"""The dialog that shows what an approval for the project will cover, before it is saved."""
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -11,7 +11,6 @@ from bouncer.core.calls import Kind
 from bouncer.core.config import approvals
 from bouncer.core.config.approvals import Approval
 from bouncer.core.errors import Problem
-from bouncer.core.gate.gate import Gate
 from bouncer.core.session.asks import Ask
 
 _EXACT = {
@@ -33,7 +32,7 @@ class ScopeDialog(Dialog):
     def __init__(self, ask: Ask) -> None:
         super().__init__("Allow for this project")
         self._ask = ask
-        self._project = Gate(self.gate).policy_for(ask.call).project
+        self._project = self.state.policy_for(ask.call).project
         self._exact = one_line(approvals.exact_scope(ask.call))
         prefix = approvals.suggested_prefix(ask.matches, ask.steps, self._project)
         self._prefix = prefix if prefix and one_line(prefix) == prefix else None
@@ -50,8 +49,9 @@ class ScopeDialog(Dialog):
         return action != "other_scope" or self._prefix is not None
 
     def _approval(self) -> Approval:
-        ask, scope = self._ask, self._input.value
-        scope = "" if scope == self._exact else scope
+        """Return the approval for the scope as typed. Raise `Problem` if it cannot be saved."""
+        ask = self._ask
+        scope = "" if self._input.value == self._exact else self._input.value
         return approvals.approval_for(ask.call, ask.matches, ask.steps, self._project, scope)
 
     def on_input_changed(self) -> None:
@@ -81,4 +81,4 @@ class ScopeDialog(Dialog):
         except Problem:
             self.refuse("That scope cannot be saved.")
         else:
-            self.finish(lambda: self.app.controls.allow_for_project(self._ask, approval))
+            self.finish(lambda: self.controls.allow_for_project(self._ask, approval))

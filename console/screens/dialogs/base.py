@@ -21,25 +21,29 @@ from bouncer.console.widgets.rows import Rows
 
 
 def radio(label: str, is_chosen: bool) -> Content:
-    return (
-        Content.styled(f"● {label}", "bold") if is_chosen else Content.styled(f"○ {label}", "dim")
-    )
+    """Return the label behind a radio button."""
+    if is_chosen:
+        return Content.styled(f"● {label}", "bold")
+    return Content.styled(f"○ {label}", "dim")
 
 
-class Dialog(BaseScreen[None], ModalScreen[None]):
+class Dialog(BaseScreen, ModalScreen[None]):
+    """A titled box with its own key bar. A subclass gives `body`."""
+
     BINDINGS = [key("escape", "back", "back", "Go back")]
     FOLLOWS_AN_APPROVING_KEY: ClassVar[bool] = False
-    """The wait was served before it opened, so its own keys work at once."""
+    """Whether the key that opens it has had to wait already, so that its own keys work at once."""
 
     def __init__(self, heading: str, *, classes: str | None = None) -> None:
         super().__init__(classes=classes)
         self._heading = heading
-        self._opened_by_key_at = self.app.keystrokes.last_at
+        self._opened_by_key_at = self.host.keystrokes.last_at
         self._has_waited = self.FOLLOWS_AN_APPROVING_KEY
         if self._has_waited:
             self.key_guard.skip_wait()
 
     def body(self) -> ComposeResult:
+        """Yield the widgets above the key bar."""
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
@@ -69,15 +73,11 @@ class Dialog(BaseScreen[None], ModalScreen[None]):
             return False
         return super().admits(event)
 
-    def is_stray(self, event: events.Key) -> bool:
-        return not self.key_guard.is_open(event.time) if self.is_typing else super().is_stray(event)
-
-    def note_unbound_key(self) -> None:
-        if not self.is_typing:
-            super().note_unbound_key()
-
     def after_typing(self, then: Callable[[], object]) -> None:
-        """A binding runs ahead of letters that are still on their way to the focused field."""
+        """Call `then` once the focused field has every letter typed so far.
+
+        A binding runs ahead of letters that are still on their way to the field.
+        """
         (self.focused or self).call_later(then)
 
     def action_back(self) -> None:
@@ -85,12 +85,15 @@ class Dialog(BaseScreen[None], ModalScreen[None]):
             self.dismiss()
 
     def finish(self, work: Callable[[], Awaitable[object]]) -> None:
+        """Start the work in the background and close, unless the dialog has closed already."""
         if self.is_active:
-            self.attempt(work())
+            self.in_background(work())
             self.dismiss()
 
 
 class Confirmation(Dialog):
+    """Shows a change, and makes it by calling `then` if the person confirms."""
+
     BINDINGS = [key("y", "confirm", "yes", "Confirm"), key("n", "back", "", "Go back", "decline")]
     APPROVING = ("confirm",)
 
@@ -103,7 +106,10 @@ class Confirmation(Dialog):
         lines: Sequence[ListingLine] = (),
     ) -> None:
         super().__init__(heading, classes="-large" if lines else None)
-        self._text, self._verb, self._then, self._lines = text, verb, then, lines
+        self._text = text
+        self._verb = verb
+        self._then = then
+        self._lines = lines
 
     def body(self) -> ComposeResult:
         if self._lines:
@@ -115,13 +121,18 @@ class Confirmation(Dialog):
             yield VerticalScroll(Static(self._text))
 
     def hints(self) -> list[Hint]:
-        return [h.labelled(self._verb) if self.approves(h.binding) else h for h in super().hints()]
+        return [
+            hint.labelled(self._verb) if self.approves(hint.binding) else hint
+            for hint in super().hints()
+        ]
 
     def action_confirm(self) -> None:
         self.approve(lambda: self.finish(self._then))
 
 
 class QuitDialog(Dialog):
+    """Asks before quitting or suspending while calls wait."""
+
     BINDINGS = [key("y", "confirm", "yes", "Confirm"), key("n", "back", "", "Go back", "decline")]
 
     def __init__(self, verb: str, consequence: str, leave: Callable[[], object]) -> None:
@@ -136,7 +147,7 @@ class QuitDialog(Dialog):
 
 
 class LineDialog(Dialog):
-    """One line of text about a call."""
+    """Asks for one line of text about a subject, and passes it to `then`."""
 
     BINDINGS = [key("enter", "submit", "send", "Send the text")]
 
@@ -161,12 +172,14 @@ class LineDialog(Dialog):
 
 
 class NoteDialog(LineDialog):
+    """A `LineDialog` that allows a call when its text is sent."""
+
     APPROVING = ("submit",)
     FOLLOWS_AN_APPROVING_KEY = True
 
 
 class Picker(Dialog):
-    """One of a few values, each with a description."""
+    """Offers a few values, each with a description, and passes a new choice to `then`."""
 
     BINDINGS = [key("enter", "submit", "choose", "Choose the selected value")]
     APPROVING = ("submit",)
@@ -180,7 +193,9 @@ class Picker(Dialog):
         then: Callable[[str], Awaitable[object]],
     ) -> None:
         super().__init__(heading)
-        self._choices, self._current, self._then = choices, current, then
+        self._choices = choices
+        self._current = current
+        self._then = then
         self._rows = Rows[str]("")
         self._about = Static(id="about")
 

@@ -1,4 +1,4 @@
-"""Editing a command, with a note for the model. What was edited is ruled on again."""
+"""The dialog that edits a command and adds a note for the model. An edit is ruled on again."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,16 +12,15 @@ from bouncer.console.render.text import one_line, visible
 from bouncer.console.screens.dialogs import edit_text
 from bouncer.console.screens.dialogs.base import Dialog
 from bouncer.console.screens.dialogs.edit_text import Draft
-from bouncer.console.widgets.call_text.calls import forms_of_matches
+from bouncer.console.widgets.call_text.calls import layouts_of_matches
 from bouncer.console.widgets.listing import Listing
 from bouncer.core.calls import Ability, Level, Match, Outcome
 from bouncer.core.gate.controls import can_rewrite
-from bouncer.core.gate.gate import Gate
 from bouncer.core.ruling import Ruling
 from bouncer.core.session.asks import Ask
 
 MAX_CHARACTERS = 20_000
-"""Laying out more would hold up the loop that the gate shares."""
+"""The longest text to edit here. Laying out more would hold up the gate's loop."""
 
 
 class EditDialog(Dialog):
@@ -35,15 +34,14 @@ class EditDialog(Dialog):
     def __init__(self, ask: Ask) -> None:
         super().__init__("Edit the command", classes="-large")
         self._ask = ask
-        self._offered = edit_text.unfolded(
-            ask.call.command, (step.span for step in ask.steps)
-        ).strip()
-        self._seen = {(match.rule, match.source) for match in ask.matches}
+        spans = [step.span for step in ask.steps]
+        self._offered = edit_text.unfolded(ask.call.command, spans).strip()
+        self._shown_matches = {(match.rule, match.source) for match in ask.matches}
         self._area = TextArea(show_line_numbers=True, highlight_cursor_line=False)
         self._area.cursor_blink = False
         self._status, self._matches = Static(id="status"), Listing()
-        self._text_aside = ""
-        self._take(Draft(self._offered).text)
+        self._uneditable_text = ""
+        self._set_text(Draft(self._offered).text)
 
     def body(self) -> ComposeResult:
         yield self._area
@@ -52,7 +50,7 @@ class EditDialog(Dialog):
 
     def on_mount(self) -> None:
         self._area.move_cursor((0, len(self._area.document.get_line(0))))
-        if self._text_aside:
+        if self._uneditable_text:
             self._report("This is too long, or holds characters that cannot be edited here.")
         elif can_rewrite(self._ask.call):
             self._report("The agent is told the original, your edit and your note.")
@@ -60,12 +58,15 @@ class EditDialog(Dialog):
             agent = one_line(self._ask.call.session.agent)
             self._report(f"{agent} cannot take an edit. It is told to run yours instead.")
 
-    def _take(self, text: str) -> None:
-        """The text area would pass control characters to the terminal, so those are kept aside."""
-        is_fit = len(text) <= MAX_CHARACTERS and visible(text) == text.replace("\t", "    ")
-        self._text_aside = "" if is_fit else text
-        self._area.read_only = not is_fit
-        self._area.text = text if is_fit else visible(text[:MAX_CHARACTERS])
+    def _set_text(self, text: str) -> None:
+        """Put the text in the text area, or only a read-only copy if it cannot be edited there.
+
+        The text area would pass control characters to the terminal.
+        """
+        is_editable = len(text) <= MAX_CHARACTERS and visible(text) == text.replace("\t", "    ")
+        self._uneditable_text = "" if is_editable else text
+        self._area.read_only = not is_editable
+        self._area.text = text if is_editable else visible(text[:MAX_CHARACTERS])
 
     @property
     def is_typing(self) -> bool:
@@ -73,38 +74,39 @@ class EditDialog(Dialog):
 
     @property
     def _text(self) -> str:
-        return self._text_aside or self._area.text
+        return self._uneditable_text or self._area.text
 
     def _report(self, status: str, matches: Sequence[Match] = ()) -> None:
         self._status.update(Content(status))
         self._status.set_class(bool(matches), "-problem")
         self._matches.display = bool(matches)
-        self._matches.show(forms_of_matches(matches)[-1])
+        self._matches.show(layouts_of_matches(matches)[-1])
 
     def action_run_edited(self) -> None:
         self.key_guard.restart()
-        self.after_typing(lambda: self.attempt(self._run(Draft.read(self._text))))
+        self.after_typing(lambda: self.in_background(self._run(Draft.read(self._text))))
 
     async def _run(self, draft: Draft) -> None:
-        ask, controls = self._ask, self.app.controls
+        ask, controls = self._ask, self.controls
         if not draft.command:
             self._report("There is no command to run.")
         elif draft.command not in (self._offered, ask.call.command.strip()):
-            await self._run_if_seen(draft)
+            await self._run_unless_it_asks_more(draft)
         elif draft.note and Ability.NOTE not in ask.call.abilities:
             self.finish(lambda: controls.allow_edited(ask, ask.call.command, draft.note))
         else:
             self.action_back()
             controls.allow(ask, draft.note)
 
-    async def _run_if_seen(self, draft: Draft) -> None:
+    async def _run_unless_it_asks_more(self, draft: Draft) -> None:
+        """Run the edit, unless the rules refuse it or it has a match that was not yet shown."""
         parts = (step.span for step in (await self._rule(draft.command)).steps)
         command = edit_text.folded(draft.command, parts)
         matches = (await self._rule(command)).matches
-        verdict = await Gate(self.gate).settle(
-            replace(self._ask.call, command=command), Ruling((), matches)
-        )
-        unseen = [match for match in matches if (match.rule, match.source) not in self._seen]
+        verdict = await self.state.settle(replace(self._ask.call, command=command), matches)
+        unseen = [
+            match for match in matches if (match.rule, match.source) not in self._shown_matches
+        ]
         if not self.is_active:
             return
         if verdict.outcome is Outcome.BLOCKED:
@@ -112,20 +114,20 @@ class EditDialog(Dialog):
             self._report("The rules refuse this edit.", denies or matches)
         elif unseen and verdict.outcome is Outcome.WAITING:
             self._report("This edit asks too. Run it again to allow that.", unseen)
-            self._seen |= {(match.rule, match.source) for match in unseen}
+            self._shown_matches |= {(match.rule, match.source) for match in unseen}
             self.start_wait()
         else:
-            self.finish(lambda: self.app.controls.allow_edited(self._ask, command, draft.note))
+            self.finish(lambda: self.controls.allow_edited(self._ask, command, draft.note))
 
     async def _rule(self, command: str) -> Ruling:
-        return await Gate(self.gate).rule(replace(self._ask.call, command=command))
+        return await self.state.rule(replace(self._ask.call, command=command))
 
     def action_open_editor(self) -> None:
         async def edit() -> None:
-            text = await self.app.edit_outside(self._text)
+            text = await self.host.edit_outside(self._text)
             if self.is_active:
-                self._take(text)
+                self._set_text(text)
                 self._report("This is what your editor saved.")
                 self.start_wait()
 
-        self.after_typing(lambda: self.attempt(edit()))
+        self.after_typing(lambda: self.in_background(edit()))

@@ -9,8 +9,8 @@ from bouncer.core.calls import Span
 DIVIDER = "# --- note for the agent, below ---"
 
 _DIVIDER_LINE = re.compile(r"(?:^|\n)# -+ note for the agent\b[^\n]*\n?")
-_JOINT = re.compile(r"(&&|\|\||\|&?|(?<!;);)[ \t]*\Z")
-_BROKEN_JOINT = re.compile(r"(&&|\|\||\|&?|(?<!;);)[ \t]*\n[ \t]*\Z")
+_OPERATOR = re.compile(r"(&&|\|\||\|&?|(?<!;);)[ \t]*\Z")
+_OPERATOR_AND_BREAK = re.compile(r"(&&|\|\||\|&?|(?<!;);)[ \t]*\n[ \t]*\Z")
 
 
 class Draft(NamedTuple):
@@ -19,7 +19,7 @@ class Draft(NamedTuple):
 
     @classmethod
     def read(cls, text: str) -> "Draft":
-        """The last divider counts, since the agent may have put one in its command."""
+        """Split the text at its last divider, since the agent may have put one in its command."""
         dividers = list(_DIVIDER_LINE.finditer(text))
         if not dividers:
             return cls(text.strip())
@@ -31,21 +31,28 @@ class Draft(NamedTuple):
 
 
 def unfolded(command: str, parts: Iterable[Span]) -> str:
-    """`parts` are where the reader found commands, so that no quoted `&&` is taken for a joint."""
-    return _with_joints(command, parts, lambda gap: _JOINT.sub("\\1\n", gap))
+    """Return the command with a line break after each `&&`, `||`, `|` or `;` between its parts.
+
+    `parts` are where the shell reader found commands, so that a quoted `&&` is left alone.
+    """
+    return _change_gaps(command, parts, lambda gap: _OPERATOR.sub("\\1\n", gap))
 
 
 def folded(command: str, parts: Iterable[Span]) -> str:
-    return _with_joints(command, parts, lambda gap: _BROKEN_JOINT.sub("\\1 ", gap))
+    """Return the command without the line breaks that `unfolded` adds."""
+    return _change_gaps(command, parts, lambda gap: _OPERATOR_AND_BREAK.sub("\\1 ", gap))
 
 
-def _with_joints(command: str, parts: Iterable[Span], change: Callable[[str], str]) -> str:
+def _change_gaps(command: str, parts: Iterable[Span], change: Callable[[str], str]) -> str:
+    """Apply `change` to the text between each two parts, unless it holds a comment."""
     if "<<" in command:
         return command  # a new line would start the body of a here-document
     pieces, position = [], 0
     for start, end in sorted(parts, key=lambda part: (part.start, -part.end)):
         if start >= position:
             gap = command[position:start]
-            pieces += [change(gap) if position and "#" not in gap else gap, command[start:end]]
+            if position and "#" not in gap:
+                gap = change(gap)
+            pieces += [gap, command[start:end]]
             position = end
     return "".join(pieces) + command[position:]

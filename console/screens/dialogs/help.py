@@ -8,7 +8,11 @@ from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from bouncer.console.keys import bindings as keys
+from bouncer.console.keys.bindings import (
+    EVERYWHERE,
+    key,
+    key_label,
+)
 from bouncer.console.keys.stray import WAIT
 from bouncer.console.screens.base import BaseScreen
 from bouncer.console.screens.dialogs.base import Dialog
@@ -17,12 +21,12 @@ _KEY_WIDTH = 6
 
 
 class HelpDialog(Dialog):
-    BINDINGS = [keys.key("question_mark,q", "back", "", "Close the help", "close_help")]
+    BINDINGS = [key("question_mark,q", "back", "", "Close the help", "close_help")]
 
-    def __init__(self, page: BaseScreen[None]) -> None:
+    def __init__(self, page: BaseScreen) -> None:
         super().__init__("Keys")
         self._sections: dict[str, list[Binding]] = {}
-        for binding in (*page.named_keys(), *keys.EVERYWHERE):
+        for binding in (*page.named_keys(), *EVERYWHERE):
             section = binding.group.description if binding.group else type(page).TITLE or ""
             self._sections.setdefault(section, []).append(binding)
 
@@ -49,4 +53,4 @@ def _section(title: str, bindings: Iterable[Binding]) -> Content:
 
 
 def _all_keys(binding: Binding) -> str:
-    return " ".join(map(keys.shown, binding.key.split(",")))
+    return " ".join(map(key_label, binding.key.split(",")))

@@ -1,6 +1,7 @@
-"""Switching YOLO on: for whom, for how long, and in which form."""
+"""The dialog that switches YOLO on: for whom, for how long, and in which form."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
@@ -42,7 +43,7 @@ class YoloDialog(Dialog):
     FOLLOWS_AN_APPROVING_KEY = True
 
     def __init__(self, session: Session | None) -> None:
-        """No session means all of them."""
+        """Offer YOLO for this session or for all. With None, offer it only for all."""
         super().__init__("Switch YOLO on?", classes="-danger")
         self._session, self._row = session, 0
         whom = (session_name(session), "all sessions") if session else ("all sessions",)
@@ -62,9 +63,10 @@ class YoloDialog(Dialog):
     def _draw(self) -> None:
         rows = map(self._options, range(len(self._choices)))
         self.query_one("#choices", Static).update(Content("\n").join(rows))
-        effects = [
-            f"[b $text-error]{_ASKS}",
-            *([f"[b $text-warning]{_LOCAL}"] if self._form.chosen else []),
+        effects = [f"[b $text-error]{_ASKS}"]
+        if self._form.chosen:
+            effects.append(f"[b $text-warning]{_LOCAL}")
+        effects += [
             f"[b $text-success]{_REFUSED}",
             "[dim]It covers subagents, and ends with the console. The agent is not told.",
         ]
@@ -81,7 +83,9 @@ class YoloDialog(Dialog):
         return label + Content("  ").join(options)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "switch_off_elsewhere" or bool(self.gate.modes.in_yolo)
+        return action != "switch_off_elsewhere" or bool(
+            self.state.mode_status(None).sessions_in_yolo
+        )
 
     def admits(self, event: events.Key) -> bool:
         if event.is_printable and event.key not in self.active_bindings:
@@ -104,8 +108,8 @@ class YoloDialog(Dialog):
     def action_confirm(self) -> None:
         session = None if self._whom.chosen else self._session
         mode = Mode.LOCAL_YOLO if self._form.chosen else Mode.YOLO
-        minutes, controls = _MINUTES[self._limit.chosen], self.app.controls
-        self.approve(lambda: self.finish(lambda: controls.start_yolo(session, mode, minutes)))
+        start = partial(self.controls.start_yolo, session, mode, _MINUTES[self._limit.chosen])
+        self.approve(lambda: self.finish(start))
 
     def action_switch_off_elsewhere(self) -> None:
-        self.finish(self.app.controls.end_all_yolo)
+        self.finish(self.controls.end_all_yolo)

@@ -51,7 +51,7 @@ def _arguments(call: Call) -> Iterator[ListingLine]:
         )
 
 
-def forms_of_matches(
+def layouts_of_matches(
     matches: Sequence[Match], *, with_source: bool = True
 ) -> list[list[ListingLine]]:
     """From the roomiest form to the tightest, in which every match comes before any sentence."""

@@ -2,7 +2,10 @@
 
 import pytest
 
-from bouncer.console.keys import bindings as keys
+from bouncer.console.keys.bindings import (
+    bindings_of,
+    resolve_keymap,
+)
 from bouncer.console.main.screen import MainScreen
 
 CLEAN = "git clean -fdx"
@@ -37,11 +40,11 @@ async def test_a_moved_key_is_shown_and_guarded_in_its_new_place(opened, world):
     ],
 )
 def test_a_bad_entry_of_keys_falls_back_alone(wanted, moved, problem):
-    keymap, problems = keys.keymap(wanted, [keys.bindings_of(MainScreen)])
+    keymap, problems = resolve_keymap(wanted, [bindings_of(MainScreen)])
     assert keymap == moved
     assert [problem in each for each in problems] == ([True] if problem else [])
 
 
 def test_no_two_keys_of_the_main_screen_share_a_place():
-    places = [each for binding in keys.bindings_of(MainScreen) for each in binding.key.split(",")]
+    places = [each for binding in bindings_of(MainScreen) for each in binding.key.split(",")]
     assert len(places) == len(set(places))

@@ -9,8 +9,8 @@ from bouncer.console.widgets.top_bar import TopBar
 async def test_a_fault_in_a_widget_denies_what_waits_and_prints_no_secret(
     opened, monkeypatch, capfd
 ):
-    def fail(bar, gate, *_):
-        command = gate.asks.waiting[0].call.command
+    def fail(*_, **__):
+        command = person.gate.asks.waiting[0].call.command
         raise ValueError(command)
 
     with pytest.raises(CrashReport):

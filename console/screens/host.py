@@ -1,0 +1,42 @@
+"""What a screen may ask of the application, which it cannot import."""
+
+from typing import Protocol
+
+from bouncer.console.keys.stray import Clock, Keystrokes
+from bouncer.console.preferences import Preferences
+from bouncer.core.calls import Session
+from bouncer.core.gate.controls import Controls
+from bouncer.core.gate.state import GateState
+from bouncer.core.policy.model import Policy
+
+
+class Host(Protocol):
+    """The application that hosts a screen. `app.Console` is one, and documents each member."""
+
+    state: GateState
+    controls: Controls
+    preferences: Preferences
+    clock: Clock
+    keystrokes: Keystrokes
+
+    @property
+    def is_stalled(self) -> bool: ...
+
+    @property
+    def session_in_view(self) -> Session | None: ...
+
+    @property
+    def call_in_view(self) -> str | None: ...
+
+    @property
+    def policy_in_view(self) -> Policy: ...
+
+    def browse(self, session: Session) -> None: ...
+
+    def say(self, text: str, *, is_problem: bool = False) -> None: ...
+
+    def redraw_soon(self) -> None: ...
+
+    def press(self, key: str) -> None: ...
+
+    async def edit_outside(self, text: str) -> str: ...
