@@ -1,6 +1,7 @@
 """The first frame, which needs neither Textual nor the gate, and so comes before their imports."""
 
 import os
+import select
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -28,8 +29,12 @@ class Splash:
 def show_splash() -> Iterator[Splash]:
     """Enter the alternate screen and draw the frame. Leave it, unless it has been taken over."""
     signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # until the console can let go of the pipe
-    os.write(_STDERR, _FRAME.encode())
     splash = Splash()
+    _, writable, _ = select.select([], [_STDERR], [], 0)
+    if writable:
+        os.write(_STDERR, _FRAME.encode())
+    else:  # the terminal is stopped or full, and a write would block while we hold the pipe
+        splash.take_over()  # so the console enters the screen itself
     try:
         yield splash
     finally:

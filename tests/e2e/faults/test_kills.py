@@ -69,11 +69,7 @@ class Lane:
         return Counter(answer["status"] for answer in self.answers.values())
 
     def start(self, argv):
-        # Nobody reads the terminal, and a console cannot open on one that is full already.
-        for descriptor in self.terminal:
-            os.close(descriptor)
-        self.terminal = pty.openpty()
-        screen = self.terminal[1]
+        screen = self.terminal[1]  # which nobody reads, so later consoles find it full
         gate = self.world.spawn(argv, {"TERM": "xterm"}, stdin=screen, stdout=screen, stderr=screen)
         until(lambda: self.world.gate_pid() == gate.pid, PATIENCE)
 
