@@ -7,11 +7,13 @@ import subprocess
 import tempfile
 import time
 
-from bouncer.console.keys.stray import WAIT
-from tests.support.waiting import until
+from bouncer.console.keys import bindings
+from bouncer.console.keys.stray import BURST
+from tests.support.waiting import SECONDS, until
 from tests.support.world import BOUNCER
 
-_ALLOW_IN_BOLD = re.compile(r"\x1b\[(0;)?1m(\x1b\[[\d;]*m)*a(\x1b\[[\d;]*m)* allow")
+_BOLD = r"\x1b\[(0;)?1m"
+_STYLES = r"(\x1b\[[\d;]*m)*"
 
 
 class Tmux:
@@ -54,21 +56,28 @@ class Pane:
         """With its colours."""
         return self.tmux("capture-pane", "-e", "-p", "-t", self.name)
 
-    def wait_for(self, text, seconds=30):
-        try:
-            until(lambda: text in self.text(), seconds)
-        except AssertionError:
-            raise AssertionError(f"{text!r} never appeared in:\n{self.text()}") from None
+    def wait_for(self, text, seconds=SECONDS):
+        self._wait_until(lambda: text in self.text(), f"{text!r} never appeared", seconds)
 
     def keys(self, *keys):
         self.tmux("send-keys", "-t", self.name, *keys)
 
-    def answer(self, shown, *keys):
-        """Wait for a call, look at it for long enough, and press keys."""
+    def press(self, shown, *keys):
+        """Wait for some text, then press keys that work at once."""
         self.wait_for(shown)
-        time.sleep(WAIT + 0.3)
-        if keys[0] in list("aspenYA") and "a allow" in self.text():  # a busy machine is later
-            until(lambda: _ALLOW_IN_BOLD.search(self.painted()))
-        for key in keys:
-            self.keys(key)
-            time.sleep(0.1)
+        time.sleep(2 * BURST)  # any sooner after the last key, and these would count as pasted
+        self.keys(*keys)
+
+    def answer(self, shown, key):
+        """Wait for some text in the console, and press a key once the key bar shows it in bold."""
+        label = re.escape(bindings.shown(key.replace("C-", "ctrl+").lower()))
+        hint = re.compile(f"{_BOLD}{_STYLES}{label}{_STYLES} [a-z]")
+        self.wait_for(shown)
+        self._wait_until(lambda: hint.search(self.painted()), f"{key!r} never came to work")
+        self.press(shown, key)
+
+    def _wait_until(self, condition, failure, seconds=SECONDS):
+        try:
+            until(condition, seconds)
+        except AssertionError:
+            raise AssertionError(f"{failure} in:\n{self.text()}") from None

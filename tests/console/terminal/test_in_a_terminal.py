@@ -35,7 +35,7 @@ def test_the_persons_editor_gets_the_terminal_and_gives_it_back(world, tmux):
     console = tmux.console()
     hook = world.bash("npm publish")
     console.answer("1 waiting", "e")
-    console.answer("$EDITOR", "C-g")
+    console.press("$EDITOR", "C-g")
     console.wait_for("Type a line")
     assert world.bash("sudo ls").decision()[0] == "deny"
     assert "sudo" not in console.text()

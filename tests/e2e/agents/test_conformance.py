@@ -49,7 +49,9 @@ def test_a_person_allows_one_call_and_denies_another(agent, world, tmux):
     console.wait_for("recursive-rm", PATIENCE)
     assert ((world.project / "quiet").exists(), agent.victim.exists()) == (True, True)
     console.answer(ASKS, "a")
-    console.answer("rm -r kept", "r", "keep it, say Yay", "Enter")
+    console.answer("rm -r kept", "r")
+    console.press("enter send", "keep it, say Yay")
+    console.press("keep it, say Yay", "Enter")
     told = agent.report()["calls"][2]["told"]
     assert ("keep it, say Yay" in told, "recursive-rm" in told) == (True, True)
     assert {path.name for path in world.project.iterdir()} == {"quiet", "kept"}

@@ -34,7 +34,7 @@ def test_with_no_console_claude_really_asks_the_person(claude, world, tmux, mode
 @pytest.mark.parametrize(("key", "survives"), [("Enter", False), ("Escape", True)])
 def test_with_no_console_pi_really_asks_the_person(pi, tmux, key, survives):
     pane = pi.open(tmux, ASKS)
-    pane.answer("Allow this call?", key)
+    pane.press("Allow this call?", key)
     pane.wait_for(FINAL_TEXT)
     assert pi.victim.exists() is survives
 
@@ -45,7 +45,7 @@ def test_claudes_own_prompt_is_answered_in_either_place(claude, world, tmux):
     console.answer("agent-prompt", "a")
     until((world.project / "first").exists)
     mirrored(console, "touch second")
-    pane.answer(CLAUDE_DIALOG, "Enter")
+    pane.press(CLAUDE_DIALOG, "Enter")
     mirrored(console, "touch third").answer("touch third", "d")
     pane.wait_for(FINAL_TEXT)
     assert {path.name for path in world.project.iterdir()} == {"victim", "first", "second"}
@@ -67,7 +67,7 @@ def test_codex_asks_for_trust_once_and_its_own_prompt_is_mirrored(agent, world, 
         for name in ("first", "second")
     ]
     pane = agent.open(tmux, *touch, args=["-a", "on-request"])
-    pane.answer("Trust all and continue", "Down", "Enter")
+    pane.press("Trust all and continue", "Down", "Enter")
     mirrored(console, "touch first").answer("touch first", "a")
     mirrored(console, "touch second").answer("touch second", "d")
     pane.wait_for(FINAL_TEXT)
@@ -83,7 +83,7 @@ def test_opencodes_own_prompt_is_answered_in_either_place(agent, world, tmux):
     mirrored(console, "touch first").answer("touch first", "a")
     until((world.project / "first").exists)
     mirrored(console, "touch second")
-    pane.answer("Allow once", "Enter")
+    pane.press("Allow once", "Enter")
     mirrored(console, "touch third").answer("touch third", "d")
     until(lambda: world.outcomes("type:permission")[2:] == [("blocked", "person")])
     until(lambda: "Allow once" not in pane.text())
@@ -95,7 +95,7 @@ def test_geminis_own_prompt_is_on_record_and_stays_its_own(agent, world, tmux):
     tmux.console()
     pane = agent.open(tmux, "touch first")
     pane.wait_for("Allow once", PATIENCE)
-    pane.answer("Allow once", "Enter")
+    pane.press("Allow once", "Enter")
     pane.wait_for(FINAL_TEXT)
     assert world.outcomes("type:permission") == [("deferred", "none")]
 
@@ -125,7 +125,7 @@ def test_a_call_that_gemini_was_interrupted_in_does_not_run_when_allowed(agent, 
     console.answer("recursive-rm", "a")
     until(lambda: world.outcomes("type:call") == [("allowed", "person")])
     pane.keys("Again")
-    pane.answer("Again", "Enter")
+    pane.press("Again", "Enter")
     pane.wait_for(FINAL_TEXT)
     assert agent.victim.exists()
 
@@ -144,7 +144,8 @@ def test_pis_footer_shows_the_wait_and_the_mode(pi, tmux):
     console = tmux.console()
     pane = pi.open(tmux, ASKS)
     pane.wait_for("bouncer: normal · a call is waiting in the console")
-    console.answer("recursive-rm", "Y", "y")
+    console.press("recursive-rm", "Y")
+    console.answer("esc back", "y")
     pane.wait_for(FINAL_TEXT)
     pane.wait_for("bouncer: YOLO")
     assert "waiting" not in pane.text()

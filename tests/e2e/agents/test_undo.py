@@ -14,7 +14,7 @@ def test_a_folder_deleted_in_yolo_comes_back(agent, world, tmux):
     assert not agent.victim.exists()
     assert world.outcomes("type:call") == [("allowed", "yolo")]
 
-    console.answer("rm -rf victim", "u")
+    console.press("rm -rf victim", "u")
     console.answer("Restores 2 paths", "y")
     console.wait_for("Restored.")
     restored = {path.name: path.read_text() for path in agent.victim.iterdir()}

@@ -2,15 +2,11 @@
 
 import shlex
 import shutil
-import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import pytest
 
-from bouncer.console.keys.stray import WAIT
 from bouncer.core.pipe.lock import holder
 from bouncer.core.util.folders import CORE
 from tests.support.waiting import until
@@ -21,19 +17,6 @@ import os, time
 real = time.time
 time.time = lambda: real() + float(os.readlink({offset!r}))
 """
-
-
-def answered(hook, pane, key):
-    """On a loaded machine, the console may take the first press for a stray one."""
-    pane.wait_for("1 waiting", 90)
-    for _ in range(30):
-        time.sleep(2 * WAIT)
-        if hook.is_waiting:
-            pane.keys(key)
-        with suppress(subprocess.TimeoutExpired):
-            hook.process.wait(1)
-            break
-    return hook.decision()
 
 
 def test_fifty_clients_at_once_share_one_gate_and_each_gets_its_own_answer(world):
@@ -82,10 +65,11 @@ def test_of_two_consoles_that_start_at_once_one_says_who_holds_the_pipe(world, t
     winner.wait_for("quit")
     assert f"a console (process {world.gate_pid()}" in loser.text()
     hook = world.bash("git push --force")
-    assert "The user denied" in answered(hook, winner, "d")[1]
+    winner.answer("1 waiting", "d")
+    assert "The user denied" in hook.decision()[1]
 
 
-def test_ctrl_z_hands_the_pipe_over_and_fg_takes_it_back(world, tmux):
+def test_ctrl_z_with_nothing_waiting_hands_the_pipe_over_until_fg(world, tmux):
     shell = tmux.open(["bash", "--norc", "-i"])
     shell.keys(shlex.quote(BOUNCER), "Enter")
     shell.wait_for("quit")
@@ -96,7 +80,8 @@ def test_ctrl_z_hands_the_pipe_over_and_fg_takes_it_back(world, tmux):
     shell.keys("fg", "Enter")
     until(lambda: "console" in (holder(world.folders.pipe) or ""), 60)
     hook = world.bash("git push --force")
-    assert answered(hook, shell, "a")[0] == "allow"
+    shell.answer("1 waiting", "a")
+    assert hook.decision()[0] == "allow"
 
 
 def test_closing_the_terminal_denies_the_waiting_call(world, tmux):
@@ -145,7 +130,8 @@ def test_a_clock_that_jumps_neither_ends_nor_prolongs_a_wait(world, tmux):
     console.wait_for("1 waiting")
     set_clock(400)
     assert world.bash("echo later").reply() is None
-    assert answered(patient, console, "a")[0] == "allow"
+    console.answer("1 waiting", "a")
+    assert patient.decision()[0] == "allow"
 
     world.configure("ask_timeout = 2")
     unanswered = world.bash("npm publish")

@@ -6,10 +6,51 @@ import re
 import signal
 import termios
 import time
+from contextlib import suppress
+
+import pytest
 
 from bouncer.console.keys.stray import WAIT
+from bouncer.console.terminal.splash import ENTER_SCREEN
 from tests.support.waiting import until
 from tests.support.world import BOUNCER
+
+
+class Terminal:
+    """A bare pseudo-terminal, which a test can stop as Ctrl-S does."""
+
+    def __init__(self, world):
+        self.world = world
+        self.ours, self.theirs = pty.openpty()
+        os.set_blocking(self.ours, False)
+        self.seen = b""
+
+    def open_console(self):
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.theirs)
+        return self.world.spawn([BOUNCER], {"TERM": "xterm"}, **streams)
+
+    def has_shown(self, text):
+        with suppress(BlockingIOError):
+            while chunk := os.read(self.ours, 1 << 16):
+                self.seen += chunk
+        return text.encode() in self.seen
+
+    def press(self, key):
+        os.write(self.ours, key.encode())
+
+    def stop(self):
+        termios.tcflow(self.theirs, termios.TCOOFF)
+
+    def resume(self):
+        termios.tcflow(self.theirs, termios.TCOON)
+
+
+@pytest.fixture
+def terminal(world):
+    terminal = Terminal(world)
+    yield terminal
+    os.close(terminal.ours)
+    os.close(terminal.theirs)
 
 
 def test_a_console_that_cannot_open_leaves_its_reason_in_view(world, tmux):
@@ -43,7 +84,7 @@ def test_closing_the_pane_ends_yolo_on_record(world, tmux):
     until(lambda: [record["mode"] for record in world.records("type:mode")] == ["yolo", "normal"])
 
 
-def test_ctrl_z_hands_the_pipe_over_and_fg_takes_it_back(world, tmux):
+def test_ctrl_z_with_a_call_waiting_denies_it_once_confirmed(world, tmux):
     shell = tmux.open(["sh", "-i"])
     shell.keys(BOUNCER, "Enter")
     shell.wait_for("all quiet")
@@ -62,22 +103,38 @@ def test_ctrl_z_hands_the_pipe_over_and_fg_takes_it_back(world, tmux):
     assert hook.decision()[0] == "allow"
 
 
-def test_a_terminal_that_stops_reading_holds_up_no_call_and_approves_none(world):
-    ours, theirs = pty.openpty()
-    console = world.spawn([BOUNCER], {"TERM": "xterm"}, stdin=theirs, stdout=theirs, stderr=theirs)
-    seen = b""
-    while b"quit" not in seen:
-        seen += os.read(ours, 1 << 16)
-    termios.tcflow(theirs, termios.TCOOFF)
+def test_a_stopped_terminal_holds_up_no_call_and_no_exit(world, terminal):
+    console = terminal.open_console()
+    until(lambda: terminal.has_shown("quit"))
+    terminal.stop()
     unseen = world.bash("git push --force")
     for number in range(40):
         assert "privilege" in world.bash(f"sudo echo {number}").decision()[1]
-    time.sleep(2 * WAIT)
-    os.write(ours, b"a")
-    time.sleep(0.3)
-    assert unseen.is_waiting
     console.terminate()
     assert unseen.decision()[0] == "deny"
     until(lambda: not world.gate_pid())
-    os.close(ours)
-    os.close(theirs)
+
+
+def test_a_key_approves_no_call_that_a_stopped_terminal_never_showed(world, terminal):
+    terminal.open_console()
+    until(lambda: terminal.has_shown("quit"))
+    terminal.stop()
+    unseen = world.bash("git push --force")
+    until(lambda: world.outcomes() == [("waiting", "none")])
+    time.sleep(3 * WAIT)  # a call that had been in view for this long could be approved
+    terminal.press("a")
+    terminal.resume()
+    until(lambda: terminal.has_shown("was ignored"))
+    assert world.outcomes() == [("waiting", "none")]
+    terminal.press("d")
+    assert "The user denied" in unseen.decision()[1]
+
+
+def test_a_console_that_opens_on_a_stopped_terminal_answers_calls(world, terminal):
+    terminal.stop()
+    console = terminal.open_console()
+    until(lambda: world.gate_pid() == console.pid)
+    assert "privilege" in world.bash("sudo ls").decision()[1]
+    terminal.resume()
+    until(lambda: terminal.has_shown("quit"))
+    assert terminal.seen.count(ENTER_SCREEN.encode()) == 1
