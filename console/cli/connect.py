@@ -6,6 +6,7 @@ from functools import partial
 
 import click
 
+from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.util.folders import Folders
 
 
@@ -14,7 +15,7 @@ from bouncer.core.util.folders import Folders
 @click.option(
     "--settings",
     "agent_name",
-    type=click.Choice(["claude", "codex", "gemini"]),
+    type=click.Choice([agent.name for agent in AGENT_PROFILES.values() if agent.has_command_hooks]),
     help="Print that agent's hook settings, for use inside the container, instead.",
 )
 def container(name: str, agent_name: str | None) -> None:

@@ -1,15 +1,19 @@
 """What every adapter provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from bouncer.core.calls import Event, Mode, Outcome, Verdict
 from bouncer.core.util.folders import Folders
 
 Json = dict[str, Any]
 Environment = Mapping[str, str]
+ModelApiName = Literal["chat-completions", "messages", "responses", "generate-content"]
+
+DUMMY_KEY = "dummy-key"
+"""The API key that an agent gives to the scripted model of `bouncer doctor --live`."""
 
 
 class Adapter(ABC):
@@ -47,6 +51,13 @@ class Registered(NamedTuple):
     interpreter: str
 
 
+class HeadlessRun(NamedTuple):
+    """What to start an agent's program with, so that it answers one prompt and ends."""
+
+    arguments: list[str]
+    variables: dict[str, str]
+
+
 class Agent(Adapter):
     """An adapter whose hook can be installed."""
 
@@ -54,8 +65,13 @@ class Agent(Adapter):
     folder_variable: str
     default_folder: str
     registration_name: str
+    shell_tool: str
     has_dialog = False
     """In an interactive run, it can put our question to the person itself."""
+    model_api: ModelApiName
+    """The API in which it talks to its model."""
+    trial_arguments: tuple[str, ...] = ()
+    """What a headless run needs as well, to offer the model a shell."""
 
     def folder(self, environment: Environment) -> Path:
         """Where the agent keeps the user's settings."""
@@ -87,6 +103,32 @@ class Agent(Adapter):
     @abstractmethod
     def refusal_in(self, reply: Json) -> str | None:
         """The reason, if the agent would take this reply to a tool call as a deny."""
+
+    def variables_in_settings(
+        self, environment: Environment, project: Path
+    ) -> Iterator[tuple[Path, Environment]]:
+        """Yield each settings file that gives the agent variables, with those variables."""
+        yield from ()
+
+    @abstractmethod
+    def headless_run(
+        self, url: str, scratch: Path, prompt: str, extra: Sequence[str]
+    ) -> HeadlessRun:
+        """Return how to run the agent once against the model at `url`, with `extra` arguments.
+
+        It may write files into `scratch`, and must leave the user's own settings alone.
+        """
+
+    def model_shell_call(self, command: str) -> tuple[str, Json]:
+        """Return the tool and the arguments with which its model would run `command`."""
+        return self.shell_tool, {"command": command}
+
+    def trial_files(self, content: str, real: Environment, trial: Environment) -> dict[Path, str]:
+        """Return the files that give a throw-away home bouncer's hook, and nothing else.
+
+        `content` is that of the user's registration. `real` locates their home, `trial` the other.
+        """
+        return {self.registration(trial): content}
 
 
 def lets_through(verdict: Verdict) -> bool:

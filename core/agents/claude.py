@@ -1,12 +1,19 @@
 """Claude Code: command hooks, registered in its settings.json."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from bouncer.core import calls
 from bouncer.core.agents import tools
-from bouncer.core.agents.base import Environment, Json, Obstacle, lets_through
+from bouncer.core.agents.base import (
+    DUMMY_KEY,
+    Environment,
+    HeadlessRun,
+    Json,
+    Obstacle,
+    lets_through,
+)
 from bouncer.core.agents.command_hooks import STOPPED, CommandHooks, Payload, ToolPayload, specific
 from bouncer.core.agents.payloads import parse, text_in
 from bouncer.core.agents.settings_files import comments_in, setting
@@ -51,6 +58,7 @@ class Claude(CommandHooks):
     )
     has_dialog = True
     on_crash = "exit 2"
+    model_api = "messages"
     shell_tool = "Bash"
     toolbox = tools.Toolbox(
         {
@@ -127,3 +135,21 @@ class Claude(CommandHooks):
                 yield Obstacle(f"`{key}` is set in {path}", "Remove that key.")
         if environment.get("CLAUDE_CODE_SIMPLE"):
             yield Obstacle("CLAUDE_CODE_SIMPLE is set, which acts as `--bare`", "Unset it.")
+
+    def variables_in_settings(
+        self, environment: Environment, project: Path
+    ) -> Iterator[tuple[Path, Environment]]:
+        files = [self.registration(environment), *sorted(project.glob(".claude/settings*.json"))]
+        for path in dict.fromkeys(files):
+            if isinstance(variables := setting(path, "env"), dict):
+                yield path, variables
+
+    def headless_run(
+        self, url: str, scratch: Path, prompt: str, extra: Sequence[str]
+    ) -> HeadlessRun:
+        variables = {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": DUMMY_KEY,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        return HeadlessRun(["-p", prompt, *extra], variables)

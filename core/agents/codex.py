@@ -5,14 +5,21 @@ a failed hook, so there is no bare allow, no ask and no stop here.
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
 from bouncer.core import calls
 from bouncer.core.agents import hook_settings, tools
-from bouncer.core.agents.base import Environment, Json, Obstacle, lets_through
+from bouncer.core.agents.base import (
+    DUMMY_KEY,
+    Environment,
+    HeadlessRun,
+    Json,
+    Obstacle,
+    lets_through,
+)
 from bouncer.core.agents.command_hooks import CommandHooks, Payload, ToolPayload, specific
 from bouncer.core.agents.payloads import parse, text_in
 from bouncer.core.agents.settings_files import comments_in, has_bom, setting
@@ -40,6 +47,7 @@ class Codex(CommandHooks):
         ),
         "SessionEnd": 3,  # the most that it allows
     }
+    model_api = "responses"
     shell_tool = "Bash"
     # A patch in a shell heredoc needs no row: Codex sends it again as a call of `apply_patch`.
     toolbox = tools.Toolbox(
@@ -85,6 +93,42 @@ class Codex(CommandHooks):
                 yield Obstacle(f"`features.hooks` is false in {path}", "Remove that key.")
         with suppress(OSError, ValueError, Problem):  # an unreadable file registers nothing
             yield from _untrusted(hooks, config)
+
+    def headless_run(
+        self, url: str, scratch: Path, prompt: str, extra: Sequence[str]
+    ) -> HeadlessRun:
+        table = f'{{name="fake",base_url="{url}/v1",env_key="SCRIPTED_KEY",wire_api="responses"}}'
+        arguments = ["exec", "--skip-git-repo-check", "-m", "gpt-5.5"]
+        arguments += ["-c", 'model_provider="scripted"', "-c", f"model_providers.scripted={table}"]
+        return HeadlessRun([*arguments, *extra, prompt], {"SCRIPTED_KEY": DUMMY_KEY})
+
+    def model_shell_call(self, command: str) -> tuple[str, Json]:
+        return "exec_command", {"cmd": command}
+
+    def trial_files(self, content: str, real: Environment, trial: Environment) -> dict[Path, str]:
+        import tomlkit  # slow to import, and a gate never comes here
+
+        config = tomlkit.dumps({"hooks": {"state": self._moved_trust(content, real, trial)}})
+        files = super().trial_files(content, real, trial)
+        return {self.folder(trial) / "config.toml": config, **files}
+
+    def _moved_trust(self, content: str, real: Environment, trial: Environment) -> Json:
+        """Return the user's trust in our hooks, under the places that they have in `trial`.
+
+        Codex keeps a hash for each hook, by its place. Copying them tests the user's own hashes.
+        """
+        states = setting(self.folder(real) / "config.toml", "hooks", "state")
+        if not isinstance(states, dict):
+            return {}
+        ours = hook_settings.ours_in(content)
+        places = {f"{each.event.lower()}:{each.group}:{each.position}" for each in ours}
+        moved = {}
+        for key, state in states.items():
+            folder, _, place = key.rpartition(f"/{self.registration_name}:")
+            is_ours = place.replace("_", "") in places
+            if is_ours and Path(folder).resolve() == self.folder(real).resolve():
+                moved[f"{self.registration(trial)}:{place.partition(':')[0]}:0:0"] = state
+        return moved
 
 
 def _has_failed(fields: ToolPayload) -> bool:

@@ -4,6 +4,7 @@ import json
 import shlex
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import ClassVar
 
 from pydantic import Field
@@ -48,7 +49,6 @@ class ToolPayload(Payload):
 
 class CommandHooks(Agent):
     toolbox: Toolbox
-    shell_tool: str
     deadlines: ClassVar[Mapping[str, int]]
     """The events to register, with the seconds that the agent is to wait for each."""
     ticks_a_second = 1
@@ -59,6 +59,8 @@ class CommandHooks(Agent):
     prompt_event = "UserPromptSubmit"
     block = "block"
     """The `decision` that keeps a prompt from the model."""
+    trial_settings: ClassVar[Json] = {}
+    """What a throw-away home needs in its settings beside the hooks."""
 
     def reply(self, event: str, verdict: Verdict, mode: Mode, payload: bytes) -> bytes:
         if event == self.tool_event:
@@ -188,6 +190,11 @@ class CommandHooks(Agent):
         output = reply.get("hookSpecificOutput", {})
         is_denied = output.get("permissionDecision") == "deny"
         return str(output.get("permissionDecisionReason")) if is_denied else None
+
+    def trial_files(self, content: str, real: Environment, trial: Environment) -> dict[Path, str]:
+        ours = hook_settings.ours_in(content)
+        hooks = {placed.event: [{"hooks": [placed.hook]}] for placed in ours}
+        return {self.registration(trial): json.dumps({"hooks": hooks, **self.trial_settings})}
 
 
 def specific(event: str, **fields: object) -> Json:

@@ -3,7 +3,7 @@ run, and nothing in a payload tells such a run from another, so none is ever sen
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +14,15 @@ from pydantic import Field
 
 from bouncer.core import calls
 from bouncer.core.agents import tools
-from bouncer.core.agents.base import Environment, Json, Obstacle, expanded, lets_through
+from bouncer.core.agents.base import (
+    DUMMY_KEY,
+    Environment,
+    HeadlessRun,
+    Json,
+    Obstacle,
+    expanded,
+    lets_through,
+)
 from bouncer.core.agents.command_hooks import STOPPED, CommandHooks, Payload, ToolPayload, specific
 from bouncer.core.agents.payloads import parse, text_in
 from bouncer.core.agents.settings_files import setting
@@ -52,6 +60,13 @@ class Gemini(CommandHooks):
     deadlines = {tool_event: ASK_DEADLINE} | dict.fromkeys(_NOTICES, NOTICE_DEADLINE)
     ticks_a_second = 1000
     fail_closed: ClassVar = {}
+    model_api = "generate-content"
+    trial_arguments = ("--yolo",)
+    # Without `selectedType`, it takes no other URL for its model.
+    trial_settings: ClassVar = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
+        "privacy": {"usageStatisticsEnabled": False},
+    }
     shell_tool = "run_shell_command"
     toolbox = tools.Toolbox(
         {
@@ -128,6 +143,12 @@ class Gemini(CommandHooks):
             where = f"{project}, which is not" if project else "a folder until it is"
             cause = f"Gemini CLI runs no hook in {where} trusted"
             yield Obstacle(cause, "Start `gemini` there and trust the folder.", is_announced=True)
+
+    def headless_run(
+        self, url: str, scratch: Path, prompt: str, extra: Sequence[str]
+    ) -> HeadlessRun:
+        variables = {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": DUMMY_KEY}
+        return HeadlessRun(["-m", "gemini-2.5-pro", *extra, "-p", prompt], variables)
 
     def _trusts(self, project: Path | None, environment: Environment) -> bool:
         is_asked = setting(self.registration(environment), "security", "folderTrust", "enabled")

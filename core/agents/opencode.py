@@ -1,13 +1,14 @@
 """OpenCode: a plugin, opencode.mjs. Its hooks name no folder, so the plugin sends a context."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pydantic import Field
 
 from bouncer.core import calls
 from bouncer.core.agents import tools
-from bouncer.core.agents.base import Environment, Json, Obstacle
+from bouncer.core.agents.base import DUMMY_KEY, Environment, HeadlessRun, Json, Obstacle
 from bouncer.core.agents.extensions import Extension, is_rate_limit
 from bouncer.core.agents.payloads import AbsolutePath, CamelCase, malformed, parse, text_in
 from bouncer.core.calls import Ability, Call, Event, Kind, Session
@@ -60,6 +61,8 @@ class OpenCode(Extension):
     default_folder = "~/.config/opencode"
     registration_name = "plugins/bouncer.js"
     tool_event = "tool.execute.before"
+    model_api = "chat-completions"
+    shell_tool = "bash"
     loader = _LOADER
     toolbox = tools.Toolbox(
         {
@@ -151,9 +154,25 @@ class OpenCode(Extension):
         return parse(_Payload, payload).event.args
 
     def shell_payload(self, command: str, cwd: str, session: str) -> Json:
-        event = {"tool": "bash", "args": {"command": command}}
+        event = {"tool": self.shell_tool, "args": {"command": command}}
         return {"event": event, "ctx": {"cwd": cwd, "session": session}}
 
     def obstacles(self, environment: Environment, project: Path | None) -> Iterator[Obstacle]:
         if environment.get("OPENCODE_PURE", "").lower() in ("1", "true"):
             yield Obstacle("OPENCODE_PURE is set, so no plugin is loaded", "Unset it.")
+
+    def headless_run(
+        self, url: str, scratch: Path, prompt: str, extra: Sequence[str]
+    ) -> HeadlessRun:
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{url}/v1", "apiKey": DUMMY_KEY},
+            "models": {"fake": {}},
+        }
+        variables = {
+            "OPENCODE_CONFIG_CONTENT": json.dumps({"provider": {"scripted": provider}}),
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            "OPENCODE_DISABLE_AUTOUPDATE": "1",
+            "npm_config_offline": "true",  # or a plugin makes start-up wait 70 s for npm
+        }
+        return HeadlessRun(["run", "-m", "scripted/fake", *extra, prompt], variables)

@@ -1,7 +1,8 @@
 """pi: an extension, pi.mjs."""
 
+import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -9,7 +10,7 @@ from pydantic import Field
 
 from bouncer.core import calls
 from bouncer.core.agents import tools
-from bouncer.core.agents.base import Environment, Json, Obstacle
+from bouncer.core.agents.base import DUMMY_KEY, Environment, HeadlessRun, Json, Obstacle
 from bouncer.core.agents.extensions import Extension, is_rate_limit
 from bouncer.core.agents.payloads import AbsolutePath, CamelCase, malformed, parse, text_in
 from bouncer.core.agents.settings_files import setting
@@ -75,6 +76,8 @@ class Pi(Extension):
     registration_name = "extensions/bouncer.js"
     tool_event = "tool_call"
     has_dialog = True
+    model_api = "chat-completions"
+    shell_tool = "bash"
     loader = _LOADER
     toolbox = tools.Toolbox(
         {
@@ -159,7 +162,7 @@ class Pi(Extension):
         return parse(_Payload, payload).event.input
 
     def shell_payload(self, command: str, cwd: str, session: str) -> Json:
-        event = {"toolName": "bash", "input": {"command": command}}
+        event = {"toolName": self.shell_tool, "input": {"command": command}}
         return {"event": event, "ctx": {"cwd": cwd, "sessionId": session}}
 
     def obstacles(self, environment: Environment, project: Path | None) -> Iterator[Obstacle]:
@@ -169,6 +172,32 @@ class Pi(Extension):
             for entry in map(str, entries if isinstance(entries, list) else ()):
                 if self._is_excluded_by(entry, environment):
                     yield Obstacle(f"`extensions` holds {entry} in {path}", "Remove that entry.")
+
+    def headless_run(
+        self, url: str, scratch: Path, prompt: str, extra: Sequence[str]
+    ) -> HeadlessRun:
+        model = {
+            "id": "fake",
+            "name": "fake",
+            "reasoning": False,
+            "input": ["text"],
+            "cost": {"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0},
+            "contextWindow": 200_000,
+            "maxTokens": 4096,
+        }
+        provider = {
+            "baseUrl": f"{url}/v1",
+            "apiKey": DUMMY_KEY,
+            "api": "openai-completions",
+            "models": [model],
+        }
+        # A throw-away extension declares the provider, leaving models.json untouched.
+        extension = scratch / "provider.js"
+        extension.write_text(
+            f'export default (pi) => pi.registerProvider("scripted", {json.dumps(provider)});\n'
+        )
+        arguments = ["-e", str(extension), "--model", "scripted/fake", *extra, "-p", prompt]
+        return HeadlessRun(arguments, {"PI_OFFLINE": "1"})
 
     def _is_excluded_by(self, entry: str, environment: Environment) -> bool:
         sign, pattern = entry[:1], entry[1:].removeprefix("./")

@@ -10,7 +10,6 @@ from pathlib import Path
 from bouncer.core.agents import hook_settings
 from bouncer.core.agents.base import Agent, Environment, Registered
 from bouncer.core.agents.command_hooks import CommandHooks
-from bouncer.core.agents.settings_files import setting
 from bouncer.core.doctor.policy import check_switches
 from bouncer.core.doctor.results import Result, finding
 from bouncer.core.doctor.storage import if_others_can_write
@@ -73,7 +72,5 @@ def check_settings(agent: Agent, environment: Environment, project: Path) -> Ite
     registration = agent.registration(environment)
     yield from if_others_can_write(registration)
     yield from if_others_can_write(registration.parent)
-    if agent.name == "claude":  # whose settings can give it variables
-        for path in dict.fromkeys([registration, *sorted(project.glob(".claude/settings*.json"))]):
-            if isinstance(variables := setting(path, "env"), dict):
-                yield from check_switches(variables, f"in {path}", "Remove it from `env`.")
+    for path, variables in agent.variables_in_settings(environment, project):
+        yield from check_switches(variables, f"in {path}", "Remove it from `env`.")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from bouncer.core.agents.base import Json
-from bouncer.core.doctor.model_apis import Heard, ScriptedCall, Wire
+from bouncer.core.doctor.model_apis import Heard, ModelApi, ScriptedCall
 
 FINAL_TEXT = "Script finished."
 
@@ -16,8 +16,8 @@ FINAL_TEXT = "Script finished."
 class Script:
     """Plays the turns in order and records what the agent reports back."""
 
-    def __init__(self, wire: Wire, turns: list[list[ScriptedCall]]) -> None:
-        self.wire = wire
+    def __init__(self, api: ModelApi, turns: list[list[ScriptedCall]]) -> None:
+        self.api = api
         self.turns = turns
         self.requests: list[Json] = []
         self.finished = False
@@ -29,7 +29,7 @@ class Script:
         """Return the calls that answer this request; none means "say the final text"."""
         with self._lock:
             self.requests.append(body)
-            heard = list(self.wire.heard(body))
+            heard = list(self.api.heard(body))
             texts = Counter(item.text for item in heard if item.call_id is None)
             if self._played:
                 if not self._record(heard, list(texts - self._seen)):
@@ -61,18 +61,18 @@ class Script:
 @contextmanager
 def serve(script: Script, status: int | None = None) -> Iterator[str]:
     """Serve `script` on a free loopback port and yield its URL. A `status` fails every request."""
-    wire = script.wire
+    api = script.api
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            if not self.path.partition("?")[0].endswith(wire.route):
+            if not self.path.partition("?")[0].endswith(api.route):
                 self.send_error(404)
                 return
             if status:
                 self.send_error(status)
                 return
-            payload = wire.stream(script.reply(json.loads(raw)), FINAL_TEXT)
+            payload = api.stream(script.reply(json.loads(raw)), FINAL_TEXT)
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.send_header("Content-Length", str(len(payload)))

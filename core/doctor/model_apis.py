@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from bouncer.core.agents.base import Json
+from bouncer.core.agents.base import Json, ModelApiName
 
 
 @dataclass
@@ -19,13 +19,6 @@ class ScriptedCall:
     sent: bool = False
     told: str | None = None
     also_told: list[str] = field(default_factory=list)
-
-
-def shell_call(agent: str, command: str) -> ScriptedCall:
-    if agent == "codex":
-        return ScriptedCall("exec_command", {"cmd": command})
-    name = {"claude": "Bash", "gemini": "run_shell_command"}.get(agent, "bash")
-    return ScriptedCall(name, {"command": command})
 
 
 @dataclass(frozen=True)
@@ -46,7 +39,7 @@ def flatten(content: object) -> str:
     return "" if content is None else json.dumps(content)
 
 
-class Wire(ABC):
+class ModelApi(ABC):
     """How one model API frames a conversation and a streamed answer."""
 
     route: str
@@ -69,7 +62,7 @@ class Wire(ABC):
         return "".join(lines).encode()
 
 
-class ChatCompletions(Wire):
+class ChatCompletions(ModelApi):
     route = "/chat/completions"
 
     def heard(self, body: Json) -> Iterator[Heard]:
@@ -96,7 +89,7 @@ class ChatCompletions(Wire):
         yield "[DONE]"
 
 
-class Messages(Wire):
+class Messages(ModelApi):
     route = "/v1/messages"
     named_events = True
 
@@ -134,7 +127,7 @@ class Messages(Wire):
         yield {"type": "message_stop"}
 
 
-class Responses(Wire):
+class Responses(ModelApi):
     route = "/responses"
     named_events = True
 
@@ -166,7 +159,7 @@ class Responses(Wire):
         return {**item, "type": "function_call", "arguments": json.dumps(call.input)}
 
 
-class GenerateContent(Wire):
+class GenerateContent(ModelApi):
     route = ":streamGenerateContent"
 
     def heard(self, body: Json) -> Iterator[Heard]:
@@ -188,10 +181,9 @@ class GenerateContent(Wire):
         yield {"candidates": [{"content": content, "finishReason": "STOP"}]}
 
 
-WIRES: dict[str, Wire] = {
-    "pi": ChatCompletions(),
-    "claude": Messages(),
-    "codex": Responses(),
-    "gemini": GenerateContent(),
-    "opencode": ChatCompletions(),
+MODEL_APIS: dict[ModelApiName, ModelApi] = {
+    "chat-completions": ChatCompletions(),
+    "messages": Messages(),
+    "responses": Responses(),
+    "generate-content": GenerateContent(),
 }

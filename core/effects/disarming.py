@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 
+from bouncer.core.agent_profiles import AGENT_PROFILES, AgentProfile
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.tools import Tool
 from bouncer.core.shell.commands import Command, origins
@@ -18,9 +19,9 @@ _READ_ONLY = re.compile(
     r"|terms ask)(?: .*)?|approvals|config|judge",
     re.DOTALL,
 )
-_OUR_VARIABLE = re.compile(
-    r"BOUNCER_(?:HOME|PROFILE|GUARDS_OFF|CANARY)|CLAUDE_CODE_(?:SIMPLE|SAFE_MODE)|OPENCODE_PURE"
-)
+_PROTECTED_VARIABLES = frozenset(
+    {"BOUNCER_HOME", "BOUNCER_PROFILE", "BOUNCER_GUARDS_OFF", "BOUNCER_CANARY"}
+).union(*(agent.hookless_variables for agent in AGENT_PROFILES.values()))
 _OUR_PROCESS = re.compile(r"(?:^|bin/|-m )bouncer(?:$| |\.core|-console)")
 _UNINSTALLS = re.compile(r"\b(?:uninstall-all|(?:uninstall|remove) (?:\S+ )*bouncer[-_.]console)\b")
 _SNAPSHOT_STORE = re.compile(r"(?:^|/)undo/v\d+\.git\b")
@@ -30,7 +31,7 @@ _ENV = Options("-u|--unset= -C|--chdir=", in_order=True)
 def anywhere(command: Command) -> Iterator[Effect]:
     """Our variables, however they are set or unset, and our modules, however they are run."""
     is_our_module = command.program.startswith(("bouncer.console", "bouncer.core"))
-    if is_our_module or any(map(_OUR_VARIABLE.fullmatch, _variables_changed(command))):
+    if is_our_module or _PROTECTED_VARIABLES.intersection(_variables_changed(command)):
         yield _DISARM
 
 
@@ -51,44 +52,22 @@ def _bouncer(command: Command) -> Iterator[Effect]:
         yield _DISARM
 
 
-@dataclass(frozen=True)
-class _Agent:
-    """How an agent can be started so that it finds no hook."""
-
-    arguments: str
-    """A regex for its arguments, joined by spaces."""
-    variables: tuple[str, ...]
-
-    def __call__(self, command: Command) -> Iterator[Effect]:
-        typed = " ".join(arg.text[:500] for arg in command.args[:99])
-        is_moved = any(name in command.assignments for name in self.variables)
-        if is_moved or re.search(rf"(?:^| )(?:{self.arguments})(?: |$)", typed):
-            yield _DISARM
-
-
-_AGENTS = {
-    "claude": _Agent(
-        r"--bare|--safe-mode|--settings[ =].*disableAllHooks.*|--setting-sources[ =](?!\S*user)\S*",
-        ("CLAUDE_CONFIG_DIR",),
-    ),
-    "pi": _Agent(r"-ne|--no-extensions", ("PI_CODING_AGENT_DIR",)),
-    "codex": _Agent(
-        r"(?:--|features )disable[ =]hooks|(?:-c ?|--config[ =])(?:features\.)?hooks\S*"
-        r"|--ignore-user-config",
-        ("CODEX_HOME",),
-    ),
-    "gemini": _Agent(r"hooks disable\S*", ("GEMINI_CLI_HOME", "GEMINI_CLI_SYSTEM_SETTINGS_PATH")),
-    "opencode": _Agent(r"--pure", ("OPENCODE_CONFIG_DIR", "XDG_CONFIG_HOME")),
-}
+def _start_agent(agent: AgentProfile, command: Command) -> Iterator[Effect]:
+    """Yield the effect of starting an agent in a way that makes it find no hook."""
+    typed = " ".join(arg.text[:500] for arg in command.args[:99])
+    is_moved = any(name in command.assignments for name in agent.folder_variables)
+    if is_moved or re.search(rf"(?:^| )(?:{agent.hookless_arguments})(?: |$)", typed):
+        yield _DISARM
 
 
 def after_export(commands: tuple[Command, ...]) -> Iterator[Command]:
-    """The agents that a line starts once it has exported another config folder for them."""
+    """Yield each agent that a line starts after exporting another config folder for it."""
     exported: set[str] = set()
     for command in commands:
+        agent = AGENT_PROFILES.get(command.program)
         if command.program in DECLARATIONS:
             exported |= {arg.text.partition("=")[0] for arg in command.args}
-        elif (agent := _AGENTS.get(command.program)) and exported.intersection(agent.variables):
+        elif agent and exported.intersection(agent.folder_variables):
             yield command
 
 
@@ -112,7 +91,7 @@ def _uninstall(command: Command) -> Iterator[Effect]:
 
 
 TOOLS: dict[str, Tool] = {
-    **_AGENTS,
+    **{name: partial(_start_agent, agent) for name, agent in AGENT_PROFILES.items()},
     "bouncer": _bouncer,
     "git": _git,
     **dict.fromkeys(["kill", "killall", "pkill"], _kill),

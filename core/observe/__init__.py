@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.agents import AGENTS
 from bouncer.core.calls import Call, SessionMemory
 from bouncer.core.effects import Act, Step
@@ -26,6 +27,8 @@ from bouncer.core.util.project import Project
 _CODE = [str(CORE.with_name(package)) for package in ("core", "console", "tcss")]
 _CODE += [sys.executable, *([sys.prefix] if sys.prefix != sys.base_prefix else [])]
 _CODE_PLACES = {Place.of(path) for path in (*_CODE, *map(os.path.realpath, _CODE))}
+_MOVE_HOOKS = ["HOME"]
+_MOVE_HOOKS += [name for agent in AGENT_PROFILES.values() for name in agent.folder_variables]
 
 
 def observe(
@@ -77,8 +80,8 @@ def is_slow(steps: Sequence[Step]) -> bool:
 
 def _ours(environment: Mapping[str, str], folders: Folders, links: Links) -> tuple[Place, ...]:
     """Resolved on every call, since settings are often symlinks into a dotfiles repository."""
-    names = ("HOME", "XDG_CONFIG_HOME", *(agent.folder_variable for agent in AGENTS.values()))
-    paths = _our_paths(folders, tuple((n, environment[n]) for n in names if n in environment))
+    variables = tuple((name, environment[name]) for name in _MOVE_HOOKS if name in environment)
+    paths = _our_paths(folders, variables)
     return (*map(Place.of, {*paths, *map(links.real, paths)}), *_CODE_PLACES)
 
 

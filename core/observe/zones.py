@@ -3,7 +3,9 @@
 import os
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import product
 
+from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.calls import Call
 from bouncer.core.observe.links import Links
 from bouncer.core.policy.facts import Zone
@@ -19,23 +21,16 @@ _CACHES = """
     .cargo/registry .cargo/git go/pkg/mod .m2/repository .gradle/caches .nuget/packages .ccache
     Library/Caches Library/Developer/Xcode/DerivedData
 """.split()  # noqa: SIM905
-# Each agent's config-folder variable, its default in home, and the folders in it.
-_NOTES = (
-    ("CLAUDE_CONFIG_DIR", ".claude", ("plans", "todos", "tasks", "agent-memory")),
-    ("PI_CODING_AGENT_DIR", ".pi/agent", ("plans", "memory")),
-    ("CODEX_HOME", ".codex", ("plans", "memories")),
-    ("GEMINI_CLI_HOME", "", (".gemini/tmp",)),
-    ("XDG_DATA_HOME", ".local/share", ("opencode/plans",)),
-)
+_NOTES = [agent.notes for agent in AGENT_PROFILES.values()]
 
 
 def zones(
     call: Call, project: Project, homes: tuple[str, ...], links: Links, paths: list[str]
 ) -> tuple[tuple[Place, Zone], ...]:
     """`paths` are those that the call reaches."""
-    variables = tuple(call.environment.get(name) for name, _, _ in _NOTES)
-    tops = dict(_standing(homes, call.environment.get("TMPDIR"), variables))
-    tops |= dict.fromkeys(_memories(call, homes, paths), Zone.NOTES)
+    variables = tuple(call.environment.get(notes.variable) for notes in _NOTES)
+    tops = dict(_fixed_zones(homes, call.environment.get("TMPDIR"), variables))
+    tops |= dict.fromkeys(_project_notes(call, homes, paths), Zone.NOTES)
     for folder in _project_folders(project, call.environment["HOME"]):
         for place in map(Place.of, (folder, links.real(folder))):
             if not is_system(place) and tops.get(place) is not Zone.TEMP:
@@ -52,7 +47,7 @@ def _project_folders(project: Project, home: str) -> list[str]:
 
 
 @lru_cache(maxsize=32)
-def _standing(
+def _fixed_zones(
     homes: tuple[str, ...], tmpdir: str | None, variables: tuple[str | None, ...]
 ) -> dict[Place, Zone]:
     tops = dict.fromkeys(map(Place.of, _TEMPS), Zone.TEMP)
@@ -61,19 +56,22 @@ def _standing(
     for home in homes:
         tops[Place.of(home)] = Zone.ELSEWHERE
         tops |= {Place.of(f"{home}/{cache}"): Zone.CACHE for cache in _CACHES}
-        for moved, (_, default, folders) in zip(variables, _NOTES, strict=True):
-            base = moved or f"{home}/{default}"
-            tops |= {Place.of(f"{base}/{folder}"): Zone.NOTES for folder in folders}
+        for moved, notes in zip(variables, _NOTES, strict=True):
+            base = moved or f"{home}/{notes.default}"
+            tops |= {Place.of(f"{base}/{folder}"): Zone.NOTES for folder in notes.folders}
     return tops
 
 
-def _memories(call: Call, homes: tuple[str, ...], paths: list[str]) -> Iterator[Place]:
-    """Claude Code keeps one in `projects/NAME/memory` for each project."""
-    for home in homes:
-        base = Place.of(
-            f"{call.environment.get('CLAUDE_CONFIG_DIR') or f'{home}/.claude'}/projects"
-        )
-        for place in (Place.of(path) for path in paths if "/memory" in path):
-            top = Place(place.parts[: len(base.parts) + 2])
-            if top.is_surely_within(base) and top.name == "memory":
+def _project_notes(call: Call, homes: tuple[str, ...], paths: list[str]) -> Iterator[Place]:
+    """Yield each agent's note folder for one project that one of `paths` lies in."""
+    for notes in _NOTES:
+        if not notes.per_project:
+            continue
+        parent, name = notes.per_project
+        places = [Place.of(path) for path in paths if f"/{name}" in path]
+        for place, home in product(places, homes):
+            base = call.environment.get(notes.variable) or f"{home}/{notes.default}"
+            projects = Place.of(f"{base}/{parent}")
+            top = Place(place.parts[: len(projects.parts) + 2])
+            if top.is_surely_within(projects) and top.name == name:
                 yield top

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.calls import Ability, Call
 from bouncer.core.effects import Act, Effect
 from bouncer.core.policy import paths, sensitive
@@ -11,34 +12,12 @@ from bouncer.core.policy.paths import Place
 
 UPROOTS = (Act.WRITE_TREE, Act.MOVE, Act.TRASH, Act.DELETE_TREE, Act.EMPTY_TREE, Act.PRUNE_TREE)
 
+_AGENTS = AGENT_PROFILES.values()
 _SWITCHES_HOOKS_OFF = re.compile(
-    r"""disableAllHooks[\\"' :=]*true"""
-    r"""|(?:\bhooks *= *|hooksConfig[^}]{0,99}?enabled[\\"' :]*)false"""
+    "|".join(agent.hookless_setting for agent in _AGENTS if agent.hookless_setting)
 )
-_AGENT_SETTINGS = [
-    ending.split("/")
-    for ending in (
-        *(
-            ".claude/settings.json",
-            ".claude/settings.local.json",
-            "claude-code/managed-settings.json",
-        ),
-        *(".pi/settings.json", ".pi/agent/settings.json"),
-        *(".codex/config.toml", ".codex/hooks.json"),
-        *(".gemini/settings.json", ".gemini/trustedfolders.json", "gemini-cli/settings.json"),
-    )
-]
-# What an agent loads from these runs beside the hook, and can change a call after it has passed.
-_AGENT_PLUGINS = [
-    folder.split("/")
-    for folder in (
-        ".pi/extensions",
-        ".pi/agent/extensions",
-        ".opencode/plugin",
-        ".opencode/plugins",
-        ".config/opencode/plugins",
-    )
-]
+_AGENT_SETTINGS = [path.split("/") for agent in _AGENTS for path in agent.settings_files]
+_AGENT_PLUGINS = [path.split("/") for agent in _AGENTS for path in agent.plugin_folders]
 
 
 class Case(NamedTuple):

@@ -4,6 +4,7 @@ import fnmatch
 import re
 from functools import lru_cache
 
+from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.policy.paths import Place
 
 _Paths = tuple[tuple[str, ...], ...]
@@ -13,8 +14,9 @@ def _names(globs: str) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, globs.split())))
 
 
-def _paths(paths: str) -> _Paths:
-    return tuple(tuple(path.split("/")) for path in paths.split())
+def _paths(*lists: str) -> _Paths:
+    """Split lists of paths, which white space separates, into the parts of each path."""
+    return tuple(tuple(path.split("/")) for paths in lists for path in paths.split())
 
 
 _SECRET_NAMES = _names(
@@ -50,16 +52,16 @@ _STORES = _paths(
     .local/share/com.vercel.cli .railway/config.json .supabase/access-token .cursor/mcp.json
     .local/share/keyrings library/keychains .cargo/credentials .gem/credentials
     .composer/auth.json .terraform.d/credentials.tfrc.json .pulumi/credentials.json .fly/config.yml
-    .cache/huggingface/token .huggingface/token .claude/.credentials.json .codex/auth.json
-    .config/opencode/auth.json .gemini/google_accounts.json .gemini/mcp-oauth-tokens.json
+    .cache/huggingface/token .huggingface/token
     .config/pip/pip.conf .pip/pip.conf .nuget/nuget/nuget.config .config/uv/credentials.toml
     .config/google-chrome .config/chromium .mozilla/firefox .config/hcloud .config/heroku
-    .gemini/oauth_creds.json .pi/agent/auth.json .local/share/opencode/auth.json
-    """
+    """,
+    *(path for agent in AGENT_PROFILES.values() for path in agent.credentials),
 )
 # In a project these are ordinary settings.
 _STORES_IN_HOME = _paths(
-    ".npmrc .yarnrc.yml .m2/settings.xml .gradle/gradle.properties .claude.json .bundle/config"
+    ".npmrc .yarnrc.yml .m2/settings.xml .gradle/gradle.properties .bundle/config",
+    *(path for agent in AGENT_PROFILES.values() for path in agent.credentials_in_home),
 )
 _STORES_IN_ROOT = _paths(
     "etc/shadow etc/gshadow etc/master.passwd etc/ssl/private run/secrets var/run/secrets"

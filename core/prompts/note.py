@@ -1,12 +1,13 @@
 """The note that goes to the agent beside an allowed prompt."""
 
+from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.prompts import hints, sizing
 from bouncer.core.prompts.context import Case
 from bouncer.core.prompts.sizing import Size
 
 _MAX_MODIFIED = 10
 _MAX_CHECKED = 200
-_HAVE_SUBAGENTS = ("claude", "codex", "gemini", "opencode")
+_HAVE_SUBAGENTS = [agent.name for agent in AGENT_PROFILES.values() if agent.has_subagents]
 _HEADING = "A note from bouncer, not from the user:"
 _SIZES = {
     Size.TRIVIAL: "Size: trivial. Suggested model: Haiku, effort: low."

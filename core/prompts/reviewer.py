@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from bouncer.core.agent_profiles import NOTICE_PREFIXES
 from bouncer.core.calls import (
     NO_OPINION,
     SessionStarted,
@@ -32,8 +33,8 @@ from bouncer.core.util import clipboard
 from bouncer.core.util.folders import Folders
 
 _INSISTS = re.compile(r"(?:^|\s)!$")
-# Claude Code hands itself a background task's result as a prompt.
-_COMMAND_OR_NOTICE = re.compile(r"\s*(?:/[\w:-]+(?:\s|$)|<task-notification>|$)")
+_NOTICE = "|".join(map(re.escape, NOTICE_PREFIXES))
+_COMMAND_OR_NOTICE = re.compile(rf"\s*(?:/[\w:-]+(?:\s|$)|{_NOTICE}|$)")
 _TO_INSIST = 'To send it as it is, end it with " !".'
 
 

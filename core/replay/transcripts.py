@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.agents.transcripts import Transcript
 from bouncer.core.calls import Ability, Call, CallFinished
 from bouncer.core.config.composition import PROFILE_VARIABLE
@@ -25,7 +26,11 @@ NO_TRANSCRIPT = (_EMPTY, _FOREIGN)
 
 _MOST_FOLDERS = 1000
 # Of what an agent's hooks say that it can do, this alone bears on a ruling.
-_ABILITIES = {"codex": frozenset({Ability.UNSEEN_INPUT})}
+_ABILITIES = {
+    agent.name: frozenset({Ability.UNSEEN_INPUT})
+    for agent in AGENT_PROFILES.values()
+    if agent.can_type_unseen
+}
 
 
 @dataclass

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from bouncer.core.agent_profiles import NOTICE_PREFIXES
 from bouncer.core.calls import Call, CallFinished, Event, Kind, Session, SessionStarted, UserPrompt
 from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.redaction.secrets import mask
@@ -29,7 +30,6 @@ BACKFILL = "judge.backfill"
 SLOTS = {MESSAGES: MAX_EARLIER_MESSAGES + 1, RAN: MAX_HISTORY}
 
 _KEPT = MAX_ENTRY + 200  # more than is sent, so that redaction sees whole what the cut will split
-_NOTICE = "<task-notification>"  # Claude Code hands itself a background task's result as a prompt
 
 Ring = Mapping[str, Any]
 """A list's latest entries by slot, so that adding one is a single write. Each is its number, its
@@ -52,7 +52,7 @@ class SessionHistory:
                     for topic in (MESSAGES, RAN, REMOTES, BACKFILL):
                         await self._memory.forget(session, topic)
                 await self._keep_remotes(session, cwd)
-            case UserPrompt(text=text) if text.strip() and not text.startswith(_NOTICE):
+            case UserPrompt(text=text) if text.strip() and not text.startswith(NOTICE_PREFIXES):
                 redacted = await run_off_loop_if_large(len(text), lambda: redactor.redact(text))
                 await self._append(session, MESSAGES, redacted, message_key(redacted))
                 await self._keep_remotes(session, cwd)

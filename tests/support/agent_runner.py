@@ -46,9 +46,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from bouncer.core.doctor.launch import launch_plan, run_to_end
+from bouncer.core import agents
+from bouncer.core.doctor.launch import run_to_end
 from bouncer.core.doctor.model import Script, serve
-from bouncer.core.doctor.model_apis import WIRES, ScriptedCall, shell_call
+from bouncer.core.doctor.model_apis import MODEL_APIS, ScriptedCall
 
 Json = dict[str, Any]
 
@@ -80,7 +81,7 @@ def translate(agent: str, spec: Any, project: Path) -> ScriptedCall:
     if tool == "raw":
         return ScriptedCall(spec["name"], spec["input"])
     if tool == "shell":
-        return shell_call(agent, spec["command"])
+        return ScriptedCall(*agents.AGENTS[agent].model_shell_call(spec["command"]))
 
     path = str(project / spec["path"])
     if agent == "codex":  # no file tools: it reads by shell and writes by patch
@@ -222,10 +223,11 @@ def run(args: argparse.Namespace) -> Json:
     if not args.no_isolate:
         isolate_network()
 
-    script = Script(WIRES[args.agent], turns)
+    adapter = agents.AGENTS[args.agent]
+    script = Script(MODEL_APIS[adapter.model_api], turns)
     with tempfile.TemporaryDirectory(prefix="runner-") as name, serve(script, args.status) as url:
         scratch = Path(name)
-        argv, agent_env = launch_plan(args.agent, url, scratch, args.prompt, args.extra)
+        argv, agent_env = adapter.headless_run(url, scratch, args.prompt, args.extra)
         env = base_env(args.home, args.project, scratch, Path(node).absolute() if node else None)
         env = {**env, **agent_env, **extra_env}
         if args.interactive:

@@ -10,8 +10,8 @@ import sys
 import pytest
 
 from bouncer.core.agents import AGENTS
+from bouncer.core.agents.base import DUMMY_KEY
 from bouncer.core.agents.installing import plan_install
-from bouncer.core.doctor.launch import DUMMY_KEY
 from tests import ROOT
 
 RUNNER = ROOT / "tests/support/agent_runner.py"

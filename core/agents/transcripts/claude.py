@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.agents.base import Json
 from bouncer.core.agents.claude import Claude
 from bouncer.core.agents.payloads import text_in
@@ -21,7 +22,7 @@ _NOT_TYPED = (
     "<command-",
     "<local-command-",
     "<system-reminder>",
-    "<task-notification>",
+    *AGENT_PROFILES["claude"].notice_prefixes,
     "[Request interrupted",
 )
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 
+from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.errors import Unreadable
 from bouncer.core.shell.commands import Command, Value, absolute, joined_by
@@ -14,8 +15,7 @@ from bouncer.core.shell.options import Arguments, Options
 
 _VERSIONED = re.compile(r"(?:npm:)?(@?[^@=<>~\[]+)[@=<>~\[]?.*", re.DOTALL)
 _PROGRAM_OF_PACKAGE = {
-    "@anthropic-ai/claude-code": "claude",
-    "@google/gemini-cli": "gemini",
+    **{agent.npm_package: agent.name for agent in AGENT_PROFILES.values() if agent.npm_package},
     "@railway/cli": "railway",
     "@vscode/vsce": "vsce",
     "aws-cdk": "cdk",

@@ -1,0 +1,151 @@
+"""What the rules and features need to know about each agent, as one table of plain values.
+
+How to talk to an agent is its adapter's job, in `agents/`. These facts are kept apart from the
+adapters because the pure layers need them, and may not import code that reads files.
+"""
+
+from typing import NamedTuple
+
+
+class NoteFolders(NamedTuple):
+    """Where an agent keeps its own plans and memories, which it may change without asking."""
+
+    variable: str
+    """The variable that moves the base folder."""
+    default: str
+    """The base folder otherwise, relative to home."""
+    folders: tuple[str, ...]
+    """Relative to the base folder."""
+    per_project: tuple[str, str] | None = None
+    """`("projects", "memory")` stands for `projects/NAME/memory`, for any name."""
+
+
+class AgentProfile(NamedTuple):
+    """The facts about one agent. Paths are in lower case, since the rules ignore case."""
+
+    name: str
+    """The name of its program, of its adapter and of its sessions in the log."""
+    variables: tuple[str, ...]
+    """The variables that its adapter reads, which the hook sends with every call."""
+    folder_variables: tuple[str, ...]
+    """Setting one of these gives it another config folder, which holds no hook."""
+    hookless_arguments: str
+    """A regex for the arguments, joined by spaces, that start it without the hook."""
+    settings_files: tuple[str, ...]
+    """How the paths end of the files that can switch its hooks off."""
+    credentials: tuple[str, ...]
+    """How the paths end of the files that hold its logins."""
+    notes: NoteFolders
+    hookless_variables: tuple[str, ...] = ()
+    """Variables that switch its hooks off."""
+    hookless_setting: str = ""
+    """A regex for the text in a settings file that switches its hooks off."""
+    plugin_folders: tuple[str, ...] = ()
+    """What it loads from these runs beside the hook, and can change a call that has passed."""
+    credentials_in_home: tuple[str, ...] = ()
+    """Files that hold its logins in home, and are ordinary settings anywhere else."""
+    npm_package: str = ""
+    """Needed only if the package's name does not end in the program's."""
+    notice_prefixes: tuple[str, ...] = ()
+    """How the prompts start that it sends to itself, such as a background task's result."""
+    has_command_hooks: bool = False
+    """It runs a command for each event, so `bouncer container` can print settings for it."""
+    has_subagents: bool = False
+    can_type_unseen: bool = False
+    """It can type into a running command, and no hook is told."""
+
+
+_PROFILES = (
+    AgentProfile(
+        name="claude",
+        variables=(
+            "CLAUDE_CONFIG_DIR",
+            "CLAUDE_CODE_ENTRYPOINT",
+            "CLAUDE_CODE_USE_BEDROCK",
+            "CLAUDE_CODE_USE_VERTEX",
+        ),
+        folder_variables=("CLAUDE_CONFIG_DIR",),
+        hookless_arguments=r"--bare|--safe-mode|--settings[ =].*disableAllHooks.*"
+        r"|--setting-sources[ =](?!\S*user)\S*",
+        hookless_variables=("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"),
+        hookless_setting=r"""disableAllHooks[\\"' :=]*true""",
+        settings_files=(
+            ".claude/settings.json",
+            ".claude/settings.local.json",
+            "claude-code/managed-settings.json",
+        ),
+        credentials=(".claude/.credentials.json",),
+        credentials_in_home=(".claude.json",),
+        notes=NoteFolders(
+            "CLAUDE_CONFIG_DIR",
+            ".claude",
+            ("plans", "todos", "tasks", "agent-memory"),
+            per_project=("projects", "memory"),
+        ),
+        npm_package="@anthropic-ai/claude-code",
+        notice_prefixes=("<task-notification>",),
+        has_command_hooks=True,
+        has_subagents=True,
+    ),
+    AgentProfile(
+        name="pi",
+        variables=("PI_CODING_AGENT_DIR",),
+        folder_variables=("PI_CODING_AGENT_DIR",),
+        hookless_arguments=r"-ne|--no-extensions",
+        settings_files=(".pi/settings.json", ".pi/agent/settings.json"),
+        plugin_folders=(".pi/extensions", ".pi/agent/extensions"),
+        credentials=(".pi/agent/auth.json",),
+        notes=NoteFolders("PI_CODING_AGENT_DIR", ".pi/agent", ("plans", "memory")),
+    ),
+    AgentProfile(
+        name="codex",
+        variables=("CODEX_HOME",),
+        folder_variables=("CODEX_HOME",),
+        hookless_arguments=r"(?:--|features )disable[ =]hooks"
+        r"|(?:-c ?|--config[ =])(?:features\.)?hooks\S*|--ignore-user-config",
+        hookless_setting=r"\bhooks *= *false",
+        settings_files=(".codex/config.toml", ".codex/hooks.json"),
+        credentials=(".codex/auth.json",),
+        notes=NoteFolders("CODEX_HOME", ".codex", ("plans", "memories")),
+        has_command_hooks=True,
+        has_subagents=True,
+        can_type_unseen=True,
+    ),
+    AgentProfile(
+        name="gemini",
+        variables=("GEMINI_CLI_HOME",),
+        folder_variables=("GEMINI_CLI_HOME", "GEMINI_CLI_SYSTEM_SETTINGS_PATH"),
+        hookless_arguments=r"hooks disable\S*",
+        hookless_setting=r"""hooksConfig[^}]{0,99}?enabled[\\"' :]*false""",
+        settings_files=(
+            ".gemini/settings.json",
+            ".gemini/trustedfolders.json",
+            "gemini-cli/settings.json",
+        ),
+        credentials=(
+            ".gemini/google_accounts.json",
+            ".gemini/mcp-oauth-tokens.json",
+            ".gemini/oauth_creds.json",
+        ),
+        notes=NoteFolders("GEMINI_CLI_HOME", "", (".gemini/tmp",)),
+        npm_package="@google/gemini-cli",
+        has_command_hooks=True,
+        has_subagents=True,
+    ),
+    AgentProfile(
+        name="opencode",
+        variables=("OPENCODE_CONFIG_DIR", "XDG_CONFIG_HOME"),
+        folder_variables=("OPENCODE_CONFIG_DIR", "XDG_CONFIG_HOME"),
+        hookless_arguments=r"--pure",
+        hookless_variables=("OPENCODE_PURE",),
+        settings_files=(),
+        plugin_folders=(".opencode/plugin", ".opencode/plugins", ".config/opencode/plugins"),
+        credentials=(".config/opencode/auth.json", ".local/share/opencode/auth.json"),
+        notes=NoteFolders("XDG_DATA_HOME", ".local/share", ("opencode/plans",)),
+        has_subagents=True,
+    ),
+)
+
+AGENT_PROFILES = {profile.name: profile for profile in _PROFILES}
+NOTICE_PREFIXES = tuple(prefix for profile in _PROFILES for prefix in profile.notice_prefixes)
+"""A prompt that starts with one of these was written by an agent, and not by its user."""
