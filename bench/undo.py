@@ -21,7 +21,7 @@ from bouncer.core.undo.restore import restore
 from bouncer.core.undo.restore_plan import compare
 from bouncer.core.undo.save import NO_HURRY, save
 from bouncer.core.undo.snapshot import Snapshot
-from bouncer.core.undo.store import Store
+from bouncer.core.undo.store import SnapshotStore
 from bouncer.core.undo.triggers import worth_saving
 from bouncer.core.util.folders import Folders
 from bouncer.core.util.project import project_of
@@ -70,7 +70,7 @@ def _measure(files: int) -> dict[str, float]:
         _fill(home / "project", files)
         (call, steps), store = (
             _read(home, "rm -r src"),
-            Store(Folders(home / "data", home / "data")),
+            SnapshotStore(Folders(home / "data", home / "data")),
         )
         snapshot = Snapshot("1", call.cwd, call.command, "")
 

@@ -35,9 +35,9 @@ def undo(wanted: str | None, lists: bool, as_json: bool, yes: bool) -> None:
         raise click.UsageError("--list takes no ID, and --json goes only with --list.")
     from bouncer.core.undo.restore import restore
     from bouncer.core.undo.restore_plan import compare
-    from bouncer.core.undo.store import Store
+    from bouncer.core.undo.store import SnapshotStore
 
-    store = Store(folders := Folders.from_environment())
+    store = SnapshotStore(folders := Folders.from_environment())
     snapshots = store.snapshots()
     if lists:
         _list(snapshots, as_json)

@@ -10,7 +10,7 @@ from pathlib import Path
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.terms import Terms, TermStatus, canonical
 from bouncer.core.util import git
-from bouncer.core.util.files import decode, write_atomically
+from bouncer.core.util.files import decode, open_regular, write_atomically
 from bouncer.core.util.folders import Folders
 
 GLOBAL_NAME = "terms"
@@ -65,7 +65,7 @@ class Store:
 
     def _lines(self) -> list[str]:
         try:
-            with open(self.path, "rb") as file:
+            with open_regular(self.path) as file:
                 return decode(file.read()).splitlines()
         except (FileNotFoundError, NotADirectoryError):
             return []

@@ -21,12 +21,12 @@ from bouncer.core.undo.losses.model import (
     Ref,
     RemoteLoss,
 )
-from bouncer.core.undo.plan import Coverage, Plan, plan
+from bouncer.core.undo.plan import Coverage, SnapshotPlan, plan
 from bouncer.core.util.humanize import counted, first_few, size_of
 from bouncer.core.util.paths import relative
 
 INVENTORY_SHARE = 0.5
-"""Of the time that a snapshot may take."""
+"""The share of a snapshot's time that taking its inventory may use."""
 _LEAST_SECONDS = 2.5
 _LISTED_COMMITS = 3
 _MAX_JSON_NAMES = 1000
@@ -38,7 +38,7 @@ _PROMISES = {
 
 
 def preview(call: Call, steps: Sequence[Step], settings: UndoSettings) -> "Preview":
-    """This blocks for up to a few seconds, so call it off the loop."""
+    """Return what the call would destroy. This blocks for up to a few seconds."""
     seconds = max(settings.max_call_seconds * INVENTORY_SHARE, _LEAST_SECONDS)
     made = Preview.of(take_inventory(call, steps, seconds), call, settings)
     made.lines()  # the sums are cached, and must not be left for the loop to do
@@ -48,16 +48,16 @@ def preview(call: Call, steps: Sequence[Step], settings: UndoSettings) -> "Previ
 @dataclass(frozen=True)
 class Preview:
     inventory: Inventory
-    plan: Plan
+    plan: SnapshotPlan
     folder: str
-    """Names are given from here."""
+    """The folder that file names are relative to."""
 
     @classmethod
     def of(cls, inventory: Inventory, call: Call, settings: UndoSettings) -> "Preview":
         return cls(inventory, plan(inventory, settings), os.path.realpath(call.cwd))
 
     def lines(self) -> list[str]:
-        """None for a call that has nothing to do with destroying."""
+        """Return the preview's lines. There are none if the call destroys nothing."""
         return list(filter(None, [self.headline, *self.details, self.promise]))
 
     @cached_property
@@ -65,7 +65,7 @@ class Preview:
         inventory = self.inventory
         parts = [*self._local_losses(), *map(_remote_loss, inventory.remotes)]
         parts += [f"hits {target}" for target in dict.fromkeys(inventory.targets)]
-        if not parts and (inventory.gaps or inventory.beyond):
+        if not parts and (inventory.gaps or inventory.not_undoable):
             parts = ["what it would destroy is unknown"]
         elif not parts and inventory.is_examined:
             parts = ["destroys nothing that is there now"]
@@ -77,17 +77,19 @@ class Preview:
 
     @property
     def promise(self) -> str:
+        """The sentence on whether the call can be undone, or "" if there is nothing to undo."""
         if not (self.headline and (self.plan.scope or self.plan.reasons)):
             return ""
         why = "; ".join(self.plan.reasons)
         if self.plan.coverage is Coverage.FULL:
-            why = "a snapshot is taken before it runs" + (f", though {why}" if why else "")
+            taken = "a snapshot is taken before it runs"
+            why = f"{taken}, though {why}" if why else taken
         return _sentence(f"{_PROMISES[self.plan.coverage]}: {why}")
 
     @cached_property
     def unique(self) -> list[str]:
         """The paths that hold work which git cannot restore, in a file or in the index."""
-        paths = {item.path for item in self._files if item.standing is Recoverability.UNIQUE}
+        paths = {item.path for item in self._files if item.recoverability is Recoverability.UNIQUE}
         return sorted(paths | self._staged, key=lambda path: ("/.git/" in path, path))
 
     @property
@@ -108,17 +110,18 @@ class Preview:
         }
 
     def for_judge(self) -> str:
-        """Numbers only, since a name could carry a secret or an instruction."""
+        """Return the counts in a sentence. A file's name could carry a secret or an instruction."""
         if not self.headline:
             return ""
         counts = self.counts()
-        is_unknown = self.inventory.gaps or self.inventory.is_cut_short or self.inventory.targets
-        return (
+        sentence = (
             "Would destroy {files} files ({bytes} bytes): {committed} committed, {ignored} ignored"
             " by git, {unrecoverable} not recoverable from git; {commits} local commits, {stashes}"
             " stashes, {remote_commits} commits on a remote.".format_map(counts)
-            + (" More may be lost than could be counted." if is_unknown else "")
         )
+        if self.inventory.gaps or self.inventory.is_cut_short or self.inventory.targets:
+            sentence += " More may be lost than could be counted."
+        return sentence
 
     def as_json(self) -> dict[str, Any]:
         inventory = self.inventory
@@ -149,17 +152,22 @@ class Preview:
 
     def _file_loss(self) -> str:
         fates = [item.fate for item in self._files]
-        bound = "up to " if self.inventory.is_overstated else ""
-        bound = "at least " if self.inventory.is_cut_short else bound
+        bound = ""
+        if self.inventory.is_cut_short:
+            bound = "at least "
+        elif self.inventory.is_overstated:
+            bound = "up to "
         acts = " and ".join(
             f"{verb} {bound}{counted(fates.count(fate), 'file')}"
             for verb, fate in (("deletes", Fate.DELETED), ("overwrites", Fate.OVERWRITTEN))
             if fate in fates
         )
         if number := len(self.unique):
-            stake = f"{number:,} hold{'s' if number == 1 else ''} work that git cannot restore"
+            stake = f"{counted(number, 'holds', 'hold')} work that git cannot restore"
+        elif self._ignored and self._committed:
+            stake = f"git ignores {len(self._ignored):,} of them"
         elif self._ignored:
-            stake = f"git ignores {f'{len(self._ignored):,}' if self._committed else 'all'} of them"
+            stake = "git ignores all of them"
         else:
             stake = "all committed"
         return f"{acts} ({size_of(sum(item.size for item in self._files))}); {stake}"
@@ -167,7 +175,7 @@ class Preview:
     def _details(self) -> Iterator[str]:
         if self.unique:
             yield f"not recoverable from git: {first_few(self._names(self.unique), 5)}"
-        unique = [item for item in self._files if item.standing is Recoverability.UNIQUE]
+        unique = [item for item in self._files if item.recoverability is Recoverability.UNIQUE]
         kinds = {"committed": self._committed, "ignored": self._ignored, "not recoverable": unique}
         if sum(map(bool, kinds.values())) > 1:
             yield ", ".join(
@@ -181,11 +189,10 @@ class Preview:
         for commits in (self._commits, *(loss.commits for loss in self.inventory.remotes)):
             for commit in commits[:_LISTED_COMMITS]:
                 yield f"commit {commit.id} by {commit.author}: {commit.subject}"
-        gaps = (
-            self.inventory.gaps or ["counting stopped at its limit"][: self.inventory.is_cut_short]
-        )
-        if gaps:
-            yield f"this preview is partial: {first_few(gaps)}"
+        if self.inventory.gaps:
+            yield f"this preview is partial: {first_few(self.inventory.gaps)}"
+        elif self.inventory.is_cut_short:
+            yield "this preview is partial: counting stopped at its limit"
 
     def _names(self, paths: Sequence[str]) -> list[str]:
         return [relative(path, self.folder) for path in paths]
@@ -196,14 +203,14 @@ class Preview:
 
     @cached_property
     def _committed(self) -> list[Item]:
-        return [item for item in self._files if item.standing is Recoverability.COMMITTED]
+        return [item for item in self._files if item.recoverability is Recoverability.COMMITTED]
 
     @cached_property
     def _ignored(self) -> list[Item]:
         return [
             i
             for i in self._files
-            if i.standing in (Recoverability.IGNORED, Recoverability.BUILD_OUTPUT)
+            if i.recoverability in (Recoverability.IGNORED, Recoverability.BUILD_OUTPUT)
         ]
 
     @cached_property
@@ -233,7 +240,8 @@ def _remote_loss(loss: RemoteLoss) -> str:
 
 
 def _commits(commits: Sequence[Commit]) -> str:
-    return ("at least " if len(commits) >= MAX_COMMITS else "") + counted(len(commits), "commit")
+    amount = counted(len(commits), "commit")
+    return f"at least {amount}" if len(commits) >= MAX_COMMITS else amount
 
 
 def _short(ref: Ref) -> str:

@@ -8,29 +8,30 @@ import uuid
 from contextlib import suppress
 
 from bouncer.core.errors import Problem, describe
-from bouncer.core.undo.losses.git_queries import Reader
-from bouncer.core.undo.losses.model import ABSENT, STASH, Ref, RepositoryLoss
-from bouncer.core.undo.plan import Scope
+from bouncer.core.undo.losses.git_queries import Index, LossQueries
+from bouncer.core.undo.losses.model import STASH, Ref, RepositoryLoss
+from bouncer.core.undo.plan import SnapshotScope
 from bouncer.core.undo.restore_plan import (
     PathChange,
     RepositoryChange,
     Restoration,
     compare,
-    reader_at,
+    queries_at,
 )
 from bouncer.core.undo.save import save
 from bouncer.core.undo.snapshot import Snapshot
-from bouncer.core.undo.store import Copy, Store
+from bouncer.core.undo.store import Copy, SnapshotStore
 from bouncer.core.util import git
 
 
-def restore(store: Store, shown: Restoration) -> Snapshot:
-    """Gives the snapshot that undoes this undo."""
+def restore(store: SnapshotStore, shown: Restoration) -> Snapshot:
+    """Restore a snapshot as the person was shown it, and return one that undoes this undo."""
     restoration = compare(store, shown.snapshot)
     if newer := set(restoration.conflicts) - set(shown.conflicts):
         raise Problem(f"nothing was restored, since there is a new conflict: {min(newer)}")
     for change in restoration.repositories:
-        if os.path.exists(lock := f"{reader_at(change.saved.root).own_folder()}/index.lock"):
+        lock = f"{queries_at(change.saved.root).own_folder()}/index.lock"
+        if os.path.exists(lock):
             raise Problem(f"nothing was restored, since git is at work: {lock} exists")
     try:
         replaced = _save_replaced(store, restoration)
@@ -50,14 +51,12 @@ def restore(store: Store, shown: Restoration) -> Snapshot:
     return replaced
 
 
-def _save_replaced(store: Store, restoration: Restoration) -> Snapshot:
-    scope = Scope({change.path: change.wanted.blob for change in restoration.paths})
+def _save_replaced(store: SnapshotStore, restoration: Restoration) -> Snapshot:
+    scope = SnapshotScope({change.path: change.wanted.blob for change in restoration.paths})
     for change in restoration.repositories:
         saved = change.saved
-        entries = {
-            n: saved.entries[n][0].split()[1] if saved.entries[n] else ABSENT
-            for n in change.entries
-        }
+        index = Index({name: rows for name, rows in saved.entries.items() if rows})
+        entries = {name: index.id_of(name) for name in change.entries}
         refs = [ref._replace(value=current, after=ref.value) for ref, current in change.refs]
         scope.repositories.append(RepositoryLoss(saved.root, entries, set(entries), refs))
     undone = restoration.snapshot
@@ -87,7 +86,8 @@ def _restore_paths(changes: list[PathChange], copy: Copy) -> None:
 
 
 def _content(blob: str, copy: Copy) -> bytes:
-    copy(blob, content := io.BytesIO())
+    content = io.BytesIO()
+    copy(blob, content)
     return content.getvalue()
 
 
@@ -104,29 +104,33 @@ def _write(path: str, mode: int, blob: str, copy: Copy) -> None:
 
 
 def _restore_repository(change: RepositoryChange, copy: Copy) -> None:
-    reader = reader_at(change.saved.root)
+    queries = queries_at(change.saved.root)
     if change.saved.pack:
-        reader.run("unpack-objects", "-q", stdin=_content(change.saved.pack, copy))
-    if change.entries and not _restore_index_file(reader, change, copy):
-        _restore_entries(reader, change)
+        queries.run("unpack-objects", "-q", stdin=_content(change.saved.pack, copy))
+    if change.entries and not _restore_index_file(queries, change, copy):
+        _restore_entries(queries, change)
     for ref, current in sorted(change.refs, key=lambda each: each.ref.height):
-        _restore_ref(reader, ref, current)
+        _restore_ref(queries, ref, current)
 
 
-def _restore_index_file(reader: Reader, change: RepositoryChange, copy: Copy) -> bool:
-    """The very same file, unless that would also take back what has been staged since."""
+def _restore_index_file(queries: LossQueries, change: RepositoryChange, copy: Copy) -> bool:
+    """Put the very same index file back, and return whether that could be done.
+
+    It cannot if that would also take back what has been staged since.
+    """
     saved = change.saved
     if not saved.index:
         return False
-    index = f"{reader.own_folder()}/index"
-    with open(lock := f"{index}.lock", "xb") as file:  # git's own way of replacing it
+    index = f"{queries.own_folder()}/index"
+    lock = f"{index}.lock"
+    with open(lock, "xb") as file:  # git's own way of replacing it
         try:
             copy(saved.index, file)
             file.flush()
             os.utime(lock, (saved.index_time,) * 2)  # git doubts entries as new as the file
-            wanted = {n: e for n, e in (reader.index().entries | saved.entries).items() if e}
+            wanted = {n: e for n, e in (queries.index().entries | saved.entries).items() if e}
             with suppress(git.GitFailed):  # the other half of a split index may have expired
-                if Reader(reader.folder, reader.deadline, lock).index().entries == wanted:
+                if LossQueries(queries.folder, queries.deadline, lock).index().entries == wanted:
                     os.replace(lock, index)
                     return True
         except BaseException:
@@ -136,43 +140,44 @@ def _restore_index_file(reader: Reader, change: RepositoryChange, copy: Copy) ->
     return False
 
 
-def _restore_entries(reader: Reader, change: RepositoryChange) -> None:
-    removal = "0 " + "0" * len(reader.empty_tree())
+def _restore_entries(queries: LossQueries, change: RepositoryChange) -> None:
+    removal = "0 " + "0" * len(queries.empty_tree())
     rows = [f"{removal}\t{name}\0" for name in change.entries]
     rows += [f"{e}\t{name}\0" for name in change.entries for e in change.saved.entries[name]]
-    reader.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
+    queries.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
 
 
-def _restore_ref(reader: Reader, ref: Ref, current: str) -> None:
+def _restore_ref(queries: LossQueries, ref: Ref, current: str) -> None:
     if ref.name == STASH:
-        _restore_stash(reader, ref, current)
+        _restore_stash(queries, ref, current)
     elif ref.value.startswith("refs/"):
-        reader.run("symbolic-ref", ref.name, ref.value)
+        queries.run("symbolic-ref", ref.name, ref.value)
     elif ref.value:
-        _point(reader, ref)
+        _point(queries, ref)
     else:
-        reader.run("update-ref", "--no-deref", "-d", ref.name, current)
+        queries.run("update-ref", "--no-deref", "-d", ref.name, current)
 
 
-def _restore_stash(reader: Reader, ref: Ref, current: str) -> None:
-    stashes = reader.stashes()
+def _restore_stash(queries: LossQueries, ref: Ref, current: str) -> None:
+    stashes = queries.stashes()
     if not ref.value:
-        _drop_stash(reader, [stash.value for stash in stashes].index(current))
+        _drop_stash(queries, [stash.value for stash in stashes].index(current))
         return
-    _point(reader, ref)
+    _point(queries, ref)
     # git only pushes on top. Each that belongs above is pushed again before its old entry goes.
     above = [stash for stash in stashes if stash.height >= ref.height]
     for stash in reversed(above):
-        _point(reader, stash)
-        _drop_stash(reader, len(above) + 1)
+        _point(queries, stash)
+        _drop_stash(queries, len(above) + 1)
 
 
-def _drop_stash(reader: Reader, number: int) -> None:
-    reader.run("stash", "drop", "--quiet", f"stash@{{{number}}}")
+def _drop_stash(queries: LossQueries, number: int) -> None:
+    queries.run("stash", "drop", "--quiet", f"stash@{{{number}}}")
 
 
-def _point(reader: Reader, ref: Ref) -> None:
+def _point(queries: LossQueries, ref: Ref) -> None:
+    """Point a ref at its saved value."""
     # This fails if an ancestor has been pruned, which would leave a ref that git cannot follow.
-    reader.run("rev-list", "--objects", "--quiet", ref.value, "--not", "--all")
+    queries.run("rev-list", "--objects", "--quiet", ref.value, "--not", "--all")
     options = ("--no-deref", "--create-reflog", "-m", ref.message or "bouncer undo")
-    reader.run("update-ref", *options, ref.name, ref.value)
+    queries.run("update-ref", *options, ref.name, ref.value)

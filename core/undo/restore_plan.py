@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import IO, NamedTuple
 
-from bouncer.core.undo.losses.git_queries import Reader, blob_hash
+from bouncer.core.undo.losses.git_queries import LossQueries, blob_hash
 from bouncer.core.undo.losses.model import ABSENT, STASH, Ref
 from bouncer.core.undo.save import NO_HURRY, state_of
 from bouncer.core.undo.snapshot import NOTHING, SavedPath, SavedRepository, Snapshot, State
-from bouncer.core.undo.store import Store
+from bouncer.core.undo.store import SnapshotStore
 from bouncer.core.util import git
 from bouncer.core.util.humanize import counted
 from bouncer.core.util.paths import relative
@@ -38,6 +38,8 @@ class RepositoryChange:
 
 @dataclass
 class Restoration:
+    """What restoring one snapshot would change. It is false if that is nothing."""
+
     snapshot: Snapshot
     paths: list[PathChange] = field(default_factory=list)
     """A folder comes before what is in it."""
@@ -52,10 +54,10 @@ class Restoration:
         return relative(path, self.snapshot.project)
 
     def changes(self) -> Iterator[tuple[str, list[str]]]:
-        """Headings, each with the first of the names under it."""
+        """Yield headings for the person, each with the first of the names under it."""
         above = {os.path.dirname(change.path) for change in self.paths}
         listed = [c for c in self.paths if c.path not in above or c.wanted.blob]
-        restored = [self.name(c.path) + "/" * c.wanted.is_folder for c in listed if c.wanted.mode]
+        restored = [self._marked(change) for change in listed if change.wanted.mode]
         removed = [self.name(change.path) for change in listed if not change.wanted.mode]
         staged = [name for repository in self.repositories for name in repository.entries]
         for heading, names in (
@@ -63,11 +65,16 @@ class Restoration:
             (f"Removes {counted(len(removed), 'path')}:", removed),
             (f"Restores {counted(len(staged), 'index entry', 'index entries')}:", staged),
         ):
-            if names:
-                more = [f"and {len(names) - _LISTED:,} more"] if len(names) > _LISTED else []
-                yield heading, names[:_LISTED] + more
+            if len(names) > _LISTED:
+                yield heading, [*names[:_LISTED], f"and {len(names) - _LISTED:,} more"]
+            elif names:
+                yield heading, names
         for repository in self.repositories:
             yield from ((_describe(change.ref), []) for change in repository.refs)
+
+    def _marked(self, change: PathChange) -> str:
+        name = self.name(change.path)
+        return f"{name}/" if change.wanted.is_folder else name
 
 
 def _describe(ref: Ref) -> str:
@@ -77,7 +84,8 @@ def _describe(ref: Ref) -> str:
     return f"Points {ref.name} at {value}" if value else f"Deletes {ref.name}"
 
 
-def compare(store: Store, snapshot: Snapshot) -> Restoration:
+def compare(store: SnapshotStore, snapshot: Snapshot) -> Restoration:
+    """Compare a snapshot with the disk and its repositories as they are now."""
     manifest, restoration = store.manifest(snapshot), Restoration(snapshot)
     if snapshot.left_out:
         restoration.warnings.append(f"Not in the snapshot: {snapshot.left_out}.")
@@ -112,7 +120,7 @@ def _compare_paths(restoration: Restoration, saved: dict[str, SavedPath]) -> Non
 
 
 def _clear_away(restoration: Restoration, top: str, saved: dict[str, SavedPath]) -> None:
-    """A folder stands where a file was."""
+    """Plan to remove the contents of a folder that stands where a file was."""
     for folder, subfolders, files in os.walk(top):
         for path in (os.path.join(folder, name) for name in (*subfolders, *files)):
             if path not in saved:
@@ -123,7 +131,7 @@ def _clear_away(restoration: Restoration, top: str, saved: dict[str, SavedPath])
 
 
 def _spare_folders_in_use(restoration: Restoration) -> None:
-    """A folder that the call made stays if something else has been put in it."""
+    """Keep a folder that the call made, if something else has been put in it."""
     removed = {change.path for change in restoration.paths if change.wanted == NOTHING}
     for path, current, _ in reversed(restoration.paths):
         is_doomed = current.is_folder and path in removed
@@ -139,28 +147,30 @@ def _identify(source: IO[bytes], size: int) -> str:
     return digest.hexdigest()
 
 
-def reader_at(root: str) -> Reader:
-    return Reader(root, time.monotonic() + NO_HURRY)
+def queries_at(root: str) -> LossQueries:
+    return LossQueries(root, time.monotonic() + NO_HURRY)
 
 
 def _compare_repository(restoration: Restoration, saved: SavedRepository) -> RepositoryChange:
-    reader, change = reader_at(saved.root), RepositoryChange(saved)
-    index = reader.index()
+    queries, change = queries_at(saved.root), RepositoryChange(saved)
+    index = queries.index()
     for name, entries in saved.entries.items():
         if index.entries.get(name, []) != entries:
             change.entries.append(name)
             if index.id_of(name) != saved.entries_after[name]:
                 restoration.conflicts.append(f"{name} in the index (staged since the call)")
     for ref in saved.refs:
-        if (current := _value_of(reader, ref)) != ref.value:
+        if (current := _value_of(queries, ref)) != ref.value:
             change.refs.append(RefChange(ref, current))
             if current not in (ABSENT, ref.after):
                 restoration.conflicts.append(f"{ref.name} (has moved to {current[:40]})")
     return change
 
 
-def _value_of(reader: Reader, ref: Ref) -> str:
+def _value_of(queries: LossQueries, ref: Ref) -> str:
     if ref.name == STASH:
         commit = ref.value or ref.after or ABSENT
-        return commit if commit in (stash.value for stash in reader.stashes()) else ABSENT
-    return (reader.branch() if ref.name == "HEAD" else "") or reader.resolve(ref.name)
+        return commit if commit in (stash.value for stash in queries.stashes()) else ABSENT
+    if ref.name == "HEAD":
+        return queries.branch() or queries.resolve("HEAD")
+    return queries.resolve(ref.name)

@@ -10,10 +10,10 @@ from typing import IO
 
 from bouncer.core.observe.links import Links
 from bouncer.core.undo.losses.git_discards import objects_behind
-from bouncer.core.undo.losses.git_queries import Reader, as_lines, literally
+from bouncer.core.undo.losses.git_queries import LossQueries, as_lines, literally
 from bouncer.core.undo.losses.model import ABSENT, RepositoryLoss
 from bouncer.core.undo.losses.survey import is_folder
-from bouncer.core.undo.plan import Scope
+from bouncer.core.undo.plan import SnapshotScope
 from bouncer.core.undo.snapshot import (
     NOTHING,
     Manifest,
@@ -22,31 +22,34 @@ from bouncer.core.undo.snapshot import (
     Snapshot,
     State,
 )
-from bouncer.core.undo.store import Store, Writer
+from bouncer.core.undo.store import SnapshotStore, Writer
+from bouncer.core.util.files import open_regular
 from bouncer.core.util.humanize import counted
 
 NO_HURRY = 600.0
 _COPYING_SHARE = 0.8
-"""Of the time. The rest is kept for git to finish."""
+"""The share of the time for copying. The rest is kept for git to finish."""
 _LEAST_TIME = 1.0
 
 
 def save(
-    store: Store, snapshot: Snapshot, scope: Scope, seconds: float = NO_HURRY
+    store: SnapshotStore, snapshot: Snapshot, scope: SnapshotScope, seconds: float = NO_HURRY
 ) -> tuple[Snapshot, bool]:
-    """With whether all of the scope was saved in time. Raises `Problem` or `OSError`."""
+    """Save the scope, and return the snapshot and whether all of it was saved in time.
+
+    Raise `Problem` or `OSError` if it cannot be saved at all.
+    """
     started, manifest, links = time.monotonic(), Manifest(), Links()
     with store.writing(max(seconds, _LEAST_TIME)) as writer:
         for loss in scope.repositories:
-            reader = Reader(loss.root, started + seconds)
-            manifest.repositories.append(_save_repository(writer, reader, loss))
+            queries = LossQueries(loss.root, started + seconds)
+            manifest.repositories.append(_save_repository(writer, queries, loss))
         for path, after in scope.paths.items():
             if time.monotonic() - started > seconds * _COPYING_SHARE:
                 break
-            is_real = links.real(folder := os.path.dirname(path)) == folder
-            manifest.paths[path] = SavedPath(
-                state_of(path, writer.add) if is_real else NOTHING, after
-            )
+            folder = os.path.dirname(path)
+            state = state_of(path, writer.add) if links.real(folder) == folder else NOTHING
+            manifest.paths[path] = SavedPath(state, after)
         if missed := len(scope.paths) - len(manifest.paths):
             reasons = (f"time ran out with {counted(missed, 'file')} to go", snapshot.left_out)
             snapshot = replace(snapshot, left_out="; ".join(filter(None, reasons)))
@@ -55,7 +58,7 @@ def save(
 
 
 def state_of(path: str, identify: Callable[[IO[bytes], int], str]) -> State:
-    """`identify` is given the contents and their size. Pipes and sockets have none."""
+    """Return what is at a path. `identify` turns contents and their size into an id."""
     try:
         mode = os.lstat(path).st_mode
     except (FileNotFoundError, NotADirectoryError):
@@ -65,12 +68,12 @@ def state_of(path: str, identify: Callable[[IO[bytes], int], str]) -> State:
         return State(mode, identify(io.BytesIO(target), len(target)))
     if not stat.S_ISREG(mode):
         return State(mode)
-    with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", 0) as file:
+    with open_regular(path, follow_links=False) as file:
         return State(mode, identify(file, os.fstat(file.fileno()).st_size))
 
 
 def _folders_above(paths: dict[str, SavedPath]) -> dict[str, SavedPath]:
-    """git removes a folder that it has emptied, and makes those that it needs."""
+    """Return the folders above the paths. git removes emptied ones, and makes missing ones."""
     above: dict[str, SavedPath] = {}
     for path in paths:
         while (path := os.path.dirname(path)) not in paths and path not in above:
@@ -79,16 +82,16 @@ def _folders_above(paths: dict[str, SavedPath]) -> dict[str, SavedPath]:
     return above
 
 
-def _save_repository(writer: Writer, reader: Reader, loss: RepositoryLoss) -> SavedRepository:
+def _save_repository(writer: Writer, queries: LossQueries, loss: RepositoryLoss) -> SavedRepository:
     saved = SavedRepository(loss.root, {}, loss.entries, loss.refs)
-    if objects := objects_behind(reader, loss):
+    if objects := objects_behind(queries, loss):
         options = ("--revs", "--stdout", "--quiet", "--window=0")
-        pack = reader.run("pack-objects", *options, stdin=as_lines(objects))
+        pack = queries.run("pack-objects", *options, stdin=as_lines(objects))
         saved = replace(saved, pack=writer.add_bytes(pack))
     if loss.entries:
-        entries = reader.index(literally(list(loss.entries))).entries
+        entries = queries.index(literally(list(loss.entries))).entries
         saved = replace(saved, entries={name: entries.get(name, []) for name in loss.entries})
-        if os.path.exists(index := f"{reader.own_folder()}/index"):
+        if os.path.exists(index := f"{queries.own_folder()}/index"):
             blob = state_of(index, writer.add).blob
             saved = replace(saved, index=blob, index_time=os.path.getmtime(index))
     return saved

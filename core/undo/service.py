@@ -22,7 +22,7 @@ from bouncer.core.undo.plan import Coverage
 from bouncer.core.undo.preview import INVENTORY_SHARE, Preview, preview
 from bouncer.core.undo.save import save
 from bouncer.core.undo.snapshot import Snapshot
-from bouncer.core.undo.store import Store
+from bouncer.core.undo.store import SnapshotStore
 from bouncer.core.undo.triggers import worth_saving
 from bouncer.core.util.folders import Folders
 from bouncer.core.util.project import Project
@@ -57,7 +57,7 @@ class SnapshotFailed(Problem):
 
 class UndoService:
     def __init__(self, folders: Folders, notices: Notices) -> None:
-        self.store = Store(folders)
+        self.store = SnapshotStore(folders)
         self._notices = notices
         self._promises: FIFOCache[str, Coverage] = FIFOCache(_KEPT_PROMISES)
         self._tidying: asyncio.Task[None] | None = None

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from typing import NamedTuple, Self
 
 from bouncer.core.undo.losses.model import ABSENT, Ref
+from bouncer.core.util.paths import is_within
 from bouncer.core.util.project import find_project
 
 _ID_LENGTH = 10
@@ -37,13 +38,11 @@ class Snapshot:
 
 
 def of_project(snapshots: list[Snapshot], folder: str) -> list[Snapshot]:
-    """Those of the project that the folder lies in. Without a repository, it may be any above."""
+    """Return the snapshots of the folder's project. With no repository, any folder above counts."""
     project = find_project(os.path.realpath(folder))
     if project.repository:
         return [snapshot for snapshot in snapshots if snapshot.project == project.root]
-    return [
-        snapshot for snapshot in snapshots if f"{project.root}/".startswith(f"{snapshot.project}/")
-    ]
+    return [snapshot for snapshot in snapshots if is_within(project.root, snapshot.project)]
 
 
 class State(NamedTuple):
@@ -51,7 +50,7 @@ class State(NamedTuple):
 
     mode: int = 0
     blob: str = ABSENT
-    """Of a file's contents, or of a symlink's target."""
+    """The id of a file's contents, or of a symlink's target."""
 
     @property
     def is_folder(self) -> bool:

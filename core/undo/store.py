@@ -30,9 +30,9 @@ _FORMAT = "v1.git"
 _REFS = "refs/snapshots/"
 _CHUNK = 1 << 20
 _MAX_PACKS = 40
-_PATIENCE = 600
+_GIT_SECONDS = 600
 _AFTER_TRIMMING = 0.8
-"""Of the size limit, so that the next snapshot does not set off another repack."""
+"""The share of the size limit to trim to, so that the next snapshot sets off no repack."""
 # Compression and deltas would cost more time than a call can wait. Small imports stay packs too,
 # since fast-import looks for duplicates only in packs.
 _SETTINGS = (
@@ -53,13 +53,15 @@ class StoreFailed(Problem):
 
 
 class Writer:
+    """Streams one snapshot's blobs and commit to `git fast-import`."""
+
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
         self._marks: dict[str, int] = {}
         self._count = self._size = 0
 
     def add(self, source: IO[bytes], size: int) -> str:
-        """The id of the blob that holds the next `size` bytes."""
+        """SnapshotStore the next `size` bytes as a blob, and return its id."""
         self._count += 1
         self._stream.write(b"blob\nmark :%d\ndata %d\n" % (self._count, size))
         digest = blob_hash(size)
@@ -89,12 +91,12 @@ class Writer:
         return snapshot
 
 
-class Store:
+class SnapshotStore:
     def __init__(self, folders: Folders) -> None:
         self.path = folders.data / "undo" / _FORMAT
 
     def snapshots(self) -> list[Snapshot]:
-        """Newest first."""
+        """Return every snapshot, newest first."""
         if not self.path.exists():
             return []
         rows = self._run("for-each-ref", "--format=%(contents)", _REFS).splitlines()
@@ -104,7 +106,7 @@ class Store:
         return Manifest.decode(self._run("cat-file", "blob", f"{_REFS}{snapshot.id}:manifest.json"))
 
     @contextmanager
-    def writing(self, seconds: float = _PATIENCE) -> Iterator[Writer]:
+    def writing(self, seconds: float = _GIT_SECONDS) -> Iterator[Writer]:
         self._create()
         importing = ("fast-import", "--quiet", "--done", "--force")
         with self._locked(fcntl.LOCK_SH), self._git(*importing, seconds=seconds) as (stdin, _):
@@ -148,7 +150,7 @@ class Store:
         return sum(path.stat().st_size for path in self.path.glob("objects/*/*"))
 
     def _remove(self, snapshots: list[Snapshot]) -> None:
-        """Only `prune` destroys objects, so only it must wait for a snapshot that may use them."""
+        """Delete snapshots. Only `prune` destroys objects, so only it waits for a save to end."""
         self._run(
             "update-ref", "--stdin", stdin=as_lines(f"delete {_REFS}{s.id}" for s in snapshots)
         )
@@ -157,7 +159,7 @@ class Store:
             self._run("prune", "--expire=now")
 
     def _remove_wreckage(self) -> None:
-        """What a save leaves when it is killed, or runs out of space."""
+        """Delete what a save leaves when it is killed, or runs out of space."""
         leftovers = ("objects/pack/tmp_*", "objects/pack/*.keep", "objects/pack/.tmp-*")
         for pattern in (*leftovers, "fast_import_crash_*", "*.lock", f"{_REFS}*.lock"):
             for path in self.path.glob(pattern):
@@ -193,10 +195,13 @@ class Store:
             return from_git.read()
 
     @contextmanager
-    def _git(self, *args: str, seconds: float = _PATIENCE) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-        """Its input and output. None of the user's config or variables reach it."""
+    def _git(
+        self, *args: str, seconds: float = _GIT_SECONDS
+    ) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """Run git on the store, and yield its input and output. No user config reaches it."""
         variables = {"PATH": os.environ.get("PATH", os.defpath), **_VARIABLES}
-        variables |= {} if args[0] == "init" else {"GIT_DIR": str(self.path)}
+        if args[0] != "init":
+            variables["GIT_DIR"] = str(self.path)
         argv = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
         pipe, started = subprocess.PIPE, time.monotonic()
         process = subprocess.Popen(
@@ -215,11 +220,10 @@ class Store:
             process.wait()
             watchdog.cancel()
         if process.returncode:
-            is_late = time.monotonic() - started >= seconds
+            if time.monotonic() - started >= seconds:
+                raise StoreFailed(f"git {args[0]} ran out of time")
             cause = complaint.strip().partition("\n")[0] or f"status {process.returncode}"
-            raise StoreFailed(
-                f"git {args[0]} {'ran out of time' if is_late else f'failed: {cause}'}"
-            )
+            raise StoreFailed(f"git {args[0]} failed: {cause}")
 
 
 def _chunks(source: IO[bytes], size: int) -> Iterator[bytes]:

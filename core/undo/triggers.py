@@ -22,7 +22,7 @@ _MAY_DESTROY = _DESTRUCTIVE | {Act.CHECK_OUT, Act.WRITE, Act.WRITE_RAW, Act.WRIT
 def worth_saving(
     call: Call, steps: Sequence[Step], project: Project, *, is_quiet: bool
 ) -> Sequence[Step]:
-    """The steps to take an inventory of.
+    """Return the steps to take an inventory of.
 
     A call that no rule asks about is the agent's routine, so only its deletes, moves, copies and
     redirects onto a file count, and not those in temp folders and caches.
@@ -31,21 +31,29 @@ def worth_saving(
         return ()
     if not is_quiet:
         return steps if any(e.act in _MAY_DESTROY for s in steps for e in s.effects) else ()
-    aims = [(step, effects) for step in steps if not step.host and (effects := _aims(step))]
-    if not aims:
+    destructive = [
+        (step, effects)
+        for step in steps
+        if not step.host and (effects := _destructive_effects(step))
+    ]
+    if not destructive:
         return ()
     homes = (call.environment["HOME"],)
     facts = Facts(homes=homes, zones=zones(call, project, homes, Links(), []))
-    return [step for step, effects in aims if not all(_is_trifle(e, facts) for e in effects)]
+    return [
+        step for step, effects in destructive if not all(_is_disposable(e, facts) for e in effects)
+    ]
 
 
-def _aims(step: Step) -> list[Effect]:
+def _destructive_effects(step: Step) -> list[Effect]:
     is_copy = step.command is not None and step.command.program in COPIERS
-    aims = [e for e in step.effects if e.act in _DESTRUCTIVE or (is_copy and e.act is Act.WRITE)]
-    return aims + [effect for effect in truncations(step) if os.path.isfile(effect.path)]
+    destructive = [
+        e for e in step.effects if e.act in _DESTRUCTIVE or (is_copy and e.act is Act.WRITE)
+    ]
+    return destructive + [effect for effect in truncations(step) if os.path.isfile(effect.path)]
 
 
-def _is_trifle(effect: Effect, facts: Facts) -> bool:
+def _is_disposable(effect: Effect, facts: Facts) -> bool:
     if not effect.path:
         return False
     if effect.only and all(map(is_regenerable, effect.only)):  # as in a search for `__pycache__`

@@ -12,7 +12,7 @@ from pathlib import Path
 from bouncer.core.util.files import write_atomically
 from bouncer.core.util.folders import Folders
 
-_PATIENCE_SECONDS = 2
+_TOOL_SECONDS = 2
 # Pasted into a terminal, these could end the paste and act as keys.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _TOOLS = (
@@ -32,7 +32,7 @@ Environment = Mapping[str, str]
 
 
 async def copy(text: str, send_osc52: SendOsc52 | None, folders: Folders) -> str:
-    """Says in a sentence where the text is."""
+    """Copy text, and return a sentence that says where it is."""
     return f"Copied: it is {await place(text, send_osc52, folders)}."
 
 
@@ -41,17 +41,18 @@ async def place(
     send_osc52: SendOsc52 | None,
     folders: Folders,
     saved_as: Path | None = None,
-    agents: Environment | None = None,
+    agent_environment: Environment | None = None,
 ) -> str:
-    """Where the text now is, as in "on the clipboard". It is saved if copying may have failed.
+    """Copy text, and return where it now is, as in "on the clipboard".
 
-    A gate that a hook started knows of the person's desktop only from `agents`, the agent's own
-    environment.
+    It is also saved to a file if copying may have failed. A gate that a hook started knows the
+    person's desktop only from `agent_environment`.
     """
     text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
     if send_osc52:
         send_osc52(text)
-    desktop = {name: value for name, value in (agents or {}).items() if _DESKTOP.fullmatch(name)}
+    given = agent_environment or {}
+    desktop = {name: value for name, value in given.items() if _DESKTOP.fullmatch(name)}
     if where := await asyncio.to_thread(_copy_by_tool, text, {**os.environ, **desktop}):
         return f"{where}, and in {saved_as}" if saved_as else where
     if not saved_as:
@@ -62,10 +63,13 @@ async def place(
 
 
 def _copy_by_tool(text: str, environment: Environment) -> str | None:
-    """A terminal never says whether it took OSC 52, and tmux passes on only its own."""
+    """Copy with tmux or the desktop's tool, and return where the text is, or None on failure.
+
+    A terminal never says whether it took OSC 52, and tmux passes on only its own.
+    """
     tmux = ["tmux", "load-buffer", "-w", "-"]
-    in_tmux = "TMUX" in environment and _takes(tmux, text, environment)
-    if any(_takes(argv, text, environment) for argv in _local_tools(environment)):
+    in_tmux = "TMUX" in environment and _pipe_into(tmux, text, environment)
+    if any(_pipe_into(argv, text, environment) for argv in _local_tools(environment)):
         return "on the clipboard"
     if in_tmux:
         return "in tmux's buffer (and on the clipboard, if your terminal allows it)"
@@ -74,11 +78,12 @@ def _copy_by_tool(text: str, environment: Environment) -> str | None:
 
 def _local_tools(environment: Environment) -> Iterator[list[str]]:
     for variable, argv in _TOOLS:
-        if environment.get(variable) if variable else "SSH_CONNECTION" not in environment:
+        is_at_hand = environment.get(variable) if variable else "SSH_CONNECTION" not in environment
+        if is_at_hand:
             yield argv
 
 
-def _takes(argv: list[str], text: str, environment: Environment) -> bool:
+def _pipe_into(argv: list[str], text: str, environment: Environment) -> bool:
     if shutil.which(argv[0]):
         with suppress(OSError, subprocess.SubprocessError):
             subprocess.run(
@@ -87,7 +92,7 @@ def _takes(argv: list[str], text: str, environment: Environment) -> bool:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 env=environment,
-                timeout=_PATIENCE_SECONDS,
+                timeout=_TOOL_SECONDS,
                 check=True,
             )
             return True

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 
 def decode(content: bytes) -> str:
-    """Text as editors save it: UTF-8, with or without a BOM, or UTF-16 with one."""
+    """Decode text as editors save it: UTF-8, with or without a BOM, or UTF-16 with one."""
     is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return content.decode("utf-16" if is_utf16 else "utf-8-sig")
 
@@ -50,7 +50,7 @@ def read_regular(path: str | Path, limit: int) -> bytes | None:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Keep the file's mode, and write through a symlink instead of replacing it."""
+    """Replace a file's content in one step. Its mode stays, and a symlink is written through."""
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     descriptor, draft = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")

@@ -1,12 +1,13 @@
-"""Looking at a repository that may be hostile: git runs no program that its config names."""
+"""Ask git about a repository that may be hostile. It runs no program that its config names."""
 
 import os
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from bouncer.core.errors import Problem
+from bouncer.core.util.files import open_regular
 
 _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "",  # a partial clone would fetch what it lacks
@@ -50,7 +51,7 @@ class Repository:
     """The `.git` folder that all of its work trees share."""
 
     def worktrees(self) -> list[str]:
-        """The top of each work tree, the main one first."""
+        """Return the top of each work tree, the main one first."""
         tops = [os.path.dirname(self.common)] if self.common.endswith("/.git") else []
         with suppress(OSError), os.scandir(f"{self.common}/worktrees") as entries:
             links = [_pointer(entry.path, "gitdir") for entry in entries]
@@ -60,7 +61,7 @@ class Repository:
 
 
 def find(folder: str) -> Repository | None:
-    """The repository that `folder` lies in. It starts no process, and `folder` need not exist."""
+    """Return the repository that `folder` lies in, without running git. It need not exist."""
     while not os.path.exists(dot_git := os.path.join(folder, ".git")):
         if (parent := os.path.dirname(folder)) == folder:
             return None
@@ -70,12 +71,11 @@ def find(folder: str) -> Repository | None:
 
 
 def _pointer(folder: str, name: str) -> str | None:
-    """The path that one of git's one-line files holds."""
+    """Return the path that one of git's one-line files holds."""
     path = os.path.join(folder, name)
-    if os.path.isfile(path):
-        with suppress(OSError), open(path, "rb") as file:
-            target = os.fsdecode(file.readline(4096)).removeprefix("gitdir:").strip()
-            return os.path.normpath(os.path.join(folder, target))
+    with suppress(OSError), open_regular(path) as file:
+        target = os.fsdecode(file.readline(4096)).removeprefix("gitdir:").strip()
+        return os.path.normpath(os.path.join(folder, target))
     return None
 
 
@@ -88,7 +88,7 @@ def run(
     environment: Mapping[str, str] | None = None,
     succeeds_with: tuple[int, ...] = (0,),
 ) -> bytes:
-    """What git prints. This blocks, so call it off the loop. Raises `GitFailed`."""
+    """Return what git prints, or raise `GitFailed`. This blocks, so call it off the loop."""
     settings = _SETTINGS
     if subcommand not in _NEVER_FILTER:
         settings = settings | _without_filters(folder, seconds, environment)
@@ -111,15 +111,66 @@ def run(
     return done.stdout
 
 
+@dataclass(frozen=True)
+class Queries:
+    """The common questions to git in one folder. Each blocks, and may raise `GitFailed`."""
+
+    folder: str
+    _: KW_ONLY
+    seconds: float = 2
+    """The time limit for each command."""
+
+    def run(self, subcommand: str, *args: str, stdin: bytes = b"", may_fail: bool = False) -> bytes:
+        """Return what git prints. With `may_fail`, status 1 is an answer and not a failure."""
+        statuses = (0, 1) if may_fail else (0,)
+        return run(
+            self.folder,
+            subcommand,
+            *args,
+            seconds=self.seconds,
+            stdin=stdin,
+            succeeds_with=statuses,
+        )
+
+    def text(self, subcommand: str, *args: str) -> str:
+        """Return what git prints, as text for a person or a model to read."""
+        return self.run(subcommand, *args).decode(errors="replace")
+
+    def line(self, subcommand: str, *args: str) -> str:
+        """Return git's exact answer without its line break, or "" if it has none."""
+        return os.fsdecode(self.run(subcommand, *args, may_fail=True)).removesuffix("\n")
+
+    def resolve(self, revision: str) -> str:
+        """Return the id of the object that a revision names, or "" if it names none."""
+        return self.line("rev-parse", "-q", "--verify", "--end-of-options", revision)
+
+    def commit(self, revision: str) -> str:
+        """Return the id of the commit that a revision leads to, or "" if there is none."""
+        if revision.startswith(":/"):  # a search, which would take the suffix for its pattern
+            return self.resolve(revision)
+        return self.resolve(("@{-1}" if revision == "-" else revision) + "^{commit}")
+
+    def empty_tree(self) -> str:
+        return self.line("hash-object", "-t", "tree", os.devnull)
+
+    def own_folder(self) -> str:
+        """Return this work tree's own git folder, which holds its index and its HEAD."""
+        return self.line("rev-parse", "--absolute-git-dir")
+
+    def branch(self) -> str:
+        """Return the full name of the branch that is checked out, or "" if none is."""
+        return self.line("symbolic-ref", "-q", "HEAD")
+
+
 def names(output: bytes) -> list[str]:
-    """The entries of what a command printed under `-z`."""
+    """Split what a command printed under `-z` into its entries."""
     return [os.fsdecode(name) for name in output.split(b"\0") if name]
 
 
 def _without_filters(
     folder: str, seconds: float, environment: Mapping[str, str] | None
 ) -> dict[str, str]:
-    """git has no switch for all filters, so each that is configured gets an empty command."""
+    """Return settings that empty each configured filter. git has no switch for them all."""
     query = ("-z", "--name-only", "--get-regexp", r"^filter\.")
     keys = run(
         folder, "config", *query, seconds=seconds, environment=environment, succeeds_with=(0, 1)

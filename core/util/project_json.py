@@ -24,7 +24,7 @@ class ProjectJsonFile:
         self._projects: dict[str, Any] = {}
 
     def read(self) -> Mapping[str, Any]:
-        """Raises `Problem`."""
+        """Return the values by project, or raise `Problem` if the file cannot be read."""
         try:
             content = read_regular(self.path, _MAX_BYTES)
             if content != self._content:
@@ -36,7 +36,7 @@ class ProjectJsonFile:
 
     @contextmanager
     def editing(self) -> Iterator[dict[str, Any]]:
-        """The lock keeps the console and a command from undoing each other's change."""
+        """Yield the values to change, then save them. A lock keeps two writers apart."""
         make_private(self.path.parent)
         lock = os.open(self.path.with_suffix(".lock"), os.O_CREAT | os.O_WRONLY, 0o600)
         try:

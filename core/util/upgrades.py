@@ -4,7 +4,7 @@ from bouncer.core.util.folders import CORE
 
 
 def _stamp() -> object:
-    """Installers write every file anew."""
+    """Return what identifies this installation. Installers write every file anew."""
     try:
         status = (CORE / "__init__.py").stat()
     except OSError:

@@ -10,7 +10,7 @@ from bouncer.core.effects.files import RM
 from bouncer.core.shell.commands import Command, Value, absolute
 from bouncer.core.shell.cp import CopyCommand, parse_copy
 from bouncer.core.shell.find import FIND_PROGRAMS
-from bouncer.core.undo.losses import find as finding
+from bouncer.core.undo.losses import find
 from bouncer.core.undo.losses.model import Fate
 from bouncer.core.undo.losses.survey import Survey, is_folder
 
@@ -23,6 +23,7 @@ _HARMLESS_WRITERS = ("git", "mkfifo", "rmdir", "sqlite3", "touch")
 
 
 def survey_files(survey: Survey, step: Step) -> None:
+    """Add the files that a step deletes or overwrites to the inventory."""
     command = step.command
     for effect in step.effects:
         if effect.act in DELETIONS:
@@ -38,7 +39,7 @@ def survey_files(survey: Survey, step: Step) -> None:
 
 
 def survey_moved_away(survey: Survey, step: Step, later: Sequence[Step]) -> None:
-    """`mv a b && rm -r b` destroys a."""
+    """Add what a step moves to a place that a later step deletes: `mv a b && rm -r b` loses a."""
     doomed = tuple(_as_folder(e) for s in later for e in s.effects if e.act in DELETIONS)
     if any(e.act is Act.WRITE and _as_folder(e).startswith(doomed) for e in step.effects):
         for effect in (e for e in step.effects if e.act is Act.MOVE):
@@ -52,7 +53,7 @@ def _as_folder(effect: Effect) -> str:
 
 def _delete(survey: Survey, effect: Effect, command: Command | None) -> None:
     if not effect.path:
-        survey.inventory.beyond.append("files on another machine")
+        survey.inventory.not_undoable.append("files on another machine")
     elif effect.act is Act.DELETE_FOUND and command:
         _delete_found(survey, effect, command)
     else:
@@ -69,34 +70,36 @@ def _delete_found(survey: Survey, effect: Effect, command: Command) -> None:
         "--recursive"
     )
     try:
-        find = _finder(command)
-        by_output = find not in (command, command.runner)
-        for path in finding.selected(survey, find, by_output=by_output):
-            if find is command:
+        finder = _finder(command)
+        by_output = finder not in (command, command.runner)
+        for path in find.selected(survey, finder, by_output=by_output):
+            if finder is command:
                 survey.add(path, Fate.DELETED)
             else:
                 survey.delete(path, is_recursive=is_recursive)
-    except finding.TooComplex:
+    except find.TooComplex:
         survey.inventory.is_overstated = True
         for root in survey.expand(effect.path, effect.is_glob):
             _delete_named(survey, root, effect.only or ("*",))
 
 
 def _finder(command: Command) -> Command:
-    """The `find` that is this command, or that alone supplies its operands."""
-    suppliers = {producer for arg in command.args for producer in arg.producers}
-    match [command] if command.program in FIND_PROGRAMS else [*suppliers]:
-        case [find] if find.program in FIND_PROGRAMS:
-            return find
-    raise finding.TooComplex
+    """Return the `find` that is this command, or that alone supplies its operands."""
+    if command.program in FIND_PROGRAMS:
+        return command
+    suppliers = list({producer for arg in command.args for producer in arg.producers})
+    if len(suppliers) == 1 and suppliers[0].program in FIND_PROGRAMS:
+        return suppliers[0]
+    raise find.TooComplex
 
 
 def _delete_named(survey: Survey, root: str, globs: tuple[str, ...]) -> None:
-    """All that a search for these names could come to."""
+    """Count as deleted everything under `root` that has one of these names."""
     pending = [survey.located(root)]
     while pending:
         survey.count()
-        name = os.path.basename(path := pending.pop()).lower()
+        path = pending.pop()
+        name = os.path.basename(path).lower()
         if any(UNKNOWN in glob or fnmatch(name, glob.lower()) for glob in globs):
             survey.delete(path, is_recursive=True)
         elif is_folder(path):
@@ -104,7 +107,7 @@ def _delete_named(survey: Survey, root: str, globs: tuple[str, ...]) -> None:
 
 
 def truncations(step: Step) -> list[Effect]:
-    """Its writes through `>`."""
+    """Return the step's writes through `>`."""
     operators = _operators(step.command) if step.command else {}
     return [effect for effect in _overwrites(step) if effect.path in operators]
 
@@ -141,6 +144,8 @@ def _copy(survey: Survey, command: Command) -> None:
 
 
 def _landings(survey: Survey, command: Command, copy: CopyCommand) -> list[tuple[str, str]]:
+    """Return each source of a copy or a move, with the path at which it would land."""
+
     def paths(word: Value) -> list[str]:
         return list(survey.expand(absolute(word.text, command.cwd), word.is_glob))
 
@@ -157,7 +162,7 @@ def _move_onto(survey: Survey, source: str, landing: str) -> None:
     is_replaced = os.path.islink(landing) or os.path.isfile(landing)
     if is_replaced and source != landing and not is_folder(source):
         survey.add(landing, Fate.OVERWRITTEN, after=None)
-        survey.add(source, Fate.DISTURBED)
+        survey.add(source, Fate.MOVED_OR_CREATED)
 
 
 def _copy_onto(survey: Survey, source: str, landing: str) -> None:
@@ -169,11 +174,11 @@ def _copy_onto(survey: Survey, source: str, landing: str) -> None:
 
 
 def _merge(survey: Survey, source: str, folder: str) -> None:
-    """What it adds is noted too, for an undo to take away."""
+    """Add what copying into a folder overwrites, and what it adds, for an undo to take away."""
     for entry in survey.entries(source):
         if os.path.lexists(landing := os.path.join(folder, entry.name)):
             _copy_onto(survey, entry.path, landing)
         else:
-            survey.add(landing, Fate.DISTURBED, after=None)
+            survey.add(landing, Fate.MOVED_OR_CREATED, after=None)
             if entry.is_dir(follow_symlinks=False):
                 _merge(survey, entry.path, landing)

@@ -24,14 +24,14 @@ _NUMBER = re.compile(r"([+-]?)(\d+)([bckMG]?)")
 
 
 class TooComplex(Exception):
-    """It has a test that is not one of the simple ones."""
+    """The expression has a part that is not evaluated here."""
 
 
 @dataclass
 class _Found:
     path: str
     shown: str
-    """As find prints it."""
+    """The path as find prints it."""
     status: os.stat_result
     is_empty: bool = False
     is_selected: bool = False
@@ -46,7 +46,7 @@ _Test = Callable[[_Found], bool]
 
 
 def selected(survey: Survey, find: Command, *, by_output: bool) -> Iterator[str]:
-    """What it prints if `by_output`, and else what reaches `-delete` or `-exec rm`."""
+    """Yield the paths that `find` prints if `by_output`, and else those that it deletes."""
     parsed = parse_find(find)
     if any(option != "-P" for option in parsed.options):
         raise TooComplex

@@ -17,12 +17,12 @@ _GRACE = 0.5
 
 
 def blob_hash(size: int) -> "hashlib._Hash":
-    """Fed that many bytes, it gives the id that git has for them."""
+    """Return a hash that, once fed `size` bytes, gives the id that git has for them."""
     return hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
 
 
 def literally(names: Sequence[str]) -> list[str]:
-    """Pathspecs that cover these names from the root, and are few enough to be quick."""
+    """Return pathspecs that cover these names from the root, and are few enough to be quick."""
     tops = names if len(names) <= _MAX_PATHSPECS else [os.path.commonpath(names)]
     return [f":(top,literal){name}" for name in tops]
 
@@ -39,12 +39,15 @@ class Index:
 
 
 @dataclass(frozen=True)
-class Reader:
-    folder: str
-    """Where git runs. Pathspecs start here, and the names that come back start at the root."""
+class LossQueries(git.Queries):
+    """Asks about the index, refs and stashes, with one deadline for all of its commands.
+
+    Pathspecs start at `folder`, and the names that come back start at the repository's root.
+    """
+
     deadline: float
     index_file: str = ""
-    """In place of the repository's own."""
+    """An index file to read in place of the repository's own."""
 
     def run(self, subcommand: str, *args: str, stdin: bytes = b"", may_fail: bool = False) -> bytes:
         if (left := self.deadline + _GRACE - time.monotonic()) <= 0:
@@ -60,28 +63,6 @@ class Reader:
             succeeds_with=(0, 1) if may_fail else (0,),
         )
 
-    def line(self, subcommand: str, *args: str) -> str:
-        """Empty where git has no answer."""
-        return os.fsdecode(self.run(subcommand, *args, may_fail=True)).removesuffix("\n")
-
-    def resolve(self, revision: str) -> str:
-        return self.line("rev-parse", "-q", "--verify", "--end-of-options", revision)
-
-    def commit(self, revision: str) -> str:
-        if revision.startswith(":/"):  # a search, which would take the suffix for its pattern
-            return self.resolve(revision)
-        return self.resolve(("@{-1}" if revision == "-" else revision) + "^{commit}")
-
-    def empty_tree(self) -> str:
-        return self.line("hash-object", "-t", "tree", os.devnull)
-
-    def own_folder(self) -> str:
-        return self.line("rev-parse", "--absolute-git-dir")
-
-    def branch(self) -> str:
-        """The full name of the one that is checked out, if any is."""
-        return self.line("symbolic-ref", "-q", "HEAD")
-
     def index(self, pathspecs: Sequence[str] = ()) -> Index:
         index = Index()
         listing = self.run("ls-files", "-zsvcm", "--full-name", "--", *(pathspecs or [":/"]))
@@ -95,7 +76,7 @@ class Reader:
         return index
 
     def differences(self, tree: str, pathspecs: Sequence[str] = ()) -> dict[str, str]:
-        """The names whose index entry is not the tree's, each with its id in the tree."""
+        """Return the names whose index entry differs from the tree's, each with its id there."""
         tree = tree or self.empty_tree()
         options = ("--cached", "--raw", "-z", "--no-renames", "--no-abbrev")
         fields = git.names(self.run("diff-index", *options, tree, "--", *pathspecs))
@@ -107,10 +88,12 @@ class Reader:
         }
 
     def ignored(self, names: Iterable[str]) -> set[str]:
-        """Those that an ignore pattern covers, tracked or not."""
+        """Return the names that an ignore pattern covers, tracked or not."""
         asked = b"".join(b"./" + os.fsencode(name) + b"\0" for name in names)
         options = ("--no-index", "-z", "--stdin")
-        found = asked and self.run("check-ignore", *options, stdin=asked, may_fail=True)
+        if not asked:
+            return set()
+        found = self.run("check-ignore", *options, stdin=asked, may_fail=True)
         return {name.removeprefix("./") for name in git.names(found)}
 
     def commits(self, revisions: Sequence[str]) -> list[Commit]:
@@ -124,8 +107,10 @@ class Reader:
         return {row.split(" ")[0]: row.split(" ")[1] for row in listing.split("\n") if row}
 
     def stashes(self) -> list[Ref]:
-        """Newest first."""
-        rows = self.resolve(STASH) and self.line("log", "-g", "--format=%H %gs", STASH, "--")
+        """Return the stashes, newest first."""
+        if not self.resolve(STASH):
+            return []
+        rows = self.line("log", "-g", "--format=%H %gs", STASH, "--")
         entries = [row.partition(" ") for row in rows.split("\n") if row]
         return [
             Ref(STASH, commit, ABSENT, message, len(entries) - number)
@@ -133,7 +118,7 @@ class Reader:
         ]
 
     def stranded(self, refs: Sequence[Ref]) -> list[str]:
-        """The revisions that select what only these refs lead to, once they have changed."""
+        """Return the revisions that select what nothing leads to once these refs have changed."""
         if not (tips := [ref.value for ref in refs if _is_id(ref.value)]):
             return []
         changed = {STASH, *(ref.name for ref in refs)}

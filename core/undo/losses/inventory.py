@@ -27,7 +27,7 @@ SERVICES = {
     Act.RESET_DATABASE: "a database's data",
 }
 _PUSHES = {Act.DELETE_REMOTE_REF, Act.REWRITE_REMOTE}
-_BEYOND = {
+_NOT_UNDOABLE = {
     **SERVICES,
     **dict.fromkeys(_PUSHES, "a remote's history"),
     **dict.fromkeys([Act.DELETE_ON_FORGE, Act.DELETE_OVER_HTTP], "what a service holds"),
@@ -43,7 +43,10 @@ _UNREAD = {Act.RUN_DOWNLOAD, Act.RUN_OPAQUE}
 def take_inventory(
     call: Call, steps: Sequence[Step], seconds: float, *, counts_build_output: bool = True
 ) -> Inventory:
-    """Build output is never saved, so only a preview needs it counted."""
+    """Return all that the steps would destroy, as far as can be found within `seconds`.
+
+    Build output is never saved, so only a preview needs it counted.
+    """
     survey = Survey(seconds)
     for at, step in enumerate(steps):
         with _noting_gaps(survey):
@@ -58,9 +61,11 @@ def take_inventory(
     with _noting_gaps(survey):
         recoverability.classify(survey)
         for root, loss in inventory.repositories.items():
-            tally(survey.reader(root), loss)
+            tally(survey.queries(root), loss)
+    if not counts_build_output:
+        return inventory
     try:
-        for folder in inventory.build_folders if counts_build_output else ():
+        for folder in inventory.build_folders:
             survey.delete_folder(folder, Recoverability.BUILD_OUTPUT)
     except (OverLimit, OSError):
         inventory.is_cut_short = True
@@ -69,6 +74,7 @@ def take_inventory(
 
 @contextmanager
 def _noting_gaps(survey: Survey) -> Iterator[None]:
+    """Turn a failure to examine something into a gap in the inventory."""
     try:
         yield
     except OverLimit as limit:
@@ -83,13 +89,14 @@ def _noting_gaps(survey: Survey) -> Iterator[None]:
 def _survey_step(survey: Survey, call: Call, step: Step, earlier: Iterable[Step]) -> None:
     inventory, command = survey.inventory, step.command
     acts = dict.fromkeys(_acts(step)).keys()
-    inventory.beyond += [_BEYOND[act] for act in acts if act in _BEYOND]
+    inventory.not_undoable += [_NOT_UNDOABLE[act] for act in acts if act in _NOT_UNDOABLE]
     if acts & _UNREAD:
         survey.gap("it runs code that cannot be read beforehand")
     if step.host or call.is_remote:
         if acts & {*DELETIONS, *DISCARDS, *SERVICES}:
-            inventory.targets += [step.host] if step.host else []
-            inventory.beyond.append("what is on another machine or in a container")
+            if step.host:
+                inventory.targets.append(step.host)
+            inventory.not_undoable.append("what is on another machine or in a container")
         return
     if command and acts & SERVICES.keys():
         target = target_of(command, call.environment, (s.command for s in earlier if s.command))

@@ -11,13 +11,17 @@ STASH = "refs/stash"
 
 
 class Fate(Enum):
+    """What the call does to a path."""
+
     DELETED = auto()
     OVERWRITTEN = auto()
-    DISTURBED = auto()
+    MOVED_OR_CREATED = auto()
     """Nothing is lost, but an undo must put it back: the source of a move, or a vacant path."""
 
 
 class Recoverability(Enum):
+    """Whether a file could be had again without a snapshot."""
+
     UNIQUE = auto()
     """git cannot restore it."""
     COMMITTED = auto()
@@ -28,6 +32,8 @@ class Recoverability(Enum):
 
 @dataclass(slots=True)
 class Item:
+    """One path that the call changes."""
+
     path: str
     fate: Fate
     mode: int = 0
@@ -35,7 +41,7 @@ class Item:
     size: int = 0
     after: str | None = ABSENT
     """The id of the content that the call leaves there. None if that is not known."""
-    standing: Recoverability = Recoverability.UNIQUE
+    recoverability: Recoverability = Recoverability.UNIQUE
 
     @property
     def is_file(self) -> bool:
@@ -47,10 +53,11 @@ class Ref(NamedTuple):
     value: str
     """An object's id or, for HEAD, perhaps a branch's full name."""
     after: str | None = ABSENT
+    """Its value after the call, or None if that is not known."""
     message: str = ""
-    """Of a stash."""
+    """A stash's message."""
     height: int = 0
-    """Of a stash: how many lie under it."""
+    """How many stashes lie under this one."""
 
 
 class Commit(NamedTuple):
@@ -65,12 +72,12 @@ class RepositoryLoss:
     entries: dict[str, str] = field(default_factory=dict)
     """The names whose index entries change, each with the id that it gets."""
     staged: set[str] = field(default_factory=set)
-    """Those of them whose staged content is in no commit."""
+    """The names in `entries` whose staged content is in no commit."""
     refs: list[Ref] = field(default_factory=list)
     commits: list[Commit] = field(default_factory=list)
-    """Those that no branch or tag will lead to."""
+    """The commits that no branch or tag will lead to."""
     size: int = 0
-    """Of the objects behind `staged` and `refs`."""
+    """The size of the objects behind `staged` and `refs`."""
 
 
 class RemoteLoss(NamedTuple):
@@ -88,7 +95,7 @@ class Inventory:
     remotes: list[RemoteLoss] = field(default_factory=list)
     targets: list[str] = field(default_factory=list)
     """The profiles, contexts and hosts that it would hit."""
-    beyond: list[str] = field(default_factory=list)
+    not_undoable: list[str] = field(default_factory=list)
     """What it changes that no snapshot reaches."""
     gaps: list[str] = field(default_factory=list)
     """Why more may be lost than is listed."""
@@ -101,4 +108,4 @@ class Inventory:
 
     @property
     def lost_files(self) -> list[Item]:
-        return [i for i in self.items.values() if i.is_file and i.fate is not Fate.DISTURBED]
+        return [i for i in self.items.values() if i.is_file and i.fate is not Fate.MOVED_OR_CREATED]

@@ -10,7 +10,7 @@ from pathlib import PurePath
 from bouncer.core.policy.disposable import is_regenerable
 from bouncer.core.policy.paths import Place
 from bouncer.core.policy.sensitive import is_secret, is_secret_name
-from bouncer.core.undo.losses.git_queries import Reader, literally
+from bouncer.core.undo.losses.git_queries import LossQueries, literally
 from bouncer.core.undo.losses.model import Fate, Item, Recoverability
 from bouncer.core.undo.losses.survey import Survey
 from bouncer.core.util import git
@@ -21,13 +21,13 @@ def is_sensitive(path: str) -> bool:
 
 
 def sift_build_output(survey: Survey) -> list[str]:
-    """Of the folders that were put off, those that git ignores whole. The others are walked."""
+    """Return the deferred build folders that git ignores whole, and survey the others."""
     output: list[str] = []
-    while folders := dict.fromkeys(survey.put_off):
-        survey.put_off = []
+    while folders := dict.fromkeys(survey.deferred_build_folders):
+        survey.deferred_build_folders = []
         for repository, names in _by_repository(folders).items():
             with suppress(git.GitFailed):
-                for name in _ignored_whole(survey.reader(repository.root), names):
+                for name in _ignored_whole(survey.queries(repository.root), names):
                     output.append(names[name])
                     del folders[names[name]]
         for folder in folders:
@@ -35,34 +35,36 @@ def sift_build_output(survey: Survey) -> list[str]:
     return output
 
 
-def _ignored_whole(reader: Reader, folders: Iterable[str]) -> list[str]:
-    ignored = sorted(reader.ignored(folders))
-    tracked = reader.index(literally(ignored)).entries if ignored else {}
+def _ignored_whole(queries: LossQueries, folders: Iterable[str]) -> list[str]:
+    ignored = sorted(queries.ignored(folders))
+    tracked = queries.index(literally(ignored)).entries if ignored else {}
     in_use = {str(folder) for name in tracked for folder in PurePath(name).parents}
     return [name for name in ignored if name not in in_use]
 
 
 def add_secrets_in(survey: Survey, build_folder: str) -> None:
+    """Add the secret files at the top of a build folder, which no tool could make again."""
     for entry in survey.entries(build_folder):
         if is_secret_name(entry.name.lower(), is_glob=False):
-            survey.add(entry.path, Fate.DELETED).standing = Recoverability.IGNORED
+            survey.add(entry.path, Fate.DELETED).recoverability = Recoverability.IGNORED
 
 
 def classify(survey: Survey) -> None:
+    """Mark each item that git has committed or ignores. The others stay unique."""
     items = survey.inventory.items
     undecided = (
-        p for p, item in items.items() if item.mode and item.standing is Recoverability.UNIQUE
+        p for p, item in items.items() if item.mode and item.recoverability is Recoverability.UNIQUE
     )
     for repository, names in _by_repository(undecided).items():
-        reader, pathspecs = survey.reader(repository.root), literally(list(names))
-        index = reader.index(pathspecs)
+        queries, pathspecs = survey.queries(repository.root), literally(list(names))
+        index = queries.index(pathspecs)
         is_doomed = repository.common in items
         if index.entries and not is_doomed:
-            changed = index.modified.union(reader.differences(reader.resolve("HEAD"), pathspecs))
+            changed = index.modified.union(queries.differences(queries.resolve("HEAD"), pathspecs))
             for name in (names.keys() & index.entries.keys()) - changed:
-                items[names[name]].standing = Recoverability.COMMITTED
-        for name in reader.ignored(names.keys() - index.entries.keys()):
-            items[names[name]].standing = _ignored(items[names[name]], name)
+                items[names[name]].recoverability = Recoverability.COMMITTED
+        for name in queries.ignored(names.keys() - index.entries.keys()):
+            items[names[name]].recoverability = _ignored(items[names[name]], name)
 
 
 def _ignored(item: Item, name: str) -> Recoverability:
@@ -71,7 +73,7 @@ def _ignored(item: Item, name: str) -> Recoverability:
 
 
 def _by_repository(paths: Iterable[str]) -> dict[git.Repository, dict[str, str]]:
-    """For each work tree, the paths in it under the names that git has for them."""
+    """Group paths by work tree, each under the name that git has for it."""
     find = cache(git.find)
     found: dict[git.Repository, dict[str, str]] = defaultdict(dict)
     for path in paths:

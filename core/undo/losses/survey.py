@@ -11,7 +11,7 @@ from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act, Effect
 from bouncer.core.observe.links import Links
 from bouncer.core.policy.disposable import is_regenerable
-from bouncer.core.undo.losses.git_queries import Reader
+from bouncer.core.undo.losses.git_queries import LossQueries
 from bouncer.core.undo.losses.model import (
     ABSENT,
     Fate,
@@ -23,35 +23,38 @@ from bouncer.core.undo.losses.model import (
 
 MAX_ENTRIES = 50_000
 _WALKING_SHARE = 0.6
-"""Of the time. The rest is kept for asking git about what was found."""
+"""The share of the time for walking. The rest is kept for asking git about what was found."""
 
 
 class OverLimit(Exception):
-    pass
+    """The survey has used up its time or its entries."""
 
 
 class Survey:
+    """An inventory in the making, with the limits on how much may be looked at."""
+
     def __init__(self, seconds: float) -> None:
         self.inventory = Inventory()
-        self.put_off: list[str] = []
+        self.deferred_build_folders: list[str] = []
         """Folders named like build output, which must not use up the limits before the rest."""
         self._links = Links()
         self._entries = 0
         self._deadline = time.monotonic() + seconds
         self._stop_walking_at = self._deadline - seconds * (1 - _WALKING_SHARE)
 
-    def reader(self, folder: str) -> Reader:
-        return Reader(folder, self._deadline)
+    def queries(self, folder: str) -> LossQueries:
+        return LossQueries(folder, self._deadline)
 
     def repository(self, root: str) -> RepositoryLoss:
         return self.inventory.repositories.setdefault(root, RepositoryLoss(root))
 
     def gap(self, why: str) -> None:
+        """Record a reason why more may be lost than is listed."""
         if why not in self.inventory.gaps:
             self.inventory.gaps.append(why)
 
     def count(self) -> None:
-        """One more entry is being looked at."""
+        """Count one more entry as looked at. Raise `OverLimit` past the limits."""
         self._entries += 1
         if self._entries > MAX_ENTRIES:
             raise OverLimit(f"counting stopped at {MAX_ENTRIES:,} entries")
@@ -59,7 +62,7 @@ class Survey:
             raise OverLimit("counting ran out of time")
 
     def expand(self, path: str, is_glob: bool = False) -> Iterator[str]:
-        """The paths that the shell would make of a word."""
+        """Yield the paths that the shell would make of a word."""
         if UNKNOWN in path or (is_glob and "[:" in path):
             self.gap("a path is not known until the call runs")
             return
@@ -74,22 +77,22 @@ class Survey:
         yield from sorted(matches) or [path]
 
     def located(self, path: str) -> str:
-        """Without symlinks above it. A trailing slash goes through a link, as it does for `rm`."""
+        """Resolve the symlinks above a path. A trailing slash goes through a link, as for `rm`."""
         folder, name = os.path.split(path)
         if name in ("", ".", ".."):
             return self._links.real(path)
         return os.path.join(self._links.real(folder), name)
 
     def add(self, path: str, fate: Fate, after: str | None = ABSENT) -> Item:
-        """The path alone, whatever is there. It must be located."""
+        """Add one located path, without what lies under it."""
         self.count()
-        item = Item(path, Fate.DISTURBED, after=after)
+        item = Item(path, Fate.MOVED_OR_CREATED, after=after)
         with suppress(FileNotFoundError, NotADirectoryError):
             status = os.lstat(path)
             item = Item(path, fate, status.st_mode, after=after)
             item.size = status.st_size if item.is_file else 0
         earlier = self.inventory.items.get(path)
-        if earlier is None or fate is not Fate.DISTURBED:
+        if earlier is None or fate is not Fate.MOVED_OR_CREATED:
             self.inventory.items[path] = item
         return item
 
@@ -99,25 +102,31 @@ class Survey:
             if os.path.lexists(path):
                 self.add(path, Fate.DELETED)
         elif is_recursive and is_regenerable(os.path.basename(path)):
-            self.put_off.append(path)
+            self.deferred_build_folders.append(path)
         elif is_recursive:
             self.delete_folder(path)
 
-    def delete_folder(self, top: str, standing: Recoverability = Recoverability.UNIQUE) -> None:
+    def delete_folder(
+        self, top: str, recoverability: Recoverability = Recoverability.UNIQUE
+    ) -> None:
         pending = [top]
         while pending:
-            self.add(folder := pending.pop(), Fate.DELETED).standing = standing
+            folder = pending.pop()
+            self.add(folder, Fate.DELETED).recoverability = recoverability
             for entry in self.entries(folder):
                 if not entry.is_dir(follow_symlinks=False):
-                    if standing is Recoverability.UNIQUE or entry.path not in self.inventory.items:
-                        self.add(entry.path, Fate.DELETED).standing = standing
-                elif standing is Recoverability.UNIQUE and is_regenerable(entry.name):
-                    self.put_off.append(entry.path)
+                    if (
+                        recoverability is Recoverability.UNIQUE
+                        or entry.path not in self.inventory.items
+                    ):
+                        self.add(entry.path, Fate.DELETED).recoverability = recoverability
+                elif recoverability is Recoverability.UNIQUE and is_regenerable(entry.name):
+                    self.deferred_build_folders.append(entry.path)
                 else:
                     pending.append(entry.path)
 
     def overwrite(self, path: str) -> None:
-        """Through any symlink, as opening it for writing does."""
+        """Add the file that writing to this path would overwrite, following any symlink."""
         target = self._links.target(Effect(Act.WRITE, path))
         if not target.startswith(("/dev/std", "/dev/fd/", "/proc/")) and os.path.isfile(target):
             self.add(target, Fate.OVERWRITTEN, after=None)
@@ -131,7 +140,7 @@ class Survey:
 
 
 def is_folder(path: str) -> bool:
-    """And not a link to one."""
+    """Return whether the path is a folder, and not a link to one."""
     try:
         return stat.S_ISDIR(os.lstat(path).st_mode)
     except OSError:

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 
 from bouncer.core.undo.losses import survey
 
@@ -165,6 +166,32 @@ def test_a_service_command_names_its_target(sandbox, world, command, target):
         }
     )
     assert sandbox.preview(command).headline == f"Hits {target}"
+
+
+PROD = "Hits Kubernetes context prod, namespace shop, server live.example.org:6443"
+FLOW_STYLE = """\
+current-context: "prod"  # mind
+contexts: [{name: prod, context: {namespace: shop, cluster: live}}]
+clusters: [{name: live, cluster: {server: "https://live.example.org:6443"}}]
+"""
+
+
+@pytest.mark.parametrize(
+    ("kubeconfig", "headline"),
+    [
+        (FLOW_STYLE, PROD),
+        (json.dumps(yaml.safe_load(KUBECONFIG)), PROD),
+        ("\ufeff" + KUBECONFIG.replace("\n", "\r\n"), PROD),
+        ("current-context: 2026\ncontexts: none", "Hits Kubernetes context 2026"),
+        ("current-context: [prod]", "Hits a target that is not known"),
+        ("current-context: 'prod", "Hits a target that is not known"),
+        ("[" * 5000, "Hits a target that is not known"),
+    ],
+    ids=["flow", "json", "windows", "number", "other shape", "cut short", "too deep"],
+)
+def test_a_kubeconfig_is_read_in_any_style(sandbox, world, kubeconfig, headline):
+    world.write({"../.kube/config": kubeconfig})
+    assert sandbox.preview("kubectl delete ns x").headline == headline
 
 
 def test_the_judge_gets_counts_and_no_names(sandbox, mixed):

@@ -13,7 +13,7 @@ import pytest
 from bouncer.core.calls import FileChange, Kind
 from bouncer.core.effects.file_tools import steps_of_file_tool
 from bouncer.core.errors import Problem
-from bouncer.core.undo.plan import Scope
+from bouncer.core.undo.plan import SnapshotScope
 from bouncer.core.undo.restore import restore
 from bouncer.core.undo.restore_plan import compare
 from bouncer.core.undo.save import save
@@ -196,7 +196,7 @@ def test_the_old_and_the_surplus_go_and_free_their_space(sandbox):
         save(
             sandbox.store,
             replace(snapshot, time=snapshot.time - days * 86_400),
-            Scope({str(path): ""}),
+            SnapshotScope({str(path): ""}),
         )
     content = path.read_bytes()
     path.unlink()
@@ -210,8 +210,8 @@ def test_the_old_and_the_surplus_go_and_free_their_space(sandbox):
 STALLS = """
 import time
 from bouncer.core.util.folders import Folders
-from bouncer.core.undo.store import Store
-with Store(Folders.from_environment()).writing() as writer:
+from bouncer.core.undo.store import SnapshotStore
+with SnapshotStore(Folders.from_environment()).writing() as writer:
     writer.add_bytes(bytes(3_000_000))
     time.sleep(60)
 """
