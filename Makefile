@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 AGENTS := .agents/.ready
+BIOME := .venv/lint/.ready
 
 .PHONY: run test test-faults test-agents lint format bench docs screenshots check-node
 
@@ -18,11 +19,12 @@ test-agents: $(READY) $(AGENTS)
 	@command -v tmux >/dev/null || { echo "These tests need tmux." >&2; exit 1; }
 	$(BIN)/pytest tests/e2e/agents
 
-lint: $(READY)
+lint: $(READY) $(BIOME)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	PYTHONPATH=.venv/typing $(BIN)/lint-imports --no-logo
+	.venv/lint/node_modules/.bin/biome lint --error-on-warnings
 
 format: $(READY)
 	$(BIN)/ruff check --fix-only --quiet .
@@ -45,6 +47,13 @@ $(READY): pyproject.toml
 	mkdir -p .venv/typing/bouncer
 	for folder in core console tcss; do ln -sfn ../../../$$folder .venv/typing/bouncer/$$folder; done
 	touch .venv/typing/bouncer/__init__.py $@
+
+$(BIOME): tools/lint/package.json | $(READY)
+	@command -v npm >/dev/null || { echo "Linting the JavaScript needs Node.js and npm." >&2; exit 1; }
+	mkdir -p .venv/lint
+	cp $< .venv/lint/
+	npm install --prefix .venv/lint --no-package-lock --no-audit --no-fund --loglevel error
+	touch $@
 
 check-node:
 	@node -e 'const [a, b] = process.versions.node.split("."); process.exit(+(a * 100 + +b < 2219))' \

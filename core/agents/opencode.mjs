@@ -119,7 +119,8 @@ export function guard({ client: opencode, directory }, setup) {
 
     "chat.message": async ({ sessionID }, { message, parts }) => {
       const own = Object.assign(session(sessionID), { model: message.model });
-      await (own.started ??= recall(own));
+      own.started ??= recall(own);
+      await own.started;
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       const reply = await notify("chat.message", { content: typed }, sessionID);
       const { decision, reason, note, footer } = reply;

@@ -72,7 +72,8 @@ export class Replies {
   /** Gives each whole frame to its call, and keeps the rest. */
   #dispatch(more) {
     let data = Buffer.concat([this.#unread, more]);
-    for (let end; (end = data.indexOf("\n")) >= 0; ) {
+    while (data.includes("\n")) {
+      const end = data.indexOf("\n");
       const [id, kind, size] = data.toString("latin1", 0, end).split(" ");
       const next = end + 1 + (Number(size) || 0);
       if (data.length < next) break;
