@@ -30,9 +30,8 @@ instead = "Use rg."
 
 
 def corpus() -> Path:
-    """JSON lines with `command`. They are only ruled on, never run."""
-    real = Path(os.environ.get("COMMANDS") or "../shared/corpus/real.jsonl")
-    return real if real.exists() or os.environ.get("COMMANDS") else DATA / "rules.jsonl"
+    """Return the file of JSON lines with `command`. They are only ruled on, never run."""
+    return Path(os.environ.get("COMMANDS") or DATA / "rules.jsonl")
 
 
 def commands() -> list[str]:
