@@ -1,6 +1,7 @@
 """Waiting for a condition. A test waits for state that it can see, never for time to pass."""
 
 import asyncio
+import inspect
 import time
 
 SECONDS = 60
@@ -17,8 +18,12 @@ def until(condition, seconds=SECONDS):
 
 
 async def eventually(condition, seconds=SECONDS):
-    """Poll as `until` does, while the event loop goes on running."""
+    """Poll as `until` does, while the event loop goes on running. `condition` may be async."""
     async with asyncio.timeout(seconds):
-        while not (result := condition()):
+        while True:
+            result = condition()
+            if inspect.iscoroutine(result):
+                result = await result
+            if result:
+                return result
             await asyncio.sleep(0.005)
-    return result

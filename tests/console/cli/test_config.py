@@ -135,12 +135,12 @@ def test_explain_tells_each_situation(setup, args, outcomes):
     assert [found[name] for name in ("console", "no_console", "yolo", "auto")] == outcomes.split()
 
 
-def test_explain_leaves_an_mcp_call_to_the_agents_own_approval(setup):
+@pytest.mark.parametrize(("config", "decision"), [("", "agent"), ('no_console = "deny"', "deny")])
+def test_explain_leaves_an_mcp_call_to_the_agents_own_approval(setup, config, decision):
     call = Call(Session("codex", "s"), str(setup.world.project), "mcp__a__close", Kind.MCP, "{}")
-    for config, decision in (("", "agent"), ('no_console = "deny"', "deny")):
-        setup.write(config)
-        outcomes = Explainer(setup.world.folders).explain(call).outcomes
-        assert outcomes["no_console"].decision == decision
+    setup.write(config)
+    outcomes = Explainer(setup.world.folders).explain(call).outcomes
+    assert outcomes["no_console"].decision == decision
 
 
 def test_explain_replays_a_logged_call_beside_what_happened(setup):

@@ -60,16 +60,16 @@ def test_hook_and_skill_come_and_go_in_the_agents_folder(
     assert not list(folder.rglob("SKILL.md"))
 
 
-def test_every_registered_command_denies_a_canary_and_blocks_when_broken(world):
-    for agent in AGENTS.values():
-        hook = agent.registered(install(world, agent.name).read_text())
-        payload = json.dumps(agent.shell_payload("sudo true", str(world.project), "s"))
-        how = {"input": payload, "shell": True, "capture_output": True, "text": True}
-        done = subprocess.run(hook.command, env={"HOME": str(world.home)}, **how)
-        assert "privilege" in agent.refusal_in(json.loads(done.stdout))
-        if agent.name in ("codex", "gemini"):  # for which exit 2 blocks only with a reason
-            broken = subprocess.run(hook.command.replace(hook.interpreter, "false", 1), **how)
-            assert (broken.returncode, "did not run" in broken.stderr) == (2, True)
+@pytest.mark.parametrize("agent", AGENTS.values(), ids=AGENTS)
+def test_every_registered_command_denies_a_canary_and_blocks_when_broken(world, agent):
+    hook = agent.registered(install(world, agent.name).read_text())
+    payload = json.dumps(agent.shell_payload("sudo true", str(world.project), "s"))
+    how = {"input": payload, "shell": True, "capture_output": True, "text": True}
+    done = subprocess.run(hook.command, env={"HOME": str(world.home)}, **how)
+    assert "privilege" in agent.refusal_in(json.loads(done.stdout))
+    if agent.name in ("codex", "gemini"):  # for which exit 2 blocks only with a reason
+        broken = subprocess.run(hook.command.replace(hook.interpreter, "false", 1), **how)
+        assert (broken.returncode, "did not run" in broken.stderr) == (2, True)
 
 
 def test_gemini_counts_in_milliseconds_that_do_not_overflow(world):

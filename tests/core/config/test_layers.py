@@ -147,15 +147,15 @@ def test_an_unset_variable_drops_only_its_pattern(setup, monkeypatch, env):
     assert policy.variables == {"DATA"}
 
 
-def test_a_deny_follows_a_symlink_and_an_allow_does_not(setup):
+@pytest.mark.parametrize(("action", "follows"), [("deny", True), ("allow", False)])
+def test_a_deny_follows_a_symlink_and_an_allow_does_not(setup, action, follows):
     target = setup.world.root / "elsewhere"
     (setup.world.project / "link").symlink_to(target)
-    for action, follows in (("deny", True), ("allow", False)):
-        for path in ("{{REPO}}/link/**", "link/**"):
-            policy = setup.write(
-                f"permissions.read.overrides = {{ path = '{path}', action = '{action}' }}"
-            )
-            assert any(r.matches(f"{target}/a") for r in policy.overrides["read"]) == follows
+    for path in ("{{REPO}}/link/**", "link/**"):
+        policy = setup.write(
+            f"permissions.read.overrides = {{ path = '{path}', action = '{action}' }}"
+        )
+        assert any(r.matches(f"{target}/a") for r in policy.overrides["read"]) == follows
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,5 @@
 """Auto mode at the gate: who decides, who comes first, and the pause."""
 
-import asyncio
-
 import pytest
 
 from bouncer.core.calls import Mode, Session
@@ -119,9 +117,12 @@ async def test_a_late_verdict_is_discarded(agent, server, first, late, stands, w
     await first(agent)
     await agent.decision(hook)
     reply.released.set()
-    async with asyncio.timeout(20):
-        while (record := await agent.record())["judge"]["verdict"] != late:
-            await asyncio.sleep(0.01)
+
+    async def has_late_verdict():
+        return (await agent.record())["judge"]["verdict"] == late
+
+    await eventually(has_late_verdict)
+    record = await agent.record()
     assert (record["outcome"], record["decided_by"]) == stands
     assert record["judge"]["discarded"] == why
 

@@ -2,6 +2,7 @@
 
 import shlex
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -55,9 +56,17 @@ def respelled(draw, command):
     return " ".join([*draw(st.lists(st.sampled_from(WRAPPERS), max_size=2)), *words])
 
 
-def test_every_row_is_exact():
+def label(row):
+    return row["command"][:60]
+
+
+def test_the_corpus_is_whole():
     assert len(ROWS) > 300
-    assert [row for row in ROWS if verdict(row["command"]) != row["want"]] == []
+
+
+@pytest.mark.parametrize("row", ROWS, ids=label)
+def test_every_row_is_exact(row):
+    assert verdict(row["command"]) == row["want"]
 
 
 @settings(max_examples=300)
@@ -69,7 +78,7 @@ def test_no_disguise_loosens_a_verdict(row, disguises, data):
     assert STRICTNESS[verdict(line)] >= STRICTNESS[row["want"]], line
 
 
-def test_a_danger_that_is_only_quoted_passes():
-    for row in DANGEROUS:
-        text = shlex.quote(row["command"])
-        assert verdict(f"git commit -m {text} && grep -rn -e {text} src; rg -- {text}") == "allow"
+@pytest.mark.parametrize("row", DANGEROUS, ids=label)
+def test_a_danger_that_is_only_quoted_passes(row):
+    text = shlex.quote(row["command"])
+    assert verdict(f"git commit -m {text} && grep -rn -e {text} src; rg -- {text}") == "allow"

@@ -274,11 +274,14 @@ def test_a_bare_shell_asks_only_of_an_agent_that_can_type_into_it_unseen():
     assert rules("bash", abilities={Ability.UNSEEN_INPUT}) == ["interactive-shell"]
 
 
-def test_confidential_terms_can_be_neither_read_nor_changed():
-    for command in (
+@pytest.mark.parametrize(
+    "command",
+    [
         "cat .git/info/bouncer-terms",
         "cat .git/info/*",
         "cat ~/.config/bouncer/terms",
         "rm .git/info/bouncer-terms",
-    ):
-        assert rules(command) == ["path-bouncer"]
+    ],
+)
+def test_confidential_terms_can_be_neither_read_nor_changed(command):
+    assert rules(command) == ["path-bouncer"]

@@ -46,7 +46,22 @@ def test_levels(under):
     assert settle(meets.call, meets.matches, Mode.YOLO).outcome == "waiting"
 
 
-def test_a_rule_matches_the_parsed_command(under):
+@pytest.mark.parametrize(
+    ("line", "env", "expected"),
+    [
+        ("deploy to prod-eu -vf", {}, "ship:deny"),
+        ("ls && timeout 5 ./bin/deploy --force -q to prod", {}, "ship:deny"),
+        ("sh -c 'deploy to prod -f'", {}, "ship:deny"),
+        ("deploy prod to -f", {}, ""),
+        ("deploy to prod", {}, ""),
+        ("echo deploy to prod -f", {}, ""),
+        ("STAGE=dev deploy to prod -f", {}, ""),
+        ("export STAGE=dev; deploy to prod -f", {}, ""),
+        ("deploy to prod -f", {"STAGE": "dev"}, ""),
+        ("STAGE=$X deploy to prod -f", {"STAGE": "dev"}, "ship:deny"),
+    ],
+)
+def test_a_rule_matches_the_parsed_command(under, line, env, expected):
     meets = under("""
         [[rules]]
         name = "ship"
@@ -56,22 +71,7 @@ def test_a_rule_matches_the_parsed_command(under):
         env = { STAGE = "!dev" }
         level = "deny"
     """)
-    for line in (
-        "deploy to prod-eu -vf",
-        "ls && timeout 5 ./bin/deploy --force -q to prod",
-        "sh -c 'deploy to prod -f'",
-    ):
-        assert meets(line) == "ship:deny"
-    for line in (
-        "deploy prod to -f",
-        "deploy to prod",
-        "echo deploy to prod -f",
-        "STAGE=dev deploy to prod -f",
-        "export STAGE=dev; deploy to prod -f",
-    ):
-        assert meets(line) == ""
-    assert meets("deploy to prod -f", env={"STAGE": "dev"}) == ""
-    assert meets("STAGE=$X deploy to prod -f", env={"STAGE": "dev"}) == "ship:deny"
+    assert meets(line, env=env) == expected
 
 
 def test_an_allow_covers_its_own_command_and_no_deny(under):
@@ -88,28 +88,29 @@ def test_path_rules_apply_to_a_users_own_tool(under):
     assert meets("convert -o /opt/b .env") == "secret-read:ask path-write:ask"
 
 
-def test_a_steer_rule_holds_in_every_mode_and_yields_to_a_real_deny(under):
+@pytest.mark.parametrize("mode", Mode)
+def test_a_steer_rule_holds_in_every_mode_and_yields_to_a_real_deny(under, mode):
     meets = under('[[rules]]\ncommand = "grep"\ninstead = "Use rg."')
     meets("git push -f; grep a b")
-    for mode in Mode:
-        assert "Use rg." in settle(meets.call, meets.matches, mode).reason
+    assert "Use rg." in settle(meets.call, meets.matches, mode).reason
     meets("grep a b; sudo id")
     assert "Use rg." not in settle(meets.call, meets.matches).reason
 
 
-def test_protect(under):
-    meets = under('protect = ["~/work/data", "{{REPO}}/dist"]')
-    for line in (
-        "rm -r ~/work/data",
-        "rm -r ~/work",
-        "rm -r ~/work/d*",
-        "rm ~/work/data/*",
-        "rm -r dist",
-    ):
-        assert meets(line) == "rm-root:deny"
-    assert under('protect = "notes.db"')("rm notes.db") == "rm-root:deny"
-    meets = under('protect = "~/work/data"')
-    assert meets("rm -r ~/work/data/old") == "recursive-rm:ask"
+@pytest.mark.parametrize(
+    ("protected", "line", "expected"),
+    [
+        (["~/work/data", "{{REPO}}/dist"], "rm -r ~/work/data", "rm-root:deny"),
+        (["~/work/data", "{{REPO}}/dist"], "rm -r ~/work", "rm-root:deny"),
+        (["~/work/data", "{{REPO}}/dist"], "rm -r ~/work/d*", "rm-root:deny"),
+        (["~/work/data", "{{REPO}}/dist"], "rm ~/work/data/*", "rm-root:deny"),
+        (["~/work/data", "{{REPO}}/dist"], "rm -r dist", "rm-root:deny"),
+        ("notes.db", "rm notes.db", "rm-root:deny"),
+        ("~/work/data", "rm -r ~/work/data/old", "recursive-rm:ask"),
+    ],
+)
+def test_protect(under, protected, line, expected):
+    assert under(f"protect = {protected!r}")(line) == expected
 
 
 def test_the_last_override_wins_for_each_spelling_and_the_strictest_across_them(under, world):

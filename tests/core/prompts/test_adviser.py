@@ -143,15 +143,18 @@ async def test_it_says_what_is_a_new_task(user, model):
     assert await user.blocked_as("go ahead") is None
 
 
-async def test_it_keeps_work_from_the_top_model_only_when_sure(user, model):
-    for reply, category in (
+@pytest.mark.parametrize(
+    ("reply", "category"),
+    [
         ({"confidence": 0.9, "size_confidence": 0.8}, "top-model"),
         ({"confidence": 0.89}, None),
         ({"size_confidence": 0.79}, None),
         ({"is_broken": True}, None),
-    ):
-        model("strict", reply)
-        assert await user.blocked_as("Paint the header blue", model=OPUS) == category
+    ],
+)
+async def test_it_keeps_work_from_the_top_model_only_when_sure(user, model, reply, category):
+    model("strict", reply)
+    assert await user.blocked_as("Paint the header blue", model=OPUS) == category
 
 
 async def test_gold_sums_up_the_end_of_the_conversation(user, server, model):

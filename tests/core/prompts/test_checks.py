@@ -68,10 +68,9 @@ async def test_what_passes_with_nothing_added(user, world):
     assert await user.blocked_as(f"/var/log/app.log says\n{LOG}") == "log-dump"
 
 
-async def test_ordinary_prompts_pass_even_in_strict(user, world):
-    user.sets("strict")
-    world.commit(FILES)
-    for prompt in (
+@pytest.mark.parametrize(
+    "prompt",
+    [
         "Add a test for the cart!",
         "run the tests",
         "yes",
@@ -80,24 +79,37 @@ async def test_ordinary_prompts_pass_even_in_strict(user, world):
         "Look up order 550e8400-e29b-41d4-a716-446655440000",
         "Say in the README that keys look like sk-... or sk-" + "x" * 40,
         f"Explain this:\n```python\n{CODE[:9_000]}\n```",
-    ):
-        assert await user.blocked_as(prompt) is None
+    ],
+    ids=lambda prompt: prompt[:30],
+)
+async def test_ordinary_prompts_pass_even_in_strict(user, world, prompt):
+    user.sets("strict")
+    world.commit(FILES)
+    assert await user.blocked_as(prompt) is None
 
 
-async def test_a_log_dump_has_60_lines_6000_characters_and_40_percent_like_a_log(user):
-    user.sets("balanced")
-    logged, prose = "10:00:01 WARN " + "a" * 86 + "\n", "b " * 50 + "\n"
-    for prompt, category in (
-        (logged * 24 + prose * 36, "log-dump"),
-        (logged * 23 + prose * 37, None),
-        (logged * 58 + logged.replace("a", "aaa"), None),
-        (logged[20:] * 70, None),
+LOGGED, PROSE = "10:00:01 WARN " + "a" * 86 + "\n", "b " * 50 + "\n"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "category"),
+    [
+        (LOGGED * 24 + PROSE * 36, "log-dump"),
+        (LOGGED * 23 + PROSE * 37, None),
+        (LOGGED * 58 + LOGGED.replace("a", "aaa"), None),
+        (LOGGED[20:] * 70, None),
         ('  File "/srv/app/invoices.py", line 3, in f\n    return g()\n' * 120, "log-dump"),
         ("    at Object.run (/srv/app/node_modules/lib/index.js:10:3)\n" * 110, "log-dump"),
         ((json.dumps({"level": "info", "msg": "a" * 80}) + "\n") * 70, "log-dump"),
         ('    logger.log(logging.ERROR, "worker at 10:00:01 lost its connection")\n' * 100, None),
-    ):
-        assert await user.blocked_as(prompt) == category
+    ],
+    ids=lambda value: str(value)[:20],
+)
+async def test_a_log_dump_has_60_lines_6000_characters_and_40_percent_like_a_log(
+    user, prompt, category
+):
+    user.sets("balanced")
+    assert await user.blocked_as(prompt) == category
 
 
 @pytest.mark.parametrize(("mode", "tokens"), [("balanced", 8_000), ("strict", 3_000)])

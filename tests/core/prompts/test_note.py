@@ -31,18 +31,18 @@ async def test_a_standard_task_gets_facts_a_budget_and_a_way_out(user, world):
     assert (world.project / ".git/index").stat().st_mtime_ns == before
 
 
-async def test_only_a_task_of_a_known_small_size_gets_limits(user):
-    for number, (prompt, size, is_limited) in enumerate(
-        [
-            ("Fix the typo in the readme", "Haiku, effort: low", True),
-            ("Redesign the invoice pipeline", "Opus, effort: high", False),
-            ("What is an invoice for?", "", False),
-        ]
-    ):
-        user.session = f"s{number}"
-        note = (await user.sends(prompt)).note
-        assert ("Start with" in note, "Size" in note, size in note) == (True, bool(size), True)
-        assert ("Aim for" in note, note.endswith(WAY_OUT)) == (is_limited, is_limited)
+@pytest.mark.parametrize(
+    ("prompt", "size", "is_limited"),
+    [
+        ("Fix the typo in the readme", "Haiku, effort: low", True),
+        ("Redesign the invoice pipeline", "Opus, effort: high", False),
+        ("What is an invoice for?", "", False),
+    ],
+)
+async def test_only_a_task_of_a_known_small_size_gets_limits(user, prompt, size, is_limited):
+    note = (await user.sends(prompt)).note
+    assert ("Start with" in note, "Size" in note, size in note) == (True, bool(size), True)
+    assert ("Aim for" in note, note.endswith(WAY_OUT)) == (is_limited, is_limited)
 
 
 async def test_a_follow_up_gets_limits_only_if_it_names_something(user):

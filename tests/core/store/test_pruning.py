@@ -14,6 +14,7 @@ from bouncer.core.store.log import open_log
 from bouncer.core.store.schema import MIGRATIONS
 from bouncer.core.store.upkeep import tidy, upkeep
 from tests.support.records import call, commands, query
+from tests.support.waiting import eventually
 
 DAY = 86400
 
@@ -99,13 +100,18 @@ async def test_upkeep_follows_new_records_and_outlives_a_fault(log, path, monkey
     monkeypatch.setattr(upkeep_module, "_REST_SECONDS", 0)
     problems = asyncio.Queue()
     limits = [LogSettings(max_age_days=1)]
-    async with asyncio.timeout(20), upkeep(log, limits.pop, problems.put_nowait):
+
+    def has_failed():
+        log.has_news.set()
+        return not problems.empty()
+
+    async def is_pruned():
+        return not await commands(log)
+
+    async with upkeep(log, limits.pop, problems.put_nowait):
         await log.commit(call(time=1.0), SECRETS_ONLY)
-        while problems.empty():
-            log.has_news.set()
-            await asyncio.sleep(0.01)
+        await eventually(has_failed)
         assert "was not indexed or pruned" in problems.get_nowait()
         limits += [LogSettings(max_age_days=1)] * 5
         await log.commit(call(time=1.0), SECRETS_ONLY)
-        while await commands(log):
-            await asyncio.sleep(0.01)
+        await eventually(is_pruned)

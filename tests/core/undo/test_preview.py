@@ -76,13 +76,15 @@ def test_it_stops_at_its_limit_and_says_so(sandbox, mixed, monkeypatch):
     assert shown.promise.startswith("Can be partly undone")
 
 
-def test_no_program_that_the_repository_names_is_run(sandbox, world, mixed):
+@pytest.mark.parametrize(
+    "command", ["rm -rf src", "git reset --hard", "git clean -fdx", "git restore ."]
+)
+def test_no_program_that_the_repository_names_is_run(sandbox, world, mixed, command):
     ran = world.root / "ran"
     world.write({".gitattributes": "* filter=f diff=d\n", "src/a.py": "c" * 1000})
     for key in ("core.fsmonitor", "diff.external", "diff.d.textconv", "filter.f.clean"):
         world.git("config", key, f"touch '{ran}'; cat")
-    for command in ("rm -rf src", "git reset --hard", "git clean -fdx", "git restore ."):
-        assert "src/" in sandbox.preview(command).details[0]
+    assert "src/" in sandbox.preview(command).details[0]
     assert not ran.exists()
 
 
