@@ -75,7 +75,7 @@ class Console(App[Ending]):
         with_demo: bool = False,
         clock: Clock | None = None,
     ) -> None:
-        """`clock` times the guard against stray keys. It is the event loop, except in tests."""
+        """Build the app. `clock` times the stray-key guard, and defaults to the event loop."""
         super().__init__(driver_class=RelayDriver.taking_over(splash))
         self.state = state
         self.controls = controls

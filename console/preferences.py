@@ -21,7 +21,7 @@ class Preferences:
         state: GateState,
         bindings_by_screen: Callable[[], Sequence[Sequence[Binding]]],
     ) -> None:
-        """`bindings_by_screen` is called only if the config moves a key, since it imports more."""
+        """Start with the defaults. `bindings_by_screen` is slow, so only `[keys]` calls for it."""
         self._app = app
         self._state = state
         self._bindings_by_screen = bindings_by_screen

@@ -1,4 +1,4 @@
-"""The console's own two themes. Textual's are on offer too."""
+"""The console's own two themes. The config may also name one of Textual's."""
 
 from textual.theme import Theme
 

@@ -1,19 +1,65 @@
-"""The `bouncer` command. Each subcommand imports what it needs only when it runs."""
+"""The `bouncer` command, with a module for each subcommand or family of them.
+
+Every module here is imported for every command, so each imports anything heavy only when it runs.
+`options` and `output` are what commands share, and `formats` words their results.
+"""
 
 import gc
 import sys
-from importlib import import_module
-from pkgutil import iter_modules
 from typing import Any
 
 import click
 
-from bouncer.console.cli import gates
+from bouncer.console.cli import (
+    approvals,
+    config,
+    connect,
+    doctor,
+    explain,
+    gates,
+    install,
+    judge,
+    log,
+    replay,
+    rescue,
+    rules,
+    stats,
+    terms,
+    trust,
+    undo,
+)
 from bouncer.console.render.text import visible
 from bouncer.core.errors import Problem
 
+COMMANDS = [
+    approvals.approvals,
+    config.config,
+    connect.container,
+    connect.submit,
+    doctor.doctor,
+    explain.explain,
+    gates.serve,
+    gates.status,
+    gates.demo,
+    install.install,
+    install.uninstall,
+    judge.judge,
+    log.log,
+    replay.replay,
+    replay.suggest,
+    rescue.rescue,
+    rules.rules,
+    stats.stats,
+    terms.terms,
+    terms.pre_push,
+    trust.trust,
+    undo.undo,
+]
 
-class _Commands(click.Group):
+
+class _Group(click.Group):
+    """Ends a failed command with one line on standard error, and no traceback."""
+
     def invoke(self, ctx: click.Context) -> Any:  # noqa: ANN401  click's signature
         try:
             return super().invoke(ctx)
@@ -24,16 +70,11 @@ class _Commands(click.Group):
             sys.exit(1)
 
 
-def _subcommands() -> list[click.Command]:
-    modules = (import_module(f"{__name__}.{each.name}") for each in iter_modules(__path__))
-    return [command for module in modules for command in getattr(module, "COMMANDS", ())]
-
-
 @click.group(
-    cls=_Commands,
+    cls=_Group,
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
-    commands=_subcommands(),
+    commands=COMMANDS,
 )
 @gates.yolo_option
 @gates.auto_option

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from bouncer.console.cli.config import json_option
+from bouncer.console.cli.options import (
+    json_option,
+)
 from bouncer.console.render.text import one_line, short_path
 from bouncer.core.errors import Problem
 from bouncer.core.util.folders import Folders
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     from bouncer.core.store.log import Allow
 
 
-class _Row(NamedTuple):
+class _Listed(NamedTuple):
     id: str
     kind: str
     holder: str
@@ -41,14 +43,16 @@ def list_approvals(as_json: bool) -> None:
     rows = list(asyncio.run(_remembered(Folders.from_environment())))
     if not (rows or as_json):
         click.echo("Nothing is remembered. In the console, `p` and `s` remember an approval.")
-    heading = None
+    last_heading = None
     for row in rows:
         if as_json:
             shown = {"id": row.id, "kind": row.kind, row.kind: row.holder}
             click.echo(json.dumps({**shown, "scope": row.scope, "rules": row.rules}))
             continue
-        if heading != (heading := f"{row.kind.capitalize()} {short_path(row.holder)}"):
+        heading = f"{row.kind.capitalize()} {short_path(row.holder)}"
+        if heading != last_heading:
             click.secho(heading, bold=True)
+            last_heading = heading
         click.echo(f"  {row.id}  {one_line(row.scope)}  [{one_line(', '.join(row.rules))}]")
 
 
@@ -66,24 +70,27 @@ def revoke(names: tuple[str, ...], everything: bool) -> None:
         click.echo(f"Revoked {row.id}  {one_line(row.scope)}")
 
 
-async def _remembered(folders: Folders) -> "dict[_Row, Approval | Allow]":
+async def _remembered(folders: Folders) -> "dict[_Listed, Approval | Allow]":
     from bouncer.core.config.approvals import Approvals
     from bouncer.core.store.log import open_log
 
-    found: dict[_Row, Approval | Allow] = {
-        _Row(each.id, "project", each.project, each.scope, each.rules): each
+    found: dict[_Listed, Approval | Allow] = {
+        _Listed(each.id, "project", each.project, each.scope, each.rules): each
         for each in Approvals(folders).everywhere()
     }
     if folders.log.exists():
         async with open_log(folders.log) as log:
             for allow in await log.all_allows():
                 holder, scope = " ".join(allow.session), allow.command or allow.tool
-                found[_Row(allow.id, "session", holder, scope, allow.rules)] = allow
+                found[_Listed(allow.id, "session", holder, scope, allow.rules)] = allow
     return found
 
 
-async def _revoke(folders: Folders, names: tuple[str, ...]) -> list[_Row]:
-    """No names means all. If one names nothing, none is revoked."""
+async def _revoke(folders: Folders, names: tuple[str, ...]) -> list[_Listed]:
+    """Revoke the named approvals, or all of them if there are no names, and return them.
+
+    If any name is unknown, none is revoked.
+    """
     from bouncer.core.config.approvals import Approval, Approvals
     from bouncer.core.store.log import open_log
 
@@ -92,13 +99,11 @@ async def _revoke(folders: Folders, names: tuple[str, ...]) -> list[_Row]:
         if not any(name in (row.id, row.scope) for row in remembered):
             raise Problem(f"there is no approval {name!r}; `bouncer approvals list` shows them")
     rows = [row for row in remembered if not names or row.id in names or row.scope in names]
-    for each in map(remembered.__getitem__, rows):
+    for row in rows:
+        each = remembered[row]
         if isinstance(each, Approval):
             Approvals(folders).revoke(each)
         else:
             async with open_log(folders.log) as log:
                 await log.revoke(each)
     return rows
-
-
-COMMANDS = [approvals]

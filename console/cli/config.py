@@ -3,59 +3,22 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from bouncer.console.cli.options import (
+    chosen_policy,
+    json_option,
+    policy_options,
+)
+from bouncer.console.cli.output import warn
 from bouncer.console.render.text import one_line, visible
 from bouncer.core.errors import Problem
 from bouncer.core.util.folders import CORE, Folders
 
-if TYPE_CHECKING:
-    from bouncer.core.policy.model import Policy
-
-_Command = Callable[..., Any]
 _WIDEST_ENTRY = 56
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-cwd_option = click.option(
-    "--cwd", default=".", metavar="FOLDER", help="The folder to work from, and so the project."
-)
-
-
-def policy_options(command: _Command) -> _Command:
-    """The options that `chosen_policy` takes."""
-    for option in (
-        click.option(
-            "--trusted/--untrusted", default=None, help="Take the project's file as such."
-        ),
-        click.option("--profile", metavar="NAME", help="Under this profile."),
-        click.option("--agent", default="", metavar="NAME", help="For this agent or subagent."),
-        cwd_option,
-    ):
-        command = option(command)
-    return command
-
-
-def own_environment(profile: str | None) -> dict[str, str]:
-    """This shell's variables, which stand in for an agent's."""
-    chosen = {"BOUNCER_PROFILE": profile} if profile else {}
-    return {**os.environ, "HOME": os.path.expanduser("~"), **chosen}
-
-
-def chosen_policy(cwd: str, agent: str, profile: str | None, trusted: bool | None) -> "Policy":
-    from bouncer.core.config.loader import Configs
-
-    return Configs(Folders.from_environment()).policy_for(
-        os.path.abspath(cwd), agent=agent, environment=own_environment(profile), trusted=trusted
-    )
-
-
-def warn(problems: Iterable[object]) -> None:
-    for problem in problems:
-        click.echo(f"bouncer: {one_line(str(problem), 1000)}", err=True)
 
 
 @click.group()
@@ -75,13 +38,11 @@ def init(project: bool) -> None:
         path = Path(find_project(os.getcwd()).root, PROJECT_FILE)
     if path.exists() and path.stat().st_size:
         raise Problem(f"{path} exists already, and is left as it is")
-    starter = (
-        CORE / "config" / "starters" / f"{'project' if project else 'user'}.toml"
-    ).read_bytes()
+    starters = CORE / "config" / "starters"
     if project:
-        path.write_bytes(starter)  # to be shared, unlike the user's own
+        path.write_bytes((starters / "project.toml").read_bytes())  # not private: it is shared
     else:
-        write_private(path, starter)
+        write_private(path, (starters / "user.toml").read_bytes())
     click.echo(f"Wrote {visible(str(path))}")
 
 
@@ -148,6 +109,3 @@ def schema() -> None:
     from bouncer.core.config.schema import json_schema
 
     click.echo(json.dumps(json_schema(), indent=2))
-
-
-COMMANDS = [config]

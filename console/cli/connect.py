@@ -42,6 +42,3 @@ def submit(event: str) -> None:
     deadline = ASK_DEADLINE if event == "call" else NOTICE_DEADLINE
     argv = hook_argv("generic", event, deadline, Folders.from_environment())
     os.execv(argv[0], argv)
-
-
-COMMANDS = [container, submit]

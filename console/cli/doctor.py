@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bouncer.console.render.text import counted, one_line
+from bouncer.console.render.text import one_line
 from bouncer.core.util.folders import Folders
+from bouncer.core.util.humanize import counted
 
 if TYPE_CHECKING:
     from bouncer.core.doctor.checkup import Section
@@ -53,13 +54,10 @@ def _show(section: "Section") -> None:
 
 
 def _wrapped(text: str) -> str:
-    """Only for a terminal: a script should find a finding on one line."""
+    """Return the text wrapped for a terminal. In a pipe it stays on one line, for scripts."""
     text = one_line(text, 2000)
     if not sys.stdout.isatty():
         return text
     width = min(shutil.get_terminal_size().columns, _WIDEST) - 4
     lines = textwrap.wrap(text, max(width, 20), break_long_words=False, break_on_hyphens=False)
     return "\n    ".join(lines)
-
-
-COMMANDS = [doctor]

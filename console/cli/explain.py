@@ -10,7 +10,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bouncer.console.cli.config import json_option, own_environment, policy_options
+from bouncer.console.cli.options import (
+    json_option,
+    policy_options,
+    shell_environment,
+)
 from bouncer.core.calls import Call, FileChange, Kind, Session
 from bouncer.core.errors import Problem
 from bouncer.core.util.folders import Folders
@@ -46,29 +50,37 @@ def explain(
     """
     if [bool(words), batch, record_id is not None].count(True) != 1:
         raise click.UsageError("Give one quoted COMMAND, a file tool's PATH, --id or --batch.")
-    from bouncer.console.cli.formats import explain as explanation_text
+    from bouncer.console.cli.formats.explain import explanation_lines
     from bouncer.core.explain import Explainer
     from bouncer.core.undo.losses.targets import VARIABLES
 
-    folders, environment = Folders.from_environment(), own_environment(profile)
-    environment |= {name: os.environ[name] for name in VARIABLES if preview and name in os.environ}
+    folders, environment = Folders.from_environment(), shell_environment(profile)
+    if preview:
+        environment |= {name: os.environ[name] for name in VARIABLES if name in os.environ}
     explained = partial(Explainer(folders, trusted).explain, previews=preview)
     blank = Call(
-        Session(agent, ""), os.path.abspath(cwd), "", Kind.SHELL, "", environment=environment
+        session=Session(agent, ""),
+        cwd=os.path.abspath(cwd),
+        tool="",
+        kind=Kind.SHELL,
+        command="",
+        environment=environment,
     )
     if batch:
         sys.exit(_explain_batch(lambda line: explained(replace(blank, command=line))))
-    record = None if record_id is None else _logged(folders, record_id)
-    call = _replayed(record, blank, profile) if record else _described(words, blank)
+    record = None if record_id is None else _read_record(folders, record_id)
+    call = _call_from_record(record, blank, profile) if record else _call_from_words(words, blank)
     explanation = explained(call)
     then = record.as_json() if record else None
-    if as_json:
-        click.echo(json.dumps(explanation.as_json() | ({"then": then} if then else {})))
+    if as_json and then:
+        click.echo(json.dumps(explanation.as_json() | {"then": then}))
+    elif as_json:
+        click.echo(json.dumps(explanation.as_json()))
     else:
-        click.echo("\n".join(explanation_text.lines(explanation, then)))
+        click.echo("\n".join(explanation_lines(explanation, then)))
 
 
-def _described(words: tuple[str, ...], blank: Call) -> Call:
+def _call_from_words(words: tuple[str, ...], blank: Call) -> Call:
     match words:
         case ("-",):
             return replace(blank, command=_standard_input())
@@ -77,8 +89,10 @@ def _described(words: tuple[str, ...], blank: Call) -> Call:
         case (tool, written) if tool in _FILE_KINDS:
             path = os.path.join(blank.cwd, os.path.expanduser(written))
             call = replace(blank, tool=tool, kind=_FILE_KINDS[tool], command=path)
-            if tool in ("read", "search"):
-                return replace(call, searched=(path,) if tool == "search" else ())
+            if tool == "read":
+                return call
+            if tool == "search":
+                return replace(call, searched=(path,))
             return replace(call, changes=(FileChange(path, is_deletion=tool == "delete"),))
     raise click.UsageError("Put the whole COMMAND in quotes.")
 
@@ -92,8 +106,8 @@ def _standard_input() -> str:
         raise Problem(f"standard input is not UTF-8, at byte {error.start}") from None
 
 
-def _logged(folders: Folders, record_id: str) -> "Record":
-    """With the config that its session ran under at the time."""
+def _read_record(folders: Folders, record_id: str) -> "Record":
+    """Return a logged call, with the config that its session ran under at the time."""
     import asyncio
 
     from bouncer.core.config.history import config_at
@@ -112,8 +126,8 @@ def _logged(folders: Folders, record_id: str) -> "Record":
     return asyncio.run(fetch())
 
 
-def _replayed(record: "Record", blank: Call, profile: str | None) -> Call:
-    """In its own folder, and under its own profile unless another is asked for."""
+def _call_from_record(record: "Record", blank: Call, profile: str | None) -> Call:
+    """Return the record's call, in its own folder and profile unless another is asked for."""
     call = record.call
     chosen = profile or call.environment.get("BOUNCER_PROFILE", "")
     session = blank.session if blank.session.agent else call.session
@@ -123,7 +137,10 @@ def _replayed(record: "Record", blank: Call, profile: str | None) -> Call:
 
 
 def _explain_batch(explained: Callable[[str], "Explanation"]) -> int:
-    """A bad line still gets its object, so that the output stays in step with the input."""
+    """Print an object for each line of input, and return the exit status.
+
+    A bad line still gets its object, so that the output stays in step with the input.
+    """
     status = 0
     for number, line in enumerate(sys.stdin.buffer, start=1):
         if not line.strip():
@@ -147,6 +164,3 @@ def _command_in(line: bytes) -> str:
     if not isinstance(row, dict) or not isinstance(command := row.get("command"), str):
         raise ValueError('expected an object whose "command" is text')
     return command
-
-
-COMMANDS = [explain]

@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from bouncer.console.cli.output import warn
 from bouncer.console.render.text import one_line
 from bouncer.console.terminal.splash import show_splash
 from bouncer.core.calls import Mode
@@ -21,7 +22,8 @@ auto_option = click.option(
 
 
 def open_console(*, yolo: bool = False, auto: bool = False, with_demo: bool = False) -> None:
-    flag, folders = _mode(yolo=yolo, auto=auto), Folders.from_environment()
+    """Run the console until it quits, and exit. After Ctrl-Z and `fg`, run a new one."""
+    flag, folders = _mode_flag(yolo=yolo, auto=auto), Folders.from_environment()
     if not _has_terminal() and not is_held_for_good(folders.pipe):
         raise Problem("the console needs a terminal; `bouncer serve` runs the gate without one")
     gc.disable()  # importing makes no garbage, and looking for some slows the start
@@ -42,37 +44,39 @@ def open_console(*, yolo: bool = False, auto: bool = False, with_demo: bool = Fa
 @auto_option
 def serve(yolo: bool, auto: bool) -> None:
     """Run the gate in the foreground, with no screen."""
-    flag, folders = _mode(yolo=yolo, auto=auto), Folders.from_environment()
+    flag, folders = _mode_flag(yolo=yolo, auto=auto), Folders.from_environment()
     import asyncio
 
     from bouncer.core.gate.controls import Controls
     from bouncer.core.gate.running import on_termination, open_gate
+    from bouncer.core.gate.state import GateState
 
     async def run() -> None:
         stop = asyncio.Event()
         on_termination(stop.set)
-        async with open_gate(folders, has_console=False) as service:
-            gate = service.services
-            gate.changes.watch(lambda: _tell(*(each.text for each in gate.notices.take())))
-            await Controls(gate).start(flag)
-            _tell(f"listening in {folders.pipe}, mode {gate.modes.for_all}")
-            _tell(*map(str, gate.configs.user().problems))
-            gate.changes.signal()
-            await service.run_until(stop)
+        async with open_gate(folders, has_console=False) as gate:
+            state, controls = GateState(gate.services), Controls(gate.services)
+
+            def print_notices() -> None:
+                warn(notice.text for notice in controls.take_notices())
+
+            state.watch(print_notices)
+            await controls.start(flag)
+            warn([f"listening in {folders.pipe}, mode {state.mode_status(None).mode}"])
+            warn(state.user_policy().problems)
+            print_notices()
+            await gate.run_until(stop)
 
     with claim(folders.pipe, Role.SERVE):
         asyncio.run(run())
 
 
-def _mode(*, yolo: bool, auto: bool) -> Mode | None:
+def _mode_flag(*, yolo: bool, auto: bool) -> Mode | None:
     if yolo and auto:
         raise click.UsageError("--yolo and --auto exclude each other.")
-    return Mode.YOLO if yolo else Mode.AUTO if auto else None
-
-
-def _tell(*texts: str) -> None:
-    for text in texts:
-        click.echo(f"bouncer: {one_line(text, 1_000)}", err=True)
+    if yolo:
+        return Mode.YOLO
+    return Mode.AUTO if auto else None
 
 
 @click.command()
@@ -108,6 +112,3 @@ def demo() -> None:
 
 def _has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
-
-
-COMMANDS = [serve, status, demo]

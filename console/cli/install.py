@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Protocol
 
 import click
 
-from bouncer.console.cli.confirming import is_confirmed
+from bouncer.console.cli.options import (
+    yes_option,
+)
+from bouncer.console.cli.output import is_confirmed
 from bouncer.console.render.text import visible
 from bouncer.console.render.tones import diff_tone
 from bouncer.core.errors import Problem
@@ -16,7 +19,6 @@ if TYPE_CHECKING:
     from bouncer.core.agents.base import Agent
 
 _agent_argument = click.argument("name", metavar="AGENT")
-_yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
 _GIT_HOOK = "git-hook"
 
 
@@ -28,7 +30,7 @@ class _Plan(Protocol):
 
 @click.command()
 @_agent_argument
-@_yes_option
+@yes_option
 def install(name: str, yes: bool) -> None:
     """Connect an agent: claude, pi, codex, gemini or opencode.
 
@@ -42,14 +44,15 @@ def install(name: str, yes: bool) -> None:
     agent, environment = _agent(name), own_environment()
     plan = plan_install(agent, Folders.from_environment())
     if plan.is_needed:
-        _make(plan, yes)
+        _confirm_and_apply(plan, yes)
     obstacles = list(agent.obstacles(environment, None))
     for cause, fix, is_announced in obstacles:
         if not is_announced:
             raise Problem(f"the hook is installed, but will not fire while {cause}. {fix}")
     path = agent.registration(environment)
     if obstacles:
-        click.echo(f"The hook is {'now' if plan.is_needed else 'already'} in {path}, but:")
+        when = "now" if plan.is_needed else "already"
+        click.echo(f"The hook is {when} in {path}, but:")
         for cause, fix, _ in obstacles:
             click.secho(f"  {cause}. {fix}", fg="yellow")
     elif plan.is_needed:
@@ -60,7 +63,7 @@ def install(name: str, yes: bool) -> None:
 
 @click.command()
 @_agent_argument
-@_yes_option
+@yes_option
 def uninstall(name: str, yes: bool) -> None:
     """Disconnect an agent, or remove this repository's `git-hook`."""
     if name == _GIT_HOOK:
@@ -71,7 +74,7 @@ def uninstall(name: str, yes: bool) -> None:
     agent = _agent(name)
     plan = plan_uninstall(agent)
     if plan.is_needed:
-        _make(plan, yes)
+        _confirm_and_apply(plan, yes)
     click.echo(f"{agent.title} is {'disconnected' if plan.is_needed else 'not connected'}.")
 
 
@@ -80,7 +83,7 @@ def _change_git_hook(yes: bool, *, remove: bool) -> None:
 
     plan = install_hook.plan(os.getcwd(), Folders.from_environment(), remove=remove)
     if plan.is_needed:
-        _make(plan, yes)
+        _confirm_and_apply(plan, yes)
     state = "not checked" if remove else "checked for blocked terms and secrets"
     click.echo(f"Pushes from this repository are {state}.")
 
@@ -94,13 +97,11 @@ def _agent(name: str) -> "Agent":
     return AGENTS[name]
 
 
-def _make(plan: _Plan, yes: bool) -> None:
+def _confirm_and_apply(plan: _Plan, yes: bool) -> None:
+    """Show the plan as a diff, and apply it once it is confirmed."""
     for line in plan.diff():
         click.secho(visible(line), fg=diff_tone(line).colour)
     if not (yes or is_confirmed("Make this change?", default=True)):
         raise Problem("nothing was changed; --yes confirms without asking")
     for backup in plan.apply(Folders.from_environment()):
         click.echo(f"The earlier file is kept as {backup}")
-
-
-COMMANDS = [install, uninstall]

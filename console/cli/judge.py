@@ -51,14 +51,15 @@ def status() -> None:
             return report(policy, Modes(), {}, {})
         async with open_log(folders.log) as log:
             modes = await modes_on_record(log) if is_held_for_good(folders.pipe) else Modes()
-            standing = DenyBreaker(log.memory)
-            return report(policy, modes, await standing.pauses(), await standing.failures())
+            breaker = DenyBreaker(log.memory)
+            return report(policy, modes, await breaker.pauses(), await breaker.failures())
 
     folders = Folders.from_environment()
     for heading, lines in asyncio.run(gather()).items():
         for index, (text, is_problem) in enumerate(lines):
             shown = click.style(one_line(text, 1000), fg="yellow" if is_problem else None)
-            click.echo(click.style(f"{'' if index else heading:<15}", bold=True) + shown)
+            label = heading if index == 0 else ""
+            click.echo(click.style(f"{label:<15}", bold=True) + shown)
 
 
 @judge.command("eval")
@@ -95,7 +96,8 @@ def evaluate(model: str | None, seconds: float | None, misses: bool, as_json: bo
     settings = Configs(Folders.from_environment()).user().settings
     auto, providers = settings.auto, settings.providers
     try:
-        auto = auto if model is None else AutoSettings(models=(model,))
+        if model is not None:
+            auto = AutoSettings(models=(model,))
     except ValueError:
         raise click.BadParameter("write it as provider/id", param_hint="--model") from None
     if why := unusable(auto, providers):
@@ -152,6 +154,3 @@ def _misses(results: "Sequence[Result]") -> Iterator[str]:
         if opinion and (result.is_wrong_allow or result.is_wrong_block):
             yield f"{opinion.answer}, not {case.right}: {one_line(case.call)}"
             yield f"    user: {one_line(case.message)}\n    judge: {one_line(opinion.reason)}"
-
-
-COMMANDS = [judge]

@@ -1,6 +1,5 @@
 """`bouncer log`."""
 
-import os
 import shutil
 import sys
 from contextlib import suppress
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from bouncer.console.cli.output import EMPTY_LOG, in_colour
 from bouncer.core.errors import Problem
 from bouncer.core.util.folders import Folders
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from bouncer.console.cli.formats.log import LogFormat
     from bouncer.core.store.search import Search
 
-EMPTY = "The log is empty: no agent has been heard from yet."
 _LATEST_BEFORE_FOLLOWING = 20
 _POLL_SECONDS = 0.2
 
@@ -36,7 +35,7 @@ def log(
     """
     import asyncio
 
-    from bouncer.console.cli.formats import log as log_formats
+    from bouncer.console.cli.formats.log import CSV, JSON
     from bouncer.core.store.filters import Filter
     from bouncer.core.store.search import Search
 
@@ -46,22 +45,29 @@ def log(
         search = Search(Folders.from_environment().log, Filter.of(filters))
     except Problem as problem:
         raise click.UsageError(str(problem)) from None
-    for_scripts = log_formats.JSON if as_json else log_formats.CSV if as_csv else None
+    for_scripts = None
+    if as_json:
+        for_scripts = JSON
+    elif as_csv:
+        for_scripts = CSV
     if follow:
         with suppress(KeyboardInterrupt):
             asyncio.run(_print(search, for_scripts, last, follow=True))
     elif search.path.exists():
         asyncio.run(_print(search, for_scripts, last, follow=False))
+    elif as_csv:
+        click.echo(CSV.header)
     elif not as_json:
-        click.echo(log_formats.CSV.header if as_csv else EMPTY, err=not as_csv)
+        click.echo(EMPTY_LOG, err=True)
 
 
 async def _print(
     search: "Search", form: "LogFormat | None", last: int | None, *, follow: bool
 ) -> None:
+    """Print the records that match. With no `form`, a terminal gets a table and a pipe lines."""
     import asyncio
 
-    from bouncer.console.cli.formats import log as log_formats
+    from bouncer.console.cli.formats.log import PLAIN, as_table
     from bouncer.core.store.log import open_log
 
     while not search.path.exists():  # noqa: ASYNC110  another process makes it
@@ -70,14 +76,17 @@ async def _print(
         mark = await search.mark()
     is_table = form is None and sys.stdout.isatty()
     if is_table:
-        width, room_to_grow = shutil.get_terminal_size().columns, 100 if follow else 1
-        form = log_formats.as_table(width, (mark.latest + 1) * room_to_grow, in_colour=in_colour())
+        width = shutil.get_terminal_size().columns
+        room_to_grow = 100 if follow else 1  # two more digits for the records' numbers
+        form = as_table(width, (mark.latest + 1) * room_to_grow, in_colour=in_colour())
     if is_table and follow and last is None:
         last = _LATEST_BEFORE_FOLLOWING
-    form = form or log_formats.PLAIN
+    form = form or PLAIN
     after = 0
-    if last is not None and (earlier := await search.before(mark.latest + 1, last + 1))[last:]:
-        after = earlier[last].seq or 0
+    if last is not None:
+        newest = await search.before(mark.latest + 1, last + 1)
+        if len(newest) > last:
+            after = newest[last].seq or 0
     if form.header:
         click.echo(form.header)
     async for record in search.stream(after, mark.latest + 1):
@@ -87,10 +96,3 @@ async def _print(
         news, mark = await search.since(mark)
         for record in news:
             click.echo(form.line(record))
-
-
-def in_colour() -> bool:
-    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-
-
-COMMANDS = [log]

@@ -3,21 +3,23 @@
 import json
 import shutil
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from bouncer.console.cli.config import json_option, own_environment, warn
 from bouncer.console.cli.formats.progress import progress
-from bouncer.console.cli.log import EMPTY, in_colour
-from bouncer.console.render.text import counted, one_line, short_path
+from bouncer.console.cli.options import (
+    json_option,
+    shell_environment,
+)
+from bouncer.console.cli.output import EMPTY_LOG, print_lines, warn
+from bouncer.console.render.text import one_line, short_path
 from bouncer.core.errors import Problem
 from bouncer.core.util.folders import Folders
+from bouncer.core.util.humanize import counted
 
 if TYPE_CHECKING:
-    from bouncer.console.render.lines import Line
     from bouncer.core.config.sources import Version
     from bouncer.core.replay.examples import Sampler
 
@@ -62,20 +64,22 @@ def replay(
     draft = read_draft(config, folders) if config else None
     warn(Configs(folders, is_read_only=True, draft=None if from_log else draft).user().problems)
     if from_log:
-        _compare(Sampler(folders, examples), draft, as_json)
+        _replay_log(Sampler(folders, examples), draft, as_json)
     else:
-        _replay(paths, Sampler(folders, examples), draft, as_json)
+        _replay_transcripts(paths, Sampler(folders, examples), draft, as_json)
 
 
-def _replay(
+def _replay_transcripts(
     paths: tuple[Path, ...], sampler: "Sampler", draft: "Version | None", as_json: bool
 ) -> None:
-    from bouncer.console.cli.formats import replay as replay_json
-    from bouncer.console.render import replay as replay_text
+    from bouncer.console.cli.formats.replay import report_json
+    from bouncer.console.render.replay import (
+        report_lines,
+    )
     from bouncer.core.agents.transcripts import find_transcripts
     from bouncer.core.replay import transcripts
 
-    files = transcripts.files_in(paths) if paths else [*find_transcripts(own_environment(None))]
+    files = transcripts.files_in(paths) if paths else [*find_transcripts(shell_environment(None))]
     size = sum(file.stat().st_size for file in files if file.exists()) or 1
     with progress() as show:
         report = transcripts.replay(
@@ -93,16 +97,18 @@ def _replay(
     if paths and not report.transcripts:
         raise Problem("there is no transcript of Claude Code, Codex or pi to replay")
     if as_json:
-        click.echo(json.dumps(replay_json.of_report(report)))
+        click.echo(json.dumps(report_json(report)))
     elif report.transcripts:
-        _print(replay_text.of_report(report, _width()))
+        print_lines(report_lines(report, _width()))
     else:
         click.echo(_NONE_FOUND)
 
 
-def _compare(sampler: "Sampler", draft: "Version | None", as_json: bool) -> None:
-    from bouncer.console.cli.formats import replay as replay_json
-    from bouncer.console.render import replay as replay_text
+def _replay_log(sampler: "Sampler", draft: "Version | None", as_json: bool) -> None:
+    from bouncer.console.cli.formats.replay import comparison_json
+    from bouncer.console.render.replay import (
+        comparison_lines,
+    )
     from bouncer.core.replay import logged
     from bouncer.core.replay.comparison import compare
 
@@ -110,12 +116,12 @@ def _compare(sampler: "Sampler", draft: "Version | None", as_json: bool) -> None
     with progress() as show:
         comparison = compare(sampler, draft, lambda at: show(at.calls / (total or 1), at.calls))
     if as_json:
-        click.echo(json.dumps(replay_json.of_comparison(comparison)))
+        click.echo(json.dumps(comparison_json(comparison)))
     elif total:
         subject = short_path(draft.path) if draft else "Today's config"
-        _print(replay_text.of_comparison(comparison, subject, _width()))
+        print_lines(comparison_lines(comparison, subject, _width()))
     else:
-        click.echo(EMPTY)
+        click.echo(EMPTY_LOG)
 
 
 @click.command()
@@ -127,29 +133,37 @@ def suggest(yes: bool, as_json: bool) -> None:
     Each is the narrowest that saves those prompts, and has been tried on the whole log. It is
     added to your config only if you accept it.
     """
-    from bouncer.console.cli.formats import replay as replay_json
-    from bouncer.console.render import replay as replay_text
+    from bouncer.console.cli.formats.replay import advice_json
     from bouncer.console.render.lines import Fragment
+    from bouncer.console.render.replay import (
+        NO_SUGGESTION,
+        describe_saving,
+        narrowed,
+        suggestion_lines,
+    )
     from bouncer.console.render.tones import Tone
     from bouncer.core.replay import suggestions
 
     folders = Folders.from_environment()
     advice = suggestions.suggest(folders)
     if as_json:
-        for suggestion in advice.suggestions if yes else ():
-            suggestion.accept(folders)
+        if yes:
+            for suggestion in advice.suggestions:
+                suggestion.accept(folders)
         is_written = yes and bool(advice.suggestions)
-        click.echo(json.dumps(replay_json.of_advice(advice, is_written=is_written)))
+        click.echo(json.dumps(advice_json(advice, is_written=is_written)))
         return
     if not advice.suggestions:
-        click.echo(replay_text.NO_SUGGESTION)
-    file, width, answer = short_path(str(folders.config_file)), _width(), None
+        click.echo(NO_SUGGESTION)
+    file = short_path(str(folders.config_file))
+    width = _width()
+    answer = None
     for suggestion in advice.suggestions:
-        saving = Fragment(f"  {replay_text.saving(suggestion, advice.prompts)}", Tone.GOOD)
-        body = replay_text.of_suggestion(suggestion, width and width - 2)
+        saving = Fragment(f"  {describe_saving(suggestion, advice.prompts)}", Tone.GOOD)
+        body = suggestion_lines(suggestion, narrowed(width, 2))
         heading = [Fragment(f"Allow {one_line(suggestion.title)}", Tone.STRONG), saving]
-        _print([heading, [], *([Fragment("  "), *line] for line in body), []])
-        if answer := yes or _answer_to(f"Add it to {file}?"):
+        print_lines([heading, [], *([Fragment("  "), *line] for line in body), []])
+        if answer := yes or _ask(f"Add it to {file}?"):
             suggestion.accept(folders)
             click.echo(f"Added to {file}.")
         click.echo()
@@ -157,8 +171,8 @@ def suggest(yes: bool, as_json: bool) -> None:
         click.echo("Run `bouncer suggest` in a terminal to choose, or accept them all with --yes.")
 
 
-def _answer_to(question: str) -> bool | None:
-    """None if there is nobody to answer."""
+def _ask(question: str) -> bool | None:
+    """Ask the question, and return the answer, or None if there is nobody to give one."""
     try:
         return click.confirm(question)
     except click.Abort:
@@ -169,13 +183,5 @@ def _answer_to(question: str) -> bool | None:
 
 
 def _width() -> int | None:
+    """Return the width to fit lines into, or None for a pipe."""
     return shutil.get_terminal_size().columns - 1 if sys.stdout.isatty() else None
-
-
-def _print(lines: Iterable["Line"]) -> None:
-    from bouncer.console.render.lines import printed
-
-    click.echo("\n".join(printed(line, in_colour=in_colour()) for line in lines))
-
-
-COMMANDS = [replay, suggest]

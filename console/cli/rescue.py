@@ -48,6 +48,3 @@ def rescue(to_stdout: bool, session: str) -> None:
 def _send_osc52(text: str) -> None:
     sys.stdout.write(f"\x1b]52;c;{base64.b64encode(text.encode()).decode()}\a")
     sys.stdout.flush()
-
-
-COMMANDS = [rescue]

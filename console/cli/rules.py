@@ -5,7 +5,12 @@ from typing import Any
 
 import click
 
-from bouncer.console.cli.config import chosen_policy, json_option, policy_options, warn
+from bouncer.console.cli.options import (
+    chosen_policy,
+    json_option,
+    policy_options,
+)
+from bouncer.console.cli.output import warn
 from bouncer.console.render.text import one_line
 from bouncer.console.render.tones import level_tone
 
@@ -32,6 +37,3 @@ def rules(as_json: bool, **choice: Any) -> None:  # noqa: ANN401  click's option
         level = click.style(f"{rule.level:<5}", level_tone(rule.level).colour)
         origin = "" if rule.origin == BUILT_IN else f"  ({one_line(rule.origin)})"
         click.echo(f"  {one_line(rule.rule):<{width}}  {level}  {one_line(rule.summary)}{origin}")
-
-
-COMMANDS = [rules]

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import click
 
-from bouncer.console.cli.log import EMPTY, in_colour
+from bouncer.console.cli.output import EMPTY_LOG, print_lines
 from bouncer.core.util.folders import Folders
 
 _WIDEST = 78
@@ -18,7 +18,7 @@ def stats(as_json: bool) -> None:
     """Sum up the log: calls over time, who decided, noisy rules and waiting times."""
     import asyncio
 
-    from bouncer.console.render.lines import Fragment, printed
+    from bouncer.console.render.lines import Fragment
     from bouncer.console.render.stats import SECTIONS, ChartSize
     from bouncer.console.render.tones import Tone
     from bouncer.core.store.log import open_log
@@ -33,14 +33,11 @@ def stats(as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(asdict(figures)))
     elif not path.exists():
-        click.echo(EMPTY, err=True)
+        click.echo(EMPTY_LOG, err=True)
     else:
-        room = ChartSize(min(shutil.get_terminal_size().columns - 2, _WIDEST))
+        size = ChartSize(min(shutil.get_terminal_size().columns - 2, _WIDEST))
         lines = [[Fragment(f"Calls on record: {figures.calls:,}", Tone.STRONG)]]
         for title, draw in SECTIONS.items():
             lines += [[], [Fragment(title, Tone.STRONG)]]
-            lines += [[Fragment("  "), *line] for line in draw(figures, room)]
-        click.echo("\n".join(printed(line, in_colour=in_colour()) for line in lines))
-
-
-COMMANDS = [stats]
+            lines += [[Fragment("  "), *line] for line in draw(figures, size)]
+        print_lines(lines)

@@ -79,13 +79,15 @@ def remove(term: str, everywhere: bool) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON line for each term.")
 def list_terms(everywhere: bool, as_json: bool) -> None:
     """Show the global terms, and those of this repository."""
-    rows = [(store.scope, e) for store in _stores(everywhere) for e in store.entries().values()]
+    rows = [
+        (store.scope, entry) for store in _stores(everywhere) for entry in store.entries().values()
+    ]
     for scope, entry in rows:
-        standing = entry.status.name.lower()
+        status = entry.status.name.lower()
         if as_json:
-            click.echo(json.dumps({"term": entry.term, "standing": standing, "scope": scope}))
+            click.echo(json.dumps({"term": entry.term, "standing": status, "scope": scope}))
         else:
-            click.echo(f"{standing:<10}{scope:<12}{visible(entry.term)}")
+            click.echo(f"{status:<10}{scope:<12}{visible(entry.term)}")
     if not (rows or as_json):
         click.echo("No terms are recorded. `bouncer terms block TERM` adds one.")
 
@@ -100,6 +102,7 @@ def ask(term: str) -> None:
 
 
 def _stores(everywhere: bool) -> list["Store"]:
+    """Return the global store, and then this repository's unless `everywhere` is set."""
     from bouncer.core.redaction.term_store import stores_for
 
     return stores_for("" if everywhere else os.getcwd(), Folders.from_environment())
@@ -110,16 +113,13 @@ def _stores(everywhere: bool) -> list["Store"]:
 @click.argument("remote")
 def pre_push(config: Path, remote: str) -> None:
     """Check what git is about to push. CONFIG is the folder of the global terms."""
-    from bouncer.core.guards.confidential import pre_push as prepush
+    from bouncer.core.guards.confidential.pre_push import objections
     from bouncer.core.redaction import term_store
 
     cwd, refs = os.getcwd(), os.fsdecode(sys.stdin.buffer.read())
     blocked = term_store.terms_of(term_store.stores_for(cwd, Folders(config, config)))
-    objections = list(dict.fromkeys(prepush.objections(cwd, remote, refs, blocked)))
-    for objection in objections:
+    found = list(dict.fromkeys(objections(cwd, remote, refs, blocked)))
+    for objection in found:
         click.echo(visible(objection), err=True)
-    if objections:
+    if found:
         raise Problem("nothing was pushed. Rewrite those commits: a later fix leaves it in history")
-
-
-COMMANDS = [terms, pre_push]

@@ -4,8 +4,10 @@ import os
 
 import click
 
-from bouncer.console.cli.config import warn
-from bouncer.console.cli.confirming import is_confirmed
+from bouncer.console.cli.options import (
+    yes_option,
+)
+from bouncer.console.cli.output import is_confirmed, warn
 from bouncer.console.render.text import visible
 from bouncer.core.errors import Problem
 from bouncer.core.util.folders import Folders
@@ -14,7 +16,7 @@ from bouncer.core.util.folders import Folders
 @click.command()
 @click.argument("folder", default=".", type=click.Path(exists=True))
 @click.option("--revoke", is_flag=True, help="Stop trusting it.")
-@click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
+@yes_option
 def trust(folder: str, revoke: bool, yes: bool) -> None:
     """Trust a project's .bouncer.toml, after seeing what it loosens.
 
@@ -45,6 +47,3 @@ def trust(folder: str, revoke: bool, yes: bool) -> None:
         raise Problem("it stays untrusted; --yes confirms without asking")
     configs.trust(project, review.digest)
     click.echo("Trusted, until the file changes.")
-
-
-COMMANDS = [trust]

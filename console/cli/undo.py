@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bouncer.console.cli.config import json_option
-from bouncer.console.cli.confirming import is_confirmed
+from bouncer.console.cli.options import (
+    json_option,
+    yes_option,
+)
+from bouncer.console.cli.output import is_confirmed
 from bouncer.console.render.text import one_line
 from bouncer.core.errors import Problem
 from bouncer.core.util.folders import Folders
@@ -17,34 +20,35 @@ if TYPE_CHECKING:
     from bouncer.core.undo.snapshot import Snapshot
 
 _WHOLE = 10_000
+"""A limit for `one_line` that cuts no path."""
 _SHORTEST_PREFIX = 4
 
 
 @click.command()
 @click.argument("wanted", metavar="[ID]", required=False)
-@click.option("--list", "lists", is_flag=True, help="List the snapshots of all projects.")
+@click.option("--list", "wants_list", is_flag=True, help="List the snapshots of all projects.")
 @json_option
-@click.option("-y", "--yes", is_flag=True, help="Do not ask for confirmation.")
-def undo(wanted: str | None, lists: bool, as_json: bool, yes: bool) -> None:
+@yes_option
+def undo(wanted: str | None, wants_list: bool, as_json: bool, yes: bool) -> None:
     """Restore what a call destroyed, after showing what that would change.
 
     ID is a snapshot's, or the call's id or number in the log. Without one, it is this project's
     newest snapshot. What an undo replaces is saved too, so an undo can be undone.
     """
-    if (lists and wanted) or (as_json and not lists):
+    if (wants_list and wanted) or (as_json and not wants_list):
         raise click.UsageError("--list takes no ID, and --json goes only with --list.")
     from bouncer.core.undo.restore import restore
     from bouncer.core.undo.restore_plan import compare
     from bouncer.core.undo.store import SnapshotStore
 
-    store = SnapshotStore(folders := Folders.from_environment())
+    folders = Folders.from_environment()
+    store = SnapshotStore(folders)
     snapshots = store.snapshots()
-    if lists:
+    if wants_list:
         _list(snapshots, as_json)
         return
-    restoration = compare(
-        store, _named(snapshots, wanted, folders) if wanted else _newest(snapshots)
-    )
+    snapshot = _named(snapshots, wanted, folders) if wanted else _newest(snapshots)
+    restoration = compare(store, snapshot)
     _show(restoration)
     if not restoration:
         click.echo("There is nothing to restore: all is as the snapshot has it.")
@@ -64,9 +68,10 @@ def _newest(snapshots: list["Snapshot"]) -> "Snapshot":
 
 
 def _named(snapshots: list["Snapshot"], wanted: str, folders: Folders) -> "Snapshot":
+    """Return the one snapshot that `wanted` names, by its own id or its call's."""
     call = wanted
     if not any(wanted in (snapshot.id, snapshot.call) for snapshot in snapshots):
-        call = _logged(folders, wanted) or wanted
+        call = _record_id(folders, wanted) or wanted
     is_prefix = call == wanted and len(wanted) >= _SHORTEST_PREFIX
     found = [s for s in snapshots if s.call == call or (is_prefix and s.id.startswith(wanted))]
     if len(found) != 1:
@@ -75,8 +80,8 @@ def _named(snapshots: list["Snapshot"], wanted: str, folders: Folders) -> "Snaps
     return found[0]
 
 
-def _logged(folders: Folders, wanted: str) -> str | None:
-    """The id of the record that goes by this number or prefix."""
+def _record_id(folders: Folders, wanted: str) -> str | None:
+    """Return the id of the logged record with this number or prefix, or None."""
     import asyncio
 
     from bouncer.core.store.log import open_log
@@ -123,6 +128,3 @@ def _show(restoration: "Restoration") -> None:
         click.echo(f"  {one_line(conflict, _WHOLE)}")
     for warning in restoration.warnings:
         click.secho(one_line(warning, _WHOLE), fg="yellow")
-
-
-COMMANDS = [undo]

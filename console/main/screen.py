@@ -139,7 +139,7 @@ class MainScreen(Page):
         if not self.ask:
             self._leave_history()
 
-    def on_call_pane_shown(self) -> None:
+    def on_call_pane_call_shown(self) -> None:
         self.start_wait()
 
     async def _preview(self, ask: Ask) -> None:
@@ -207,7 +207,7 @@ class MainScreen(Page):
         return [hint for hint in super().hints() if hint.binding.id != "undo" or can_undo]
 
     def admits(self, event: events.Key) -> bool:
-        """Also refuse an approving key while the call cannot be seen."""
+        """Refuse a stray key, and any approving key while the call cannot be seen."""
         active = self.active_bindings.get(event.key)
         if active and self.approves(active.binding) and self.ask:
             if not self._call.is_ready:

@@ -7,13 +7,14 @@ from functools import partial
 from textual.content import Content
 
 from bouncer.console.render.listing import ListingLine
-from bouncer.console.render.text import counted, short_path, visible
+from bouncer.console.render.text import short_path, visible
 from bouncer.console.render.tones import diff_tone
 from bouncer.console.screens.dialogs.base import Confirmation
 from bouncer.console.screens.page import Page
 from bouncer.core.agents.base import Agent
 from bouncer.core.agents.installing import own_environment, plan_install
 from bouncer.core.policy.model import Policy, Trust
+from bouncer.core.util.humanize import counted
 
 
 async def offer_to_connect(page: Page, agent: Agent, on_connected: Callable[[], object]) -> None:

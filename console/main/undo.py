@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from textual.content import Content
 
 from bouncer.console.render.listing import ListingLine
-from bouncer.console.render.text import ago, counted, one_line, short_path
+from bouncer.console.render.text import ago, one_line, short_path
 from bouncer.console.screens.dialogs.base import Confirmation
 from bouncer.console.screens.page import Page
 from bouncer.core.errors import Problem, describe
@@ -17,6 +17,7 @@ from bouncer.core.undo.preview import Preview
 from bouncer.core.undo.restore_plan import Restoration
 from bouncer.core.undo.service import SNAPSHOT_FAILED
 from bouncer.core.undo.snapshot import of_project
+from bouncer.core.util.humanize import counted
 
 _PROMISE_STYLES = {
     Coverage.FULL: "$text-success",

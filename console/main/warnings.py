@@ -3,11 +3,11 @@
 from bouncer.console.keys.bindings import (
     key_label,
 )
-from bouncer.console.render.text import counted
 from bouncer.console.screens.page import Page
 from bouncer.core.gate.state import GateState
 from bouncer.core.policy.model import Policy, Trust
 from bouncer.core.redaction.terms import TermStatus
+from bouncer.core.util.humanize import counted
 
 
 async def current_warnings(page: Page, policy: Policy) -> list[str]:

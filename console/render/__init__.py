@@ -1,4 +1,5 @@
 """Turn values into safe, styled text for both the screens and the commands.
 
-Nothing here handles a key or changes any state.
+`text` makes outside text safe, `tones` says what each colour means, and `lines` and `listing` hold
+the two kinds of styled line. Nothing here handles a key or changes any state.
 """

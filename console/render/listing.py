@@ -19,7 +19,7 @@ _MAX_BLANK = 3
 
 class ListingLine(NamedTuple):
     text: str
-    """Safe to show."""
+    """It has been through `visible`."""
     spans: Sequence[Span] = ()
     gutter: str = ""
     style: str = ""
@@ -27,9 +27,10 @@ class ListingLine(NamedTuple):
 
     @classmethod
     def of(cls, content: Content, gutter: str = "", gutter_style: str = "dim") -> "ListingLine":
-        return cls(content.plain, content.spans, gutter, "", gutter_style)
+        return cls(content.plain, content.spans, gutter=gutter, gutter_style=gutter_style)
 
     def part(self, start: int, end: int) -> Content:
+        """Return the characters from `start` to `end`, with their styles."""
         spans = [
             Span(max(span.start, start) - start, min(span.end, end) - start, span.style)
             for span in self.spans
@@ -39,13 +40,15 @@ class ListingLine(NamedTuple):
 
 
 class ListingRow(NamedTuple):
+    """The part of a line that fits on one row of the screen."""
+
     line: ListingLine
     start: int
     end: int
 
 
 def numbered(text: str, spans: Iterable[Span] = ()) -> list[ListingLine]:
-    """Outside text as numbered lines. A long run of blank ones is counted instead of shown."""
+    """Return outside text as numbered lines. A long run of blank ones is only counted."""
     texts = text.split("\n")
     starts = [0, *accumulate(len(each) + 1 for each in texts)]
     spans_by_line: dict[int, list[Span]] = {}
@@ -60,20 +63,22 @@ def numbered(text: str, spans: Iterable[Span] = ()) -> list[ListingLine]:
     for index, each in enumerate(texts):
         line = _made_visible(each, spans_by_line.get(index, ()), f"{index + 1}")
         if line.text.strip():
-            lines += [*_shortened(blank), line]
+            lines += [*_collapse(blank), line]
             blank = []
         else:
             blank.append(line)
-    return lines + _shortened(blank)
+    return lines + _collapse(blank)
 
 
-def _shortened(blank: list[ListingLine]) -> list[ListingLine]:
+def _collapse(blank: list[ListingLine]) -> list[ListingLine]:
+    """Return a run of blank lines, or one line that counts them if they are many."""
     if len(blank) <= _MAX_BLANK:
         return blank
     return [ListingLine(f"{len(blank):,} blank lines", gutter="⋮", style="italic $text-warning")]
 
 
 def _made_visible(text: str, spans: Sequence[Span], gutter: str) -> ListingLine:
+    """Return the text as a safe line, with its spans moved past what was spelled out."""
     shown = visible(text)
     if spans and shown != text:
         moved = [0, *accumulate(len(visible(character)) for character in text)]
@@ -82,18 +87,28 @@ def _made_visible(text: str, spans: Sequence[Span], gutter: str) -> ListingLine:
 
 
 def wrap_lines(lines: Iterable[ListingLine], width: int) -> list[ListingRow]:
-    return [ListingRow(line, *part) for line in lines for part in _parts(line.text, max(width, 4))]
+    return [
+        ListingRow(line, start, end)
+        for line in lines
+        for start, end in _row_bounds(line.text, max(width, 4))
+    ]
 
 
-def _parts(text: str, width: int) -> Iterator[tuple[int, int]]:
-    """Every character is in one part. A part ends after a space, if one is near its end."""
+def _row_bounds(text: str, width: int) -> Iterator[tuple[int, int]]:
+    """Yield where each row starts and ends, so that every character is in exactly one.
+
+    A row ends after a space, if there is one in its second half.
+    """
     start = 0
     while True:
         piece = text[start : start + width]
-        length = len(piece) if piece.isascii() else len(chop_cells(piece, width)[0]) or 1
+        length = len(piece)
+        if not piece.isascii():
+            length = max(len(chop_cells(piece, width)[0]), 1)
         if start + length >= len(text):
             yield start, len(text)
             return
-        length = piece.rfind(" ", length // 2, length) + 1 or length
+        if (space := piece.rfind(" ", length // 2, length)) >= 0:
+            length = space + 1
         yield start, start + length
         start += length

@@ -14,23 +14,24 @@ from bouncer.core.store.records import Record
 class Column(NamedTuple):
     title: str
     width: int
-    """Nought takes the room that is left."""
+    """In cells. 0 means that `LogTable` works it out."""
     shown_from: int = 0
+    """The narrowest table that has this column."""
 
 
-_NUMBER = Column("#", 0, 60)
+_NUMBER = Column("#", 0, shown_from=60)
 _COLUMNS = (
     _NUMBER,
-    Column("date", 6, 110),
+    Column("date", 6, shown_from=110),
     Column("time", 5),
-    Column("agent", 8, 90),
-    Column("session", 7, 150),
-    Column("project", 14, 130),
+    Column("agent", 8, shown_from=90),
+    Column("session", 7, shown_from=150),
+    Column("project", 14, shown_from=130),
     Column("outcome", 9),
-    Column("by", 10, 72),
+    Column("by", 10, shown_from=72),
     Column("what", 0),
-    Column("rules", 20, 96),
-    Column("then", 6, 170),
+    Column("rules", 20, shown_from=96),
+    Column("then", 6, shown_from=170),
 )
 
 
@@ -75,7 +76,7 @@ class LogTable:
         )
 
     def _line(self, cells: dict[str, Fragment]) -> Line:
-        """Neighbours of one tone share a span, since drawing costs by the span."""
+        """Return the cells as a line. Neighbours of one tone are joined, which draws faster."""
         widths = dict(self._widths)
         if "rules" in widths and not cells["rules"].text:  # most rows have none
             widths["what"] += widths.pop("rules") + len(self._gap)

@@ -16,6 +16,7 @@ class RecordSummary(NamedTuple):
 
 
 def summarise(record: Record, time_format: str, limit: int = 300) -> RecordSummary:
+    """Return a record in safe words, with a subject of at most `limit` characters."""
     when = time.strftime(time_format, time.localtime(record.time))
     details = record.details
     match record.type:
@@ -37,8 +38,7 @@ def summarise(record: Record, time_format: str, limit: int = 300) -> RecordSumma
     subject = record.command or record.reason or ""
     if details.get("kind") != "shell":
         subject = f"{record.tool} {subject.removeprefix(f'{record.cwd}/')}"
-    decider = [] if record.decided_by in ("none", "rule") else [str(record.decided_by)]
-    rules = dict.fromkeys(match["rule"] for match in record.matches or ())
-    return RecordSummary(
-        when, str(record.outcome), ", ".join([*decider, *rules]), one_line(subject, limit)
-    )
+    causes = list(dict.fromkeys(match["rule"] for match in record.matches or ()))
+    if record.decided_by not in ("none", "rule"):
+        causes.insert(0, str(record.decided_by))
+    return RecordSummary(when, str(record.outcome), ", ".join(causes), one_line(subject, limit))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from bouncer.console.render.lines import Fragment, Line, bar, fitted
-from bouncer.console.render.text import counted, one_line, short_path, visible
+from bouncer.console.render.text import one_line, short_path, visible
 from bouncer.console.render.tones import Tone, level_tone
 from bouncer.core.agents import AGENTS
 from bouncer.core.replay.comparison import Comparison, Shift
@@ -11,6 +11,7 @@ from bouncer.core.replay.examples import Example, Tally
 from bouncer.core.replay.rulings import Decision
 from bouncer.core.replay.suggestions import LEAST_ALLOWS, Suggestion
 from bouncer.core.replay.transcripts import Report
+from bouncer.core.util.humanize import counted
 
 NO_SUGGESTION = (
     f"Nothing to suggest. It takes an ask that you allowed {LEAST_ALLOWS} times, and never denied."
@@ -20,8 +21,8 @@ _LONGEST_BAR = 40
 _HEADINGS = {Decision.DENY: "Would have been denied", Decision.ASK: "Would have asked you"}
 
 
-def of_report(report: Report, width: int | None) -> Iterator[Line]:
-    """With no `width`, as in a pipe, there are no bars and no line is cut."""
+def report_lines(report: Report, width: int | None) -> Iterator[Line]:
+    """Yield a replay of transcripts. With no `width`, there are no bars and no line is cut."""
     decisions, total = report.decisions, report.decisions.total()
     files = counted(report.transcripts.total(), "transcript")
     agents = ", ".join(
@@ -35,7 +36,8 @@ def of_report(report: Report, width: int | None) -> Iterator[Line]:
         yield _share("denied", decisions[Decision.DENY], total, Tone.BAD, width)
     for decision, heading in _HEADINGS.items():
         if decisions[decision]:
-            yield from ([], [Fragment(heading, Tone.STRONG)])
+            yield []
+            yield [Fragment(heading, Tone.STRONG)]
         for (level, rule), tally in report.by_rule():
             if level is decision:
                 yield from _group(
@@ -60,24 +62,26 @@ def _notes(report: Report) -> Iterator[str]:
     yield "Nothing was run or changed."
 
 
-def of_comparison(comparison: Comparison, subject: str, width: int | None) -> Iterator[Line]:
-    """`subject` names the config that was tried."""
+def comparison_lines(comparison: Comparison, subject: str, width: int | None) -> Iterator[Line]:
+    """Yield how a config, which `subject` names, would have altered the logged calls."""
     altered = sum(tally.calls for tally in comparison.shifts.values())
+    how_many = f"{altered:,}" if altered else "none"
     total = counted(comparison.calls, "logged call")
     yield [
         Fragment(
-            f"{subject} would have altered {f'{altered:,}' if altered else 'none'} of {total}",
+            f"{subject} would have altered {how_many} of {total}",
             Tone.STRONG,
         )
     ]
     if overturned := comparison.overturned:
         calls = counted(len(overturned), "call")
-        yield from ([], [Fragment(f"WARNING: {calls} that you denied would now pass", Tone.BAD)])
+        yield []
+        yield [Fragment(f"WARNING: {calls} that you denied would now pass", Tone.BAD)]
         for _, example in overturned:
             lead = f"  {example.found_in}  "
             yield [
                 Fragment(lead, Tone.BAD),
-                *_example(example.command, example, width and width - len(lead)),
+                *_example(example.command, example, narrowed(width, len(lead))),
             ]
     for loosens, heading in ((True, "Looser"), (False, "Stricter")):
         shifts = [
@@ -85,24 +89,26 @@ def of_comparison(comparison: Comparison, subject: str, width: int | None) -> It
         ]
         if shifts:
             calls = counted(sum(tally.calls for _, tally in shifts), "call")
-            yield from ([], [Fragment(heading, Tone.STRONG), _muted(f"  {calls}")])
+            yield []
+            yield [Fragment(heading, Tone.STRONG), _muted(f"  {calls}")]
         for shift, tally in shifts:
             yield from _group(_shift(shift), tally, comparison.calls, width)
     if altered and not overturned:
-        yield from ([], [_muted("No call that you denied would pass.")])
+        yield []
+        yield [_muted("No call that you denied would pass.")]
 
 
-def saving(suggestion: Suggestion, prompts: int) -> str:
+def describe_saving(suggestion: Suggestion, prompts: int) -> str:
     return f"would have saved {suggestion.saves:,} of {counted(prompts, 'prompt')}"
 
 
-def of_suggestion(suggestion: Suggestion, width: int | None) -> Iterator[Line]:
-    """What it would write, and on what grounds."""
+def suggestion_lines(suggestion: Suggestion, width: int | None) -> Iterator[Line]:
+    """Yield what the suggestion would add to the config, and the calls that it rests on."""
     yield from ([Fragment(visible(row), Tone.PRIMARY)] for row in suggestion.toml.split("\n"))
     yield []
     yield [_muted("It holds in every project, and eases nothing that was denied. You allowed:")]
     for example in suggestion.examples:
-        yield [Fragment("  "), *_example(example.command, example, width and width - 2)]
+        yield [Fragment("  "), *_example(example.command, example, narrowed(width, 2))]
 
 
 def _share(name: str, calls: int, total: int, tone: Tone, width: int | None) -> Line:
@@ -143,20 +149,26 @@ def _shift(shift: Shift) -> Line:
 def _group(
     title: Sequence[Fragment], tally: Tally, total: int, width: int | None
 ) -> Iterator[Line]:
+    """Yield a number of calls with their title, and then their examples."""
     figure = f"  {tally.calls:>{len(f'{total:,}')},}  "
     summary = next((example.summary for example in tally.examples), "")
-    room = width and width - len(figure) - sum(len(span.text) for span in title) - 2
+    room = narrowed(width, len(figure) + sum(len(fragment.text) for fragment in title) + 2)
     yield [Fragment(figure, Tone.STRONG), *title, _muted(f"  {_cut(one_line(summary), room)}")]
     indent = " " * (len(figure) + 2)
     for example in tally.examples:
-        yield [Fragment(indent), *_example(example.source, example, width and width - len(indent))]
+        yield [Fragment(indent), *_example(example.source, example, narrowed(width, len(indent)))]
 
 
 def _example(text: str, example: Example, width: int | None) -> Line:
-    """The folder gives way to the command."""
+    """Return an example call, with its folder if there is room for that too."""
     text, place = one_line(text), f"  in {short_path(example.cwd)}"
     has_room = width is None or len(text) + len(place) <= width
     return [Fragment(_cut(text, width)), _muted(place if has_room else "")]
+
+
+def narrowed(width: int | None, cells: int) -> int | None:
+    """Return the width that is left beside so many cells, or None if there is no limit."""
+    return width - cells if width else width
 
 
 def _cut(text: str, width: int | None) -> str:

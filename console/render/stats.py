@@ -22,27 +22,27 @@ class ChartSize(NamedTuple):
     """How tall a chart may be."""
 
 
-def _by_hour(stats: Stats, room: ChartSize) -> list[Line]:
-    return _chart(stats.calls_by_hour, room, "%a %H:%M")
+def _by_hour(stats: Stats, size: ChartSize) -> list[Line]:
+    return _column_chart(stats.calls_by_hour, size, "%a %H:%M")
 
 
-def _by_day(stats: Stats, room: ChartSize) -> list[Line]:
-    return _chart(stats.calls_by_day, room, "%b %d")
+def _by_day(stats: Stats, size: ChartSize) -> list[Line]:
+    return _column_chart(stats.calls_by_day, size, "%b %d")
 
 
-def _outcomes(stats: Stats, room: ChartSize) -> list[Line]:
-    return _bars(stats.outcomes, room.width)
+def _outcomes(stats: Stats, size: ChartSize) -> list[Line]:
+    return _bar_chart(stats.outcomes, size.width)
 
 
-def _deciders(stats: Stats, room: ChartSize) -> list[Line]:
+def _deciders(stats: Stats, size: ChartSize) -> list[Line]:
     named = {_DECIDERS.get(name, name): calls for name, calls in stats.decided_by.items()}
-    return _bars(named, room.width)
+    return _bar_chart(named, size.width)
 
 
-def _rules(stats: Stats, room: ChartSize) -> list[Line]:
+def _rules(stats: Stats, size: ChartSize) -> list[Line]:
     if not stats.rules:
         return _note("No rule has matched yet.")
-    names = min(room.width - 28, 36)
+    names = min(size.width - 28, 36)
     lines = _note(f"{fitted('rule', names)}{'matched':>9}{'asked':>8}{'approved':>11}")
     for rule in stats.rules[:_MOST_RULES]:
         rate = "-" if rule.approval_rate is None else f"{rule.approval_rate:.0%}"
@@ -58,7 +58,7 @@ def _rules(stats: Stats, room: ChartSize) -> list[Line]:
     return lines
 
 
-def _waits(stats: Stats, room: ChartSize) -> list[Line]:
+def _waits(stats: Stats, size: ChartSize) -> list[Line]:
     waits = stats.waits
     if not waits.count:
         return _note("No agent has had to wait for you.")
@@ -74,23 +74,23 @@ def _waits(stats: Stats, room: ChartSize) -> list[Line]:
     ]
 
 
-def _prompts(stats: Stats, room: ChartSize) -> list[Line]:
+def _prompts(stats: Stats, size: ChartSize) -> list[Line]:
     prompts = stats.prompts
     lines = _note("No prompt has been blocked.")
     if prompts.blocks:
         lines = [
-            *_bars(prompts.blocks, room.width),
+            *_bar_chart(prompts.blocks, size.width),
             [Fragment(f"{'sent anyway':<17}{prompts.sent_anyway:,}")],
             [
                 Fragment(f"{'tokens saved':<17}"),
                 Fragment(f"about {prompts.estimated_tokens_saved:,} (estimate)", Tone.STRONG),
             ],
-            *_paragraph(prompts.method, room),
+            *_paragraph(prompts.method, size),
         ]
     if routine := prompts.routine_on_top_model:
         advice = f"Routine prompts that went to Opus: {routine:,}. In a long session, switching"
         advice += " costs more than it saves, so start such work on Sonnet or Haiku."
-        lines += _paragraph(advice, room, Tone.CAUTION)
+        lines += _paragraph(advice, size, Tone.CAUTION)
     return lines
 
 
@@ -103,36 +103,38 @@ SECTIONS: dict[str, Callable[[Stats, ChartSize], list[Line]]] = {
     "Waiting for you": _waits,
     "Blocked prompts": _prompts,
 }
-"""Each draws its part of `Stats`. A new section is a field there, and a row here."""
+"""What draws each part of `Stats`. A new section is a field there, and a row here."""
 
 
 def duration(seconds: float) -> str:
     if seconds < 59.95:
         return f"{seconds:.1f} s"
     minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60:,} h {minutes % 60} min"
+    if minutes < 60:
+        return f"{minutes} min {rest} s"
+    return f"{minutes // 60:,} h {minutes % 60} min"
 
 
 def _note(text: str) -> list[Line]:
     return [[Fragment(text, Tone.MUTED)]]
 
 
-def _paragraph(text: str, room: ChartSize, tone: Tone = Tone.MUTED) -> list[Line]:
-    return [[Fragment(line, tone)] for line in textwrap.wrap(text, max(room.width, 20))]
+def _paragraph(text: str, size: ChartSize, tone: Tone = Tone.MUTED) -> list[Line]:
+    return [[Fragment(line, tone)] for line in textwrap.wrap(text, max(size.width, 20))]
 
 
-def _chart(counts: Mapping[str, int], room: ChartSize, time_format: str) -> list[Line]:
-    """As many of the latest periods as fit. A period with any call at all shows."""
+def _column_chart(counts: Mapping[str, int], size: ChartSize, time_format: str) -> list[Line]:
+    """Return a chart of the latest periods that fit. A period with even one call is visible."""
     margin = len(f"{max(counts.values(), default=0):,}") + 2
-    width = max(room.width - margin, 1)
+    width = max(size.width - margin, 1)
     step = max(1, round(width / max(len(counts), 1)))
     shown = list(counts.items())[-max(width // step, 1) :]
     if not (peak := max((calls for _, calls in shown), default=0)):
         return _note("No calls in this time.")
-    eighths = [math.ceil(calls / peak * room.rows * 8) for _, calls in shown]
+    eighths = [math.ceil(calls / peak * size.rows * 8) for _, calls in shown]
     lines = []
-    for row in reversed(range(room.rows)):
-        axis = {room.rows - 1: f"{peak:,} ┤", 0: "0 ┤"}.get(row, "│")
+    for row in reversed(range(size.rows)):
+        axis = {size.rows - 1: f"{peak:,} ┤", 0: "0 ┤"}.get(row, "│")
         blocks = (_RISING[min(max(height - row * 8, 0), 8)] for height in eighths)
         bars = "".join((block * max(step - 1, 1)).ljust(step) for block in blocks)
         lines.append([Fragment(axis.rjust(margin), Tone.MUTED), Fragment(bars, Tone.PRIMARY)])
@@ -140,7 +142,8 @@ def _chart(counts: Mapping[str, int], room: ChartSize, time_format: str) -> list
     return lines + _note(" " * margin + first + last.rjust(len(shown) * step - len(first)))
 
 
-def _bars(counts: Mapping[str, int], width: int) -> list[Line]:
+def _bar_chart(counts: Mapping[str, int], width: int) -> list[Line]:
+    """Return a row for each name: its count, its share of the total, and a bar."""
     if not (total := sum(counts.values())):
         return _note("No calls yet.")
     digits = len(f"{total:,}")

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from bouncer.core.calls import Session
-from bouncer.core.util.humanize import counted as counted
+from bouncer.core.util.paths import is_within
 
 # Python calls these printable, but they draw nothing: fillers, joiners and variation selectors.
 _BLANK = re.compile("[\u034f\u115f\u1160\u2800\u3164\ufe00-\ufe0e\uffa0\U000e0100-\U000e01ef]")
@@ -25,14 +25,19 @@ def _spelled_out(match: re.Match[str]) -> str:
 
 
 def one_line(text: str, limit: int = 300) -> str:
-    """For a row in a list. The whole text is always to be had elsewhere."""
+    """Return the text as one safe line of at most `limit` characters, for a row in a list.
+
+    The whole text must be available somewhere else.
+    """
     ending = "…" if len(text) > limit else ""
     return visible(text[:limit]).strip().replace("\n", " ↵ ") + ending
 
 
 def short_path(path: str, limit: int | None = 300) -> str:
+    """Return a path as one safe line, with `~` for the home. A `limit` of None cuts nothing."""
     home = str(Path.home())
-    path = "~" + path[len(home) :] if f"{path}/".startswith(f"{home}/") else path
+    if home != "/" and is_within(path, home):
+        path = "~" + path.removeprefix(home)
     return one_line(path, limit or len(path))
 
 
@@ -54,5 +59,6 @@ def ago(seconds: float) -> str:
 
 
 def clock(seconds: float) -> str:
+    """Return a duration as minutes and seconds, such as `2:05`."""
     minutes, rest = divmod(max(0, int(seconds)), 60)
     return f"{minutes}:{rest:02}"

@@ -1,4 +1,4 @@
-"""Which guards hold for the session in view, and what `epistemic` has seen and flagged in it."""
+"""Which guards are on for the session in view, and what `epistemic` has seen and flagged in it."""
 
 from textual.app import ComposeResult
 from textual.content import Content

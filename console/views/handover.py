@@ -8,7 +8,7 @@ from textual.content import Content
 
 from bouncer.console.keys.bindings import key
 from bouncer.console.render.lines import Fragment, Line
-from bouncer.console.render.record_details import wrapped
+from bouncer.console.render.prose import wrap_prose
 from bouncer.console.render.text import short_path, visible
 from bouncer.console.render.tones import Tone
 from bouncer.console.views.base import View
@@ -67,5 +67,5 @@ class HandoverView(View):
 
 def _lines(text: str, width: int) -> list[Line]:
     tones = {"#": Tone.STRONG, "`": Tone.MUTED}
-    rows = wrapped(visible(text), max(width, 8))
+    rows = wrap_prose(visible(text), max(width, 8))
     return [[Fragment(row, tones.get(row[:1], Tone.PLAIN))] for row in rows]

@@ -27,11 +27,14 @@ class JudgeRequestView(View):
         key("c", "copy_request", "copy", "Copy the request's body, exactly as it was sent"),
     ]
 
-    def body(self) -> ComposeResult:
+    def __init__(self) -> None:
+        super().__init__()
         case = self.state.judged(self.host.call_in_view)
         self._requests = case.hearing.requests if case else []
         self._index = max(0, len(self._requests) - 1)
         self._shown: tuple[int, int] | None = None
+
+    def body(self) -> ComposeResult:
         with VerticalScroll(id="request-scroll", classes="pane"):
             yield Static(_NOTHING, id="request")
 
@@ -61,15 +64,17 @@ class JudgeRequestView(View):
 
 
 def _readable(body: str) -> Content:
-    """Every field under its name, with texts unescaped. The call comes before the instructions."""
+    """Return each of a request's fields under its name, with the call before the instructions."""
     request = json.loads(body)
     fields = {message["role"]: message["content"] for message in request.pop("messages", [])}
     fields |= request
-    parts, room, rows = [], MAX_CHARACTERS, MAX_LINES
+    parts = []
+    characters_left, lines_left = MAX_CHARACTERS, MAX_LINES
     for name in sorted(fields, key=lambda name: name not in ("user", "state")):
         whole = "\n".join(_texts(fields[name]))
-        text = "\n".join(whole[: max(room, 0)].split("\n")[: max(rows, 0)])
-        room, rows = room - len(text), rows - text.count("\n")
+        text = "\n".join(whole[: max(characters_left, 0)].split("\n")[: max(lines_left, 0)])
+        characters_left -= len(text)
+        lines_left -= text.count("\n")
         parts += [Content.styled(name, "bold $text-primary"), Content(visible(text))]
         if hidden := len(whole) - len(text):
             parts.append(Content.styled(f"{hidden:,} more characters: c copies all", "$text-error"))

@@ -38,7 +38,7 @@ class LogView(View):
         super().__init__()
         self._list = RecordList()
         self._input = Input(placeholder=_HINT, classes="pane", select_on_focus=False)
-        self._stale = asyncio.Event()
+        self._needs_filling = asyncio.Event()
 
     def body(self) -> ComposeResult:
         self._input.border_title = "Filter"
@@ -50,10 +50,10 @@ class LogView(View):
         self._search("")
 
     async def load(self) -> None:
-        self._stale.set()
+        self._needs_filling.set()
 
     def _search(self, line: str) -> None:
-        """The search before it is cancelled, which interrupts its query."""
+        """Start a search for the typed filter. That cancels the one before, and its query."""
         try:
             pager = Pager(Search(self.state.folders.log, Filter.typed(line)))
         except Problem as problem:
@@ -63,8 +63,9 @@ class LogView(View):
             self.run_worker(self._keep_filled(pager), group="search", exclusive=True)
 
     async def _keep_filled(self, pager: Pager) -> None:
+        """Fill and show the pager whenever it needs that, until cancelled."""
         while True:
-            self._stale.clear()
+            self._needs_filling.clear()
             try:
                 await pager.fill()
             except Problem as problem:
@@ -72,7 +73,7 @@ class LogView(View):
             else:
                 self._list.show(pager)
                 self._list.border_subtitle = _position(pager)
-            await self._stale.wait()
+            await self._needs_filling.wait()
 
     @property
     def _selected(self) -> Record | None:
@@ -87,7 +88,7 @@ class LogView(View):
         self._search(event.value)
 
     def on_record_list_moved(self) -> None:
-        self._stale.set()
+        self._needs_filling.set()
 
     async def on_record_list_chosen(self) -> None:
         await self.action_open()
@@ -122,21 +123,25 @@ class LogView(View):
 
     async def action_replay(self) -> None:
         if self._selected:
-            await self.app.push_screen(RecordView(self._selected, replays=True))
+            await self.app.push_screen(RecordView(self._selected, starts_replay=True))
 
     def action_newest(self) -> None:
         if self._list.pager:
             self._list.pager.follow()
-            self._stale.set()
+            self._needs_filling.set()
 
     def action_oldest(self) -> None:
         if self._list.pager:
             self._list.pager.go_to_oldest()
-            self._stale.set()
+            self._needs_filling.set()
 
 
 def _position(pager: Pager) -> Content:
     if pager.is_following:
         return Content.styled("● following", "$text-success")
-    unseen = f"{PAGE - 1}+" if pager.unseen == PAGE else pager.unseen
-    return Content.styled(f"paused · {unseen} new" if unseen else "paused", "$text-warning")
+    text = "paused"
+    if pager.unseen == PAGE:
+        text += f" · {PAGE - 1}+ new"
+    elif pager.unseen:
+        text += f" · {pager.unseen} new"
+    return Content.styled(text, "$text-warning")

@@ -8,7 +8,13 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from bouncer.console.keys.bindings import key
-from bouncer.console.render.record_details import Detail, Group, groups_of, laid_out, replay_entries
+from bouncer.console.render.record_details import (
+    Detail,
+    Group,
+    lay_out,
+    record_groups,
+    replay_details,
+)
 from bouncer.console.views.base import View
 from bouncer.console.widgets.text_pane import TextPane
 from bouncer.core.errors import Problem
@@ -21,6 +27,7 @@ RECORD_KEYS = [
 
 
 async def copy_record(view: View, record: Record) -> None:
+    """Copy the record's command or prompt, and say where it went."""
     if not (text := record.command or record.details.get("text")):
         raise Problem(f"A {record.type} record has no command to copy.")
     view.say(f"Copied: it is {await view.controls.copy(text)}.")
@@ -31,11 +38,11 @@ class RecordView(View):
     AUTO_FOCUS = "TextPane"
     BINDINGS = [*RECORD_KEYS]
 
-    def __init__(self, record: Record, *, replays: bool = False) -> None:
+    def __init__(self, record: Record, *, starts_replay: bool = False) -> None:
         super().__init__()
         self._record = record
-        self._replays = replays
-        self._today: Group = ()
+        self._starts_replay = starts_replay
+        self._replayed: Group = ()
         self._pane = TextPane(classes="pane")
         self._drawn: object = None
 
@@ -43,7 +50,7 @@ class RecordView(View):
         yield self._pane
 
     def on_mount(self) -> None:
-        if self._replays:
+        if self._starts_replay:
             self.action_replay()
 
     def on_text_pane_resized(self) -> None:
@@ -56,10 +63,10 @@ class RecordView(View):
             self._pane.border_subtitle = "no longer in the log"
         self._pane.border_title = Content(f"#{self._record.seq} · {self._record.type}")
         width = self._pane.text_width
-        if (drawn := (self._record, self._today, width)) != self._drawn:
+        if (drawn := (self._record, self._replayed, width)) != self._drawn:
             self._drawn = drawn
-            groups = [self._today, *groups_of(self._record)]
-            self._pane.show(await asyncio.to_thread(laid_out, groups, width))
+            groups = [self._replayed, *record_groups(self._record)]
+            self._pane.show(await asyncio.to_thread(lay_out, groups, width))
 
     def action_copy(self) -> None:
         self.in_background(copy_record(self, self._record))
@@ -68,10 +75,11 @@ class RecordView(View):
         self.in_background(self._replay())
 
     async def _replay(self) -> None:
+        """Rule on the record's call under today's policy, and keep the result for `load`."""
         if self._record.type != "call":
-            self._today = [Detail("Today", "Only a call can be replayed.")]
+            self._replayed = [Detail("Today", "Only a call can be replayed.")]
         else:
             call = self._record.call
             call = replace(call, environment={"HOME": str(Path.home()), **call.environment})
-            self._today = replay_entries(self._record, (await self.state.rule(call)).matches)
+            self._replayed = replay_details(self._record, (await self.state.rule(call)).matches)
         self._pane.scroll_home(animate=False)

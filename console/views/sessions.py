@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widgets import OptionList
 
 from bouncer.console.keys.bindings import key
-from bouncer.console.render.text import ago, clock, counted, one_line, session_name, short_path
+from bouncer.console.render.text import ago, clock, one_line, session_name, short_path
 from bouncer.console.screens.mode_actions import MODE_KEYS, ModeActions
 from bouncer.console.views.approvals import allow_row
 from bouncer.console.views.base import View
@@ -18,6 +18,7 @@ from bouncer.console.widgets.top_bar import MODE_NAMES
 from bouncer.core.calls import Mode, Session
 from bouncer.core.session.live import LiveSession
 from bouncer.core.store.log import Allow
+from bouncer.core.util.humanize import counted
 
 _ALL_SESSIONS = Session("", "")
 """The item of the row that stands for all sessions."""

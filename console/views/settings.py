@@ -47,6 +47,8 @@ _SWITCH = {"on": "", "off": ""}
 
 @dataclass(frozen=True)
 class Setting:
+    """One row. Two are equal if their keys are, so that a row stays selected as it changes."""
+
     key: tuple[str, ...]
     group: str = field(compare=False)
     value: str = field(compare=False)
@@ -71,6 +73,7 @@ class SettingsView(View):
         self._rows = Rows[Setting]("Settings")
         self._about = Static()
         self._settings: dict[Setting, Setting] = {}
+        """The latest of each setting. The list may hold an equal one with an older value."""
         self._problems: list[str] = []
 
     def body(self) -> ComposeResult:
@@ -81,8 +84,11 @@ class SettingsView(View):
     async def load(self) -> None:
         policy = self.state.user_policy()
         self._settings = {each: each for each in self._listed(policy)}
-        firsts = {each.group: each for each in reversed(self._settings)}.values()
-        self._rows.show({each: _row(each, is_first=each in firsts) for each in self._settings})
+        rows, group = {}, ""
+        for setting in self._settings:
+            rows[setting] = _row(setting, is_first=setting.group != group)
+            group = setting.group
+        self._rows.show(rows)
         problems = (*policy.problems, *self.host.policy_in_view.problems)
         self._problems = [*map(str, dict.fromkeys(problems)), *self.host.preferences.problems]
         self._describe()
@@ -103,7 +109,9 @@ class SettingsView(View):
             yield Setting(("guards", name), "Guards", value, _SWITCH, guard.description or "")
         for name, rule in RULES.items():
             if not rule.is_fixed:
-                choices = {k: v for k, v in _LEVELS.items() if k != "off" or not rule.mode_proof}
+                choices = dict(_LEVELS)
+                if rule.mode_proof:
+                    del choices["off"]
                 level = project_limits.level_of(name, settings) or rule.level
                 yield Setting(("levels", name), "Rules", level, choices, rule.summary)
 
@@ -118,6 +126,7 @@ class SettingsView(View):
         self.press("change")
 
     def _describe(self) -> None:
+        """Fill the About pane with the config's problems and the selected setting."""
         if not (setting := self._chosen):
             return
         lines = [

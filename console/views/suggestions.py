@@ -10,9 +10,10 @@ from textual.widgets import Static
 
 from bouncer.console.keys.bindings import key
 from bouncer.console.render.lines import styled
-from bouncer.console.render.text import counted, one_line, short_path
+from bouncer.console.render.text import one_line, short_path
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows, SplitRow
+from bouncer.core.util.humanize import counted
 
 if TYPE_CHECKING:
     from bouncer.core.replay.suggestions import Advice, Suggestion
@@ -39,7 +40,7 @@ class SuggestionsView(View):
                 pane.border_title = "What it adds"
 
     async def load(self) -> None:
-        """The backtest is too much work to repeat for every call that an agent makes."""
+        """Search the log once, and again after an accept. It is too slow to do for every call."""
         if self._advice is None:
             self._advice = advice = await asyncio.to_thread(self._search)
             self._rows.show({each: _row(each, advice.prompts) for each in advice.suggestions})
@@ -49,20 +50,20 @@ class SuggestionsView(View):
     def _search(self) -> "Advice":
         from bouncer.core.replay.suggestions import suggest  # not needed for the first paint
 
-        def check_in() -> None:
+        def stop_if_closed() -> None:
             if not self.is_running:
                 raise asyncio.CancelledError
 
-        return suggest(self.state.folders, check_in)
+        return suggest(self.state.folders, stop_if_closed)
 
     def on_option_list_option_highlighted(self) -> None:
         self._describe()
 
     def _describe(self) -> None:
-        from bouncer.console.render.replay import NO_SUGGESTION, of_suggestion
+        from bouncer.console.render.replay import NO_SUGGESTION, suggestion_lines
 
         if suggestion := self._rows.selected:
-            lines = (Content.assemble(*styled(line)) for line in of_suggestion(suggestion, None))
+            lines = (Content.assemble(*styled(line)) for line in suggestion_lines(suggestion, None))
             self._about.update(Content("\n").join(lines))
         else:
             self._about.update(Content.styled(NO_SUGGESTION, "dim"))
@@ -83,10 +84,10 @@ class SuggestionsView(View):
 
 
 def _row(suggestion: "Suggestion", prompts: int) -> SplitRow:
-    from bouncer.console.render.replay import saving
+    from bouncer.console.render.replay import describe_saving
 
     below = Content.assemble(
-        (f"  {saving(suggestion, prompts)}", "$text-success"),
+        (f"  {describe_saving(suggestion, prompts)}", "$text-success"),
         (f" · {one_line(', '.join(suggestion.rules))}", "dim"),
     )
     return SplitRow(Content(one_line(suggestion.title)), below=below)

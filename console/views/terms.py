@@ -25,7 +25,7 @@ _LOOKS = {
 _ON_A_TERM = ("block", "allow", "block_everywhere", "forget")
 
 
-class _Row(NamedTuple):
+class _StoredTerm(NamedTuple):
     term: str
     store: Store
 
@@ -45,7 +45,9 @@ class TermsView(View):
 
     def __init__(self) -> None:
         super().__init__()
-        self._rows = Rows[_Row]("Confidential terms", empty="None yet. Press n to block one.")
+        self._rows = Rows[_StoredTerm](
+            "Confidential terms", empty="None yet. Press n to block one."
+        )
 
     def body(self) -> ComposeResult:
         yield self._rows
@@ -63,7 +65,7 @@ class TermsView(View):
         else:
             terms.sort(key=lambda found: _sort_key(found[0]))
             self._rows.show(
-                {_Row(entry.term, store): _line(entry, store) for entry, store in terms}
+                {_StoredTerm(entry.term, store): _line(entry, store) for entry, store in terms}
             )
             self.sub_title = ""
         self.refresh_bindings()

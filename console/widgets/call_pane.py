@@ -11,11 +11,12 @@ from textual.message import Message
 from textual.widgets import Static
 
 from bouncer.console.render.listing import ListingLine
-from bouncer.console.render.text import clock, counted, one_line, short_path
+from bouncer.console.render.text import clock, one_line, short_path
 from bouncer.console.widgets.call_text import calls
 from bouncer.console.widgets.listing import Listing
 from bouncer.console.widgets.queue import URGENT_SECONDS
 from bouncer.core.session.asks import Ask
+from bouncer.core.util.humanize import counted
 
 _BAR_WIDTH = 12
 _HEADLINES = 2
@@ -23,7 +24,7 @@ _HEADLINES = 2
 
 
 class CallPane(Vertical):
-    class Shown(Message):
+    class CallShown(Message):
         """What the pane shows is whole now, and about to be painted."""
 
     def __init__(self) -> None:
@@ -90,7 +91,7 @@ class CallPane(Vertical):
         self._share_rows()
         if self.is_ready and not self._was_shown:
             self._was_shown = True
-            self.post_message(self.Shown())
+            self.post_message(self.CallShown())
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._share_rows)

@@ -11,7 +11,7 @@ from bouncer.core.store.records import Record
 
 PAGE = 60
 
-_LOOKS = {
+_SIGNS_AND_STYLES = {
     "allowed": ("✓", "$text-success"),
     "blocked": ("✗", "$text-error"),
     "stopped": ("■", "$text-error"),
@@ -80,7 +80,7 @@ class HistoryPane(Rows[str]):
 
 def _row(record: Record) -> SplitRow:
     summary = summarise(record, "%H:%M")
-    sign, colour = _LOOKS.get(summary.status, ("·", "dim"))
+    sign, colour = _SIGNS_AND_STYLES.get(summary.status, ("·", "dim"))
     result = Content.styled(
         record.result or "", "$text-error" if record.result == "failed" else "dim"
     )

@@ -1,4 +1,4 @@
-"""Who is judging a call and for how long; then the verdict, and how it was reached."""
+"""The judge's pane: which model is thinking, then its verdict and how that was reached."""
 
 import time
 from collections.abc import Iterator, Mapping

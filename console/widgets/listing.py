@@ -12,8 +12,9 @@ from textual.visual import Visual
 
 from bouncer.console.render.listing import ListingLine, ListingRow, wrap_lines
 
-_QUICK = 20_000
-"""Characters that can be wrapped without holding up the loop."""
+_QUICK_CHARACTERS = 20_000
+_QUICK_LINES = 500
+"""More than either is wrapped in a thread, so as not to hold up the loop."""
 
 
 class Listing(ScrollView, can_focus=False):
@@ -33,6 +34,7 @@ class Listing(ScrollView, can_focus=False):
         self._wrap()
 
     def fits(self, lines: Sequence[ListingLine], rows: int) -> bool:
+        """Return whether these lines would take no more than `rows` rows here."""
         return len(lines) <= rows and len(self._lay_out(lines)[1]) <= rows
 
     def on_resize(self) -> None:
@@ -44,21 +46,24 @@ class Listing(ScrollView, can_focus=False):
         self.workers.cancel_group(self, "wrap")
         if not self._width:
             return
-        self.is_wrapping = len(lines) > 500 or sum(len(line.text) for line in lines) > _QUICK
+        self.is_wrapping = not _is_quick(lines)
         if self.is_wrapping:
-            self.run_worker(self._wrap_aside(lines), group="wrap")
+            self.run_worker(self._wrap_in_thread(lines), group="wrap")
         else:
-            self._take(*self._lay_out(lines))
+            self._show_rows(*self._lay_out(lines))
 
-    async def _wrap_aside(self, lines: Sequence[ListingLine]) -> None:
-        self._take(*await asyncio.to_thread(self._lay_out, lines))
+    async def _wrap_in_thread(self, lines: Sequence[ListingLine]) -> None:
+        self._show_rows(*await asyncio.to_thread(self._lay_out, lines))
 
     def _lay_out(self, lines: Sequence[ListingLine]) -> tuple[int, list[ListingRow]]:
+        """Return the gutter's width, and the rows that the lines wrap into."""
         gutter = _gutter_width(lines)
         return gutter, wrap_lines(lines, self._width - gutter - 1)  # one is the scrollbar's
 
-    def _take(self, gutter: int, rows: list[ListingRow]) -> None:
-        self._gutter, self.rows, self.is_wrapping = gutter, rows, False
+    def _show_rows(self, gutter: int, rows: list[ListingRow]) -> None:
+        self._gutter = gutter
+        self.rows = rows
+        self.is_wrapping = False
         self.virtual_size = Size(0, len(rows))
         self.refresh(layout=True)
         self.post_message(self.Wrapped())
@@ -77,6 +82,10 @@ class Listing(ScrollView, can_focus=False):
             text.stylize_before(line.style),
         )
         return Visual.to_strips(self, content, width, 1, self.visual_style, pad=True)[0]
+
+
+def _is_quick(lines: Sequence[ListingLine]) -> bool:
+    return len(lines) <= _QUICK_LINES and sum(len(line.text) for line in lines) <= _QUICK_CHARACTERS
 
 
 def _gutter_width(lines: Sequence[ListingLine]) -> int:

@@ -8,7 +8,7 @@ PAGE = 100
 
 
 class Pager:
-    """Moving is instant and stays within the window. `fill` then reads what that calls for."""
+    """The records around a cursor. Moving is instant, and `fill` then reads what it needs."""
 
     def __init__(self, search: Search) -> None:
         self.search = search
@@ -18,7 +18,7 @@ class Pager:
         self.height = 1
         self.is_following = True
         self.unseen = 0
-        """Records that came while it held still, counted up to a page."""
+        """How many records have come since it stopped following, counted up to a page."""
         self._held_at = 0
         self._has_older = self._has_newer = self._wants_oldest = False
 
@@ -31,9 +31,11 @@ class Pager:
         return self.records[self.top : self.top + self.height]
 
     def move(self, rows: int, *, with_view: bool = False) -> None:
+        """Move the cursor down by `rows`, within the window. `with_view` scrolls as far too."""
         self._hold()
         self.cursor = max(min(self.cursor + rows, len(self.records) - 1), 0)
-        self.top += rows if with_view else 0
+        if with_view:
+            self.top += rows
         self.is_following = self.cursor == 0 and not self._has_newer
         self.fit(self.height)
 
@@ -42,7 +44,8 @@ class Pager:
 
     def go_to_oldest(self) -> None:
         self._hold()
-        self.is_following, self._wants_oldest = not self.records, bool(self.records)
+        self._wants_oldest = bool(self.records)
+        self.is_following = not self.records
 
     def fit(self, height: int) -> None:
         """Keep the cursor in view, and the view full."""
@@ -51,6 +54,7 @@ class Pager:
         self.top = max(min(self.top, self.cursor, len(self.records) - self.height), lowest)
 
     async def fill(self) -> None:
+        """Read the records that the cursor needs now."""
         if self.is_following:
             await self._show_newest()
         elif self._wants_oldest:
@@ -62,6 +66,7 @@ class Pager:
         self.fit(self.height)
 
     def _hold(self) -> None:
+        """Remember the newest record seen, if the pager is about to stop following the log."""
         if self.is_following and self.records:
             self._held_at, self.unseen = self.records[0].seq or 0, 0
 
@@ -75,10 +80,13 @@ class Pager:
     async def _show_oldest(self) -> None:
         page = await self.search.after(0, PAGE)
         self.records, self.cursor = page[::-1], max(len(page) - 1, 0)
-        self._has_newer, self._has_older, self._wants_oldest = len(page) == PAGE, False, False
-        self.is_following |= not page
+        self._has_newer = len(page) == PAGE
+        self._has_older = self._wants_oldest = False
+        if not page:
+            self.is_following = True
 
     async def _slide(self) -> None:
+        """Read a page at either end that the cursor is near, and drop pages far from it."""
         if self._has_older and len(self.records) - self.cursor < PAGE:
             older = await self.search.before(self.records[-1].seq or 0, PAGE)
             self.records += older
@@ -95,10 +103,12 @@ class Pager:
             del self.records[self.cursor + 3 * PAGE :]
 
     def _replace(self, records: list[Record], *, shift: int) -> None:
-        self.records, self.cursor, self.top = records, self.cursor + shift, self.top + shift
+        self.records = records
+        self.cursor += shift
+        self.top += shift
 
     async def _renew_rows_in_view(self) -> None:
-        """Unfiltered, so that a row stays in its place when its outcome changes."""
+        """Read the visible rows again, unfiltered, so that a row stays when its outcome changes."""
         seqs = [record.seq or 0 for record in self.in_view]
         renewed = {each.seq: each for each in await Search(self.search.path, Filter()).among(seqs)}
         self.records = [renewed.get(record.seq, record) for record in self.records]

@@ -26,12 +26,12 @@ class RecordList(Widget, can_focus=True):
     BINDINGS = [
         Binding("down,j", "move(1)", show=False, priority=True),
         Binding("up,k", "move(-1)", show=False, priority=True),
-        Binding("pagedown,space", "turn(1)", show=False, priority=True),
-        Binding("pageup", "turn(-1)", show=False, priority=True),
+        Binding("pagedown,space", "page(1)", show=False, priority=True),
+        Binding("pageup", "page(-1)", show=False, priority=True),
     ]
 
     class Moved(Message):
-        """The pager may need filling."""
+        """The cursor has moved or the size has changed, so the pager may need filling."""
 
     class Chosen(Message):
         """The selected row was clicked."""
@@ -61,6 +61,7 @@ class RecordList(Widget, can_focus=True):
         return Strip.blank(self.size.width, self.visual_style.rich_style)
 
     def _strips(self, pager: Pager) -> list[Strip]:
+        """Return the header and the rows in view."""
         width, style = self.size.width, self.visual_style
         if not (records := pager.in_view):
             empty = "No record matches." if pager.search.filter.terms else "The log is empty."
@@ -87,7 +88,7 @@ class RecordList(Widget, can_focus=True):
             self.show(self.pager)
             self.post_message(self.Moved())
 
-    def action_turn(self, pages: int) -> None:
+    def action_page(self, pages: int) -> None:
         self.action_move(pages * max(self.size.height - 2, 1), with_view=True)
 
     def on_resize(self) -> None:

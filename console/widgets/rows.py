@@ -42,7 +42,7 @@ class SplitRow(Visual):
 
 
 class Rows(OptionList, Generic[T]):
-    """Items are hashable, and equal from one `show` to the next if they are the same thing."""
+    """A list of hashable items. One that is equal from one `show` to the next stays selected."""
 
     BINDINGS = [Binding("j", "cursor_down", show=False), Binding("k", "cursor_up", show=False)]
 
@@ -60,6 +60,7 @@ class Rows(OptionList, Generic[T]):
         return self.items[index] if index is not None and index < len(self.items) else None
 
     def show(self, rows: Mapping[T, Content | SplitRow]) -> None:
+        """Show a row for each item. If the items are the same, draw only the rows that changed."""
         shown, self._rows = self._rows, rows
         if shown and list(rows) == self.items:
             for index, (item, row) in enumerate(rows.items()):
@@ -80,7 +81,7 @@ class Rows(OptionList, Generic[T]):
 
 
 def _is_same(row: Content | SplitRow, other: Content | SplitRow) -> bool:
-    """`==` on a `Content` leaves out its styles."""
+    """Return whether two rows look alike. `==` on a `Content` would ignore its styles."""
     if isinstance(row, Content) and isinstance(other, Content):
         return row.is_same(other)
     return row == other

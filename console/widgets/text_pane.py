@@ -1,4 +1,4 @@
-"""Widgets that draw only the lines in view, however many there are."""
+"""A scrolling pane of toned lines. It draws only those in view, however many there are."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -16,14 +16,19 @@ from bouncer.console.render.lines import Line
 
 
 def strip_of(line: Line, width: int, base: Style) -> Strip:
-    """Built directly: through `Content`, a screenful would hold the loop several times as long."""
-    styles = {tone: _over(base, Style.parse(tone.style)) for tone in {span.tone for span in line}}
+    """Return a line as a strip of exactly `width` cells.
+
+    It is built directly, since through `Content` a screenful takes several times as long.
+    """
+    styles = {
+        tone: _combined(base, Style.parse(tone.style)) for tone in {span.tone for span in line}
+    }
     strip = Strip(Segment(text, styles[tone]) for text, tone in line)
     return strip.adjust_cell_length(width, base.rich_style)
 
 
 @lru_cache(maxsize=64)
-def _over(base: Style, style: Style) -> RichStyle:
+def _combined(base: Style, style: Style) -> RichStyle:
     return (base + style).rich_style
 
 
@@ -34,7 +39,7 @@ class TextPane(ScrollView, can_focus=True):
     _lines: Sequence[Line] = ()
 
     class Resized(Message):
-        """Its lines need wrapping again."""
+        """The pane's size has changed, so its lines need wrapping again."""
 
     @property
     def text_width(self) -> int:

@@ -5,9 +5,10 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
-from bouncer.console.render.text import clock, counted, one_line
+from bouncer.console.render.text import clock, one_line
 from bouncer.core.calls import Mode
 from bouncer.core.gate.state import ModeStatus
+from bouncer.core.util.humanize import counted
 
 MODE_NAMES = {
     Mode.NORMAL: "normal",

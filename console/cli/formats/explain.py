@@ -25,13 +25,17 @@ _TRUST = {
 }
 
 
-def lines(explanation: Explanation, then: Mapping[str, Any] | None = None) -> Iterator[str]:
-    """`then` is the record of the call, if it comes from the log."""
+def explanation_lines(
+    explanation: Explanation, then: Mapping[str, Any] | None = None
+) -> Iterator[str]:
+    """Yield the explanation. `then` is the record of the call, if it comes from the log."""
     decision, meaning, _ = explanation.outcomes["console"]
     headline = f"{style(decision, level_tone(decision).colour, bold=True)}: {meaning}"
     if then:
         yield from _past(then)
-    yield _row("Now", "") + headline if then else headline
+        yield _row("Now", "") + headline
+    else:
+        yield headline
     for match in explanation.matches:
         yield "\n  " + one_line(f"{match.rule} ({match.level})  {match.summary}", _LONGEST)
         yield f"    {one_line(match.source)}"

@@ -38,8 +38,9 @@ def as_table(width: int, largest_number: int, *, in_colour: bool) -> LogFormat:
 
 def _plain_line(record: Record) -> str:
     when, status, cause, subject = summarise(record, "%Y-%m-%d %H:%M:%S", sys.maxsize)
-    agent, cause = one_line(record.agent or "all"), f"  [{one_line(cause)}]" if cause else ""
-    return f"{when}  #{record.seq}  {agent:<6}  {status:<9}  {subject}{cause}"
+    agent = one_line(record.agent or "all")
+    line = f"{when}  #{record.seq}  {agent:<6}  {status:<9}  {subject}"
+    return f"{line}  [{one_line(cause)}]" if cause else line
 
 
 def _csv_line(record: Record) -> str:
@@ -48,6 +49,7 @@ def _csv_line(record: Record) -> str:
 
 
 def _cell(value: object) -> object:
+    """Return a value made safe for a spreadsheet, which must take any text as text."""
     if not isinstance(value, str):
         return value
     text = "\t".join(map(visible, value.split("\t")))
@@ -55,7 +57,7 @@ def _cell(value: object) -> object:
 
 
 def _csv_row(cells: Iterable[object]) -> str:
-    """Text is always quoted, for the spreadsheets that also split at `;` or a tab."""
+    """Return one row. Text is always quoted, since some spreadsheets also split at `;` or tab."""
     csv.writer(row := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerow(cells)
     return row.getvalue().removesuffix("\r\n")
 

@@ -9,7 +9,7 @@ from bouncer.core.replay.suggestions import Advice
 from bouncer.core.replay.transcripts import Report
 
 
-def of_report(report: Report) -> dict[str, Any]:
+def report_json(report: Report) -> dict[str, Any]:
     return {
         "calls": report.decisions.total(),
         "allowed": report.allowed.calls,
@@ -29,7 +29,7 @@ def of_report(report: Report) -> dict[str, Any]:
     }
 
 
-def of_comparison(comparison: Comparison) -> dict[str, Any]:
+def comparison_json(comparison: Comparison) -> dict[str, Any]:
     return {
         "calls": comparison.calls,
         "looser": comparison.altered(loosened=True),
@@ -41,7 +41,7 @@ def of_comparison(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def of_advice(advice: Advice, *, is_written: bool) -> dict[str, Any]:
+def advice_json(advice: Advice, *, is_written: bool) -> dict[str, Any]:
     suggestions = [
         {
             "title": each.title,

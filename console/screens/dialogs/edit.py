@@ -11,7 +11,7 @@ from bouncer.console.keys.bindings import key
 from bouncer.console.render.text import one_line, visible
 from bouncer.console.screens.dialogs import edit_text
 from bouncer.console.screens.dialogs.base import Dialog
-from bouncer.console.screens.dialogs.edit_text import Draft
+from bouncer.console.screens.dialogs.edit_text import CommandAndNote
 from bouncer.console.widgets.call_text.calls import layouts_of_matches
 from bouncer.console.widgets.listing import Listing
 from bouncer.core.calls import Ability, Level, Match, Outcome
@@ -41,7 +41,7 @@ class EditDialog(Dialog):
         self._area.cursor_blink = False
         self._status, self._matches = Static(id="status"), Listing()
         self._uneditable_text = ""
-        self._set_text(Draft(self._offered).text)
+        self._set_text(CommandAndNote(self._offered).text)
 
     def body(self) -> ComposeResult:
         yield self._area
@@ -84,24 +84,24 @@ class EditDialog(Dialog):
 
     def action_run_edited(self) -> None:
         self.key_guard.restart()
-        self.after_typing(lambda: self.in_background(self._run(Draft.read(self._text))))
+        self.after_typing(lambda: self.in_background(self._run(CommandAndNote.read(self._text))))
 
-    async def _run(self, draft: Draft) -> None:
+    async def _run(self, edit: CommandAndNote) -> None:
         ask, controls = self._ask, self.controls
-        if not draft.command:
+        if not edit.command:
             self._report("There is no command to run.")
-        elif draft.command not in (self._offered, ask.call.command.strip()):
-            await self._run_unless_it_asks_more(draft)
-        elif draft.note and Ability.NOTE not in ask.call.abilities:
-            self.finish(lambda: controls.allow_edited(ask, ask.call.command, draft.note))
+        elif edit.command not in (self._offered, ask.call.command.strip()):
+            await self._run_unless_it_asks_more(edit)
+        elif edit.note and Ability.NOTE not in ask.call.abilities:
+            self.finish(lambda: controls.allow_edited(ask, ask.call.command, edit.note))
         else:
             self.action_back()
-            controls.allow(ask, draft.note)
+            controls.allow(ask, edit.note)
 
-    async def _run_unless_it_asks_more(self, draft: Draft) -> None:
+    async def _run_unless_it_asks_more(self, edit: CommandAndNote) -> None:
         """Run the edit, unless the rules refuse it or it has a match that was not yet shown."""
-        parts = (step.span for step in (await self._rule(draft.command)).steps)
-        command = edit_text.folded(draft.command, parts)
+        parts = (step.span for step in (await self._rule(edit.command)).steps)
+        command = edit_text.folded(edit.command, parts)
         matches = (await self._rule(command)).matches
         verdict = await self.state.settle(replace(self._ask.call, command=command), matches)
         unseen = [
@@ -117,7 +117,7 @@ class EditDialog(Dialog):
             self._shown_matches |= {(match.rule, match.source) for match in unseen}
             self.start_wait()
         else:
-            self.finish(lambda: self.controls.allow_edited(self._ask, command, draft.note))
+            self.finish(lambda: self.controls.allow_edited(self._ask, command, edit.note))
 
     async def _rule(self, command: str) -> Ruling:
         return await self.state.rule(replace(self._ask.call, command=command))

@@ -13,12 +13,12 @@ _OPERATOR = re.compile(r"(&&|\|\||\|&?|(?<!;);)[ \t]*\Z")
 _OPERATOR_AND_BREAK = re.compile(r"(&&|\|\||\|&?|(?<!;);)[ \t]*\n[ \t]*\Z")
 
 
-class Draft(NamedTuple):
+class CommandAndNote(NamedTuple):
     command: str
     note: str = ""
 
     @classmethod
-    def read(cls, text: str) -> "Draft":
+    def read(cls, text: str) -> "CommandAndNote":
         """Split the text at its last divider, since the agent may have put one in its command."""
         dividers = list(_DIVIDER_LINE.finditer(text))
         if not dividers:

@@ -13,28 +13,34 @@ from bouncer.console.widgets.call_text.syntax import json_spans, shell_spans
 from bouncer.core.calls import Call, Kind, Level, Match
 
 MARK = "bold underline $text-warning on $warning 18%"
-_QUICK = 2_000
+_QUICK_CHARACTERS = 2_000
 _MAX_SENTENCE = 2_000
 
 
 def is_quick(call: Call) -> bool:
-    """Its lines can be made without the disk, and without holding up the loop."""
-    return call.kind not in (Kind.READ, Kind.SEARCH) and not (
-        call.changes or len(call.command) > _QUICK
-    )
+    """Return whether the call's lines can be made on the loop: quickly, and without the disk."""
+    needs_disk = call.kind in (Kind.READ, Kind.SEARCH) or bool(call.changes)
+    return not needs_disk and len(call.command) <= _QUICK_CHARACTERS
 
 
 def lines_of_call(call: Call, matches: Sequence[Match]) -> list[ListingLine]:
+    """Return the whole call, with what matched marked. This may read files."""
     if call.kind is Kind.SHELL:
         marks = [Span(*match.span, MARK) for match in matches if match.span]
         lines = numbered(call.command, [*shell_spans(call.command), *marks])
         return lines if len(lines) > 1 else [lines[0]._replace(gutter="$")]
     if call.changes:
-        changes = (diffs.lines_of_change(each, is_remote=call.is_remote) for each in call.changes)
-        return [line for change in changes for line in (ListingLine(""), *change)][1:]
+        return list(_changes(call))
     if call.kind is Kind.READ:
         return list(diffs.heading(call.command, is_remote=call.is_remote))
     return list(_arguments(call))
+
+
+def _changes(call: Call) -> Iterator[ListingLine]:
+    for number, change in enumerate(call.changes):
+        if number:
+            yield ListingLine("")
+        yield from diffs.lines_of_change(change, is_remote=call.is_remote)
 
 
 def _arguments(call: Call) -> Iterator[ListingLine]:
@@ -54,29 +60,34 @@ def _arguments(call: Call) -> Iterator[ListingLine]:
 def layouts_of_matches(
     matches: Sequence[Match], *, with_source: bool = True
 ) -> list[list[ListingLine]]:
-    """From the roomiest form to the tightest, in which every match comes before any sentence."""
-    roomy, tight, heads, sentences = [], [], [], []
+    """Return three layouts of the matches, from the roomiest to the tightest.
+
+    The tightest names every match before it explains any, so that none is out of view.
+    """
+    roomy: list[ListingLine] = []
+    tight, headings, explanations = [], [], []
     for number, match in enumerate(matches, start=1):
         colour = "$text-error" if match.level is Level.DENY else "$text-warning"
         badge = (f" {match.level.upper()} ", f"bold reverse {colour}")
         count = f"  {number} of {len(matches)}" if len(matches) > 1 else ""
         title = Content.assemble((one_line(match.rule), "bold"), (count, "dim"))
         source = Content.styled(short_path(_unpadded(match.source)) if with_source else "", colour)
-        warning = Content.styled("  cannot be undone" * match.irreversible, "$text-error")
-        said = [
-            ListingLine(_unpadded(match.summary, _MAX_SENTENCE)),
-            *(ListingLine(_unpadded(note, _MAX_SENTENCE), style="dim") for note in match.notes),
-        ]
-        heads.append(ListingLine.of(title + "  " + source, *badge))
-        roomy += [
-            ListingLine(""),
-            ListingLine.of(title + warning, *badge),
-            *[ListingLine.of(source)] * bool(source),
-            *said,
-        ]
-        tight += [heads[-1], *said]
-        sentences += [said[0]._replace(gutter=f"{number}."), *said[1:]]
-    return [roomy[1:], tight, heads + sentences if len(matches) > 1 else tight]
+        warning = Content.styled("  cannot be undone" if match.irreversible else "", "$text-error")
+        heading = ListingLine.of(title + "  " + source, *badge)
+        summary = ListingLine(_unpadded(match.summary, _MAX_SENTENCE))
+        notes = [ListingLine(_unpadded(note, _MAX_SENTENCE), style="dim") for note in match.notes]
+
+        if roomy:
+            roomy.append(ListingLine(""))
+        roomy.append(ListingLine.of(title + warning, *badge))
+        if source:
+            roomy.append(ListingLine.of(source))
+        roomy += [summary, *notes]
+        tight += [heading, summary, *notes]
+        headings.append(heading)
+        explanations += [summary._replace(gutter=f"{number}."), *notes]
+    tightest = headings + explanations if len(matches) > 1 else tight
+    return [roomy, tight, tightest]
 
 
 def _unpadded(text: str, limit: int = 300) -> str:

@@ -9,20 +9,22 @@ from bouncer.console.render.listing import ListingLine
 from bouncer.console.render.text import short_path, visible
 from bouncer.core.calls import Edit, FileChange
 from bouncer.core.errors import Problem
-from bouncer.core.util.files import decode
+from bouncer.core.util.files import decode, open_regular
 
 MAX_BYTES = 2_000_000
 MAX_COMPARED = 3_000
-"""Lines from the first change to the last. More are shown as all removed, then all added."""
+"""The most lines to compare, from the first change to the last. More count as all replaced."""
 
 _CONTEXT = 3
-_ADDED = "$text-success on $success 12%"
-_REMOVED = "$text-error on $error 12%"
+_KEPT = ListingLine("", style="$foreground 70%")
+_ADDED = ListingLine("", style="$text-success on $success 12%", gutter_style="$text-success")
+_REMOVED = ListingLine("", style="$text-error on $error 12%", gutter_style="$text-error")
 
 _Opcode = tuple[str, int, int, int, int]
 
 
 def heading(path: str, *, is_remote: bool) -> Iterator[ListingLine]:
+    """Yield the path, and where it really leads if that is through a symlink."""
     yield ListingLine(short_path(path, None), style="bold")
     if not is_remote and "\0" not in path and (real := os.path.realpath(path)) != path:
         yield _remark(f"through a symlink: really {short_path(real, None)}", "bold $text-warning")
@@ -34,7 +36,7 @@ def lines_of_change(change: FileChange, *, is_remote: bool) -> Iterator[ListingL
         yield _remark("moves to")
         yield from heading(change.moved_to, is_remote=is_remote)
     try:
-        before = _on_disk(change.path, is_remote=is_remote)
+        before = _read_text(change.path, is_remote=is_remote)
         after = _applied(change, before or "")
     except Problem as problem:
         yield _remark(f"not compared with the file: {problem}")
@@ -42,10 +44,12 @@ def lines_of_change(change: FileChange, *, is_remote: bool) -> Iterator[ListingL
         for edit in change.edits:
             yield from diff(edit.old, edit.new)
     else:
-        if before is None or change.is_deletion or before == after:
-            yield _remark(
-                "deleted" if change.is_deletion else "new file" if before is None else "no change"
-            )
+        if change.is_deletion:
+            yield _remark("deleted")
+        elif before is None:
+            yield _remark("new file")
+        elif before == after:
+            yield _remark("no change")
         yield from diff(before or "", after)
 
 
@@ -55,13 +59,14 @@ def diff(before: str, after: str) -> Iterator[ListingLine]:
         if number:
             yield ListingLine("", gutter="⋮  ")
         for tag, old_start, old_end, new_start, new_end in hunk:
-            for at in range(old_start, old_end) if tag != "equal" else ():
-                yield ListingLine(visible(old[at]), (), f"{at + 1} -", _REMOVED, "$text-error")
+            if tag == "equal":
+                for at in range(new_start, new_end):
+                    yield _KEPT._replace(text=visible(new[at]), gutter=f"{at + 1}  ")
+                continue
+            for at in range(old_start, old_end):
+                yield _REMOVED._replace(text=visible(old[at]), gutter=f"{at + 1} -")
             for at in range(new_start, new_end):
-                if tag == "equal":
-                    yield ListingLine(visible(new[at]), (), f"{at + 1}  ", "$foreground 70%")
-                else:
-                    yield ListingLine(visible(new[at]), (), f"{at + 1} +", _ADDED, "$text-success")
+                yield _ADDED._replace(text=visible(new[at]), gutter=f"{at + 1} +")
 
 
 def _lines(text: str) -> list[str]:
@@ -69,9 +74,12 @@ def _lines(text: str) -> list[str]:
 
 
 def _hunks(old: list[str], new: list[str]) -> Iterator[list[_Opcode]]:
-    """The common head and tail are left out first, since comparing takes quadratic time."""
-    head = _common(old, new)
-    tail = max(_common(old[head:][::-1], new[head:][::-1]) - _CONTEXT, 0)
+    """Yield the groups of changes, each with its context.
+
+    The common head and tail are left out first, since comparing takes quadratic time.
+    """
+    head = _common_start(old, new)
+    tail = max(_common_start(old[head:][::-1], new[head:][::-1]) - _CONTEXT, 0)
     head = max(head - _CONTEXT, 0)
     old_end, new_end = len(old) - tail, len(new) - tail
     if min(old_end, new_end) - head > MAX_COMPARED:
@@ -82,12 +90,14 @@ def _hunks(old: list[str], new: list[str]) -> Iterator[list[_Opcode]]:
         yield [(tag, a + head, b + head, c + head, d + head) for tag, a, b, c, d in hunk]
 
 
-def _common(old: list[str], new: list[str]) -> int:
+def _common_start(old: list[str], new: list[str]) -> int:
+    """Return how many lines the two have in common at their start."""
     pairs = enumerate(zip(old, new, strict=False))
     return next((at for at, (a, b) in pairs if a != b), min(len(old), len(new)))
 
 
 def _applied(change: FileChange, before: str) -> str:
+    """Return the text after the change. Raise `Problem` if an edit does not apply."""
     if change.is_deletion:
         return ""
     text = (before if change.content is None else change.content).replace("\r\n", "\n")
@@ -103,8 +113,11 @@ def _edited(text: str, edit: Edit) -> str:
     return text.replace(old, edit.new, -1 if edit.everywhere else 1)
 
 
-def _on_disk(path: str, *, is_remote: bool) -> str | None:
-    """None if there is no such file. A pipe or a device is never opened."""
+def _read_text(path: str, *, is_remote: bool) -> str | None:
+    """Return a file's text, or None if there is no such file. Raise `Problem` if unreadable.
+
+    It looks before it opens, since merely opening a pipe or a device can have an effect.
+    """
     if is_remote:
         raise Problem("it is not on this machine")
     try:
@@ -113,7 +126,7 @@ def _on_disk(path: str, *, is_remote: bool) -> str | None:
             raise Problem("it is not a regular file")
         if status.st_size > MAX_BYTES:
             raise Problem(f"it is over {MAX_BYTES:,} bytes")
-        with open(path, "rb") as file:
+        with open_regular(path) as file:
             return decode(file.read(MAX_BYTES))
     except FileNotFoundError:
         return None

@@ -8,7 +8,7 @@ from pygments.token import Token
 from textual.content import Span
 
 MAX_COLOURED = 8_000
-"""Characters. What follows them is shown plain."""
+"""How many characters get colours. The rest are shown plain."""
 
 _PROGRAM = "bold $text-primary"
 _STYLES = {
@@ -29,7 +29,8 @@ def shell_spans(text: str) -> Iterator[Span]:
     for start, token, value in BashLexer().get_tokens_unprocessed(text[:MAX_COLOURED]):
         style = _style(token)
         if value.isspace():
-            expects_program |= "\n" in value
+            if "\n" in value:
+                expects_program = True
             continue
         if value in _SEPARATORS:
             style = "bold $text-secondary"
