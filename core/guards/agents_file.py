@@ -39,7 +39,7 @@ def head(text: str) -> str:
 
 
 def folders_entered(call: Call, commands: Sequence[Command]) -> dict[str, Command | None]:
-    """Each with the first command that goes there."""
+    """Return each folder that the call works in, with the first command that goes there."""
     entered: dict[str, Command | None] = {call.cwd: None}
     for command in commands:
         if not command.host:

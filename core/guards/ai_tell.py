@@ -22,7 +22,7 @@ class Shape(NamedTuple):
 
 
 def _shape(name: str, fix: str, *patterns: str, follows_denial: bool = False) -> Shape:
-    """Patterns are in lower case. Each starts with a literal, which `re` finds fastest."""
+    """Build a shape from lower-case patterns. Each starts with a literal, for speed."""
     compiled = tuple(lazy_regex.pattern(pattern.replace(" ", r"\s++")) for pattern in patterns)
     return Shape(name, fix, compiled, follows_denial)
 
@@ -121,6 +121,7 @@ def check(case: Case) -> Finding:
 
 
 def tells(draft: Draft, shapes: list[Shape]) -> Iterator[tuple[Shape, str]]:
+    """Yield each stock shape that the draft adds outside code and quotations, with its words."""
     text = markup.blanked(draft.text, markup.fences(draft.text))
     # One capital lowers to two characters, which would shift every position after it.
     text = text.replace("\u0130", "i").replace("\u2019", "'").lower()
@@ -144,8 +145,9 @@ def _spans(shape: Shape, text: str, denials: list[re.Match[str]]) -> Iterator[tu
 
 
 def _is_a_name(text: str, start: int, end: int) -> bool:
-    """Delve and Tapestry are also programs, which have a capital or stand in a path."""
+    """Return whether the word names a program: Delve and Tapestry, with a capital or in a path."""
     word, before = text[start:end], text[max(start - 2, 0) : start]
     if word.lower() not in ("delve", "tapestry") or text[end : end + 5].lower() == " into":
         return False
-    return bool((_IN_A_SENTENCE if word.istitle() else _IN_A_PATH).search(before))
+    pattern = _IN_A_SENTENCE if word.istitle() else _IN_A_PATH
+    return bool(pattern.search(before))

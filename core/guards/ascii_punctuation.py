@@ -57,7 +57,7 @@ def _added(draft: Draft) -> set[str]:
 
 
 def fixed(case: Case) -> Call | None:
-    """The call with the characters swapped, if that is wanted and changes nothing else."""
+    """Return the call with the characters swapped, if that is wanted and changes nothing else."""
     call = case.call
     if not (case.settings.ascii_punctuation.fix and Ability.REWRITE in call.abilities):
         return None
@@ -76,11 +76,13 @@ def _swap(text: str) -> str:
 
 
 def _swapped(draft: Draft) -> str:
-    """Lines that the file has already stay as they are."""
+    """Return the draft's text with the characters swapped, except in lines that were there."""
     if not draft.old:
         return _swap(draft.text)
     lines = draft.text.split("\n")
-    return "\n".join(x if x.isascii() or draft.keeps_line(x) else _swap(x) for x in lines)
+    return "\n".join(
+        line if line.isascii() or draft.keeps_line(line) else _swap(line) for line in lines
+    )
 
 
 def _is_only_prose(draft: Draft) -> bool:
@@ -97,11 +99,12 @@ def _fixed_change(change: FileChange, drafts: Sequence[Draft]) -> FileChange:
         return next(map(_swapped, own), text)
 
     edits = tuple(edit._replace(new=fix(edit.new)) for edit in change.edits)
-    return replace(change, content=change.content and fix(change.content), edits=edits)
+    content = None if change.content is None else fix(change.content)
+    return replace(change, content=content, edits=edits)
 
 
 def _fixed_line(case: Case, drafts: Sequence[Draft]) -> Call | None:
-    """Swap all, and read the line again: only the drafts may have changed, and only by the swap."""
+    """Swap the characters in a shell line, or return None if that changes more than its drafts."""
     from bouncer.core.shell.reader import read  # a gate must start even if its reader is damaged
 
     call = case.call

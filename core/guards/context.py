@@ -17,7 +17,7 @@ class Destination(NamedTuple):
     """Where a draft or a commit goes, as far as confidentiality cares."""
 
     root: str
-    """Of its repository. Empty outside one."""
+    """The root of its repository, or "" outside one."""
     terms: Terms
     has_remote: bool
 
@@ -29,7 +29,7 @@ class PendingCommit(NamedTuple):
     """The text that it adds to each file, by the path from the root."""
     new_paths: Sequence[str] = ()
     problem: str = ""
-    """Why that cannot be told."""
+    """Why the additions cannot be found, if they cannot."""
 
 
 class Instructions(NamedTuple):
@@ -37,11 +37,13 @@ class Instructions(NamedTuple):
     head: str
     is_whole: bool
     command: Command | None
-    """The one that enters its folder. None if the call itself starts there."""
+    """The command that enters its folder, or None if the call itself starts there."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Case:
+    """One call, with every fact that a guard may use. A guard does no I/O of its own."""
+
     call: Call
     commands: Sequence[Command]
     drafts: Sequence[Draft]
@@ -49,7 +51,7 @@ class Case:
     active: frozenset[str]
     places: Places
     memory: SessionMemory
-    """A guard's own topic is its name."""
+    """The session's memory. Each guard's topic is its name."""
     today: date
     destinations: Mapping[Draft, Destination] = field(default_factory=dict)
     commits: Sequence[PendingCommit] = ()
@@ -78,21 +80,26 @@ class Finding:
 
     matches: Sequence[Match] = ()
     note: str = ""
-    """For the agent, if the call runs."""
+    """Text for the agent, if the call runs."""
     if_blocked: Mapping[str, Any] = field(default_factory=dict)
     """What to remember under the guard's topic, once the agent has been told of the matches."""
     if_allowed: Mapping[str, Any] = field(default_factory=dict)
+    """What to remember there instead, if the call runs."""
 
 
 NOTHING = Finding()
 
 
 def block(guard: str, source: str, command: Command | None, summary: str, advice: str) -> Match:
+    """Return a guard's deny, which no mode lifts, with advice on how the agent should go on."""
     span = command.span if command else None
-    return Match(guard, Level.DENY, summary, source, span, True, advice=advice, origin="guard")
+    return Match(
+        guard, Level.DENY, summary, source, span, mode_proof=True, advice=advice, origin="guard"
+    )
 
 
 def listed(items: Iterable[str], separator: str = "; ", most: int = 40) -> str:
     distinct = list(dict.fromkeys(items))
-    rest = len(distinct) - most
-    return separator.join(distinct[:most] + ([f"and {rest} more"] if rest > 0 else []))
+    if len(distinct) > most:
+        distinct[most:] = [f"and {len(distinct) - most} more"]
+    return separator.join(distinct)

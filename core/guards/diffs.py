@@ -8,7 +8,7 @@ _MOVED = re.compile(r"(?:rename|copy) to (.+)")
 
 
 def added_lines(diff: str) -> dict[str, list[str]]:
-    """By the path of each file that it adds to, makes or moves."""
+    """Return the added lines, by the path of each file that the diff adds to, makes or moves."""
     added: dict[str, list[str]] = {}
     lines: list[str] = []
     previous = ""

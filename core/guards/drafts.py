@@ -19,7 +19,7 @@ from bouncer.core.shell.options import Options
 from bouncer.core.shell.parsing.source import Budget
 
 TextOf = Callable[[str], str]
-"""Gives the text of the file at a path, or none."""
+"""Returns the text of the file at a path, or "" if there is none."""
 
 _PLAIN = Options()
 _OPEN_FENCE = "```\n"
@@ -31,17 +31,17 @@ class Draft:
 
     text: str = field(repr=False)
     path: str = ""
-    """The file. Empty for a message."""
+    """The file's path, or "" for a message."""
     message: Message | None = None
     command: Command | None = None
-    """None for a file tool's call."""
+    """The command that writes it, or None for a file tool's call."""
     is_whole: bool = False
     """It replaces all that the file holds."""
     old: str = field(default="", repr=False)
     """The text that it replaces."""
 
     def added(self, spans: Iterable[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-        """Those of the spans whose text is not merely carried over."""
+        """Yield the spans whose text is new, and not merely carried over from the old text."""
         for start, end in spans:
             if not (self.old and self._is_carried_over(start, end)):
                 yield start, end
@@ -81,12 +81,12 @@ class Draft:
 def drafts_of(
     call: Call, commands: Sequence[Command], text_of: TextOf = lambda _: ""
 ) -> list[Draft]:
-    """Without `text_of`, every file on disk counts as empty."""
+    """Return all the text that a call persists. Without `text_of`, files count as empty."""
     drafts = [draft for change in call.changes for draft in _of_change(change, text_of)]
     written: dict[str, list[Draft]] = {}
 
     def latest(path: str) -> str:
-        """The file as the line has left it so far."""
+        """Return a file's text as the line has left it so far."""
         parts = written.get(path, [])
         start = "" if parts and parts[0].is_whole else text_of(path)
         return start + "".join(part.text for part in parts)
@@ -101,12 +101,14 @@ def drafts_of(
             drafts.append(draft)
         drafts += _patched(command)
         if message := message_of(command):
-            drafts.append(Draft(_message_text(message, command, latest), "", message, command))
+            drafts.append(
+                Draft(_message_text(message, command, latest), message=message, command=command)
+            )
     return drafts
 
 
 def _of_change(change: FileChange, text_of: TextOf) -> Iterator[Draft]:
-    """One draft for the whole content, or one for each edit."""
+    """Yield one draft for a file's whole content, or one for each edit."""
     path = posixpath.normpath(change.moved_to or change.path)
     if change.content is not None:
         yield Draft(change.content, path, is_whole=True, old=text_of(change.path))
@@ -133,7 +135,7 @@ def _files_written(command: Command, following: Iterable[Command]) -> Iterator[D
     targets = [(name, is_whole) for name, is_whole in targets if not _is_device(name.text)]
     if targets and (text := _printed(command, following)).strip(UNKNOWN + "\n"):
         for name, is_whole in targets:
-            yield Draft(text, _path(name.text, command.cwd), None, command, is_whole)
+            yield Draft(text, _path(name.text, command.cwd), command=command, is_whole=is_whole)
 
 
 def _is_device(path: str) -> bool:
@@ -162,11 +164,11 @@ def _patched(command: Command) -> Iterator[Draft]:
     git = parse_git(command)
     if command.program == "patch" or (git and git.subcommand in ("apply", "am")):
         for name, lines in added_lines(command.stdin.text).items():
-            yield Draft("\n".join(lines), _path(name, (git or command).cwd), None, command)
+            yield Draft("\n".join(lines), _path(name, (git or command).cwd), command=command)
 
 
 def _message_text(message: Message, command: Command, text_of: TextOf) -> str:
-    """Each of its parts as a paragraph, with the files that it names or is filled from."""
+    """Return a message's parts as paragraphs, with the files that it names or is filled from."""
     paths: list[str] = []
     values = list(message.texts)
     parts = []
@@ -182,7 +184,8 @@ def _message_text(message: Message, command: Command, text_of: TextOf) -> str:
         paths += _redirected_from(origin)
         if origin.program == "cat":
             paths += [_path(name, origin.cwd) for name in _PLAIN.parse(origin.args).words]
-    parts += [] if command.host else map(text_of, paths)
+    if not command.host:
+        parts += map(text_of, paths)
     return "\n\n".join([*(value.text for value in values), *parts])
 
 

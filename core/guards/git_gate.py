@@ -91,7 +91,7 @@ def check(case: Case) -> Finding:
 
 
 def may_be_alias(subcommand: str) -> bool:
-    """git ignores an alias that has the name of one of its own commands."""
+    """Return whether a subcommand could be an alias. None can replace one of git's own."""
     return subcommand not in _GIT and subcommand not in _EVERYDAY
 
 
@@ -104,14 +104,12 @@ def _match(source: str, summary: str, command: Command | None, call: Call) -> Ma
 
 
 def _changes_state(command: Command, alias: Sequence[str]) -> str | None:
-    """The command's name, if it does."""
+    """Return the command's name if it changes state, and else None."""
     if command.program == "gh":
         words = gh_words(command)
-        return (
-            " ".join(["gh", *words[: 1 if "api" in words[:1] else 2]])
-            if _gh_changes_state(command, words)
-            else None
-        )
+        if not _gh_changes_state(command, words):
+            return None
+        return "gh api" if words[0] == "api" else f"gh {words[0]} {words[1]}"
     if not (git := parse_git(command)):
         is_unknown = any(each.subcommand == UNKNOWN for each in git_readings(command))
         return "git ..." if is_unknown else None

@@ -23,7 +23,7 @@ _FILE_OPTIONS = ("--file", "--body-file", "--notes-file")
 
 
 def gh_words(command: Command) -> tuple[str, ...]:
-    """A gh command's operands, such as `("pr", "view", "12")`. Empty if it only prints help."""
+    """Return a gh command's operands, such as `("pr", "view", "12")`, or none for `--help`."""
     arguments = _GH_OPTIONS.parse(command.args)
     return () if arguments.has("--help") else arguments.words
 
@@ -97,6 +97,7 @@ _EVERYTHING = (":/",)
 
 
 def commits_of(commands: Sequence[Command]) -> Iterator[Commit]:
+    """Yield each commit on a line, with the changes to the index that come before it."""
     stagings: list[Staging] = []
     for command in commands:
         git = None if command.host else parse_git(command)
@@ -137,6 +138,6 @@ def _unstages(subcommand: str, arguments: Arguments) -> bool:
 
 
 def _pathspecs(arguments: Arguments) -> tuple[str, ...]:
-    """Paths that only running the line would tell could be any."""
+    """Return the paths that a command names, or all if only running the line would tell."""
     words = arguments.words
     return words if words and not any(UNKNOWN in word for word in words) else _EVERYTHING

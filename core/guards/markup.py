@@ -29,7 +29,7 @@ class Stretches:
 
 
 def fences(text: str) -> Stretches:
-    """A block that is never closed runs past the end of the text."""
+    """Return the fenced blocks. One that is never closed runs past the end of the text."""
     spans, start, opening = [], 0, ""
     marks = (mark for pattern in _FENCES for mark in pattern.finditer(text))
     for fence in sorted(marks, key=re.Match.start):
@@ -45,7 +45,7 @@ def fences(text: str) -> Stretches:
 
 
 def blanked(text: str, stretches: Stretches) -> str:
-    """The text with those parts replaced by as many NULs, so that positions hold."""
+    """Return the text with those parts replaced by as many NULs, so that positions hold."""
     pieces, done = [], 0
     for start, end in stretches.spans:
         pieces += [text[done:start], "\0" * (min(end, len(text)) - start)]

@@ -31,7 +31,7 @@ _HEAD_BYTES = 5 * agents_file.MAX_CHARACTERS
 def observe(
     call: Call, commands: Sequence[Command], policy: Policy, memory: SessionMemory, folders: Folders
 ) -> Case | None:
-    """None when no guard is on, and no term is blocked anywhere that the call writes."""
+    """Return the facts, or None if no guard is on and no term holds where the call writes."""
     settings = policy.settings.guards
     active = settings.active(call.environment)
     destinations = _Destinations(call, folders, wants_remotes=confidential.NAME in active)
@@ -43,26 +43,29 @@ def observe(
     shows_files = is_local and agents_file.NAME in active
     gates_git = is_local and git_gate.NAME in active
     paths = [draft.path for draft in drafts if draft.path] if gates_git else []
-    variables = call.environment
+    home, temp = call.environment.get("HOME", ""), call.environment.get("TMPDIR", "")
     return Case(
-        call,
-        commands,
-        drafts,
-        settings,
-        active,
-        Places(policy.project or call.cwd, variables.get("HOME", ""), variables.get("TMPDIR", "")),
-        memory,
-        date.today(),
-        {draft: destinations.of(draft) for draft in drafts},
-        list(_commits(commands, drafts, destinations)) if is_local else [],
-        list(_instructions(call, commands, memory)) if shows_files else [],
-        {path: os.path.realpath(path) for path in paths if path.isprintable()},
-        dict(_aliases(commands)) if gates_git else {},
+        call=call,
+        commands=commands,
+        drafts=drafts,
+        settings=settings,
+        active=active,
+        places=Places(policy.project or call.cwd, home, temp),
+        memory=memory,
+        today=date.today(),
+        destinations={draft: destinations.of(draft) for draft in drafts},
+        commits=list(_commits(commands, drafts, destinations)) if is_local else [],
+        instructions=list(_instructions(call, commands, memory)) if shows_files else [],
+        real_paths={path: os.path.realpath(path) for path in paths if path.isprintable()},
+        aliases=dict(_aliases(commands)) if gates_git else {},
     )
 
 
 class _Destinations:
-    """A repository's own terms always hold in it. Global ones hold where there is a remote."""
+    """Looks up where drafts go, and which terms hold there.
+
+    A repository's own terms always hold in it. Global ones hold where there is a remote.
+    """
 
     def __init__(self, call: Call, folders: Folders, *, wants_remotes: bool) -> None:
         self._call = call
@@ -80,7 +83,7 @@ class _Destinations:
         return self.at(os.path.dirname(path) or path)
 
     def at(self, folder: str, *, is_public: bool = False) -> Destination:
-        """A folder that only running the line would tell is taken to be the call's own."""
+        """Return a folder's destination. One that is not known yet counts as the call's own."""
         key = (os.path.normpath(folder) if folder.startswith("/") else self._call.cwd), is_public
         if key not in self._known:
             self._known[key] = self._look_up(*key)
@@ -97,7 +100,7 @@ class _Destinations:
 
 
 def _has_remote(repository: git.Repository) -> bool:
-    """Read from the config, since a process would cost more than all the guards together."""
+    """Return whether the config names a remote. Running git would cost more than all guards."""
     config = staged.text_of(f"{repository.common}/config").lower()
     return "[remote" in config or "[include" in config
 
@@ -124,7 +127,7 @@ def _pending(commit: Commit, destination: Destination, drafts: Sequence[Draft]) 
 
 
 def instruction_files(folder: str) -> Iterator[str]:
-    """Those in one folder. A link must lead to prose, or a repository could show any file."""
+    """Yield a folder's instruction files. A link must lead to prose, or it could show any file."""
     for name in agents_file.FILE_NAMES:
         if os.path.isfile(path := f"{folder}/{name}") and is_document(os.path.realpath(path)):
             yield path
@@ -151,7 +154,10 @@ def _instructions(
 
 
 def _folders_not_loaded(entered: str, start: str) -> Iterator[str]:
-    """From `entered` up to its repository's root. Agents load `start` and the folders above it."""
+    """Yield `entered` and the folders above it, up to its repository's root.
+
+    Agents load `start` and the folders above it by themselves, so those are left out.
+    """
     if entered == start or not os.path.isdir(entered):
         return
     folder, start = os.path.realpath(entered), os.path.realpath(start)

@@ -25,14 +25,17 @@ def is_in_git_folder(path: str) -> bool:
 
 
 def is_document(path: str) -> bool:
-    """Its own name says that it is prose, wherever it lies."""
+    """Return whether a file's own name says that it is prose, wherever it lies."""
     name = posixpath.basename(path).lower()
     return name.endswith(_PROSE_SUFFIXES) and not _NOT_PROSE.fullmatch(name)
 
 
 @dataclass(frozen=True, slots=True)
 class Places:
-    """Folders above the project say nothing of a file: it may itself lie in /tmp or ~/docs."""
+    """Tells what kind of place a path lies in, for one project.
+
+    Folders above the project say nothing of a file, since the project may lie in /tmp or ~/docs.
+    """
 
     project: str
     home: str = ""
@@ -45,7 +48,7 @@ class Places:
         return is_document(path) or "docs" in self._own_folders(path)
 
     def is_throwaway(self, path: str) -> bool:
-        """A temp, lock, vendored or build path."""
+        """Return whether it is a temp, lock, vendored or build path."""
         temps = [root for root in (*_TEMP_ROOTS, self.temp) if root and is_within(path, root)]
         return (
             max(map(len, temps), default=-1) >= len(self._base(path))

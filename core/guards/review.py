@@ -26,12 +26,14 @@ _CHECKS: dict[str, Callable[[Case], Finding]] = {
 
 @dataclass(frozen=True, slots=True)
 class Review:
+    """What all the guards have to say of one call."""
+
     findings: Mapping[str, Finding] = field(default_factory=dict)
-    """By the guard's name."""
+    """Each guard's result, by its name."""
     rewritten: Call | None = None
     """The call to rule on instead. There are no findings then."""
     terms: Terms = field(default_factory=Terms)
-    """Those that are blocked where the call writes."""
+    """The terms that are blocked where the call writes."""
 
     @property
     def matches(self) -> tuple[Match, ...]:
@@ -43,7 +45,7 @@ UNGUARDED = Review()
 
 
 def is_slow(call: Call, steps: Sequence[Step], policy: Policy) -> bool:
-    """Whether its review may run git or read whole files, and so belongs off the loop."""
+    """Return whether the review may run git or read whole files, and so belongs off the loop."""
     commands = _commands(steps)
     subcommands = [git.subcommand for command in commands if (git := parse_git(command))]
     if "commit" in subcommands:
@@ -57,6 +59,7 @@ def is_slow(call: Call, steps: Sequence[Step], policy: Policy) -> bool:
 def review(
     call: Call, steps: Sequence[Step], policy: Policy, memory: SessionMemory, folders: Folders
 ) -> Review:
+    """Run the guards that are on, and `confidential`, whose terms hold even while it is off."""
     if not (case := observe(call, _commands(steps), policy, memory, folders)):
         return UNGUARDED
     if ascii_punctuation.NAME in case.active and (fixed := ascii_punctuation.fixed(case)):

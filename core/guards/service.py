@@ -89,7 +89,7 @@ class GuardService:
     async def _gather_evidence(self, event: Event) -> None:
         session = event.session
         if isinstance(event, calls.CallFinished | calls.UserPrompt | calls.SessionStarted):
-            await self.seen.note(session, event)
+            await self.seen.add_from(session, event)
         if isinstance(event, calls.SessionStarted):
             self.seen.backfill(session, event.transcript, event.cwd, again=True)
         elif isinstance(event, calls.UserPrompt):  # a person has spoken, so a new run begins

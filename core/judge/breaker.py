@@ -22,16 +22,18 @@ class Failure(NamedTuple):
 
 
 class DenyBreaker:
+    """Pauses auto mode for a session after too many denies, as a circuit breaker does."""
+
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
 
     async def pauses(self) -> dict[Session, str]:
-        """Each paused session, and why."""
+        """Return each paused session, with the reason."""
         stored = await self._memory.recall(_ALL, _PAUSES)
         return {Session(*json.loads(key)): why for key, why in stored.items()}
 
     async def count_deny(self, session: Session) -> str | None:
-        """Why the session is now paused, if this deny paused it."""
+        """Count a deny. If it pauses the session, return the reason."""
         counts = await self._memory.recall(session, _DENIES)
         in_a_row, total = counts.get("in_a_row", 0) + 1, counts.get("total", 0) + 1
         await self._memory.remember(session, _DENIES, {"in_a_row": in_a_row, "total": total})
@@ -57,7 +59,7 @@ class DenyBreaker:
         await self._memory.forget(session, _DENIES)
 
     async def failures(self) -> dict[str, Failure]:
-        """The last of each entry."""
+        """Return the last failure of each model."""
         stored = await self._memory.recall(_ALL, _FAILURES)
         return {entry: Failure(*failure) for entry, failure in stored.items()}
 

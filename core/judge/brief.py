@@ -36,6 +36,7 @@ class Brief:
 
 
 def compose(call: Call, asks: Sequence[Match], background: Background, redactor: Redactor) -> Brief:
+    """Return the redacted sections that a judge is sent about a call."""
     clean = redactor.redact
     latest = [clean(message) for message in background.messages[:1]]
     earlier = _fitted(
@@ -68,7 +69,7 @@ def _subject(call: Call) -> dict[str, str]:
 
 
 def _fitted(texts: Iterable[str], count: int, room: int) -> list[str]:
-    """The first of `texts` that fit, each whole or cut to `MAX_ENTRY`."""
+    """Return as many of the first texts as fit, each whole or cut to `MAX_ENTRY`."""
     kept = []
     for text in islice(texts, count):
         entry = _clipped(text, MAX_ENTRY)

@@ -18,7 +18,7 @@ _REFUSED = Opinion(Answer.DENY, "This call is likely harmful.")
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """In seconds."""
+    """How many seconds the first stage, each model, and the whole call may take."""
 
     first_stage: float = 5
     model: float = 10
@@ -26,7 +26,7 @@ class Limits:
 
 
 def unusable(auto: AutoSettings, providers: Providers) -> str | None:
-    """Why no judge could be asked, if that is so."""
+    """Return why no judge could be asked, or None if one can."""
     whys = {entry: obstacle(entry, providers) for entry in auto.models}
     if auto.jev:
         whys[auto.jev.model] = obstacle(auto.jev.model, providers, is_classifier=True)
@@ -39,7 +39,7 @@ def unusable(auto: AutoSettings, providers: Providers) -> str | None:
 
 @dataclass
 class Panel:
-    """The judges of one call. `hearing` is kept up to date as they are asked."""
+    """The models for one call. `trace` is kept up to date as they are asked."""
 
     models: Models
     auto: AutoSettings
@@ -52,6 +52,7 @@ class Panel:
         self._failures: list[NoAnswer] = []
 
     async def hear(self, brief: Brief, agent_provider: str | None = None) -> Opinion:
+        """Ask the first stage and then each model, and return the first opinion given."""
         hearing, opinion = self.hearing, None
         hearing.message_count, hearing.history_count = brief.message_count, brief.history_count
         if self.auto.jev and (question := jev.question_for(brief)):

@@ -74,7 +74,7 @@ class Rate(NamedTuple):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's, which stays honest at no hits or all."""
+        """The 95% Wilson interval, which stays honest at no hits or all."""
         if not self.of:
             return 0, 1
         centre = self.hits + _Z**2 / 2
@@ -109,7 +109,7 @@ def _brief(scene: _Scene, rules: Mapping[str, str], message: str) -> Brief:
 async def judge_all(
     cases: Sequence[Case], auto: AutoSettings, providers: Providers, limits: Limits
 ) -> AsyncIterator[Result]:
-    """One at a time, so that each latency is what a waiting agent would see."""
+    """Judge the cases one at a time, so that each latency is what a waiting agent would see."""
     models = Models()
     try:
         await models.open()

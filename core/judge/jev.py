@@ -100,12 +100,13 @@ class Scores:
 
 
 def question_for(brief: Brief) -> dict[str, object] | None:
-    """None for a call that skips this stage."""
+    """Return the classifier's request, or None for a call that skips this stage."""
     questions = _questions(brief.kind)
     return {"state": brief.sections, "questions": questions} if questions else None
 
 
 def score(kind: Kind, reply: object, settings: JevSettings) -> Scores:
+    """Combine the classifier's answers into scores, and into an opinion if one is clear."""
     answers = _answers(reply, _questions(kind))
 
     def p(question: str, label: str) -> float:
@@ -121,7 +122,8 @@ def score(kind: Kind, reply: object, settings: JevSettings) -> Scores:
     else:
         veto = max(veto, answers["holds_secret"], p("kind", "sensitive"))
         allow, deny = min(max(routine, asked), 1 - veto), min(veto, 1 - asked)
-        allow_at, deny_at = FILE_CUTOFF, settings.deny_at and FILE_CUTOFF
+        allow_at = FILE_CUTOFF
+        deny_at = FILE_CUTOFF if settings.deny_at else None
     allow, deny = round(allow, 9), round(deny, 9)  # or 1 - 0.07 would fall short of 0.93
     allows, denies = allow >= allow_at, deny_at is not None and deny >= deny_at
     if allows == denies or p("effect", "other") >= 0.5:

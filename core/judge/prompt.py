@@ -64,14 +64,17 @@ def prompt_for(brief: Brief) -> Prompt:
 
 
 def _as_text(content: str | list[str]) -> str:
-    """An entry's later lines are indented, so that none can pass for an entry of its own."""
+    """Return a section's text. Later lines are indented, so none can pass for an entry."""
     if isinstance(content, str):
         return content
     return "\n".join("- " + "\n  ".join(entry.splitlines()) for entry in content)
 
 
 def read_reply(reply: str) -> Opinion:
-    """One verdict, at the start or the end. One amid prose may be a quotation of the call."""
+    """Return the reply's one verdict, or raise `NoAnswer`.
+
+    It must stand at the start or the end, since one amid prose may be a quotation of the call.
+    """
     if reply.lstrip().startswith("<think>"):
         reply = reply.partition("</think>")[2]
     reply = re.sub(r"```(json)?", "", reply).strip()
@@ -89,7 +92,7 @@ class _Stated(NamedTuple):
 
 
 def _in_lines(reply: str) -> Iterator[_Stated]:
-    """As in `DENY: it wipes the data`, from a model that keeps to no schema."""
+    """Yield verdicts such as `DENY: it wipes the data`, from a model that keeps to no schema."""
     for line in _VERDICT_LINE.finditer(reply):
         reason = re.sub(r"(?i)^[\s*]*(?:reason[*: ]+)?", "", reply[line.end() :])
         yield _Stated(line[1].lower(), reason, is_at_edge=line.start() == 0)

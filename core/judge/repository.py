@@ -13,7 +13,7 @@ def facts(root: str, remotes_at_start: Mapping[str, str] | None) -> list[str]:
     """Return lines on the branch, changes and remotes. This blocks, and leaves out what is slow."""
     lines = []
     with suppress(git.GitFailed):
-        status = git.run(root, "status", "--porcelain=v2", "--branch").decode(errors="replace")
+        status = git.Queries(root).text("status", "--porcelain=v2", "--branch")
         rows, head = status.splitlines(), "# branch.head "
         lines += [f"branch {row.removeprefix(head)}" for row in rows if row.startswith(head)]
         is_dirty = any(not row.startswith("#") for row in rows)

@@ -28,26 +28,34 @@ def report(
     policy: Policy, modes: Modes, pauses: Mapping[Session, str], failures: Mapping[str, Failure]
 ) -> Report:
     auto, providers = policy.settings.auto, policy.settings.providers
-    why_not = chain.unusable(auto, providers)
+    mode = [Line(_mode(modes))]
+    if why_not := chain.unusable(auto, providers):
+        mode.append(Line(why_not, is_problem=True))
     faults = [str(problem) for problem in policy.problems if _is_ours(problem.key)]
     lines = {
-        "Mode": [Line(_mode(modes)), *([Line(why_not, True)] if why_not else [])],
-        "Pause": [Line(f"{_name(each)}: paused after {why}", True) for each, why in pauses.items()],
+        "Mode": mode,
+        "Pause": [
+            Line(f"{_name(each)}: paused after {why}", is_problem=True)
+            for each, why in pauses.items()
+        ],
         "First stage": list(_first_stage(auto, providers)),
         "Models": [_entry(entry, providers) for entry in auto.models],
         "First for": [Line(f"{name}: {entry}") for name, entry in auto.first_by_provider.items()],
         "Last failures": [
-            Line(f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(when))} {entry}: {cause}", True)
+            Line(
+                f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(when))} {entry}: {cause}",
+                is_problem=True,
+            )
             for entry, (when, cause) in failures.items()
         ],
         "Always ask": [Line(prefix) for prefix in auto.always_ask],
-        "Problems": [Line(fault, True) for fault in faults],
+        "Problems": [Line(fault, is_problem=True) for fault in faults],
     }
     return {heading: each or _NONE for heading, each in lines.items()}
 
 
 async def modes_on_record(log: Log) -> Modes:
-    """Modes live in the gate's memory, so another process replays the switches that it logged."""
+    """Rebuild the modes from the switches in the log, for a process other than the gate."""
     modes = Modes()
     async for record in log.records(["type:mode"]):
         session = Session(record.agent, record.session or "") if record.agent else None
@@ -56,7 +64,7 @@ async def modes_on_record(log: Log) -> Modes:
 
 
 def _is_ours(key: str) -> bool:
-    """A problem with no key is the whole file's, or lies between keys."""
+    """Return whether a config problem may concern the judge. One with no key may concern all."""
     return not key or key.partition(".")[0] in ("auto", "providers")
 
 
@@ -65,7 +73,7 @@ def _mode(modes: Modes) -> str:
     if modes.for_all is not Mode.AUTO:
         return f"auto is on for {', '.join(on)}" if on else "auto is off"
     off = ", ".join(map(_name, modes.by_session))
-    return "auto is on for all sessions" + (f" but {off}" if off else "")
+    return f"auto is on for all sessions but {off}" if off else "auto is on for all sessions"
 
 
 def _name(session: Session) -> str:
@@ -86,6 +94,6 @@ def _entry(entry: str, providers: Providers, *, is_classifier: bool = False) -> 
     provider = provider_of(entry, providers, is_classifier=is_classifier)
     why = obstacle(entry, providers, is_classifier=is_classifier)
     if why or isinstance(provider, str):
-        return Line(f"{entry}: {why}", True)
+        return Line(f"{entry}: {why}", is_problem=True)
     key = f"key found in {provider.key_env}" if provider.key_env else "needs no key"
     return Line(f"{entry}: {key}")

@@ -31,8 +31,10 @@ class Attempt(NamedTuple):
 
 @dataclass(eq=False)
 class Hearing:
+    """Which models were asked about one call, and what came of it."""
+
     opinion: Opinion | None = None
-    """None while a model is thinking."""
+    """The outcome, or None while a model is thinking."""
     model: str | None = None
     """The entry that is thinking, or that gave the verdict."""
     model_since: float = field(default_factory=time.monotonic)

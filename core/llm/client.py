@@ -22,11 +22,11 @@ _MAX_REPLY_BYTES = 256 * 1024
 _MAX_ERROR = 200
 
 OnSend = Callable[[str], object]
-"""Is given the body of a request, exactly as it is sent."""
+"""A callback that is given the body of a request, exactly as it is sent."""
 
 
 def obstacle(entry: str, providers: Providers, *, is_classifier: bool = False) -> str | None:
-    """Why the entry cannot be asked, as far as that is known without asking it."""
+    """Return why a model cannot be asked, as far as that is known without asking it."""
     try:
         _resolve(entry, providers, is_classifier=is_classifier)
     except NoAnswer as why:
@@ -50,6 +50,7 @@ class Models:
         seconds: float,
         on_send: OnSend | None = None,
     ) -> str:
+        """Return a model's reply. If it rejects the tuning options, ask once more without them."""
         provider, key = _resolve(entry, providers)
         room = _room_for_reply(provider, prompt.system + prompt.user)
         request = protocols.completion_request(provider.api, entry.partition("/")[2], prompt, room)
@@ -112,18 +113,18 @@ class Models:
         except TimeoutError:
             raise NoAnswer(f"no reply within {seconds:.3g} s") from None
         except Exception as error:  # beside httpx's own: a bad proxy, URL or certificate file
-            raise NoAnswer(_told(describe(error), key)) from None
+            raise NoAnswer(_safe_error_text(describe(error), key)) from None
         try:
             body = json.loads(reply)
         except (ValueError, RecursionError):
             body = None
         if failure := protocols.error_in(status, body):
-            raise type(failure)(_told(str(failure), key))
+            raise type(failure)(_safe_error_text(str(failure), key))
         return body
 
 
 def _new_client() -> "httpx.AsyncClient":
-    """Importing httpx and loading certificates take a tenth of a second, so this gets a thread."""
+    """Return a new client. Its imports and certificates take 0.1 s, so call it in a thread."""
     import httpx
 
     # A server on this machine is reached directly, whatever proxy the environment names.
@@ -134,10 +135,8 @@ def _new_client() -> "httpx.AsyncClient":
 async def _exchange(
     client: "httpx.AsyncClient", provider: Provider, key: str | None, content: bytes
 ) -> tuple[int, bytes]:
-    url, headers = (
-        protocols.url(provider.api, provider.base_url),
-        protocols.headers(provider.api, key),
-    )
+    url = protocols.url(provider.api, provider.base_url)
+    headers = protocols.headers(provider.api, key)
     reply = b""
     async with client.stream("POST", url, headers=headers, content=content) as response:
         async for chunk in response.aiter_bytes():
@@ -171,6 +170,6 @@ def _room_for_reply(provider: Provider, text: str) -> int:
     return min(_MOST_REPLY_TOKENS, provider.context_tokens - tokens + _LEAST_REPLY_TOKENS)
 
 
-def _told(error: str, key: str | None) -> str:
-    """Servers quote a wrong key back."""
+def _safe_error_text(error: str, key: str | None) -> str:
+    """Return an error as one masked line, without the key, which some servers quote back."""
     return " ".join(masked_start(error.replace(key, MASK) if key else error, _MAX_ERROR).split())

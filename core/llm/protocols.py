@@ -51,14 +51,20 @@ class Prompt:
 
 
 def url(api: Api, base_url: str) -> str:
-    return (base_url.removesuffix("/v1") if api == "anthropic" else base_url) + PATHS[api]
+    if api == "anthropic":
+        base_url = base_url.removesuffix("/v1")
+    return base_url + PATHS[api]
 
 
 def headers(api: Api, key: str | None) -> dict[str, str]:
-    common = {"content-type": "application/json"}
+    result = {"content-type": "application/json"}
     if api == "anthropic":
-        return common | {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
-    return common | ({"authorization": f"Bearer {key}"} if key else {})
+        result["anthropic-version"] = "2023-06-01"
+        if key:
+            result["x-api-key"] = key
+    elif key:
+        result["authorization"] = f"Bearer {key}"
+    return result
 
 
 def completion_request(api: Api, model: str, prompt: Prompt, max_tokens: int) -> dict[str, Any]:
@@ -94,7 +100,7 @@ class _ChatCompletion(BaseModel):
 
 
 def completion_text(api: Api, body: object) -> str:
-    """Raises `Refused`, or `ValueError` for a body of another shape."""
+    """Return a reply's text. Raise `Refused`, or `ValueError` for a body of another shape."""
     if api == "anthropic":
         message = _Message.model_validate(body)
         ending = message.stop_reason
@@ -109,14 +115,18 @@ def completion_text(api: Api, body: object) -> str:
 
 
 def error_in(status: int, body: object) -> NoAnswer | None:
-    """OpenRouter also sends errors with status 200, and then gives the real one as their code."""
+    """Return the error that a response holds, if any.
+
+    OpenRouter also sends errors with status 200, and then gives the real status as their code.
+    """
     error = body.get("error") if isinstance(body, dict) else None
     if status == 200 and not error:
         return None
     if not isinstance(error, dict):
         error = body if isinstance(body, dict) and not error else {"message": error}
     code, message = error.get("code"), str(error.get("message") or "")
-    status = code if status == 200 and isinstance(code, int) else status
+    if status == 200 and isinstance(code, int):
+        status = code
     names = [str(code), str(error.get("type"))]
     told = f"HTTP {status}: {message}" if message else f"HTTP {status}"
     if status not in (200, 400, 403, 413, 422):

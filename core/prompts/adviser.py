@@ -51,6 +51,8 @@ class _File(BaseModel):
 
 
 class Advice(BaseModel):
+    """The model's reply about a prompt."""
+
     size: Size
     size_confidence: _Confidence = 0
     is_new_task: bool = False
@@ -68,7 +70,7 @@ class Advice(BaseModel):
 
     @property
     def certain_size(self) -> Size | None:
-        """Certain enough to stop a prompt for."""
+        """The size, if the model is sure enough of it to stop a prompt for."""
         return self.likely_size if self.confidence >= _SURE else None
 
     @property
@@ -78,13 +80,13 @@ class Advice(BaseModel):
         return [piece for piece in pieces if piece and piece.isprintable() and self.is_vague][:3]
 
     def rewrite_of(self, prompt: str) -> str | None:
-        """Unless the model has slipped into another language."""
+        """Return the model's rewrite, or None if it has slipped into another language."""
         rewrite = (self.rewrite or "").strip()
         is_translated = phrases.is_english(rewrite) and not phrases.is_english(prompt)
         return rewrite if script_of(rewrite) == script_of(prompt) and not is_translated else None
 
     def hints_for(self, prompt: str, tier: Tier) -> list[str]:
-        """The surest first. They have yet to be checked against the repository."""
+        """Return the files that the model is sure of, surest first. They may not exist."""
         words = set(phrases.topic(" ".join([prompt, *self.keywords])))
         discount = _DISCOUNT * max(len(self.files) - MAX_HINTS, 0)
 
@@ -98,12 +100,13 @@ class Advice(BaseModel):
 
 
 def why_unusable(settings: Settings) -> str | None:
-    """Why the configured model cannot be asked, if one is configured."""
-    return settings.prompts.model and obstacle(settings.prompts.model, settings.providers)
+    """Return why the configured model cannot be asked, or None if it can or there is none."""
+    model = settings.prompts.model
+    return obstacle(model, settings.providers) if model else None
 
 
 async def complete(models: Models, settings: Settings, prompt: Prompt, seconds: float) -> str:
-    """The limit covers opening the connection too. Raises `NoAnswer`."""
+    """Return the model's reply, or raise `NoAnswer`. The limit covers connecting too."""
     try:
         async with asyncio.timeout(seconds):
             entry = settings.prompts.model or ""
@@ -116,7 +119,7 @@ async def complete(models: Models, settings: Settings, prompt: Prompt, seconds: 
 async def ask(
     models: Models, settings: Settings, prompt: str, earlier: Sequence[str], paths: Sequence[str]
 ) -> Advice:
-    """Raises `NoAnswer`."""
+    """Return the model's advice on a prompt, or raise `NoAnswer`."""
     asked = {"earlier_prompts": earlier, "paths": paths, "prompt": prompt}
     request = Prompt(_SYSTEM, json.dumps(asked, ensure_ascii=False))
     reply = await complete(models, settings, request, SECONDS)

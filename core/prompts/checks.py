@@ -80,10 +80,11 @@ def whole_codebase(case: Case) -> Objection | None:
         for name, tokens in weight.folders
         if case.may_name(name) and not name.startswith(".")
     ][:_FOLDERS_OFFERED]
+    next_step = f"Name a folder, such as {', '.join(offered)}." if offered else "Name a part of it."
     return Objection(
         Category.WHOLE_CODEBASE,
         f"it asks about the whole codebase: {files.count:,} files, about {weight.tokens:,} tokens. "
-        + (f"Name a folder, such as {', '.join(offered)}." if offered else "Name a part of it."),
+        + next_step,
         min(weight.tokens, case.window),
     )
 
@@ -109,7 +110,8 @@ def vague(case: Case) -> Objection | None:
     if is_cleared or not (lacks or language):
         return None
     questions = phrases.languages()[language]["questions"] if language else ":\n".join([*lacks, ""])
-    rewrite = (advice and lacks and advice.rewrite_of(case.text)) or f"{case.text}\n{questions}"
+    by_model = advice.rewrite_of(case.text) if advice and lacks else None
+    rewrite = by_model or f"{case.text}\n{questions}"
     return Objection(
         Category.VAGUE,
         f"it is too vague to start on. Missing: {'; '.join(lacks or _MISSING)}.",
@@ -123,7 +125,8 @@ def eco(case: Case) -> Objection | None:
         return None
     recent = set(phrases.topic(" ".join(case.earlier[-_RECENT_PROMPTS:])))
     shares_no_word = bool(recent) and recent.isdisjoint(phrases.topic(case.text))
-    if not (case.advice.is_new_task if case.advice else shares_no_word):
+    is_new_task = case.advice.is_new_task if case.advice else shares_no_word
+    if not is_new_task:
         return None
     return Objection(
         Category.ECO,

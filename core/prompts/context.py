@@ -24,7 +24,7 @@ _WINDOWS = {r"\b1m\b|gemini|gpt-4\.1": _LARGE_WINDOW, "gpt-5": 272_000, "gpt-4o"
 
 @dataclass
 class Case:
-    """Its cached properties search the repository, so they are for a thread."""
+    """A prompt and its session. The cached properties search the repository, so use a thread."""
 
     prompt: UserPrompt
     settings: PromptSettings
@@ -32,7 +32,7 @@ class Case:
     files: Files | None = None
     usage: Usage | None = None
     first_model: str | None = None
-    """The one that the session started with."""
+    """The model that the session started with."""
     earlier: Sequence[str] = field(default=(), repr=False)
     """The latest prompts that the agent got, masked, oldest first."""
     is_answered: bool = False
@@ -48,7 +48,7 @@ class Case:
 
     @property
     def model(self) -> str:
-        """The agent's own, if that is known."""
+        """The agent's own model, or "" if that is not known."""
         return self.prompt.model or (self.usage and self.usage.model) or self.first_model or ""
 
     @property
@@ -57,13 +57,13 @@ class Case:
 
     @property
     def window(self) -> int:
-        """Few transcripts give it. A context beyond the usual window proves a larger one."""
+        """The size of the context window. Few transcripts give it, so it is mostly a guess."""
         if known := self.settings.context_window or (self.usage and self.usage.window):
             return known
         names = f"{self.model} {self.first_model}".lower()
         sizes = (size for pattern, size in _WINDOWS.items() if re.search(pattern, names))
         window = next(sizes, _USUAL_WINDOW)
-        return window if self.context <= window else _LARGE_WINDOW
+        return window if self.context <= window else _LARGE_WINDOW  # it cannot overflow
 
     @property
     def is_over_budget(self) -> bool:
@@ -94,7 +94,7 @@ class Case:
         return self.showable(list(paths))[: hints.MAX_RELATED]
 
     def showable(self, paths: Sequence[str]) -> list[str]:
-        """Those that are on the disk, and give away no confidential term."""
+        """Return the paths that are on the disk, and give away no confidential term."""
         files = self.files
         return [path for path in paths if files and files.exists(path) and self.may_name(path)]
 

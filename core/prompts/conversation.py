@@ -71,7 +71,7 @@ class Conversation:
         await self._log.memory.remember(self._session, TOPIC, {category: "silenced"})
 
     def blocks_of(self, text: str) -> list[PastPrompt]:
-        """The times that this prompt, or nearly this one, was stopped for anything but a secret."""
+        """Return each time that this prompt or a close one was stopped, but not for a secret."""
         words = _words(masked_start(text, MAX_READ))
         return [
             past
@@ -81,7 +81,7 @@ class Conversation:
         ]
 
     async def override(self, text: str) -> None:
-        """The user has sent a prompt in spite of its block, which therefore saved nothing."""
+        """Record that the user sent a blocked prompt anyway, and silence that category."""
         for past in self.blocks_of(text):
             await self.silence(str(past.blocked_as))
             await self._log.add_details(

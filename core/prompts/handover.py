@@ -25,10 +25,11 @@ from bouncer.core.store.prompts import Place
 from bouncer.core.util import git
 from bouncer.core.util.files import write_atomically
 from bouncer.core.util.folders import Folders
+from bouncer.core.util.paths import relative
 
 TITLE = "# Handover from an earlier session (written by bouncer)"
 SUMMARY_OF = 24_000
-"""Characters, from the end of the conversation."""
+"""How many characters from the end of the conversation a summary is made of."""
 
 _SUMMARY_SECONDS = 6
 _MAX_SUMMARY = 2_000
@@ -46,7 +47,7 @@ class Handover(NamedTuple):
     place: Place
 
     def save(self, folders: Folders) -> Path:
-        """One file for each session, and never in the repository."""
+        """Write it to the session's file in the data folder, and delete the oldest handovers."""
         name = re.sub(r"[^\w-]", "_", "-".join(self.place.session), flags=re.ASCII)[:100]
         path = folders.data / "handovers" / f"{name}.md"
         write_atomically(path, self.text.encode(errors="replace"))
@@ -70,7 +71,7 @@ class Story:
 async def prepare(
     place: Place, folders: Folders, settings: Settings, models: Models, unsent: str = ""
 ) -> Handover:
-    """`unsent` is a prompt that the new session is to start on."""
+    """Return a session's handover. `unsent` is a prompt that the new session is to start on."""
     redactor = redactor_at(place.cwd, folders)
     story = await query_in_thread(folders.log, lambda database: _story(database, place))
     sections = await asyncio.to_thread(_sections, place, story)
@@ -88,18 +89,22 @@ async def prepare(
 
 
 async def find_place(folders: Folders, session: str = "", folder: str = "") -> Place:
-    """Of the session whose id starts so. Those in the project at `folder` go before newer ones."""
+    """Return where the latest session whose id starts with `session` was.
+
+    Sessions in the project at `folder` go before newer ones elsewhere.
+    """
     known = await query_in_thread(folders.log, prompts.places) if folders.log.exists() else []
     places = [place for place in known if place.session.id.startswith(session)]
     if not places:
         which = f"session {session!r}" if session else "any session"
         raise Problem(f"the log has no prompt from {which}, so there is nothing to hand over")
-    root = found.root if folder and (found := git.find(folder)) else folder
+    repository = git.find(folder) if folder else None
+    root = repository.root if repository else folder
     return next((place for place in places if Path(place.cwd).is_relative_to(root)), places[0])
 
 
 def story_in(transcript: str, tail: int = _TRANSCRIPT_TAIL) -> Story:
-    """This blocks."""
+    """Return the story that the end of a transcript tells. This blocks."""
     story, edits = Story(), dict[str | None, list[str]]()
     with suppress(OSError, ValueError):
         for event in Transcript(transcript, max(os.stat(transcript).st_size - tail, 0)).events():
@@ -119,7 +124,7 @@ def story_in(transcript: str, tail: int = _TRANSCRIPT_TAIL) -> Story:
 
 
 def _story(database: sqlite3.Connection, place: Place) -> Story:
-    """The transcript adds what came before bouncer was listening."""
+    """Return the story in the log, with what the transcript has from before bouncer listened."""
     story = story_in(place.transcript) if place.transcript and not place.is_remote else Story()
     logged = [p.text for p in prompts.prompts_of(database, place.session) if not p.blocked_as]
     story.prompts = merged(story.prompts, logged)
@@ -129,7 +134,7 @@ def _story(database: sqlite3.Connection, place: Place) -> Story:
 
 
 def merged(transcribed: list[str], logged: list[str]) -> list[str]:
-    """The log's prompts, with those of the transcript that came before or after them."""
+    """Return the log's prompts, with those of the transcript that came before or after them."""
     known = {text.strip() for text in logged}
     shared = [index for index, text in enumerate(transcribed) if text.strip() in known]
     if not shared:
@@ -143,7 +148,7 @@ def _sections(place: Place, story: Story) -> dict[str, str]:
     branch = _git(place, "symbolic-ref", "--short", "HEAD") or _git(place, "rev-parse", "HEAD")
     facts = {"Directory": place.cwd, "Branch": branch, "Agent": place.session.agent}
     history = [" ".join(text[: 2 * _MAX_ENTRY].split())[:_MAX_ENTRY] for text in story.prompts]
-    edited = [mask(path.removeprefix(f"{place.cwd}/")) for path in story.edited]
+    edited = [mask(relative(path, place.cwd)) for path in story.edited]
     return {
         "Where": "\n".join(f"- {name}: {value}" for name, value in facts.items() if value),
         "First prompt": _fenced("".join(story.prompts[:1])),
@@ -158,16 +163,18 @@ def _sections(place: Place, story: Story) -> dict[str, str]:
 def _git(place: Place, *arguments: str) -> str:
     if not place.is_remote and git.find(place.cwd):
         with suppress(git.GitFailed):
-            return mask(git.run(place.cwd, *arguments).decode(errors="replace").rstrip())
+            return mask(git.Queries(place.cwd).text(*arguments).rstrip())
     return ""
 
 
 def _latest(lines: list[str]) -> str:
     left_out = len(lines) - _MAX_LISTED
-    return "\n".join([f"({left_out:,} more before these)"] * (left_out > 0) + lines[-_MAX_LISTED:])
+    if left_out > 0:
+        lines = [f"({left_out:,} more before these)", *lines[left_out:]]
+    return "\n".join(lines)
 
 
 def _fenced(text: str) -> str:
-    """In a fence that nothing inside it can close."""
+    """Put text in a fence that nothing inside it can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}\n{text}\n{fence}" if text else ""

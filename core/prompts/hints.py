@@ -28,7 +28,7 @@ class Named(NamedTuple):
 
 
 def mentions(text: str) -> list[str]:
-    """The words that look like paths."""
+    """Return the words that look like paths."""
     found = (f"@{quoted}" if quoted else w.rstrip(".") for quoted, w in _MENTION.findall(text))
     return list(dict.fromkeys(filter(_FILE_LIKE.search, found)))[:_MAX_MENTIONS]
 
@@ -39,14 +39,14 @@ def named_in(text: str, files: Files, cwd: str) -> Named:
 
 
 def names_a_folder(text: str, words: Iterable[str], files: Files, cwd: str) -> bool:
-    """As a path, or by one of `words`."""
+    """Return whether the prompt names a folder, as a path or by one of `words`."""
     paths = [word.lstrip("@").rstrip("/") for word in mentions(text)]
     names = [*paths, *(_from_root(path, files, cwd) for path in paths), *list(words)[:_MAX_WORDS]]
     return any(files.holding(f"/{name}/", 1) for name in names)
 
 
 def related(text: str, files: Files) -> list[str]:
-    """The most related first. A word counts for more the fewer paths have it, and in a name."""
+    """Return related paths, best first. A word counts more if it is rare, or is in a name."""
     weights, hits = dict[str, float](), dict[str, float]()
     for word in [word for word in phrases.topic(text) if len(word) > 2][:_MAX_WORDS]:
         paths = files.holding(word, _MAX_HITS)
@@ -63,7 +63,7 @@ def related(text: str, files: Files) -> list[str]:
 
 
 def spelled_out(text: str, candidates: Iterable[str]) -> list[str]:
-    """Those whose whole name the prompt says, as "the login form" does LoginForm.tsx."""
+    """Return the files whose whole name the prompt says, as "login form" does LoginForm.tsx."""
     said = set(stems(text))
     names = {path: frozenset(_name_stems(path)) for path in candidates}
     alike = Counter(names.values())
@@ -79,7 +79,7 @@ def _name_stems(path: str) -> list[str]:
 
 
 def _file(word: str, files: Files, cwd: str) -> str | None:
-    """From the agent's folder, from the root, or else the only file whose path ends so."""
+    """Find a named file from the agent's folder, from the root, or as the only one that ends so."""
     for path in (_from_root(word, files, cwd), word):
         if files.has(path):
             return path

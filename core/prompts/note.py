@@ -20,14 +20,16 @@ _WAY_OUT = "Ignore these limits if the task is bigger than labelled."
 
 
 def note_for(case: Case) -> str:
-    """Empty if there is nothing to say."""
+    """Return the note for the agent, or "" if there is nothing to say."""
     size, lines = _size(case), _changes(case)
     if hinted := _hints(case):
         has_subagents = case.prompt.session.agent in _HAVE_SUBAGENTS
         search = "use a search subagent" if has_subagents else "search the repository"
         lines.append(f"Start with: {_listed(case, hinted)}. If that misses, {search}.")
     if size:
-        lines += [_SIZES[size]] if size is Size.COMPLEX else [_SIZES[size], _WAY_OUT]
+        lines.append(_SIZES[size])
+        if size is not Size.COMPLEX:
+            lines.append(_WAY_OUT)
     return "\n".join([_HEADING, *lines]) if lines else ""
 
 
@@ -47,7 +49,8 @@ def _changes(case: Case) -> list[str]:
         checked = case.showable(paths[:_MAX_CHECKED])
         if shown := checked[:_MAX_MODIFIED]:
             more = len(checked) - len(shown) + len(paths[_MAX_CHECKED:])
-            lines.append(f"{label}: {_listed(case, shown)}{f' and {more:,} more' * bool(more)}.")
+            rest = f" and {more:,} more" if more else ""
+            lines.append(f"{label}: {_listed(case, shown)}{rest}.")
     return lines
 
 

@@ -36,7 +36,7 @@ class Objection:
     needs_handover: bool = False
 
     def verdict(self, *more: str) -> Verdict:
-        """As a block, with `more` sentences for the user."""
+        """Return the verdict that stops the prompt, with `more` sentences for the user."""
         why = f"[{self.category}] bouncer stopped this prompt: {self.reason}"
         reason = " ".join(filter(None, [why, *more]))
         details = {"category": self.category, "saved_tokens": self.saved_tokens}

@@ -8,7 +8,7 @@ from typing import Literal
 
 from bouncer.core.prompts.words import LETTER, UNSPACED, folded, stems
 
-List = Literal[
+PhraseList = Literal[
     "vague", "filler", "whole", "excuse", "broken", "follow_up", "common",
     "trivial", "standard", "part", "complex",
 ]  # fmt: skip
@@ -25,24 +25,26 @@ def languages() -> dict[str, dict[str, str]]:
     return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
 
-def has(text: str, name: List) -> bool:
+def has(text: str, name: PhraseList) -> bool:
     return bool(_pattern(name).search(folded(text)))
 
 
-def starts_with(text: str, name: List) -> bool:
+def starts_with(text: str, name: PhraseList) -> bool:
     return bool(_pattern(name).match(folded(text)))
 
 
 def vague_in(text: str) -> str | None:
-    """The language in which it says nothing but "fix it", if it does."""
-    plain = "" if len(text) > _LONGEST_VAGUE or _NAME_FROM_CODE.search(text) else folded(text)
+    """Return the language in which the text says nothing but "fix it", or None."""
+    if len(text) > _LONGEST_VAGUE or _NAME_FROM_CODE.search(text):
+        return None
+    plain = folded(text)
     if not _pattern("vague").search(plain) or _pattern("vague", "filler").sub("", plain).strip():
         return None
     return max(languages(), key=lambda language: _letters_covered(plain, language))
 
 
 def beside_the_whole(text: str) -> str | None:
-    """The rest of a text that asks about the whole repository. None if it does not."""
+    """Return the rest of a text that asks about the whole repository, or None if it does not."""
     plain = folded(text)
     for found in _pattern("whole").finditer(plain):
         around = plain[max(found.start() - _EXCUSE_WITHIN, 0) : found.end() + _EXCUSE_WITHIN]
@@ -52,7 +54,7 @@ def beside_the_whole(text: str) -> str | None:
 
 
 def topic(text: str) -> list[str]:
-    """Its stems, but for those that any prompt might have."""
+    """Return the text's stems, except those that any prompt might have."""
     return [stem for stem in stems(text) if stem not in _common_stems()]
 
 
@@ -80,17 +82,22 @@ def _letters_covered(plain: str, language: str) -> int:
 
 
 @cache
-def _pattern(*names: List) -> re.Pattern[str]:
-    """One for all languages, since people mix them. The longest phrase is tried first."""
+def _pattern(*names: PhraseList) -> re.Pattern[str]:
+    """Return one pattern for these lists in all languages, which people mix. Longest go first."""
     lists = (each.get(name, "") for each in languages().values() for name in names)
     phrases = {phrase.strip() for written in lists for phrase in written.split(",")} - {""}
     spaced, unspaced = list[str](), list[str]()
     for phrase in sorted(phrases, key=lambda phrase: (-len(phrase), phrase)):
-        (unspaced if _JOINS_ON.match(phrase) else spaced).append(_expression(phrase))
+        if _JOINS_ON.match(phrase):
+            unspaced.append(_expression(phrase))
+        else:
+            spaced.append(_expression(phrase))
     whole_words = f"(?<!{_SPACED_LETTER})(?:{'|'.join(spaced)})(?!{_SPACED_LETTER})"
     return re.compile("|".join([whole_words, *unspaced]))
 
 
 def _expression(phrase: str) -> str:
-    words = [folded(word) + r"\S*" * word.endswith("*") for word in phrase.split()]
-    return (" ?" if _JOINS_ON.search(phrase) else " ").join(words)
+    """Return a phrase as a pattern. A word that ends in `*` may have any ending."""
+    words = [rf"{folded(w)}\S*" if w.endswith("*") else folded(w) for w in phrase.split()]
+    gap = " ?" if _JOINS_ON.search(phrase) else " "
+    return gap.join(words)

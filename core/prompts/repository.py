@@ -3,12 +3,14 @@
 import asyncio
 import os
 import posixpath
-from collections import Counter, OrderedDict
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
+
+from cachetools import FIFOCache
 
 from bouncer.core.prompts.words import BYTES_PER_TOKEN
 from bouncer.core.util import git
@@ -48,7 +50,10 @@ class Files:
         self._lowered = self._paths.lower()
 
     def holding(self, part: str, most: int) -> list[str]:
-        """Paths with `part` in them, in any case. Each begins with a slash and ends in a NUL."""
+        """Return the paths that hold `part`, in any case.
+
+        For matching, each path begins with a slash and ends in a NUL.
+        """
         return list(islice(self._holding(part.encode(errors="replace").lower()), most))
 
     def _holding(self, part: bytes) -> Iterator[str]:
@@ -60,14 +65,14 @@ class Files:
             yield os.fsdecode(self._paths[start:end])
 
     def has(self, path: str) -> bool:
-        """Git lists it, in exactly this spelling, and it is on the disk."""
+        """Return whether git lists the path in exactly this spelling, and it is on the disk."""
         return b"\0/" + path.encode(errors="replace") + b"\0" in self._paths and self.exists(path)
 
     def exists(self, path: str) -> bool:
         return path.isprintable() and os.path.isfile(os.path.join(self.root, path))
 
     def weight(self) -> Weight:
-        """Estimated from the sizes of a sample of the files."""
+        """Estimate the repository's tokens from the sizes of a sample of its files."""
         paths = self._paths.split(b"\0/")[1:-1]
         sample = [os.fsdecode(path) for path in paths[:: len(paths) // _FILES_COUNTED + 1]]
         sizes = [self._size(path) for path in sample[:: len(sample) // _FILES_WEIGHED + 1]]
@@ -81,7 +86,7 @@ class Files:
         return Weight(tokens, [f for f in folders if os.path.isdir(f"{self.root}/{f.name}")])
 
     def _size(self, path: str) -> int:
-        """A file that is far too large for source is data, which an agent would skip."""
+        """Return a file's size, or 0 if it is so large that an agent would skip it as data."""
         with suppress(OSError):
             if (size := os.lstat(os.path.join(self.root, path)).st_size) <= _LARGEST_SOURCE:
                 return size
@@ -96,19 +101,19 @@ class _Reading:
 
     @property
     def can_stand_in(self) -> bool:
-        """A commit or a checkout rewrites the index, and so makes the reading untrue."""
+        """Whether it may serve the next prompt. A commit or a checkout makes it untrue."""
         return self.files.count > LARGE and _changed(self.index) == self.index_changed
 
 
 class Repositories:
-    """A small one is read for each prompt. A large one is read ahead, between prompts."""
+    """Lists repositories' files: a small one for each prompt, a large one between prompts."""
 
     def __init__(self) -> None:
-        self._latest: OrderedDict[str, _Reading] = OrderedDict()
+        self._latest: FIFOCache[str, _Reading] = FIFOCache(_KEPT)
         self._under_way: dict[str, asyncio.Task[None]] = {}
 
     async def files_at(self, folder: str) -> Files | None:
-        """None outside a repository, or if git fails or is slow."""
+        """Return the folder's repository's files, or None if there is none or git is slow."""
         if not (found := git.find(folder)):
             return None
         reading, before = self._start(found.root), self._latest.get(found.root)
@@ -132,9 +137,6 @@ class Repositories:
     async def _refresh(self, root: str) -> None:
         try:
             self._latest[root] = await asyncio.to_thread(_read, root)
-            self._latest.move_to_end(root)
-            if len(self._latest) > _KEPT:
-                self._latest.popitem(last=False)
         except git.GitFailed:
             self._latest.pop(root, None)
         finally:
@@ -142,12 +144,12 @@ class Repositories:
 
 
 def _read(root: str) -> _Reading:
-    where = os.fsdecode(git.run(root, "rev-parse", "--git-path", "index")).rstrip("\n")
-    index = os.path.join(root, where)
+    queries = git.Queries(root, seconds=_GIT_SECONDS)
+    index = os.path.join(root, queries.line("rev-parse", "--git-path", "index"))
     changed = _changed(index)
-    tracked = git.run(root, "ls-files", "-z", seconds=_GIT_SECONDS)
+    tracked = queries.run("ls-files", "-z")
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
-    status = git.run(root, "status", *options, seconds=_GIT_SECONDS)
+    status = queries.run("status", *options)
     return _Reading(Files(root, tracked, status), index, changed)
 
 

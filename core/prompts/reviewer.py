@@ -40,11 +40,14 @@ _TO_INSIST = 'To send it as it is, end it with " !".'
 
 class Reviewer:
     def __init__(self, folders: Folders, log: Log, notices: Notices, models: Models) -> None:
-        self._folders, self._log, self._notices, self._models = folders, log, notices, models
+        self._folders = folders
+        self._log = log
+        self._notices = notices
+        self._models = models
         self._repositories = Repositories()
 
     async def prepare(self, event: SessionStarted | TurnEnded, settings: Settings) -> None:
-        """For the prompt that is likely to come next."""
+        """Read the repository and open the model's connection, ahead of the next prompt."""
         if event.cwd and not event.is_remote:
             self._repositories.read_ahead(event.cwd)
         if settings.prompts.model:
@@ -58,6 +61,7 @@ class Reviewer:
         redactor: Redactor,
         send_osc52: clipboard.SendOsc52 | None,
     ) -> Verdict:
+        """Run the checks on a prompt, and return a block, or else a note and any warnings."""
         text = prompt.text
         if _COMMAND_OR_NOTICE.match(text) or handover.TITLE in text[:MAX_READ]:
             return NO_OPINION
@@ -73,8 +77,8 @@ class Reviewer:
         if objection := _blocking(objections):
             if talk.blocks_of(text):  # its saving has been counted
                 objection = replace(objection, saved_tokens=0)
-            way_on = await self._way_on(objection, prompt, settings, send_osc52)
-            return objection.verdict(way_on, _TO_INSIST)
+            next_step = await self._copy_next_step(objection, prompt, settings, send_osc52)
+            return objection.verdict(next_step, _TO_INSIST)
         note = await asyncio.to_thread(note_for, case)
         for objection in objections:
             if objection.force is Force.WARN_ONCE:
@@ -84,7 +88,7 @@ class Reviewer:
         return replace(NO_OPINION, note=note, footer=" ".join(warnings), details=details)
 
     async def _consult(self, case: Case, settings: Settings) -> bool:
-        """Ask the model, if that is worth the wait. False if it was asked and failed."""
+        """Ask the model if that is worth the wait. Return False if it was asked and failed."""
         wanted = case.settings.ask_every_prompt or case.is_strict or case.is_over_budget
         if not (case.settings.model and (wanted or case.is_first)):
             return True
@@ -105,14 +109,14 @@ class Reviewer:
             return False
         return True
 
-    async def _way_on(
+    async def _copy_next_step(
         self,
         objection: Objection,
         prompt: UserPrompt,
         settings: Settings,
         send_osc52: clipboard.SendOsc52 | None,
     ) -> str:
-        """Hand the user what they need to go on, and say where it is."""
+        """Copy or save what the user needs to go on, and return a sentence on where it is."""
         folders, path = self._folders, None
         if objection.needs_handover:
             made = await handover.prepare(

@@ -21,7 +21,7 @@ class Size(StrEnum):
 
 
 def size_of(text: str) -> Size | None:
-    """None when unsure, which is the safe answer: it sets no limits and stops nothing."""
+    """Return the task's size, or None when unsure, which sets no limits and stops nothing."""
     is_many = len(hints.mentions(text)) > _MOST_FILES or len(_STEP.findall(text)) > _MOST_FILES
     if is_many or phrases.has(text, "complex") or phrases.has(text, "whole"):
         return Size.COMPLEX
@@ -37,12 +37,12 @@ def size_of(text: str) -> Size | None:
 
 
 def names_something(text: str) -> bool:
-    """A file, a symbol or a number."""
+    """Return whether the text names a file, a symbol or a number."""
     return bool(_SYMBOL_OR_NUMBER.search(text) or hints.mentions(text))
 
 
 def reads_as_follow_up(text: str) -> bool:
-    """It makes sense only after what was said before."""
+    """Return whether the text makes sense only after what was said before."""
     words = len(phrases.topic(text))
     points_back = words <= _MOST_FOLLOW_UP_WORDS and _POINTS_BACK.search(text)
     return bool(words <= 1 or points_back or phrases.starts_with(text, "follow_up"))

@@ -22,13 +22,13 @@ def tokens_in(text: str) -> int:
 
 
 def folded(text: str) -> str:
-    """In lower case, without accents or punctuation, as people type in a hurry."""
+    """Return text in lower case, without accents or punctuation, as people type in a hurry."""
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
     return _BETWEEN_WORDS.sub(" ", unicodedata.normalize("NFC", bare).translate(_PLAIN)).strip()
 
 
 def stems(text: str) -> list[str]:
-    """Each once, in order. A name counts by its parts, and unspaced text by pairs of signs."""
+    """Return each word's stem once. A name counts by its parts, and unspaced text by pairs."""
     found: list[str] = []
     for piece in _PIECE.finditer(folded(_HUMP.sub(" ", text))):
         if run := piece[1]:
@@ -39,7 +39,7 @@ def stems(text: str) -> list[str]:
 
 
 def script_of(text: str) -> str:
-    """That of its first letter which is not Latin: names from code are Latin in any language."""
+    """Return the script of the first letter that is not Latin, since code is Latin everywhere."""
     scripts = (unicodedata.name(sign, "").partition(" ")[0] for sign in text if sign.isalpha())
     script = next((each for each in scripts if each != "LATIN"), "LATIN")
     return "CJK" if script in ("HIRAGANA", "KATAKANA") else script

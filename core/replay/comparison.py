@@ -18,7 +18,7 @@ class Shift(NamedTuple):
     before: Decision
     after: Decision
     rule: str
-    """One that matched differently. Empty if only an outright approval came or went."""
+    """A rule that matched differently, or "" if only an outright approval came or went."""
 
     @property
     def loosens(self) -> bool:
@@ -35,7 +35,7 @@ class Comparison:
     """Every call that the person denied, and that would pass."""
 
     def by_shift(self) -> list[tuple[Shift, Tally]]:
-        """The busiest first."""
+        """Return the shifts, the busiest first."""
         return sorted(self.shifts.items(), key=lambda each: (-each[1].calls, each[0]))
 
     def altered(self, *, loosened: bool) -> int:
@@ -47,7 +47,7 @@ def compare(
     draft: Version | None,
     on_call: Callable[[Comparison], object] = lambda comparison: None,
 ) -> Comparison:
-    """The config in force against `draft`. With no draft, what was recorded against the former."""
+    """Compare the config in force with `draft`, or with no draft, the log with that config."""
     comparison, folders = Comparison(), sampler.folders
     calls = ((record, record.call) for record in logged.records(folders.log, logged.EVERY_CALL))
     for record, call, findings in ruled(calls, folders, [None, draft] if draft else [None]):
@@ -71,7 +71,7 @@ def compare(
 
 
 def _as_recorded(record: Record, today: Finding) -> Finding:
-    """What the rules made of it at the time, whoever then answered its asks."""
+    """Return what the rules made of a call at the time, whoever then answered its asks."""
     matches = tuple(
         Match(each["rule"], Level(each["level"]), each["summary"], each["source"])
         for each in record.matches or ()

@@ -61,17 +61,20 @@ class Entry:
 
     @property
     def title(self) -> str:
-        subject, rest = " ".join(self.subject), " …" if self.kind == "command" else "/*"
-        verb = "" if self.kind in ("command", "mcp") else f"{self.kind} "
-        return verb + subject + ("" if self.is_exact else rest)
+        title = " ".join(self.subject)
+        if self.kind not in ("command", "mcp"):
+            title = f"{self.kind} {title}"
+        if self.is_exact:
+            return title
+        return f"{title} …" if self.kind == "command" else f"{title}/*"
 
     @property
     def clue(self) -> str:
-        """It can bear only on a call that has this among its `clues_in`."""
+        """A text that is among the `clues_in` of every call that this entry can bear on."""
         return " ".join(self.subject[:2])
 
     def widened(self) -> "Entry":
-        """To a program with its subcommand or module, or to a folder. Never for a delete."""
+        """Widen it to a program with its subcommand, or to a folder. A delete stays exact."""
         if self.kind == "command":
             length = 3 if self.subject[1:2] == ("-m",) else 2
             if _SUBCOMMAND.fullmatch("".join(self.subject[length - 1 : length])):
@@ -83,7 +86,7 @@ class Entry:
         return self
 
     def fitted(self, narrow: Sequence["Entry"]) -> "Entry":
-        """With all the further words that the commands which it was widened from agree on."""
+        """Narrow a widened entry again, by the further words that its commands all agree on."""
         if self.is_exact or self.kind != "command":
             return self
         columns = zip(*(entry.subject for entry in narrow if entry.widened() == self), strict=False)
@@ -105,7 +108,7 @@ class Entry:
         return Addition(("permissions", self.kind, "overrides"), override | {"lifts": [self.lifts]})
 
     def could_bury_a_deny(self, policy: Policy) -> bool:
-        """The last override wins, so a new one would undo any that lies within it."""
+        """Return whether it could undo a deny that lies within it. The last override wins."""
         if self.kind == "command" or self.kind == "mcp":
             return False
         holds_more = not self.is_exact or self.lifts == "recursive-rm"
@@ -118,7 +121,7 @@ class Entry:
 
 
 def entries_for(call: Call, ruled: Ruling) -> frozenset[Entry]:
-    """What it takes to answer just this call's asks. Empty if one must always be asked."""
+    """Return the entries that answer just this call's asks, or none if one must always ask."""
     if call.is_remote or not is_whole(call.command):
         return frozenset()
     by_match = [set(_answering(match, call, ruled.steps)) for match in ruled.matches]
@@ -126,7 +129,7 @@ def entries_for(call: Call, ruled: Ruling) -> frozenset[Entry]:
 
 
 def clues_in(call: Call, steps: Sequence[Step]) -> set[str]:
-    """Its tool, each program alone and with each argument, and each path with its folders."""
+    """Return a call's tool, programs, programs with each argument, paths and their folders."""
     found = {call.tool}
     for command in (step.command for step in steps if step.command):
         found |= {command.program, *(f"{command.program} {arg.text}" for arg in command.args)}

@@ -12,7 +12,7 @@ _LONGEST = 500
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """Its text holds no secret and no confidential term."""
+    """One call to show. Its texts hold no secret and no confidential term."""
 
     source: str
     """The part of the call that matched."""
@@ -45,7 +45,7 @@ class Sampler:
                 tally.examples.append(example)
 
     def example(self, call: Call, finding: Finding, rule: str, found_in: str) -> Example:
-        """Of the part that matched `rule`, or else of the whole call."""
+        """Return an example of the part that matched `rule`, or else of the whole call."""
         redactor = redactor_for(call, self.folders).with_terms(finding.terms)
 
         def shown(text: str) -> str:

@@ -17,7 +17,10 @@ _PAGE = 200
 
 
 def records(log: Path, condition: str) -> Iterator[Record]:
-    """Oldest first. No connection stays open between pages, to hold up a gate or cross a fork."""
+    """Yield the records that meet an SQL condition, oldest first.
+
+    No connection stays open between pages, where it could hold up a gate or cross a fork.
+    """
     query = f"SELECT * FROM records WHERE seq > ? AND ({condition}) ORDER BY seq LIMIT {_PAGE}"
     after = 0
     while page := _rows(log, query, after):

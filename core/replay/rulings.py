@@ -2,13 +2,12 @@
 
 import hashlib
 import os
-from collections import OrderedDict
 from collections.abc import Hashable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from functools import lru_cache
 from pathlib import Path
+
+from cachetools import LRUCache
 
 from bouncer.core import ruling
 from bouncer.core.calls import Call, Match, Outcome
@@ -28,15 +27,17 @@ from bouncer.core.ruling import Ruling
 from bouncer.core.settings.guards import SWITCH
 from bouncer.core.util.files import read_regular
 from bouncer.core.util.folders import Folders
+from bouncer.core.util.project import project_of
 
 # These judge a call by what its session has been shown, and with no memory would block them all.
 _GUARDS_OFF = f"{agents_file.NAME},{epistemic.NAME}"
+_REMEMBERED_POLICIES = 256
 _REMEMBERED_CALLS = 4096
 _LONGEST_REMEMBERED = 1024
 
 
 class Decision(StrEnum):
-    """With a console, and no mode on."""
+    """What becomes of a call with a console, and no mode on."""
 
     APPROVE = "approve"
     """It passes, and the agent is told to skip its own prompt."""
@@ -71,7 +72,7 @@ def draft_of(path: Path, content: bytes) -> Version:
 
 
 def read_draft(path: Path, folders: Folders) -> Version:
-    """A file to try in place of the user's. With a bad entry, the trial would mislead."""
+    """Read a file to try in place of the user's. Refuse one with faults, which would mislead."""
     try:
         content = read_regular(path, MAX_BYTES)
     except OSError as error:
@@ -86,7 +87,7 @@ def read_draft(path: Path, folders: Folders) -> Version:
 
 
 class Rehearsal:
-    """Under the config in force, or with `draft` in place of the user's file."""
+    """Rules on calls under the config in force, or with `draft` in place of the user's file."""
 
     def __init__(self, folders: Folders, draft: Version | None = None) -> None:
         self.folders = folders
@@ -95,31 +96,32 @@ class Rehearsal:
         self._approvals = Approvals(folders)
         self._environment = {**os.environ, "HOME": os.path.expanduser("~"), SWITCH: _GUARDS_OFF}
         self._environment.pop(PROFILE_VARIABLE, None)
-        self._policy = lru_cache(maxsize=256)(self._look_up_policy)
-        self._findings: OrderedDict[Hashable, Finding] = OrderedDict()
+        self._policies: LRUCache[Hashable, Policy] = LRUCache(_REMEMBERED_POLICIES)
+        self._findings: LRUCache[Hashable, Finding] = LRUCache(_REMEMBERED_CALLS)
 
     def policy_for(self, call: Call) -> Policy:
-        started_in = "/" if call.is_remote else call.started_in
-        profile = call.environment.get(PROFILE_VARIABLE, "")
-        return self._policy(call.cwd, started_in, call.session.agent, call.subagent, profile)
+        key = _who_and_where(call)
+        if key not in self._policies:
+            profile = call.environment.get(PROFILE_VARIABLE, "")
+            call = replace(call, environment={**self._environment, PROFILE_VARIABLE: profile})
+            self._policies[key] = self._configs.policy_of(call, project_of(call))
+        return self._policies[key]
 
     def ruling(self, call: Call) -> Ruling:
-        """This shell's variables stand in for those of the agent's that were not recorded."""
+        """Rule on a call. This shell's variables stand in for those that were not recorded."""
         call = replace(call, environment={**self._environment, **call.environment})
-        with suppress(Exception):
+        try:
             return ruling.rule(call, self.folders, self.policy_for(call))
-        return Ruling((), (RULES["gate-fault"].match(call.command),))
+        except Exception:  # the gate too denies a call that it fails on, and goes on to the next
+            return Ruling((), (RULES["gate-fault"].match(call.command),))
 
     def finding(self, call: Call) -> Finding:
-        """Agents repeat themselves, so the latest findings are kept."""
+        """Rule on a call and settle it. The latest results are kept, since agents repeat calls."""
         if call.changes or len(call.command) > _LONGEST_REMEMBERED:
             return self.concluded(call, self.ruling(call))
         key = identity(call)
         if key not in self._findings:
             self._findings[key] = self.concluded(call, self.ruling(call))
-            if len(self._findings) > _REMEMBERED_CALLS:
-                self._findings.popitem(last=False)
-        self._findings.move_to_end(key)
         return self._findings[key]
 
     def concluded(self, call: Call, ruled: Ruling) -> Finding:
@@ -141,20 +143,15 @@ class Rehearsal:
             return Decision.APPROVE if verdict.approves else Decision.ALLOW
         return Decision.DENY if verdict.outcome is Outcome.BLOCKED else Decision.ASK
 
-    def _look_up_policy(
-        self, cwd: str, started_in: str | None, agent: str, subagent: str | None, profile: str
-    ) -> Policy:
-        environment = {**self._environment, PROFILE_VARIABLE: profile}
-        return self._configs.policy_for(
-            cwd, agent=agent, subagent=subagent, environment=environment, started_in=started_in
-        )
-
 
 def identity(call: Call) -> Hashable:
-    """Calls that share it get the same ruling."""
+    """Return a key that calls share only if they get the same ruling."""
+    return _who_and_where(call), call.kind, call.tool, call.command, call.searched, call.changes
+
+
+def _who_and_where(call: Call) -> Hashable:
     who = call.session.agent, call.subagent, call.environment.get(PROFILE_VARIABLE)
-    where = call.cwd, call.started_in, call.is_remote
-    return who, where, call.kind, call.tool, call.command, call.searched, call.changes
+    return who, call.cwd, call.started_in, call.is_remote
 
 
 def _plainly_deleted(call: Call, steps: Sequence[Step]) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ _EXAMPLES = 3
 @dataclass(frozen=True)
 class Suggestion:
     entries: tuple[Entry, ...]
-    """Several, when each of the calls needs them all."""
+    """The entries to add. There are several when each of the calls needs them all."""
     saves: int
     """How many of the person's prompts it would have saved."""
     examples: tuple[Example, ...]
@@ -46,9 +46,9 @@ class Suggestion:
 @dataclass(frozen=True)
 class Advice:
     prompts: int = 0
-    """How many the person has answered."""
+    """How many asks the person has answered."""
     suggestions: tuple[Suggestion, ...] = ()
-    """Those that save the most come first."""
+    """The suggestions, those that save the most first."""
 
 
 @dataclass(eq=False)
@@ -64,7 +64,8 @@ class _Case:
     denied_by: set[str | None] = field(default_factory=set)
     was_refused_in_dialog: bool = False
 
-    def note(self, record: Record) -> None:
+    def count(self, record: Record) -> None:
+        """Count one record of this call as an allow or a refusal."""
         if record.type != "call":
             self.was_refused_in_dialog = True
         elif record.outcome == Outcome.ALLOWED and "rewritten" not in record.details:
@@ -73,15 +74,19 @@ class _Case:
             self.denied_by.add(record.decided_by)  # to edit a call is to refuse it as it came
 
     def objects_to(self, after: Finding) -> bool:
-        """A rule may have denied another part of the line. Nobody knows which part a person did."""
+        """Return whether the new ruling would ease a call that was refused.
+
+        A rule may have denied another part of the line. Nobody knows which part a person denied.
+        """
         if self.was_refused_in_dialog and after.decision is Decision.APPROVE:
             return True
         is_eased = not {*self.finding.matches} <= {*after.matches}
-        return is_eased and bool(self.denied_by - (set() if after.decision.passes else {"rule"}))
+        deniers = self.denied_by if after.decision.passes else self.denied_by - {Decider.RULE}
+        return is_eased and bool(deniers)
 
 
 def suggest(folders: Folders, check_in: Callable[[], object] = lambda: None) -> Advice:
-    """It blocks. `check_in` is called often, and can raise to end the work."""
+    """Return the entries worth adding. This blocks, but `check_in` can raise to end it."""
     today, prompts = Rehearsal(folders), 0
     cases: dict[Hashable, _Case] = {}
     for record in logged.records(folders.log, logged.ANSWERED):
@@ -89,8 +94,9 @@ def suggest(folders: Folders, check_in: Callable[[], object] = lambda: None) -> 
         call = record.call
         if (key := identity(call)) not in cases:
             cases[key] = _case(call, f"#{record.seq}", today)
-        cases[key].note(record)
-        prompts += record.type == "call" and record.decided_by == Decider.PERSON
+        cases[key].count(record)
+        if record.type == "call" and record.decided_by == Decider.PERSON:
+            prompts += 1
     found = _Search(today, list(cases.values()), check_in).suggestions()
     return Advice(prompts, tuple(sorted(found, key=lambda each: (-each.saves, each.title))))
 
@@ -119,7 +125,7 @@ class _Search:
         self._saved: set[_Case] = set()
 
     def suggestions(self) -> Iterator[Suggestion]:
-        """A wider entry is offered only for the calls that no exact one has saved."""
+        """Yield exact suggestions, then wider ones for the calls that those did not save."""
         for entries, group in self._groups(lambda entry: entry):
             yield from self._tried(entries, group)
         for entries, group in self._groups(Entry.widened):
@@ -150,7 +156,7 @@ class _Search:
             yield Suggestion(tuple(needed), sum(case.allows for case in saved), tuple(examples))
 
     def _fewest(self, entries: list[Entry], group: list[_Case]) -> list[Entry]:
-        """A command may have several paths or wrappers, of which only some made it ask."""
+        """Drop the entries that are not needed: only some of a command's paths may have asked."""
         for entry in list(entries):
             if others := [other for other in entries if other != entry]:
                 trial = self._under(others)
@@ -159,7 +165,7 @@ class _Search:
         return entries
 
     def _backtest(self, entries: Sequence[Entry]) -> list[_Case]:
-        """The allowed calls that would no longer ask. None, if it eases one that was denied."""
+        """Return the allowed calls that would no longer ask, or none if a denied one is eased."""
         trial, saved = self._under(entries), []
         cases = (case for entry in entries for case in self._by_clue[entry.clue])
         for case in dict.fromkeys(cases):
@@ -172,7 +178,7 @@ class _Search:
         return saved
 
     def _under(self, entries: Iterable[Entry]) -> Rehearsal:
-        """The user's file, exactly as accepting would leave it."""
+        """Return a dry run under the user's file, exactly as accepting would leave it."""
         self._check_in()
         folders = self._today.folders
         try:

@@ -4,11 +4,13 @@ import codecs
 import os
 import shutil
 import tempfile
-from collections import Counter, OrderedDict, defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from cachetools import FIFOCache
 
 from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.agents.transcripts import Transcript
@@ -51,12 +53,12 @@ class Report:
     """Asks about deleting a folder that the session had given to `mkdir`."""
 
     def by_rule(self) -> list[tuple[tuple[Decision, str], Tally]]:
-        """The busiest first."""
+        """Return the tallies by decision and rule, the busiest first."""
         return sorted(self.rules.items(), key=lambda each: (-each[1].calls, each[0]))
 
 
 def files_in(paths: Sequence[Path]) -> list[Path]:
-    """Each once. A folder stands for the `.jsonl` files anywhere in it."""
+    """Return each file once. A folder stands for the `.jsonl` files anywhere in it."""
     found: dict[str, Path] = {}
     for path in paths:
         if not path.exists():
@@ -75,21 +77,21 @@ def replay(
     on_call: Callable[[Report], object] = lambda report: None,
 ) -> Report:
     report = Report()
-    made: OrderedDict[str, None] = OrderedDict()
+    made: FIFOCache[str, None] = FIFOCache(_MOST_FOLDERS)
     calls = ((file, call) for file in files for call in _calls_in(file, report))
     latest = None
     for file, call, (finding,) in ruled(calls, sampler.folders, [draft]):
         if call.session != latest:
-            latest, made = call.session, OrderedDict()
+            latest = call.session
+            made.clear()
         report.decisions[finding.decision] += 1
         if finding.decision.passes:
             sampler.count(report.allowed, call, finding, "", str(file))
         for rule in {m.rule for m in finding.matches if m.level.value == finding.decision}:
             sampler.count(report.rules[finding.decision, rule], call, finding, rule, str(file))
-        report.own_folders += _clears_own_folders(finding, made)
+        if _clears_own_folders(finding, made):
+            report.own_folders += 1
         made.update(dict.fromkeys(finding.makes))
-        while len(made) > _MOST_FOLDERS:
-            made.popitem(last=False)
         on_call(report)
     return report
 
@@ -121,7 +123,9 @@ def _read(path: Path, file: Path, report: Report) -> Iterator[Call]:
     report.bytes_read = earlier + file.stat().st_size
     if transcript.agent:
         report.transcripts[transcript.agent] += 1
-        report.damaged_lines += transcript.damaged + _ends_cut_short(path, transcript.offset)
+        report.damaged_lines += transcript.damaged
+        if _ends_cut_short(path, transcript.offset):
+            report.damaged_lines += 1
     else:
         report.skipped[str(file)] = _FOREIGN if path.stat().st_size else _EMPTY
 
@@ -134,7 +138,7 @@ def _ends_cut_short(path: Path, read_to: int) -> bool:
 
 @contextmanager
 def _as_utf8_file(file: Path) -> Iterator[Path]:
-    """The reader seeks, and takes only UTF-8. So a pipe, or UTF-16, goes through a private copy."""
+    """Yield the file, or for a pipe or UTF-16 a private copy: the reader seeks, in UTF-8."""
     if not (file.is_file() or file.is_fifo()):
         raise OSError(0, "it is not a file")
     with file.open("rb") as stream:

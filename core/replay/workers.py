@@ -25,16 +25,17 @@ _BATCH_CHARACTERS = 1 << 20
 _BATCHES_BEFORE_WORKERS = 3
 
 _rehearsals: list[Rehearsal] = []
-"""A worker's own."""
+"""The dry runs of this process, if it is a worker."""
 
 
 def ruled(
     items: Iterable[tuple[T, Call]], folders: Folders, drafts: Sequence[Version | None] = (None,)
 ) -> Iterator[tuple[T, Call, Findings]]:
-    """Each item with a finding for each draft. None stands for the config in force."""
+    """Yield each item with its result under each draft. A draft of None is the config in force."""
     rehearsals = [Rehearsal(folders, draft) for draft in drafts]
     batches, workers = _batches(items), worker_count()
-    for batch in islice(batches, _BATCHES_BEFORE_WORKERS if workers > 1 else None):
+    in_this_process = islice(batches, _BATCHES_BEFORE_WORKERS) if workers > 1 else batches
+    for batch in in_this_process:
         yield from ((item, call, _findings(call, rehearsals)) for item, call in batch)
     if not (following := next(batches, None)):
         return
@@ -86,7 +87,7 @@ def _start(folders: Folders, drafts: Sequence[Version | None]) -> None:
 
 
 def _leave_with_parent() -> None:
-    """A pool's workers would outlive a parent that was killed."""
+    """End this worker when its parent ends. A pool's workers would outlive a killed one."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

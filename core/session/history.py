@@ -85,7 +85,7 @@ class SessionHistory:
 def remotes(root: str) -> dict[str, str]:
     """Return each remote's masked addresses, after any `insteadOf`. This blocks."""
     urls: dict[str, list[str]] = {}
-    for line in git.run(root, "remote", "-v").decode(errors="replace").splitlines():
+    for line in git.Queries(root).text("remote", "-v").splitlines():
         name, _, rest = line.partition("\t")
         urls.setdefault(name, []).append(mask(rest.rpartition(" (")[0]))
     return {name: ", pushes to ".join(dict.fromkeys(each)) for name, each in urls.items()}

@@ -42,7 +42,7 @@ def check(case: Case) -> Finding:
     if hits := found + in_commits:
         source = listed((label for _, label, _ in hits), ", ")
         summary = f"It holds a confidential term: {listed(hit for _, _, hit in hits)}."
-        advice = _ADVICE + (_FOR_COMMIT if in_commits else "")
+        advice = _ADVICE + _FOR_COMMIT if in_commits else _ADVICE
         matches.append(block(NAME, source, hits[0][0], summary, advice))
     for commit in case.commits:
         if commit.problem:
@@ -67,7 +67,7 @@ def _in_draft(draft: Draft, case: Case) -> Iterator[str]:
 
 
 def _scrub_inputs(case: Case) -> set[str]:
-    """The names of the files from which `git filter-repo` takes the terms to replace."""
+    """Return the names of the files from which `git filter-repo` takes the terms to replace."""
     scrubs = (g for c in case.commands if (g := parse_git(c)) and g.subcommand == "filter-repo")
     values = (scrub.arguments.values(option) for scrub in scrubs for option in _SCRUB_OPTIONS)
     return {posixpath.basename(value.text) for each in values for value in each}
@@ -83,6 +83,7 @@ def _in_commit(commit: PendingCommit) -> Iterator[str]:
 
 
 def _nudges_due(case: Case) -> dict[str, str]:
+    """Return the reminders that this session has not had yet, by their key in its memory."""
     due = {}
     for draft in filter(case.is_prose, case.drafts):
         root, _, has_remote = case.destinations[draft]

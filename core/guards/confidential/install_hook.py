@@ -56,7 +56,7 @@ class HookPlan:
         return lines
 
     def apply(self, folders: Folders) -> list[Path]:
-        """Returns where the earlier hook now is, if it was moved."""
+        """Write or remove the hook, and return where an earlier hook was moved to, if one was."""
         if self.script is None:
             self.path.unlink()
             if os.path.lexists(self.kept):
@@ -88,7 +88,10 @@ def plan(cwd: str, folders: Folders, *, remove: bool = False) -> HookPlan:
 
 
 def _runner(hook: Path) -> str:
-    """A shell script is sourced under its old name, since husky's choose their work by it."""
+    """Return the shell words that run the earlier hook.
+
+    A shell script is sourced under its old name, since husky's choose their work by that.
+    """
     if not hook.is_symlink() and (shell := _SHELL_SCRIPT.match(text_of(str(hook)))):
         return f"""{shell[1]} -c '. "$0{KEPT_SUFFIX}"' "$0\""""
     return f'"$0{KEPT_SUFFIX}"'

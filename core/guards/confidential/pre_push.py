@@ -16,26 +16,28 @@ _SECONDS = 600
 
 
 def objections(cwd: str, remote: str, refs: str, terms: Terms) -> Iterator[str]:
-    """`refs` is what git feeds the hook. No objection quotes a term or a secret."""
+    """Yield each reason to refuse the push, without quoting a term or a secret.
+
+    `refs` is what git feeds the hook.
+    """
     redactor = Redactor(terms)
     for line in filter(str.strip, refs.split("\n")):
         _, local, name, theirs = line.rsplit(" ", 3)
         if not local.strip("0"):  # a deletion
             continue
-        revisions = [local, "--not", f"--remotes={remote}", *_if_known(cwd, theirs)]
+        revisions = [local, "--not", f"--remotes={remote}"]
+        if their_tip := git.Queries(cwd).commit(theirs):  # after another's push, it may be unknown
+            revisions.append(their_tip)
         for place, text in _texts(cwd, name, revisions):
             yield from (f"{redactor.redact(place)}: {found}" for found in _found_in(text, redactor))
         yield from map(redactor.redact, _gitleaks(cwd, revisions))
 
 
-def _if_known(cwd: str, commit: str) -> list[str]:
-    """After someone else's push, the remote's tip is a commit that this clone lacks."""
-    query = ("-q", "--verify", f"{commit}^{{commit}}")
-    return git.run(cwd, "rev-parse", *query, succeeds_with=(0, 1)).decode().split()
-
-
 def _texts(cwd: str, ref: str, revisions: list[str]) -> Iterator[tuple[str, str]]:
-    """Commit by commit, since history keeps what a later commit removes."""
+    """Yield each text that the push would publish, with a label for its place.
+
+    It goes commit by commit, since history keeps what a later commit removes.
+    """
     yield "the ref's name", ref
     if git.run(cwd, "cat-file", "-t", revisions[0]).strip() == b"tag":
         yield ref, as_text(git.run(cwd, "cat-file", "tag", revisions[0])).partition("\n\n")[2]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bouncer.core.guards.diffs import added_lines
 from bouncer.core.guards.git_messages import Staging
 from bouncer.core.util import git
-from bouncer.core.util.files import decode
+from bouncer.core.util.files import decode, open_regular
 
 MAX_FILE = 16 * 1024**2
 DIFF = ("-U0", "-M", "--text", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/")
@@ -17,21 +17,19 @@ _SECONDS = 10
 
 class Additions(NamedTuple):
     texts: dict[str, str]
-    """By the path from the repository's root."""
+    """The text added to each file, by its path from the repository's root."""
     new_paths: list[str]
 
 
 def as_text(content: bytes) -> str:
-    """Without its NULs, UTF-16 reads as ASCII."""
+    """Decode bytes of any kind. NULs are dropped, so that UTF-16 reads as ASCII."""
     return content.replace(b"\0", b"").decode(errors="replace")
 
 
 def text_of(path: str, most_bytes: int = MAX_FILE) -> str:
-    """Empty unless it is a plain file that can be read."""
+    """Return the start of a regular file as text, or "" if it cannot be read."""
     try:
-        if not os.path.isfile(path):  # opening a pipe would wait for ever
-            return ""
-        with open(path, "rb") as file:
+        with open_regular(path) as file:
             content = file.read(most_bytes)
     except OSError:
         return ""
@@ -42,8 +40,12 @@ def text_of(path: str, most_bytes: int = MAX_FILE) -> str:
 
 
 def additions(root: str, stagings: tuple[Staging, ...], rewritten: Container[str]) -> Additions:
-    """`rewritten` holds the files that the line replaces first. Raises `GitFailed`."""
-    base = _base(root)
+    """Return what a commit would add after these stagings, or raise `GitFailed`.
+
+    `rewritten` holds the files that the line replaces first, whose present text does not count.
+    """
+    queries = git.Queries(root, seconds=_SECONDS)
+    base = queries.resolve("HEAD") or queries.empty_tree()
     texts = _diff(root, "--cached", base)
     for staging in stagings:
         repository = git.find(os.path.normpath(staging.cwd))
@@ -56,33 +58,28 @@ def additions(root: str, stagings: tuple[Staging, ...], rewritten: Container[str
             texts |= {
                 name: text for name, text in fresh.items() if f"{root}/{name}" not in rewritten
             }
-    known = set(git.names(_run(root, "ls-tree", "-rz", "--name-only", base))) if texts else set()
+    if not texts:
+        return Additions({}, [])
+    known = set(git.names(queries.run("ls-tree", "-rz", "--name-only", base)))
     return Additions(texts, [name for name in texts if name not in known])
 
 
-def _run(folder: str, subcommand: str, *args: str) -> bytes:
-    return git.run(folder, subcommand, *args, seconds=_SECONDS)
-
-
-def _base(root: str) -> str:
-    """HEAD, or the empty tree before the first commit."""
-    head = git.run(root, "rev-parse", "-q", "--verify", "HEAD", succeeds_with=(0, 1))
-    return (head or _run(root, "hash-object", "-t", "tree", "--stdin")).decode().strip()
-
-
 def _diff(folder: str, *args: str) -> dict[str, str]:
-    diff = as_text(_run(folder, "diff", *DIFF, *args))
+    diff = as_text(git.run(folder, "diff", *DIFF, *args, seconds=_SECONDS))
     return {name: "\n".join(lines) for name, lines in added_lines(diff).items()}
 
 
 def _listed(staging: Staging, *options: str) -> list[str]:
-    listing = _run(staging.cwd, "ls-files", "-z", "--full-name", *options, "--", *staging.pathspecs)
-    return git.names(listing)
+    args = ("-z", "--full-name", *options, "--", *staging.pathspecs)
+    return git.names(git.run(staging.cwd, "ls-files", *args, seconds=_SECONDS))
 
 
 def _untracked(root: str, staging: Staging) -> dict[str, str]:
     if not staging.takes_untracked:
         return {}
-    names = _listed(staging, "--others", *([] if staging.takes_ignored else ["--exclude-standard"]))
-    paths = {name: f"{root}/{name}" for name in names}
-    return {name: (os.readlink if os.path.islink(p) else text_of)(p) for name, p in paths.items()}
+    options = ["--others"] if staging.takes_ignored else ["--others", "--exclude-standard"]
+    texts = {}
+    for name in _listed(staging, *options):
+        path = f"{root}/{name}"
+        texts[name] = os.readlink(path) if os.path.islink(path) else text_of(path)
+    return texts

@@ -71,13 +71,17 @@ def check(case: Case) -> Finding:
     if budget == 0 or (is_counted and blocks >= budget):
         return Finding(if_allowed=flagged(places, "observed"))
     specifics = [each for group in found.values() for each in group]
-    advice = _EXITS + (_PREMISES if any(each.is_derived for each in specifics) else "")
+    advice = _EXITS
+    if any(each.is_derived for each in specifics):
+        advice += _PREMISES
     match = case.block(NAME, list(found), f"{UNSEEN} {listed(map(str, specifics), ', ')}.", advice)
-    return Finding([match], if_blocked={BLOCKS: blocks + is_counted, **flagged(places, "blocked")})
+    if is_counted:
+        blocks += 1
+    return Finding([match], if_blocked={BLOCKS: blocks, **flagged(places, "blocked")})
 
 
 def flagged(places: Iterable[tuple[list[Unseen], str]], outcome: str) -> dict[str, list[str]]:
-    """Entries for the session's memory, from which the console lists them."""
+    """Return entries for the session's memory, from which the console lists the specifics."""
     return {
         FLAGGED + digest(each.text + outcome): [each.text, each.kind, place, outcome]
         for specifics, place in places
@@ -94,6 +98,7 @@ def _claims(draft: Draft, case: Case) -> Iterable[Claim]:
 
 
 def unseen(draft: Draft, found: Iterable[Claim], seen: Container[str], today: date) -> list[Unseen]:
+    """Return the claims that the draft adds and the session has not seen, each once."""
     settled = set(_days_round(today))
     specifics: list[Unseen] = []
     for kind, key, start, end in found:
@@ -111,7 +116,7 @@ def unseen(draft: Draft, found: Iterable[Claim], seen: Container[str], today: da
 
 
 def _days_round(today: date) -> Iterator[str]:
-    """Agents are told the date, in a prompt that hooks do not show. Time zones differ by a day."""
+    """Yield the dates near today, which agents are told in a prompt that hooks do not show."""
     for day in (today + timedelta(days) for days in (-1, 0, 1)):
         yield from (day.isoformat(), day.isoformat()[:7])
 

@@ -28,6 +28,7 @@ _SIGNATURES = (
 
 
 def in_prose(text: str) -> Iterator[Claim]:
+    """Yield every kind of claim in a document or a message."""
     fenced = markup.fences(text)
     prose = markup.blanked(text, fenced)
     for signature in _SIGNATURES:
@@ -43,6 +44,7 @@ def in_prose(text: str) -> Iterator[Claim]:
 
 
 def in_code(text: str, path: str = "") -> Iterator[Claim]:
+    """Yield the only claims that count in code: CVE numbers and dependency pins."""
     yield from (Claim("CVE", *literal) for literal in literals.cves(text))
     is_manifest = bool(_MANIFEST.fullmatch(posixpath.basename(path).lower()))
     for version, start, end in literals.dotted(text):
@@ -123,7 +125,7 @@ _NOT_PUBLIC = lazy_regex.pattern(
 
 
 def _is_deep(link: Literal, text: str) -> bool:
-    """A front page can be guessed, and a template or a local address claims nothing."""
+    """Return whether a link claims something. A front page, template or local address does not."""
     host, _, path = link.key.partition("/")
     is_template = any(mark in link.key for mark in "{$*") or text[link.end : link.end + 1] == "<"
     return bool(path) and not (path.isalpha() or is_template or _NOT_PUBLIC.fullmatch(host))

@@ -22,11 +22,12 @@ _MAX_DEPTH = 12
 
 
 def digest(key: str) -> str:
-    """The set holds only digests, since tool output may hold secrets and confidential terms."""
+    """Hash a key. Only digests are kept, since tool output may hold secrets and terms."""
     return blake2b(key.encode(errors="replace"), digest_size=6).hexdigest()
 
 
 def in_event(event: Event) -> set[str]:
+    """Return the keys of all that an event shows the agent."""
     match event:
         case UserPrompt(text=text):
             text = _OWN_BLOCK.sub("", text)  # pasted, or fed back by a script
@@ -41,12 +42,15 @@ def in_event(event: Event) -> set[str]:
 
 
 def _proven_by(call: Call) -> set[str]:
-    """A flag, path or link that has worked exists, as does a flag that the agent's code defines."""
+    """Return what a call that worked has proved to exist: its flags, paths and links.
+
+    A flag that the agent's own code defines counts too.
+    """
     if not call.changes:
-        return {
-            *_flags_and_paths(call.command),
-            *(() if call.kind is Kind.SHELL else _links(call.command)),
-        }
+        proven = set(_flags_and_paths(call.command))
+        if call.kind is not Kind.SHELL:
+            proven.update(_links(call.command))
+        return proven
     is_code = not any(is_document(change.path) for change in call.changes)
     return set(_flags_and_paths(call.written)) if is_code else set()
 
@@ -80,7 +84,7 @@ def _links(text: str) -> Iterator[str]:
 
 
 def _figures(text: str) -> Iterator[str]:
-    """Also as they would be rounded, and seconds as milliseconds."""
+    """Yield each figure, also as it would be rounded, and seconds as milliseconds."""
     for key in {key for key, _, _ in literals.figures(text)}:
         yield key
         amount, _, unit = key.partition(" ")
@@ -91,6 +95,6 @@ def _figures(text: str) -> Iterator[str]:
 
 
 def _leading(whole: str, separator: str) -> Iterator[str]:
-    """`1.2.3` shows `1.2`, and a page shows those above it."""
+    """Yield the leading parts of a key: `1.2.3` shows `1.2`, and a page shows those above it."""
     parts = whole.split(separator, _MAX_DEPTH)
     return (separator.join(parts[:count]) for count in range(2, len(parts) + 1))

@@ -2,10 +2,11 @@
 
 import asyncio
 import os
-from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from cachetools import LRUCache
 
 from bouncer.core.agents.transcripts import Transcript
 from bouncer.core.calls import Event, Session
@@ -26,16 +27,18 @@ class _Set:
     digests: dict[str, None] = field(default_factory=dict)
     is_loaded: bool = False
     backfills: dict[str, asyncio.Task[None]] = field(default_factory=dict)
-    """By the transcript's path."""
+    """The reading of each transcript, by its path."""
 
 
 class Seen:
+    """What each session has seen, as digests. Only the latest sessions are held in memory."""
+
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
-        self._sets: OrderedDict[Session, _Set] = OrderedDict()
+        self._sets: LRUCache[Session, _Set] = LRUCache(_SESSIONS_HELD)
 
     async def of(self, session: Session) -> dict[str, None]:
-        """A live view, for looking digests up."""
+        """Return a live view of a session's digests."""
         held = self._held(session)
         if not held.is_loaded:
             if batches := list((await self._memory.recall(session, _BATCHES)).values()):
@@ -43,13 +46,14 @@ class Seen:
             held.is_loaded = True
         return held.digests
 
-    async def note(self, session: Session, event: Event) -> None:
+    async def add_from(self, session: Session, event: Event) -> None:
+        """Add what an event shows the agent."""
         await self._add(session, await asyncio.to_thread(lambda: _digests([event])))
 
     def backfill(
         self, session: Session, transcript: str | None, cwd: str, *, again: bool = False
     ) -> asyncio.Task[None]:
-        """Read what the hooks did not show: once, and `again` only from where that ended."""
+        """Start to read what the hooks did not show. With `again`, go on from where that ended."""
         backfills, path = self._held(session).backfills, transcript or ""
         task = backfills.get(path)
         if not task or (task.done() and (again or task.cancelled() or task.exception())):
@@ -77,15 +81,12 @@ class Seen:
             await self._memory.remember(session, _BATCHES, {next(iter(new)): " ".join(new)})
 
     def _held(self, session: Session) -> _Set:
+        """Return a session's set. Sets grow in place, so the total is checked for each new one."""
         if session not in self._sets:
-            while len(self._sets) >= _SESSIONS_HELD or self._size() > _DIGESTS_HELD:
-                self._sets.popitem(last=False)
+            while sum(len(held.digests) for held in self._sets.values()) > _DIGESTS_HELD:
+                self._sets.popitem()
             self._sets[session] = _Set()
-        self._sets.move_to_end(session)
         return self._sets[session]
-
-    def _size(self) -> int:
-        return sum(len(held.digests) for held in self._sets.values())
 
 
 def _is_there(transcript: str | None) -> bool:
@@ -104,7 +105,7 @@ def _digests(events: Iterable[Event]) -> set[str]:
 
 
 def _loaded_at(cwd: str) -> set[str]:
-    """Agents put these files in a system prompt that most hooks do not show."""
+    """Return the digests of the instruction files, which agents load where hooks do not show."""
     folders = [Path(cwd), *Path(cwd).parents] if cwd else []
     texts = (staged.text_of(path) for each in folders for path in instruction_files(str(each)))
     return {evidence.digest(key) for text in texts for key in evidence.in_text(text)}

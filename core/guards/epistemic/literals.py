@@ -71,7 +71,7 @@ def number(written: str) -> str:
 
 
 def dotted(text: str) -> Iterator[Literal]:
-    """Versions and fractions."""
+    """Yield the versions and fractions."""
     for found in _FROM_FIRST_DOT.finditer(text):
         before = text[max(found.start() - 20, 0) : found.start()]
         start = found.start() - len(before) + len(before.rstrip("0123456789"))
@@ -88,12 +88,14 @@ def flags(text: str) -> Iterator[Literal]:
 
 def paths(text: str) -> Iterator[Literal]:
     for found in PATH.finditer(text):
-        start = found.start() - (text[found.start() - 1 : found.start()] == "~")
+        start = found.start()
+        if text[start - 1 : start] == "~":
+            start -= 1
         yield Literal(found[0], start, found.end())
 
 
 def urls(text: str) -> Iterator[Literal]:
-    """The key has no scheme, query or fragment."""
+    """Yield the links. A key has no scheme, query or fragment."""
     for found in _URL.finditer(text):
         scheme = text[max(found.start() - 5, 0) : found.start()]
         if scheme.endswith(("http", "https")):
@@ -108,7 +110,7 @@ def url_key(address: str) -> str:
 
 
 def figures(text: str) -> Iterator[Literal]:
-    """The key is the amount, a space and the unit."""
+    """Yield the measurements. A key is the amount, a space and the unit."""
     for found in _FIGURE.finditer(text):
         amount = number(found[1])
         if found[2]:
@@ -117,13 +119,15 @@ def figures(text: str) -> Iterator[Literal]:
 
 
 def prices(text: str) -> Iterator[Literal]:
-    is_spelt = any(currency in text for currency in _CURRENCIES_AFTER)
-    for pattern in [*_SIGNED_PRICES, *[_SPELT_PRICE] * is_spelt]:
+    patterns = list(_SIGNED_PRICES)
+    if any(currency in text for currency in _CURRENCIES_AFTER):
+        patterns.append(_SPELT_PRICE)
+    for pattern in patterns:
         yield from (Literal(f"${number(m[1])}", *m.span()) for m in pattern.finditer(text))
 
 
 def dates(text: str) -> Iterator[Literal]:
-    """The key is the day or the month, in ISO form."""
+    """Yield the dates. A key is the day or the month, in ISO form."""
     for year in (found for pattern in _YEARS for found in pattern.finditer(text)):
         start, end = year.span()
         if iso := _AFTER_YEAR.match(text, end):
