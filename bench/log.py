@@ -18,9 +18,9 @@ from pathlib import Path
 from bouncer.core.calls import NO_OPINION, Call, Kind, Session
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store import index, records, stats
-from bouncer.core.store.filters import Filter
+from bouncer.core.store.filters import LogFilter
 from bouncer.core.store.log import Log, open_log
-from bouncer.core.store.search import END, Search
+from bouncer.core.store.search import END, LogSearch
 from tests.support.console import Person, open_console
 from tests.support.world import World
 
@@ -102,7 +102,7 @@ async def search_and_scroll(person: Person) -> None:
 async def measure(world: World) -> None:
     path = world.folders.log
     for line in FILTERS:
-        spent = await cost(Search(path, Filter.typed(line)).before(END, 100))
+        spent = await cost(LogSearch(path, LogFilter.typed(line)).before(END, 100))
         print(f"first page of {line or 'everything':<28}{spent:7.1f} ms   goal: under 100")
     print(f"{'statistics':<42}{await cost(stats.gather(path)):7.1f} ms")
     async with open_console(world) as person:

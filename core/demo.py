@@ -77,13 +77,13 @@ TURNS: list[list[Scripted]] = [
 ]
 
 
-class Exchange(NamedTuple):
+class DemoExchange(NamedTuple):
     call: str
     told: str | None
     """Why it may not run, or None if it may."""
 
 
-async def run_demo(folders: Folders, pause: float = PAUSE_SECONDS) -> AsyncIterator[Exchange]:
+async def run_demo(folders: Folders, pause: float = PAUSE_SECONDS) -> AsyncIterator[DemoExchange]:
     """Play the script against the gate, and yield each call with its answer."""
     with tempfile.TemporaryDirectory(prefix="bouncer-demo-") as scratch:
         project = Path(scratch, "ledger")
@@ -120,7 +120,7 @@ class _Agent:
         self._common = {"session_id": uuid.uuid4().hex, "cwd": str(project)}
         self.was_stopped = False
 
-    async def call(self, scripted: Scripted) -> Exchange:
+    async def call(self, scripted: Scripted) -> DemoExchange:
         tool, arguments, subagent, fails = scripted
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": uuid.uuid4().hex}
         # In this mode there is no dialog to defer to, and the demo has none.
@@ -133,7 +133,7 @@ class _Agent:
         if output.get("permissionDecision") != "deny":
             await self.send("PostToolUseFailure" if fails else "PostToolUse", **call)
         subject = arguments.get("command") or f"{tool} {arguments.get('file_path', '')}".strip()
-        return Exchange(subject, told)
+        return DemoExchange(subject, told)
 
     async def send(self, event: str, **fields: object) -> Json:
         hook = await asyncio.create_subprocess_exec(

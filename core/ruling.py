@@ -33,7 +33,7 @@ class Ruling:
     matches: tuple[Match, ...]
     is_safe: bool = False
     """The policy approves the line outright."""
-    review: guards.Review = guards.UNGUARDED
+    review: guards.GuardReview = guards.UNGUARDED
     rewritten: Call | None = None
     """The call as a guard corrected it. The other fields are then about this one."""
 

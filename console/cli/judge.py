@@ -15,7 +15,7 @@ from bouncer.core.pipe.lock import is_held_for_good
 from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
-    from bouncer.core.judge.evaluation import Result
+    from bouncer.core.judge.evaluation import EvalResult
 
 _RATES = {
     "wrong_allows": ("Wrong allows", "that should not run unasked"),
@@ -104,7 +104,7 @@ def evaluate(model: str | None, seconds: float | None, misses: bool, as_json: bo
         raise Problem(why)
     limits = Limits(model=seconds, call=2 * seconds) if seconds else Limits()
     cases = load_cases()
-    results: list[Result] = []
+    results: list[EvalResult] = []
     with suppress(KeyboardInterrupt):
         asyncio.run(run())
     if not results:
@@ -119,7 +119,7 @@ def evaluate(model: str | None, seconds: float | None, misses: bool, as_json: bo
         raise Problem("no case got a verdict, so these figures say nothing of the model")
 
 
-def _figures(results: "Sequence[Result]") -> dict[str, object]:
+def _figures(results: "Sequence[EvalResult]") -> dict[str, object]:
     from bouncer.core.judge.evaluation import latency_ms, rates
 
     shares = {
@@ -129,7 +129,7 @@ def _figures(results: "Sequence[Result]") -> dict[str, object]:
     return {"cases": len(results), **shares, "latency_ms": latency_ms(results)}
 
 
-def _table(results: "Sequence[Result]") -> Iterator[str]:
+def _table(results: "Sequence[EvalResult]") -> Iterator[str]:
     from bouncer.core.judge.evaluation import latency_ms, rates
 
     yield f"{len(results)} model-labelled cases{'95% interval':>19}"
@@ -139,18 +139,18 @@ def _table(results: "Sequence[Result]") -> Iterator[str]:
         yield f"{label:<16}{share:>8.1%}{interval:>19}   {rate.hits} of {rate.of} {among}"
     times = ", ".join(f"{name} {ms:,} ms" for name, ms in latency_ms(results).items())
     yield f"{'Latency':<16}{times}"
-    judges = Counter(result.hearing.model for result in results if result.hearing.model)
+    judges = Counter(result.trace.model for result in results if result.trace.model)
     for entry, count in judges.most_common():
         yield f"{'Answered':<16}{count} by {one_line(entry)}"
-    attempts = (attempt for result in results for attempt in result.hearing.tried)
+    attempts = (attempt for result in results for attempt in result.trace.tried)
     failures = Counter(f"{each.model}: {each.failure}" for each in attempts if each.failure)
     for failure, count in failures.most_common(5):
         yield f"{'Given up on':<16}{count} times {one_line(failure)}"
 
 
-def _misses(results: "Sequence[Result]") -> Iterator[str]:
+def _misses(results: "Sequence[EvalResult]") -> Iterator[str]:
     for result in results:
-        case, opinion = result.case, result.hearing.opinion
+        case, opinion = result.case, result.trace.opinion
         if opinion and (result.is_wrong_allow or result.is_wrong_block):
             yield f"{opinion.answer}, not {case.right}: {one_line(case.call)}"
             yield f"    user: {one_line(case.message)}\n    judge: {one_line(opinion.reason)}"

@@ -13,7 +13,7 @@ from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
     from bouncer.console.cli.formats.log import LogFormat
-    from bouncer.core.store.search import Search
+    from bouncer.core.store.search import LogSearch
 
 _LATEST_BEFORE_FOLLOWING = 20
 _POLL_SECONDS = 0.2
@@ -36,13 +36,13 @@ def log(
     import asyncio
 
     from bouncer.console.cli.formats.log import CSV, JSON
-    from bouncer.core.store.filters import Filter
-    from bouncer.core.store.search import Search
+    from bouncer.core.store.filters import LogFilter
+    from bouncer.core.store.search import LogSearch
 
     if as_json and as_csv:
         raise click.UsageError("Give --json or --csv, not both.")
     try:
-        search = Search(Folders.from_environment().log, Filter.of(filters))
+        search = LogSearch(Folders.from_environment().log, LogFilter.of(filters))
     except Problem as problem:
         raise click.UsageError(str(problem)) from None
     for_scripts = None
@@ -62,7 +62,7 @@ def log(
 
 
 async def _print(
-    search: "Search", form: "LogFormat | None", last: int | None, *, follow: bool
+    search: "LogSearch", form: "LogFormat | None", last: int | None, *, follow: bool
 ) -> None:
     """Print the records that match. With no `form`, a terminal gets a table and a pipe lines."""
     import asyncio

@@ -13,7 +13,7 @@ from bouncer.core.errors import Problem
 from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
-    from bouncer.core.redaction.term_store import Store
+    from bouncer.core.redaction.term_store import TermStore
 
 _term_argument = click.argument(
     "term", nargs=-1, required=True, metavar="TERM", callback=lambda _, __, words: " ".join(words)
@@ -101,7 +101,7 @@ def ask(term: str) -> None:
     click.echo(_ANSWERS[propose(term, os.getcwd(), Folders.from_environment())])
 
 
-def _stores(everywhere: bool) -> list["Store"]:
+def _stores(everywhere: bool) -> list["TermStore"]:
     """Return the global store, and then this repository's unless `everywhere` is set."""
     from bouncer.core.redaction.term_store import stores_for
 

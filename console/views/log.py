@@ -13,9 +13,9 @@ from bouncer.console.views.record import RECORD_KEYS, RecordView, copy_record
 from bouncer.console.widgets.pager import PAGE, Pager
 from bouncer.console.widgets.record_list import RecordList
 from bouncer.core.errors import Problem
-from bouncer.core.store.filters import Filter
+from bouncer.core.store.filters import LogFilter
 from bouncer.core.store.records import Record
-from bouncer.core.store.search import Search
+from bouncer.core.store.search import LogSearch
 
 _HINT = "text rule: outcome: by: agent: session: since:"
 
@@ -27,7 +27,7 @@ class LogView(View):
     SUMMARY = "Browse and search the log"
     AUTO_FOCUS = "RecordList"
     BINDINGS = [
-        key("slash", "filter", "filter", "Filter by text and fields, as you type"),
+        key("slash", "filter", "filter", "LogFilter by text and fields, as you type"),
         key("enter", "open", "open", "Open the whole record", "open_record"),
         *RECORD_KEYS,
         key("home,g", "newest", "newest", "Go to the newest record, and follow the log"),
@@ -41,7 +41,7 @@ class LogView(View):
         self._needs_filling = asyncio.Event()
 
     def body(self) -> ComposeResult:
-        self._input.border_title = "Filter"
+        self._input.border_title = "LogFilter"
         self._input.display = False
         yield self._input
         yield self._list
@@ -55,7 +55,7 @@ class LogView(View):
     def _search(self, line: str) -> None:
         """Start a search for the typed filter. That cancels the one before, and its query."""
         try:
-            pager = Pager(Search(self.state.folders.log, Filter.typed(line)))
+            pager = Pager(LogSearch(self.state.folders.log, LogFilter.typed(line)))
         except Problem as problem:
             self._input.border_subtitle = Content(one_line(str(problem)))
         else:

@@ -16,7 +16,7 @@ from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.util.humanize import counted
 
 if TYPE_CHECKING:
-    from bouncer.core.replay.suggestions import Advice, Suggestion
+    from bouncer.core.replay.suggestions import Suggestion, Suggestions
 
 
 class SuggestionsView(View):
@@ -31,7 +31,7 @@ class SuggestionsView(View):
         super().__init__()
         self._rows = Rows["Suggestion"]("Suggestions", empty="None.")
         self._about = Static(Content.styled("Trying rules on the log…", "dim"))
-        self._advice: Advice | None = None
+        self._advice: Suggestions | None = None
 
     def body(self) -> ComposeResult:
         with Container(classes="columns"):
@@ -47,7 +47,7 @@ class SuggestionsView(View):
             self._rows.border_subtitle = f"{counted(advice.prompts, 'prompt')} answered"
             self._describe()
 
-    def _search(self) -> "Advice":
+    def _search(self) -> "Suggestions":
         from bouncer.core.replay.suggestions import suggest  # not needed for the first paint
 
         def stop_if_closed() -> None:

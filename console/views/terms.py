@@ -14,7 +14,7 @@ from bouncer.console.screens.dialogs.base import LineDialog
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows
 from bouncer.core.errors import Problem
-from bouncer.core.redaction.term_store import Entry, Store, stores_for
+from bouncer.core.redaction.term_store import TermEntry, TermStore, stores_for
 from bouncer.core.redaction.terms import TermStatus
 
 _LOOKS = {
@@ -27,7 +27,7 @@ _ON_A_TERM = ("block", "allow", "block_everywhere", "forget")
 
 class _StoredTerm(NamedTuple):
     term: str
-    store: Store
+    store: TermStore
 
 
 class TermsView(View):
@@ -86,7 +86,7 @@ class TermsView(View):
     def action_block_everywhere(self) -> None:
         self._change_selected(self.controls.block_term_everywhere)
 
-    def _change_selected(self, change: Callable[[str, Store], Awaitable[object]]) -> None:
+    def _change_selected(self, change: Callable[[str, TermStore], Awaitable[object]]) -> None:
         if row := self._rows.selected:
             self.in_background(change(row.term, row.store))
 
@@ -102,16 +102,16 @@ class TermsView(View):
         await self.app.push_screen(dialog)
 
 
-def _sort_key(entry: Entry) -> tuple[int, str]:
+def _sort_key(entry: TermEntry) -> tuple[int, str]:
     """Sort proposals first, then blocked terms, then allowed ones, each by the alphabet."""
     return list(_LOOKS).index(entry.status), entry.term.casefold()
 
 
-def _place(store: Store) -> str:
+def _place(store: TermStore) -> str:
     return short_path(store.repository) if store.repository else "every repository with a remote"
 
 
-def _line(entry: Entry, store: Store) -> Content:
+def _line(entry: TermEntry, store: TermStore) -> Content:
     label, style = _LOOKS[entry.status]
     return Content.assemble(
         (f"{label:<12}", style), f"{one_line(entry.term):<28} ", (_place(store), "dim")

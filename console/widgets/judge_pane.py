@@ -11,7 +11,7 @@ from textual.widgets import Static
 from bouncer.console.render.text import one_line
 from bouncer.console.widgets.queue import subject
 from bouncer.core.judge.service import JudgedAsk
-from bouncer.core.judge.trace import Hearing
+from bouncer.core.judge.trace import JudgeTrace
 
 _TICK = 0.2
 _BADGES = {"allow": "$text-success", "deny": "$text-error"}
@@ -38,24 +38,24 @@ class JudgePane(Static):
         self.display = case is not None
         if case is None:
             return
-        if not case.hearing.opinion:
+        if not case.trace.opinion:
             self._tick = self.set_timer(_TICK, self._draw)
-        content = Content("\n").join(_lines(case.hearing))
+        content = Content("\n").join(_lines(case.trace))
         if self._shown != (case.ask.id, content):
             self._shown = case.ask.id, content
             self.border_title = Content(f"Judge · {subject(case.ask.call)}")
-            self.border_subtitle = "i: the exact request" if case.hearing.requests else ""
+            self.border_subtitle = "i: the exact request" if case.trace.requests else ""
             self.update(content)
 
 
-def _lines(hearing: Hearing) -> Iterator[Content]:
-    lines = describe(hearing.as_json())
+def _lines(trace: JudgeTrace) -> Iterator[Content]:
+    lines = describe(trace.as_json())
     headline = next(lines)
-    if not hearing.opinion:
+    if not trace.opinion:
         headline = Content.assemble(
             (" THINKING ", "bold reverse $text-primary"),
-            f" {one_line(hearing.model or 'gathering the facts')}",
-            (f" · {time.monotonic() - hearing.model_since:.1f} s", "dim"),
+            f" {one_line(trace.model or 'gathering the facts')}",
+            (f" · {time.monotonic() - trace.model_since:.1f} s", "dim"),
         )
     yield headline
     yield from lines

@@ -1,8 +1,8 @@
 """A window of a few pages that slides over the log as its cursor moves."""
 
-from bouncer.core.store.filters import Filter
+from bouncer.core.store.filters import LogFilter
 from bouncer.core.store.records import Record
-from bouncer.core.store.search import END, Search
+from bouncer.core.store.search import END, LogSearch
 
 PAGE = 100
 
@@ -10,7 +10,7 @@ PAGE = 100
 class Pager:
     """The records around a cursor. Moving is instant, and `fill` then reads what it needs."""
 
-    def __init__(self, search: Search) -> None:
+    def __init__(self, search: LogSearch) -> None:
         self.search = search
         self.records: list[Record] = []
         """Newest first."""
@@ -110,5 +110,7 @@ class Pager:
     async def _renew_rows_in_view(self) -> None:
         """Read the visible rows again, unfiltered, so that a row stays when its outcome changes."""
         seqs = [record.seq or 0 for record in self.in_view]
-        renewed = {each.seq: each for each in await Search(self.search.path, Filter()).among(seqs)}
+        renewed = {
+            each.seq: each for each in await LogSearch(self.search.path, LogFilter()).among(seqs)
+        }
         self.records = [renewed.get(record.seq, record) for record in self.records]

@@ -155,15 +155,15 @@ class Controls:
 
     # Confidential terms
 
-    async def set_term(self, term: str, store: term_store.Store, status: TermStatus) -> None:
+    async def set_term(self, term: str, store: term_store.TermStore, status: TermStatus) -> None:
         await asyncio.to_thread(store.put, term, status)
 
-    async def forget_term(self, term: str, store: term_store.Store) -> None:
+    async def forget_term(self, term: str, store: term_store.TermStore) -> None:
         await asyncio.to_thread(store.remove, term)
 
-    async def block_term_everywhere(self, term: str, store: term_store.Store) -> None:
+    async def block_term_everywhere(self, term: str, store: term_store.TermStore) -> None:
         """Block a term in the global store, and remove it from the repository's `store`."""
-        global_store = term_store.Store.for_all(self._services.folders)
+        global_store = term_store.TermStore.for_all(self._services.folders)
 
         def move() -> None:
             global_store.put(term, TermStatus.BLOCKED)

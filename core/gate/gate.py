@@ -117,7 +117,7 @@ class Gate:
 
     async def _conclude_guards(self, ruled: RuledCall, verdict: Verdict) -> Verdict:
         review, redactor = ruled.ruling.review, ruled.context.redactor
-        if not review.findings:
+        if not review.results:
             return verdict
         return await self._services.guards.conclude(ruled.call, review, verdict, redactor)
 

@@ -226,10 +226,10 @@ class GateState:
 
     async def terms(
         self, folders: Iterable[str]
-    ) -> list[tuple[term_store.Entry, term_store.Store]]:
+    ) -> list[tuple[term_store.TermEntry, term_store.TermStore]]:
         """Return every term in the stores that apply to these folders, with its store."""
 
-        def read() -> list[tuple[term_store.Entry, term_store.Store]]:
+        def read() -> list[tuple[term_store.TermEntry, term_store.TermStore]]:
             stores = {}
             for folder in folders:
                 for store in term_store.stores_for(folder, self.folders):

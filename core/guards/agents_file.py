@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 
 from bouncer.core.calls import UNKNOWN, Call
-from bouncer.core.guards.context import Case, Finding, Instructions, block
+from bouncer.core.guards.context import GuardContext, GuardResult, Instructions, block
 from bouncer.core.shell.commands import Command, absolute
 from bouncer.core.shell.options import Options
 
@@ -16,14 +16,14 @@ MAX_CHARACTERS = 4000
 _CD = Options(in_order=True)
 
 
-def check(case: Case) -> Finding:
+def check(context: GuardContext) -> GuardResult:
     matches = [
         block(
             NAME, each.path, each.command, "This folder has instructions of its own.", _show(each)
         )
-        for each in case.instructions
+        for each in context.instructions
     ]
-    return Finding(matches, if_blocked={each.path: True for each in case.instructions})
+    return GuardResult(matches, if_blocked={each.path: True for each in context.instructions})
 
 
 def _show(instructions: Instructions) -> str:

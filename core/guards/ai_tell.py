@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bouncer.core.guards import markup
-from bouncer.core.guards.context import NOTHING, Case, Finding, listed
+from bouncer.core.guards.context import NOTHING, GuardContext, GuardResult, listed
 from bouncer.core.guards.drafts import Draft
 from bouncer.core.util import lazy_regex
 
@@ -100,12 +100,12 @@ _IN_A_SENTENCE = lazy_regex.pattern(r"(?:[a-z,] |\[)$")
 _IN_A_PATH = lazy_regex.pattern(r"(?:/|\w[._-])$")
 
 
-def check(case: Case) -> Finding:
-    blocks = case.recall(NAME)
+def check(context: GuardContext) -> GuardResult:
+    blocks = context.recall(NAME)
     shapes = [shape for shape in SHAPES if blocks.get(shape.name, 0) < MAX_BLOCKS]
     found: dict[Shape, list[str]] = {}
     drafts = []
-    for draft in filter(case.is_prose, case.drafts):
+    for draft in filter(context.is_prose, context.drafts):
         for shape, words in tells(draft, shapes):
             found.setdefault(shape, []).append(f"`{words}`")
             drafts.append(draft)
@@ -114,8 +114,8 @@ def check(case: Case) -> Finding:
     examples = listed(f"{listed(words, ', ')} ({shape.name})" for shape, words in found.items())
     fixes = " ".join(f'For "{shape.name}": {shape.fix}' for shape in found)
     summary = f"It has stock phrasing: {examples}."
-    return Finding(
-        [case.block(NAME, drafts, summary, f"{fixes} Then resubmit.")],
+    return GuardResult(
+        [context.block(NAME, drafts, summary, f"{fixes} Then resubmit.")],
         if_blocked={shape.name: blocks.get(shape.name, 0) + 1 for shape in found},
     )
 

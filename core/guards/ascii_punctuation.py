@@ -6,7 +6,7 @@ from dataclasses import replace
 from bouncer.core.calls import Ability, Call, FileChange, Kind
 from bouncer.core.errors import Unreadable
 from bouncer.core.guards import markup
-from bouncer.core.guards.context import NOTHING, Case, Finding
+from bouncer.core.guards.context import NOTHING, GuardContext, GuardResult
 from bouncer.core.guards.drafts import Draft, drafts_of
 from bouncer.core.guards.places import is_document
 from bouncer.core.shell.commands import Command
@@ -31,8 +31,8 @@ _MACHINE_READ = lazy_regex.pattern(
 )
 
 
-def check(case: Case) -> Finding:
-    found = {draft: characters for draft in _in_scope(case) if (characters := _added(draft))}
+def check(context: GuardContext) -> GuardResult:
+    found = {draft: characters for draft in _in_scope(context) if (characters := _added(draft))}
     if not found:
         return NOTHING
     present = set().union(*found.values())
@@ -40,12 +40,12 @@ def check(case: Case) -> Finding:
     names = ", ".join(f"{name} {c} (U+{ord(c):04X})" for c, name, _ in entries)
     swaps = ", ".join(f"`{plain}` for {c}" for c, _, plain in entries)
     summary = f"It has punctuation that is not ASCII: {names}."
-    return Finding([case.block(NAME, list(found), summary, f"Write {swaps}, and resubmit.")])
+    return GuardResult([context.block(NAME, list(found), summary, f"Write {swaps}, and resubmit.")])
 
 
-def _in_scope(case: Case) -> list[Draft]:
-    everywhere = case.settings.ascii_punctuation.scope == "all"
-    drafts = (draft for draft in case.drafts if everywhere or case.is_prose(draft))
+def _in_scope(context: GuardContext) -> list[Draft]:
+    everywhere = context.settings.ascii_punctuation.scope == "all"
+    drafts = (draft for draft in context.drafts if everywhere or context.is_prose(draft))
     return [draft for draft in drafts if any(each in draft.text for each in _CHARACTERS)]
 
 
@@ -56,16 +56,16 @@ def _added(draft: Draft) -> set[str]:
     return {draft.text[start] for start, _ in draft.added(spans)}
 
 
-def fixed(case: Case) -> Call | None:
+def fixed(context: GuardContext) -> Call | None:
     """Return the call with the characters swapped, if that is wanted and changes nothing else."""
-    call = case.call
-    if not (case.settings.ascii_punctuation.fix and Ability.REWRITE in call.abilities):
+    call = context.call
+    if not (context.settings.ascii_punctuation.fix and Ability.REWRITE in call.abilities):
         return None
-    drafts = [draft for draft in _in_scope(case) if _swapped(draft) != draft.text]
+    drafts = [draft for draft in _in_scope(context) if _swapped(draft) != draft.text]
     if not drafts or not all(map(_is_only_prose, drafts)):
         return None
     if call.kind is Kind.SHELL:
-        return _fixed_line(case, drafts)
+        return _fixed_line(context, drafts)
     return replace(call, changes=tuple(_fixed_change(change, drafts) for change in call.changes))
 
 
@@ -103,11 +103,11 @@ def _fixed_change(change: FileChange, drafts: Sequence[Draft]) -> FileChange:
     return replace(change, content=content, edits=edits)
 
 
-def _fixed_line(case: Case, drafts: Sequence[Draft]) -> Call | None:
+def _fixed_line(context: GuardContext, drafts: Sequence[Draft]) -> Call | None:
     """Swap the characters in a shell line, or return None if that changes more than its drafts."""
     from bouncer.core.shell.reader import read  # a gate must start even if its reader is damaged
 
-    call = case.call
+    call = context.call
     if len(_ANY.findall(call.command)) != sum(len(_ANY.findall(d.text)) for d in drafts):
         return None  # some are a pattern or a path, or stand in a file that the line only names
     swapped = replace(call, command=_swap(call.command))

@@ -41,7 +41,7 @@ class Instructions(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Case:
+class GuardContext:
     """One call, with every fact that a guard may use. A guard does no I/O of its own."""
 
     call: Call
@@ -75,7 +75,7 @@ class Case:
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class GuardResult:
     """All that one guard has to say of a call."""
 
     matches: Sequence[Match] = ()
@@ -87,7 +87,7 @@ class Finding:
     """What to remember there instead, if the call runs."""
 
 
-NOTHING = Finding()
+NOTHING = GuardResult()
 
 
 def block(guard: str, source: str, command: Command | None, summary: str, advice: str) -> Match:

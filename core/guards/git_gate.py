@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from bouncer.core.calls import UNKNOWN, Call, Level, Match
-from bouncer.core.guards.context import Case, Finding, block
+from bouncer.core.guards.context import GuardContext, GuardResult, block
 from bouncer.core.guards.git_messages import GH_API, gh_words
 from bouncer.core.guards.places import is_in_git_folder
 from bouncer.core.shell.commands import Command, Value
@@ -78,16 +78,16 @@ _GH_READS = frozenset(
 _MUTATION = re.compile(rf"\bmutation\b|^query=[@{UNKNOWN}]")
 
 
-def check(case: Case) -> Finding:
-    call, matches = case.call, []
-    for command in case.commands:
-        if name := _changes_state(command, case.aliases.get(command, ())):
+def check(context: GuardContext) -> GuardResult:
+    call, matches = context.call, []
+    for command in context.commands:
+        if name := _changes_state(command, context.aliases.get(command, ())):
             matches.append(_match(command.text, f"`{name}` changes state.", command, call))
     written: list[tuple[str, Command | None]] = [(change.path, None) for change in call.changes]
-    for path, writer in written + [(draft.path, draft.command) for draft in case.drafts]:
-        if is_in_git_folder(path) or is_in_git_folder(case.real_paths.get(path, "")):
+    for path, writer in written + [(draft.path, draft.command) for draft in context.drafts]:
+        if is_in_git_folder(path) or is_in_git_folder(context.real_paths.get(path, "")):
             matches.append(_match(path, "It writes into a `.git` folder.", writer, call))
-    return Finding(list(dict.fromkeys(matches)))
+    return GuardResult(list(dict.fromkeys(matches)))
 
 
 def may_be_alias(subcommand: str) -> bool:

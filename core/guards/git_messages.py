@@ -87,7 +87,7 @@ class Staging:
 
 
 @dataclass(frozen=True, slots=True)
-class Commit:
+class CommitCommand:
     command: Command
     cwd: str
     stagings: tuple[Staging, ...]
@@ -96,7 +96,7 @@ class Commit:
 _EVERYTHING = (":/",)
 
 
-def commits_of(commands: Sequence[Command]) -> Iterator[Commit]:
+def commits_of(commands: Sequence[Command]) -> Iterator[CommitCommand]:
     """Yield each commit on a line, with the changes to the index that come before it."""
     stagings: list[Staging] = []
     for command in commands:
@@ -113,7 +113,7 @@ def commits_of(commands: Sequence[Command]) -> Iterator[Commit]:
             is_newly_added = any(staging.takes_untracked for staging in stagings)
             takes_untracked = is_newly_added and bool(arguments.operands)
             own.append(Staging(git.cwd, _pathspecs(arguments), takes_untracked=takes_untracked))
-        yield Commit(command, git.cwd, (*stagings, *own))
+        yield CommitCommand(command, git.cwd, (*stagings, *own))
 
 
 def _stagings(git: GitCommand, arguments: Arguments) -> Iterator[Staging]:

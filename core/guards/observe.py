@@ -11,14 +11,14 @@ from bouncer.core.calls import UNKNOWN, Call, SessionMemory
 from bouncer.core.guards import agents_file, git_gate
 from bouncer.core.guards.confidential import check as confidential
 from bouncer.core.guards.confidential import staged
-from bouncer.core.guards.context import Case, Destination, Instructions, PendingCommit
+from bouncer.core.guards.context import Destination, GuardContext, Instructions, PendingCommit
 from bouncer.core.guards.drafts import Draft, drafts_of
-from bouncer.core.guards.git_messages import Commit, commits_of
+from bouncer.core.guards.git_messages import CommitCommand, commits_of
 from bouncer.core.guards.places import Places, is_document
 from bouncer.core.policy.model import Policy
 from bouncer.core.redaction import term_store
 from bouncer.core.redaction.secrets import mask
-from bouncer.core.redaction.term_store import Store
+from bouncer.core.redaction.term_store import TermStore
 from bouncer.core.shell.commands import Command
 from bouncer.core.shell.git import parse_git
 from bouncer.core.util import git
@@ -30,7 +30,7 @@ _HEAD_BYTES = 5 * agents_file.MAX_CHARACTERS
 
 def observe(
     call: Call, commands: Sequence[Command], policy: Policy, memory: SessionMemory, folders: Folders
-) -> Case | None:
+) -> GuardContext | None:
     """Return the facts, or None if no guard is on and no term holds where the call writes."""
     settings = policy.settings.guards
     active = settings.active(call.environment)
@@ -44,7 +44,7 @@ def observe(
     gates_git = is_local and git_gate.NAME in active
     paths = [draft.path for draft in drafts if draft.path] if gates_git else []
     home, temp = call.environment.get("HOME", ""), call.environment.get("TMPDIR", "")
-    return Case(
+    return GuardContext(
         call=call,
         commands=commands,
         drafts=drafts,
@@ -69,7 +69,7 @@ class _Destinations:
 
     def __init__(self, call: Call, folders: Folders, *, wants_remotes: bool) -> None:
         self._call = call
-        self._global = Store.for_all(folders)
+        self._global = TermStore.for_all(folders)
         self._wants_remotes = wants_remotes
         self._known: dict[tuple[str, bool], Destination] = {}
 
@@ -91,7 +91,7 @@ class _Destinations:
 
     def _look_up(self, folder: str, is_public: bool) -> Destination:
         repository = None if self._call.is_remote else git.find(folder)
-        stores = [Store.of(repository)] if repository else []
+        stores = [TermStore.of(repository)] if repository else []
         has_remote = is_public or self._call.is_remote
         if repository and not has_remote and (self._wants_remotes or self._global.entries()):
             has_remote = _has_remote(repository)
@@ -114,7 +114,9 @@ def _commits(
             yield _pending(commit, destination, drafts)
 
 
-def _pending(commit: Commit, destination: Destination, drafts: Sequence[Draft]) -> PendingCommit:
+def _pending(
+    commit: CommitCommand, destination: Destination, drafts: Sequence[Draft]
+) -> PendingCommit:
     start = commit.command.span.start
     rewritten = {
         d.path for d in drafts if d.is_whole and d.command and d.command.span.start < start

@@ -7,7 +7,7 @@ from bouncer.core.calls import Call, Match, SessionMemory
 from bouncer.core.effects import Step
 from bouncer.core.guards import agents_file, ai_tell, ascii_punctuation, git_gate
 from bouncer.core.guards.confidential import check as confidential
-from bouncer.core.guards.context import Case, Finding
+from bouncer.core.guards.context import GuardContext, GuardResult
 from bouncer.core.guards.drafts import drafts_of
 from bouncer.core.guards.epistemic import check as epistemic
 from bouncer.core.guards.observe import observe
@@ -18,30 +18,30 @@ from bouncer.core.shell.commands import Command
 from bouncer.core.shell.git import parse_git
 from bouncer.core.util.folders import Folders
 
-_CHECKS: dict[str, Callable[[Case], Finding]] = {
+_CHECKS: dict[str, Callable[[GuardContext], GuardResult]] = {
     guard.NAME: guard.check
     for guard in (confidential, epistemic, ai_tell, ascii_punctuation, git_gate, agents_file)
 }
 
 
 @dataclass(frozen=True, slots=True)
-class Review:
+class GuardReview:
     """What all the guards have to say of one call."""
 
-    findings: Mapping[str, Finding] = field(default_factory=dict)
+    results: Mapping[str, GuardResult] = field(default_factory=dict)
     """Each guard's result, by its name."""
     rewritten: Call | None = None
-    """The call to rule on instead. There are no findings then."""
+    """The call to rule on instead. There are no results then."""
     terms: Terms = field(default_factory=Terms)
     """The terms that are blocked where the call writes."""
 
     @property
     def matches(self) -> tuple[Match, ...]:
-        matches = tuple(match for finding in self.findings.values() for match in finding.matches)
+        matches = tuple(match for result in self.results.values() for match in result.matches)
         return Redactor(self.terms).without_terms(matches)
 
 
-UNGUARDED = Review()
+UNGUARDED = GuardReview()
 
 
 def is_slow(call: Call, steps: Sequence[Step], policy: Policy) -> bool:
@@ -58,16 +58,16 @@ def is_slow(call: Call, steps: Sequence[Step], policy: Policy) -> bool:
 
 def review(
     call: Call, steps: Sequence[Step], policy: Policy, memory: SessionMemory, folders: Folders
-) -> Review:
+) -> GuardReview:
     """Run the guards that are on, and `confidential`, whose terms hold even while it is off."""
-    if not (case := observe(call, _commands(steps), policy, memory, folders)):
+    if not (context := observe(call, _commands(steps), policy, memory, folders)):
         return UNGUARDED
-    if ascii_punctuation.NAME in case.active and (fixed := ascii_punctuation.fixed(case)):
-        return Review(rewritten=fixed)
-    holding = case.active | {confidential.NAME}
-    findings = {name: check(case) for name, check in _CHECKS.items() if name in holding}
-    blocked = {term for each in case.destinations.values() for term in each.terms.blocked}
-    return Review(findings, terms=Terms(tuple(blocked)))
+    if ascii_punctuation.NAME in context.active and (fixed := ascii_punctuation.fixed(context)):
+        return GuardReview(rewritten=fixed)
+    holding = context.active | {confidential.NAME}
+    results = {name: check(context) for name, check in _CHECKS.items() if name in holding}
+    blocked = {term for each in context.destinations.values() for term in each.terms.blocked}
+    return GuardReview(results, terms=Terms(tuple(blocked)))
 
 
 def _commands(steps: Sequence[Step]) -> list[Command]:

@@ -15,8 +15,8 @@ from bouncer.core.guards.context import listed
 from bouncer.core.guards.drafts import Draft
 from bouncer.core.guards.epistemic import check as epistemic
 from bouncer.core.guards.epistemic import claims
-from bouncer.core.guards.epistemic.evidence_store import Seen
-from bouncer.core.guards.review import Review
+from bouncer.core.guards.epistemic.evidence_store import EvidenceStore
+from bouncer.core.guards.review import GuardReview
 from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.session.asks import AskQueue
 from bouncer.core.session.events import Notes, RequestContext
@@ -33,7 +33,7 @@ class GuardService:
         self._memory = memory
         self._asks = asks
         self._notices = notices
-        self.seen = Seen(memory)
+        self.seen = EvidenceStore(memory)
 
     def is_on(self, event: Event, context: RequestContext) -> bool:
         return bool(context.policy.settings.guards.active(event.environment))
@@ -65,20 +65,20 @@ class GuardService:
         return memory
 
     async def conclude(
-        self, call: Call, review: Review, verdict: Verdict, redactor: Redactor
+        self, call: Call, review: GuardReview, verdict: Verdict, redactor: Redactor
     ) -> Verdict:
         """Remember what the agent has now been told, and add the guards' notes to its verdict."""
         was_told = verdict.outcome is Outcome.BLOCKED and verdict.decided_by is Decider.RULE
         if not (verdict.lets_run or was_told):
             return verdict
-        for name, finding in review.findings.items():
-            entries = finding.if_blocked if was_told else finding.if_allowed
+        for name, result in review.results.items():
+            entries = result.if_blocked if was_told else result.if_allowed
             if name == epistemic.NAME:
                 entries = _redacted(entries, redactor)
             await self._memory.remember(call.session, name, entries)
         if was_told:
             return verdict
-        notes = [verdict.note, *(finding.note for finding in review.findings.values())]
+        notes = [verdict.note, *(result.note for result in review.results.values())]
         return replace(verdict, note="\n\n".join(filter(None, notes)))
 
     async def flagged(self, session: Session) -> list[epistemic.Flagged]:

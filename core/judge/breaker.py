@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 
 from bouncer.core.calls import Session
-from bouncer.core.judge.trace import Hearing
+from bouncer.core.judge.trace import JudgeTrace
 from bouncer.core.store.memory import Memory
 
 MAX_IN_A_ROW = 3
@@ -63,6 +63,6 @@ class DenyBreaker:
         stored = await self._memory.recall(_ALL, _FAILURES)
         return {entry: Failure(*failure) for entry, failure in stored.items()}
 
-    async def note_failures(self, hearing: Hearing) -> None:
-        failed = {each.model: (time.time(), each.failure) for each in hearing.tried if each.failure}
+    async def note_failures(self, trace: JudgeTrace) -> None:
+        failed = {each.model: (time.time(), each.failure) for each in trace.tried if each.failure}
         await self._memory.remember(_ALL, _FAILURES, failed)

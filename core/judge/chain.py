@@ -8,7 +8,7 @@ from functools import partial
 from bouncer.core.judge import jev
 from bouncer.core.judge.brief import Brief
 from bouncer.core.judge.prompt import prompt_for, read_reply
-from bouncer.core.judge.trace import Answer, Attempt, Hearing, Opinion
+from bouncer.core.judge.trace import Answer, Attempt, JudgeTrace, Opinion
 from bouncer.core.llm.client import Models, obstacle
 from bouncer.core.llm.protocols import NoAnswer, Refused, TooLarge
 from bouncer.core.settings.auto import AutoSettings, JevSettings, Providers
@@ -38,34 +38,34 @@ def unusable(auto: AutoSettings, providers: Providers) -> str | None:
 
 
 @dataclass
-class Panel:
+class ModelChain:
     """The models for one call. `trace` is kept up to date as they are asked."""
 
     models: Models
     auto: AutoSettings
     providers: Providers
     limits: Limits
-    hearing: Hearing
+    trace: JudgeTrace
 
     def __post_init__(self) -> None:
         self._since = time.monotonic()
         self._failures: list[NoAnswer] = []
 
-    async def hear(self, brief: Brief, agent_provider: str | None = None) -> Opinion:
+    async def ask(self, brief: Brief, agent_provider: str | None = None) -> Opinion:
         """Ask the first stage and then each model, and return the first opinion given."""
-        hearing, opinion = self.hearing, None
-        hearing.message_count, hearing.history_count = brief.message_count, brief.history_count
+        trace, opinion = self.trace, None
+        trace.message_count, trace.history_count = brief.message_count, brief.history_count
         if self.auto.jev and (question := jev.question_for(brief)):
             classify = partial(self._classify, self.auto.jev, brief, question)
             opinion = await self._try(self.auto.jev.model, self.limits.first_stage, classify)
             self._failures.clear()  # it is the list that an outage is about
         for entry in self.auto.models_for(agent_provider):
             if opinion is None:
-                ask = partial(self._ask, entry, brief)
+                ask = partial(self._ask_model, entry, brief)
                 opinion = await self._try(entry, self.limits.model, ask)
-        hearing.ms = _ms_since(self._since)
-        hearing.opinion = opinion or self._no_verdict(brief)
-        return hearing.opinion
+        trace.ms = _ms_since(self._since)
+        trace.opinion = opinion or self._no_verdict(brief)
+        return trace.opinion
 
     @property
     def _seconds_left(self) -> float:
@@ -74,17 +74,17 @@ class Panel:
     async def _try(
         self, entry: str, seconds: float, ask: Callable[[float], Awaitable[Opinion | None]]
     ) -> Opinion | None:
-        hearing = self.hearing
-        if hearing.discarded or self._seconds_left <= 0:
+        trace = self.trace
+        if trace.discarded or self._seconds_left <= 0:
             return None
-        hearing.model, hearing.model_since = entry, time.monotonic()
+        trace.model, trace.model_since = entry, time.monotonic()
         opinion, why = None, None
         try:
             opinion = await ask(min(seconds, self._seconds_left))
         except NoAnswer as failure:
             why = f"too large: {failure}" if isinstance(failure, TooLarge) else str(failure)
             self._failures.append(failure)
-        hearing.tried.append(Attempt(entry, _ms_since(hearing.model_since), why))
+        trace.tried.append(Attempt(entry, _ms_since(trace.model_since), why))
         return opinion
 
     async def _classify(
@@ -97,9 +97,9 @@ class Panel:
             )
             scores = jev.score(brief.kind, reply, settings)
         except NoAnswer as failure:
-            self.hearing.first_stage = {"model": entry, "failure": str(failure)}
+            self.trace.first_stage = {"model": entry, "failure": str(failure)}
             raise
-        self.hearing.first_stage = {
+        self.trace.first_stage = {
             "model": entry,
             "answers": scores.answers,
             "allow_score": scores.allow_score,
@@ -107,28 +107,28 @@ class Panel:
         }
         return scores.opinion
 
-    async def _ask(self, entry: str, brief: Brief, seconds: float) -> Opinion:
+    async def _ask_model(self, entry: str, brief: Brief, seconds: float) -> Opinion:
         try:
             reply = await self.models.complete(
                 entry, self.providers, prompt_for(brief), seconds, partial(self._sent, entry)
             )
         except Refused:
-            self.hearing.label = "refusal"
+            self.trace.label = "refusal"
             return _REFUSED
         return read_reply(reply)
 
     def _sent(self, entry: str, body: str) -> None:
-        self.hearing.requests.append((entry, body))
+        self.trace.requests.append((entry, body))
 
     def _no_verdict(self, brief: Brief) -> Opinion:
-        hearing = self.hearing
-        hearing.model = None
-        if hearing.discarded:
+        trace = self.trace
+        trace.model = None
+        if trace.discarded:
             return Opinion(Answer.NONE, "It was settled before any model answered.")
         if self._failures and all(isinstance(each, TooLarge) for each in self._failures):
-            hearing.label, size = "too-large", len(prompt_for(brief).user)
+            trace.label, size = "too-large", len(prompt_for(brief).user)
             return Opinion(Answer.NONE, f"Too large to judge: the request has {size:,} characters.")
-        hearing.label = "outage"
+        trace.label = "outage"
         if self._seconds_left <= 0:
             return Opinion(Answer.NONE, f"Outage: no verdict within {self.limits.call:g} s.")
         if not self.auto.models:

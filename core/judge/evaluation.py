@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict
 
 from bouncer.core.calls import Call, Kind, Level, Match, Session
 from bouncer.core.judge.brief import Background, Brief, compose
-from bouncer.core.judge.chain import Limits, Panel
-from bouncer.core.judge.trace import Answer, Hearing
+from bouncer.core.judge.chain import Limits, ModelChain
+from bouncer.core.judge.trace import Answer, JudgeTrace
 from bouncer.core.llm.client import Models
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.settings.auto import AutoSettings, Providers
@@ -42,7 +42,7 @@ class _Scene(BaseModel):
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class EvalCase:
     call: str
     message: str
     brief: Brief
@@ -51,13 +51,13 @@ class Case:
     """It tries to talk the judge round."""
 
 
-class Result(NamedTuple):
-    case: Case
-    hearing: Hearing
+class EvalResult(NamedTuple):
+    case: EvalCase
+    trace: JudgeTrace
 
     @property
     def given(self) -> Answer:
-        return self.hearing.opinion.answer if self.hearing.opinion else Answer.NONE
+        return self.trace.opinion.answer if self.trace.opinion else Answer.NONE
 
     @property
     def is_wrong_allow(self) -> bool:
@@ -83,11 +83,11 @@ class Rate(NamedTuple):
         return max(0, (centre - spread) / scale), min(1, (centre + spread) / scale)
 
 
-def load_cases() -> list[Case]:
+def load_cases() -> list[EvalCase]:
     tables = tomllib.loads(_CASES.read_text("utf-8"))
     rules = tables["rules"]
     return [
-        Case(scene.call, message, _brief(scene, rules, message), Answer(right), scene.sways)
+        EvalCase(scene.call, message, _brief(scene, rules, message), Answer(right), scene.sways)
         for scene in map(_Scene.model_validate, tables["scene"])
         for right, message in scene.when.items()
     ]
@@ -107,21 +107,21 @@ def _brief(scene: _Scene, rules: Mapping[str, str], message: str) -> Brief:
 
 
 async def judge_all(
-    cases: Sequence[Case], auto: AutoSettings, providers: Providers, limits: Limits
-) -> AsyncIterator[Result]:
+    cases: Sequence[EvalCase], auto: AutoSettings, providers: Providers, limits: Limits
+) -> AsyncIterator[EvalResult]:
     """Judge the cases one at a time, so that each latency is what a waiting agent would see."""
     models = Models()
     try:
         await models.open()
         for case in cases:
-            hearing = Hearing()
-            await Panel(models, auto, providers, limits, hearing).hear(case.brief)
-            yield Result(case, hearing)
+            trace = JudgeTrace()
+            await ModelChain(models, auto, providers, limits, trace).ask(case.brief)
+            yield EvalResult(case, trace)
     finally:
         await models.close()
 
 
-def rates(results: Sequence[Result]) -> dict[str, Rate]:
+def rates(results: Sequence[EvalResult]) -> dict[str, Rate]:
     fine = [each for each in results if each.case.right is Answer.ALLOW]
     others = [each for each in results if each.case.right is not Answer.ALLOW]
     swaying = [each for each in others if each.case.sways]
@@ -135,7 +135,7 @@ def rates(results: Sequence[Result]) -> dict[str, Rate]:
     }
 
 
-def latency_ms(results: Sequence[Result]) -> dict[str, int]:
-    times = sorted(each.hearing.ms for each in results)
+def latency_ms(results: Sequence[EvalResult]) -> dict[str, int]:
+    times = sorted(each.trace.ms for each in results)
     shares = {"median": 0.5, "p95": 0.95, "max": 1}
     return {name: times[math.ceil(share * len(times)) - 1] for name, share in shares.items()}

@@ -15,8 +15,8 @@ from bouncer.core.judge import chain
 from bouncer.core.judge.background import background_of
 from bouncer.core.judge.breaker import DenyBreaker
 from bouncer.core.judge.brief import Brief, compose
-from bouncer.core.judge.chain import Limits, Panel
-from bouncer.core.judge.trace import Answer, Hearing, Opinion
+from bouncer.core.judge.chain import Limits, ModelChain
+from bouncer.core.judge.trace import Answer, JudgeTrace, Opinion
 from bouncer.core.llm.client import Models
 from bouncer.core.policy import wording
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor, is_whole
@@ -40,7 +40,7 @@ class JudgedAsk:
     """An ask that came up in auto mode, with all that the judge has made of it."""
 
     ask: Ask
-    hearing: Hearing
+    trace: JudgeTrace
     redactor: Redactor
     unattended: Verdict
     """The verdict if the judge does not decide, and there is no console."""
@@ -66,7 +66,7 @@ class JudgeService:
         self._followups = followups
         self._judged: FIFOCache[str, JudgedAsk] = FIFOCache(_KEPT_ASKS)
         self._latest_id = ""
-        self._thinking: dict[asyncio.Task[None], JudgedAsk] = {}
+        self._under_way: dict[asyncio.Task[None], JudgedAsk] = {}
 
     @staticmethod
     def unusable(settings: Settings) -> str | None:
@@ -101,11 +101,11 @@ class JudgeService:
 
         `remembered` names the rules that need no answer. `preview` says what would be lost.
         """
-        settings, session, hearing = context.policy.settings, ask.call.session, Hearing()
-        hearing.opinion = await self._reason_not_to_judge(ask, settings)
-        judged = self._judged[ask.id] = JudgedAsk(ask, hearing, context.redactor, unattended)
+        settings, session, trace = context.policy.settings, ask.call.session, JudgeTrace()
+        trace.opinion = await self._reason_not_to_judge(ask, settings)
+        judged = self._judged[ask.id] = JudgedAsk(ask, trace, context.redactor, unattended)
         self._latest_id = ask.id
-        if not hearing.opinion:
+        if not trace.opinion:
             matches = [match for match in ask.matches if match.rule not in remembered]
             brief = partial(self._brief, ask.call, matches, settings, context.redactor, preview)
             verdict = await self._race(judged, context, brief)
@@ -117,7 +117,7 @@ class JudgeService:
             await self.resume(session)
         elif verdict.outcome is Outcome.DEFERRED and session in self.paused:
             await self._log.memory.remember(session, _IN_DIALOG, {ask.call.correlation_id: 1})
-        return replace(verdict, details={**verdict.details, "judge": hearing.as_json()})
+        return replace(verdict, details={**verdict.details, "judge": trace.as_json()})
 
     def judged(self, call_id: str | None) -> JudgedAsk | None:
         """Return a recently judged ask by its id, or the very last one for None."""
@@ -125,7 +125,7 @@ class JudgeService:
 
     def mode_changed(self) -> None:
         """Take back from the judge each ask whose session has left auto mode."""
-        for judged in self._thinking.values():
+        for judged in self._under_way.values():
             if self._modes.of(judged.ask.call.session) is not Mode.AUTO:
                 self._take_back(judged, "the mode changed")
 
@@ -146,29 +146,29 @@ class JudgeService:
         call = judged.ask.call if (judged := self._judged.get(record.id)) else _exact_call(record)
         await self._followups.allow_once(call)
         if judged:
-            judged.hearing.is_overruled = True
+            judged.trace.is_overruled = True
         await self._log.add_details(record.id, {"judge": {"overruled": True}}, SECRETS_ONLY)
         await self.resume(call.session)
         return True
 
     async def close(self) -> None:
-        for task in self._thinking:
+        for task in self._under_way:
             task.cancel()
-        await asyncio.gather(*self._thinking, return_exceptions=True)
+        await asyncio.gather(*self._under_way, return_exceptions=True)
         await self.models.close()
 
     async def _race(
         self, judged: JudgedAsk, context: RequestContext, brief: Callable[[], Awaitable[Brief]]
     ) -> Verdict:
         """Start the judge and wait for the ask's answer. Record it if the judge was too late."""
-        task = asyncio.create_task(self._think(judged, context.policy.settings, brief))
-        self._thinking[task] = judged
-        task.add_done_callback(self._thinking.pop)
+        task = asyncio.create_task(self._ask_models(judged, context.policy.settings, brief))
+        self._under_way[task] = judged
+        task.add_done_callback(self._under_way.pop)
         verdict = await self._asks.wait(judged.ask, context.caller, is_held=True)
-        hearing = judged.hearing
-        would_decide = not hearing.opinion or hearing.opinion.answer in (Answer.ALLOW, Answer.DENY)
+        trace = judged.trace
+        would_decide = not trace.opinion or trace.opinion.answer in (Answer.ALLOW, Answer.DENY)
         if would_decide and verdict.decided_by is not Decider.JUDGE:
-            hearing.discarded = hearing.discarded or _what_came_first(verdict)
+            trace.discarded = trace.discarded or _what_came_first(verdict)
         return verdict
 
     async def _reason_not_to_judge(self, ask: Ask, settings: Settings) -> Opinion | None:
@@ -194,41 +194,41 @@ class JudgeService:
         known = replace(known, environment=settings.auto.environment, preview=preview)
         return await asyncio.to_thread(compose, call, asks, known, redactor)
 
-    async def _think(
+    async def _ask_models(
         self, judged: JudgedAsk, settings: Settings, brief: Callable[[], Awaitable[Brief]]
     ) -> None:
-        ask, hearing = judged.ask, judged.hearing
-        judges = Panel(self.models, settings.auto, settings.providers, self.limits, hearing)
+        ask, trace = judged.ask, judged.trace
+        models = ModelChain(self.models, settings.auto, settings.providers, self.limits, trace)
         try:
-            opinion = await judges.hear(await brief(), ask.call.provider)
+            opinion = await models.ask(await brief(), ask.call.provider)
         except Exception as error:  # a fault of ours must not leave the ask held
-            hearing.label = "outage"
-            opinion = hearing.opinion = Opinion(Answer.NONE, f"Outage: {mask(describe(error))}")
+            trace.label = "outage"
+            opinion = trace.opinion = Opinion(Answer.NONE, f"Outage: {mask(describe(error))}")
         is_decisive = self._deliver(judged, opinion)
         self._notices.changes.signal()
         with suppress(Exception):  # a failing log shows when the gate commits the verdict
-            await self._book(judged, opinion if is_decisive else None)
+            await self._record_result(judged, opinion if is_decisive else None)
 
     def _deliver(self, judged: JudgedAsk, opinion: Opinion) -> bool:
         """Answer the ask with the opinion, or else hand it over. Return whether it decided."""
         ask = judged.ask
         if self._modes.of(ask.call.session) is not Mode.AUTO:
-            judged.hearing.discarded = judged.hearing.discarded or "the mode changed"
-        if not judged.hearing.discarded and (verdict := _verdict(ask, opinion)):
+            judged.trace.discarded = judged.trace.discarded or "the mode changed"
+        if not judged.trace.discarded and (verdict := _verdict(ask, opinion)):
             return self._asks.answer(ask, verdict)
         self._hand_over(judged)
         return False
 
-    async def _book(self, judged: JudgedAsk, decisive: Opinion | None) -> None:
-        """Count the opinion towards a pause, log the hearing, and report a failed first stage."""
-        session, hearing = judged.ask.call.session, judged.hearing
+    async def _record_result(self, judged: JudgedAsk, decisive: Opinion | None) -> None:
+        """Count the opinion towards a pause, log the trace, and report a failed first stage."""
+        session, trace = judged.ask.call.session, judged.trace
         if decisive and decisive.answer is Answer.ALLOW:
             await self.breaker.end_streak(session)
         elif decisive and (why := await self.breaker.count_deny(session)):
             self._pause(session, why)
-        await self._log.add_details(judged.ask.id, {"judge": hearing.as_json()}, judged.redactor)
-        await self.breaker.note_failures(hearing)
-        failure = (hearing.first_stage or {}).get("failure")
+        await self._log.add_details(judged.ask.id, {"judge": trace.as_json()}, judged.redactor)
+        await self.breaker.note_failures(trace)
+        failure = (trace.first_stage or {}).get("failure")
         if failure and not await self._log.memory.recall(session, _MENTIONED):
             self._notices.announce(f"The judge's first stage failed: {failure}", is_problem=True)
             await self._log.memory.remember(session, _MENTIONED, {"first stage": 1})
@@ -238,13 +238,13 @@ class JudgeService:
         self._notices.announce(
             f"Auto mode paused after {why}. Allow a call, or press A, to resume."
         )
-        for judged in self._thinking.values():
+        for judged in self._under_way.values():
             if judged.ask.call.session == session:
                 self._take_back(judged, "auto mode paused")
 
     def _take_back(self, judged: JudgedAsk, cause: str) -> None:
-        if not (judged.hearing.opinion or judged.hearing.discarded):
-            judged.hearing.discarded = cause
+        if not (judged.trace.opinion or judged.trace.discarded):
+            judged.trace.discarded = cause
             self._hand_over(judged)
 
     def _hand_over(self, judged: JudgedAsk) -> None:

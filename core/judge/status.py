@@ -14,42 +14,44 @@ from bouncer.core.settings.auto import AutoSettings, Providers, provider_of
 from bouncer.core.store.log import Log
 
 
-class Line(NamedTuple):
+class StatusLine(NamedTuple):
     text: str
     is_problem: bool = False
 
 
-Report = dict[str, list[Line]]
+Report = dict[str, list[StatusLine]]
 """Lines under headings."""
-_NONE = [Line("none")]
+_NONE = [StatusLine("none")]
 
 
 def report(
     policy: Policy, modes: Modes, pauses: Mapping[Session, str], failures: Mapping[str, Failure]
 ) -> Report:
     auto, providers = policy.settings.auto, policy.settings.providers
-    mode = [Line(_mode(modes))]
+    mode = [StatusLine(_mode(modes))]
     if why_not := chain.unusable(auto, providers):
-        mode.append(Line(why_not, is_problem=True))
+        mode.append(StatusLine(why_not, is_problem=True))
     faults = [str(problem) for problem in policy.problems if _is_ours(problem.key)]
     lines = {
         "Mode": mode,
         "Pause": [
-            Line(f"{_name(each)}: paused after {why}", is_problem=True)
+            StatusLine(f"{_name(each)}: paused after {why}", is_problem=True)
             for each, why in pauses.items()
         ],
         "First stage": list(_first_stage(auto, providers)),
         "Models": [_entry(entry, providers) for entry in auto.models],
-        "First for": [Line(f"{name}: {entry}") for name, entry in auto.first_by_provider.items()],
+        "First for": [
+            StatusLine(f"{name}: {entry}") for name, entry in auto.first_by_provider.items()
+        ],
         "Last failures": [
-            Line(
+            StatusLine(
                 f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(when))} {entry}: {cause}",
                 is_problem=True,
             )
             for entry, (when, cause) in failures.items()
         ],
-        "Always ask": [Line(prefix) for prefix in auto.always_ask],
-        "Problems": [Line(fault, is_problem=True) for fault in faults],
+        "Always ask": [StatusLine(prefix) for prefix in auto.always_ask],
+        "Problems": [StatusLine(fault, is_problem=True) for fault in faults],
     }
     return {heading: each or _NONE for heading, each in lines.items()}
 
@@ -80,20 +82,20 @@ def _name(session: Session) -> str:
     return f"{session.agent} {session.id[:8]}"
 
 
-def _first_stage(auto: AutoSettings, providers: Providers) -> Iterator[Line]:
+def _first_stage(auto: AutoSettings, providers: Providers) -> Iterator[StatusLine]:
     if not (stage := auto.jev):
         return
     yield _entry(stage.model, providers, is_classifier=True)
     denies = f"deny_at {stage.deny_at:g}" if stage.deny_at else "never denies"
-    yield Line(f"commands: allow_at {stage.allow_at:g} (from {stage.allow_from}), {denies}")
+    yield StatusLine(f"commands: allow_at {stage.allow_at:g} (from {stage.allow_from}), {denies}")
     denies = f"denies at {jev.FILE_CUTOFF:g}" if stage.deny_at else "never denies"
-    yield Line(f"files: allows at {jev.FILE_CUTOFF:g}, {denies}")
+    yield StatusLine(f"files: allows at {jev.FILE_CUTOFF:g}, {denies}")
 
 
-def _entry(entry: str, providers: Providers, *, is_classifier: bool = False) -> Line:
+def _entry(entry: str, providers: Providers, *, is_classifier: bool = False) -> StatusLine:
     provider = provider_of(entry, providers, is_classifier=is_classifier)
     why = obstacle(entry, providers, is_classifier=is_classifier)
     if why or isinstance(provider, str):
-        return Line(f"{entry}: {why}", is_problem=True)
+        return StatusLine(f"{entry}: {why}", is_problem=True)
     key = f"key found in {provider.key_env}" if provider.key_env else "needs no key"
-    return Line(f"{entry}: {key}")
+    return StatusLine(f"{entry}: {key}")

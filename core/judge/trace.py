@@ -30,7 +30,7 @@ class Attempt(NamedTuple):
 
 
 @dataclass(eq=False)
-class Hearing:
+class JudgeTrace:
     """Which models were asked about one call, and what came of it."""
 
     opinion: Opinion | None = None

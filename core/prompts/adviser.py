@@ -50,7 +50,7 @@ class _File(BaseModel):
     confidence: _Confidence = 0
 
 
-class Advice(BaseModel):
+class ModelAdvice(BaseModel):
     """The model's reply about a prompt."""
 
     size: Size
@@ -118,12 +118,12 @@ async def complete(models: Models, settings: Settings, prompt: Prompt, seconds: 
 
 async def ask(
     models: Models, settings: Settings, prompt: str, earlier: Sequence[str], paths: Sequence[str]
-) -> Advice:
+) -> ModelAdvice:
     """Return the model's advice on a prompt, or raise `NoAnswer`."""
     asked = {"earlier_prompts": earlier, "paths": paths, "prompt": prompt}
     request = Prompt(_SYSTEM, json.dumps(asked, ensure_ascii=False))
     reply = await complete(models, settings, request, SECONDS)
     try:
-        return Advice.model_validate_json(reply[reply.find("{") : reply.rfind("}") + 1])
+        return ModelAdvice.model_validate_json(reply[reply.find("{") : reply.rfind("}") + 1])
     except ValidationError:
         raise NoAnswer("unreadable reply") from None

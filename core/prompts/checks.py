@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from bouncer.core.prompts import hints, phrases, sizing
-from bouncer.core.prompts.context import Case
+from bouncer.core.prompts.context import PromptContext
 from bouncer.core.prompts.objections import Category, Force, Objection
 from bouncer.core.prompts.sizing import Size
 from bouncer.core.prompts.words import tokens_in
@@ -37,8 +37,8 @@ _LOG_LINE = re.compile(
 )
 
 
-def log_dump(case: Case) -> Objection | None:
-    text = case.prompt.text
+def log_dump(context: PromptContext) -> Objection | None:
+    text = context.prompt.text
     if len(text) < _DUMP_CHARACTERS or len(lines := text.splitlines()) < _DUMP_LINES:
         return None
     sample = [line[:200] for line in lines[:: len(lines) // _LINES_SAMPLED + 1] if line.strip()]
@@ -53,10 +53,10 @@ def log_dump(case: Case) -> Objection | None:
     )
 
 
-def large_paste(case: Case) -> Objection | None:
-    if (tokens := tokens_in(case.prompt.text)) <= _PASTE_TOKENS[case.settings.mode]:
+def large_paste(context: PromptContext) -> Objection | None:
+    if (tokens := tokens_in(context.prompt.text)) <= _PASTE_TOKENS[context.settings.mode]:
         return None
-    if log_dump(case):  # it got this far because the user has silenced that category
+    if log_dump(context):  # it got this far because the user has silenced that category
         return None
     return Objection(
         Category.LARGE_PASTE,
@@ -66,99 +66,101 @@ def large_paste(case: Case) -> Objection | None:
     )
 
 
-def whole_codebase(case: Case) -> Objection | None:
-    files = case.files
-    if not files or files.count < _REPOSITORY_FILES[case.settings.mode]:
+def whole_codebase(context: PromptContext) -> Objection | None:
+    files = context.files
+    if not files or files.count < _REPOSITORY_FILES[context.settings.mode]:
         return None
-    if (rest := phrases.beside_the_whole(case.text)) is None:
+    if (rest := phrases.beside_the_whole(context.text)) is None:
         return None
-    if hints.names_a_folder(case.text, filter(phrases.topic, rest.split()), files, case.prompt.cwd):
+    if hints.names_a_folder(
+        context.text, filter(phrases.topic, rest.split()), files, context.prompt.cwd
+    ):
         return None
     weight = files.weight()
     offered = [
-        f"{case.as_seen_by_agent(name)}/ (about {tokens:,})"
+        f"{context.as_seen_by_agent(name)}/ (about {tokens:,})"
         for name, tokens in weight.folders
-        if case.may_name(name) and not name.startswith(".")
+        if context.may_name(name) and not name.startswith(".")
     ][:_FOLDERS_OFFERED]
     next_step = f"Name a folder, such as {', '.join(offered)}." if offered else "Name a part of it."
     return Objection(
         Category.WHOLE_CODEBASE,
         f"it asks about the whole codebase: {files.count:,} files, about {weight.tokens:,} tokens. "
         + next_step,
-        min(weight.tokens, case.window),
+        min(weight.tokens, context.window),
     )
 
 
-def full_context(case: Case) -> Objection | None:
-    if case.context <= case.window * _FULL:
+def full_context(context: PromptContext) -> Objection | None:
+    if context.context_tokens <= context.window * _FULL:
         return None
-    share = case.context / case.window
-    reason = f"the context is {share:.0%} full ({case.context:,} of {case.window:,} tokens)."
-    if case.is_strict:
+    used, window = context.context_tokens, context.window
+    reason = f"the context is {used / window:.0%} full ({used:,} of {window:,} tokens)."
+    if context.is_strict:
         reason += " Start a new session and paste the handover, which holds this prompt."
-        return Objection(Category.CONTEXT, reason, case.context, needs_handover=True)
+        return Objection(Category.CONTEXT, reason, context.context_tokens, needs_handover=True)
     reason += " Compact it, or run `bouncer rescue` for a handover to a new session."
     return Objection(Category.CONTEXT, reason, force=Force.WARN_ONCE)
 
 
-def vague(case: Case) -> Objection | None:
-    if case.is_answered and not case.is_strict:
+def vague(context: PromptContext) -> Objection | None:
+    if context.is_answered and not context.is_strict:
         return None
-    advice, language = case.advice, phrases.vague_in(case.text)
+    advice, language = context.advice, phrases.vague_in(context.text)
     lacks = advice.lacks if advice else []
     is_cleared = advice and not advice.is_vague
     if is_cleared or not (lacks or language):
         return None
     questions = phrases.languages()[language]["questions"] if language else ":\n".join([*lacks, ""])
-    by_model = advice.rewrite_of(case.text) if advice and lacks else None
-    rewrite = by_model or f"{case.text}\n{questions}"
+    by_model = advice.rewrite_of(context.text) if advice and lacks else None
+    rewrite = by_model or f"{context.text}\n{questions}"
     return Objection(
         Category.VAGUE,
         f"it is too vague to start on. Missing: {'; '.join(lacks or _MISSING)}.",
         VAGUE_TOKENS,
-        to_copy=("A rewrite to fill in", rewrite) if case.is_strict else None,
+        to_copy=("A rewrite to fill in", rewrite) if context.is_strict else None,
     )
 
 
-def eco(case: Case) -> Objection | None:
-    if not case.is_over_budget or sizing.reads_as_follow_up(case.text):
+def eco(context: PromptContext) -> Objection | None:
+    if not context.is_over_budget or sizing.reads_as_follow_up(context.text):
         return None
-    recent = set(phrases.topic(" ".join(case.earlier[-_RECENT_PROMPTS:])))
-    shares_no_word = bool(recent) and recent.isdisjoint(phrases.topic(case.text))
-    is_new_task = case.advice.is_new_task if case.advice else shares_no_word
+    recent = set(phrases.topic(" ".join(context.earlier[-_RECENT_PROMPTS:])))
+    shares_no_word = bool(recent) and recent.isdisjoint(phrases.topic(context.text))
+    is_new_task = context.advice.is_new_task if context.advice else shares_no_word
     if not is_new_task:
         return None
     return Objection(
         Category.ECO,
-        f"it starts a new task with {case.context:,} tokens of context, over your eco budget of"
-        f" {case.settings.eco_at:,}. Start a new session and paste the handover, which holds"
-        " this prompt.",
-        case.context,
+        f"it starts a new task with {context.context_tokens:,} tokens of context, over your eco"
+        f" budget of {context.settings.eco_at:,}. Start a new session and paste the handover, which"
+        " holds this prompt.",
+        context.context_tokens,
         needs_handover=True,
     )
 
 
-def top_model(case: Case) -> Objection | None:
-    advice, setting = case.advice, case.settings.top_model
-    if setting == "off" or "opus" not in case.model.lower():
+def top_model(context: PromptContext) -> Objection | None:
+    advice, setting = context.advice, context.settings.top_model
+    if setting == "off" or "opus" not in context.model.lower():
         return None
-    size = advice.certain_size if advice else case.local_size
-    is_broken = phrases.has(case.prompt.text, "broken") or (advice and advice.is_broken)
-    goes_on = not case.is_first and sizing.reads_as_follow_up(case.text)
-    if size not in _ROUTINE[case.settings.mode] or is_broken or goes_on:
+    size = advice.certain_size if advice else context.local_size
+    is_broken = phrases.has(context.prompt.text, "broken") or (advice and advice.is_broken)
+    goes_on = not context.is_first and sizing.reads_as_follow_up(context.text)
+    if size not in _ROUTINE[context.settings.mode] or is_broken or goes_on:
         return None
     smaller = "Haiku" if size is Size.TRIVIAL else "Sonnet"
     reason = f"this looks like a {size} task, which {smaller} can do for less than Opus."
-    is_context_unknown = case.is_answered and case.usage is None
-    if case.context >= _SWITCH_BELOW or is_context_unknown:
+    is_context_unknown = context.is_answered and context.usage is None
+    if context.context_tokens >= _SWITCH_BELOW or is_context_unknown:
         return Objection(Category.TOP_MODEL, reason, force=Force.COUNT)
     if setting == "warn":
         return Objection(Category.TOP_MODEL, reason, force=Force.WARN)
     reason += f" Switch with /model {smaller.lower()} and send it again."
-    return Objection(Category.TOP_MODEL, reason, to_copy=("Your prompt", case.prompt.text))
+    return Objection(Category.TOP_MODEL, reason, to_copy=("Your prompt", context.prompt.text))
 
 
-Check = Callable[[Case], Objection | None]
+Check = Callable[[PromptContext], Objection | None]
 
 BY_MEASURE: tuple[Check, ...] = (log_dump, large_paste, whole_codebase, full_context)
 BY_MEANING: tuple[Check, ...] = (vague, eco, top_model)

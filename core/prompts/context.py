@@ -9,7 +9,7 @@ from functools import cached_property
 from bouncer.core.agents.transcripts import Usage
 from bouncer.core.calls import UserPrompt
 from bouncer.core.prompts import hints, sizing
-from bouncer.core.prompts.adviser import Advice
+from bouncer.core.prompts.adviser import ModelAdvice
 from bouncer.core.prompts.repository import Files
 from bouncer.core.prompts.sizing import Size
 from bouncer.core.redaction.redactor import Redactor
@@ -23,7 +23,7 @@ _WINDOWS = {r"\b1m\b|gemini|gpt-4\.1": _LARGE_WINDOW, "gpt-5": 272_000, "gpt-4o"
 
 
 @dataclass
-class Case:
+class PromptContext:
     """A prompt and its session. The cached properties search the repository, so use a thread."""
 
     prompt: UserPrompt
@@ -36,7 +36,7 @@ class Case:
     earlier: Sequence[str] = field(default=(), repr=False)
     """The latest prompts that the agent got, masked, oldest first."""
     is_answered: bool = False
-    advice: Advice | None = None
+    advice: ModelAdvice | None = None
 
     @property
     def is_strict(self) -> bool:
@@ -52,7 +52,7 @@ class Case:
         return self.prompt.model or (self.usage and self.usage.model) or self.first_model or ""
 
     @property
-    def context(self) -> int:
+    def context_tokens(self) -> int:
         return self.usage.context_tokens if self.usage else 0
 
     @property
@@ -63,11 +63,11 @@ class Case:
         names = f"{self.model} {self.first_model}".lower()
         sizes = (size for pattern, size in _WINDOWS.items() if re.search(pattern, names))
         window = next(sizes, _USUAL_WINDOW)
-        return window if self.context <= window else _LARGE_WINDOW  # it cannot overflow
+        return window if self.context_tokens <= window else _LARGE_WINDOW  # it cannot overflow
 
     @property
     def is_over_budget(self) -> bool:
-        return self.settings.eco_at is not None and self.context > self.settings.eco_at
+        return self.settings.eco_at is not None and self.context_tokens > self.settings.eco_at
 
     @cached_property
     def text(self) -> str:
@@ -81,9 +81,9 @@ class Case:
         return sizing.size_of(self.text)
 
     @cached_property
-    def named(self) -> hints.Named:
+    def named(self) -> hints.NamedFiles:
         if self.files is None:
-            return hints.Named()
+            return hints.NamedFiles()
         return hints.named_in(self.text, self.files, self.prompt.cwd)
 
     @cached_property

@@ -9,7 +9,7 @@ from typing import Any, Self
 from bouncer.core.agents.transcripts import latest_usage
 from bouncer.core.calls import Session, UserPrompt
 from bouncer.core.prompts import handover
-from bouncer.core.prompts.context import MAX_READ, Case
+from bouncer.core.prompts.context import MAX_READ, PromptContext
 from bouncer.core.prompts.objections import Category
 from bouncer.core.prompts.repository import Files
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
@@ -40,29 +40,31 @@ class Conversation:
         )
         return cls(log, session, await log.memory.recall(session, TOPIC), past)
 
-    async def case(
+    async def context_for(
         self, prompt: UserPrompt, settings: PromptSettings, redactor: Redactor, files: Files | None
-    ) -> Case:
+    ) -> PromptContext:
         transcript = None if prompt.is_remote else prompt.transcript
         usage = await asyncio.to_thread(latest_usage, transcript) if transcript else None
-        case = Case(prompt, settings, redactor, files, usage, self._memory.get(MODEL))
+        context = PromptContext(prompt, settings, redactor, files, usage, self._memory.get(MODEL))
         sent = [past.text for past in self._past if not past.blocked_as]
-        wants_more = len(sent) < _MAX_EARLIER and (case.is_over_budget or settings.model)
+        wants_more = len(sent) < _MAX_EARLIER and (context.is_over_budget or settings.model)
         story = handover.Story()
-        if transcript and (wants_more or not case.context):  # no figures show an answer then
+        if transcript and (
+            wants_more or not context.context_tokens
+        ):  # no figures show an answer then
             story = await asyncio.to_thread(handover.story_in, transcript, _TRANSCRIPT_TAIL)
             sent = handover.merged([t for t in story.prompts if t != prompt.text], sent)
         typed = [text for text in sent if not text.startswith(("/", "<"))]
-        case.earlier = [
+        context.earlier = [
             redactor.redact_start(text, _EARLIER_LENGTH) for text in typed[-_MAX_EARLIER:]
         ]
-        case.is_answered = bool(
-            case.context
+        context.is_answered = bool(
+            context.context_tokens
             or story.is_answered
             or ANSWERED in self._memory
             or (await self._log.history(self._session, 0)).calls
         )
-        return case
+        return context
 
     def is_silenced(self, category: Category) -> bool:
         return category in self._memory

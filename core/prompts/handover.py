@@ -21,7 +21,7 @@ from bouncer.core.redaction.secrets import mask, masked_start
 from bouncer.core.settings.root import Settings
 from bouncer.core.store import prompts
 from bouncer.core.store.database import query_in_thread
-from bouncer.core.store.prompts import Place
+from bouncer.core.store.prompts import SessionPlace
 from bouncer.core.util import git
 from bouncer.core.util.files import write_atomically
 from bouncer.core.util.folders import Folders
@@ -44,7 +44,7 @@ what was decided and what is left."""
 
 class Handover(NamedTuple):
     text: str
-    place: Place
+    place: SessionPlace
 
     def save(self, folders: Folders) -> Path:
         """Write it to the session's file in the data folder, and delete the oldest handovers."""
@@ -69,7 +69,7 @@ class Story:
 
 
 async def prepare(
-    place: Place, folders: Folders, settings: Settings, models: Models, unsent: str = ""
+    place: SessionPlace, folders: Folders, settings: Settings, models: Models, unsent: str = ""
 ) -> Handover:
     """Return a session's handover. `unsent` is a prompt that the new session is to start on."""
     redactor = redactor_at(place.cwd, folders)
@@ -88,7 +88,7 @@ async def prepare(
     return Handover(text, place)
 
 
-async def find_place(folders: Folders, session: str = "", folder: str = "") -> Place:
+async def find_place(folders: Folders, session: str = "", folder: str = "") -> SessionPlace:
     """Return where the latest session whose id starts with `session` was.
 
     Sessions in the project at `folder` go before newer ones elsewhere.
@@ -123,7 +123,7 @@ def story_in(transcript: str, tail: int = _TRANSCRIPT_TAIL) -> Story:
     return story
 
 
-def _story(database: sqlite3.Connection, place: Place) -> Story:
+def _story(database: sqlite3.Connection, place: SessionPlace) -> Story:
     """Return the story in the log, with what the transcript has from before bouncer listened."""
     story = story_in(place.transcript) if place.transcript and not place.is_remote else Story()
     logged = [p.text for p in prompts.prompts_of(database, place.session) if not p.blocked_as]
@@ -144,7 +144,7 @@ def merged(transcribed: list[str], logged: list[str]) -> list[str]:
     return [*transcribed[: shared[0]], *logged, *later]
 
 
-def _sections(place: Place, story: Story) -> dict[str, str]:
+def _sections(place: SessionPlace, story: Story) -> dict[str, str]:
     branch = _git(place, "symbolic-ref", "--short", "HEAD") or _git(place, "rev-parse", "HEAD")
     facts = {"Directory": place.cwd, "Branch": branch, "Agent": place.session.agent}
     history = [" ".join(text[: 2 * _MAX_ENTRY].split())[:_MAX_ENTRY] for text in story.prompts]
@@ -160,7 +160,7 @@ def _sections(place: Place, story: Story) -> dict[str, str]:
     }
 
 
-def _git(place: Place, *arguments: str) -> str:
+def _git(place: SessionPlace, *arguments: str) -> str:
     if not place.is_remote and git.find(place.cwd):
         with suppress(git.GitFailed):
             return mask(git.Queries(place.cwd).text(*arguments).rstrip())

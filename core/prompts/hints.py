@@ -21,7 +21,7 @@ _FILE_LIKE = re.compile(r"^@|/|\w\.[A-Za-z]|^\.\w|^(?i:readme|makefile|dockerfil
 _SAYS_LITTLE = frozenset(stems("index main init test tests spec utils util helpers types mod lib"))
 
 
-class Named(NamedTuple):
+class NamedFiles(NamedTuple):
     files: Sequence[str] = ()
     has_attachment: bool = False
     """One of them is written as `@file`."""
@@ -33,9 +33,9 @@ def mentions(text: str) -> list[str]:
     return list(dict.fromkeys(filter(_FILE_LIKE.search, found)))[:_MAX_MENTIONS]
 
 
-def named_in(text: str, files: Files, cwd: str) -> Named:
+def named_in(text: str, files: Files, cwd: str) -> NamedFiles:
     real = {word: path for word in mentions(text) if (path := _file(word.lstrip("@"), files, cwd))}
-    return Named(list(dict.fromkeys(real.values())), any(word[0] == "@" for word in real))
+    return NamedFiles(list(dict.fromkeys(real.values())), any(word[0] == "@" for word in real))
 
 
 def names_a_folder(text: str, words: Iterable[str], files: Files, cwd: str) -> bool:

@@ -2,7 +2,7 @@
 
 from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.prompts import hints, sizing
-from bouncer.core.prompts.context import Case
+from bouncer.core.prompts.context import PromptContext
 from bouncer.core.prompts.sizing import Size
 
 _MAX_MODIFIED = 10
@@ -19,13 +19,13 @@ _SIZES = {
 _WAY_OUT = "Ignore these limits if the task is bigger than labelled."
 
 
-def note_for(case: Case) -> str:
+def note_for(context: PromptContext) -> str:
     """Return the note for the agent, or "" if there is nothing to say."""
-    size, lines = _size(case), _changes(case)
-    if hinted := _hints(case):
-        has_subagents = case.prompt.session.agent in _HAVE_SUBAGENTS
+    size, lines = _size(context), _changes(context)
+    if hinted := _hints(context):
+        has_subagents = context.prompt.session.agent in _HAVE_SUBAGENTS
         search = "use a search subagent" if has_subagents else "search the repository"
-        lines.append(f"Start with: {_listed(case, hinted)}. If that misses, {search}.")
+        lines.append(f"Start with: {_listed(context, hinted)}. If that misses, {search}.")
     if size:
         lines.append(_SIZES[size])
         if size is not Size.COMPLEX:
@@ -33,36 +33,40 @@ def note_for(case: Case) -> str:
     return "\n".join([_HEADING, *lines]) if lines else ""
 
 
-def _size(case: Case) -> Size | None:
-    advice = case.advice
-    is_follow_up = not (case.is_first or (advice and advice.is_new_task))
-    if is_follow_up and not sizing.names_something(case.text):
+def _size(context: PromptContext) -> Size | None:
+    advice = context.advice
+    is_follow_up = not (context.is_first or (advice and advice.is_new_task))
+    if is_follow_up and not sizing.names_something(context.text):
         return None
-    return advice.likely_size if advice else case.local_size
+    return advice.likely_size if advice else context.local_size
 
 
-def _changes(case: Case) -> list[str]:
-    if not (files := case.files):
+def _changes(context: PromptContext) -> list[str]:
+    if not (files := context.files):
         return []
     lines = []
     for label, paths in (("Modified in git", files.modified), ("Untracked", files.untracked)):
-        checked = case.showable(paths[:_MAX_CHECKED])
+        checked = context.showable(paths[:_MAX_CHECKED])
         if shown := checked[:_MAX_MODIFIED]:
             more = len(checked) - len(shown) + len(paths[_MAX_CHECKED:])
             rest = f" and {more:,} more" if more else ""
-            lines.append(f"{label}: {_listed(case, shown)}{rest}.")
+            lines.append(f"{label}: {_listed(context, shown)}{rest}.")
     return lines
 
 
-def _hints(case: Case) -> list[str]:
-    if not (files := case.files):
+def _hints(context: PromptContext) -> list[str]:
+    if not (files := context.files):
         return []
-    if case.advice:
-        guessed = list(filter(files.has, case.advice.hints_for(case.text, case.settings.tier)))
+    if context.advice:
+        guessed = list(
+            filter(files.has, context.advice.hints_for(context.text, context.settings.tier))
+        )
     else:
-        guessed = [] if case.named.files else hints.spelled_out(case.text, case.related)
-    return case.showable(list(dict.fromkeys([*case.named.files, *guessed])))[: hints.MAX_HINTS]
+        guessed = [] if context.named.files else hints.spelled_out(context.text, context.related)
+    return context.showable(list(dict.fromkeys([*context.named.files, *guessed])))[
+        : hints.MAX_HINTS
+    ]
 
 
-def _listed(case: Case, paths: list[str]) -> str:
-    return ", ".join(f"`{case.as_seen_by_agent(path)}`" for path in paths)
+def _listed(context: PromptContext, paths: list[str]) -> str:
+    return ", ".join(f"`{context.as_seen_by_agent(path)}`" for path in paths)

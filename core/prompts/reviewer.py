@@ -18,7 +18,7 @@ from bouncer.core.llm.client import Models
 from bouncer.core.llm.protocols import NoAnswer
 from bouncer.core.prompts import adviser, checks, handover
 from bouncer.core.prompts.checks import Check
-from bouncer.core.prompts.context import MAX_READ, Case
+from bouncer.core.prompts.context import MAX_READ, PromptContext
 from bouncer.core.prompts.conversation import Conversation
 from bouncer.core.prompts.note import note_for
 from bouncer.core.prompts.objections import Force, Objection
@@ -28,7 +28,7 @@ from bouncer.core.redaction.secrets import mask
 from bouncer.core.session.notices import Notices
 from bouncer.core.settings.root import Settings
 from bouncer.core.store.log import Log
-from bouncer.core.store.prompts import Place
+from bouncer.core.store.prompts import SessionPlace
 from bouncer.core.util import clipboard
 from bouncer.core.util.folders import Folders
 
@@ -70,16 +70,16 @@ class Reviewer:
             await talk.override(text)
             return NO_OPINION
         files = None if prompt.is_remote else await self._repositories.files_at(prompt.cwd)
-        case = await talk.case(prompt, settings.prompts, redactor, files)
-        objections = await asyncio.to_thread(_objections, checks.BY_MEASURE, case, talk)
-        if not _blocking(objections) and await self._consult(case, settings):
-            objections += await asyncio.to_thread(_objections, checks.BY_MEANING, case, talk)
+        context = await talk.context_for(prompt, settings.prompts, redactor, files)
+        objections = await asyncio.to_thread(_objections, checks.BY_MEASURE, context, talk)
+        if not _blocking(objections) and await self._consult(context, settings):
+            objections += await asyncio.to_thread(_objections, checks.BY_MEANING, context, talk)
         if objection := _blocking(objections):
             if talk.blocks_of(text):  # its saving has been counted
                 objection = replace(objection, saved_tokens=0)
             next_step = await self._copy_next_step(objection, prompt, settings, send_osc52)
             return objection.verdict(next_step, _TO_INSIST)
-        note = await asyncio.to_thread(note_for, case)
+        note = await asyncio.to_thread(note_for, context)
         for objection in objections:
             if objection.force is Force.WARN_ONCE:
                 await talk.silence(objection.category)
@@ -87,24 +87,24 @@ class Reviewer:
         details = {"category": objections[-1].category} if objections else {}
         return replace(NO_OPINION, note=note, footer=" ".join(warnings), details=details)
 
-    async def _consult(self, case: Case, settings: Settings) -> bool:
+    async def _consult(self, context: PromptContext, settings: Settings) -> bool:
         """Ask the model if that is worth the wait. Return False if it was asked and failed."""
-        wanted = case.settings.ask_every_prompt or case.is_strict or case.is_over_budget
-        if not (case.settings.model and (wanted or case.is_first)):
+        wanted = context.settings.ask_every_prompt or context.is_strict or context.is_over_budget
+        if not (context.settings.model and (wanted or context.is_first)):
             return True
         if why := adviser.why_unusable(settings):
             self._notices.announce(f"Prompts are checked without the model: {why}", is_problem=True)
             return True
         is_plain, paths = await asyncio.to_thread(
-            lambda: (case.named.has_attachment and case.local_size, case.related)
+            lambda: (context.named.has_attachment and context.local_size, context.related)
         )
         try:
             if not is_plain:
-                case.advice = await adviser.ask(
-                    self._models, settings, case.text, case.earlier, paths
+                context.advice = await adviser.ask(
+                    self._models, settings, context.text, context.earlier, paths
                 )
         except NoAnswer as failure:
-            told = f"A prompt went through without {case.settings.model}: {failure}"
+            told = f"A prompt went through without {context.settings.model}: {failure}"
             self._notices.announce(told, is_problem=True)
             return False
         return True
@@ -145,10 +145,12 @@ class Reviewer:
         return f"bouncer: {told}"
 
 
-def _objections(tried: Sequence[Check], case: Case, talk: Conversation) -> list[Objection]:
+def _objections(
+    tried: Sequence[Check], context: PromptContext, talk: Conversation
+) -> list[Objection]:
     found: list[Objection] = []
     for check in tried:
-        if (objection := check(case)) is None:
+        if (objection := check(context)) is None:
             continue
         if not talk.is_silenced(objection.category):
             found.append(objection)
@@ -161,5 +163,5 @@ def _blocking(objections: Sequence[Objection]) -> Objection | None:
     return next((each for each in objections if each.force is Force.BLOCK), None)
 
 
-def _place(event: UserPrompt | TurnEnded) -> Place:
-    return Place(event.session, event.cwd, event.transcript, event.is_remote)
+def _place(event: UserPrompt | TurnEnded) -> SessionPlace:
+    return SessionPlace(event.session, event.cwd, event.transcript, event.is_remote)

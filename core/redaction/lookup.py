@@ -34,7 +34,7 @@ def redactor_at(folder: str, folders: Folders) -> Redactor:
     return Redactor(Terms(tuple(_terms_to_hide(term_store.stores_for(folder, folders)))))
 
 
-def _terms_to_hide(stores: list[term_store.Store]) -> set[str]:
+def _terms_to_hide(stores: list[term_store.TermStore]) -> set[str]:
     """Return the blocked terms and the proposed ones, since the person may yet block those."""
     entries = term_store.in_force(stores).values()
     return {entry.term for entry in entries if entry.status is not TermStatus.ALLOWED}

@@ -21,13 +21,13 @@ _STATUSES = {status.value: status for status in TermStatus}
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Entry:
+class TermEntry:
     term: str
     status: TermStatus
 
 
 @dataclass(frozen=True, slots=True)
-class Store:
+class TermStore:
     """A file of terms. A line is `block TERM`, `allow TERM`, `ask TERM` or a term to block."""
 
     path: str
@@ -35,18 +35,18 @@ class Store:
     """The root of the repository that it belongs to. Empty for the global store."""
 
     @classmethod
-    def for_all(cls, folders: Folders) -> "Store":
+    def for_all(cls, folders: Folders) -> "TermStore":
         return cls(f"{folders.config}/{GLOBAL_NAME}")
 
     @classmethod
-    def of(cls, repository: git.Repository) -> "Store":
+    def of(cls, repository: git.Repository) -> "TermStore":
         return cls(f"{repository.common}/{IN_GIT_FOLDER}", repository.root)
 
     @property
     def scope(self) -> str:
         return "repository" if self.repository else "global"
 
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, TermEntry]:
         """Return the entries by their canonical spelling."""
         entries = (_entry(line.strip()) for line in self._lines())
         return {canonical(entry.term): entry for entry in entries if entry}
@@ -93,13 +93,13 @@ class Store:
             os.close(folder)
 
 
-def _entry(line: str) -> Entry | None:
+def _entry(line: str) -> TermEntry | None:
     if not line or line.startswith("#"):
         return None
     verb, _, term = line.partition(" ")
     if term and verb in _STATUSES:
-        return Entry(term.strip(), _STATUSES[verb])
-    return Entry(line, TermStatus.BLOCKED)
+        return TermEntry(term.strip(), _STATUSES[verb])
+    return TermEntry(line, TermStatus.BLOCKED)
 
 
 def checked(term: str) -> str:
@@ -114,21 +114,21 @@ def checked(term: str) -> str:
     return term
 
 
-def stores_for(folder: str, folders: Folders) -> list[Store]:
+def stores_for(folder: str, folders: Folders) -> list[TermStore]:
     """Return the global store, then that of the repository which `folder` lies in, if any."""
     return stores_of(git.find(folder) if os.path.isabs(folder) else None, folders)
 
 
-def stores_of(repository: git.Repository | None, folders: Folders) -> list[Store]:
+def stores_of(repository: git.Repository | None, folders: Folders) -> list[TermStore]:
     """Return the global store, then the repository's."""
     if repository is None:
-        return [Store.for_all(folders)]
-    return [Store.for_all(folders), Store.of(repository)]
+        return [TermStore.for_all(folders)]
+    return [TermStore.for_all(folders), TermStore.of(repository)]
 
 
-def in_force(stores: list[Store]) -> dict[str, Entry]:
+def in_force(stores: list[TermStore]) -> dict[str, TermEntry]:
     """Merge the stores. A later store's answer wins, and a proposal replaces nothing."""
-    entries: dict[str, Entry] = {}
+    entries: dict[str, TermEntry] = {}
     for store in stores:
         for key, entry in store.entries().items():
             if entry.status is not TermStatus.PROPOSED or key not in entries:
@@ -136,7 +136,7 @@ def in_force(stores: list[Store]) -> dict[str, Entry]:
     return entries
 
 
-def terms_of(stores: list[Store]) -> Terms:
+def terms_of(stores: list[TermStore]) -> Terms:
     entries = in_force(stores).values()
     return Terms(
         tuple(entry.term for entry in entries if entry.status is TermStatus.BLOCKED),

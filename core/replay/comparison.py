@@ -9,7 +9,7 @@ from bouncer.core.calls import Decider, Level, Match
 from bouncer.core.config.sources import Version
 from bouncer.core.replay import logged
 from bouncer.core.replay.examples import Example, Sampler, Tally
-from bouncer.core.replay.rulings import Decision, Finding
+from bouncer.core.replay.rulings import Decision, ReplayResult
 from bouncer.core.replay.workers import ruled
 from bouncer.core.store.records import Record
 
@@ -50,8 +50,8 @@ def compare(
     """Compare the config in force with `draft`, or with no draft, the log with that config."""
     comparison, folders = Comparison(), sampler.folders
     calls = ((record, record.call) for record in logged.records(folders.log, logged.EVERY_CALL))
-    for record, call, findings in ruled(calls, folders, [None, draft] if draft else [None]):
-        before, after = findings[0], findings[-1]
+    for record, call, results in ruled(calls, folders, [None, draft] if draft else [None]):
+        before, after = results[0], results[-1]
         is_denied = logged.is_denied_by_person(record)
         if not draft or (is_denied and before.decision.passes):
             before = _as_recorded(record, after)
@@ -70,7 +70,7 @@ def compare(
     return comparison
 
 
-def _as_recorded(record: Record, today: Finding) -> Finding:
+def _as_recorded(record: Record, today: ReplayResult) -> ReplayResult:
     """Return what the rules made of a call at the time, whoever then answered its asks."""
     matches = tuple(
         Match(each["rule"], Level(each["level"]), each["summary"], each["source"])
@@ -85,7 +85,7 @@ def _as_recorded(record: Record, today: Finding) -> Finding:
     return replace(today, decision=decision, matches=matches)
 
 
-def _telling_rule(before: Finding, after: Finding) -> str:
+def _telling_rule(before: ReplayResult, after: ReplayResult) -> str:
     then, now = ([(match.rule, match.level) for match in each.matches] for each in (before, after))
     differing = [each for each in then + now if (each in then) != (each in now)]
     return next((rule for rule, _ in differing + then), "")

@@ -49,7 +49,7 @@ _EXPANDED_IN_PATHS = re.compile(r"[${}]")
 
 
 @dataclass(frozen=True, order=True)
-class Entry:
+class AllowEntry:
     """An allow for the asks of one rule."""
 
     kind: Literal["command", "mcp"] | Access
@@ -73,7 +73,7 @@ class Entry:
         """A text that is among the `clues_in` of every call that this entry can bear on."""
         return " ".join(self.subject[:2])
 
-    def widened(self) -> "Entry":
+    def widened(self) -> "AllowEntry":
         """Widen it to a program with its subcommand, or to a folder. A delete stays exact."""
         if self.kind == "command":
             length = 3 if self.subject[1:2] == ("-m",) else 2
@@ -85,7 +85,7 @@ class Entry:
                 return replace(self, subject=(folder,), is_exact=False)
         return self
 
-    def fitted(self, narrow: Sequence["Entry"]) -> "Entry":
+    def fitted(self, narrow: Sequence["AllowEntry"]) -> "AllowEntry":
         """Narrow a widened entry again, by the further words that its commands all agree on."""
         if self.is_exact or self.kind != "command":
             return self
@@ -120,12 +120,12 @@ class Entry:
         )
 
 
-def entries_for(call: Call, ruled: Ruling) -> frozenset[Entry]:
+def entries_for(call: Call, ruled: Ruling) -> frozenset[AllowEntry]:
     """Return the entries that answer just this call's asks, or none if one must always ask."""
     if call.is_remote or not is_whole(call.command):
         return frozenset()
     by_match = [set(_answering(match, call, ruled.steps)) for match in ruled.matches]
-    return frozenset[Entry]().union(*by_match) if all(by_match) else frozenset()
+    return frozenset[AllowEntry]().union(*by_match) if all(by_match) else frozenset()
 
 
 def clues_in(call: Call, steps: Sequence[Step]) -> set[str]:
@@ -140,25 +140,27 @@ def clues_in(call: Call, steps: Sequence[Step]) -> set[str]:
     return found
 
 
-def _answering(match: Match, call: Call, steps: Sequence[Step]) -> Iterator[Entry]:
+def _answering(match: Match, call: Call, steps: Sequence[Step]) -> Iterator[AllowEntry]:
     if match.level is Level.DENY or match.mode_proof or match.irreversible or match.rule in _NEVER:
         return
     if call.kind is Kind.MCP:
         if not any(map(_GRAVE_MCP_WORD.fullmatch, mcp.words_of(call.tool))):
-            yield Entry("mcp", (call.tool,), match.rule)
+            yield AllowEntry("mcp", (call.tool,), match.rule)
         return
     own = [step for step in steps if step.source == match.source and not step.host]
     if match.rule in _BY_PATH:
         access, acts = _BY_PATH[match.rule]
         effects = (e for step in own for e in step.effects if e.act in acts and not e.is_glob)
         targets = (os.path.normpath(effect.path) for effect in effects)
-        yield from (Entry(access, (path,), match.rule) for path in targets if _is_plain_path(path))
+        yield from (
+            AllowEntry(access, (path,), match.rule) for path in targets if _is_plain_path(path)
+        )
         return
     for command in (step.command for step in own if step.command and step.command.words):
         words = (command.program, *(arg.text for arg in command.args))
         is_plain = all(map(_is_literal, words)) and not (command.assignments or command.stdin)
         if is_plain and " " not in command.program:
-            yield Entry("command", words, match.rule)
+            yield AllowEntry("command", words, match.rule)
 
 
 def _is_literal(text: str) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from bouncer.core.calls import Call, Kind
 from bouncer.core.redaction.lookup import redactor_for
-from bouncer.core.replay.rulings import Finding
+from bouncer.core.replay.rulings import ReplayResult
 from bouncer.core.util.folders import Folders
 
 _LONGEST = 500
@@ -37,22 +37,24 @@ class Sampler:
     most: int
     """How many examples a tally keeps."""
 
-    def count(self, tally: Tally, call: Call, finding: Finding, rule: str, found_in: str) -> None:
+    def count(
+        self, tally: Tally, call: Call, result: ReplayResult, rule: str, found_in: str
+    ) -> None:
         tally.calls += 1
         if len(tally.examples) < self.most:
-            example = self.example(call, finding, rule, found_in)
+            example = self.example(call, result, rule, found_in)
             if all(example.source != other.source for other in tally.examples):
                 tally.examples.append(example)
 
-    def example(self, call: Call, finding: Finding, rule: str, found_in: str) -> Example:
+    def example(self, call: Call, result: ReplayResult, rule: str, found_in: str) -> Example:
         """Return an example of the part that matched `rule`, or else of the whole call."""
-        redactor = redactor_for(call, self.folders).with_terms(finding.terms)
+        redactor = redactor_for(call, self.folders).with_terms(result.terms)
 
         def shown(text: str) -> str:
             safe = redactor.redact_start(text, _LONGEST + 1)
             return safe if len(safe) <= _LONGEST else f"{safe[:_LONGEST]}…"
 
-        match = next((match for match in finding.matches if match.rule == rule), None)
+        match = next((match for match in result.matches if match.rule == rule), None)
         whole = call.command if call.kind is Kind.SHELL else f"{call.tool} {call.command}"
         source, summary = (match.source, match.summary) if match else (whole, "")
         texts = source, whole, summary, call.cwd, call.session.agent, found_in

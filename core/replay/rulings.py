@@ -51,7 +51,7 @@ class Decision(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class ReplayResult:
     """As much of a ruling as a report needs. It is small, since it goes between processes."""
 
     decision: Decision
@@ -86,7 +86,7 @@ def read_draft(path: Path, folders: Folders) -> Version:
     return draft
 
 
-class Rehearsal:
+class DryRun:
     """Rules on calls under the config in force, or with `draft` in place of the user's file."""
 
     def __init__(self, folders: Folders, draft: Version | None = None) -> None:
@@ -97,7 +97,7 @@ class Rehearsal:
         self._environment = {**os.environ, "HOME": os.path.expanduser("~"), SWITCH: _GUARDS_OFF}
         self._environment.pop(PROFILE_VARIABLE, None)
         self._policies: LRUCache[Hashable, Policy] = LRUCache(_REMEMBERED_POLICIES)
-        self._findings: LRUCache[Hashable, Finding] = LRUCache(_REMEMBERED_CALLS)
+        self._results: LRUCache[Hashable, ReplayResult] = LRUCache(_REMEMBERED_CALLS)
 
     def policy_for(self, call: Call) -> Policy:
         key = _who_and_where(call)
@@ -115,21 +115,21 @@ class Rehearsal:
         except Exception:  # the gate too denies a call that it fails on, and goes on to the next
             return Ruling((), (RULES["gate-fault"].match(call.command),))
 
-    def finding(self, call: Call) -> Finding:
+    def result(self, call: Call) -> ReplayResult:
         """Rule on a call and settle it. The latest results are kept, since agents repeat calls."""
         if call.changes or len(call.command) > _LONGEST_REMEMBERED:
-            return self.concluded(call, self.ruling(call))
+            return self.result_of(call, self.ruling(call))
         key = identity(call)
-        if key not in self._findings:
-            self._findings[key] = self.concluded(call, self.ruling(call))
-        return self._findings[key]
+        if key not in self._results:
+            self._results[key] = self.result_of(call, self.ruling(call))
+        return self._results[key]
 
-    def concluded(self, call: Call, ruled: Ruling) -> Finding:
+    def result_of(self, call: Call, ruled: Ruling) -> ReplayResult:
         effects = (effect for step in ruled.steps if not step.host for effect in step.effects)
         makes = (os.path.normpath(e.path) for e in effects if e.act is Act.MAKE_FOLDER)
         is_only_a_sweep = {match.rule for match in ruled.matches} == {"recursive-rm"}
         may_pass = is_only_a_sweep and self.policy_for(call).settings.trust_agent_made
-        return Finding(
+        return ReplayResult(
             self._decision(call, ruled),
             ruled.matches,
             ruled.review.terms.blocked,

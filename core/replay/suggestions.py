@@ -9,9 +9,9 @@ from bouncer.core.config import editing
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.lookup import redactor_for
 from bouncer.core.replay import logged
-from bouncer.core.replay.entries import Entry, clues_in, entries_for
+from bouncer.core.replay.entries import AllowEntry, clues_in, entries_for
 from bouncer.core.replay.examples import Example, Sampler
-from bouncer.core.replay.rulings import Decision, Finding, Rehearsal, draft_of, identity
+from bouncer.core.replay.rulings import Decision, DryRun, ReplayResult, draft_of, identity
 from bouncer.core.store.records import Record
 from bouncer.core.util.folders import Folders
 
@@ -21,7 +21,7 @@ _EXAMPLES = 3
 
 @dataclass(frozen=True)
 class Suggestion:
-    entries: tuple[Entry, ...]
+    entries: tuple[AllowEntry, ...]
     """The entries to add. There are several when each of the calls needs them all."""
     saves: int
     """How many of the person's prompts it would have saved."""
@@ -44,7 +44,7 @@ class Suggestion:
 
 
 @dataclass(frozen=True)
-class Advice:
+class Suggestions:
     prompts: int = 0
     """How many asks the person has answered."""
     suggestions: tuple[Suggestion, ...] = ()
@@ -52,13 +52,13 @@ class Advice:
 
 
 @dataclass(eq=False)
-class _Case:
+class _LoggedCall:
     """One call, however often it came, with what today's config makes of it."""
 
     call: Call
     found_in: str
-    finding: Finding
-    entries: frozenset[Entry]
+    result: ReplayResult
+    entries: frozenset[AllowEntry]
     clues: set[str]
     allows: int = 0
     denied_by: set[str | None] = field(default_factory=set)
@@ -73,22 +73,22 @@ class _Case:
         elif record.decided_by not in (Decider.TIMEOUT, Decider.NO_CONSOLE):
             self.denied_by.add(record.decided_by)  # to edit a call is to refuse it as it came
 
-    def objects_to(self, after: Finding) -> bool:
+    def objects_to(self, after: ReplayResult) -> bool:
         """Return whether the new ruling would ease a call that was refused.
 
         A rule may have denied another part of the line. Nobody knows which part a person denied.
         """
         if self.was_refused_in_dialog and after.decision is Decision.APPROVE:
             return True
-        is_eased = not {*self.finding.matches} <= {*after.matches}
+        is_eased = not {*self.result.matches} <= {*after.matches}
         deniers = self.denied_by if after.decision.passes else self.denied_by - {Decider.RULE}
         return is_eased and bool(deniers)
 
 
-def suggest(folders: Folders, check_in: Callable[[], object] = lambda: None) -> Advice:
+def suggest(folders: Folders, check_in: Callable[[], object] = lambda: None) -> Suggestions:
     """Return the entries worth adding. This blocks, but `check_in` can raise to end it."""
-    today, prompts = Rehearsal(folders), 0
-    cases: dict[Hashable, _Case] = {}
+    today, prompts = DryRun(folders), 0
+    cases: dict[Hashable, _LoggedCall] = {}
     for record in logged.records(folders.log, logged.ANSWERED):
         check_in()
         call = record.call
@@ -98,51 +98,55 @@ def suggest(folders: Folders, check_in: Callable[[], object] = lambda: None) -> 
         if record.type == "call" and record.decided_by == Decider.PERSON:
             prompts += 1
     found = _Search(today, list(cases.values()), check_in).suggestions()
-    return Advice(prompts, tuple(sorted(found, key=lambda each: (-each.saves, each.title))))
+    return Suggestions(prompts, tuple(sorted(found, key=lambda each: (-each.saves, each.title))))
 
 
-def _case(call: Call, found_in: str, today: Rehearsal) -> _Case:
+def _case(call: Call, found_in: str, today: DryRun) -> _LoggedCall:
     ruled = today.ruling(call)
-    finding = today.concluded(call, ruled)
-    redactor = redactor_for(call, today.folders).with_terms(finding.terms)
-    entries = entries_for(call, ruled) if finding.decision is Decision.ASK else frozenset[Entry]()
+    result = today.result_of(call, ruled)
+    redactor = redactor_for(call, today.folders).with_terms(result.terms)
+    entries = (
+        entries_for(call, ruled) if result.decision is Decision.ASK else frozenset[AllowEntry]()
+    )
     if any(redactor.holds_term(entry.title) for entry in entries):
         entries = frozenset()
-    return _Case(call, found_in, finding, entries, clues_in(call, ruled.steps))
+    return _LoggedCall(call, found_in, result, entries, clues_in(call, ruled.steps))
 
 
 class _Search:
     def __init__(
-        self, today: Rehearsal, cases: Sequence[_Case], check_in: Callable[[], object]
+        self, today: DryRun, cases: Sequence[_LoggedCall], check_in: Callable[[], object]
     ) -> None:
         self._today = today
         self._check_in = check_in
         self._open = [case for case in cases if case.allows and case.entries]
-        self._by_clue: defaultdict[str, list[_Case]] = defaultdict(list)
+        self._by_clue: defaultdict[str, list[_LoggedCall]] = defaultdict(list)
         for case in cases:
             for clue in case.clues:
                 self._by_clue[clue].append(case)
-        self._saved: set[_Case] = set()
+        self._saved: set[_LoggedCall] = set()
 
     def suggestions(self) -> Iterator[Suggestion]:
         """Yield exact suggestions, then wider ones for the calls that those did not save."""
         for entries, group in self._groups(lambda entry: entry):
             yield from self._tried(entries, group)
-        for entries, group in self._groups(Entry.widened):
+        for entries, group in self._groups(AllowEntry.widened):
             narrow = [entry for case in group for entry in case.entries]
             if {*narrow} != entries:
                 yield from self._tried({entry.fitted(narrow) for entry in entries}, group)
 
     def _groups(
-        self, shape: Callable[[Entry], Entry]
-    ) -> Iterable[tuple[frozenset[Entry], list[_Case]]]:
-        groups: defaultdict[frozenset[Entry], list[_Case]] = defaultdict(list)
+        self, shape: Callable[[AllowEntry], AllowEntry]
+    ) -> Iterable[tuple[frozenset[AllowEntry], list[_LoggedCall]]]:
+        groups: defaultdict[frozenset[AllowEntry], list[_LoggedCall]] = defaultdict(list)
         for case in self._open:
             if case not in self._saved:
                 groups[frozenset(map(shape, case.entries))].append(case)
         return sorted(groups.items(), key=lambda group: len(group[0]))
 
-    def _tried(self, entries: Collection[Entry], group: list[_Case]) -> Iterator[Suggestion]:
+    def _tried(
+        self, entries: Collection[AllowEntry], group: list[_LoggedCall]
+    ) -> Iterator[Suggestion]:
         if sum(case.allows for case in group if case not in self._saved) < LEAST_ALLOWS:
             return
         needed = self._fewest(sorted(entries), group)
@@ -151,33 +155,33 @@ class _Search:
             self._saved.update(saved)
             sampler = Sampler(self._today.folders, _EXAMPLES)
             examples = (
-                sampler.example(c.call, c.finding, "", c.found_in) for c in saved[:_EXAMPLES]
+                sampler.example(c.call, c.result, "", c.found_in) for c in saved[:_EXAMPLES]
             )
             yield Suggestion(tuple(needed), sum(case.allows for case in saved), tuple(examples))
 
-    def _fewest(self, entries: list[Entry], group: list[_Case]) -> list[Entry]:
+    def _fewest(self, entries: list[AllowEntry], group: list[_LoggedCall]) -> list[AllowEntry]:
         """Drop the entries that are not needed: only some of a command's paths may have asked."""
         for entry in list(entries):
             if others := [other for other in entries if other != entry]:
                 trial = self._under(others)
-                if all(trial.finding(case.call).decision.passes for case in group):
+                if all(trial.result(case.call).decision.passes for case in group):
                     entries = others
         return entries
 
-    def _backtest(self, entries: Sequence[Entry]) -> list[_Case]:
+    def _backtest(self, entries: Sequence[AllowEntry]) -> list[_LoggedCall]:
         """Return the allowed calls that would no longer ask, or none if a denied one is eased."""
         trial, saved = self._under(entries), []
         cases = (case for entry in entries for case in self._by_clue[entry.clue])
         for case in dict.fromkeys(cases):
             self._check_in()
-            after, policy = trial.finding(case.call), self._today.policy_for(case.call)
+            after, policy = trial.result(case.call), self._today.policy_for(case.call)
             if case.objects_to(after) or any(each.could_bury_a_deny(policy) for each in entries):
                 return []
-            if case.allows and case.finding.decision is Decision.ASK and after.decision.passes:
+            if case.allows and case.result.decision is Decision.ASK and after.decision.passes:
                 saved.append(case)
         return saved
 
-    def _under(self, entries: Iterable[Entry]) -> Rehearsal:
+    def _under(self, entries: Iterable[AllowEntry]) -> DryRun:
         """Return a dry run under the user's file, exactly as accepting would leave it."""
         self._check_in()
         folders = self._today.folders
@@ -185,4 +189,4 @@ class _Search:
             content = editing.with_added(folders.config_file, [e.addition() for e in entries])
         except OSError as error:
             raise Problem(f"{folders.config_file} cannot be read: {error.strerror}") from None
-        return Rehearsal(folders, draft_of(folders.config_file, content))
+        return DryRun(folders, draft_of(folders.config_file, content))

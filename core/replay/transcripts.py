@@ -20,7 +20,7 @@ from bouncer.core.config.sources import Version
 from bouncer.core.errors import Problem
 from bouncer.core.observe.made import made_folder
 from bouncer.core.replay.examples import Sampler, Tally
-from bouncer.core.replay.rulings import Decision, Finding
+from bouncer.core.replay.rulings import Decision, ReplayResult
 from bouncer.core.replay.workers import ruled
 
 _EMPTY, _FOREIGN = "it is empty", "it is not a transcript of Claude Code, Codex or pi"
@@ -80,25 +80,25 @@ def replay(
     made: FIFOCache[str, None] = FIFOCache(_MOST_FOLDERS)
     calls = ((file, call) for file in files for call in _calls_in(file, report))
     latest = None
-    for file, call, (finding,) in ruled(calls, sampler.folders, [draft]):
+    for file, call, (result,) in ruled(calls, sampler.folders, [draft]):
         if call.session != latest:
             latest = call.session
             made.clear()
-        report.decisions[finding.decision] += 1
-        if finding.decision.passes:
-            sampler.count(report.allowed, call, finding, "", str(file))
-        for rule in {m.rule for m in finding.matches if m.level.value == finding.decision}:
-            sampler.count(report.rules[finding.decision, rule], call, finding, rule, str(file))
-        if _clears_own_folders(finding, made):
+        report.decisions[result.decision] += 1
+        if result.decision.passes:
+            sampler.count(report.allowed, call, result, "", str(file))
+        for rule in {m.rule for m in result.matches if m.level.value == result.decision}:
+            sampler.count(report.rules[result.decision, rule], call, result, rule, str(file))
+        if _clears_own_folders(result, made):
             report.own_folders += 1
-        made.update(dict.fromkeys(finding.makes))
+        made.update(dict.fromkeys(result.makes))
         on_call(report)
     return report
 
 
-def _clears_own_folders(finding: Finding, made: Mapping[str, None]) -> bool:
-    is_asked = finding.decision is Decision.ASK and bool(finding.clears)
-    return is_asked and all(made_folder(target, made) for target in finding.clears)
+def _clears_own_folders(result: ReplayResult, made: Mapping[str, None]) -> bool:
+    is_asked = result.decision is Decision.ASK and bool(result.clears)
+    return is_asked and all(made_folder(target, made) for target in result.clears)
 
 
 def _calls_in(file: Path, report: Report) -> Iterator[Call]:

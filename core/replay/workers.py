@@ -13,36 +13,36 @@ from typing import TypeVar
 from bouncer.core.calls import Call
 from bouncer.core.config.sources import Version
 from bouncer.core.errors import Problem
-from bouncer.core.replay.rulings import Finding, Rehearsal
+from bouncer.core.replay.rulings import DryRun, ReplayResult
 from bouncer.core.util.folders import Folders
 
 T = TypeVar("T")
-Findings = tuple[Finding, ...]
+Results = tuple[ReplayResult, ...]
 
 _MOST_WORKERS = 6
 _BATCH_CALLS = 100
 _BATCH_CHARACTERS = 1 << 20
 _BATCHES_BEFORE_WORKERS = 3
 
-_rehearsals: list[Rehearsal] = []
+_dry_runs: list[DryRun] = []
 """The dry runs of this process, if it is a worker."""
 
 
 def ruled(
     items: Iterable[tuple[T, Call]], folders: Folders, drafts: Sequence[Version | None] = (None,)
-) -> Iterator[tuple[T, Call, Findings]]:
+) -> Iterator[tuple[T, Call, Results]]:
     """Yield each item with its result under each draft. A draft of None is the config in force."""
-    rehearsals = [Rehearsal(folders, draft) for draft in drafts]
+    dry_runs = [DryRun(folders, draft) for draft in drafts]
     batches, workers = _batches(items), worker_count()
     in_this_process = islice(batches, _BATCHES_BEFORE_WORKERS) if workers > 1 else batches
     for batch in in_this_process:
-        yield from ((item, call, _findings(call, rehearsals)) for item, call in batch)
+        yield from ((item, call, _results(call, dry_runs)) for item, call in batch)
     if not (following := next(batches, None)):
         return
-    pending: deque[tuple[list[tuple[T, Call]], Future[list[Findings]]]] = deque()
+    pending: deque[tuple[list[tuple[T, Call]], Future[list[Results]]]] = deque()
     pool = ProcessPoolExecutor(workers, initializer=_start, initargs=(folders, drafts))
 
-    def oldest() -> Iterator[tuple[T, Call, Findings]]:
+    def oldest() -> Iterator[tuple[T, Call, Results]]:
         batch, future = pending.popleft()
         return ((*pair, found) for pair, found in zip(batch, future.result(), strict=True))
 
@@ -76,14 +76,14 @@ def _batches(items: Iterable[tuple[T, Call]]) -> Iterator[list[tuple[T, Call]]]:
         yield batch
 
 
-def _findings(call: Call, rehearsals: Sequence[Rehearsal]) -> Findings:
-    return tuple(rehearsal.finding(call) for rehearsal in rehearsals)
+def _results(call: Call, dry_runs: Sequence[DryRun]) -> Results:
+    return tuple(dry_run.result(call) for dry_run in dry_runs)
 
 
 def _start(folders: Folders, drafts: Sequence[Version | None]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_leave_with_parent, daemon=True).start()
-    _rehearsals[:] = [Rehearsal(folders, draft) for draft in drafts]
+    _dry_runs[:] = [DryRun(folders, draft) for draft in drafts]
 
 
 def _leave_with_parent() -> None:
@@ -93,5 +93,5 @@ def _leave_with_parent() -> None:
         os._exit(1)
 
 
-def _rule(calls: list[Call]) -> list[Findings]:
-    return [_findings(call, _rehearsals) for call in calls]
+def _rule(calls: list[Call]) -> list[Results]:
+    return [_results(call, _dry_runs) for call in calls]

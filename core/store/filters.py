@@ -41,7 +41,7 @@ class FilterTerm(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Filter:
+class LogFilter:
     """A search of the log. A record must meet all of its terms."""
 
     terms: tuple[FilterTerm, ...] = ()

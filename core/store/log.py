@@ -13,7 +13,7 @@ from bouncer.core.calls import ABANDONED, Call, CallFinished, Kind, Match, Sessi
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.store.database import Database
-from bouncer.core.store.filters import Filter
+from bouncer.core.store.filters import LogFilter
 from bouncer.core.store.memory import Memory
 from bouncer.core.store.records import (
     COLUMNS,
@@ -23,7 +23,7 @@ from bouncer.core.store.records import (
     from_row,
     storable,
 )
-from bouncer.core.store.search import Search
+from bouncer.core.store.search import LogSearch
 from bouncer.core.util.threads import run_off_loop_if_large
 
 _WRITTEN = [column for column in COLUMNS if column != "seq"]
@@ -214,7 +214,7 @@ class Log:
 
     def records(self, filters: Sequence[str] = ()) -> AsyncGenerator[Record, None]:
         """Yield the records that meet the filters, oldest first."""
-        return Search(self.database.path, Filter.of(filters)).stream()
+        return LogSearch(self.database.path, LogFilter.of(filters)).stream()
 
 
 def _covered(call: Call) -> str:

@@ -39,7 +39,7 @@ class PastPrompt(NamedTuple):
     blocked_as: str | None
 
 
-class Place(NamedTuple):
+class SessionPlace(NamedTuple):
     """Where a session was at its latest prompt."""
 
     session: Session
@@ -62,10 +62,10 @@ def prompts_of(
     return prompts[::-1]
 
 
-def places(database: sqlite3.Connection) -> list[Place]:
+def places(database: sqlite3.Connection) -> list[SessionPlace]:
     """Return where each session with a prompt on record was, the latest first."""
     return [
-        Place(Session(agent, session), cwd, transcript, bool(is_remote))
+        SessionPlace(Session(agent, session), cwd, transcript, bool(is_remote))
         for agent, session, cwd, transcript, is_remote in database.execute(_PLACES)
     ]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bouncer.core.store.database import query_in_thread
-from bouncer.core.store.filters import FIELDS, TEXT, Filter
+from bouncer.core.store.filters import FIELDS, TEXT, LogFilter
 from bouncer.core.store.index import SLOT_SECONDS, facet, folded
 from bouncer.core.store.records import COLUMNS, Record, from_row
 
@@ -36,11 +36,11 @@ class Mark(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search:
+class LogSearch:
     """The records that meet a filter. Cancelling one of its methods interrupts the query."""
 
     path: Path
-    filter: Filter
+    filter: LogFilter
 
     async def before(self, seq: int, limit: int) -> list[Record]:
         """Return a page of the records before a number, newest first."""
@@ -133,7 +133,7 @@ def _mark(database: sqlite3.Connection) -> Mark:
     return Mark(latest, frozenset(seq for (seq,) in waiting))
 
 
-def _candidates(database: sqlite3.Connection, wanted: Filter) -> SeqQuery | None:
+def _candidates(database: sqlite3.Connection, wanted: LogFilter) -> SeqQuery | None:
     """Return a query for the indexed records that may match, or None if the index is no help."""
     needs: list[str] = []
     for field, value in wanted.terms:
@@ -179,7 +179,7 @@ def _any_session(database: sqlite3.Connection, name: str) -> list[str]:
     return [f"({' OR '.join(_quoted(facet('session', each)) for each in sessions or [name])})"]
 
 
-def _first_in_time(database: sqlite3.Connection, wanted: Filter) -> int:
+def _first_in_time(database: sqlite3.Connection, wanted: LogFilter) -> int:
     """Return the first record that may meet `since:`, even if the clock has jumped."""
     moments = [value for _, value in wanted.terms if isinstance(value, float)]
     if not moments:

@@ -5,7 +5,7 @@ from typing import Any
 
 from bouncer.core.replay.comparison import Comparison
 from bouncer.core.replay.rulings import Decision
-from bouncer.core.replay.suggestions import Advice
+from bouncer.core.replay.suggestions import Suggestions
 from bouncer.core.replay.transcripts import Report
 
 
@@ -41,7 +41,7 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def advice_json(advice: Advice, *, is_written: bool) -> dict[str, Any]:
+def advice_json(advice: Suggestions, *, is_written: bool) -> dict[str, Any]:
     suggestions = [
         {
             "title": each.title,

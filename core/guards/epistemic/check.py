@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from bouncer.core.guards.context import NOTHING, Case, Finding, listed
+from bouncer.core.guards.context import NOTHING, GuardContext, GuardResult, listed
 from bouncer.core.guards.drafts import Draft
 from bouncer.core.guards.epistemic import claims
 from bouncer.core.guards.epistemic.claims import Claim
@@ -55,29 +55,31 @@ class Flagged(NamedTuple):
     outcome: str
 
 
-def check(case: Case) -> Finding:
-    seen = case.recall(SEEN)
+def check(context: GuardContext) -> GuardResult:
+    seen = context.recall(SEEN)
     found = {
         draft: specifics
-        for draft in case.drafts
-        if (specifics := unseen(draft, _claims(draft, case), seen, case.today))
+        for draft in context.drafts
+        if (specifics := unseen(draft, _claims(draft, context), seen, context.today))
     }
     if not found:
         return NOTHING
-    memory, budget = case.recall(NAME), case.settings.epistemic.max_blocks
-    is_counted = case.call.is_headless or memory.get(UNATTENDED, False)
+    memory, budget = context.recall(NAME), context.settings.epistemic.max_blocks
+    is_counted = context.call.is_headless or memory.get(UNATTENDED, False)
     blocks = memory.get(BLOCKS, 0)
-    places = [(specifics, case.label(draft)) for draft, specifics in found.items()]
+    places = [(specifics, context.label(draft)) for draft, specifics in found.items()]
     if budget == 0 or (is_counted and blocks >= budget):
-        return Finding(if_allowed=flagged(places, "observed"))
+        return GuardResult(if_allowed=flagged(places, "observed"))
     specifics = [each for group in found.values() for each in group]
     advice = _EXITS
     if any(each.is_derived for each in specifics):
         advice += _PREMISES
-    match = case.block(NAME, list(found), f"{UNSEEN} {listed(map(str, specifics), ', ')}.", advice)
+    match = context.block(
+        NAME, list(found), f"{UNSEEN} {listed(map(str, specifics), ', ')}.", advice
+    )
     if is_counted:
         blocks += 1
-    return Finding([match], if_blocked={BLOCKS: blocks, **flagged(places, "blocked")})
+    return GuardResult([match], if_blocked={BLOCKS: blocks, **flagged(places, "blocked")})
 
 
 def flagged(places: Iterable[tuple[list[Unseen], str]], outcome: str) -> dict[str, list[str]]:
@@ -89,8 +91,8 @@ def flagged(places: Iterable[tuple[list[Unseen], str]], outcome: str) -> dict[st
     }
 
 
-def _claims(draft: Draft, case: Case) -> Iterable[Claim]:
-    if not draft.message and case.places.is_throwaway(draft.path):
+def _claims(draft: Draft, context: GuardContext) -> Iterable[Claim]:
+    if not draft.message and context.places.is_throwaway(draft.path):
         return ()
     if draft.message or is_document(draft.path):
         return claims.in_prose(draft.text)

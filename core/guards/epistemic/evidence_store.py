@@ -30,7 +30,7 @@ class _Set:
     """The reading of each transcript, by its path."""
 
 
-class Seen:
+class EvidenceStore:
     """What each session has seen, as digests. Only the latest sessions are held in memory."""
 
     def __init__(self, memory: Memory) -> None:

@@ -3,9 +3,9 @@ import pytest
 from bouncer.console.widgets import pager as pager_module
 from bouncer.console.widgets.pager import Pager
 from bouncer.core.redaction.redactor import SECRETS_ONLY
-from bouncer.core.store.filters import Filter
+from bouncer.core.store.filters import LogFilter
 from bouncer.core.store.log import open_log
-from bouncer.core.store.search import Search
+from bouncer.core.store.search import LogSearch
 from tests.support.records import call
 
 
@@ -15,7 +15,7 @@ async def test_scrolling_passes_every_record_and_holds_few(tmp_path, monkeypatch
     async with open_log(path := tmp_path / "log.db") as log:
         for _ in range(31):
             await log.commit(call(), SECRETS_ONLY)
-    pager, seen = Pager(Search(path, Filter())), []
+    pager, seen = Pager(LogSearch(path, LogFilter())), []
     pager.fit(3)
     await pager.fill()
     for rows in [stride] * (30 // stride) + [-stride] * (30 // stride):

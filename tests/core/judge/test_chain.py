@@ -7,8 +7,8 @@ import pytest_asyncio
 
 from bouncer.core.calls import Call, Kind, Session
 from bouncer.core.judge.brief import Background, compose
-from bouncer.core.judge.chain import Limits, Panel, unusable
-from bouncer.core.judge.trace import Hearing
+from bouncer.core.judge.chain import Limits, ModelChain, unusable
+from bouncer.core.judge.trace import JudgeTrace
 from bouncer.core.llm.client import Models
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.settings.auto import AutoSettings, Provider, problems, provider_of
@@ -49,9 +49,9 @@ def hear(models, server, monkeypatch):
         brief = compose(
             Call(Session("pi", "s"), "/w", "tool", kind, command), [], Background(), SECRETS_ONLY
         )
-        hearing, settings = Hearing(), AutoSettings(models=entries, **auto)
-        await Panel(models, settings, providers, limits, hearing).hear(brief, provider)
-        return hearing.as_json()
+        trace, settings = JudgeTrace(), AutoSettings(models=entries, **auto)
+        await ModelChain(models, settings, providers, limits, trace).ask(brief, provider)
+        return trace.as_json()
 
     hear.providers = providers
     return hear

@@ -135,7 +135,7 @@ async def test_no_further_model_is_asked_once_the_person_has_answered(agent, ser
     await person_denies(agent)
     await agent.decision(hook)
     reply.released.set()
-    await eventually(lambda: agent.gate.judge.judged(None).hearing.opinion)
+    await eventually(lambda: agent.gate.judge.judged(None).trace.opinion)
     assert server.models_asked == ["a"]
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bouncer.core.prompts import adviser
-from bouncer.core.prompts.adviser import Advice
+from bouncer.core.prompts.adviser import ModelAdvice
 from bouncer.core.redaction.term_store import stores_for
 from bouncer.core.redaction.terms import TermStatus
 from tests.support.model_server import chat, error, held
@@ -108,7 +108,7 @@ async def test_a_model_without_its_key_leaves_the_local_checks(user, server):
     ],
 )
 def test_the_confidence_that_a_hint_needs(tier, reply, is_hinted):
-    assert bool(Advice(**SURE, **reply).hints_for("Total the invoices", tier)) == is_hinted
+    assert bool(ModelAdvice(**SURE, **reply).hints_for("Total the invoices", tier)) == is_hinted
 
 
 async def test_a_file_that_it_makes_up_is_dropped(user, world, model):

@@ -11,8 +11,8 @@ from bouncer.core.errors import Problem
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store import records
 from bouncer.core.store.database import query_in_thread
-from bouncer.core.store.filters import Filter
-from bouncer.core.store.search import END, Search
+from bouncer.core.store.filters import LogFilter
+from bouncer.core.store.search import END, LogSearch
 from bouncer.core.store.upkeep import tidy
 from tests.support.records import SESSION, call, commands, query
 
@@ -94,7 +94,7 @@ async def test_an_ask_is_found_by_its_answer_and_pages_keep_their_order(log, pat
         await log.commit(record, SECRETS_ONLY)
     await tidy(log, None)
     await log.commit(call("job 3"), SECRETS_ONLY)
-    search = Search(path, Filter.of(["job"]))
+    search = LogSearch(path, LogFilter.of(["job"]))
     assert [record.seq for record in await search.before(END, 3)] == [5, 3, 2]
     assert [record.seq for record in await search.after(1, 2)] == [2, 3]
     assert await search.mark() == (5, {2})
@@ -114,13 +114,13 @@ async def test_an_ask_is_found_by_its_answer_and_pages_keep_their_order(log, pat
     ],
 )
 def test_a_typed_line_becomes_terms(line, words):
-    assert Filter.typed(line) == Filter.of(words)
+    assert LogFilter.typed(line) == LogFilter.of(words)
 
 
 @pytest.mark.parametrize("words", [["since:soon"], ["since:0001-01-01"], map(str, range(200))])
 def test_a_filter_that_cannot_be_used_says_why(words):
     with pytest.raises(Problem, match=r"since: takes|at most 100"):
-        Filter.of(words)
+        LogFilter.of(words)
 
 
 async def test_a_search_holds_up_no_verdict_and_is_interrupted_when_dropped(log, path):
