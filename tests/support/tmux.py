@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 import time
 
-from bouncer.console.keys import bindings
 from bouncer.console.keys.stray import BURST
 from tests.support.waiting import SECONDS, until
 from tests.support.world import BOUNCER
@@ -70,8 +69,8 @@ class Pane:
 
     def answer(self, shown, key):
         """Wait for some text in the console, and press a key once the key bar shows it in bold."""
-        label = re.escape(bindings.shown(key.replace("C-", "ctrl+").lower()))
-        hint = re.compile(f"{_BOLD}{_STYLES}{label}{_STYLES} [a-z]")
+        label = re.escape(key.replace("C-", "^"))
+        hint = re.compile(f"{_BOLD}{_STYLES}{label}{_STYLES} [A-Za-z]")
         self.wait_for(shown)
         self._wait_until(lambda: hint.search(self.painted()), f"{key!r} never came to work")
         self.press(shown, key)

@@ -50,7 +50,7 @@ def test_a_person_allows_one_call_and_denies_another(agent, world, tmux):
     assert ((world.project / "quiet").exists(), agent.victim.exists()) == (True, True)
     console.answer(ASKS, "a")
     console.answer("rm -r kept", "r")
-    console.press("enter send", "keep it, say Yay")
+    console.press("Deny with a reason", "keep it, say Yay")
     console.press("keep it, say Yay", "Enter")
     told = agent.report()["calls"][2]["told"]
     assert ("keep it, say Yay" in told, "recursive-rm" in told) == (True, True)
