@@ -27,7 +27,7 @@ class LogView(View):
     SUMMARY = "Browse and search the log"
     AUTO_FOCUS = "RecordList"
     BINDINGS = [
-        key("slash", "filter", "filter", "LogFilter by text and fields, as you type"),
+        key("slash", "filter", "filter", "Filter by text and fields, as you type"),
         key("enter", "open", "open", "Open the whole record", "open_record"),
         *RECORD_KEYS,
         key("home,g", "newest", "newest", "Go to the newest record, and follow the log"),
@@ -41,7 +41,7 @@ class LogView(View):
         self._needs_filling = asyncio.Event()
 
     def body(self) -> ComposeResult:
-        self._input.border_title = "LogFilter"
+        self._input.border_title = "Filter"
         self._input.display = False
         yield self._input
         yield self._list

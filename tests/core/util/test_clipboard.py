@@ -23,7 +23,7 @@ async def test_the_platforms_tool_takes_it_without_control_characters(world, mon
 async def test_an_agents_desktop_stands_in_for_the_gates(world, monkeypatch):
     program(world, monkeypatch, "xclip", 'echo "$DISPLAY$OTHER" > ~/taken')
     agents = {"DISPLAY": "none", "OTHER": "left out"}
-    assert await place("ls", None, world.folders, agents=agents) == "on the clipboard"
+    assert await place("ls", None, world.folders, agent_environment=agents) == "on the clipboard"
     assert (world.home / "taken").read_text() == "none\n"
 
 
