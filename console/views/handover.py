@@ -61,8 +61,7 @@ class HandoverView(View):
         self.refresh_bindings()
 
     async def _copy(self) -> None:
-        where = await self.controls.copy(self._text, self._saved_as)
-        self.say(f"Copied: it is {where}.")
+        self.say(await self.controls.copy(self._text, self._saved_as))
 
 
 def _lines(text: str, width: int) -> list[Line]:

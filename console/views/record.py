@@ -30,7 +30,7 @@ async def copy_record(view: View, record: Record) -> None:
     """Copy the record's command or prompt, and say where it went."""
     if not (text := record.command or record.details.get("text")):
         raise Problem(f"A {record.type} record has no command to copy.")
-    view.say(f"Copied: it is {await view.controls.copy(text)}.")
+    view.say(await view.controls.copy(text))
 
 
 class RecordView(View):

@@ -227,8 +227,8 @@ class Controls:
         self._services.prompts.send_osc52 = send_osc52
 
     async def copy(self, text: str, saved_as: Path | None = None) -> str:
-        """Copy text, and return where it now is. It is also saved if copying may have failed."""
-        return await clipboard.place(text, self._send_osc52, self._services.folders, saved_as)
+        """Copy text, and return a sentence that says where it is. It may be saved too."""
+        return await clipboard.copy(text, self._send_osc52, self._services.folders, saved_as)
 
     # Notices
 

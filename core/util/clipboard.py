@@ -31,9 +31,11 @@ SendOsc52 = Callable[[str], object]
 Environment = Mapping[str, str]
 
 
-async def copy(text: str, send_osc52: SendOsc52 | None, folders: Folders) -> str:
+async def copy(
+    text: str, send_osc52: SendOsc52 | None, folders: Folders, saved_as: Path | None = None
+) -> str:
     """Copy text, and return a sentence that says where it is."""
-    return f"Copied: it is {await place(text, send_osc52, folders)}."
+    return f"Copied: it is {await place(text, send_osc52, folders, saved_as)}."
 
 
 async def place(

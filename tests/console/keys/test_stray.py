@@ -1,5 +1,6 @@
 """A stray key never approves. The guard's clock moves only when a test moves it."""
 
+import pytest
 from textual import events
 
 from bouncer.console.keys.stray import BURST, WAIT, KeyGuard
@@ -51,19 +52,33 @@ async def test_a_held_key_approves_one_call_and_not_the_next(opened):
         assert await person.waiting() == [CLEAN]
 
 
-async def test_focus_an_unbound_key_and_a_paste_start_the_wait_again(opened):
+@pytest.mark.parametrize(
+    "disturb",
+    [
+        lambda person: person.app.post_message(events.AppFocus()),
+        lambda person: person.pastes("z"),
+        lambda person: person.app.post_message(events.Paste("a")),
+    ],
+    ids=["focus", "an unbound key", "a paste"],
+)
+async def test_a_disturbance_starts_the_wait_again(opened, disturb):
     async with opened() as person:
         await person.queued(PUBLISH)
-        for disturb in (
-            lambda: person.app.post_message(events.AppFocus()),
-            lambda: person.pastes("z"),
-            lambda: person.app.post_message(events.Paste("a")),
-        ):
-            await person.looks()
-            disturb()
-            await person.settles()
-            await person.press("a")
-            assert await person.waiting() == [PUBLISH]
+        await person.looks()
+        disturb(person)
+        await person.settles()
+        await person.press("a")
+        assert await person.waiting() == [PUBLISH]
+
+
+async def test_a_click_on_a_key_is_guarded_like_the_key(opened):
+    async with opened() as person:
+        await person.queued(PUBLISH)
+        await person.looks()
+        await person.press("z")
+        await person.clicks("a allow")
+        await person.sees("a was ignored")
+        assert await person.waiting() == [PUBLISH]
 
 
 async def test_a_dialog_that_any_key_opens_has_a_wait_of_its_own(opened, world):
@@ -87,14 +102,14 @@ async def test_coming_back_to_the_pane_does_not_send_a_note_by_accident(opened):
         assert await person.waiting() == [PUBLISH]
 
 
-async def test_text_pasted_without_brackets_does_not_approve(opened):
+@pytest.mark.parametrize("text", ["abs", "ja", "ks", "Yyz", "no\r", "pz\r", "Az"])
+async def test_text_pasted_without_brackets_does_not_approve(opened, text):
     async with opened() as person:
         await person.queued(PUBLISH)
-        for text in ("abs", "ja", "ks", "Yyz", "no\r", "pz\r", "Az"):
-            await person.looks()
-            person.pastes(text)
-            assert await person.waiting() == [PUBLISH], text
-            assert person.app.screen is person.app.main, text
+        await person.looks()
+        person.pastes(text)
+        assert await person.waiting() == [PUBLISH]
+        assert person.app.screen is person.app.main
 
 
 async def test_every_call_that_comes_into_view_gets_its_own_wait(opened, world):

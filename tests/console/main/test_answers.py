@@ -1,3 +1,5 @@
+import pytest
+
 from bouncer.console.widgets.call_text.calls import MARK
 from bouncer.core.calls import Session
 
@@ -23,23 +25,37 @@ async def test_an_ask_is_shown_rung_and_on_record_before_it_is_allowed(opened, w
         assert await person.outcomes("push") == [("allowed", "person")]
 
 
-async def test_each_way_of_denying(opened):
+@pytest.mark.parametrize("key", ["d", "escape"])
+async def test_a_deny_tells_the_agent_the_rule(opened, key):
     async with opened() as person:
-        for keys in (["d"], ["escape"], ["r", "escape", "r"]):
-            hook = await person.queued(PUSH)
-            await person.press(*keys)
-            if "r" in keys:
-                await person.types("a bad idea\r")
-            decision, reason = await person.decision(hook)
-            assert (decision, "git-push-force" in reason) == ("deny", True)
-            await person.sees("all quiet")
+        hook = await person.queued(PUSH)
+        await person.press(key)
+        decision, reason = await person.decision(hook)
+        assert (decision, "git-push-force" in reason) == ("deny", True)
+        await person.sees("all quiet")
+        assert await person.outcomes() == [("blocked", "person")]
+
+
+async def test_a_deny_can_have_a_reason(opened):
+    async with opened() as person:
+        hook = await person.queued(PUSH)
+        await person.press("r", "escape", "r")
+        await person.types("a bad idea\r")
+        decision, reason = await person.decision(hook)
+        assert (decision, "git-push-force" in reason) == ("deny", True)
         assert "Their reason: a bad idea" in reason
+        await person.sees("all quiet")
+        assert await person.outcomes() == [("blocked", "person")]
+
+
+async def test_a_stop_also_ends_the_turn(opened):
+    async with opened() as person:
         hook = await person.queued(PUSH)
         await person.press("x")
         reply = await person.reply(hook)
         assert reply["continue"] is False
         assert reply["hookSpecificOutput"]["permissionDecision"] == "deny"
-        assert await person.outcomes() == [("blocked", "person")] * 3 + [("stopped", "person")]
+        assert await person.outcomes() == [("stopped", "person")]
 
 
 async def test_a_session_allow_covers_that_command_folder_and_session_only(opened, world):
@@ -108,19 +124,23 @@ async def test_an_unanswered_ask_is_denied_but_a_mirrored_prompt_is_not(opened, 
         assert (answer["behavior"], answer["interrupt"]) == ("deny", True)
 
 
-async def test_a_mirrored_prompt_clears_when_the_agent_moves_on(opened, world):
+@pytest.mark.parametrize(
+    "move_on",
+    [
+        lambda world: world.bash("touch x", "PostToolUse"),
+        lambda world: world.event("Stop"),
+        lambda world: world.event("UserPromptSubmit", prompt="next"),
+    ],
+    ids=["the call ran", "the turn ended", "a new prompt"],
+)
+async def test_a_mirrored_prompt_clears_when_the_agent_moves_on(opened, world, move_on):
     async with opened() as person:
-        for move_on in (
-            lambda: world.bash("touch x", "PostToolUse"),
-            lambda: world.event("Stop"),
-            lambda: world.event("UserPromptSubmit", prompt="next"),
-        ):
-            mirror = await person.queued("touch x", "PermissionRequest")
-            await person.reply(world.bash("touch y", "PostToolUse"))
-            await person.reply(world.event("Stop", session_id="another"))
-            assert await person.waiting() == ["touch x"]
-            await person.reply(move_on())
-            assert await person.reply(mirror) is None
+        mirror = await person.queued("touch x", "PermissionRequest")
+        await person.reply(world.bash("touch y", "PostToolUse"))
+        await person.reply(world.event("Stop", session_id="another"))
+        assert await person.waiting() == ["touch x"]
+        await person.reply(move_on(world))
+        assert await person.reply(mirror) is None
         await person.sees("Nothing is waiting")
 
 

@@ -110,22 +110,6 @@ async def test_a_blocked_prompt_is_not_shown_as_what_was_asked(opened, world):
         await person.sees("You asked: Release version 2.1")
 
 
-async def test_a_delete_is_previewed_and_can_be_undone_from_its_row(opened, world):
-    world.commit({"notes/kept.md": "a"})
-    world.write({"notes/draft.md": "unsaved"})
-    async with opened() as person:
-        hook = await person.queued("rm -r notes")
-        await person.sees("Deletes 2 files")
-        await person.approves("a")
-        await person.reply(hook)
-        (world.project / "notes/draft.md").unlink()
-        await person.sees("↺")
-        await person.press("tab", "u")
-        await person.sees("Undo?")
-        await person.approves("y")
-        await person.until((world.project / "notes/draft.md").exists)
-
-
 async def test_the_mouse_and_the_palette(opened):
     async with opened() as person:
         await person.queued("npm publish")

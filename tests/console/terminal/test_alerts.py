@@ -5,26 +5,24 @@ import pytest
 from bouncer.console.terminal.alerts import notification
 
 
-async def test_the_bell_rings_as_the_config_says(opened, world):
-    async def rings(bell, hook):
-        person.app.preferences.bell, before = bell, len(bells)
-        await person.reply(hook())
-        await person.pilot.pause()
-        return len(bells) > before
-
+@pytest.mark.parametrize(
+    ("bell", "rings_for"),
+    [("off", []), ("ask", ["ask"]), ("turn", ["turn", "ask"]), ("all", ["turn", "call", "ask"])],
+)
+async def test_the_bell_rings_as_the_config_says(opened, world, bell, rings_for):
+    world.configure(f'bell = "{bell}"')
     async with opened() as person:
-        bells = []
-        person.app.bell = lambda: bells.append(1)
-        for bell, heard in {
-            "ask": (False, False),
-            "turn": (True, False),
-            "all": (True, True),
-        }.items():
-            at_the_end = await rings(bell, lambda: world.event("Stop"))
-            assert (at_the_end, await rings(bell, lambda: world.bash("ls"))) == heard
-        person.app.preferences.bell, before = "off", len(bells)
-        await person.queued("npm publish")
-        assert len(bells) == before
+        events = {
+            "turn": lambda: person.reply(world.event("Stop")),
+            "call": lambda: person.reply(world.bash("ls")),
+            "ask": lambda: person.queued("npm publish"),
+        }
+        rung = []
+        for name, happen in events.items():
+            person.app.bell = lambda name=name: rung.append(name)
+            await happen()
+            await person.settles()
+        assert list(dict.fromkeys(rung)) == rings_for
 
 
 @pytest.mark.parametrize(
