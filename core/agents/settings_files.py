@@ -9,13 +9,13 @@ from pathlib import Path
 from bouncer.core.agents import jsonc
 from bouncer.core.agents.base import Obstacle
 from bouncer.core.errors import Problem
-from bouncer.core.util.files import decode
+from bouncer.core.util.files import decode, open_regular
 
 
 def setting(path: Path, *keys: str) -> object:
     """The value under those keys in a JSON or TOML file. None if it is not there to be read."""
     try:
-        text = decode(path.read_bytes())
+        text = decode(_content(path))
         value = tomllib.loads(text) if path.suffix == ".toml" else jsonc.loads(text)
     except (OSError, ValueError, Problem):
         return None
@@ -26,13 +26,18 @@ def setting(path: Path, *keys: str) -> object:
 
 def has_bom(path: Path) -> bool:
     with suppress(OSError):
-        return path.read_bytes().startswith((codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE))
+        return _content(path).startswith((codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE))
     return False
 
 
 def comments_in(path: Path, title: str) -> Iterator[Obstacle]:
     """For an agent that takes only strict JSON. The comments are the user's, so they are kept."""
     with suppress(OSError, ValueError):
-        if jsonc.has_comments(decode(path.read_bytes())):
+        if jsonc.has_comments(decode(_content(path))):
             cause = f"{title} ignores all of {path}, hooks included, while it has comments"
             yield Obstacle(cause, "Remove them.", is_announced=True)
+
+
+def _content(path: Path) -> bytes:
+    with open_regular(path) as file:  # a cloned project's settings may link to a device
+        return file.read()

@@ -17,6 +17,7 @@ from bouncer.core.errors import Problem
 from bouncer.core.redaction.secrets import mask
 from bouncer.core.shell.commands import Command, Redirect
 from bouncer.core.util.folders import Folders
+from bouncer.core.util.paths import is_within
 from bouncer.core.util.project_json import ProjectJsonFile
 
 _SUBCOMMAND = re.compile(r"[a-z][a-z-]*")
@@ -172,10 +173,9 @@ def _plain_command(match: Match, steps: Sequence[Step], project: str) -> Command
 
 
 def _is_plain(command: Command, project: str) -> bool:
-    is_inside = f"{os.path.normpath(command.cwd)}/".startswith(f"{project.rstrip('/')}/")
     texts = (command.cwd, *(word.text for word in command.words))
     return (
-        is_inside
+        is_within(os.path.normpath(command.cwd), project)
         and not (command.host or command.assignments or command.stdin)
         and not any(UNKNOWN in text for text in texts)
         and all(map(_is_harmless, command.redirects))

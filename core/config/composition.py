@@ -11,8 +11,7 @@ from bouncer.core.config.layers import Layer, Stack, stance_rules
 from bouncer.core.config.sources import Version
 from bouncer.core.config.validation import Entries, suggestion
 from bouncer.core.policy.model import ConfigProblem, Policy, Trust, dotted
-from bouncer.core.settings.auto import problems as judge_problems
-from bouncer.core.settings.auto import provider_of
+from bouncer.core.settings import auto
 from bouncer.core.settings.root import Access
 
 PROFILE_VARIABLE = "BOUNCER_PROFILE"
@@ -121,10 +120,10 @@ def _between_entries(stack: Stack, who: Who, user_file: str) -> Iterator[ConfigP
         if profile and profile not in settings.profiles:
             hint = suggestion(profile, settings.profiles)
             yield ConfigProblem(file, key, f"is ignored: there is no profile `{profile}`{hint}")
-    for message in judge_problems(settings.auto, settings.providers):
+    for message in auto.problems(settings.auto, settings.providers):
         yield ConfigProblem(user_file, "", message)
     model = settings.prompts.model
-    if model and isinstance(why := provider_of(model, settings.providers), str):
+    if model and (why := auto.why_unusable(model, settings.providers)):
         yield ConfigProblem(user_file, "prompts.model", f"cannot be used: {why}")
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from bouncer.core.policy.model import ConfigProblem
 from bouncer.core.settings.patterns import MAX_GROWTH, growth
-from bouncer.core.util.files import decode, read_regular, write_private
+from bouncer.core.util.files import decode, open_regular, read_regular, write_private
 
 MAX_BYTES = 1024 * 1024
 _MAX_FOREIGN_BYTES = 64 * 1024
@@ -71,8 +71,8 @@ class Source:
     def _last_good(self, cause: str) -> Version:
         version = self._version
         if not version.digest:
-            with suppress(OSError, ValueError):
-                version = self._parsed(self._copy.read_bytes())
+            with suppress(OSError, ValueError), open_regular(self._copy) as copy:
+                version = self._parsed(copy.read())
         standing = "Its last good version holds" if version.digest else "None of it is in force"
         problem = ConfigProblem(self._path, "", f"{cause}. {standing}.")
         return replace(version, exists=True, problem=problem)

@@ -16,7 +16,7 @@ MAX_BLOCKS = 2
 class Shape(NamedTuple):
     name: str
     fix: str
-    patterns: tuple[re.Pattern[str], ...]
+    patterns: tuple[lazy_regex.Pattern, ...]
     follows_denial: bool
     """Its patterns go on from a "not" or an "isn't"."""
 

@@ -53,7 +53,7 @@ def blanked(text: str, stretches: Stretches) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def without(pattern: re.Pattern[str], text: str) -> str:
+def without(pattern: lazy_regex.Pattern, text: str) -> str:
     return pattern.sub(lambda found: "\0" * len(found[0]), text)
 
 

@@ -1,7 +1,6 @@
 """Gather what the judge is told of a session: its history, its transcript and its repository."""
 
 import asyncio
-import os
 import re
 from collections import deque
 from collections.abc import Mapping
@@ -57,7 +56,7 @@ def _unheard(path: str, rings: Mapping[str, Ring], redactor: Redactor) -> dict[s
     prompts: deque[str] = deque(maxlen=2 * SLOTS[MESSAGES])
     ran: deque[str] = deque(maxlen=SLOTS[RAN])
     with suppress(OSError, ValueError):
-        for event in Transcript(path, max(0, os.stat(path).st_size - _TRANSCRIPT_TAIL)).events():
+        for event in Transcript.tail(path, _TRANSCRIPT_TAIL).events():
             match event:
                 case UserPrompt(text=text):
                     prompts.appendleft(text)

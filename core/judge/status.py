@@ -93,9 +93,8 @@ def _first_stage(auto: AutoSettings, providers: Providers) -> Iterator[StatusLin
 
 
 def _entry(entry: str, providers: Providers, *, is_classifier: bool = False) -> StatusLine:
-    provider = provider_of(entry, providers, is_classifier=is_classifier)
-    why = obstacle(entry, providers, is_classifier=is_classifier)
-    if why or isinstance(provider, str):
+    if why := obstacle(entry, providers, is_classifier=is_classifier):
         return StatusLine(f"{entry}: {why}", is_problem=True)
+    provider = provider_of(entry, providers, is_classifier=is_classifier)
     key = f"key found in {provider.key_env}" if provider.key_env else "needs no key"
     return StatusLine(f"{entry}: {key}")

@@ -10,7 +10,7 @@ from bouncer.core.errors import describe
 from bouncer.core.llm import protocols
 from bouncer.core.llm.protocols import NoAnswer, Prompt, TooLarge, TuningRejected
 from bouncer.core.redaction.secrets import MASK, masked_start
-from bouncer.core.settings.auto import Provider, Providers, provider_of
+from bouncer.core.settings.auto import Provider, Providers, UnusableModel, provider_of
 
 if TYPE_CHECKING:
     import httpx
@@ -149,9 +149,10 @@ async def _exchange(
 def _resolve(
     entry: str, providers: Providers, *, is_classifier: bool = False
 ) -> tuple[Provider, str | None]:
-    provider = provider_of(entry, providers, is_classifier=is_classifier)
-    if isinstance(provider, str):
-        raise NoAnswer(provider)
+    try:
+        provider = provider_of(entry, providers, is_classifier=is_classifier)
+    except UnusableModel as problem:
+        raise NoAnswer(str(problem)) from None
     if provider.key_env is None:
         return provider, None
     if not (key := os.environ.get(provider.key_env, "").strip()):

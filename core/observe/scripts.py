@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 from bouncer.core.calls import UNKNOWN, SessionMemory
-from bouncer.core.util.files import decode
+from bouncer.core.util.files import decode, open_regular
 
 WRITTEN = "written"
 """A topic of the session's memory."""
@@ -21,7 +21,7 @@ def text_of(path: str) -> str:
     if not os.path.isfile(path):
         return ""
     try:
-        with open(path, "rb") as file:
+        with open_regular(path) as file:
             content = file.read(MAX_SCRIPT + 1)
         if content.startswith((b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")):
             return ""  # a compiled program

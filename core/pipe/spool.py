@@ -1,15 +1,13 @@
 """The requests that lie in a pipe folder."""
 
 import os
-import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from bouncer.core.pipe import protocol
 from bouncer.core.pipe.protocol import Request
-from bouncer.core.util.files import write_atomically
+from bouncer.core.util.files import open_regular, write_atomically
 
 _MAX_VARIABLES = 4 * 1024 * 1024
 _NO_ROOM = f"the waiting calls would hold more than {protocol.MAX_HELD // 1024**2} MB"
@@ -24,35 +22,24 @@ def ids_in(folder: Path) -> list[str]:
     return [name for _, name in sorted(arrivals) if protocol.ID.fullmatch(name)]
 
 
-@contextmanager
-def _plain_file(path: str) -> Iterator[tuple[int, int] | None]:
-    """Its descriptor and size. None for a FIFO, a symlink or anything else."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
-    except OSError:
-        yield None
-        return
-    try:
-        status = os.fstat(descriptor)
-        yield (descriptor, status.st_size) if stat.S_ISREG(status.st_mode) else None
-    finally:
-        os.close(descriptor)
-
-
 def read_variables(path: str) -> bytes | None:
-    with _plain_file(path) as file:
-        return os.read(file[0], min(file[1], _MAX_VARIABLES)) if file else None
+    """Return a client's answer to a `need` frame, or None if it has not written one."""
+    with suppress(OSError), open_regular(path, follow_links=False) as file:
+        return file.read(min(os.fstat(file.fileno()).st_size, _MAX_VARIABLES))
+    return None
 
 
 def read_request(
     folder: Path, request_id: str, container: str | None = None, room: int = 0
 ) -> Request | None:
     """A payload over the limit, or over the `room` that is left, is not even read."""
-    with _plain_file(f"{folder}/{request_id}.call") as file:
-        if file is None:
-            return None
-        descriptor, size = file
-        start = os.read(descriptor, min(size, protocol.MAX_HEADER))
+    try:
+        file = open_regular(f"{folder}/{request_id}.call", follow_links=False)
+    except OSError:
+        return None
+    with file:
+        size = os.fstat(file.fileno()).st_size
+        start = file.read(min(size, protocol.MAX_HEADER))
         request = protocol.read_request(request_id, start, container)
         if len(start) == size or request.problem:
             return request
@@ -61,7 +48,7 @@ def read_request(
             return replace(request, payload=b"", problem=protocol.TOO_LARGE)
         if size - offset > room:
             return replace(request, payload=b"", problem=_NO_ROOM)
-        return replace(request, payload=os.pread(descriptor, size - offset, offset))
+        return replace(request, payload=os.pread(file.fileno(), size - offset, offset))
 
 
 def open_line(folder: Path, request: Request) -> int:

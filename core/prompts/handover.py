@@ -107,7 +107,7 @@ def story_in(transcript: str, tail: int = _TRANSCRIPT_TAIL) -> Story:
     """Return the story that the end of a transcript tells. This blocks."""
     story, edits = Story(), dict[str | None, list[str]]()
     with suppress(OSError, ValueError):
-        for event in Transcript(transcript, max(os.stat(transcript).st_size - tail, 0)).events():
+        for event in Transcript.tail(transcript, tail).events():
             match event:
                 case calls.UserPrompt(text=text):
                     story.prompts.append(mask(text))

@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, HttpUrl, TypeAdapter
+from pydantic import AfterValidator, Field, HttpUrl, TypeAdapter
+
+from bouncer.core.errors import Problem
+from bouncer.core.settings.base import Section
 
 Api = Literal["openai", "anthropic", "jev"]
 
@@ -23,16 +26,12 @@ def _url(url: str) -> str:
     return url.strip().rstrip("/")
 
 
-Entry = Annotated[str, AfterValidator(_entry)]
+ModelName = Annotated[str, AfterValidator(_entry)]
 """`provider/id`. The id may hold slashes of its own."""
 _Cutoff = Annotated[float, Field(gt=0.5, le=1, strict=True)]
 
 
-class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
-
-
-class Provider(_Section):
+class Provider(Section):
     api: Api = Field(description="`openai` for any Chat Completions server, `anthropic` or `jev`")
     base_url: Annotated[str, AfterValidator(_url)] = Field(description="Where the API is served")
     key_env: str | None = Field(
@@ -45,8 +44,8 @@ class Provider(_Section):
     )
 
 
-class JevSettings(_Section):
-    model: Entry = Field(default="opencode-jev/jev-1.14", description="The classifier")
+class JevSettings(Section):
+    model: ModelName = Field(default="opencode-jev/jev-1.14", description="The classifier")
     allow_at: _Cutoff = Field(default=0.9, description="The allow score from which it allows")
     deny_at: _Cutoff | None = Field(
         default=None, description="The deny score from which it denies. Unset, it never denies"
@@ -57,11 +56,11 @@ class JevSettings(_Section):
     )
 
 
-class AutoSettings(_Section):
-    models: tuple[Entry, ...] = Field(
+class AutoSettings(Section):
+    models: tuple[ModelName, ...] = Field(
         default=(), description="The judges as provider/id, tried in order"
     )
-    first_by_provider: dict[str, Entry] = Field(
+    first_by_provider: dict[str, ModelName] = Field(
         default={}, description="The entry to try first, by who provides the agent's own model"
     )
     always_ask: tuple[str, ...] = Field(
@@ -108,8 +107,15 @@ _READY: dict[str, tuple[Api, str, str | None, int | None]] = {
 }
 
 
-def provider_of(entry: str, providers: Providers, *, is_classifier: bool = False) -> Provider | str:
-    """The entry's provider, or why it has none. A user's table replaces a ready one whole."""
+class UnusableModel(Problem):
+    """A model's provider is missing, faulty or of the wrong kind."""
+
+
+def provider_of(entry: str, providers: Providers, *, is_classifier: bool = False) -> Provider:
+    """Return a model's provider, or raise `UnusableModel`.
+
+    A user's table replaces a ready one whole.
+    """
     name = entry.partition("/")[0]
     if name in providers:
         provider = providers[name]
@@ -117,25 +123,32 @@ def provider_of(entry: str, providers: Providers, *, is_classifier: bool = False
         api, base_url, key_env, tokens = _READY[name]
         provider = Provider(api=api, base_url=base_url, key_env=key_env, context_tokens=tokens)
     else:
-        return f"there is no [providers.{name}]"
+        raise UnusableModel(f"there is no [providers.{name}]")
     if provider is None:
-        return f"[providers.{name}] has a fault"
+        raise UnusableModel(f"[providers.{name}] has a fault")
     if is_classifier and provider.api != "jev":
-        return f'{name} does not have api = "jev"'
+        raise UnusableModel(f'{name} does not have api = "jev"')
     if not is_classifier and provider.api == "jev":
-        return f"{name} is a classifier, which belongs in [auto.jev]"
+        raise UnusableModel(f"{name} is a classifier, which belongs in [auto.jev]")
     return provider
 
 
+def why_unusable(entry: str, providers: Providers, *, is_classifier: bool = False) -> str | None:
+    """Return why a model has no provider that fits, or None if it has one."""
+    try:
+        provider_of(entry, providers, is_classifier=is_classifier)
+    except UnusableModel as problem:
+        return str(problem)
+    return None
+
+
 def problems(auto: AutoSettings, providers: Providers) -> Iterator[str]:
-    """What is wrong between settings that are each well formed."""
+    """Yield what is wrong between settings that are each well formed."""
     for entry in auto.models:
-        if isinstance(why := provider_of(entry, providers), str):
+        if why := why_unusable(entry, providers):
             yield f"`auto.models`: {entry} cannot be used: {why}"
     for name, entry in auto.first_by_provider.items():
         if entry not in auto.models:
             yield f"`auto.first_by_provider.{name}` is ignored: {entry} is not in `auto.models`"
-    if auto.jev and isinstance(
-        why := provider_of(auto.jev.model, providers, is_classifier=True), str
-    ):
+    if auto.jev and (why := why_unusable(auto.jev.model, providers, is_classifier=True)):
         yield f"`auto.jev` is off: {why}"

@@ -2,14 +2,17 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
 from bouncer.core.settings.patterns import valid_regex
 
 Action = Literal["allow", "ask", "deny"]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Regex = Annotated[str, StringConstraints(min_length=1), AfterValidator(valid_regex)]
 
 
 class Section(BaseModel):
+    # No docstring: it would become the description of this model in the config's schema.
+    # Types are not strict, since `config/validation.py` checks each value before a model sees it.
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
+
+from bouncer.core.settings.base import Section
 
 SWITCH = "BOUNCER_GUARDS_OFF"
 _IGNORE_THE_SWITCH = frozenset({"git-gate"})
 
 
-class Guard(BaseModel):
-    model_config = ConfigDict(frozen=True, strict=True, extra="forbid")
-
+class Guard(Section):
     enabled: bool = Field(default=True, description="False keeps the options, with the guard off.")
 
     @model_validator(mode="before")
@@ -38,13 +38,9 @@ class AsciiPunctuation(Guard):
     )
 
 
-class GuardSettings(BaseModel):
+class GuardSettings(Section):
     model_config = ConfigDict(
-        frozen=True,
-        strict=True,
-        extra="forbid",
-        alias_generator=lambda name: name.replace("_", "-"),
-        populate_by_name=True,
+        alias_generator=lambda name: name.replace("_", "-"), populate_by_name=True
     )
 
     epistemic: Epistemic = Field(

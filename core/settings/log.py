@@ -1,14 +1,14 @@
 """The `[log]` section of the config."""
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from bouncer.core.settings.base import Positive, Section
 
 
-class LogSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False)
-
-    max_mib: float = Field(
-        default=500, gt=0, description="Past this size in MiB, the oldest sessions are removed."
+class LogSettings(Section):
+    max_mib: Positive = Field(
+        default=500, description="Past this size in MiB, the oldest sessions are removed."
     )
-    max_age_days: float | None = Field(
-        default=None, gt=0, description="Remove a session once it has been silent this many days."
+    max_age_days: Positive | None = Field(
+        default=None, description="Remove a session once it has been silent this many days."
     )

@@ -2,17 +2,16 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
-from bouncer.core.settings.auto import Entry
+from bouncer.core.settings.auto import ModelName
+from bouncer.core.settings.base import Section
 
 PromptMode = Literal["off", "secrets", "balanced", "strict"]
 Tier = Literal["silver", "gold"]
 
 
-class PromptSettings(BaseModel):
-    model_config = ConfigDict(frozen=True, strict=True, extra="forbid", defer_build=True)
-
+class PromptSettings(Section):
     mode: PromptMode = Field(
         default="secrets", description="Which prompts are stopped. `secrets` adds no note."
     )
@@ -27,7 +26,7 @@ class PromptSettings(BaseModel):
     context_window: int | None = Field(
         default=None, gt=0, description="The model's window in tokens, if bouncer gets it wrong."
     )
-    model: Entry | None = Field(
+    model: ModelName | None = Field(
         default=None, description="A model that sizes prompts and names files, as provider/id."
     )
     tier: Tier = Field(

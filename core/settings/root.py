@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AliasChoices, BeforeValidator, Field
 
 from bouncer.core.settings.auto import AutoSettings, Provider
-from bouncer.core.settings.base import Action, Regex, Section, Text
+from bouncer.core.settings.base import Action, Positive, Regex, Section, Text
 from bouncer.core.settings.guards import GuardSettings
 from bouncer.core.settings.log import LogSettings
 from bouncer.core.settings.prompts import PromptSettings
@@ -99,11 +99,8 @@ class Profile(Section):
 class Settings(Profile):
     """bouncer's config.toml, or a project's .bouncer.toml."""
 
-    ask_timeout: float = Field(
-        default=300,
-        gt=0,
-        allow_inf_nan=False,
-        description="Seconds until an unanswered ask is denied.",
+    ask_timeout: Positive = Field(
+        default=300, description="Seconds until an unanswered ask is denied."
     )
     no_console: Literal["agent", "deny"] = Field(
         default="agent",

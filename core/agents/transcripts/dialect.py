@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from cachetools import FIFOCache
+
 from bouncer.core import calls
 from bouncer.core.agents.base import Environment, Json
 from bouncer.core.agents.payloads import text_in
@@ -36,7 +38,7 @@ class Dialect(ABC):
         self._session = Session(self.agent, "")
         self._cwd = "/"
         self._subagent: str | None = None
-        self._unfinished: dict[str, Call] = {}
+        self._unfinished: FIFOCache[str, Call] = FIFOCache(_MAX_UNFINISHED)
 
     @staticmethod
     @abstractmethod
@@ -81,8 +83,6 @@ class Dialect(ABC):
     def _call(self, call_id: str, tool: str, arguments: Json) -> Call:
         call = self.toolbox.fill(self._outline(call_id, tool), arguments)
         self._unfinished[call_id] = call
-        if len(self._unfinished) > _MAX_UNFINISHED:
-            del self._unfinished[next(iter(self._unfinished))]
         return call
 
     def _result(self, call_id: str, output: object, *, failed: bool) -> Event:

@@ -2,12 +2,11 @@
 
 import json
 import os
-import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 from bouncer.core.agents import AGENTS
 from bouncer.core.agents.base import Environment, Json
@@ -17,6 +16,7 @@ from bouncer.core.agents.transcripts.dialect import Dialect, Usage
 from bouncer.core.agents.transcripts.pi import PiDialect
 from bouncer.core.calls import Event
 from bouncer.core.errors import Problem
+from bouncer.core.util.files import open_regular
 
 MAX_LINE = 64 * 1024 * 1024
 
@@ -41,6 +41,13 @@ class Transcript:
         self._environment = environment or {"HOME": str(Path.home())}
         self._dialect: Dialect | None = None
 
+    @classmethod
+    def tail(cls, path: str | Path, size: int) -> Self:
+        """Return a reader that starts at the last `size` bytes of the file."""
+        with suppress(OSError, ValueError):
+            return cls(path, max(0, os.stat(path).st_size - size))
+        return cls(path)
+
     @property
     def agent(self) -> str | None:
         """Whose it is, once a reading has found that out."""
@@ -53,7 +60,7 @@ class Transcript:
 
     def events(self) -> Iterator[Event]:
         """All that has been written since the last reading."""
-        with suppress(OSError), _open(self.path) as file:
+        with suppress(OSError), open_regular(self.path) as file:
             if self.offset > os.fstat(file.fileno()).st_size:  # it was written anew
                 self.offset, self._dialect = 0, None
             self._dialect = self._dialect or self._recognise(file)
@@ -89,14 +96,13 @@ class Transcript:
 
 def latest_usage(path: str | Path) -> Usage | None:
     """From the end of the file, however long it is."""
-    with suppress(OSError, ValueError):
-        size = os.stat(path).st_size
-        for tail in _TAILS:
-            transcript = Transcript(path, max(0, size - tail))
-            for _ in transcript.events():
-                pass
-            if transcript.usage or tail >= size:
-                return transcript.usage
+    for size in _TAILS:
+        transcript = Transcript.tail(path, size)
+        is_whole = transcript.offset == 0
+        for _ in transcript.events():
+            pass
+        if transcript.usage or is_whole:
+            return transcript.usage
     return None
 
 
@@ -106,13 +112,6 @@ def find_transcripts(environment: Environment) -> Iterator[Path]:
         folder = AGENTS[kind.agent].folder(environment)
         for pattern in kind.stored_at:
             yield from sorted(folder.glob(pattern))
-
-
-def _open(path: str) -> BinaryIO:
-    """A payload names the path, and reading a FIFO or a device might never end."""
-    if "\0" in path or not stat.S_ISREG(os.stat(path).st_mode):
-        raise OSError(f"{path} is not a file")
-    return open(path, "rb")
 
 
 def _lines(file: BinaryIO) -> Iterator[bytes]:

@@ -43,7 +43,7 @@ def destroys_data(text: str, *, is_mysql: bool = False) -> bool:
     )
 
 
-def _statements(text: str, quoted: re.Pattern[str]) -> Iterator[str]:
+def _statements(text: str, quoted: lazy_regex.Pattern) -> Iterator[str]:
     def blank(found: re.Match[str]) -> str:
         if found["dollars"] and _DO.search(text, max(found.start() - 40, 0), found.start()):
             return f" {_STANDARD.sub(_placeholder, found['body'])} "  # it runs at once

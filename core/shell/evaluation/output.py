@@ -12,6 +12,7 @@ from bouncer.core.shell.evaluation.filters import filtered
 from bouncer.core.shell.evaluation.scope import Scope
 from bouncer.core.shell.options import Options
 from bouncer.core.shell.parsing.source import MAX_WORK, Budget
+from bouncer.core.util.paths import is_within
 
 _ECHO_FLAGS = re.compile(r"-[neE]+")
 _CONVERSION = re.compile(r"(?<!%)%[-+#0-9.]{0,9}([A-Za-z])")
@@ -90,7 +91,7 @@ def _path(command: Command, args: list[str], scope: Scope) -> str:
         case ("realpath", [path]) | ("readlink", ["-f" | "-e" | "-m", path]):
             return absolute(path, command.cwd) + "/."  # so that a link is followed
         case "git", ["rev-parse", "--show-toplevel"]:
-            is_inside = f"{command.cwd}/".startswith(f"{scope.repository}/")
+            is_inside = is_within(command.cwd, scope.repository)
             return scope.repository if is_inside and not command.assignments else ""
     return ""
 

@@ -150,3 +150,14 @@ def test_transcripts_are_found_in_each_agents_folder(world):
     world.write(dict.fromkeys([*found, "../.claude/history.jsonl"], ""))
     paths = find_transcripts({"HOME": str(world.home), "CODEX_HOME": "~/x"})
     assert list(paths) == [(world.project / name).resolve() for name in found]
+
+
+@pytest.mark.parametrize(("size", "offset"), [(4, 6), (10, 0), (99, 0)])
+def test_a_tail_starts_that_far_from_the_end(size, offset, tmp_path):
+    (tmp_path / "file").write_bytes(b"0123456789")
+    assert Transcript.tail(tmp_path / "file", size).offset == offset
+
+
+@pytest.mark.parametrize("name", ["missing", "nul\0", "."])
+def test_the_tail_of_what_is_no_file_is_empty(name, tmp_path):
+    assert not list(Transcript.tail(f"{tmp_path}/{name}", 4).events())
