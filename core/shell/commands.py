@@ -1,4 +1,4 @@
-"""What the reader gives: commands, with their words expanded as far as they can be known."""
+"""The reader's output: commands, with their words expanded as far as they can be known."""
 
 from __future__ import annotations
 
@@ -17,23 +17,23 @@ class Value:
     span: Span
     is_glob: bool = False
     contents: str | None = None
-    """When it names the pipe of a `<( )`, what can be read from that."""
+    """What can be read from it, if it names the pipe of a `<( )`."""
     producers: tuple[Command, ...] = field(default=(), repr=False)
     """The commands whose output became part of it."""
     elements: tuple[Value, ...] | None = None
-    """When it is assigned as an array."""
+    """Its elements, if it is an array."""
     file: str = ""
-    """When it is the text of a file, that file's absolute path."""
+    """The absolute path of the file whose text it is, if it is a file's."""
 
     @property
     def is_unknown(self) -> bool:
-        """Nothing of it is known."""
+        """Whether nothing of it is known."""
         return UNKNOWN in self.text and not self.text.strip(UNKNOWN + " \n")
 
 
 @dataclass(frozen=True, slots=True)
 class Redirect:
-    """For a heredoc or here-string, `target` is the text that it feeds in."""
+    """An expanded redirection. For a heredoc or here-string, `target` is the text fed in."""
 
     descriptor: str
     operator: str
@@ -90,7 +90,7 @@ class Command:
 
     @property
     def lineage(self) -> tuple[Command, ...]:
-        """It and its runners, the nearest first."""
+        """This command and its runners, the nearest first."""
         return (self, *self.runner.lineage) if self.runner else (self,)
 
     def variable(self, name: str, environment: Mapping[str, str]) -> str:
@@ -104,11 +104,11 @@ class Command:
         return environment.get(name, "")
 
     def running(self, words: Iterable[Value]) -> Command:
-        """A command that this one runs."""
+        """Return a command with these words, which this one runs."""
         return replace(self, words=tuple(words), runner=self)
 
     def implying(self, *words: str | Value) -> Command:
-        """A command that does what this one does."""
+        """Return a command that nobody wrote, and that stands for what this one does."""
         values = tuple(Value(w, self.span) if isinstance(w, str) else w for w in words)
         return replace(self, words=values, runner=self, is_implied=True)
 
@@ -122,7 +122,9 @@ class Code:
     source: Value | None
     """None when it waits for whatever is typed."""
     arguments: tuple[Value, ...] | None = None
+    """The program's own arguments, or None if they are not known."""
     in_same_shell: bool = False
+    """It can change its caller's variables and folder, as `eval` and `source` do."""
     is_unreadable: bool = False
 
 
@@ -135,11 +137,11 @@ class Line:
     """The absolute paths of the scripts that it runs, and whose text was not known."""
     code: tuple[Code, ...] = ()
     moved: frozenset[int] = frozenset()
-    """Where commands start that are listed with the span of their caller."""
+    """Where on the line the commands start that carry their caller's span, not their own."""
 
 
 def origins(values: Iterable[Value], limit: int = 32) -> list[Command]:
-    """The nearest commands whose output went into `values`, directly or down a pipeline."""
+    """Return the nearest commands whose output went into `values`, directly or by a pipe."""
     found: list[Command] = []
     pending = [producer for value in values for producer in value.producers[:limit]]
     while pending and len(found) < limit:
@@ -149,7 +151,7 @@ def origins(values: Iterable[Value], limit: int = 32) -> list[Command]:
 
 
 def joined_by(separator: str, values: Sequence[Value]) -> Value:
-    """One value out of several, of which there is at least one."""
+    """Join one or more values into one, which keeps all of their producers."""
     return Value(
         separator.join([value.text for value in values]),
         Span(min(v.span.start for v in values), max(v.span.end for v in values)),
@@ -159,5 +161,5 @@ def joined_by(separator: str, values: Sequence[Value]) -> Value:
 
 
 def absolute(path: str, cwd: str) -> str:
-    """`path` from the root. If its start is not known, then neither is the result's."""
+    """Return `path` joined to `cwd`, unless it is absolute or its start is not known."""
     return path if path.startswith(("/", UNKNOWN)) else posixpath.join(cwd, path)

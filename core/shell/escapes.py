@@ -13,6 +13,7 @@ _LETTERS = dict(zip("abeEfnrtv", "\a\b\x1b\x1b\f\n\r\t\v", strict=True))
 
 
 def unescape(text: str) -> str:
+    """Replace each backslash escape with the character that it stands for."""
     return _ESCAPE.sub(_character, text)
 
 

@@ -10,6 +10,8 @@ from bouncer.core.shell.commands import Value
 
 @dataclass(frozen=True, slots=True)
 class Arguments:
+    """A command's arguments, split by `Options.parse`."""
+
     options: dict[str, list[Value]]
     """Each option that was given, under its last declared name, with its values."""
     operands: tuple[Value, ...]
@@ -17,6 +19,7 @@ class Arguments:
     """How many operands came before `--`, if there was one."""
 
     def has(self, *names: str) -> bool:
+        """Return whether any of these options was given."""
         return any(name in self.options for name in names)
 
     def values(self, name: str) -> list[Value]:
@@ -24,6 +27,7 @@ class Arguments:
 
     @property
     def words(self) -> tuple[str, ...]:
+        """The text of each operand."""
         return tuple(operand.text for operand in self.operands)
 
 
@@ -41,7 +45,10 @@ class Options:
 
     @cached_property
     def _declared(self) -> dict[str, tuple[str, str]]:
-        """Built on first use, since a line needs few of the hundreds of tables."""
+        """Each spelling, with the option's last name and its suffix: `=`, `=?` or nothing.
+
+        It is built on first use, since a line needs few of the hundreds of tables.
+        """
         declared: dict[str, tuple[str, str]] = {}
         for option in self.declaration.split():
             spellings, equals, optional = option.partition("=")
@@ -76,7 +83,7 @@ class Options:
         return Arguments(options, (*operands, *rest), None)
 
     def _split(self, arg: str) -> list[tuple[str, str | None]]:
-        """The options in one argument, each with the value attached to it."""
+        """Return the options in one argument, each with the value attached to it."""
         name, equals, value = arg.partition("=")
         if (
             arg.startswith("--")
@@ -92,6 +99,7 @@ class Options:
         return bundle
 
     def _lookup(self, spelling: str) -> tuple[str, str]:
+        """Return the last name and the suffix of an option, which may be abbreviated."""
         if spelling in self._declared:
             return self._declared[spelling]
         if spelling.startswith("--"):

@@ -15,9 +15,9 @@ def read(
     scripts: Mapping[str, str] = {},
     root: str = "",
 ) -> Line:
-    """`scripts` has the text of files by absolute path, and `root` is the repository of `cwd`.
+    """Return every command that `line` could run, or raise `Unreadable` and nothing else.
 
-    Raises `Unreadable`, and nothing else, when the line cannot be read in full.
+    `scripts` has the text of files by absolute path, and `root` is the repository of `cwd`.
     """
     try:
         follower = Follower(Source.whole(line), scripts)

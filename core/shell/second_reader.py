@@ -17,9 +17,9 @@ _CLOSED_QUOTES = re.compile(r"""(?:[^'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")*""", r
 
 
 def commands_missed(text: str, ours: Line, could_matter: Callable[[str], bool]) -> list[Span]:
-    """Where bashlex sees a command in `text` that our own reader did not.
+    """Return the spans where bashlex sees a command that our own reader did not.
 
-    It is slow, so it is asked only if text that `could_matter` follows a separator unread.
+    bashlex is slow, so it is asked only if text that `could_matter` follows a separator unread.
     """
     if len(text) > MAX_LENGTH or _QUOTED_HEREDOC.search(text):
         return []
@@ -32,7 +32,8 @@ def commands_missed(text: str, ours: Line, could_matter: Callable[[str], bool]) 
     except Exception:
         return []
     # Inside a loop or a group, bashlex takes a heredoc's body for commands.
-    bodies = [range(*r.target.span) for c in ours.commands for r in c.redirects if r.is_heredoc]
+    redirects = (redirect for command in ours.commands for redirect in command.redirects)
+    bodies = [range(*redirect.target.span) for redirect in redirects if redirect.is_heredoc]
     return [
         span
         for span in theirs
@@ -59,6 +60,7 @@ def load() -> ModuleType:
 
 
 def _commands(node: Any, text: str) -> Iterator[Span]:  # noqa: ANN401  bashlex has no types
+    """Yield the span of each simple command in a tree of bashlex's."""
     if node.kind == "command":
         yield Span(*node.pos)
     children = [*getattr(node, "parts", ()), *getattr(node, "list", ())]
@@ -69,7 +71,10 @@ def _commands(node: Any, text: str) -> Iterator[Span]:  # noqa: ANN401  bashlex 
 
 
 def _is_quoted(kind: str, word_so_far: str) -> bool:
-    """bashlex takes `x='$(a)'` and `"<(a)"` for substitutions, which they never are."""
+    """Return whether a substitution stands in quotes that switch it off.
+
+    bashlex takes `x='$(a)'` and `"<(a)"` for substitutions, which they never are.
+    """
     quotes = {"commandsubstitution": ("'",), "processsubstitution": ("'", '"')}.get(kind)
     closed = _CLOSED_QUOTES.match(word_so_far) if quotes else None
     return bool(quotes and closed and word_so_far.startswith(quotes, closed.end()))

@@ -17,6 +17,7 @@ _NUMBERS = re.compile(r"-?[0-9]+\.\.-?[0-9]+(?:\.\.-?[0-9]+)?")
 
 
 def expand_braces(parts: Parts, budget: Budget) -> Iterator[Parts]:
+    """Yield each word that the braces of this one expand to."""
     if not any(isinstance(part, Text) and not part.quoted and "{" in part.value for part in parts):
         yield parts
         return
@@ -33,6 +34,7 @@ def expand_braces(parts: Parts, budget: Budget) -> Iterator[Parts]:
 
 
 def _with_marks_apart(parts: Parts) -> Iterator[Part]:
+    """Yield the parts, with each unquoted brace and comma as a part of its own."""
     for part in parts:
         if isinstance(part, Text) and not part.quoted:
             yield from (Text(piece, quoted=False) for piece in _MARKS.split(part.value) if piece)
@@ -41,7 +43,10 @@ def _with_marks_apart(parts: Parts) -> Iterator[Part]:
 
 
 def _innermost_group(word: Parts) -> tuple[int, list[Parts], int] | None:
-    """Expanding from the inside out may repeat a word, but leaves none out."""
+    """Return the start, the choices and the end of the first group to close.
+
+    Expanding from the inside out may repeat a word, but leaves none out.
+    """
     open_groups: list[list[int]] = []
     for index, part in enumerate(word):
         if part == _OPEN:
@@ -58,6 +63,7 @@ def _innermost_group(word: Parts) -> tuple[int, list[Parts], int] | None:
 
 
 def _range(part: Part) -> list[Parts]:
+    """Return the choices that `a..c` stands for, or an empty list if this is no range."""
     if not isinstance(part, Text) or part.quoted:
         return []
     if letters := _LETTERS.fullmatch(part.value):

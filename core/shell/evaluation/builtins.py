@@ -18,6 +18,7 @@ _MAX_ITEMS = 256
 
 
 def apply(command: Command, scope: Scope) -> None:
+    """Change `scope` as the command would, if it is a builtin or only assigns."""
     if builtin := _BUILTINS.get(command.program):
         builtin(command, scope)
 
@@ -40,7 +41,8 @@ def _declare(command: Command, scope: Scope) -> None:
 
 def _cd(command: Command, scope: Scope) -> None:
     target = next(iter(_PLAIN.parse(command.args).operands), scope.value("HOME"))
-    target = scope.value("OLDPWD") if target.text == "-" else target
+    if target.text == "-":
+        target = scope.value("OLDPWD")
     scope.move(target.text, is_glob=target.is_glob)
 
 
@@ -50,7 +52,10 @@ def _pushd(command: Command, scope: Scope) -> None:
         scope.pushed = ()
         scope.move(here if arguments.has("-n") else UNKNOWN)
         return
-    (_cd if arguments.operands else _popd)(command, scope)
+    if arguments.operands:
+        _cd(command, scope)
+    else:
+        _popd(command, scope)  # a bare `pushd` swaps the top two folders
     scope.pushed = (*scope.pushed[-_MAX_ITEMS:], here)
 
 

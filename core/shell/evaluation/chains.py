@@ -10,8 +10,11 @@ _RARELY_FAIL = (*_MOVES, "cp", "echo", "mkdir", "rm", "true")
 _LEAVE = ("abort", "break", "continue", "die", "exit", "fail", "fatal", "return")
 
 
-class Outcomes:
-    """A step that rarely fails, such as `cd`, is believed unless a `||` provides for it."""
+class ChainFolders:
+    """The folders that the shell may be in if the chain so far has succeeded, or failed.
+
+    A step that rarely fails, such as `cd`, is believed unless a `||` provides for it.
+    """
 
     def __init__(self, folders: Folders) -> None:
         self._succeeded = folders
@@ -19,28 +22,29 @@ class Outcomes:
         self._likely_failed: Folders = ()
 
     def before(self, operator: str) -> Folders:
+        """Return the folders in which the step after `operator` may start."""
         return self._failed if operator == "||" else self._succeeded
 
     def note(self, operator: str, step: Node, folders: Folders) -> None:
-        """`step` follows `operator`, and has left the shell in one of `folders`."""
+        """Record that `step`, after `operator`, has left the shell in one of `folders`."""
         after = () if leaves(step) else folders
         failed = self.before(operator) if starts_with(step, *_MOVES) else after
         likely_failed = () if starts_with(step, *_RARELY_FAIL) else after
         if operator == "||":
-            self._succeeded = _either(self._succeeded, after)
+            self._succeeded = _union(self._succeeded, after)
             self._failed, self._likely_failed = failed, likely_failed
         else:
             self._succeeded = after
-            self._failed = _either(failed, self._failed)
-            self._likely_failed = _either(likely_failed, self._likely_failed)
+            self._failed = _union(failed, self._failed)
+            self._likely_failed = _union(likely_failed, self._likely_failed)
 
     @property
     def at_end(self) -> Folders:
-        return _either(self._succeeded, self._likely_failed)
+        return _union(self._succeeded, self._likely_failed)
 
 
 def leaves(node: Node) -> bool:
-    """Whether what comes after it is skipped."""
+    """Return whether `node` ends in `exit` or the like, so that what follows is skipped."""
     match node:
         case Chain() | Branch() | Compound(subshell=True):
             return False
@@ -49,5 +53,5 @@ def leaves(node: Node) -> bool:
     return starts_with(node, *_LEAVE)
 
 
-def _either(first: Folders, second: Folders) -> Folders:
+def _union(first: Folders, second: Folders) -> Folders:
     return tuple(dict.fromkeys(first + second))

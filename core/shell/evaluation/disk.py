@@ -29,6 +29,8 @@ _PRINT_BY_DEFAULT = ("curl", "http", "https", "xh")
 
 
 class Disk:
+    """A model of the files that a line reads and writes. It never touches the real disk."""
+
     def __init__(self, scripts: Mapping[str, str], budget: Budget) -> None:
         self._scripts = scripts
         self._budget = budget
@@ -36,7 +38,7 @@ class Disk:
         self._replaced: set[str] = set()
 
     def read(self, file: Value, command: Command) -> Value | None:
-        """What `command` would read from `file`, which may be its stdin or a `<( )`."""
+        """Return what `command` would read from `file`, which may be its stdin or a `<( )`."""
         if file.text in STDIN_PATHS:
             return command.stdin
         if file.contents is not None:
@@ -48,10 +50,11 @@ class Disk:
         return Value(text.removeprefix("\ufeff").replace("\r\n", "\n"), file.span, file=path)
 
     def lacks(self, path: str) -> bool:
-        """Whether what the file held before the line matters, and was not given."""
+        """Return whether what the file held before the line matters, and was not given."""
         return UNKNOWN not in path and path not in self._scripts and path not in self._replaced
 
     def write(self, file: Value, text: Value, command: Command, *, appending: bool = False) -> None:
+        """Record that `command` writes `text` to `file`."""
         path = source = _path(file.text, command)
         if appending and (earlier := self.read(file, command)):
             source = earlier.file
@@ -73,7 +76,7 @@ class Disk:
             self._copy(command)
         elif command.program in _DOWNLOADERS:
             fetched = Value(UNKNOWN, command.span, producers=(command,))
-            for path in _saved(command):
+            for path in _downloaded_paths(command):
                 self.write(Value(path, command.span), fetched, command)
 
     def _copy(self, command: Command) -> None:
@@ -91,7 +94,7 @@ def _path(name: str, command: Command) -> str:
     return posixpath.normpath(absolute(name[:MAX_PATH], command.cwd))
 
 
-def _saved(command: Command) -> Iterator[str]:
+def _downloaded_paths(command: Command) -> Iterator[str]:
     arguments = _DOWNLOADERS[command.program].parse(command.args)
     folder = next((value.text for value in arguments.values("--folder")), "")
     names = [value.text for value in arguments.values("--output")]

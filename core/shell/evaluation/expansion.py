@@ -31,6 +31,8 @@ _EMPTY = Value("", Span(0, 0))
 
 
 class _Piece(NamedTuple):
+    """One expanded part of a word."""
+
     text: str
     quoted: bool
     producers: tuple[Command, ...] = ()
@@ -38,6 +40,7 @@ class _Piece(NamedTuple):
     is_glob: bool = False
     """It stands for what a pattern matched, which quoting does not undo."""
     splits: bool = False
+    """It is an unquoted expansion, so `$IFS` splits it into several words."""
 
 
 class Expander:
@@ -52,18 +55,21 @@ class Expander:
         self.sinks: list[Node] | None = None
         """If a list, it gathers the bodies of `>( )`, to be read once their input is known."""
         self._outputs: dict[int, _Piece] = {}
-        self._doubts: dict[str, tuple[Value, ...]] = {}
+        self._alternatives: dict[str, tuple[Value, ...]] = {}
         self._assumed: dict[str, Value] = {}
 
     def other_readings(self) -> Iterator[None]:
-        """Pauses once for each other value that a variable expanded so far may have, using it."""
-        for key, values in list(self._doubts.items()):
+        """Yield once for each other value that a variable expanded so far may have.
+
+        Until the next yield, that variable expands to that value.
+        """
+        for key, values in list(self._alternatives.items()):
             for value in values:
                 self._assumed = {key: value}
                 yield
 
     def one(self, word: Word) -> Value:
-        """The word unsplit, as in an assignment or a heredoc."""
+        """Expand a word without splitting it, as in an assignment or a heredoc."""
         match word.parts:
             case (Text(name), Array(words)):
                 elements = tuple([value for each in words for value in self.many(each)])
@@ -71,7 +77,7 @@ class Expander:
         return _joined(self._pieces(word.parts), word.span)
 
     def many(self, word: Word) -> Iterator[Value]:
-        """The word as arguments: braces expanded, and split where it is not quoted."""
+        """Expand a word into arguments: with its braces, and split where it is not quoted."""
         match word.parts:
             case (Text(text, quoted),) if quoted or not _SPECIAL.search(text):  # as most words are
                 yield Value(text, word.span, producers=self._filling(text))
@@ -84,10 +90,12 @@ class Expander:
             yield from self._fields(self._pieces(parts), word.span)
 
     def _fields(self, pieces: list[_Piece], span: Span) -> Iterator[Value]:
+        """Yield the words that the pieces form once the unquoted ones are split."""
         field: list[_Piece] = []
         for piece in pieces:
             if not piece.splits:
-                field += [piece] if piece.quoted or piece.text else []
+                if piece.quoted or piece.text:
+                    field.append(piece)
                 continue
             texts = self.scope.separators.split(piece.text, maxsplit=MAX_WORK)
             self._budget.spend(len(texts))
@@ -127,7 +135,9 @@ class Expander:
             case Variable(_, quoted):
                 value = self._variable(part)
                 self._budget.spend(len(value.producers))
-                return _Piece(value.text, quoted, value.producers, None, value.is_glob, not quoted)
+                return _Piece(
+                    value.text, quoted, value.producers, is_glob=value.is_glob, splits=not quoted
+                )
             case Computed(parts):
                 return _Piece(UNKNOWN, True, self._producers(parts))
             case Array(words):
@@ -160,6 +170,7 @@ class Expander:
         return replace(result, producers=producers)
 
     def _operated(self, part: Variable, value: Value, operand: list[_Piece]) -> Value:
+        """Apply the operator of `${name:-word}`, `${name#pattern}` and the like."""
         given = _joined(operand, value.span)
         is_set = bool(value.text or ":" not in part.operator) and not self.scope.is_unset(part.name)
         match part.operator.removeprefix(":"):
@@ -176,7 +187,8 @@ class Expander:
         if value.is_glob or "@" in (part.name, part.subscript):
             return NOT_KNOWN
         pattern, replacement = _pattern_and_replacement(operand, part.operator)
-        self._budget.spend(len(value.text) if len(value.text) < MAX_WORK // 64 else 0)
+        if len(value.text) < MAX_WORK // 64:  # a longer one is not operated on
+            self._budget.spend(len(value.text))
         return replace(value, text=strings.operate(value.text, part.operator, pattern, replacement))
 
     def _looked_up(self, part: Variable) -> Value:
@@ -188,7 +200,7 @@ class Expander:
         return elements[index] if -len(elements) <= index < len(elements) else NOT_KNOWN
 
     def _elements(self, part: Variable) -> tuple[Value, ...] | None:
-        """All that `$@` or `${name[@]}` stands for, or a slice of it, if that is known."""
+        """Return all that `$@`, `${name[@]}` or a slice stands for, or None if unknown."""
         if part.is_indirect or part.operator not in ("", ":"):
             return None
         if part.name in ("@", "*"):
@@ -206,11 +218,13 @@ class Expander:
         return None if chosen is None else tuple(chosen)
 
     def _either(self, key: str, value: Value, others: tuple[Value, ...]) -> Value:
+        """Return the value assumed for `key`, and keep the `others` for `other_readings`."""
         if others:
-            self._doubts[key] = others
+            self._alternatives[key] = others
         return self._assumed.get(key, value)
 
     def _filling(self, text: str) -> tuple[Command, ...]:
+        """Return the commands whose output is the unknown part of `text`, if it has one."""
         if UNKNOWN not in text:
             return ()
         self._budget.spend(len(self.scope.filled_by))

@@ -23,6 +23,8 @@ _INPUT_OPTIONS = {
 
 @dataclass(frozen=True)
 class Filter:
+    """A program whose output `convert` works out from its input and its arguments."""
+
     convert: Callable[[str, Arguments], str]
     options: Options = Options()  # noqa: RUF009  never changed
     reads_operands: bool = True
@@ -31,7 +33,7 @@ class Filter:
 
 
 def files_read(command: Command) -> tuple[Value, ...]:
-    """The files that a program reads in place of its standard input."""
+    """Return the files that a program reads in place of its standard input."""
     if options := _INPUT_OPTIONS.get(command.program):
         return tuple(options.parse(command.args).values("--input"))
     if command.program == "sqlite3":
@@ -41,6 +43,7 @@ def files_read(command: Command) -> tuple[Value, ...]:
 
 
 def filtered(command: Command) -> str:
+    """Return what a filter prints for its input, or an unknown line for any other program."""
     row = FILTERS.get(command.program)
     if not row or not command.stdin or (row.disguises and UNKNOWN in command.stdin.text):
         return UNKNOWN + "\n"

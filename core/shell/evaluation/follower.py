@@ -38,6 +38,8 @@ class _Context:
 
 
 class Follower(Walker):
+    """Lists each command, and reads the scripts, functions and aliases that it leads to."""
+
     def __init__(self, source: Source, scripts: Mapping[str, str]) -> None:
         super().__init__(source, scripts)
         self._context = _Context()
@@ -52,6 +54,7 @@ class Follower(Walker):
         self._at_exit: list[tuple[Code, Scope, _Context]] = []
 
     def read(self, scope: Scope) -> Line:
+        """Read the whole line, then its exit traps and the functions that it never calls."""
         self.walk(parse(self.source, self.budget), scope, None)
         done: set[int] = set()
         while self._at_exit or self._unread:
@@ -64,14 +67,13 @@ class Follower(Walker):
             if key not in done:
                 done.add(key)
                 later = replace(scope.subshell(), parameters=None, may_have_changed=True)
-                with self._within(
-                    inside=(*self._context.inside, *[(function.name,)] * _MAX_RECURSION)
-                ):
+                at_the_limit = [(function.name,)] * _MAX_RECURSION  # so that it cannot recurse
+                with self._within(inside=(*self._context.inside, *at_the_limit)):
                     self.walk(function.body, later, None)
         found, code_run = tuple(self._found), tuple(self._code)
         return Line(found, tuple(self._wanted), code_run, frozenset(self._moved))
 
-    def placed(self, command: Command) -> Command:
+    def in_context(self, command: Command) -> Command:
         context = self._context
         if context.span and not context.is_lenient:
             self._moved.add(command.span.start)
@@ -113,6 +115,7 @@ class Follower(Walker):
         return writers or (command,)
 
     def _run_inner(self, command: Command, scope: Scope) -> Commands:
+        """Follow the commands that this one runs as a wrapper, and return their writers."""
         writers: list[Command] = []
         for inner in run_by(command, scope):
             self.budget.spend(len(inner.words) + _COST_OF_A_RUN)
@@ -122,6 +125,7 @@ class Follower(Walker):
         return tuple(writers)
 
     def _call(self, function: Function, command: Command, scope: Scope) -> Commands:
+        """Walk a function's body for one call, unless that would only repeat a reading."""
         entry = _entry(function.name, command)
         if entry in self._context.inside:
             return ()
@@ -147,9 +151,15 @@ class Follower(Walker):
         source = replace(text, text=text.text.rstrip("; ") + ' "$@"')
         inside = (*self._context.inside, (name,))
         with self._within(span=command.span, text=command.text, inside=inside):
-            return self._follow(Code(command, SHELL, source, command.args, True), scope)
+            return self._follow(
+                Code(command, SHELL, source, command.args, in_same_shell=True), scope
+            )
 
     def _follow(self, code: Code, scope: Scope) -> Commands:
+        """Record the code that a command runs, and read it if its text is known.
+
+        A fault in code that is not the line's own marks that code as unreadable, and is not raised.
+        """
         index, source = len(self._code), code.source
         self._code.append(code)
         if not source:
@@ -177,6 +187,7 @@ class Follower(Walker):
         return ()
 
     def _note_wanted(self, command: Command, source: Value) -> None:
+        """Record the files whose text would be needed to read `source`."""
         fed = [origin.stdin for origin in origins([source]) if origin.stdin]
         for text in (source, *fed):
             if text.file and not command.host and self.disk.lacks(text.file):
@@ -199,7 +210,8 @@ class Follower(Walker):
             writers = self.walk(parse(text, self.budget), inner, stdin)
         if code.in_same_shell:
             scope.adopt(inner)
-            scope.parameters = inner.parameters if code.arguments is None else scope.parameters
+            if code.arguments is None:
+                scope.parameters = inner.parameters
         return writers
 
     def _interpret(self, code: Code, source: Value, scope: Scope) -> None:
@@ -213,6 +225,7 @@ class Follower(Walker):
 
     @contextmanager
     def _within(self, context: _Context | None = None, **changes: object) -> Iterator[None]:
+        """Walk the block in another context, and then restore this one."""
         outer = self._context
         self._context = replace(context or outer, **changes)  # type: ignore[arg-type]
         try:
@@ -222,7 +235,10 @@ class Follower(Walker):
 
 
 def _entry(name: str, command: Command) -> tuple[str, ...]:
-    """Recursion ends where this repeats, since nothing new can follow."""
+    """Return what identifies one call of a function or script.
+
+    Recursion ends where this repeats, since nothing new can follow.
+    """
     return (name, command.cwd, *(arg.text for arg in command.args))
 
 
@@ -231,7 +247,7 @@ def _is_at_exit(trap: Command) -> bool:
 
 
 def _own_names(code: Code, source: Value) -> dict[str, Value]:
-    """What `$0` and `$BASH_SOURCE` stand for."""
+    """Return what `$0` and `$BASH_SOURCE` stand for in this code."""
     if source.file:
         names = ["BASH_SOURCE"] if code.in_same_shell else ["BASH_SOURCE", "0"]
         return dict.fromkeys(names, Value(source.file, source.span))

@@ -21,7 +21,10 @@ _INSTALLED = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
 
 @dataclass(frozen=True)
 class Interpreter:
-    """Among its options, `--code` gives the program, `--file` names it, and `--idle` runs none."""
+    """How a program is given code in some language.
+
+    Among its options, `--code` gives the code, `--file` names it, and `--idle` runs none.
+    """
 
     language: str
     options: Options
@@ -75,6 +78,7 @@ _INTERPRETERS = {
 
 
 def code_given(command: Command, disk: Disk) -> Code | None:
+    """Return the code that a shell, a builtin or an interpreter is given to run, if any."""
     program = _unversioned(command.program)
     if program in SHELLS:
         return _given_to_shell(command, disk)
@@ -86,7 +90,7 @@ def code_given(command: Command, disk: Disk) -> Code | None:
 
 
 def code_executed(command: Command, disk: Disk) -> Code | None:
-    """The text of the file that a command such as `./x` names."""
+    """Return the code in the file that a command such as `./x` names, if it names one."""
     path = command.words[0].text if command.words else ""
     if "/" not in path or path.startswith(_INSTALLED):
         return None
@@ -126,7 +130,10 @@ def _given_to_shell(command: Command, disk: Disk) -> Code | None:
 
 
 def _shell_arguments(args: tuple[Value, ...]) -> tuple[set[str], tuple[Value, ...]]:
-    """Shells do not use getopt: `+x` undoes `-x`, and each `o` of a bundle takes a further word."""
+    """Split a shell's arguments into flags and operands.
+
+    Shells do not use getopt: `+x` undoes `-x`, and each `o` of a bundle takes a further word.
+    """
     flags: set[str] = set()
     index = 0
     while index < len(args) and args[index].text.startswith(("-", "+")):
@@ -136,7 +143,8 @@ def _shell_arguments(args: tuple[Value, ...]) -> tuple[set[str], tuple[Value, ..
             break
         if option.startswith("--"):
             flags.add(option)
-            index += option in _VALUED_LONG_OPTIONS
+            if option in _VALUED_LONG_OPTIONS:
+                index += 1
             continue
         flags |= set(option[1:])
         if option.startswith("+"):
@@ -169,6 +177,7 @@ def _given_to_interpreter(command: Command, interpreter: Interpreter, disk: Disk
 
 
 def _without_subcommand(command: Command) -> tuple[Value, ...]:
+    """Return the arguments of bun or deno as node would take them."""
     if command.program not in ("bun", "deno") or not command.args:
         return command.args
     first, rest = command.args[0], command.args[1:]

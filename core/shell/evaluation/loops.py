@@ -20,7 +20,10 @@ from bouncer.core.shell.parsing.tree import (
 
 
 def rounds(values: Iterable[Value], size: int, budget: Budget) -> Iterator[Value]:
-    """Each distinct value, and at least one. Those past the budget share a round, unknown."""
+    """Yield each distinct value, and at least one.
+
+    Those past the budget share one round, whose value is unknown.
+    """
     distinct = list({(v.text, v.producers): v for v in values}.values()) or [NOT_KNOWN]
     for index, value in enumerate(distinct[:-1]):
         if not budget.may_repeat(size):
@@ -31,10 +34,12 @@ def rounds(values: Iterable[Value], size: int, budget: Budget) -> Iterator[Value
 
 
 def lines_of(text: Value) -> list[Value]:
+    """Return the distinct lines of a value, without the empty ones."""
     return [replace(text, text=line) for line in dict.fromkeys(text.text.split("\n")) if line]
 
 
 def starts_with(node: Node, *programs: str) -> bool:
+    """Return whether the first command of `node` is plainly one of `programs`."""
     match node:
         case Sequence([first, *_]) | Chain(first):
             return starts_with(first, *programs)
@@ -45,7 +50,7 @@ def starts_with(node: Node, *programs: str) -> bool:
 
 
 def forks(node: Node, function: str, *, is_forked: bool = False) -> bool:
-    """Whether a function's body always calls that function in a process that runs beside it."""
+    """Return whether a function's body always calls it again in a process that runs beside it."""
     match node:
         case Simple():
             return is_forked and starts_with(node, function)

@@ -22,6 +22,7 @@ _PROGRAMS = {name.upper(): name for name in _NAMED_AFTER_THEMSELVES.split()} | {
 
 
 def conventional_program(word: Word) -> str | None:
+    """Return the program that a word such as `$PYTHON_BIN` usually names, or None."""
     match word.parts:
         case (Variable(name, is_indirect=False, operator="" | ":-" | "-" | ":?"),):
             return _PROGRAMS.get(_SUFFIX.sub("", name[:64], count=1))

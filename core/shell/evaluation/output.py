@@ -28,17 +28,17 @@ def output_of(
     scope: Scope = _ANYWHERE,
     into: Redirect | None = None,
 ) -> str:
-    """What reaches standard output, or else the file of the redirect `into`."""
+    """Return what the commands print to standard output, or else to the redirect `into`."""
     outputs = []
     for command in commands:
-        if diversion(command) in (None, into):
+        if stdout_redirect(command) in (None, into):
             outputs.append(_output(command, scope))
             budget.copy(len(outputs[-1]))
     return "".join(outputs)
 
 
-def diversion(command: Command) -> Redirect | None:
-    """The redirect that takes its standard output elsewhere."""
+def stdout_redirect(command: Command) -> Redirect | None:
+    """Return the redirect that takes the command's standard output elsewhere, if any."""
     for redirect in reversed(command.redirects):
         if redirect.descriptor in ("", "1") and ">" in redirect.operator:
             return None if redirect.target.text in ("1", "/dev/stdout") else redirect
@@ -46,7 +46,7 @@ def diversion(command: Command) -> Redirect | None:
 
 
 def formatted(args: list[str]) -> str:
-    """What `printf` makes of a template and its values."""
+    """Return what `printf` makes of a template and its values."""
     template, *values = args or [""]
     if len(template) * len(values) > MAX_WORK:
         return UNKNOWN
@@ -74,11 +74,12 @@ def _output(command: Command, scope: Scope) -> str:
             return program + "\n"
         case "mktemp", _:
             return _mktemp(command, scope) + "\n"
-    path = _path(command, [arg for arg in args if arg != "--"], scope)
+    path = _printed_path(command, [arg for arg in args if arg != "--"], scope)
     return path + "\n" if path else filtered(command)
 
 
-def _path(command: Command, args: list[str], scope: Scope) -> str:
+def _printed_path(command: Command, args: list[str], scope: Scope) -> str:
+    """Return the path that `pwd`, `dirname` or the like prints, or "" if it is unknown."""
     if any(arg.is_glob or UNKNOWN in arg.text for arg in command.args):
         return ""
     match command.program, args:
@@ -98,7 +99,9 @@ def _path(command: Command, args: list[str], scope: Scope) -> str:
 
 def _echo(args: list[str]) -> str:
     flags = "".join(takewhile(_ECHO_FLAGS.fullmatch, args))
-    text = " ".join(args[flags.count("-") :]) + ("" if "n" in flags else "\n")
+    text = " ".join(args[flags.count("-") :])
+    if "n" not in flags:
+        text += "\n"
     return _as_echo_decodes(text) if "e" in flags else text
 
 
@@ -107,9 +110,11 @@ def _as_echo_decodes(text: str) -> str:
 
 
 def _mktemp(command: Command, scope: Scope) -> str:
+    """Return the path that `mktemp` prints, with its random part unknown."""
     arguments = _MKTEMP.parse(command.args)
     name = _RANDOM.sub(UNKNOWN, next(iter(arguments.words), "tmp.XXX"))
-    name += "" if UNKNOWN in name else "." + UNKNOWN
+    if UNKNOWN not in name:
+        name += "." + UNKNOWN
     if folders := [*arguments.values("-p"), *arguments.values("--tmpdir")]:
         return posixpath.join(folders[-1].text, name)
     if arguments.words and not arguments.has("-t", "--tmpdir"):

@@ -23,15 +23,15 @@ _WILDCARDS = re.compile(r"[*?]+|\[[^/]*\]")
 
 @dataclass
 class Scope:
-    """A folder entered or a variable set on a condition keeps its other values.
+    """The shell's folder, variables and parameters at one point.
 
-    An empty value turns `"$dir"/*` into `/*` and `$sudo` into nothing, so it is believed only
-    when it is certain.
+    A folder entered or a variable set on a condition keeps its other values. An empty value turns
+    `"$dir"/*` into `/*` and `$sudo` into nothing, so it is believed only when it is certain.
     """
 
     cwd: str
     variables: ChainMap[str, tuple[Value, ...]]
-    """All that each may hold, the likeliest first."""
+    """Every value that each variable may hold, the likeliest first."""
     host: str = ""
     repository: str = ""
     """The root of the repository that the line starts in."""
@@ -40,6 +40,7 @@ class Scope:
     other_folders: tuple[str, ...] = ()
     """Where the shell is instead, if a `cd` did not run or failed."""
     pushed: tuple[str, ...] = ()
+    """The stack of `pushd`."""
     local_names: frozenset[str] = frozenset()
     filled_by: tuple[Command, ...] = ()
     """The commands whose output is the unknown part of the code being read."""
@@ -62,8 +63,11 @@ class Scope:
     def folders(self) -> tuple[str, ...]:
         return (self.cwd, *self.other_folders)
 
-    def stand_in(self, folders: tuple[str, ...]) -> None:
-        """Be in one of these, the likeliest first. With none, this point is never reached."""
+    def set_folders(self, folders: tuple[str, ...]) -> None:
+        """Set the folders that the shell may be in, the likeliest first.
+
+        An empty tuple means that this point is never reached, and changes nothing.
+        """
         first, *others = dict.fromkeys(folders or self.folders)
         if len(others) >= _MAX_FOLDERS:
             others[_MAX_FOLDERS - 2 :] = [UNKNOWN]
@@ -72,7 +76,7 @@ class Scope:
         self.other_folders = tuple(others)
 
     def process_of(self, command: Command) -> Self:
-        """The scope that a program starts with."""
+        """Return the scope that a program starts with."""
         if command.host != self.host:
             scope = self.start(command.cwd, {}, host=command.host)
             scope.in_background = self.in_background
@@ -86,7 +90,7 @@ class Scope:
 
     @contextmanager
     def branch(self) -> Iterator[None]:
-        """What is assigned meanwhile may not have been, afterwards."""
+        """Run a block that may be skipped: what it assigns keeps its earlier values too."""
         outer, self.variables = self.variables, self.variables.new_child()
         try:
             yield
@@ -99,6 +103,7 @@ class Scope:
                 outer[name] = _distinct(*values, *outer.get(name, ()))
 
     def value(self, name: str) -> Value:
+        """Return the likeliest value of a variable or a numbered parameter."""
         if name.isdecimal() and (number := int(name[:9])):
             if self.parameters is None or any(p.is_unknown for p in self.parameters[: number - 1]):
                 return NOT_KNOWN
@@ -110,6 +115,7 @@ class Scope:
         return self.variables.get(name, ())[1:]
 
     def is_unset(self, name: str) -> bool:
+        """Return whether a variable is known to be unset, and not merely unknown."""
         if name.isdecimal() and self.parameters is not None:
             is_counted = not any(parameter.is_unknown for parameter in self.parameters)
             return is_counted and int(name[:9]) > len(self.parameters)
@@ -124,16 +130,17 @@ class Scope:
         return "/tmp" if self.is_unset("TMPDIR") else self.value("TMPDIR").text or "/tmp"
 
     def assign(self, name: str, value: Value, or_else: tuple[Value, ...] = ()) -> None:
+        """Set a variable. If `value` is unknown, it may hold one of `or_else` too."""
         self.variables[name] = _distinct(value, *or_else) if value.is_unknown else (value,)
 
-    def allow(self, other: "Scope") -> None:
-        """What a subshell of this scope assigned may hold here too."""
+    def add_values_from(self, other: "Scope") -> None:
+        """Add what a subshell of this scope assigned to what each variable may hold."""
         for name, values in other.variables.maps[0].items():
             if name in self.variables and name not in ("PWD", "OLDPWD"):
                 self.variables[name] = _distinct(*self.variables[name], *values)
 
     def adopt(self, function: "Scope") -> None:
-        """Keep what a function changed."""
+        """Take over the folder and the variables that a function changed, but for its locals."""
         self.cwd, self.other_folders = function.cwd, function.other_folders
         self.pushed = function.pushed
         self.may_have_changed |= function.may_have_changed
@@ -142,7 +149,7 @@ class Scope:
                 self.variables[name] = values
 
     def assigned(self, assignment: Value) -> tuple[str, Value]:
-        """The name and new value that `name=value`, `name+=value` or `name[i]=value` gives."""
+        """Return the name and new value of `name=value`, `name+=value` or `name[i]=value`."""
         name, _, text = assignment.text.partition("=")
         elements = assignment.elements
         if name.endswith("+"):
@@ -159,6 +166,7 @@ class Scope:
         return name, replace(assignment, text=text)
 
     def move(self, target: str, *, is_glob: bool = False) -> None:
+        """Change folder, as `cd` does."""
         path = absolute(_WILDCARDS.sub(UNKNOWN, target) if is_glob else target, self.cwd)
         is_lost = path.startswith(UNKNOWN) or "/.." in path.partition(UNKNOWN)[2]
         self.variables["OLDPWD"] = _only(self.cwd)
@@ -171,6 +179,7 @@ def array_of(elements: tuple[Value, ...]) -> Value:
 
 
 def separators(ifs: str) -> re.Pattern[str]:
+    """Return the regex at which this value of `$IFS` splits words."""
     return re.compile(f"[{re.escape(BLANKS if UNKNOWN in ifs else ifs)}]+" if ifs else "(?!)")
 
 

@@ -13,27 +13,34 @@ _Item = TypeVar("_Item")
 
 
 def literal(text: str) -> str:
-    """A pattern that fits only `text`."""
+    """Return a pattern that fits only `text`."""
     return re.sub(r"([*?[])", r"[\1]", text)
 
 
 def sliced(items: Sequence[_Item], bounds: str) -> Sequence[_Item] | None:
-    """What `:offset:length` selects, if those are plain numbers."""
+    """Return what `:offset:length` selects, or None unless those are plain numbers."""
     if not (numbers := _RANGE.fullmatch(bounds)):
         return None
     return items[int(numbers[1]) :][: int(numbers[2]) if numbers[2] else None]
 
 
 def operate(text: str, operator: str, pattern: str, replacement: str) -> str:
+    """Return `text` after the operation, or `UNKNOWN` if that cannot be worked out."""
     if UNKNOWN in text + pattern or max(len(text), len(pattern)) > _MAX_LENGTH:
         return UNKNOWN
     match operator:
         case "#" | "##" | "/#":
             ends = [end for end in range(len(text) + 1) if fnmatchcase(text[:end], pattern)]
-            return replacement + text[ends[0 if operator == "#" else -1] :] if ends else text
+            if not ends:
+                return text
+            end = min(ends) if operator == "#" else max(ends)
+            return replacement + text[end:]
         case "%" | "%%" | "/%":
             starts = [at for at in range(len(text) + 1) if fnmatchcase(text[at:], pattern)]
-            return text[: starts[-1 if operator == "%" else 0]] + replacement if starts else text
+            if not starts:
+                return text
+            start = max(starts) if operator == "%" else min(starts)
+            return text[:start] + replacement
         case "/" | "//" if pattern and not re.search(r"[*?[]", pattern):
             return text.replace(pattern, replacement, 1 if operator == "/" else -1)
         case "^" | "^^" | "," | ",," if not pattern:

@@ -11,7 +11,7 @@ from bouncer.core.shell.evaluation.disk import Disk
 from bouncer.core.shell.evaluation.expansion import Expander
 from bouncer.core.shell.evaluation.filters import files_read
 from bouncer.core.shell.evaluation.names import conventional_program
-from bouncer.core.shell.evaluation.output import diversion, output_of
+from bouncer.core.shell.evaluation.output import output_of, stdout_redirect
 from bouncer.core.shell.evaluation.scope import Scope
 from bouncer.core.shell.parsing.parser import DECLARATIONS
 from bouncer.core.shell.parsing.source import Budget, Source
@@ -34,7 +34,10 @@ Commands = tuple[Command, ...]
 
 
 class Walker(ABC):
-    """Each walking method returns the commands that write to its node's standard output."""
+    """Walks a syntax tree, and hands each expanded command to `run`.
+
+    Each walking method returns the writers: the commands that print to its node's standard output.
+    """
 
     def __init__(self, source: Source, scripts: Mapping[str, str]) -> None:
         self.source = source
@@ -42,15 +45,16 @@ class Walker(ABC):
         self.disk = Disk(scripts, self.budget)
 
     @abstractmethod
-    def placed(self, command: Command) -> Command:
-        """The command as part of whatever runs the code being walked."""
+    def in_context(self, command: Command) -> Command:
+        """Return the command with the runner and span of the code being walked."""
 
     @abstractmethod
     def run(self, command: Command, scope: Scope) -> Commands:
-        """Note a command, and follow it."""
+        """Record a command, follow it into what it runs, and return its writers."""
 
     @abstractmethod
-    def define(self, function: Function, scope: Scope) -> None: ...
+    def define(self, function: Function, scope: Scope) -> None:
+        """Record a function, to be read when it is called."""
 
     def walk(self, node: Node, scope: Scope, stdin: Value | None) -> Commands:
         match node:
@@ -77,15 +81,15 @@ class Walker(ABC):
                 return ()
 
     def _chain(self, node: Chain, scope: Scope, stdin: Value | None) -> Commands:
-        outcomes = chains.Outcomes(scope.folders)
+        chain = chains.ChainFolders(scope.folders)
         writers = list(self.walk(node.first, scope, stdin))
-        outcomes.note("&&", node.first, scope.folders)
+        chain.note("&&", node.first, scope.folders)
         for operator, step in node.rest:
-            scope.stand_in(outcomes.before(operator))
+            scope.set_folders(chain.before(operator))
             with scope.branch():
                 writers += self.walk(step, scope, stdin)
-            outcomes.note(operator, step, scope.folders)
-        scope.stand_in(outcomes.at_end)
+            chain.note(operator, step, scope.folders)
+        scope.set_folders(chain.at_end)
         return tuple(writers)
 
     def _branch(self, body: Node, scope: Scope, stdin: Value | None) -> Commands:
@@ -93,7 +97,7 @@ class Walker(ABC):
         with scope.branch():
             writers = self.walk(body, scope, stdin)
         if isinstance(body, Sequence):  # an arm of an `if` or a `case`, which may be skipped
-            scope.stand_in(before if chains.leaves(body) else scope.folders + before)
+            scope.set_folders(before if chains.leaves(body) else scope.folders + before)
         return writers
 
     def _pipeline(self, node: Pipeline, scope: Scope, stdin: Value | None) -> Commands:
@@ -149,6 +153,7 @@ class Walker(ABC):
         return writers
 
     def _simple(self, node: Simple, scope: Scope, stdin: Value | None) -> Commands:
+        """Run a simple command once for each value and folder that it may have."""
         expander = self._expander(scope, stdin)
         expander.sinks = []
         command = self._command(node, expander, stdin)
@@ -161,33 +166,39 @@ class Walker(ABC):
             self.run(other, others[-1])
         writers = self.run(command, scope)
         for other_scope in others:
-            scope.allow(other_scope)
+            scope.add_values_from(other_scope)
         if elsewhere:
-            scope.stand_in(scope.folders + elsewhere)
+            scope.set_folders(scope.folders + elsewhere)
         if command.redirects:
             self._save(command, writers, scope)
         for sink in expander.sinks:
-            self.walk(sink, scope.subshell(), self._output(writers, scope, diversion(command)))
+            self.walk(
+                sink, scope.subshell(), self._output(writers, scope, stdout_redirect(command))
+            )
         return writers
 
     def _run_elsewhere(
         self, node: Simple, expander: Expander, stdin: Value | None
     ) -> chains.Folders:
-        """Take the other folders from the scope, run in each, and give where that leads."""
+        """Run the command in each of the scope's other folders, and return where that leads.
+
+        The scope is left without them.
+        """
         scope = expander.scope
         folders, scope.other_folders = scope.other_folders, ()
         reached: chains.Folders = ()
         for folder in folders:
             self.budget.spend(len(node.text))
             expander.scope = scope.subshell()
-            expander.scope.stand_in((folder,))
+            expander.scope.set_folders((folder,))
             self.run(self._command(node, expander, stdin), expander.scope)
             reached += expander.scope.folders
         expander.scope = scope
         return reached
 
     def _save(self, command: Command, writers: Commands, scope: Scope) -> None:
-        redirect = diversion(command)
+        """Record on the disk what the command's redirect writes to a file."""
+        redirect = stdout_redirect(command)
         if redirect and redirect.target.text not in ("/dev/null", "2"):
             text = self._output(writers, scope, into=redirect)
             self.disk.write(redirect.target, text, command, appending=">>" in redirect.operator)
@@ -199,27 +210,27 @@ class Walker(ABC):
             Redirect(r.descriptor, r.operator, expander.one(r.target)) for r in node.redirections
         ]
         command = Command(
-            words,
-            _assignments(node.assignments, expander),
-            tuple(redirects),
-            stdin,
-            scope.cwd,
+            words=words,
+            assignments=_assignments(node.assignments, expander),
+            redirects=tuple(redirects),
+            stdin=stdin,
+            cwd=scope.cwd,
             # Text that was put together from unknown parts is best shown as it was written.
-            self.source.line[slice(*node.span)] if UNKNOWN in node.text else node.text,
-            node.span,
-            scope.host,
+            text=self.source.line[slice(*node.span)] if UNKNOWN in node.text else node.text,
+            span=node.span,
+            host=scope.host,
             in_background=scope.in_background,
         )
-        return self._fed(self.placed(command))
+        return self._with_stdin(self.in_context(command))
 
-    def _fed(self, command: Command) -> Command:
-        """With what it reads as its standard input. `cat file` is taken as `cat < file`."""
+    def _with_stdin(self, command: Command) -> Command:
+        """Return the command with what it reads. `cat file` is taken as `cat < file`."""
         for redirect in command.redirects:
             if redirect.is_heredoc and redirect.is_stdin:
                 command = replace(command, stdin=redirect.target)
             elif redirect.is_stdin and redirect.operator == "<&":
-                other = replace(redirect.target, text=UNKNOWN)
-                command = command if redirect.target.text == "0" else replace(command, stdin=other)
+                if redirect.target.text != "0":
+                    command = replace(command, stdin=replace(redirect.target, text=UNKNOWN))
             elif redirect.is_stdin:
                 command = replace(command, stdin=self.disk.read(redirect.target, command))
         texts = [text for file in files_read(command) if (text := self.disk.read(file, command))]
@@ -235,8 +246,10 @@ class Walker(ABC):
 def _words(words: tuple[Word, ...], expander: Expander) -> tuple[Value, ...]:
     values: list[Value] = []
     for word in words:
-        declaring = values and values[0].text in DECLARATIONS
-        values += [expander.one(word)] if declaring else expander.many(word)
+        if values and values[0].text in DECLARATIONS:
+            values.append(expander.one(word))
+        else:
+            values += expander.many(word)
     is_unset = values and values[0].is_unknown and not values[0].producers
     if is_unset and (program := conventional_program(words[0])):
         values[0] = replace(values[0], text=f"{UNKNOWN}/{program}")

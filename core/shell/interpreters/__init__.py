@@ -1,4 +1,8 @@
-"""What code in other languages does to files and processes, told as shell commands."""
+"""Translate what code in other languages does to files and processes into shell commands.
+
+`shutil.rmtree(x)` becomes `rm -r x`, so the rules need to know only the shell. Python is read
+through its syntax tree, and the other languages by a rough scanner. No code is run.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,34 +10,35 @@ from dataclasses import replace
 from bouncer.core.shell.commands import Code, Command, Value, absolute
 from bouncer.core.shell.evaluation.scope import Scope
 from bouncer.core.shell.interpreters import python, scanner
-from bouncer.core.shell.interpreters.dialects import DIALECTS
-from bouncer.core.shell.interpreters.findings import Findings
+from bouncer.core.shell.interpreters.languages import LANGUAGES
+from bouncer.core.shell.interpreters.recorder import Recorder
 from bouncer.core.shell.parsing.source import Budget
 
 
 def implied_by(code: Code, source: Value, scope: Scope, budget: Budget) -> Iterator[Command]:
-    dialect = DIALECTS.get(code.language)
-    if not dialect or not dialect.could_matter.search(source.text):
+    """Yield a shell command for each thing that the code can be seen to do."""
+    language = LANGUAGES.get(code.language)
+    if not language or not language.could_matter.search(source.text):
         return
     budget.spend(len(source.text))
     arguments = [argument.text for argument in code.arguments or ()]
-    findings = Findings(scope, budget, [source.file or "-c", *arguments])
-    if code.language != "python" or not python.read(source.text, findings):
-        scanner.read(source.text, dialect, findings)
+    recorder = Recorder(scope, budget, [source.file or "-c", *arguments])
+    if code.language != "python" or not python.read(source.text, recorder):
+        scanner.read(source.text, language, recorder)
     command = code.command
     producers = tuple(p for value in (source, *(code.arguments or ())) for p in value.producers)
-    patterns = findings.patterns | {a.text for a in code.arguments or () if a.is_glob}
-    for finding in findings.found:
-        words = [Value(text, source.span, is_glob=text in patterns) for text in finding.words]
-        if finding.input is not None:
-            stdin: Value | None = Value(finding.input, source.span)
-        else:
-            stdin = command.stdin if finding.words[0] == "sh" and not source.file else None
+    patterns = recorder.patterns | {a.text for a in code.arguments or () if a.is_glob}
+    for implied in recorder.found:
+        words = [Value(text, source.span, is_glob=text in patterns) for text in implied.words]
+        words = [replace(word, producers=producers) if word.is_unknown else word for word in words]
+        stdin = None
+        if implied.input is not None:
+            stdin = Value(implied.input, source.span)
+        elif implied.words[0] == "sh" and not source.file and command.stdin is not source:
+            stdin = command.stdin
         yield replace(
-            command.implying(
-                *(replace(w, producers=producers) if w.is_unknown else w for w in words)
-            ),
-            cwd=absolute(finding.cwd, command.cwd) if finding.cwd else command.cwd,
-            stdin=None if stdin is source else stdin,
+            command.implying(*words),
+            cwd=absolute(implied.cwd, command.cwd) if implied.cwd else command.cwd,
+            stdin=stdin,
             redirects=(),
         )

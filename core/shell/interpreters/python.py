@@ -7,19 +7,19 @@ import warnings
 from collections import ChainMap
 
 from bouncer.core.calls import UNKNOWN
-from bouncer.core.shell.interpreters.findings import FORK_BOMB, Findings, joined_path
 from bouncer.core.shell.interpreters.python_calls import (
     AWS_CLIENT,
     FUNCTIONS,
     PATH_METHODS,
     TEXT_METHODS,
-    Call,
     Named,
     Object,
     PathText,
     Printed,
+    PythonCall,
     text_of,
 )
+from bouncer.core.shell.interpreters.recorder import FORK_BOMB, Recorder, joined_path
 
 _FILENAME = "<agent>"
 _UNKNOWN_NAME = "\u1424unknown"  # unlike the mark itself, it may stand wherever a name can
@@ -39,9 +39,9 @@ _READ_LIKE = {
 warnings.filterwarnings("ignore", module=_FILENAME)
 
 
-def read(text: str, findings: Findings) -> bool:
-    """False if this version of Python cannot parse it."""
-    reader = _Reader(findings)
+def read(text: str, recorder: Recorder) -> bool:
+    """Record what the code does. Return False if this version of Python cannot parse it."""
+    reader = _Reader(recorder)
     is_parsed = reader.execute(text)
     reader.finish()
     return is_parsed
@@ -50,9 +50,9 @@ def read(text: str, findings: Findings) -> bool:
 class _Reader(ast.NodeVisitor):
     """Visiting an expression gives its value, or None where that is not known."""
 
-    def __init__(self, findings: Findings) -> None:
-        self._findings = findings
-        self._names: ChainMap[str, Object] = ChainMap({"__file__": findings.argv[0]})
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._names: ChainMap[str, Object] = ChainMap({"__file__": recorder.argv[0]})
         self._starred: list[str] = []
         self._functions: dict[str, _Definition] = {}
         self._uncalled: list[_Definition] = []
@@ -63,13 +63,14 @@ class _Reader(ast.NodeVisitor):
             tree = ast.parse(text.replace(UNKNOWN, _UNKNOWN_NAME).lstrip(" "), _FILENAME)
         except (SyntaxError, ValueError, MemoryError):
             return False
-        with self._findings.budget:
+        with self._recorder.budget:
             self.visit(tree)
         return True
 
     def finish(self) -> None:
+        """Read the functions that nothing has called, with their arguments unknown."""
         while self._uncalled:
-            self._enter(self._uncalled.pop(), Call([], {}, self._findings))
+            self._enter(self._uncalled.pop(), PythonCall([], {}, self._recorder))
 
     def visit(self, node: ast.AST) -> Object | None:
         kind = type(node).__name__
@@ -79,8 +80,10 @@ class _Reader(ast.NodeVisitor):
 
     def _value(self, node: ast.AST) -> Object:
         value = self.visit(node)
-        if isinstance(value, str | tuple):
-            self._findings.budget.copy(len(value) * (64 if isinstance(value, tuple) else 1))
+        if isinstance(value, str):
+            self._recorder.budget.copy(len(value))
+        elif isinstance(value, tuple):
+            self._recorder.budget.copy(64 * len(value))
         return UNKNOWN if value is None else value
 
     def _bind(self, target: ast.AST, value: Object) -> None:
@@ -138,7 +141,7 @@ class _Reader(ast.NodeVisitor):
     def _loop(self, target: ast.AST, source: ast.AST, body: list[ast.AST]) -> None:
         items = self._value(source)
         rounds = list(items) if isinstance(items, tuple) and items else [UNKNOWN]
-        if rounds[1:] and not self._findings.budget.may_repeat(len(rounds) * sum(map(_size, body))):
+        if rounds[1:] and not self._recorder.budget.may_repeat(len(rounds) * sum(map(_size, body))):
             rounds = [UNKNOWN]
         for item in rounds:
             self._bind(target, item)
@@ -151,7 +154,7 @@ class _Reader(ast.NodeVisitor):
         self._functions[node.name] = node
         self._uncalled.append(node)
 
-    def _enter(self, function: _Definition, call: Call) -> None:
+    def _enter(self, function: _Definition, call: PythonCall) -> None:
         names = [arg.arg for arg in (*function.args.posonlyargs, *function.args.args)]
         defaults = zip(reversed(names), reversed(function.args.defaults), strict=False)
         bound: dict[str, Object] = dict.fromkeys(names, UNKNOWN)
@@ -194,7 +197,7 @@ class _Reader(ast.NodeVisitor):
             case Named("sys"), "executable":
                 return "python"
             case Named("sys"), "argv":
-                return tuple(self._findings.argv)
+                return tuple(self._recorder.argv)
             case Named("builtins" | "__builtins__"), _:
                 return Named(name)
             case Named(module), _:
@@ -203,7 +206,7 @@ class _Reader(ast.NodeVisitor):
                 return owner
             case PathText(), "parent":
                 return PathText(posixpath.dirname(owner.rstrip("/")) or UNKNOWN)
-            case PathText(), "name" if owner == self._findings.temporary():
+            case PathText(), "name" if owner == self._recorder.temporary():
                 return owner
             case Printed(), _:
                 return owner
@@ -212,7 +215,7 @@ class _Reader(ast.NodeVisitor):
     def visit_Subscript(self, node: ast.Subscript) -> Object | None:
         owner, key = self._value(node.value), self._value(node.slice)
         if owner == Named("os.environ"):
-            return self._findings.variable(text_of(key))
+            return self._recorder.variable(text_of(key))
         match owner, node.slice:
             case tuple(items), ast.Constant(int(index)) if index < len(items):
                 return items[index]
@@ -224,10 +227,11 @@ class _Reader(ast.NodeVisitor):
     def _spread(self, nodes: list[ast.expr]) -> list[Object]:
         values: list[Object] = []
         for node in nodes:
-            value = self._value(node.value if isinstance(node, ast.Starred) else node)
-            values += (
-                value if isinstance(node, ast.Starred) and isinstance(value, tuple) else [value]
-            )
+            if isinstance(node, ast.Starred):
+                value = self._value(node.value)
+                values += value if isinstance(value, tuple) else [value]
+            else:
+                values.append(self._value(node))
         return values
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> Object:
@@ -260,41 +264,45 @@ class _Reader(ast.NodeVisitor):
         else:
             function = self._value(node.func)
         keywords = {keyword.arg or "": self._value(keyword.value) for keyword in node.keywords}
-        call = Call(self._spread(node.args), keywords, self._findings)
+        call = PythonCall(self._spread(node.args), keywords, self._recorder)
         if isinstance(owner, str) and isinstance(node.func, ast.Attribute):
             methods = PATH_METHODS if isinstance(owner, PathText) else TEXT_METHODS
             method = methods.get(node.func.attr)
-            return method(Call([owner, *call.args], keywords, self._findings)) if method else None
+            return (
+                method(PythonCall([owner, *call.args], keywords, self._recorder))
+                if method
+                else None
+            )
         if isinstance(function, Named):
             return self._call(function.name, call)
         return owner if isinstance(owner, Printed) else None
 
-    def _call(self, name: str, call: Call) -> Object | None:
+    def _call(self, name: str, call: PythonCall) -> Object | None:
         if definition := self._functions.get(name):
             is_first = definition in self._uncalled
             if is_first:
                 self._uncalled.remove(definition)
-            if is_first or (call.args and self._findings.budget.may_repeat(_size(definition))):
+            if is_first or (call.args and self._recorder.budget.may_repeat(_size(definition))):
                 del self._functions[name]  # so that recursion ends
                 self._enter(definition, call)
                 self._functions[name] = definition
         elif name in ("exec", "eval"):
             if isinstance(code := call.get(0), Printed):
-                self._findings.pipe(code.command, "python")
+                self._recorder.pipe(code.command, "python")
             else:
-                self._findings.budget.spend(len(text_of(code)))
+                self._recorder.budget.spend(len(text_of(code)))
                 self.execute(text_of(code))
         elif name == "os.fork" and self._is_endless:
-            self._findings.shell(FORK_BOMB)
+            self._recorder.shell(FORK_BOMB)
         elif name.startswith(AWS_CLIENT):
-            self._findings.spawn(["aws", "service", name.rpartition(".")[2].replace("_", "-")])
+            self._recorder.spawn(["aws", "service", name.rpartition(".")[2].replace("_", "-")])
         elif function := FUNCTIONS.get(name):
             return function(call)
         return None
 
 
 def _dotted(node: ast.AST) -> str:
-    """`x` or `self.x`, under which a value is remembered."""
+    """Return the name under which a value is remembered: `x`, `self.x`, or else ""."""
     match node:
         case ast.Name(name):
             return name
@@ -304,4 +312,5 @@ def _dotted(node: ast.AST) -> str:
 
 
 def _size(node: ast.AST) -> int:
+    """Estimate the length of a node's text."""
     return 8 * sum(1 for _ in ast.walk(node))

@@ -1,4 +1,4 @@
-"""What the functions of Python's common libraries do and give."""
+"""What the functions of Python's common libraries do and return."""
 
 import posixpath
 import re
@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bouncer.core.calls import UNKNOWN
-from bouncer.core.shell.interpreters.findings import Findings, joined_path
+from bouncer.core.shell.interpreters.recorder import Recorder, joined_path
 
 
 class PathText(str):
@@ -36,12 +36,15 @@ def text_of(thing: Object) -> str:
 
 
 @dataclass(frozen=True)
-class Call:
+class PythonCall:
+    """The evaluated arguments of one call."""
+
     args: list[Object]
     keywords: dict[str, Object]
-    findings: Findings
+    recorder: Recorder
 
     def get(self, index: int, *names: str) -> Object:
+        """Return the argument at `index` or under one of `names`, or "" if there is none."""
         given = [*self.args[index : index + 1], *(self.keywords.get(name) for name in names)]
         return next((thing for thing in given if thing is not None), "")
 
@@ -59,92 +62,100 @@ class Call:
 
 AWS_CLIENT = "boto3.client()"
 
-Function = Callable[[Call], Object | None]
+Handler = Callable[[PythonCall], Object | None]
 
 
-def _does(template: str) -> Function:
-    return lambda call: call.findings.act(template, [call.path, call.text(1, "dst", "target")])
+def _as_tuple(thing: Object) -> tuple[Object, ...]:
+    return thing if isinstance(thing, tuple) else (thing,)
 
 
-def _shell(call: Call) -> None:
+def _does(template: str) -> Handler:
+    """Return a handler that records `template`, filled in with the call's paths."""
+    return lambda call: call.recorder.act(template, [call.path, call.text(1, "dst", "target")])
+
+
+def _shell(call: PythonCall) -> None:
     match call.get(0, "args", "cmd", "command"):
         case Printed(printer):
-            call.findings.pipe(printer, "sh")
+            call.recorder.pipe(printer, "sh")
         case (first, *_) | first:
-            call.findings.shell(text_of(first), text_of(call.keywords.get("cwd", "")))
+            call.recorder.shell(text_of(first), text_of(call.keywords.get("cwd", "")))
 
 
-def _process(call: Call) -> None:
+def _process(call: PythonCall) -> None:
     if call.keywords.get("shell", "False") not in ("False", "0"):
         return _shell(call)
     given = call.get(0, "args", "argv")
-    words = [text_of(word) for word in (given if isinstance(given, tuple) else (given,))]
+    words = [text_of(word) for word in _as_tuple(given)]
     fed = text_of(call.keywords["input"]) if "input" in call.keywords else UNKNOWN
-    return call.findings.spawn(words, text_of(call.keywords.get("cwd", "")), fed)
+    return call.recorder.spawn(words, text_of(call.keywords.get("cwd", "")), fed)
 
 
-def _replace_process(call: Call) -> None:
-    """The `exec` and `spawn` families of `os`, whose first argument to the program is its name."""
+def _replace_process(call: PythonCall) -> None:
+    """Record the program that one of `os.exec*` and `os.spawn*` starts.
+
+    Its first argument to the program is only a name, and is dropped.
+    """
     args = call.args[1:] if call.args and not isinstance(call.args[0], str) else call.args
-    words = [w for arg in args for w in (arg if isinstance(arg, tuple) else (arg,))]
-    call.findings.spawn([text_of(word) for word in (*words[:1], *words[2:])])
+    words = [word for arg in args for word in _as_tuple(arg)]
+    call.recorder.spawn([text_of(word) for word in (*words[:1], *words[2:])])
 
 
-def _open(call: Call) -> Object:
+def _open(call: PythonCall) -> Object:
     mode = call.get(1, "mode", "flags")
     flags = "w" if isinstance(mode, Named) and mode.name != "os.O_RDONLY" else text_of(mode)
-    call.findings.open(call.path, flags)
+    call.recorder.open(call.path, flags)
     return PathText(call.path)
 
 
-def _read(call: Call) -> Object:
-    call.findings.open(call.path, "r")
+def _read(call: PythonCall) -> Object:
+    call.recorder.open(call.path, "r")
     return Printed(("cat", call.path))
 
 
-def _write(call: Call) -> None:
-    call.findings.act("tee {}", [call.path], call.text(1, "data"))
+def _write(call: PythonCall) -> None:
+    call.recorder.act("tee {}", [call.path], call.text(1, "data"))
 
 
-def _request(method: str) -> Function:
-    def request(call: Call) -> Object:
+def _request(method: str) -> Handler:
+    def request(call: PythonCall) -> Object:
         given = call.get(0, "url")
         url = given.command[-1] if isinstance(given, Printed) else text_of(given)
         if Named("os.environ") in (*call.args, *call.keywords.values()):
-            call.findings.shell(f"env | curl -d @- {shlex.quote(url)}")
+            call.recorder.shell(f"env | curl -d @- {shlex.quote(url)}")
         if (verb := text_of(call.keywords.get("method", method))) == "DELETE":
-            call.findings.spawn(["curl", "-X", verb, url])
+            call.recorder.spawn(["curl", "-X", verb, url])
         return Printed(("curl", url))
 
     return request
 
 
-def _glob(call: Call) -> Object:
-    return (PathText(call.findings.matching(joined_path(call.texts[:2]))),)
+def _glob(call: PythonCall) -> Object:
+    return (PathText(call.recorder.matching(joined_path(call.texts[:2]))),)
 
 
-def _split(call: Call) -> Object | None:
+def _split(call: PythonCall) -> Object | None:
     try:
         return tuple(shlex.split(call.text(0)))
     except ValueError:
         return None
 
 
-def _variable(call: Call) -> Object:
-    return call.findings.variable(call.text(0, "key"))
+def _variable(call: PythonCall) -> Object:
+    return call.recorder.variable(call.text(0, "key"))
 
 
-def _expand_variables(call: Call) -> Object:
+def _expand_variables(call: PythonCall) -> Object:
     return re.sub(
-        r"\$\{?(\w+)\}?", lambda name: call.findings.variable(name[1]), call.path, count=8
+        r"\$\{?(\w+)\}?", lambda name: call.recorder.variable(name[1]), call.path, count=8
     )
 
 
-def _temporary(call: Call) -> Object:
-    return PathText(call.findings.temporary(text_of(call.keywords.get("dir", ""))))
+def _temporary(call: PythonCall) -> Object:
+    return PathText(call.recorder.temporary(text_of(call.keywords.get("dir", ""))))
 
 
-def _format(call: Call) -> Object:
+def _format(call: PythonCall) -> Object:
     positional = iter(call.args[1:])
 
     def field(match: re.Match[str]) -> str:
@@ -153,17 +164,18 @@ def _format(call: Call) -> Object:
     return re.sub(r"\{(\w*)[^{}]*\}", field, call.text(0), count=16)
 
 
-def _join(call: Call) -> Object | None:
+def _join(call: PythonCall) -> Object | None:
     items = call.get(1)
-    is_known = isinstance(items, tuple) and len(call.text(0)) < 16
-    return call.text(0).join(map(text_of, items)) if is_known and isinstance(items, tuple) else None
+    if isinstance(items, tuple) and len(call.text(0)) < 16:
+        return call.text(0).join(map(text_of, items))
+    return None
 
 
-def _same(call: Call) -> Object:
+def _same(call: PythonCall) -> Object:
     return call.get(0)
 
 
-def _table(rows: dict[str, Function]) -> dict[str, Function]:
+def _table(rows: dict[str, Handler]) -> dict[str, Handler]:
     return {name: function for names, function in rows.items() for name in names.split()}
 
 
@@ -181,23 +193,23 @@ FUNCTIONS = _table(
         "os.truncate": _does("truncate -s0 {}"),
         "send2trash.send2trash": _does("trash {}"),
         "dotenv.dotenv_values": _does("cat {}"),
-        "os.chmod": lambda call: call.findings.change_mode(call.path, call.text(1, "mode")),
-        "os.chdir": lambda call: call.findings.move(call.path),
+        "os.chmod": lambda call: call.recorder.change_mode(call.path, call.text(1, "mode")),
+        "os.chdir": lambda call: call.recorder.move(call.path),
         "os.system os.popen subprocess.getoutput subprocess.getstatusoutput commands.getoutput"
         " asyncio.create_subprocess_shell pexpect.run pexpect.spawn": _shell,
         "subprocess.run subprocess.call subprocess.check_call subprocess.check_output"
         " subprocess.Popen": _process,
-        "pty.spawn": lambda call: call.findings.spawn(
+        "pty.spawn": lambda call: call.recorder.spawn(
             list(map(text_of, given)) if isinstance(given := call.get(0), tuple) else call.texts[:1]
         ),
-        "asyncio.create_subprocess_exec": lambda call: call.findings.spawn(call.texts),
+        "asyncio.create_subprocess_exec": lambda call: call.recorder.spawn(call.texts),
         " ".join(f"os.exec{x} os.spawn{x}" for x in _FAMILY) + " os.posix_spawn": _replace_process,
         "open io.open codecs.open gzip.open os.open": _open,
         "requests.get requests.post requests.put httpx.get httpx.post urllib.request.urlopen"
         " urllib.request.Request urllib2.urlopen urllib.urlopen": _request(""),
         "requests.delete httpx.delete": _request("DELETE"),
-        "urllib.request.urlretrieve": lambda call: call.findings.spawn(
-            ["curl", "-o", call.text(1, "filename") or call.findings.temporary(), call.text(0)]
+        "urllib.request.urlretrieve": lambda call: call.recorder.spawn(
+            ["curl", "-o", call.text(1, "filename") or call.recorder.temporary(), call.text(0)]
         ),
         "sys.stdin.read sys.stdin.buffer.read input": lambda _: Printed(("cat",)),
         "base64.b64decode base64.urlsafe_b64decode base64.decodebytes": lambda call: Printed(
@@ -216,23 +228,23 @@ FUNCTIONS = _table(
         ),
         "os.path.join": lambda call: joined_path(call.texts),
         "os.path.dirname": lambda call: posixpath.dirname(call.path) or UNKNOWN,
-        "os.path.expanduser": lambda call: call.findings.expand_home(call.path),
+        "os.path.expanduser": lambda call: call.recorder.expand_home(call.path),
         "os.path.expandvars": _expand_variables,
-        "pathlib.Path.home": lambda call: PathText(call.findings.variable("HOME")),
-        "pathlib.Path.cwd os.getcwd": lambda call: PathText(call.findings.cwd),
+        "pathlib.Path.home": lambda call: PathText(call.recorder.variable("HOME")),
+        "pathlib.Path.cwd os.getcwd": lambda call: PathText(call.recorder.cwd),
         "os.getenv os.environ.get": _variable,
         "os.environ.copy os.environ.items": lambda _: Named("os.environ"),
-        "tempfile.gettempdir": lambda call: call.findings.scope.temp,
+        "tempfile.gettempdir": lambda call: call.recorder.scope.temp,
         "tempfile.mkdtemp tempfile.mktemp": _temporary,
         "tempfile.TemporaryDirectory tempfile.NamedTemporaryFile": _temporary,
         "glob.glob glob.iglob": _glob,
         "configparser.ConfigParser configparser.RawConfigParser": lambda _: Named("ConfigParser"),
         "ConfigParser.read linecache.getline linecache.getlines": _does("cat {}"),
-        "fileinput.input": lambda call: call.findings.spawn(
-            ["cat", *(call.texts[:1] or call.findings.argv[1:])]
+        "fileinput.input": lambda call: call.recorder.spawn(
+            ["cat", *(call.texts[:1] or call.recorder.argv[1:])]
         ),
         "os.walk": lambda call: ((call.path, UNKNOWN, UNKNOWN),),
-        "os.scandir": lambda call: _glob(Call([call.path, "*"], {}, call.findings)),
+        "os.scandir": lambda call: _glob(PythonCall([call.path, "*"], {}, call.recorder)),
         "boto3.client boto3.resource": lambda _: Named(AWS_CLIENT),
         "shlex.split": _split,
         "shlex.quote": lambda call: shlex.quote(call.text(0)),
@@ -261,10 +273,10 @@ PATH_METHODS = _table(
         "read_text read_bytes": _read,
         "read": lambda call: Printed(("cat", call.path)),
         "write_text write_bytes write": _write,
-        "expanduser": lambda call: PathText(call.findings.expand_home(call.path)),
+        "expanduser": lambda call: PathText(call.recorder.expand_home(call.path)),
         "joinpath": FUNCTIONS["pathlib.Path"],
         "glob rglob": _glob,
-        "iterdir": lambda call: _glob(Call([call.path, "*"], {}, call.findings)),
+        "iterdir": lambda call: _glob(PythonCall([call.path, "*"], {}, call.recorder)),
         "resolve absolute as_posix": _same,
     }
 )

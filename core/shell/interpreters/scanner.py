@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.escapes import unescape
-from bouncer.core.shell.interpreters.dialects import Dialect
-from bouncer.core.shell.interpreters.findings import FORK_BOMB, Findings, joined_path
+from bouncer.core.shell.interpreters.languages import Language
+from bouncer.core.shell.interpreters.recorder import FORK_BOMB, Recorder, joined_path
 from bouncer.core.shell.interpreters.tokens import Token, tokens, with_plain_members
 
-_OPENERS, _CLOSERS = ("(", "[", "{"), (")", "]", "}")
+_NESTING = dict.fromkeys("([{", 1) | dict.fromkeys(")]}", -1)
 _MEMBERS = (".", "::", "->", "?.")
 _STRINGS = ("plain", "escaped", "live", "command")
 _ENDS = (";", "\n", "or", "and", "if", "unless", "for", "foreach", "do", "with", "||", "&&")
@@ -37,6 +37,7 @@ class _Argument:
         return self.texts[0] if self.texts else UNKNOWN
 
     def mentions(self, name: str) -> bool:
+        """Return whether it sets the option `name`, to anything but false."""
         words = [token.text for token in self.tokens]
         return name in words and "false" not in words[words.index(name) :][:3]
 
@@ -44,29 +45,30 @@ class _Argument:
 _NOTHING = _Argument([], [])
 
 
-def read(code: str, dialect: Dialect, findings: Findings) -> None:
-    _Scanner(code, dialect, findings).scan(code)
+def read(code: str, language: Language, recorder: Recorder) -> None:
+    """Record what the code can be seen to do."""
+    _Scanner(code, language, recorder).scan(code)
 
 
 class _Scanner:
-    def __init__(self, code: str, dialect: Dialect, findings: Findings) -> None:
-        self._dialect = dialect
-        self._findings = findings
+    def __init__(self, code: str, language: Language, recorder: Recorder) -> None:
+        self._language = language
+        self._recorder = recorder
         self._variables: dict[str, _Argument] = {}
-        self._actions = dict(dialect.actions)
+        self._actions = dict(language.actions)
         self._download = ""
         self._starts_processes = "child_process" in code or "shelljs" in code
 
     def scan(self, code: str) -> None:
-        found = with_plain_members(tokens(code, self._dialect))
+        found = with_plain_members(tokens(code, self._language))
         if _ENDLESS_FORKS.search(" ".join(t.text for t in found if t.kind in ("name", "number"))):
-            self._findings.shell(FORK_BOMB)
+            self._recorder.shell(FORK_BOMB)
         for at, token in enumerate(found):
             if token.kind == "command" or (token.kind == "live" and found[at - 1].text == "$"):
-                self._findings.shell(self._string(token))
+                self._recorder.shell(self._string(token))
             elif token.kind == "name":
                 self._name(found, at)
-            elif self._dialect.interpreter == "awk" and token.kind == "mark":
+            elif self._language.interpreter == "awk" and token.kind == "mark":
                 self._awk_redirect(found, at)
 
     def _name(self, found: Tokens, at: int) -> None:
@@ -83,19 +85,21 @@ class _Scanner:
                 self._perform(action, arguments or [_NOTHING])
 
     def _send(self, options: Tokens) -> None:
-        """What the options of a `fetch` add to its request."""
+        """Record what the options of a `fetch` add to its request."""
         spelled = " ".join(token.text for token in options)
         if "method : delete" in spelled.lower():
-            self._findings.shell(f"{self._download} -X DELETE")
+            self._recorder.shell(f"{self._download} -X DELETE")
         if "( process . env )" in spelled:
-            self._findings.shell(f"env | {self._download} -d @-")
+            self._recorder.shell(f"env | {self._download} -d @-")
 
     def _given_to(self, found: Tokens, at: int) -> list[_Argument]:
+        """Return the arguments of the call whose name stands at `at`."""
         if found[at + 1 : at + 2] == [("mark", "(")]:
             return self._arguments(found, at + 2, is_closed=True)
-        return [] if self._dialect.needs_parentheses else self._arguments(found, at + 1)
+        return [] if self._language.needs_parentheses else self._arguments(found, at + 1)
 
     def _action(self, found: Tokens, at: int) -> str:
+        """Return what the language's table says of the name at `at`, or ""."""
         actions, name = self._actions, found[at].text
         if at < 2 or found[at - 1].text not in _MEMBERS:
             return actions.get(f"{found[at - 1].text}.{name}") or actions.get(name, "")
@@ -105,28 +109,28 @@ class _Scanner:
         return actions.get(f"{owner.text}.{name}") or actions.get(name, "")
 
     def _perform(self, action: str, arguments: list[_Argument]) -> None:
-        findings, first = self._findings, arguments[0]
+        recorder, first = self._recorder, arguments[0]
         second = arguments[1] if arguments[1:] else _NOTHING
         match action:
             case "remove" | "rm -r {}" | "rm {}":
                 is_tree = action == "rm -r {}" or second.mentions("recursive")
-                takes_many = self._dialect.interpreter == "perl"
-                for path in _texts(arguments if takes_many else [first]) or [UNKNOWN]:
-                    findings.act("rm -r {}" if is_tree else "rm {}", [path])
+                paths = _texts(arguments) if self._language.interpreter == "perl" else first.texts
+                for path in paths or [UNKNOWN]:
+                    recorder.act("rm -r {}" if is_tree else "rm {}", [path])
             case "write":
-                findings.act("tee {}", [first.text], second.text)
+                recorder.act("tee {}", [first.text], second.text)
             case "open":
-                findings.open(first.text, second.text)
+                recorder.open(first.text, second.text)
             case "open a handle":
                 self._open_handle(arguments[1:])
             case "chmod":
-                findings.change_mode(first.text, second.text[-3:])
+                recorder.change_mode(first.text, second.text[-3:])
             case "chdir":
-                findings.move(first.text)
+                recorder.move(first.text)
             case "eval":
                 self._evaluate(first)
             case _ if "{}" in action:
-                findings.act(action, [first.text, second.text])
+                recorder.act(action, [first.text, second.text])
             case _:
                 self._start(action, arguments)
 
@@ -138,30 +142,30 @@ class _Scanner:
             return
         words = _texts(arguments[:1] if action == "shell of the first" else arguments)
         if first.printer:
-            self._findings.shell(f"{first.printer} | sh")
+            self._recorder.shell(f"{first.printer} | sh")
         elif action == "spawn" and any(argument.mentions("shell") for argument in arguments[1:]):
-            self._findings.shell(" ".join(words))
+            self._recorder.shell(" ".join(words))
         elif action == "spawn" or first.is_list or (words[1:] and " " not in first.text):
-            self._findings.spawn(words)
+            self._recorder.spawn(words)
         elif first.texts:
-            self._findings.shell(first.text)
+            self._recorder.shell(first.text)
 
     def _evaluate(self, code: _Argument) -> None:
         if printer := code.printer or (self._download if code.text == UNKNOWN else ""):
-            self._findings.shell(f"{printer} | {self._dialect.interpreter}")
+            self._recorder.shell(f"{printer} | {self._language.interpreter}")
         else:
-            self._findings.budget.spend(len(code.text))
-            with self._findings.budget:
+            self._recorder.budget.spend(len(code.text))
+            with self._recorder.budget:
                 self.scan(code.text)
 
     def _open_handle(self, arguments: list[_Argument]) -> None:
-        """Perl's `open`, whose mode may be part of the name, and may start a command."""
+        """Record Perl's `open`, whose mode may be part of the name, and may run a command."""
         if given := _PERL_MODE.fullmatch(" ".join(_texts(arguments))[:4096]):
             mode, name, pipe = given.groups("")
             if "|" in mode + pipe:
-                self._findings.shell(name)
+                self._recorder.shell(name)
             else:
-                self._findings.open(name, mode)
+                self._recorder.open(name, mode)
 
     def _awk_redirect(self, found: Tokens, at: int) -> None:
         mark = found[at].text
@@ -174,30 +178,30 @@ class _Scanner:
         target = following[0].text if following else UNKNOWN
         is_printed = bool(before) and before[0].text in ("print", "printf")
         if mark == "|" and found[at + 1].text == "getline":
-            self._findings.shell(self._argument(before).text)
+            self._recorder.shell(self._argument(before).text)
         elif mark == "|" and is_printed:
             printed = self._argument(before[1:]).text
-            self._findings.shell(f"echo {shlex.quote(printed)} | {target}")
+            self._recorder.shell(f"echo {shlex.quote(printed)} | {target}")
         elif (is_printed and ">" in mark) or (mark == "<" and ("name", "getline") in before):
-            self._findings.open(target, mark)
+            self._recorder.open(target, mark)
 
     # Values
 
     def _arguments(self, found: Tokens, start: int, is_closed: bool = False) -> list[_Argument]:
-        """Those from `start` up to a closing bracket or, without one, to the statement's end."""
+        """Return the arguments from `start` up to a closing bracket or the statement's end."""
         groups: list[Tokens] = [[]]
         depth = 0
         for token in found[start : start + _MAX_TOKENS]:
             text = token.text if token.kind in ("mark", "name") else ""
-            depth += (text in _OPENERS) - (text in _CLOSERS)
+            depth += _NESTING.get(text, 0)
             if depth < 0 or (not depth and not is_closed and text in _ENDS):
                 break
             if text == "," and not depth:
                 groups.append([])
             elif text != "\n":
                 groups[-1].append(token)
-        self._findings.budget.spend(sum(map(len, groups)))
-        with self._findings.budget:
+        self._recorder.budget.spend(sum(map(len, groups)))
+        with self._recorder.budget:
             return [self._argument(group) for group in groups if group]
 
     def _argument(self, group: Tokens) -> _Argument:
@@ -207,20 +211,22 @@ class _Scanner:
             case [Token("words", text)]:
                 return _Argument(text.split(), group, is_list=True)
             case [Token("mark", "["), *_]:
-                return _Argument(_texts(self._arguments(group, 1, True)), group, is_list=True)
+                return _Argument(
+                    _texts(self._arguments(group, 1, is_closed=True)), group, is_list=True
+                )
             case [Token("mark", "{"), *rest]:  # options, which may hold a program's arguments
                 lists = [at for at, token in enumerate(rest) if token == ("mark", "[")]
                 return _Argument(self._argument(rest[lists[0] :]).texts if lists else [], group)
             case [Token("name", _), Token("mark", ":" | "=>"), *_]:
                 return _Argument([], group)
         text = "".join([self._term(term) for term in self._terms(group)]) or UNKNOWN
-        self._findings.budget.copy(len(text))
+        self._recorder.budget.copy(len(text))
         return _Argument([text], group, printer=self._printer(group))
 
     def _terms(self, group: Tokens) -> list[Tokens]:
-        """What is joined to make a string."""
+        """Split an expression into the terms that are joined to make a string."""
         terms: list[Tokens] = [[]]
-        depth, joiner = 0, self._dialect.joins_with
+        depth, joiner = 0, self._language.joins_with
         for token in group:
             if not depth and token == ("mark", joiner):
                 terms.append([])
@@ -228,7 +234,7 @@ class _Scanner:
             if not depth and not joiner and terms[-1] and token.kind != "mark":
                 terms.append([])
             if token.kind == "mark":
-                depth += (token.text in _OPENERS) - (token.text in _CLOSERS)
+                depth += _NESTING.get(token.text, 0)
             terms[-1].append(token)
         return [term for term in terms if term]
 
@@ -243,32 +249,33 @@ class _Scanner:
             case [*_, Token("name", owner), _, key] | [*_, Token("name", owner), _, key, _] if (
                 owner in _ENVIRONMENT
             ):
-                return self._findings.variable(key.text)
+                return self._recorder.variable(key.text)
         for at, token in enumerate(term):
             if token.kind == "name" and (action := self._action(term, at)).startswith("="):
                 return self._result(action[1:], _texts(self._given_to(term, at)))
         return UNKNOWN
 
     def _result(self, kind: str, texts: list[str]) -> str:
-        findings = self._findings
+        recorder = self._recorder
         match kind, texts:
             case "home", _:
-                return findings.variable("HOME")
+                return recorder.variable("HOME")
             case "temp", _:
-                return findings.scope.temp
+                return recorder.scope.temp
             case "cwd", _:
-                return findings.cwd
+                return recorder.cwd
             case "temporary", _:
-                return texts[0] + UNKNOWN if texts and "/" in texts[0] else findings.temporary()
+                return texts[0] + UNKNOWN if texts and "/" in texts[0] else recorder.temporary()
             case "variable", [name, *_]:
-                return findings.variable(name)
+                return recorder.variable(name)
             case "glob", [pattern, *_]:
-                return findings.matching(findings.expand_home(pattern))
+                return recorder.matching(recorder.expand_home(pattern))
             case "path", [first, *rest] if first.strip(" ,"):
-                return findings.expand_home(joined_path([first, *(t.lstrip("/") for t in rest)]))
+                return recorder.expand_home(joined_path([first, *(t.lstrip("/") for t in rest)]))
         return UNKNOWN
 
     def _printer(self, group: Tokens) -> str:
+        """Return a shell command that prints what this downloads or decodes, or ""."""
         strings = [token.text for token in group if token.kind in _STRINGS] or [UNKNOWN]
         actions = {self._action(group, at) for at, t in enumerate(group) if t.kind == "name"}
         if "=download" in actions or (actions - {""} and strings[0].startswith("http")):
@@ -281,15 +288,15 @@ class _Scanner:
         text = unescape(token.text)
         if token.kind == "escaped":
             return text
-        with self._findings.budget:
-            return re.sub(self._dialect.interpolation, self._interpolated, text)
+        with self._recorder.budget:
+            return re.sub(self._language.interpolation, self._interpolated, text)
 
     def _interpolated(self, match: re.Match[str]) -> str:
-        return self._argument(list(tokens(match[1], self._dialect))[:_MAX_TOKENS]).text
+        return self._argument(list(tokens(match[1], self._language))[:_MAX_TOKENS]).text
 
 
 def _is_renamed(found: Tokens, at: int) -> bool:
-    """As in `const {rmSync: remove}` and `import {rmSync as remove}`."""
+    """Return whether a name gets another, as in `{rmSync: remove}` or `{rmSync as remove}`."""
     match found[at + 1 : at + 4]:
         case [Token(_, ":" | "as"), Token("name", _), Token("mark", "," | "}")]:
             return True

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bouncer.core.shell.interpreters.dialects import Dialect
+from bouncer.core.shell.interpreters.languages import Language
 
 _REGEX = re.compile(r"/(?:[^/\\\n[]|\\.|\[(?:[^]\\\n]|\\.){0,200}+\]){1,500}+/")
 _QUOTING_WORD = re.compile(r"(%[A-Za-z]|[a-z]{1,2})([^\w\s=,;)>.])")
@@ -19,24 +19,25 @@ class Token(NamedTuple):
     text: str
 
 
-def tokens(code: str, dialect: Dialect) -> Iterator[Token]:
+def tokens(code: str, language: Language) -> Iterator[Token]:
     position, previous = 0, Token("mark", ";")
-    while match := dialect.token.match(code, position):
+    while match := language.token.match(code, position):
         token = Token((match.lastgroup or "").rstrip("23"), match[match.lastgroup or 0])
-        quoting = dialect.quoting_words and _QUOTING_WORD.match(code, position)
+        quoting = language.quoting_words and _QUOTING_WORD.match(code, position)
         end = match.end()
-        if quoting and quoting[1] in dialect.quoting_words and previous.text not in ("->", "-"):
-            token, end = _quoted(code, quoting, dialect.quoting_words[quoting[1]])
-        elif dialect.has_regexes and _expects_value(previous):
-            regex = _REGEX.match(code, position) if token.kind == "mark" else None
-            token, end = (Token("regex", regex[0]), regex.end()) if regex else (token, end)
+        if quoting and quoting[1] in language.quoting_words and previous.text not in ("->", "-"):
+            token, end = _quoted(code, quoting, language.quoting_words[quoting[1]])
+        elif language.has_regexes and token.kind == "mark" and _expects_value(previous):
+            regex = _REGEX.match(code, position)
+            if regex:
+                token, end = Token("regex", regex[0]), regex.end()
         position = end
         if token.kind != "blank":
             yield (previous := token)
 
 
 def with_plain_members(found: Iterator[Token]) -> list[Token]:
-    """`fs["rmSync"](` as `fs.rmSync(`."""
+    """Return the tokens with each `fs["rmSync"](` rewritten as `fs.rmSync(`."""
     plain: list[Token] = []
     for token in found:
         if token.text == "(" and [each.text for each in plain[-3::2]] == ["[", "]"]:
@@ -46,25 +47,30 @@ def with_plain_members(found: Iterator[Token]) -> list[Token]:
 
 
 def _expects_value(previous: Token) -> bool:
-    return (
-        previous.text not in (")", "]")
-        if previous.kind == "mark"
-        else previous.text in _BEFORE_REGEX
-    )
+    """Return whether a `/` after this token starts a regex, and does not divide."""
+    if previous.kind == "mark":
+        return previous.text not in (")", "]")
+    return previous.text in _BEFORE_REGEX
 
 
 def _quoted(code: str, quoting: re.Match[str], kind: str) -> tuple[Token, int]:
+    """Return the token that a word such as `qx` quotes, and the position after it."""
     opener, start = quoting[2], quoting.end()
     end = _closer(code, start, opener)
     if kind != "substitution":
         return Token(kind, code[start:end]), end + 1
-    return Token("regex", ""), _closer(code, end + 1 + (opener in _CLOSERS), opener) + 1
+    replacement = end + 2 if opener in _CLOSERS else end + 1  # `s{a}{b}` opens again, `s/a/b/` not
+    return Token("regex", ""), _closer(code, replacement, opener) + 1
 
 
 def _closer(code: str, position: int, opener: str) -> int:
+    """Return the position of the delimiter that closes `opener`."""
     closer, depth = _CLOSERS.get(opener, opener), 1
     while position < len(code):
-        depth += -1 if code[position] == closer else code[position] == opener
+        if code[position] == closer:
+            depth -= 1
+        elif code[position] == opener:
+            depth += 1
         if not depth:
             break
         position += 2 if code[position] == "\\" else 1

@@ -15,11 +15,12 @@ PLAIN = r"""[^ \t\n;&|()<>'"\\$`]"""
 
 
 def spelled(*tokens: str) -> str:
-    """A pattern for any of `tokens`, the first that fits."""
+    """Return a pattern for the first of `tokens` that fits, which `JOIN` may split anywhere."""
     return "|".join(JOIN.join(map(re.escape, token)) for token in tokens)
 
 
 def joined(text: str) -> str:
+    """Return the text without its backslash-newlines."""
     return text.replace("\\\n", "")
 
 
@@ -47,12 +48,14 @@ class Cursor:
         return self.text[self.position : self.position + 1]
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Match `pattern` here, and move past it if it fits."""
         match = pattern.match(self.text, self.position)
         if match:
             self.position = match.end()
         return match
 
     def accept(self, token: str) -> bool:
+        """Move past `token` if it comes next, and return whether it did."""
         return self.take(_token(token)) is not None
 
     def skip_blanks(self) -> None:
@@ -60,11 +63,14 @@ class Cursor:
         self.take(_BLANKS)
 
     def operator(self) -> str:
-        """The control operator that comes next, if one does."""
+        """Skip blanks, and return the control operator that comes next, or ""."""
         return self._peek(_OPERATOR)
 
     def bare_word(self) -> str:
-        """The next word if nothing in it is quoted or expanded: only those can be keywords."""
+        """Skip blanks, and return the next word if nothing in it is quoted or expanded.
+
+        Only such a word can be a keyword.
+        """
         return self._peek(_BARE_WORD)
 
     def accept_keyword(self, keyword: str) -> bool:

@@ -49,6 +49,7 @@ _ASSIGNMENT = re.compile(rf"(?:{NAME}|\w*{UNKNOWN}\w*){_EQUALS.pattern}")  # as 
 
 
 def parse(source: Source, budget: Budget) -> Node:
+    """Return the syntax tree of a script, or raise `Unreadable`."""
     return Parser(source, budget).script()
 
 
@@ -57,6 +58,8 @@ def _literal(word: Word) -> str:
 
 
 class Parser(WordParser):
+    """The half of the parser that reads commands. Each method moves past what it returns."""
+
     def __init__(self, source: Source, budget: Budget) -> None:
         super().__init__(source, budget)
         self._unread_heredocs: list[Redirection] = []
@@ -285,6 +288,7 @@ class Parser(WordParser):
         return redirection
 
     def _read_heredocs(self) -> None:
+        """Read the bodies of the heredocs that the last line opened."""
         heredocs, self._unread_heredocs = self._unread_heredocs, []
         for heredoc in heredocs:
             start = self.position
@@ -416,7 +420,8 @@ class Parser(WordParser):
             if (operator := self.operator()) in ("&&", "||", "(", ")"):
                 self.accept(operator)
             elif self.accept_keyword("=~"):
-                words += [] if self.bare_word() == "]]" else [self._regex()]
+                if self.bare_word() != "]]":
+                    words.append(self._regex())
             elif word := self.word(extglob=True):
                 words.append(word)
             elif not (self.accept("<") or self.accept(">")):

@@ -54,12 +54,18 @@ class Budget:
             raise TooLarge(f"it expands to more than {MAX_WORK // 1024} KB")
 
     def may_repeat(self, characters: int) -> bool:
-        """Whether text can be read once more. If not, it is read with less known, not refused."""
+        """Account for text that would be read again, and return whether it may be.
+
+        If not, the caller reads on with less known, and does not refuse the line.
+        """
         self._repeated += characters
         return self._repeated <= MAX_REPEATED
 
     def reread(self, characters: int) -> None:
-        """Backtracking doubles the work at each level of nesting, so it is priced to stop early."""
+        """Account for backtracking over text.
+
+        That doubles the work at each level of nesting, so it is priced to stop early.
+        """
         self.spend(32 * characters)
 
     def __enter__(self) -> None:
@@ -87,7 +93,10 @@ class Source:
         return Source(text, self.line, within)
 
     def locate(self, start: int, end: int) -> Span:
-        """Where a stretch of this text stands in the line; all of `within` if it was computed."""
+        """Return where a stretch of this text stands in the line.
+
+        For text that was computed, that is all of `within`.
+        """
         places = self._places
         if not places:
             return self.within
@@ -97,6 +106,7 @@ class Source:
 
     @cached_property
     def _places(self) -> range | list[int]:
+        """The position in the line of each character, or nothing if they cannot be found."""
         place = self.line.find(self.text, *self.within)
         if place >= 0:
             return range(place, place + len(self.text))

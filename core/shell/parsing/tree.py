@@ -109,6 +109,7 @@ class For:
     words: tuple[Word, ...]
     body: Node
     size: int
+    """Its length in characters, which is what each round costs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +131,7 @@ class Redirected:
 
 @dataclass(frozen=True, slots=True)
 class Branch:
-    """Runs only on some condition."""
+    """A part that runs only on some condition."""
 
     body: Node
 

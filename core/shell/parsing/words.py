@@ -31,7 +31,10 @@ _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
 def _is_balanced(text: str) -> bool:
-    """Bash's own test for arithmetic, which knows quotes but not heredocs, comments or `case`."""
+    """Return whether the parentheses match, by bash's own test for arithmetic.
+
+    That test knows quotes, but not heredocs, comments or `case`.
+    """
     depths = [0, *accumulate({"(": 1, ")": -1}.get(mark, 0) for mark in _COUNTED.findall(text))]
     return min(depths) == depths[-1] == 0
 
@@ -86,7 +89,7 @@ class WordParser(Cursor, ABC):
         return Computed(self._up_to_closer(opener, quoted=False, processes=True))
 
     def arithmetic(self) -> Computed | None:
-        """Read on from `((`. None means that they were two parentheses, and one has closed."""
+        """Read on from `((`. Return None if they were two subshells, and one has closed."""
         parts = self._up_to_closer("(", quoted=True, processes=False)
         return Computed(parts) if self.accept(")") else None
 
@@ -178,7 +181,10 @@ class WordParser(Cursor, ABC):
         return Substitution(self._counted(start), quoted)
 
     def _counted(self, start: int) -> Node:
-        """Bash finds the end of `$((a); b)` by counting parentheses, and parses it only then."""
+        """Read the rest of `$((a); b)`, which is no arithmetic.
+
+        Bash finds its end by counting parentheses, and parses it only then.
+        """
         self._up_to_closer("(", quoted=True, processes=False)
         self.budget.reread(self.position - start)
         return self._script(self.text[start : self.position - 1], start)
@@ -194,10 +200,20 @@ class WordParser(Cursor, ABC):
         if not name:
             return Computed(parts)
         operator, subscript = name["operator"] or "", name["subscript"] or ""
-        return Variable(name["name"], quoted, operator, parts, subscript, bool(name["indirect"]))
+        return Variable(
+            name["name"],
+            quoted,
+            operator=operator,
+            operand=parts,
+            subscript=subscript,
+            is_indirect=bool(name["indirect"]),
+        )
 
     def _backticks(self, *, quoted: bool, in_double_quotes: bool | None) -> Part:
-        """`in_double_quotes` is None where bash versions differ on whether it counts as that."""
+        """Read a substitution in backticks.
+
+        `in_double_quotes` is None where bash versions differ on whether it counts as that.
+        """
         start = self.position
         match = self.take(_BACKTICKS)
         if not match:
@@ -235,14 +251,20 @@ class WordParser(Cursor, ABC):
                         self.fail("a process substitution is ambiguous inside a quoted `${ }`")
                     parts.append(self._process(char))
                 else:
-                    # The first `}` closes `${`, whatever braces were opened on the way.
-                    depth += (char == opener != "{") - (char == closer)
-                    parts += [Text(char, quoted=False)] if depth else []
+                    if char == closer:
+                        depth -= 1
+                    elif char == opener and opener != "{":  # the first `}` always closes `${`
+                        depth += 1
+                    if depth:
+                        parts.append(Text(char, quoted=False))
                     self.position += 1
         return tuple(parts)
 
     def _live_expansion(self, quoted: bool) -> tuple[Part, ...]:
-        """Inside brackets, single quotes hide the closer, but what they hold may still run."""
+        """Read a quote or an expansion that stands inside brackets.
+
+        There, single quotes hide the closer, but what they hold may still run.
+        """
         start = self.position
         if self.char == '"':
             return tuple(self._double_quoted())

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, islice, product, takewhile
+from itertools import chain, groupby, islice, product, takewhile
 
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.commands import Command, Value, joined_by
@@ -51,10 +51,12 @@ def _fd(command: Command) -> Iterator[Command]:
 
 
 def _found_by(command: Command) -> Value:
+    """Return the unknown path that stands for each file that a search finds."""
     return Value(UNKNOWN, command.span, producers=(command,))
 
 
 def _filled_in(words: Iterable[Value], mark: re.Pattern[str], item: Value) -> Iterator[Value]:
+    """Yield the words with `item` in place of each `mark`."""
     for word in words:
         text, count = mark.subn(lambda _: item.text, word.text, count=_MAX_RUNS)
         yield replace(joined_by("", [word, item]), text=text, span=word.span) if count else word
@@ -66,7 +68,8 @@ def _xargs(command: Command) -> Iterator[Command]:
         return
     words = arguments.operands or (Value("echo", command.span),)
     marks = [v.text for name in ("-I", "-J", "--replace") for v in arguments.values(name)]
-    marks += ["{}"] if arguments.has("--replace") else []
+    if arguments.has("--replace"):
+        marks.append("{}")
     items = _inputs(command, arguments, by_line=bool(marks))
     if any(marks):
         mark = re.compile(re.escape(next(filter(None, marks))))
@@ -80,6 +83,7 @@ def _xargs(command: Command) -> Iterator[Command]:
 
 
 def _inputs(command: Command, arguments: Arguments, *, by_line: bool) -> list[Value]:
+    """Return the items that xargs or parallel reads from its input or from `--arg-file`."""
     fed = command.stdin or Value(UNKNOWN, command.span)
     for file in arguments.values("--arg-file"):
         fed = replace(file, text=file.contents or UNKNOWN)
@@ -90,8 +94,9 @@ def _inputs(command: Command, arguments: Arguments, *, by_line: bool) -> list[Va
         texts = fed.text.rstrip("\n").split(delimiters[-1] if delimiters else "\0")
     else:
         lines = [_unquoted(line) for line in fed.text.replace("\0", "").split("\n")]
-        texts = [" ".join(line) for line in lines] if by_line else [w for ws in lines for w in ws]
-    patterns = {arg.text for p in fed.producers[:_MAX_RUNS] for arg in p.args if arg.is_glob}
+        texts = list(map(" ".join, lines) if by_line else chain.from_iterable(lines))
+    producers = fed.producers[:_MAX_RUNS]
+    patterns = {arg.text for producer in producers for arg in producer.args if arg.is_glob}
     return [
         Value(text, command.span, is_glob=text in patterns, producers=fed.producers)
         for text in list(filter(None, texts)) or [UNKNOWN]
@@ -106,6 +111,7 @@ def _unquoted(line: str) -> list[str]:
 
 
 def _capped(items: Sequence[Value]) -> Sequence[Value]:
+    """Return the first items, and one unknown item in place of all the others."""
     if len(items) <= _MAX_RUNS:
         return items
     return [*items[:_MAX_RUNS], replace(items[-1], text=UNKNOWN)]
@@ -125,7 +131,8 @@ def _parallel(command: Command) -> Iterator[Command]:
     if words and not _PLACEHOLDER.search(template):
         template += " {}"
     jobs = list(islice(product(*sources), _MAX_RUNS + 1))
-    jobs[_MAX_RUNS:] = [(Value(UNKNOWN, command.span),)] * len(jobs[_MAX_RUNS:])
+    if len(jobs) > _MAX_RUNS:
+        jobs[-1] = (Value(UNKNOWN, command.span),)  # it stands for all the others
     for job in jobs:
         whole = joined_by(" ", [*words, *job])
         text = _job(template, job) if words else whole.text
@@ -133,7 +140,7 @@ def _parallel(command: Command) -> Iterator[Command]:
 
 
 def _sources(words: Sequence[Value]) -> list[list[Value]]:
-    """The lists after each `:::`. Those after `::::` are in files."""
+    """Return the list after each `:::`. One after `::::` is in a file, and so unknown."""
     sources, in_files = [], False
     for is_mark, group in groupby(words, key=lambda word: word.text.startswith(":::")):
         values = list(group)
@@ -145,6 +152,8 @@ def _sources(words: Sequence[Value]) -> list[list[Value]]:
 
 
 def _job(template: str, job: tuple[Value, ...]) -> str:
+    """Return the shell text of one job of parallel, with its placeholders filled in."""
+
     def filled(mark: re.Match[str]) -> str:
         items = job[int(mark[1]) - 1 : int(mark[1])] if mark[1] else job
         quoted = [item.text if item.is_glob else shlex.quote(item.text) for item in items]

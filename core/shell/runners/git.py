@@ -67,6 +67,7 @@ def run_by(command: Command, scope: Scope) -> Iterator[Command]:
 
 
 def _variable(name: str, command: Command, scope: Scope) -> Value | None:
+    """Return a variable that the command or the line sets, or None if it is unset or empty."""
     if name not in command.assignments and name not in scope.variables:
         return None
     value = command.assignments.get(name) or scope.value(name)

@@ -26,6 +26,7 @@ _PROGRAMS = {"r": "cat", "w": "tee"}
 
 
 def run_by(command: Command) -> Iterator[Command]:
+    """Yield the shells that sed's script runs, with `cat` for a read and `tee` for a write."""
     arguments = SED.parse(command.args)
     operands = [operand for operand in arguments.operands if operand.text]  # BSD's `-i ''`
     if not arguments.has("--sandbox", "--file"):

@@ -35,6 +35,7 @@ def _tmux(command: Command) -> Iterator[Command]:
 
 
 def _started(command: Command, args: Sequence[Value]) -> Iterator[Command]:
+    """Yield the command that a tmux subcommand such as `new-window` starts."""
     arguments = _START.parse(args)
     if words := arguments.operands:
         inner = command.running(words) if words[1:] else shell_for(command, words[0])

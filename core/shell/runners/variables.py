@@ -17,6 +17,7 @@ _READ_WITH_GIT = dict.fromkeys(["EDITOR", "PAGER", "VISUAL"], "{}")
 
 
 def run_by(command: Command) -> Iterator[Command]:
+    """Yield a shell for each variable that the command sets, and whose text will be run."""
     for name, value in _assigned(command):
         template = _TEMPLATES.get(name)
         if command.words and command.program not in ("git", *DECLARATIONS):
@@ -28,8 +29,12 @@ def run_by(command: Command) -> Iterator[Command]:
 
 
 def _assigned(command: Command) -> Iterator[tuple[str, Value]]:
+    """Yield the variables that the command itself sets, and not those that it inherits."""
     inherited = command.runner.assignments if command.runner else {}
-    yield from ((n, v) for n, v in command.assignments.items() if inherited.get(n) is not v)
-    for arg in command.args if command.program in DECLARATIONS else ():
-        name, _, text = arg.text.partition("=")
-        yield name.removesuffix("+"), replace(arg, text=text)
+    for name, value in command.assignments.items():
+        if inherited.get(name) is not value:
+            yield name, value
+    if command.program in DECLARATIONS:
+        for arg in command.args:
+            name, _, text = arg.text.partition("=")
+            yield name.removesuffix("+"), replace(arg, text=text)

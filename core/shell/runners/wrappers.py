@@ -1,4 +1,4 @@
-"""The kind of row for a program that runs the command given in its arguments."""
+"""Describe a program that runs the command given in its arguments. `table.py` has the rows."""
 
 import re
 import shlex
@@ -28,8 +28,9 @@ _PROGRAM_OF_PACKAGE = {
 
 @dataclass(frozen=True)
 class Wrapper:
-    """`options` need only declare those that take a value, and those with one of these last names:
+    """A program such as `timeout` or `ssh`. Calling it yields the commands that it runs.
 
+    `options` need only declare those that take a value, and those with one of these last names:
     `--chdir` is where the command runs, `--code` is shell text to run, `--program` is a program to
     put before the operands, `--env` sets a variable, and with `--idle` nothing runs.
     """
@@ -42,15 +43,17 @@ class Wrapper:
     separators: tuple[str, ...] = ()
     """The command comes only after one of these."""
     takes_assignments: bool = False
+    """`NAME=value` words may come before the command."""
     joins: bool = False
     """It gives its operands to a shell, as one text."""
     names_package: bool = False
+    """The command's first word is a package, such as `prisma@5`."""
     is_remote: bool = False
     """Its first operand is the machine or container where the command runs."""
     host: str = ""
     """What to call that machine, when no operand names it."""
     opens_shell: bool = False
-    """When it is given no command."""
+    """Given no command, it starts a shell."""
 
     @cached_property
     def _options(self) -> Options:
@@ -61,7 +64,7 @@ class Wrapper:
         if not parsed or parsed[0].has("--idle"):
             return
         arguments, own = parsed
-        inner = self._placed(command, arguments, own)
+        inner = self._relocated(command, arguments, own)
         for code in arguments.values("--code"):
             yield replace(shell_for(inner, code), runner=command)
         words = (*arguments.values("--program")[-1:], *arguments.operands)
@@ -80,7 +83,10 @@ class Wrapper:
             yield replace(inner, words=(name, *words[1:]), runner=command)
 
     def _parse(self, args: Sequence[Value]) -> tuple[Arguments, list[Value]] | None:
-        """The options wherever they stand before the command, and the wrapper's own operands."""
+        """Return the options before the command, and the wrapper's own operands.
+
+        Return None if these arguments run nothing.
+        """
         if at := next((at for at, arg in enumerate(args) if arg.text in self.separators), None):
             args = (*args[:at], replace(args[at], text="--"), *args[at + 1 :])
         arguments = self._options.parse(args)
@@ -90,35 +96,37 @@ class Wrapper:
                 return None
             subcommand.append(arguments.operands[0].text)
             arguments = self._past_operand(arguments)
+        hosts = 1 if self.is_remote else 0
         own: list[Value] = []
         while arguments.operands and (
-            len(own) < self.own_operands + self.is_remote
+            len(own) < hosts + self.own_operands
             or (self.separators and arguments.separator is None and len(own) < 16)
         ):
             own.append(arguments.operands[0])
             arguments = self._past_operand(arguments)
-        is_complete = len(own) >= self.is_remote + (
-            0 if arguments.has("--code") else self.own_operands
-        )
-        return (arguments, own) if is_complete else None
+        needed = hosts if arguments.has("--code") else hosts + self.own_operands
+        return (arguments, own) if len(own) >= needed else None
 
     def _past_operand(self, arguments: Arguments) -> Arguments:
+        """Drop the first operand, and add the options that follow it."""
         if arguments.has("--program"):  # the options that follow are that program's
             return replace(arguments, operands=arguments.operands[1:])
         rest = self._options.parse(arguments.operands[1:])
         names = {*arguments.options, *rest.options}
         return replace(rest, options={n: arguments.values(n) + rest.values(n) for n in names})
 
-    def _placed(self, command: Command, arguments: Arguments, own: list[Value]) -> Command:
-        if host := (own[0].text or UNKNOWN) if self.is_remote else self.host:
+    def _relocated(self, command: Command, arguments: Arguments, own: list[Value]) -> Command:
+        """Return the command with the host, folder and variables that the wrapper gives."""
+        host = (own[0].text or UNKNOWN) if self.is_remote else self.host
+        if host:
             command = replace(command, host=host, cwd=UNKNOWN, assignments={}, redirects=())
-        for folder in arguments.values("--chdir")[-1:]:
-            command = replace(command, cwd=absolute(folder.text, command.cwd))
+        if folders := arguments.values("--chdir"):
+            command = replace(command, cwd=absolute(folders[-1].text, command.cwd))
         return _assigning(command, [v for v in arguments.values("--env") if "=" in v.text])
 
 
 class AnyOf:
-    """For a program with several ways to run things: the first that fits."""
+    """A program with several ways to run things. The first wrapper that fits is used."""
 
     def __init__(self, *wrappers: Wrapper) -> None:
         self._wrappers = wrappers
@@ -131,12 +139,17 @@ class AnyOf:
 
 
 def shell_for(command: Command, text: Value, *arguments: Value) -> Command:
+    """Return the implied `sh -c` with which `command` runs `text`.
+
+    A single plain word needs no shell, and becomes the command itself.
+    """
     if arguments:
         return command.implying("sh", "-c", text, "sh", *arguments)
     return command.implying(text) if text.text.isalnum() else command.implying("sh", "-c", text)
 
 
 def split(string: Value) -> list[Value]:
+    """Split a value into words as `env -S` does, or raise `Unreadable`."""
     try:
         words = shlex.split(string.text.replace("\\_", " "))
     except ValueError as error:
@@ -145,14 +158,17 @@ def split(string: Value) -> list[Value]:
 
 
 def _assigning(command: Command, words: list[Value]) -> Command:
+    """Return the command with these `NAME=value` words among its assignments."""
     if not words:
         return command
-    pairs = [(word, *word.text.partition("=")) for word in words]
-    assigned = {name: replace(word, text=text) for word, name, _, text in pairs}
+    assigned = {}
+    for word in words:
+        name, _, text = word.text.partition("=")
+        assigned[name] = replace(word, text=text)
     return replace(command, assignments={**command.assignments, **assigned})
 
 
 def _program_of(package: Value) -> Value:
-    """`prisma@5` and `ruff==0.6` run `prisma` and `ruff`."""
+    """Return the program that a package runs: `prisma` for `prisma@5`, `ruff` for `ruff==1`."""
     name = _VERSIONED.fullmatch(package.text) if "://" not in package.text else None
     return replace(package, text=_PROGRAM_OF_PACKAGE.get(name[1], name[1])) if name else package

@@ -1,4 +1,4 @@
-"""The things that a program can be seen to do, in any language."""
+"""Collect the things that a program can be seen to do, in any language, as shell commands."""
 
 import posixpath
 import shlex
@@ -12,20 +12,23 @@ from bouncer.core.shell.parsing.source import Budget
 FORK_BOMB = ":(){ :|:& };:"
 
 
-class Finding(NamedTuple):
+class ImpliedCommand(NamedTuple):
     words: tuple[str, ...]
     cwd: str
     input: str | None = None
 
 
-class Findings:
-    """Code computes most of its paths, so of those unknown only a recursive delete counts."""
+class Recorder:
+    """The commands found so far, and the folder and variables that the program sees.
+
+    Code computes most of its paths, so of those unknown only a recursive delete counts.
+    """
 
     def __init__(self, scope: Scope, budget: Budget, argv: list[str]) -> None:
         self.scope = scope
         self.budget = budget
         self.argv = argv
-        self.found: dict[Finding, None] = {}
+        self.found: dict[ImpliedCommand, None] = {}
         self.patterns: set[str] = set()
         """The paths that stand for whatever they match."""
         self._cwd = ""
@@ -41,9 +44,11 @@ class Findings:
         return self.variable("HOME") + path[1:] if path.split("/")[0] == "~" else path
 
     def temporary(self, folder: str = "") -> str:
+        """Return the path of a new temporary file, whose name is unknown."""
         return posixpath.join(folder or self.scope.temp, "tmp." + UNKNOWN)
 
     def matching(self, pattern: str) -> str:
+        """Mark a path as a glob, and return it."""
         self.patterns.add(pattern)
         return pattern
 
@@ -51,7 +56,7 @@ class Findings:
         self._cwd = joined_path([self.cwd, folder])
 
     def act(self, template: str, paths: Sequence[str], text: str | None = None) -> None:
-        """`template` is a command with `{}` for each path that it takes, as in `mv {} {}`."""
+        """Record a command that has `{}` for each path that it takes, as in `mv {} {}`."""
         words, remaining = template.split(), iter(paths)
         taken = [next(remaining, UNKNOWN) or UNKNOWN for word in words if word == "{}"]
         is_blind = template != "rm -r {}" and all(_says_nothing(path) for path in taken)
@@ -71,16 +76,18 @@ class Findings:
         self._add(["sh", "-c", text], cwd)
 
     def pipe(self, printer: Sequence[str], reader: str) -> None:
+        """Record that the output of the command `printer` goes to the program `reader`."""
         self.shell(f"{shlex.join(printer)} | {reader}")
 
     def spawn(self, words: Sequence[str], cwd: str = "", text: str | None = None) -> None:
+        """Record a program that is started without a shell, unless its name is unknown."""
         if words and words[0].strip(UNKNOWN):
             self._add(words, cwd, text)
 
     def _add(self, words: Sequence[str], cwd: str, text: str | None = None) -> None:
         self.budget.spend(len(words))
         cwd = joined_path([self.cwd, cwd]) if cwd else self._cwd
-        self.found[Finding(tuple(words), cwd, text)] = None
+        self.found[ImpliedCommand(tuple(words), cwd, text)] = None
 
 
 def joined_path(parts: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""Programs whose job is another, but which run a command that an option or an operand holds."""
+"""Programs that can run a command as a side job, as `tar --to-command` and `rg --pre` do."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -24,13 +24,14 @@ _INSTALLED_TOOLS = re.compile(
 
 
 @dataclass(frozen=True)
-class Hook:
-    """Shell text is the value of the option last named `--code`, or every operand."""
+class CodeOption:
+    """A program that runs the value of its option last named `--code` as shell text."""
 
     options: Options
     pattern: str = "(.+)"
-    """Which values hold shell text, and in its group, which part."""
+    """A regex for the values that hold shell text. Its group is that text."""
     in_operands: bool = False
+    """Its operands may hold shell text too."""
     is_remote: bool = False
 
     def __call__(self, command: Command) -> Iterator[Command]:
@@ -45,7 +46,7 @@ class Hook:
 
 
 def _preprocessor(command: Command) -> Iterator[Command]:
-    """`rg --pre x` runs `x` on each file that it searches."""
+    """Yield the `x` of `rg --pre x`, which runs on each file that is searched."""
     arguments = Options("--pre= --pre-glob= --hostname-bin= -e= -g= -t=").parse(command.args)
     for program in (*arguments.values("--pre"), *arguments.values("--hostname-bin")):
         if program.text:
@@ -54,7 +55,7 @@ def _preprocessor(command: Command) -> Iterator[Command]:
 
 
 def _python_module(command: Command) -> Iterator[Command]:
-    """`python -m twine upload` is `twine upload`."""
+    """Read `python -m twine upload` as `twine upload`."""
     for index, arg in enumerate(command.args):
         if module := re.fullmatch(r"-[bBdEiIOPqsSuv]*m(.*)", arg.text):
             if not _PYTHON.parse(command.args[:index]).operands:
@@ -64,7 +65,7 @@ def _python_module(command: Command) -> Iterator[Command]:
 
 
 def _uv_script(command: Command) -> Iterator[Command]:
-    """`uv run x.py` is `python x.py`."""
+    """Read `uv run x.py` as `python x.py`."""
     texts = [arg.text for arg in command.args]
     scripts = [at for at, text in enumerate(texts) if _UV_SCRIPT.fullmatch(text)]
     if scripts and [text for text in texts[: scripts[0]] if text[:1] != "-"] == ["run"]:
@@ -72,33 +73,36 @@ def _uv_script(command: Command) -> Iterator[Command]:
 
 
 def _installed_tool(command: Command) -> Iterator[Command]:
-    """`yarn prisma migrate` is `prisma migrate`."""
+    """Read `yarn prisma migrate` as `prisma migrate`."""
     words = _NODE_MANAGER.parse(command.args).operands
-    words = words[2:] if words and words[0].text == "workspace" else words
-    words = words[1:] if words and words[0].text == "run" else words
+    if words and words[0].text == "workspace":
+        words = words[2:]
+    if words and words[0].text == "run":
+        words = words[1:]
     if words and _INSTALLED_TOOLS.fullmatch(words[0].text):
         yield command.running(words)
 
 
 def _hub(command: Command) -> Iterator[Command]:
-    """hub passes what it does not know on to git."""
+    """Read `hub ARGS` as `git ARGS`, since hub passes what it does not know on to git."""
     yield command.implying("git", *command.args)
 
 
 def _rimraf(command: Command) -> Iterator[Command]:
+    """Read `rimraf PATHS` as `rm -r PATHS`. It expands globs by itself."""
     paths = Options().parse(command.args).operands
     if paths:
         yield command.implying("rm", "-r", *(replace(p, is_glob="*" in p.text) for p in paths))
 
 
-def _later(command: Command) -> Iterator[Command]:
-    """`at` gives its input to a shell."""
+def _at(command: Command) -> Iterator[Command]:
+    """Yield the shell to which `at` gives its input."""
     if command.stdin:
         yield command.implying("sh")
 
 
 def _recipes(command: Command) -> Iterator[Command]:
-    """`make -f -` takes its makefile from its input."""
+    """Yield the recipes of a makefile that `make -f -` takes from its input."""
     files = Options("-f|--makefile|--file=").parse(command.args).values("--file")
     if command.stdin and any(file.text in STDIN_PATHS for file in files):
         for recipe in _RECIPE.findall(command.stdin.text):
@@ -109,29 +113,31 @@ def _recipes(command: Command) -> Iterator[Command]:
 _SSH_COMMANDS = r"(?:Proxy|Local|KnownHosts)Command[= ]+(.+)"
 
 RUNNERS: dict[str, Callable[[Command], Iterator[Command]]] = {
-    **dict.fromkeys(["at", "batch"], _later),
+    **dict.fromkeys(["at", "batch"], _at),
     **dict.fromkeys(["bun", "pnpm", "yarn"], _installed_tool),
     **dict.fromkeys(["python", "pypy", "py"], _python_module),
     **dict.fromkeys(["rimraf", "del-cli"], _rimraf),
-    **dict.fromkeys(["scp", "sftp", "ssh"], Hook(Options("-o|--code="), _SSH_COMMANDS)),
-    **dict.fromkeys(["fly", "flyctl"], Hook(Options("-C|--command|--code="), is_remote=True)),
+    **dict.fromkeys(["scp", "sftp", "ssh"], CodeOption(Options("-o|--code="), _SSH_COMMANDS)),
+    **dict.fromkeys(["fly", "flyctl"], CodeOption(Options("-C|--command|--code="), is_remote=True)),
     **dict.fromkeys(
         ["gtar", "tar"],
-        Hook(
+        CodeOption(
             Options("--to-command|--checkpoint-action|-I|--use-compress-program|--code= -f= -C="),
             "(?:exec=)?(.+)",
         ),
     ),
     **dict.fromkeys(
         ["ex", "nvim", "vi", "vim"],
-        Hook(Options("-c|--cmd|--code="), r"[+: ]*(?:silent!? +)?!(.+)", in_operands=True),
+        CodeOption(Options("-c|--cmd|--code="), r"[+: ]*(?:silent!? +)?!(.+)", in_operands=True),
     ),
     **dict.fromkeys(["gsed", "sed"], sed.run_by),
-    "ansible": Hook(Options("-a|--args|--code= -m= -i= -u= -e= -l="), is_remote=True),
-    "concurrently": Hook(Options("-n|--names= -c|--prefix-colors= -p= -s="), in_operands=True),
-    "expect": Hook(Options("-c|--code="), r"\s*(?:spawn|exec|system) ([^;\n]+).*"),
-    "gdb": Hook(Options("-ex|--ex|--eval-command|--code= -batch"), r"\s*(?:shell |!)(.+)"),
-    "hyperfine": Hook(
+    "ansible": CodeOption(Options("-a|--args|--code= -m= -i= -u= -e= -l="), is_remote=True),
+    "concurrently": CodeOption(
+        Options("-n|--names= -c|--prefix-colors= -p= -s="), in_operands=True
+    ),
+    "expect": CodeOption(Options("-c|--code="), r"\s*(?:spawn|exec|system) ([^;\n]+).*"),
+    "gdb": CodeOption(Options("-ex|--ex|--eval-command|--code= -batch"), r"\s*(?:shell |!)(.+)"),
+    "hyperfine": CodeOption(
         Options(
             "-p|-s|-c|--prepare|--setup|--cleanup|--conclude|--code= -w|--warmup= -r|--runs="
             " -n|--command-name= -S|--shell= --export-json= --export-markdown= --export-csv="
@@ -140,14 +146,14 @@ RUNNERS: dict[str, Callable[[Command], Iterator[Command]]] = {
     ),
     "hub": _hub,
     "make": _recipes,
-    "man": Hook(Options("-P|--pager|--code=")),
-    "nodemon": Hook(Options("-x|--exec|--code= -e= -w= -i=")),
-    "psql": Hook(Options("-c|--command|--code="), r"\s*\\!(.+)"),
+    "man": CodeOption(Options("-P|--pager|--code=")),
+    "nodemon": CodeOption(Options("-x|--exec|--code= -e= -w= -i=")),
+    "psql": CodeOption(Options("-c|--command|--code="), r"\s*\\!(.+)"),
     "rg": _preprocessor,
-    "rsync": Hook(Options("-e|--rsh|--code= -f=")),
-    "sqlite3": Hook(Options("-cmd|--code="), r"\.(?:shell|system) (.+)", in_operands=True),
-    "su": Hook(Options("-c|--command|--code= -s= -g=")),
+    "rsync": CodeOption(Options("-e|--rsh|--code= -f=")),
+    "sqlite3": CodeOption(Options("-cmd|--code="), r"\.(?:shell|system) (.+)", in_operands=True),
+    "su": CodeOption(Options("-c|--command|--code= -s= -g=")),
     "uv": _uv_script,
-    "vagrant": Hook(Options("-c|--command|--code="), is_remote=True),
-    "zip": Hook(Options("-TT|--unzip-command|--code=")),
+    "vagrant": CodeOption(Options("-c|--command|--code="), is_remote=True),
+    "zip": CodeOption(Options("-TT|--unzip-command|--code=")),
 }

@@ -13,17 +13,20 @@ _C_COMMENTS = r"//[^\n]*|/\*(?:.*?\*/|.*)"
 
 
 @dataclass(frozen=True)
-class Dialect:
-    """In `calls`, names are matched by their last part or two, and each gives what the call does:
-    a command with `{}` for each path, or one of the scanner's own words.
-    """
+class Language:
+    """What the scanner needs to know of one language."""
 
     comments: str
     strings: tuple[str, ...]
     calls: Mapping[str, str]
+    """What each function does, by the last part or two of its name.
+
+    That is a command with `{}` for each path, or one of the scanner's own words. A word that starts
+    with `=` says what the function returns.
+    """
     joins_with: str = "+"
     interpolation: str = "(?!)"
-    """Its last group is the expression."""
+    """A regex for an expression inside a string. Its last group is the expression."""
     quoting_words: Mapping[str, str] = field(default_factory=dict)
     """Words such as `qx` that quote with any delimiter, and the kind of string that each gives."""
     has_regexes: bool = True
@@ -37,6 +40,7 @@ class Dialect:
 
     @cached_property
     def could_matter(self) -> re.Pattern[str]:
+        """A regex without a match of which the code need not be scanned."""
         names = {name.rpartition(".")[2] for name, does in self.actions.items() if does[0] != "="}
         return re.compile(rf"\b(?:{'|'.join(sorted(names))})\b|{self.also_matters}")
 
@@ -51,7 +55,7 @@ class Dialect:
         return re.compile("|".join(kinds), re.DOTALL)
 
 
-_JAVASCRIPT = Dialect(
+_JAVASCRIPT = Language(
     _C_COMMENTS + r"|\A#![^\n]*",
     (
         r"'(?P<escaped>(?:[^'\\\n]|\\.)*+)'?",
@@ -89,7 +93,7 @@ _JAVASCRIPT = Dialect(
     also_matters=r"\$`|\bfetch\b",
     interpreter="node",
 )
-_RUBY = Dialect(
+_RUBY = Language(
     _HASH_COMMENT,
     (_SINGLE, _DOUBLE, _BACKTICKS),
     {
@@ -121,7 +125,7 @@ _RUBY = Dialect(
     also_matters=r"`|%x|fork",
     interpreter="ruby",
 )
-_PERL = Dialect(
+_PERL = Language(
     _HASH_COMMENT,
     (_SINGLE, _DOUBLE, _BACKTICKS),
     {
@@ -152,7 +156,7 @@ _PERL = Dialect(
     also_matters=r"`|qx|fork",
     interpreter="perl",
 )
-_PHP = Dialect(
+_PHP = Language(
     f"{_HASH_COMMENT}|{_C_COMMENTS}",
     (_SINGLE, _DOUBLE, _BACKTICKS),
     {
@@ -178,7 +182,7 @@ _PHP = Dialect(
     also_matters="`",
     interpreter="php",
 )
-_AWK = Dialect(
+_AWK = Language(
     _HASH_COMMENT,
     (r'"(?P<escaped>(?:[^"\\\n]|\\.)*+)"?',),
     {"system": "shell"},
@@ -187,7 +191,7 @@ _AWK = Dialect(
     interpreter="awk",
 )
 # Lua, R, Julia, AppleScript and the like.
-_OTHER = Dialect(
+_OTHER = Language(
     rf"{_HASH_COMMENT}|--[^\n]*",
     (_SINGLE, _DOUBLE, _BACKTICKS),
     {
@@ -202,7 +206,7 @@ _OTHER = Dialect(
     also_matters="`",
 )
 # For what `ast` cannot parse, which a newer or older Python might.
-_PYTHON = Dialect(
+_PYTHON = Language(
     _HASH_COMMENT,
     (r'"""(?P<plain2>.*?)(?:"""|\Z)', r"'''(?P<plain3>.*?)(?:'''|\Z)", _SINGLE, _DOUBLE),
     {
@@ -218,7 +222,7 @@ _PYTHON = Dialect(
     r"|requests|httpx|urllib2?|pexpect|dotenv|send2trash|distutils|create_subprocess_\w+)\b",
 )
 
-DIALECTS = {
+LANGUAGES = {
     "awk": _AWK,
     "javascript": _JAVASCRIPT,
     "other": _OTHER,
