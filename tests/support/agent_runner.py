@@ -62,6 +62,15 @@ CALL_FIELDS = {
 }
 
 
+class ConversationScript(Script):
+    """Keeps the script from Codex's request for a title, which offers a tool and may come first."""
+
+    def reply(self, body):
+        if body.get("text", {}).get("format", {}).get("type") == "json_schema":
+            return []
+        return super().reply(body)
+
+
 class RunnerError(Exception):
     """The runner cannot run with the arguments it was given."""
 
@@ -224,7 +233,7 @@ def run(args: argparse.Namespace) -> Json:
         isolate_network()
 
     adapter = agents.AGENTS[args.agent]
-    script = Script(MODEL_APIS[adapter.model_api], turns)
+    script = ConversationScript(MODEL_APIS[adapter.model_api], turns)
     with tempfile.TemporaryDirectory(prefix="runner-") as name, serve(script, args.status) as url:
         scratch = Path(name)
         argv, agent_env = adapter.headless_run(url, scratch, args.prompt, args.extra)
