@@ -36,6 +36,7 @@ bench: $(READY)
 
 docs: $(READY)
 	$(BIN)/python -m tools.rules_page
+	$(BIN)/python -m tools.commands_page
 
 screenshots: $(READY)
 	$(BIN)/python -m tools.screenshots

@@ -1,4 +1,4 @@
 """The SQLite log: its schema, records, search, statistics and pruning, and sessions' memory.
 
-All SQL lives here. Nothing here decides anything about a call.
+Nothing here decides anything about a call.
 """
