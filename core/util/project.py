@@ -22,12 +22,12 @@ class Project:
 def project_of(event: Event, started_in: str | None = None) -> Project:
     """Return the project in which the event's session began, wherever the agent is now.
 
-    A call carries that folder itself. For other events, pass it as `started_in`.
+    Pass that folder as `started_in`, unless the event is a call that carries it already.
     """
     if event.is_remote:  # its paths are not this machine's
         return find_project("/")
     if isinstance(event, Call):
-        started_in = event.started_in
+        started_in = started_in or event.started_in
     return find_project(started_in or event.cwd or "/")
 
 

@@ -149,3 +149,10 @@ def test_only_the_first_reader_is_needed(world, module):
     is_loaded = module == "bashlex"
     assert world.records("type:session")[0]["reader_loaded"] is is_loaded
     assert decision is None if is_loaded else "parser-unavailable" in reason
+
+
+def test_a_call_from_another_folder_keeps_the_config_of_its_sessions_project(world):
+    world.commit({".bouncer.toml": '[[rules]]\ncommand = "deploy"\nlevel = "deny"\n'})
+    world.event("SessionStart", source="startup").reply()
+    assert world.bash("deploy", cwd=str(world.home)).decision()[0] == "deny"
+    assert world.bash("deploy", cwd=str(world.home), session_id="other").reply() is None
