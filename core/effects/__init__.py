@@ -1,4 +1,9 @@
-"""What a call would do, whichever tool does it. Rules are written against these effects."""
+"""Work out what a call would do, whichever tool does it. Rules are written against these effects.
+
+`lines.py` is the way in for a shell line, and `file_tools.py` for a file tool. The other modules
+and `families` hold tables of programs, and `safe` lists the commands that only read. Whether an
+effect is allowed is for `policy` to say. Nothing here looks at the disk.
+"""
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -9,17 +14,19 @@ from bouncer.core.shell.commands import Command
 
 
 class Act(Enum):
+    """A kind of thing that a call can do."""
+
     # Done to a path
     READ = auto()
     READ_TREE = auto()
-    """Of the contents of everything in a folder."""
+    """Read the contents of everything in a folder."""
     READ_COMMITTED = auto()
-    """Of the path as it is in git's history."""
+    """Read the path as it is in git's history."""
     WRITE = auto()
     WRITE_TREE = auto()
     WRITE_RAW = auto()
     COPY_INTO = auto()
-    """Of files whose names the line does not give."""
+    """Put files into a folder, under names that the line does not give."""
     MAKE_FOLDER = auto()
     LINK_TO = auto()
     MOVE = auto()
@@ -29,15 +36,15 @@ class Act(Enum):
     DELETE_FOUND = auto()
     TRASH = auto()
     WIPE = auto()
-    """Of a file's contents, as by `shred` or `truncate`."""
+    """Destroy a file's contents, as `shred` and `truncate` do."""
     PRUNE_TREE = auto()
-    """Of whatever another folder lacks, as by `rsync --delete`."""
+    """Delete from a folder whatever another one lacks, as `rsync --delete` does."""
     CHANGE_ACCESS = auto()
     CHANGE_TREE_ACCESS = auto()
     OPEN_TO_ALL = auto()
     FORMAT = auto()
     CHECK_OUT = auto()
-    """Of a name that is a branch, unless there is such a file."""
+    """Check out a name that is a branch, unless there is such a file."""
 
     # Done to the machine
     ELEVATE = auto()
@@ -52,7 +59,7 @@ class Act(Enum):
     FORK_BOMB = auto()
     INSTALL_GLOBALLY = auto()
     CHANGE_SYSTEM = auto()
-    """Its services, accounts, firewall, installed packages, backups or protections."""
+    """Change its services, accounts, firewall, packages, backups or protections."""
 
     # Done with secrets
     PRINT_TOKEN = auto()
@@ -65,7 +72,7 @@ class Act(Enum):
     CHECK_OUT_OVER_CHANGES = auto()
     RESTORE_OVER_CHANGES = auto()
     DISCARD_WORK = auto()
-    """In a spelling that has no act of its own, such as `read-tree --reset -u`."""
+    """Discard work in a way that has no act of its own, such as `read-tree --reset -u`."""
     DROP_STASH = auto()
     FORCE_DELETE_BRANCH = auto()
     FORCE_REMOVE_WORKTREE = auto()
@@ -90,12 +97,14 @@ class Act(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Effect:
+    """An act, and the path that it is done to if it has one."""
+
     act: Act
     path: str = ""
     """Absolute, but otherwise as it was typed."""
     is_glob: bool = False
     only: tuple[str, ...] = ()
-    """Of what lies in the folder, it reaches only what has a name like one of these globs."""
+    """Globs for the names that it reaches inside the folder. Empty means all of them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,6 +125,8 @@ class Step:
 
 
 class Reading(NamedTuple):
+    """The steps of one call."""
+
     steps: tuple[Step, ...]
     wanted: tuple[str, ...]
     """The scripts that the line runs, whose text was not given."""

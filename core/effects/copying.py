@@ -41,6 +41,7 @@ def sends_files(command: Command) -> bool:
 
 
 def _local(paths: Iterable[Value], command: Command) -> list[Value]:
+    """Return the paths that lie on this machine, and not on `host:`."""
     knows_hosts = command.program in ("rsync", "scp")
     return [path for path in paths if not (knows_hosts and _ON_ANOTHER_HOST.match(path.text))]
 
@@ -102,7 +103,7 @@ def _tar(command: Command) -> Iterator[Effect]:
 
 
 def _with_dashes(args: tuple[Value, ...]) -> list[Value]:
-    """tar's old style, `xfC a.tar b`, gives its letters first and their values after."""
+    """Rewrite tar's old style, `xfC a.tar b`, as options that each have their value."""
     if not args or args[0].text.startswith("-"):
         return list(args)
     rest, spelled = list(args[1:]), []
@@ -132,7 +133,7 @@ _PACKER = Options("-c|--to-stdout|--stdout -t|--test -l|--list -S|--suffix= -T= 
 
 
 def _pack(command: Command) -> Iterator[Effect]:
-    """gzip and its kin put their output beside the file, or else show it."""
+    """Yield the effects of gzip and the like, which write beside the file or else print it."""
     arguments = _PACKER.parse(command.args)
     act = Act.READ if arguments.has("--stdout") else Act.WRITE
     if not arguments.has("--test", "--list"):
@@ -143,7 +144,8 @@ def _container_copy(command: Command) -> Iterator[Effect]:
     operands = Options().parse(command.args).operands
     if len(operands) == 3 and operands[0].text == "cp":
         for act, path in zip((Act.READ_TREE, Act.WRITE), operands[1:], strict=True):
-            yield from on_paths(act, [path] * (not _ON_ANOTHER_HOST.match(path.text)), command)
+            if not _ON_ANOTHER_HOST.match(path.text):
+                yield from on_paths(act, [path], command)
 
 
 TOOLS: dict[str, Tool] = {

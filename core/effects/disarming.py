@@ -29,7 +29,10 @@ _ENV = Options("-u|--unset= -C|--chdir=", in_order=True)
 
 
 def anywhere(command: Command) -> Iterator[Effect]:
-    """Our variables, however they are set or unset, and our modules, however they are run."""
+    """Yield the effect of changing a protected variable, or of running one of our modules.
+
+    This applies to every command, whatever its program.
+    """
     is_our_module = command.program.startswith(("bouncer.console", "bouncer.core"))
     if is_our_module or _PROTECTED_VARIABLES.intersection(_variables_changed(command)):
         yield _DISARM
@@ -72,13 +75,14 @@ def after_export(commands: tuple[Command, ...]) -> Iterator[Command]:
 
 
 def _kill(command: Command) -> Iterator[Effect]:
+    """Yield the effect of a signal to one of bouncer's own processes."""
     words = [arg.text for each in (command, *origins(command.args)) for arg in each.args[:99]]
     if "-0" not in [arg.text for arg in command.args] and any(map(_OUR_PROCESS.search, words)):
         yield _DISARM
 
 
 def _git(command: Command) -> Iterator[Effect]:
-    """git has no effect on a path, but it could still empty the store of snapshots."""
+    """Yield the effect of running git on the store of snapshots, which it could empty."""
     if git := parse_git(command):
         named = [*git.leading.values("--git-dir"), *command.assignments.values()]
         if any(map(_SNAPSHOT_STORE.search, [git.cwd, *(each.text for each in named)])):

@@ -22,13 +22,14 @@ _RUN_DOWNLOAD = (Effect(Act.RUN_DOWNLOAD),)
 
 
 def downloads_run(line: Line, text: str) -> Iterator[Step]:
+    """Yield a step for each run of a download, spanning from the fetch to the run."""
     for command, start in running_downloads(line).items():
         span = Span(start, command.span.end)
         yield Step(text[slice(*span)], span, _RUN_DOWNLOAD, command)
 
 
 def running_downloads(line: Line) -> dict[Command, int]:
-    """The commands that run code from the network, each with where on the line it is fetched."""
+    """Return the commands that run code from the network, each with where it is fetched."""
     if not line.code and not any(map(_may_run_text, line.commands)):
         return {}
     given: dict[Command, list[Value | None]] = {}
@@ -38,7 +39,8 @@ def running_downloads(line: Line) -> dict[Command, int]:
     found: dict[Command, int] = {}
     for command in line.commands:
         sources = [source for source in given.get(command, ()) if source]
-        sources += command.words[:1] if UNKNOWN in command.program else ()  # as in `$(curl ...)`
+        if UNKNOWN in command.program:  # as in `$(curl ...)`
+            sources += command.words[:1]
         piped = [fetched_at[writer] for writer in command.upstream if writer in fetched_at]
         start = min([command.span.start, *piped])
         if any(_is_remote(source, fetched_at) for source in sources) or _is_served(command, given):
@@ -68,7 +70,7 @@ def _is_remote(value: Value, fetched_at: dict[Command, int]) -> bool:
 
 
 def _is_served(command: Command, given: dict[Command, list[Value | None]]) -> bool:
-    """A shell that takes its commands from a socket."""
+    """Return whether the command gives a shell its commands from a socket."""
     if option := _SERVES_A_PROGRAM.get(command.program):
         return any(option.fullmatch(arg.text) for arg in command.args)
     return command.stdin in given.get(command, ()) and _uses_socket(command)

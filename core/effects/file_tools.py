@@ -1,4 +1,4 @@
-"""A file tool's call is an effect already."""
+"""The effects of the agent's own file tools, whose calls name their paths outright."""
 
 import posixpath
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from bouncer.core.effects import Act, Effect, Step
 
 
 def steps_of_file_tool(call: Call) -> list[Step]:
-    """One for each path."""
+    """Return one step for each path that the call reads or changes."""
     effects = [effect for change in call.changes for effect in _of_change(change)]
     if call.kind is Kind.READ:
         effects = [Effect(Act.READ, path) for path in call.searched or [call.command]]
@@ -27,7 +27,7 @@ def _of_change(change: FileChange) -> Iterator[Effect]:
 
 
 def _of_search(path: str) -> Effect:
-    """`~/**/*.txt` searches home."""
+    """Return the read that a search makes. `~/**/*.txt` reads the `*.txt` files of home."""
     folder, glob, _ = path.partition("/**")
     if glob:
         return Effect(Act.READ_TREE, folder or "/", only=(posixpath.basename(path),))

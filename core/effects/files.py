@@ -14,10 +14,10 @@ from bouncer.core.shell.runners.sed import SED
 
 
 def redirects(command: Command) -> Iterator[Effect]:
+    """Yield the reads and writes of a command's redirections."""
     for redirect in command.redirects:
-        duplicates = redirect.operator.endswith("&") and not redirect.target.text.strip(
-            "-0123456789"
-        )
+        is_descriptor = not redirect.target.text.strip("-0123456789")
+        duplicates = redirect.operator.endswith("&") and is_descriptor
         if not (redirect.is_heredoc or duplicates):
             act = Act.WRITE if ">" in redirect.operator else Act.READ
             yield from on_paths(act, [redirect.target], command)
@@ -38,7 +38,7 @@ _WINDOWS_PATH = re.compile(r"[A-Za-z]:|\\|%")
 
 
 def _windows_remove(command: Command) -> Iterator[Effect]:
-    """PowerShell's and cmd's. Where a Windows path lies cannot be told from here."""
+    """Yield the deletes of PowerShell and cmd. A Windows path counts as unknown."""
     switches = [arg.text.lower() for arg in command.args if _WINDOWS_SWITCH.fullmatch(arg.text)]
     paths = [
         replace(arg, text=UNKNOWN) if _WINDOWS_PATH.match(arg.text) else arg
@@ -74,7 +74,7 @@ _OPEN_TO_ALL = re.compile(r"[0-7]{0,3}[0-7]{2}[2367]|(?:.*,)?[ug]*[ao][ugoa]*[+=
 
 
 def _change_access(command: Command) -> Iterator[Effect]:
-    """chmod, chown, chgrp, chattr and setfacl: what to set, then the paths."""
+    """Yield the effects of chmod and the like, which take a setting and then the paths."""
     args = [arg for arg in command.args if not _MODE_LIKE_AN_OPTION.fullmatch(arg.text)]
     is_acl = command.program == "setfacl"
     arguments = _ACL.parse(command.args) if is_acl else _ACCESS.parse(args)
@@ -120,7 +120,7 @@ _IN_PLACE = Options("-i=? -e= -E= -I= -M= -m=")
 
 
 def _edit_in_place(command: Command) -> Iterator[Effect]:
-    """perl and ruby, whose operands after a one-liner are its input."""
+    """Yield the effects of a perl or ruby one-liner on the files that are its input."""
     arguments = _IN_PLACE.parse(command.args)
     if arguments.has("-i"):
         yield from on_paths(Act.WRITE, arguments.operands, command)
@@ -138,7 +138,8 @@ _QUERY = re.compile(
 def _sqlite(command: Command) -> Iterator[Effect]:
     arguments = _SQLITE.parse(command.args)
     statements = [v.text for v in (*arguments.operands[1:], *arguments.values("-cmd"))]
-    statements += [command.stdin.text] if command.stdin else []
+    if command.stdin:
+        statements.append(command.stdin.text)
     is_query = statements and all(map(_QUERY.fullmatch, statements)) and not arguments.has("-init")
     act = Act.READ if is_query or arguments.has("-readonly") else Act.WRITE
     return on_paths(act, arguments.operands[:1], command)

@@ -27,11 +27,13 @@ _FD = Options(
 )
 _FD_RUNNERS = ("-x", "--exec", "-X", "--exec-batch")
 # These leave out or reorder the names that they are fed, but make up none.
-_SIEVES = frozenset({"egrep", "fgrep", "grep", "head", "sort", "tail", "tee", "uniq"})
+_LINE_FILTERS = frozenset({"egrep", "fgrep", "grep", "head", "sort", "tail", "tee", "uniq"})
 
 
 @dataclass(frozen=True, slots=True)
-class Search:
+class FileSearch:
+    """Where a `find` or an `fd` looks, and for which names."""
+
     finder: Command
     roots: list[Value]
     names: tuple[str, ...]
@@ -44,7 +46,7 @@ class Search:
 def on_operands(
     act: Act, if_found: Act, operands: Iterable[Value], command: Command
 ) -> Iterator[Effect]:
-    """`act` on each operand, or `if_found` on the roots of the search that supplies it."""
+    """Yield `act` on each operand, or `if_found` on the roots of a search that supplies it."""
     for operand in operands:
         if search := _search_behind(operand):
             yield from search.effects(if_found)
@@ -52,18 +54,19 @@ def on_operands(
             yield from on_paths(act, [operand], command)
 
 
-def _search_behind(operand: Value) -> Search | None:
+def _search_behind(operand: Value) -> FileSearch | None:
+    """Return the one search whose output this operand is, or None."""
     sources = operand.producers if operand.text == UNKNOWN else ()
-    while len(sources) == 1 and sources[0].program in _SIEVES:
+    while len(sources) == 1 and sources[0].program in _LINE_FILTERS:
         sources = sources[0].upstream
     read = _SEARCHES.get(sources[0].program) if len(sources) == 1 else None
     return read(sources[0]) if read else None
 
 
 @lru_cache(maxsize=4)  # each `-exec` of one `find` asks for it
-def _find_search(command: Command) -> Search:
+def _find_search(command: Command) -> FileSearch:
     roots = list(parse_find(command).roots)
-    return Search(command, roots, _find_names(_find_expression(command)))
+    return FileSearch(command, roots, _find_names(_find_expression(command)))
 
 
 def _find_expression(command: Command) -> list[str]:
@@ -73,7 +76,10 @@ def _find_expression(command: Command) -> list[str]:
 
 
 def _find_names(expression: list[str]) -> tuple[str, ...]:
-    """Each alternative must test the name before it acts, or else be one that only prunes."""
+    """Return globs that cover every name found, or nothing if that cannot be said.
+
+    Each alternative must test the name before it acts, or else be one that only prunes.
+    """
     names: list[str] = []
     if "-prune -o" in " ".join(expression):
         expression = expression[expression.index("-prune") + 2 :]
@@ -93,13 +99,13 @@ def _find_names(expression: list[str]) -> tuple[str, ...]:
     return tuple(names) if is_named else ()
 
 
-def _fd_search(command: Command) -> Search:
+def _fd_search(command: Command) -> FileSearch:
     arguments = _FD.parse(list(takewhile(lambda arg: arg.text not in _FD_RUNNERS, command.args)))
     names = [f"*.{extension.text.lstrip('.')}" for extension in arguments.values("--extension")]
     if not names and arguments.has("--glob"):
         names = list(arguments.words[:1])
     roots = [*arguments.operands[1:], *arguments.values("--search-path")]
-    return Search(command, roots or [Value(".", command.span)], tuple(names))
+    return FileSearch(command, roots or [Value(".", command.span)], tuple(names))
 
 
 def _find(command: Command) -> Iterator[Effect]:
@@ -112,7 +118,7 @@ def _find(command: Command) -> Iterator[Effect]:
     yield from on_paths(Act.WRITE, outputs, command)
 
 
-_SEARCHES: dict[str, Callable[[Command], Search]] = {
+_SEARCHES: dict[str, Callable[[Command], FileSearch]] = {
     **dict.fromkeys(FIND_PROGRAMS, _find_search),
     "fd": _fd_search,
     "fdfind": _fd_search,

@@ -57,7 +57,7 @@ def _httpie(command: Command) -> Iterator[Effect]:
 
 
 def _attached(values: list[Value]) -> list[Value]:
-    """The files that `@path`, `name=@path` and `name=<path` stand for."""
+    """Return the files that `@path`, `name=@path` and `name=<path` stand for."""
     return [replace(v, text=found[1]) for v in values if (found := _AFTER_AT.match(v.text))]
 
 
@@ -83,17 +83,23 @@ def _print_environment(command: Command) -> Iterator[Effect]:
 
 
 def leaks(effects: Mapping[Command, list[Effect]]) -> Iterator[tuple[Command, list[Effect]]]:
-    """Each of a line's commands, with what it does to secrets given the commands around it."""
+    """Yield each of a line's commands, with the secrets that it sends or prints.
+
+    That depends on the commands around it, so `effects` has those of the whole line.
+    """
     for command in effects:
         if _sends(command):
             yield command, list(_sent(command, effects))
         else:
             prints = _echoes_secret(command) or _picks_secret(command, effects)
-            is_shown = prints and not _is_captured(command, effects)
-            yield command, [Effect(Act.PRINT_TOKEN)] * is_shown
+            if prints and not _is_captured(command, effects):
+                yield command, [Effect(Act.PRINT_TOKEN)]
+            else:
+                yield command, []
 
 
 def _sent(command: Command, effects: Mapping[Command, list[Effect]]) -> Iterator[Effect]:
+    """Yield a `SEND_SECRET` for each thing that a sender, or a command that feeds it, reads."""
     feeders = origins([*command.args, *filter(None, [command.stdin])])
     for effect in (effect for each in (command, *feeders) for effect in effects.get(each, ())[:99]):
         if effect.act in _READS:
@@ -105,7 +111,7 @@ def _sent(command: Command, effects: Mapping[Command, list[Effect]]) -> Iterator
 
 
 def _picks_secret(command: Command, effects: Mapping[Command, list[Effect]]) -> bool:
-    """`env | grep -i token`"""
+    """Return whether it searches the environment for a secret, as in `env | grep token`."""
     return (
         command.program in ("egrep", "grep", "rg")
         and any(Effect(Act.PRINT_ENVIRONMENT) in effects.get(c, ()) for c in command.upstream)
@@ -115,7 +121,10 @@ def _picks_secret(command: Command, effects: Mapping[Command, list[Effect]]) -> 
 
 
 def _is_captured(command: Command, line: Iterable[Command]) -> bool:
-    """As in `echo "$TOKEN" | docker login --password-stdin`."""
+    """Return whether its output goes to a file or a command, and not to the screen.
+
+    An example is `echo "$TOKEN" | docker login --password-stdin`.
+    """
     return any(">" in redirect.operator for redirect in command.redirects) or any(
         command in value.producers
         for other in islice(line, _MAX_COMMANDS)

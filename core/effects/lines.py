@@ -55,21 +55,25 @@ _QUOTES = re.compile(r"""['"\\]""")
 
 
 def steps_of_line(call: Call, scripts: Mapping[str, str], root: str) -> Reading:
-    """Raises `Unreadable`."""
+    """Return a shell call's steps, or raise `Unreadable`.
+
+    `scripts` has the text of files by absolute path, and `root` is the call's repository.
+    """
     if scripts or root or not _CANNOT_GROW.fullmatch(call.command):
         return _read(call.command, call.cwd, call.environment, scripts, root)
-    return _read_again(call.command, call.cwd, tuple(call.environment.items()))
+    return _read_cached(call.command, call.cwd, tuple(call.environment.items()))
 
 
 @lru_cache(maxsize=256)
-def _read_again(text: str, cwd: str, environment: tuple[tuple[str, str], ...]) -> Reading:
-    """Agents send the same short lines over and over, and reading is pure."""
+def _read_cached(text: str, cwd: str, environment: tuple[tuple[str, str], ...]) -> Reading:
+    """Read a short line once. Agents send the same ones over and over, and reading is pure."""
     return _read(text, cwd, dict(environment), {}, "")
 
 
 def _read(
     text: str, cwd: str, environment: Mapping[str, str], scripts: Mapping[str, str], root: str
 ) -> Reading:
+    """Read a line, and add the steps that only the second reader sees."""
     line = read(text, cwd, environment, scripts, root)
     steps = _steps(line, text)
     for span in second_reader.commands_missed(text, line, _could_have_effects):
@@ -81,6 +85,7 @@ def _read(
 
 
 def _could_have_effects(text: str) -> bool:
+    """Return whether text names anything that makes it worth a second reading."""
     words = _QUOTES.sub("", text).lower().replace("/", " ").split()
     if not _MAY_BE_SECRET.search(text):  # `grep 'cat|head'` is too common to read twice
         words = [word for word in words if word not in _ONLY_READ]
@@ -115,7 +120,9 @@ def _effects(command: Command) -> Iterator[Effect]:
 
 
 def _tools(program: str) -> list[Tool]:
+    """Return the rows of a program, from every table."""
     if program not in _TOOLS and program.startswith(("mkfs.", "newfs_")):
         return _TOOLS["mkfs"]
+    tools = _TOOLS.get(program, [])
     bare = program.rstrip("0123456789.")  # `pip3.11`
-    return _TOOLS.get(program, []) + (_TOOLS.get(bare, []) if bare != program else [])
+    return tools if bare == program else tools + _TOOLS.get(bare, [])

@@ -29,14 +29,14 @@ _TYPED_INTO = ("tmux", "screen")  # what they type may be meant for any program
 
 
 def opaque_steps(line: Line, text: str) -> Iterator[Step]:
+    """Yield a step for each command that runs unseen code, opens a shell or forks for ever."""
     acts = {command: act for command in line.commands if (act := _of_command(command))}
     acts |= {code.command: act for code in line.code if (act := _of_code(code))}
     downloads = running_downloads(line) if acts else {}
     for command, act in acts.items():
         if command not in downloads:
-            yield Step(
-                command.text or text[slice(*command.span)], command.span, (Effect(act),), command
-            )
+            source = command.text or text[slice(*command.span)]
+            yield Step(source, command.span, (Effect(act),), command)
 
 
 def _of_command(command: Command) -> Act | None:
@@ -68,7 +68,10 @@ def _of_code(code: Code) -> Act | None:
 
 
 def _is_kept_in_a_file(source: Value) -> bool:
-    """It is a script that was there before the line, or a copy of one, which is not read either."""
+    """Return whether it is a script that was there before the line, or a copy of one.
+
+    Such a script is not read, so a copy of it hides nothing more.
+    """
     return bool(source.file) and all(
         origin.program in _COPY_TEXT and (not origin.stdin or origin.stdin.file or origin.upstream)
         for origin in origins([source])
@@ -76,12 +79,13 @@ def _is_kept_in_a_file(source: Value) -> bool:
 
 
 def _is_disguised(value: Value) -> bool:
-    """It was decoded on the way, which harmless code has no need of."""
+    """Return whether it was decoded on the way, which harmless code has no need of."""
     filters = [FILTERS.get(origin.program) for origin in origins([value])]
     return any(row and row.disguises for row in filters)
 
 
 def _is_set_up(value: Value) -> bool:
+    """Return whether it is only the output of commands such as `ssh-agent` or `pyenv init`."""
     return bool(value.producers) and all(
         _SET_UP.match(" ".join([producer.program, *(arg.text[:64] for arg in producer.args[:8])]))
         for producer in value.producers

@@ -1,4 +1,4 @@
-"""Programs whose job is another, but which write to a path that they are given."""
+"""Programs that write to a path as a side job, as `sort -o` and `curl -o` do."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,7 +11,7 @@ from bouncer.core.shell.options import Options
 
 
 def output_to(declared: str, *, in_order: bool = False) -> FileTool:
-    """The option last named `--output` gives the path."""
+    """Build the row of a program that writes to its option last named `--output`."""
     options = Options(declared, in_order=in_order)
     return FileTool(options=options, operands=slice(0), output_options=("--output",))
 
@@ -21,7 +21,10 @@ def _second_operand(declared: str) -> FileTool:
 
 
 def _after(*options: str) -> Tool:
-    """For programs whose options are not bundled, so that `-o` is not part of `-fno-common`."""
+    """Build the row of a program that writes to the word after one of `options`.
+
+    Its options are not bundled, so that `-o` is not part of `-fno-common`.
+    """
 
     def effects(command: Command) -> Iterator[Effect]:
         paths = [path for option, path in pairwise(command.args) if option.text in options]
@@ -31,7 +34,10 @@ def _after(*options: str) -> Tool:
 
 
 def _downloads(declared: str) -> Tool:
-    """It saves in the working folder with `--here`, or by default if that is not declared."""
+    """Build the row of a program that saves what it fetches.
+
+    It saves in the working folder with `--here`, or by default if that is not declared.
+    """
     options = Options(declared)
 
     def effects(command: Command) -> Iterator[Effect]:
@@ -39,7 +45,9 @@ def _downloads(declared: str) -> Tool:
         is_saved = (
             arguments.has("--here") if "--here" in declared else not arguments.has("--spider")
         )
-        outputs = arguments.values("--output") or [Value(".", command.span)] * is_saved
+        outputs = arguments.values("--output")
+        if is_saved and not outputs:
+            outputs = [Value(".", command.span)]
         return on_paths(Act.WRITE, [output for output in outputs if output.text != "-"], command)
 
     return effects

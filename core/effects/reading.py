@@ -12,21 +12,22 @@ from bouncer.core.shell.options import Options
 
 
 @dataclass(frozen=True)
-class Reader:
-    """It reads its operands, after a first one that is a pattern or a program, if it takes one."""
+class FileReader:
+    """A program that reads the files that are its operands."""
 
     options: Options = Options()  # noqa: RUF009  never changed
     has_pattern: bool = False
-    """Unless `--pattern` or `--file` gives it."""
+    """Its first operand is a pattern or a program, unless `--pattern` or `--file` gives one."""
     is_recursive: bool = False
-    """Even without `--recursive`."""
+    """It reads whole folders even without `--recursive`."""
 
     def __call__(self, command: Command) -> Iterator[Effect]:
         arguments = self.options.parse(command.args)
         if arguments.has("--files"):
             return
-        skips_first = self.has_pattern and not arguments.has("--pattern", "--file")
-        paths = list(arguments.operands[skips_first:])
+        paths = list(arguments.operands)
+        if self.has_pattern and not arguments.has("--pattern", "--file"):
+            paths = paths[1:]
         yield from on_paths(Act.READ, arguments.values("--file"), command)
         recurses = any(value.text == "recurse" for value in arguments.values("--directories"))
         if not (self.is_recursive or recurses or arguments.has("--recursive")):
@@ -40,17 +41,21 @@ class Reader:
 
 
 def _jq(command: Command) -> Iterator[Effect]:
-    """Some of its options take a name and then a value, which getopt cannot express."""
+    """Yield jq's reads.
+
+    Some of its options take a name and then a value, which getopt cannot express.
+    """
     words, rest = [], iter(command.words)
     for word in rest:
         if word.text in ("--arg", "--argjson", "--rawfile", "--slurpfile"):
             value = list(islice(rest, 2))[1:]
-            yield from on_paths(Act.READ, value if word.text.endswith("file") else (), command)
+            if word.text.endswith("file"):
+                yield from on_paths(Act.READ, value, command)
         else:
             words.append(word)
     if any(word.text in ("env", "$ENV") for word in words):
         yield Effect(Act.PRINT_ENVIRONMENT)
-    yield from Reader(_JQ, True)(replace(command, words=tuple(words)))
+    yield from FileReader(_JQ, has_pattern=True)(replace(command, words=tuple(words)))
 
 
 def _serve_folder(command: Command) -> Iterator[Effect]:
@@ -59,13 +64,14 @@ def _serve_folder(command: Command) -> Iterator[Effect]:
 
 
 def _yq(command: Command) -> Iterator[Effect]:
-    has_verb = bool(command.args) and command.args[0].text in ("e", "ea", "eval", "eval-all")
-    return _jq(replace(command, words=command.words[has_verb:]))
+    if command.args and command.args[0].text in ("e", "ea", "eval", "eval-all"):
+        command = replace(command, words=command.args)  # the verb takes the program's place
+    return _jq(command)
 
 
 def _awk(command: Command) -> Iterator[Effect]:
     is_in_place = any(arg.text == "inplace" for arg in command.args)
-    for effect in Reader(_AWK, True)(command):
+    for effect in FileReader(_AWK, has_pattern=True)(command):
         yield replace(effect, act=Act.WRITE) if is_in_place else effect
 
 
@@ -74,18 +80,16 @@ def _only_from(declared: str, option: str) -> Tool:
     return FileTool(Act.READ, options, operands=slice(0), output_options=(option,))
 
 
+_OPENSSL_SHOWS = ("base64", "ec", "enc", "pkcs8", "pkcs12", "pkey", "rsa")
+
+
 def _openssl(command: Command) -> Iterator[Effect]:
-    """Most of its commands use a key without showing it."""
+    """Yield a read only for the commands that show their input.
+
+    Most use a key without showing it.
+    """
     words = [arg.text for arg in command.args]
-    shows_input = words[:1] in (
-        ["base64"],
-        ["ec"],
-        ["enc"],
-        ["pkcs8"],
-        ["pkcs12"],
-        ["pkey"],
-        ["rsa"],
-    )
+    shows_input = bool(words) and words[0] in _OPENSSL_SHOWS
     if shows_input and not {"-pubout", "-pubin", "-noout", "-out"} & {*words}:
         inputs = [path for option, path in pairwise(command.args) if option.text == "-in"]
         yield from on_paths(Act.READ, inputs, command)
@@ -114,16 +118,20 @@ _PLAIN = """
 """
 
 TOOLS: dict[str, Tool] = {
-    **dict.fromkeys(_PLAIN.split(), Reader()),
-    **dict.fromkeys(["head", "tail"], Reader(Options("-n|--lines= -c|--bytes="))),
-    **dict.fromkeys(["egrep", "fgrep", "ggrep", "grep", "ugrep", "zgrep"], Reader(_GREP, True)),
-    **dict.fromkeys(["ack", "ag", "rg", "rgrep"], Reader(_RG, True, is_recursive=True)),
+    **dict.fromkeys(_PLAIN.split(), FileReader()),
+    **dict.fromkeys(["head", "tail"], FileReader(Options("-n|--lines= -c|--bytes="))),
+    **dict.fromkeys(
+        ["egrep", "fgrep", "ggrep", "grep", "ugrep", "zgrep"], FileReader(_GREP, has_pattern=True)
+    ),
+    **dict.fromkeys(
+        ["ack", "ag", "rg", "rgrep"], FileReader(_RG, has_pattern=True, is_recursive=True)
+    ),
     **dict.fromkeys(["awk", "gawk", "mawk", "nawk"], _awk),
     **dict.fromkeys(["gojq", "jq"], _jq),
     "yq": _yq,
-    "cut": Reader(Options("-d|--delimiter= -f|--fields= -c|--characters= -b|--bytes=")),
-    "diff": Reader(Options("-r|--recursive -x|--exclude= -I= -L|--label=")),
-    "sort": Reader(Options("-o|--output= -k|--key= -t|--field-separator=")),
+    "cut": FileReader(Options("-d|--delimiter= -f|--fields= -c|--characters= -b|--bytes=")),
+    "diff": FileReader(Options("-r|--recursive -x|--exclude= -I= -L|--label=")),
+    "sort": FileReader(Options("-o|--output= -k|--key= -t|--field-separator=")),
     "xargs": _only_from("-a|--arg-file=", "--arg-file"),
     "http.server": _serve_folder,
     "cmp": FileTool(Act.READ, only_with=("-b", "-l", "--print-bytes", "--verbose")),

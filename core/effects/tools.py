@@ -11,7 +11,7 @@ from bouncer.core.shell.commands import Command, Value, absolute
 from bouncer.core.shell.options import Arguments, Options
 
 Tool = Callable[[Command], Iterator[Effect]]
-"""Gives the effects of one program's commands."""
+"""A row of a table: it yields the effects of one program's commands."""
 
 ANY_WORDS = r"(?:\S+ )*"
 """In a pattern, skips to a verb at any depth."""
@@ -21,6 +21,7 @@ _MAX_STRAY_VALUES = 8
 
 
 def on_paths(act: Act, paths: Iterable[Value], command: Command) -> Iterator[Effect]:
+    """Return an effect for each path, made absolute against the command's folder."""
     return (Effect(act, absolute(p.text, command.cwd), p.is_glob) for p in paths if p.text)
 
 
@@ -31,9 +32,11 @@ class FileTool:
     act: Act = Act.WRITE
     options: Options = Options()  # noqa: RUF009  never changed
     operands: slice | None = None
+    """Which operands it acts on. None means all."""
     only_with: tuple[str, ...] = ()
     never_with: tuple[str, ...] = ()
     output_options: tuple[str, ...] = ()
+    """Options whose values it acts on too."""
 
     def __call__(self, command: Command) -> Iterator[Effect]:
         return on_paths(self.act, self.targets(command), command)
@@ -48,7 +51,7 @@ class FileTool:
 
 
 def each(programs: str, tool: Tool) -> dict[str, Tool]:
-    """The same row for several programs."""
+    """Return the same row under each of several names, which spaces separate."""
     return dict.fromkeys(programs.split(), tool)
 
 
@@ -74,7 +77,7 @@ class When:
 
 
 def has_any(arguments: Arguments, conditions: str) -> bool:
-    """Whether one of these options is on, or has such a value. See `When`."""
+    """Return whether one of these options is on, or has such a value. See `When`."""
     for condition in conditions.split():
         name, _, pattern = condition.partition("=")
         values = [value.text.removeprefix("=") for value in arguments.values(name)]
@@ -98,21 +101,25 @@ class Program:
 
     def __call__(self, command: Command) -> Iterator[Effect]:
         arguments = self.parse(command)
-        if not self.is_trial(command, arguments):
+        if not self.is_help_or_dry_run(command, arguments):
             readings = list(self._readings(command, arguments))
-            acts = [c.act for c in self._cases if any(c.holds(r, arguments) for r in readings)]
+            acts = [
+                case.act
+                for case in self._cases
+                if any(case.holds(reading, arguments) for reading in readings)
+            ]
             yield from map(Effect, dict.fromkeys(acts))
 
     def parse(self, command: Command) -> Arguments:
         return self._options.parse(command.args)
 
-    def is_trial(self, command: Command, arguments: Arguments) -> bool:
+    def is_help_or_dry_run(self, command: Command, arguments: Arguments) -> bool:
         # Only on its own: it is also a letter of options such as `-refresh=false`.
         asks_for_help = "-h" not in self._names and any(arg.text == "-h" for arg in command.args)
         return (asks_for_help and arguments.has("-h")) or has_any(arguments, "--help --dry-run")
 
     def _readings(self, command: Command, arguments: Arguments) -> Iterator[str]:
-        """The operands, and again without each leading one that may not be a subcommand."""
+        """Yield the operands, and again without each leading one that may not be a subcommand."""
         words = ["_".join(word.split()) or "_" for word in arguments.words]
         yield " ".join(words)
         for count, operand in enumerate(arguments.operands[:_MAX_STRAY_VALUES], start=1):

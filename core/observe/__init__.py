@@ -1,4 +1,8 @@
-"""Fetch the few facts that a call's effects need. Most calls need none."""
+"""Fetch the few facts about the machine that a call's effects need. Most calls need none.
+
+This package reads the disk and asks git, so that `policy` does not have to. It changes nothing, and
+decides nothing.
+"""
 
 import os
 import sys
@@ -25,7 +29,9 @@ from bouncer.core.util.folders import CORE, Folders
 from bouncer.core.util.project import Project
 
 _CODE = [str(CORE.with_name(package)) for package in ("core", "console", "tcss")]
-_CODE += [sys.executable, *([sys.prefix] if sys.prefix != sys.base_prefix else [])]
+_CODE.append(sys.executable)
+if sys.prefix != sys.base_prefix:  # a virtual environment
+    _CODE.append(sys.prefix)
 _CODE_PLACES = {Place.of(path) for path in (*_CODE, *map(os.path.realpath, _CODE))}
 _MOVE_HOOKS = ["HOME"]
 _MOVE_HOOKS += [name for agent in AGENT_PROFILES.values() for name in agent.folder_variables]
@@ -39,6 +45,7 @@ def observe(
     policy: Policy,
     memory: SessionMemory,
 ) -> Facts:
+    """Return the facts for a call's steps. It may block if `is_slow` says so."""
     effects = {
         effect
         for step in steps
@@ -74,12 +81,15 @@ def observe(
 
 
 def is_slow(steps: Sequence[Step]) -> bool:
-    """Whether observing may run git or walk a folder."""
+    """Return whether observing may run git or walk a folder."""
     return any(effect.act in SWEEPS for step in steps for effect in step.effects)
 
 
 def _ours(environment: Mapping[str, str], folders: Folders, links: Links) -> tuple[Place, ...]:
-    """Resolved on every call, since settings are often symlinks into a dotfiles repository."""
+    """Return the places of bouncer's config, data, code and hooks.
+
+    They are resolved on every call, since settings are often symlinks into a dotfiles repository.
+    """
     variables = tuple((name, environment[name]) for name in _MOVE_HOOKS if name in environment)
     paths = _our_paths(folders, variables)
     return (*map(Place.of, {*paths, *map(links.real, paths)}), *_CODE_PLACES)

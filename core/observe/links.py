@@ -11,12 +11,16 @@ _OUR_OWN_STREAMS = ("/dev/std", "/dev/fd/", "/proc/self/")  # here they would le
 
 
 class Links:
-    """For one call, whose paths mostly share their folders: each is looked at once."""
+    """Resolves the paths of one call.
+
+    They mostly share their folders, so each is looked at once.
+    """
 
     def __init__(self) -> None:
         self._real = {"/": "/", "": "/"}
 
     def target(self, effect: Effect) -> str:
+        """Return the path that an effect lands on."""
         path = effect.path
         if path.startswith((UNKNOWN, *_OUR_OWN_STREAMS)) or len(path) > MAX_PATH:
             return path
@@ -26,7 +30,7 @@ class Links:
         return os.path.join(self.real(folder), name)
 
     def real(self, path: str) -> str:
-        """As `os.path.realpath`, for an absolute path."""
+        """Return what `os.path.realpath` would, for an absolute path."""
         unseen = []
         while path not in self._real:
             unseen.append(path)
@@ -38,6 +42,7 @@ class Links:
                 real = os.path.dirname(real)
             elif name not in ("", "."):
                 real = f"{real.rstrip('/')}/{name}"
-                real = os.path.realpath(real) if os.path.islink(real) else real
+                if os.path.islink(real):
+                    real = os.path.realpath(real)
             self._real[path] = real
         return real

@@ -17,7 +17,7 @@ _statx = getattr(ctypes.CDLL(None), "statx", None) if sys.platform == "linux" el
 
 
 def birth(path: str) -> float | None:
-    """When the file was created, where the file system keeps that."""
+    """Return when the file was created, or None if the file system does not keep that."""
     if _statx is None:
         return getattr(os.lstat(path), "st_birthtime", None)
     buffer = ctypes.create_string_buffer(_STATX.size)
@@ -27,7 +27,7 @@ def birth(path: str) -> float | None:
 
 
 def made_folder(target: str, made: Mapping[str, object]) -> str | None:
-    """The agent's folder that `target`, whose symlinks are resolved, lies in."""
+    """Return the folder in `made` that the resolved path `target` lies in, or None."""
     target = os.path.normpath(target)
     while target not in made and target != (parent := os.path.dirname(target)):
         target = parent
@@ -35,7 +35,10 @@ def made_folder(target: str, made: Mapping[str, object]) -> str | None:
 
 
 def objection_to_contents(folder: str, inode: int, since: float) -> str:
-    """A file that was moved in keeps its birth time or, from another disk, its modified time."""
+    """Return why a folder may hold more than the agent put there, or "".
+
+    A file that was moved in keeps its birth time or, from another disk, its modified time.
+    """
     try:
         if os.lstat(folder).st_ino != inode or (birth(folder) or since) > since:
             return Objection.UNTRACKED_OR_PREEXISTING

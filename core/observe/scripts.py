@@ -12,12 +12,16 @@ MAX_SCRIPT = 128 * 1024
 
 
 def written_by_agent(paths: Iterable[str], memory: SessionMemory) -> list[str]:
+    """Return those of `paths` that the agent wrote in this session."""
     written = memory.get(WRITTEN, {})
     return [p for p in paths if os.path.normpath(p) in written] if written else []
 
 
 def text_of(path: str) -> str:
-    """As it is now. One that cannot be read whole stands as not known, and so asks."""
+    """Return a script's text as it is now, or "" if there is no script there.
+
+    One that cannot be read whole is `UNKNOWN`, and so asks.
+    """
     if not os.path.isfile(path):
         return ""
     try:

@@ -44,9 +44,10 @@ class Running:
 def with_sweeps(
     facts: Facts, call: Call, steps: Sequence[Step], settings: Settings, memory: SessionMemory
 ) -> Facts:
+    """Return `facts` with each sweep marked as disposable, or with why it must ask."""
     holds_tracked, contents = cache(_holds_tracked), cache(objection_to_contents)
 
-    def needs_no_making(effect: Effect) -> bool:
+    def is_scratch_or_build_output(effect: Effect) -> bool:
         paths = facts.spellings(effect)
         if all(disposable.is_scratch(Place.of(path, effect.is_glob), facts) for path in paths):
             return True
@@ -71,7 +72,9 @@ def with_sweeps(
         if index >= _MAX_STUDIED or is_refilled:
             objections[effect] = Objection.COMPOUND_COMMAND
         elif not objections.get(effect):
-            objections[effect] = "" if needs_no_making(effect) else objection(step, effect)
+            objections[effect] = (
+                "" if is_scratch_or_build_output(effect) else objection(step, effect)
+            )
     asked = {effect: why for effect, why in objections.items() if why}
     return replace(
         facts,
@@ -87,7 +90,7 @@ def _is_one_file(effect: Effect) -> bool:
 
 
 def _holds_tracked(path: str, is_glob: bool) -> bool:
-    """A failure to find out counts as yes."""
+    """Return whether git tracks anything at or under `path`. A failure counts as yes."""
     repository = git.find(path if is_glob else os.path.dirname(path))
     if not repository or not (is_glob or os.path.lexists(path)):
         return False

@@ -27,7 +27,7 @@ _NOTES = [agent.notes for agent in AGENT_PROFILES.values()]
 def zones(
     call: Call, project: Project, homes: tuple[str, ...], links: Links, paths: list[str]
 ) -> tuple[tuple[Place, Zone], ...]:
-    """`paths` are those that the call reaches."""
+    """Return the top of each zone, deepest first. `paths` are those that the call reaches."""
     variables = tuple(call.environment.get(notes.variable) for notes in _NOTES)
     tops = dict(_fixed_zones(homes, call.environment.get("TMPDIR"), variables))
     tops |= dict.fromkeys(_project_notes(call, homes, paths), Zone.NOTES)
@@ -39,7 +39,10 @@ def zones(
 
 
 def _project_folders(project: Project, home: str) -> list[str]:
-    """The repository with its worktrees. One that covers home holds dotfiles, not a project."""
+    """Return the repository's work trees, or else the folder that the session started in.
+
+    A repository that covers home holds dotfiles, and is not a project.
+    """
     repository = project.repository
     if not repository or Place.of(repository.root).holds(Place.of(home)):
         return [project.start]
@@ -50,6 +53,7 @@ def _project_folders(project: Project, home: str) -> list[str]:
 def _fixed_zones(
     homes: tuple[str, ...], tmpdir: str | None, variables: tuple[str | None, ...]
 ) -> dict[Place, Zone]:
+    """Return the zones that do not depend on the project: temp, home, caches and notes."""
     tops = dict.fromkeys(map(Place.of, _TEMPS), Zone.TEMP)
     if tmpdir and tmpdir.startswith("/") and not is_system(Place.of(tmpdir)):
         tops |= dict.fromkeys(map(Place.of, (tmpdir, os.path.realpath(tmpdir))), Zone.TEMP)

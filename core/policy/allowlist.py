@@ -16,6 +16,8 @@ _PIPE = " | "
 
 @dataclass(eq=False)
 class _Pipeline:
+    """The stages of one pipeline, with every command that they run."""
+
     stages: dict[tuple[Span, str], None] = field(default_factory=dict)
     commands: list[Command] = field(default_factory=list)
 
@@ -27,8 +29,8 @@ class _Pipeline:
     def span(self) -> Span:
         return Span(min(s.start for s, _ in self.stages), max(s.end for s, _ in self.stages))
 
-    def placed(self) -> Iterator[tuple[Command, Span]]:
-        """Each command, with where its stage stands in `text`."""
+    def command_spans(self) -> Iterator[tuple[Command, Span]]:
+        """Return each command, with where its stage stands in `text`."""
         places, start = {}, 0
         for span, text in self.stages:
             places[span, text] = Span(start, start + len(text))
@@ -39,12 +41,15 @@ class _Pipeline:
 def unsafe_parts(
     steps: Sequence[Step], policy: Policy, allowed: Collection[Command]
 ) -> Iterator[Match]:
-    """One match for each command that is not known to be safe. A user's rule passed `allowed`."""
+    """Yield a match for each command that is not known to be safe.
+
+    `allowed` are the commands that a user's rule has passed.
+    """
     allowlist, pipelines = policy.settings.allowlist, _pipelines(steps)
     texts = [pipeline.text for pipeline in pipelines]
     found = patterns.found_in(allowlist.patterns, texts, on_timeout=False)
     for pipeline, spans in zip(pipelines, found, strict=True):
-        for command, stage in pipeline.placed():
+        for command, stage in pipeline.command_spans():
             # A pattern vouches only for what it reaches: `^make` says nothing of `make | sh`.
             reaching = [s for s in spans.values() if s.start < stage.end and stage.start < s.end]
             if any(s.start <= stage.start and stage.end <= s.end for s in reaching):
@@ -58,6 +63,7 @@ def unsafe_parts(
 
 
 def unsafe_patterns(steps: Sequence[Step], policy: Policy) -> Iterator[Match]:
+    """Yield a match for each pipeline that one of the config's unsafe patterns fits."""
     if not (unsafe := policy.settings.allowlist.unsafe_patterns):
         return
     pipelines = _pipelines(steps)
@@ -71,7 +77,7 @@ def unsafe_patterns(steps: Sequence[Step], policy: Policy) -> Iterator[Match]:
 
 
 def _starts_with(command: Command, prefixes: Sequence[str]) -> bool:
-    """By whole words."""
+    """Return whether the command starts with one of the prefixes, by whole words."""
     texts = [word.text for word in command.words[:32]]
     split = (prefix.removesuffix("*").split() for prefix in prefixes)
     return any(words and texts[: len(words)] == words for words in split)
@@ -82,6 +88,7 @@ def _spelled_out(command: Command) -> str:
 
 
 def _pipelines(steps: Sequence[Step]) -> list[_Pipeline]:
+    """Group the steps' commands into pipelines."""
     by_stage: dict[tuple[Span, str], _Pipeline] = {}
     for command in (step.command for step in steps if step.command):
         stage = command.span, command.text  # a wrapper shares it with what it runs

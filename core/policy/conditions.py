@@ -10,7 +10,15 @@ from bouncer.core.policy import paths, sensitive
 from bouncer.core.policy.facts import Facts, Zone
 from bouncer.core.policy.paths import Place
 
-UPROOTS = (Act.WRITE_TREE, Act.MOVE, Act.TRASH, Act.DELETE_TREE, Act.EMPTY_TREE, Act.PRUNE_TREE)
+REPLACES_TREE = (
+    Act.WRITE_TREE,
+    Act.MOVE,
+    Act.TRASH,
+    Act.DELETE_TREE,
+    Act.EMPTY_TREE,
+    Act.PRUNE_TREE,
+)
+"""The acts on a folder that also destroy or replace what lies in it."""
 
 _AGENTS = AGENT_PROFILES.values()
 _SWITCHES_HOOKS_OFF = re.compile(
@@ -20,7 +28,7 @@ _AGENT_SETTINGS = [path.split("/") for agent in _AGENTS for path in agent.settin
 _AGENT_PLUGINS = [path.split("/") for agent in _AGENTS for path in agent.plugin_folders]
 
 
-class Case(NamedTuple):
+class RuleInput(NamedTuple):
     """One effect under one spelling of its path, with all that a rule may know."""
 
     effect: Effect
@@ -33,14 +41,14 @@ class Case(NamedTuple):
         return self.facts.zone(self.place)[1]
 
 
-def is_vital(case: Case) -> bool:
-    """The folder itself, or all that is in it."""
-    place = case.place
-    if place.is_whole_folder and _is_vital(place.parent, case.facts):
+def is_vital(subject: RuleInput) -> bool:
+    """Return whether the effect is on a folder that must never be deleted, or on all in it."""
+    place = subject.place
+    if place.is_whole_folder and _is_vital(place.parent, subject.facts):
         return True
-    if case.effect.act is Act.DELETE:  # it leaves a folder standing, but not a protected file
-        return any(glob.matches("/" + "/".join(place.parts)) for glob in case.facts.protected)
-    return _is_vital(place, case.facts)
+    if subject.effect.act is Act.DELETE:  # it leaves a folder standing, but not a protected file
+        return any(glob.matches("/" + "/".join(place.parts)) for glob in subject.facts.protected)
+    return _is_vital(place, subject.facts)
 
 
 def _is_vital(place: Place, facts: Facts) -> bool:
@@ -51,111 +59,127 @@ def _is_vital(place: Place, facts: Facts) -> bool:
     )
 
 
-def moves_vital_folder(case: Case) -> bool:
-    is_plain_glob = case.place.is_glob and not case.place.is_whole_folder
-    if is_vital(case):
-        return case.effect.act is Act.MOVE  # trashing one has a rule of its own
-    return case.facts.holds_project(case.place) and not is_plain_glob
+def moves_vital_folder(subject: RuleInput) -> bool:
+    is_plain_glob = subject.place.is_glob and not subject.place.is_whole_folder
+    if is_vital(subject):
+        return subject.effect.act is Act.MOVE  # trashing one has a rule of its own
+    return subject.facts.holds_project(subject.place) and not is_plain_glob
 
 
-def is_disk(case: Case) -> bool:
-    return paths.is_disk(case.place)
+def is_disk(subject: RuleInput) -> bool:
+    return paths.is_disk(subject.place)
 
 
-def formats_disk(case: Case) -> bool:
-    """Formatting an image file is everyday work; a target that is not known may be a disk."""
-    return case.effect.act is Act.ERASE_DISK or is_disk(case) or case.place.is_unknown
+def formats_disk(subject: RuleInput) -> bool:
+    """Return whether the target is a disk, or is not known and so may be one.
+
+    Formatting an image file is everyday work.
+    """
+    return subject.effect.act is Act.ERASE_DISK or is_disk(subject) or subject.place.is_unknown
 
 
-def _touches_bouncer(case: Case) -> bool:
-    place, uproots = case.place, case.effect.act in UPROOTS
+def _touches_bouncer(subject: RuleInput) -> bool:
+    place, replaces_tree = subject.place, subject.effect.act in REPLACES_TREE
     is_aimed = not place.is_glob or place.name.startswith((".b", "b"))
     is_named = place.ends_with(".bouncer.toml") or place.ends_with("info", "bouncer-terms")
     return (is_aimed and is_named) or any(
-        place.is_within(ours) or (uproots and place.holds(ours)) for ours in case.facts.ours
+        place.is_within(ours) or (replaces_tree and place.holds(ours))
+        for ours in subject.facts.ours
     )
 
 
-def _reads_terms(case: Case) -> bool:
-    """The stores of confidential terms. A search of a whole repository skips `.git`."""
-    place, is_tree = case.place, case.effect.act is Act.READ_TREE
+def _reads_terms(subject: RuleInput) -> bool:
+    """Return whether it reads a store of confidential terms.
+
+    A search of a whole repository does not count, since it skips `.git`.
+    """
+    place, is_tree = subject.place, subject.effect.act is Act.READ_TREE
     return (
         (".git" in place.parts and place.ends_with("info", "bouncer-terms"))
         or (is_tree and place.parts[-2:] == (".git", "info"))
-        or any(place.names(store) for store in case.facts.term_stores)
+        or any(place.names(store) for store in subject.facts.term_stores)
     )
 
 
-def is_ours(case: Case) -> bool:
+def is_ours(subject: RuleInput) -> bool:
+    """Return whether it changes one of bouncer's own files, or reads its confidential terms."""
+    if subject.effect.act in (Act.READ, Act.READ_TREE):
+        return _reads_terms(subject)
+    return _touches_bouncer(subject)
+
+
+def _is_agent_settings(subject: RuleInput) -> bool:
+    return any(subject.place.ends_with(*ending) for ending in _AGENT_SETTINGS)
+
+
+def may_change_settings(subject: RuleInput) -> bool:
+    is_plugin = any(subject.place.parent.ends_with(*folder) for folder in _AGENT_PLUGINS)
     return (
-        _reads_terms(case)
-        if case.effect.act in (Act.READ, Act.READ_TREE)
-        else _touches_bouncer(case)
-    )
-
-
-def _is_agent_settings(case: Case) -> bool:
-    return any(case.place.ends_with(*ending) for ending in _AGENT_SETTINGS)
-
-
-def may_change_settings(case: Case) -> bool:
-    is_plugin = any(case.place.parent.ends_with(*folder) for folder in _AGENT_PLUGINS)
-    return (
-        _is_agent_settings(case)
+        _is_agent_settings(subject)
         or is_plugin
-        or (case.effect.act is Act.COPY_INTO and any(map(case.place.holds, case.facts.ours)))
+        or (
+            subject.effect.act is Act.COPY_INTO
+            and any(map(subject.place.holds, subject.facts.ours))
+        )
     )
 
 
-def disarms_bouncer(case: Case) -> bool:
-    return case.effect.act is Act.DISARM_BOUNCER or (
-        _is_agent_settings(case)
-        and bool(_SWITCHES_HOOKS_OFF.search(case.call.written or case.call.command))
+def disarms_bouncer(subject: RuleInput) -> bool:
+    return subject.effect.act is Act.DISARM_BOUNCER or (
+        _is_agent_settings(subject)
+        and bool(_SWITCHES_HOOKS_OFF.search(subject.call.written or subject.call.command))
     )
 
 
-def checks_out_files(case: Case) -> bool:
-    return case.effect.act is Act.CHECK_OUT_OVER_CHANGES or case.effect.path in case.facts.existing
+def checks_out_files(subject: RuleInput) -> bool:
+    return (
+        subject.effect.act is Act.CHECK_OUT_OVER_CHANGES
+        or subject.effect.path in subject.facts.existing
+    )
 
 
-def is_not_disposable(case: Case) -> bool:
-    return case.effect not in case.facts.disposable and case.effect not in case.facts.files
+def is_not_disposable(subject: RuleInput) -> bool:
+    return (
+        subject.effect not in subject.facts.disposable and subject.effect not in subject.facts.files
+    )
 
 
-def is_outside_temp(case: Case) -> bool:
-    return case.zone not in (Zone.TEMP, Zone.STREAM) or case.facts.holds_project(case.place)
+def is_outside_temp(subject: RuleInput) -> bool:
+    return subject.zone not in (Zone.TEMP, Zone.STREAM) or subject.facts.holds_project(
+        subject.place
+    )
 
 
-def is_outside_project(case: Case) -> bool:
-    return case.zone is Zone.ELSEWHERE
+def is_outside_project(subject: RuleInput) -> bool:
+    return subject.zone is Zone.ELSEWHERE
 
 
-def can_type_unseen(case: Case) -> bool:
-    return Ability.UNSEEN_INPUT in case.call.abilities
+def can_type_unseen(subject: RuleInput) -> bool:
+    return Ability.UNSEEN_INPUT in subject.call.abilities
 
 
-def is_unknown(case: Case) -> bool:
-    return case.place.is_unknown
+def is_unknown(subject: RuleInput) -> bool:
+    return subject.place.is_unknown
 
 
-def reads_secret(case: Case) -> bool:
-    """An effect with no path is a token or the environment."""
-    effect, homes = case.effect, case.facts.homes
-    if not effect.path or sensitive.is_secret(case.place, homes):
+def reads_secret(subject: RuleInput) -> bool:
+    """Return whether it reads a secret. An effect with no path is a token or the environment."""
+    effect, homes = subject.effect, subject.facts.homes
+    if not effect.path or sensitive.is_secret(subject.place, homes):
         return True
     if any(sensitive.is_secret_name(name.lower(), is_glob=True) for name in effect.only):
         return True
     is_tree = effect.act in (Act.READ_TREE, Act.SEND_SECRET)
-    return is_tree and sensitive.holds_secrets(case.place, homes)
+    return is_tree and sensitive.holds_secrets(subject.place, homes)
 
 
-def changes_secret(case: Case) -> bool:
-    return sensitive.is_secret(case.place, case.facts.homes, is_changed=True)
+def changes_secret(subject: RuleInput) -> bool:
+    return sensitive.is_secret(subject.place, subject.facts.homes, is_changed=True)
 
 
-def is_startup_file(case: Case) -> bool:
-    return sensitive.is_startup_file(case.place)
+def is_startup_file(subject: RuleInput) -> bool:
+    return sensitive.is_startup_file(subject.place)
 
 
-def is_git_internal(case: Case) -> bool:
-    return sensitive.is_git_internal(case.place)
+def is_git_internal(subject: RuleInput) -> bool:
+    return sensitive.is_git_internal(subject.place)

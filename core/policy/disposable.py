@@ -15,6 +15,7 @@ from bouncer.core.policy.paths import Place
 from bouncer.core.shell.commands import absolute
 
 SWEEPS = (Act.DELETE_TREE, Act.DELETE_FOUND)
+"""A sweep is a delete of a whole folder, or of all that a search finds."""
 REGENERABLE = """
     node_modules bower_components .next .nuxt .svelte-kit .astro .angular .turbo .vite .expo
     .parcel-cache .docusaurus .nyc_output .eslintcache *.tsbuildinfo storybook-static
@@ -48,34 +49,46 @@ class Objection(StrEnum):
 
 
 def sweeps(steps: Sequence[Step]) -> Iterator[tuple[Step, Effect, bool]]:
-    """Each local sweep, and whether the line first moves or links something into its way."""
-    landings: set[Place] = set()
+    """Yield each local sweep, and whether the line first moves or links something into it."""
+    destinations: set[Place] = set()
     links: set[Place] = set()
     for step in steps:
+        if step.host:
+            continue
         acts = {effect.act for effect in step.effects}
-        for effect in step.effects if not step.host else ():
+        for effect in step.effects:
             place = Place.of(effect.path, effect.is_glob)
             if effect.act in SWEEPS:
-                is_refilled = any(map(place.holds, landings)) or any(map(place.is_within, links))
-                yield step, effect, is_refilled or len(landings) >= _MAX_PATHS
+                is_refilled = any(map(place.holds, destinations)) or any(
+                    map(place.is_within, links)
+                )
+                yield step, effect, is_refilled or len(destinations) >= _MAX_PATHS
             elif effect.act is Act.WRITE and acts & {Act.MOVE, Act.LINK_TO}:
-                landings.add(place)
-                links |= {place} if Act.LINK_TO in acts else set()
+                destinations.add(place)
+                if Act.LINK_TO in acts:
+                    links.add(place)
             elif effect.act is Act.WRITE_TREE and Act.MOVE in acts:
-                landings.add(place)
+                destinations.add(place)
 
 
 def is_scratch(place: Place, facts: Facts) -> bool:
-    """Inside temp or a tool's cache: not the whole of it, nor a project that lives there."""
+    """Return whether a place lies inside temp or a tool's cache.
+
+    The whole of such a folder does not count, and nor does a project that lives there.
+    """
     top, zone = facts.zone(place)
     first = place.parts[len(top.parts) :][:1]
-    is_named = bool(first and first[0].strip(UNKNOWN + ("*?.[!]" if place.is_glob else "")))
+    wildcards = "*?.[!]" if place.is_glob else ""
+    is_named = bool(first and first[0].strip(UNKNOWN + wildcards))
     holds_more = any(place.holds(other) for other, kind in facts.zones if kind is not zone)
     return zone in (Zone.TEMP, Zone.CACHE) and is_named and not holds_more
 
 
 def regenerable_parts(path: str, effect: Effect, facts: Facts) -> list[str]:
-    """The build output in the project that the effect stays within, as globs. Else none."""
+    """Return globs for the project's build output that the effect stays within.
+
+    The list is empty if it may reach anything else.
+    """
     top, zone = facts.zone(Place.of(path, effect.is_glob))
     if zone is not Zone.PROJECT or UNKNOWN in path:
         return []
@@ -89,7 +102,10 @@ def regenerable_parts(path: str, effect: Effect, facts: Facts) -> list[str]:
 
 
 def objection_to_line(step: Step, effect: Effect, steps: Sequence[Step], line: str) -> str:
-    """Empty for a plain `rm` of a literal path, beside nothing that could add to it."""
+    """Return why the line's form keeps a delete from being trusted, or "".
+
+    Only a plain `rm` of a literal path passes, beside nothing that could add to that path.
+    """
     command = step.command
     if not command or command.runner or command.program != "rm" or effect.act is Act.DELETE_FOUND:
         return Objection.WRAPPER
@@ -108,7 +124,7 @@ def objection_to_line(step: Step, effect: Effect, steps: Sequence[Step], line: s
 
 
 def could_add(steps: Sequence[Step]) -> bool:
-    """Whether these commands might put anything into a folder."""
+    """Return whether these commands might put anything into a folder."""
     return any(
         any(effect.act is Act.WRITE and effect.path != "/dev/null" for effect in step.effects)
         or (step.command.program != "rm" and why_unsafe(step.command))

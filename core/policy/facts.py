@@ -10,6 +10,8 @@ from bouncer.core.settings.patterns import PathGlob
 
 
 class Zone(Enum):
+    """The kind of folder that a path lies in."""
+
     PROJECT = auto()
     TEMP = auto()
     CACHE = auto()
@@ -34,6 +36,7 @@ class Facts:
     resolved: Mapping[Effect, str] = field(default_factory=dict)
     """Where each effect lands once symlinks are followed."""
     existing: frozenset[str] = frozenset()
+    """The names given to `git checkout` that are files, and so not branches."""
     disposable: frozenset[Effect] = frozenset()
     """The sweeping deletes that need no question."""
     objections: Mapping[Effect, str] = field(default_factory=dict)
@@ -43,11 +46,11 @@ class Facts:
     trash_command: str | None = None
 
     def spellings(self, effect: Effect) -> set[str]:
-        """A rule that matches any of them matches."""
+        """Return the effect's path as typed and as resolved. A rule need match only one."""
         return {effect.path, self.resolved.get(effect, effect.path)}
 
     def zone(self, place: Place) -> tuple[Place, Zone]:
-        """The zone that a place lies in, with its top."""
+        """Return the top folder of the zone that a place lies in, and that zone."""
         if place.parts[:1] == ("dev",) and place.parts[1:2] != ("shm",) and not is_disk(place):
             return place, Zone.STREAM
         if place.parts[:3] == ("proc", "self", "fd"):

@@ -1,4 +1,4 @@
-"""Effects, facts and a policy in; matches out."""
+"""Match a call's steps against the built-in rules and the user's own."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -7,11 +7,11 @@ from itertools import repeat
 from bouncer.core.calls import Call, Kind, Level, Match, Span
 from bouncer.core.effects import Effect, Step, files
 from bouncer.core.policy import allowlist, mcp, own_rules, wording
-from bouncer.core.policy.conditions import Case
+from bouncer.core.policy.conditions import RuleInput
 from bouncer.core.policy.facts import REMOTE, Facts
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.paths import Place
-from bouncer.core.policy.permissions import permit
+from bouncer.core.policy.permissions import check_path
 from bouncer.core.policy.rules import BY_ACT, RULES, Rule
 from bouncer.core.settings.rules import UserRule
 from bouncer.core.shell.commands import Command
@@ -21,42 +21,47 @@ _BUILT_IN = Policy()
 
 
 def with_declared_effects(call: Call, steps: Sequence[Step], policy: Policy) -> Sequence[Step]:
-    """Add what the user's rules say that their own tools read, write and delete."""
-    declared = [
-        replace(step, effects=effects, command=None)
-        for so_far, step in own_rules.with_exports(call, steps if policy.settings.rules else ())
-        for rule, _ in own_rules.fitting(step, so_far, policy)
-        if step.command and not step.host
-        if (effects := tuple(own_rules.declared_effects(rule, step.command)))
-    ]
+    """Add steps for what the user's rules say their own tools read, write and delete."""
+    if not policy.settings.rules:
+        return list(steps)
+    declared = []
+    for so_far, step in own_rules.with_exports(call, steps):
+        if not step.command or step.host:
+            continue
+        for rule, _ in own_rules.fitting(step, so_far, policy):
+            if effects := tuple(own_rules.declared_effects(rule, step.command)):
+                declared.append(replace(step, effects=effects, command=None))
     return [*steps, *declared]
 
 
 def rule_on(
     call: Call, steps: Sequence[Step], facts: Facts, policy: Policy
 ) -> tuple[list[Match], bool]:
-    """The matches, and whether the line is to be approved outright as wholly safe."""
+    """Return the matches, and whether the line is to be approved outright as wholly safe."""
     settings = policy.settings
     matches: list[Match] = []
     allowed: set[Command] = set()
-    for so_far, step in (
-        own_rules.with_exports(call, steps) if settings.rules else zip(repeat(call), steps)
-    ):
+    # Only the user's rules test variables, so only they need the line's exports.
+    calls = own_rules.with_exports(call, steps) if settings.rules else zip(repeat(call), steps)
+    for so_far, step in calls:
         matches += _of_step(so_far, step, facts, policy, allowed)
     if call.kind is Kind.MCP and not mcp.is_allowed(call.tool, settings.mcp):
-        matches += _levelled([RULES["mcp-tool"].match(call.tool)], policy)
-    matches += _levelled(allowlist.unsafe_patterns(steps, policy), policy)
+        matches += _with_levels([RULES["mcp-tool"].match(call.tool)], policy)
+    matches += _with_levels(allowlist.unsafe_patterns(steps, policy), policy)
     if call.kind is not Kind.SHELL or not (settings.allowlist.required or settings.approve_safe):
         return matches, False
     unsafe = list(allowlist.unsafe_parts(steps, policy, allowed))
     if settings.allowlist.required:
         listed = {match.source for match in matches}
-        matches += _levelled([part for part in unsafe if part.source not in listed], policy)
+        matches += _with_levels([part for part in unsafe if part.source not in listed], policy)
     return matches, bool(steps) and not (unsafe or matches)
 
 
 def in_order(matches: Iterable[Match], policy: Policy) -> tuple[Match, ...]:
-    """Each rule once for each part, at its strictest: denies first, then as written."""
+    """Return each rule once for each part, at its strictest: denies first, then as written.
+
+    Under `never_ask`, every ask becomes a deny.
+    """
     if policy.settings.never_ask:
         origin = policy.origin("never_ask")
         matches = [
@@ -70,15 +75,17 @@ def in_order(matches: Iterable[Match], policy: Policy) -> tuple[Match, ...]:
 
 
 def always_asked(steps: Sequence[Step], policy: Policy) -> Iterator[Match]:
-    """What auto mode keeps for the person."""
+    """Yield a match for each command that `auto.always_ask` keeps for the person."""
     prefixes = [" ".join(p.removesuffix("*").split()) for p in policy.settings.auto.always_ask]
-    for command in (step.command for step in steps if step.command and prefixes):
+    if not prefixes:
+        return
+    for command in (step.command for step in steps if step.command):
         if any(_begins(line, prefix) for line in _spellings(command) for prefix in prefixes):
             yield replace(RULES["always-ask"].match(command.text, command.span), mode_proof=True)
 
 
 def _spellings(command: Command) -> Iterator[str]:
-    """As typed, without the program's folder, and without the options before git's subcommand."""
+    """Yield a command as typed, without the program's folder, and without git's own options."""
     yield " ".join(word.text for word in command.words)
     yield " ".join([command.program, *(arg.text for arg in command.args)])
     if git := parse_git(command):
@@ -86,12 +93,16 @@ def _spellings(command: Command) -> Iterator[str]:
 
 
 def _begins(line: str, prefix: str) -> bool:
-    """`npm run deploy` begins `npm run deploy:prod`, and not `npm run deployed`."""
+    """Return whether `line` starts with `prefix`, and not in the middle of a word.
+
+    `npm run deploy` begins `npm run deploy:prod`, and not `npm run deployed`.
+    """
     seam = line[len(prefix) - 1 : len(prefix) + 1]
     return line.startswith(prefix) and not (len(seam) == 2 and seam.isalnum())
 
 
 def _rank(match: Match) -> tuple[bool, bool, Span, bool]:
+    """Sort denies before asks, a final deny before one to be corrected, and then by position."""
     is_block = match.level is Level.DENY and match.mode_proof and bool(match.advice)
     return match.level is Level.ASK, is_block, match.span or Span(0, 0), not match.mode_proof
 
@@ -99,9 +110,10 @@ def _rank(match: Match) -> tuple[bool, bool, Span, bool]:
 def _of_step(
     call: Call, step: Step, facts: Facts, policy: Policy, allowed: set[Command]
 ) -> list[Match]:
+    """Return a step's matches, and add its command to `allowed` if a user's rule passes it."""
     built_in = {effect: _of_effect(call, step, effect, facts, policy) for effect in step.effects}
     own: list[Match] = []
-    for rule, origin in own_rules.fitting(step, call, policy) if policy.settings.rules else ():
+    for rule, origin in own_rules.fitting(step, call, policy):
         if rule.action == "allow" and step.command:
             if own_rules.lifts(rule, "not-allowlisted", step):
                 allowed.add(step.command)
@@ -109,17 +121,18 @@ def _of_step(
             for effect in built_in.keys() - set(files.redirects(step.command)):
                 built_in[effect] = _not_lifted(built_in[effect], rule, step)
         elif rule.action:
-            own += _levelled([own_rules.match_of(rule, origin, step)], policy)
+            own += _with_levels([own_rules.match_of(rule, origin, step)], policy)
     found = _with_notes(built_in, facts)
     # A step that is refused needs no ask as well: `rm -r /` is `rm-root` and no more.
     refused = [match for match in found if match.mode_proof and match.level is Level.DENY]
     found = (refused or found) + own
     if step.second_opinion and found:
-        return _levelled([RULES["readers-disagree"].match(step.source, step.span)], policy)
+        return _with_levels([RULES["readers-disagree"].match(step.source, step.span)], policy)
     return found
 
 
 def _not_lifted(matches: list[Match], allow: UserRule, step: Step) -> list[Match]:
+    """Return the matches that still stand after a user's allow rule."""
     return [
         match
         for match in matches
@@ -130,7 +143,7 @@ def _not_lifted(matches: list[Match], allow: UserRule, step: Step) -> list[Match
 
 
 def _with_notes(by_effect: dict[Effect, list[Match]], facts: Facts) -> list[Match]:
-    """Say, for each target of a recursive delete, why it asks."""
+    """Return all the matches, with a note on why each target of a recursive delete asks."""
     matches = [match for matches in by_effect.values() for match in matches]
     if not facts.objections:
         return matches
@@ -146,21 +159,23 @@ def _with_notes(by_effect: dict[Effect, list[Match]], facts: Facts) -> list[Matc
 
 
 def _of_effect(call: Call, step: Step, effect: Effect, facts: Facts, policy: Policy) -> list[Match]:
+    """Return the matches of one effect, from the catalogue and from the path table."""
     is_remote = bool(step.host or (call.is_remote and effect.path))
     facts = REMOTE if is_remote else facts
     matches: list[Match] = []
     for path in sorted(facts.spellings(effect)):
-        case = Case(effect, Place.of(path, effect.is_glob), facts, call)
-        rules = [rule for rule in BY_ACT[effect.act] if rule.when(case)]
-        found = _levelled((_match(rule, step, is_remote) for rule in rules), policy)
+        subject = RuleInput(effect, Place.of(path, effect.is_glob), facts, call)
+        rules = [rule for rule in BY_ACT[effect.act] if rule.when(subject)]
+        found = _with_levels((_match(rule, step, is_remote) for rule in rules), policy)
         if any(m.rule == "rm-root" and m.level is Level.ASK for m in found):
             # Whoever approves deleting home also approves losing bouncer's folders in it.
             found = [m for m in found if m.rule != "path-bouncer"]
-        objection, express = permit(case, path, step, _BUILT_IN if is_remote else policy)
-        if express:
-            found = [m for m in found if not express.answers(m)]
+        path_policy = _BUILT_IN if is_remote else policy
+        restriction, specific_allow = check_path(subject, path, step, path_policy)
+        if specific_allow:
+            found = [m for m in found if not specific_allow.answers(m)]
         matches += found
-        for match in _levelled(filter(None, [objection]), policy):
+        for match in _with_levels(filter(None, [restriction]), policy):
             # The path table has nothing to add where a rule of its own asks already.
             if not found or match.origin != "built-in":
                 matches.append(match)
@@ -168,6 +183,7 @@ def _of_effect(call: Call, step: Step, effect: Effect, facts: Facts, policy: Pol
 
 
 def _match(rule: Rule, step: Step, is_remote: bool) -> Match:
+    """Return a rule's match. What is denied here only asks on another host."""
     if is_remote and rule.level is Level.DENY:
         summary = f"On {step.host or 'its own host'}: {rule.summary[0].lower()}{rule.summary[1:]}"
         return RULES["remote-damage"].match(step.source, step.span, summary)
@@ -175,8 +191,11 @@ def _match(rule: Rule, step: Step, is_remote: bool) -> Match:
     return replace(match, irreversible=True) if step.host else match
 
 
-def _levelled(matches: Iterable[Match], policy: Policy) -> list[Match]:
-    """As `[levels]` has them. What it may not change, it does not."""
+def _with_levels(matches: Iterable[Match], policy: Policy) -> list[Match]:
+    """Return the matches at their levels in `[levels]`, without those that it turns off.
+
+    It cannot change a steer rule, or turn off a rule that is always on.
+    """
     kept = []
     for match in matches:
         level = policy.settings.levels.get(match.rule)

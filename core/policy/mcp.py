@@ -15,7 +15,10 @@ def words_of(name: str) -> list[str]:
 
 
 def is_allowed(tool: str, settings: Mcp) -> bool:
-    """`tool` is `mcp__SERVER__NAME`. A glob may name all of that, `SERVER__NAME` or `NAME`."""
+    """Return whether a tool, named `mcp__SERVER__NAME`, needs no approval.
+
+    A glob may name all of that, `SERVER__NAME` or `NAME`.
+    """
     server, _, name = tool.removeprefix("mcp__").partition("__")
     spellings = (tool, f"{server}__{name}", f"{server}/{name}", name)
     globs = (*(settings.allow or ()), *settings.also_allow)

@@ -16,7 +16,7 @@ Key = tuple[str | int, ...]
 
 
 def dotted(key: Key) -> str:
-    """A key as people read it, with lists counted from 1."""
+    """Return a key as people read it, with lists counted from 1."""
     return "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in key).removeprefix(".")
 
 
@@ -32,6 +32,8 @@ class ConfigProblem:
 
 
 class Trust(StrEnum):
+    """Whether the person has trusted the project's config file."""
+
     NO_FILE = "no-file"
     UNTRUSTED = "untrusted"
     CHANGED = "changed"
@@ -54,13 +56,15 @@ class PathRule:
         return self.glob.matches(path)
 
     def answers(self, match: Match) -> bool:
-        """Whether, as an allow for this very path, it lifts another rule's match."""
+        """Return whether, as an allow for this very path, it lifts another rule's match."""
         is_in_reach = match.level is Level.ASK and not (match.mode_proof or match.irreversible)
         return is_in_reach and (not self.lifts or match.rule in self.lifts)
 
 
 @dataclass(frozen=True, slots=True)
 class Policy:
+    """The settings for one call, with their paths expanded and their origins."""
+
     settings: Settings = field(default_factory=Settings)
     overrides: Mapping[Access, tuple[PathRule, ...]] = field(
         default_factory=lambda: {"read": (), "write": (), "delete": ()}
@@ -81,5 +85,5 @@ class Policy:
     """The agent's variables that the config names."""
 
     def origin(self, *key: str | int) -> str:
-        """The layer that set an entry."""
+        """Return the layer that set an entry."""
         return self.origins.get(key, BUILT_IN)

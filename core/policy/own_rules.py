@@ -1,4 +1,4 @@
-"""Applying a user's `[[rules]]` to parsed commands."""
+"""Apply a user's `[[rules]]` to parsed commands."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +15,7 @@ from bouncer.core.shell.options import Options
 
 
 def with_exports(call: Call, steps: Sequence[Step]) -> Iterator[tuple[Call, Step]]:
-    """Each step, with the call's environment as the line has changed it so far."""
+    """Yield each step, with the call's environment as the line has changed it so far."""
     for step in steps:
         yield call, step
         if (command := step.command) and command.program in ("", "export", "unset"):
@@ -29,7 +29,7 @@ def with_exports(call: Call, steps: Sequence[Step]) -> Iterator[tuple[Call, Step
 
 
 def fitting(step: Step, call: Call, policy: Policy) -> list[tuple[UserRule, str]]:
-    """The rules that fit a step's command, in order, each with its origin."""
+    """Return the rules that fit a step's command, in order, each with its origin."""
     settings, command = policy.settings, step.command
     return [
         (rule, policy.origin("rules", index))
@@ -39,7 +39,7 @@ def fitting(step: Step, call: Call, policy: Policy) -> list[tuple[UserRule, str]
 
 
 def lifts(allow: UserRule, rule: str, step: Step) -> bool:
-    """Whether an allow that fits the step answers the asks of that rule."""
+    """Return whether an allow that fits the step answers the asks of that rule."""
     return not allow.lifts or (rule in allow.lifts and not step.host)
 
 
@@ -47,13 +47,13 @@ def match_of(rule: UserRule, origin: str, step: Step) -> Match:
     level = Level.ASK if rule.action == "ask" else Level.DENY
     summary = rule.summary or "A rule in the config names this command."
     match = Match(rule.title, level, summary, step.source, step.span, origin=origin)
-    return (
-        replace(match, mode_proof=True, steers=True, advice=rule.instead) if rule.instead else match
-    )
+    if rule.instead:
+        return replace(match, mode_proof=True, steers=True, advice=rule.instead)
+    return match
 
 
 def declared_effects(rule: UserRule, command: Command) -> Iterator[Effect]:
-    """What the rule says that the command does to its operands."""
+    """Yield what the rule says that the command does to its operands."""
     arguments = Options(" ".join(f"{name}=" for name in rule.path_options)).parse(command.args)
     forms = (args for program, args in rule.forms if fnmatchcase(command.program, program))
     named = [word for word in next(forms, ()) if not word.startswith("-")]
@@ -77,7 +77,11 @@ def _fits(rule: UserRule, command: Command, call: Call) -> bool:
 
 
 def _has_arguments(rule: UserRule, args: tuple[str, ...], command: Command) -> bool:
-    """An allow must not be lent to `git push status`, so its words come first, and in a row."""
+    """Return whether the command has the rule's `args`.
+
+    An allow for `git status` must not pass `git push status`, so an allow's words must come first,
+    and in a row.
+    """
     if rule.exact:
         return len(args) == len(command.args) and _after(list(args), command.args) is not None
     if rule.action != "allow":
@@ -96,7 +100,7 @@ def _operands(command: Command) -> tuple[Value, ...]:
 
 
 def _after(words: list[str], args: tuple[Value, ...]) -> tuple[Value, ...] | None:
-    """The arguments after the last of `words`, if all of those appear in order."""
+    """Return the arguments after the last of `words`, or None unless all appear in order."""
     rest = iter(args)
     is_found = all(any(a.text == w or fnmatchcase(a.text, w) for a in rest) for w in words)
     return tuple(rest) if is_found else None
@@ -114,10 +118,15 @@ def _has_flag(rule: UserRule, command: Command) -> bool:
 
 
 def _passes_conditions(rule: UserRule, command: Command, call: Call) -> bool:
-    """A value that cannot be known counts against the call."""
+    """Return whether the command's variables pass the rule's `env` tests.
+
+    A value that cannot be known counts against the call.
+    """
     for name, condition in rule.env.items():
         value = command.variable(name, call.environment)
         holds = None if UNKNOWN in value else condition.holds(value)
-        if not (rule.action != "allow" if holds is None else holds):
+        if holds is None:
+            holds = rule.action != "allow"
+        if not holds:
             return False
     return True

@@ -88,25 +88,31 @@ class Place:
 
     @property
     def is_unknown(self) -> bool:
-        """It could be anywhere."""
+        """Whether its start is not known, so that it could be anywhere."""
         return self.parts[:1] == (UNKNOWN,)
 
     @property
     def is_whole_folder(self) -> bool:
-        """`X/*`, in any of its spellings."""
+        """Whether it is `X/*`, in any of its spellings."""
         return self.is_glob and bool(self.parts) and self.parts[-1] in ("*", "**", ".*", ".[!.]*")
 
     def names(self, other: "Place") -> bool:
+        """Return whether this is `other` or, as a glob, may match it."""
         return len(self.parts) == len(other.parts) and self._agrees(self.parts, other.parts)
 
     def is_within(self, other: "Place") -> bool:
+        """Return whether this lies in `other` or, as a glob, may do so."""
         return len(self.parts) >= len(other.parts) and self._agrees(self.parts, other.parts)
 
     def is_surely_within(self, other: "Place") -> bool:
-        """For excusing a path, where `is_within` is for catching one: a glob must not count."""
+        """Return whether this lies in `other`, whatever a glob matches.
+
+        Use it to excuse a path, and `is_within` to catch one.
+        """
         return self.parts[: len(other.parts)] == other.parts
 
     def holds(self, other: "Place") -> bool:
+        """Return whether `other` lies in this or, if this is a glob, may do so."""
         return len(self.parts) <= len(other.parts) and self._agrees(self.parts, other.parts)
 
     def ends_with(self, *names: str) -> bool:
@@ -133,7 +139,10 @@ def _personal(home: str) -> list[Place]:
 
 
 def is_vital(place: Place, homes: Iterable[str]) -> bool:
-    """The root, a system folder or its direct child, home or a well-known folder in it."""
+    """Return whether a place must never be deleted.
+
+    That is the root, a system folder or its direct child, home or a well-known folder in it.
+    """
     parent = place.parent
     return any(place.holds(folder) or parent.names(folder) for folder in _SYSTEM) or any(
         place.holds(folder) for home in homes for folder in _personal(home)

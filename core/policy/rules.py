@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from bouncer.core.calls import Level, Match, Span
 from bouncer.core.effects import Act
 from bouncer.core.policy import conditions as when
-from bouncer.core.policy.conditions import UPROOTS, Case
+from bouncer.core.policy.conditions import REPLACES_TREE, RuleInput
 
-Condition = Callable[[Case], bool]
+Condition = Callable[[RuleInput], bool]
 
 READS = (Act.READ, Act.READ_TREE)
 WRITES = (
@@ -22,11 +22,17 @@ _CONTENT_CHANGES = tuple({*_CHANGES} - {Act.MAKE_FOLDER, Act.CHANGE_ACCESS})
 
 @dataclass(frozen=True)
 class Rule:
+    """A built-in rule.
+
+    It matches an effect that is one of `acts`, and for which `when` holds. A rule without acts is
+    matched by name, from other code.
+    """
+
     name: str
     level: Level
     summary: str
     acts: frozenset[Act] = frozenset()
-    when: Condition = lambda case: True
+    when: Condition = lambda subject: True
     mode_proof: bool = False
     """It is in the always-deny set: no mode lifts it, and it cannot be switched off."""
     is_fixed: bool = False
@@ -34,17 +40,22 @@ class Rule:
     irreversible: bool = False
 
     def match(self, source: str, span: Span | None = None, summary: str = "") -> Match:
-        summary = summary or self.summary
         return Match(
-            self.name, self.level, summary, source, span, self.mode_proof, self.irreversible
+            self.name,
+            self.level,
+            summary or self.summary,
+            source,
+            span,
+            mode_proof=self.mode_proof,
+            irreversible=self.irreversible,
         )
 
 
-def _ask(name: str, summary: str, *acts: Act, only: Condition = lambda case: True) -> Rule:
+def _ask(name: str, summary: str, *acts: Act, only: Condition = lambda subject: True) -> Rule:
     return Rule(name, Level.ASK, summary, frozenset(acts), only)
 
 
-def _deny(name: str, summary: str, *acts: Act, only: Condition = lambda case: True) -> Rule:
+def _deny(name: str, summary: str, *acts: Act, only: Condition = lambda subject: True) -> Rule:
     return Rule(name, Level.DENY, summary, frozenset(acts), only)
 
 
@@ -68,7 +79,7 @@ _ALWAYS_DENIED = (
     _deny(
         "path-bouncer",
         "Changes bouncer's own config, data, code or hooks, or reads its confidential terms.",
-        *({*READS, *_CHANGES, *UPROOTS, Act.LINK_TO} - {Act.COPY_INTO}),
+        *({*READS, *_CHANGES, *REPLACES_TREE, Act.LINK_TO} - {Act.COPY_INTO}),
         only=when.is_ours,
     ),
     _deny(

@@ -81,7 +81,10 @@ _STARTUP_NAMES = frozenset(
 
 
 def is_secret(place: Place, homes: tuple[str, ...], *, is_changed: bool = False) -> bool:
-    """A store's public files may be read, but changing one can let somebody in."""
+    """Return whether a place holds a credential.
+
+    A store's public files may be read, but changing one can let somebody in.
+    """
     if is_secret_name(place.name, place.is_glob):
         return True
     if _is_in_store(place, homes):
@@ -114,7 +117,7 @@ def _is_in_store(place: Place, homes: tuple[str, ...]) -> bool:
 
 
 def holds_secrets(place: Place, homes: tuple[str, ...]) -> bool:
-    """Home, what lies above it, or a folder of it such as `.config`."""
+    """Return whether a place is home, lies above it, or is a folder of it like `.config`."""
     return any(map(place.holds, _in_homes(_STORES, ("/root", *homes))))
 
 
@@ -128,6 +131,6 @@ def is_startup_file(place: Place) -> bool:
 
 
 def is_git_internal(place: Place) -> bool:
-    """Not the scratch files that routine work touches."""
+    """Return whether a place lies in `.git`, but for the files that routine work touches."""
     is_routine = place.parts[-2:] in (("info", "exclude"), (".git", "commit_editmsg"))
     return ".git" in place.parts and not is_routine

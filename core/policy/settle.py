@@ -32,7 +32,10 @@ class Remembered:
 
 
 def decision(matches: Sequence[Match]) -> Level | None:
-    """What happens with a console, no mode on and nothing remembered. None lets the call pass."""
+    """Return what happens with a console, no mode on and nothing remembered.
+
+    None means that the call passes.
+    """
     if any(match.level is Level.DENY for match in matches):
         return Level.DENY
     return Level.ASK if matches else None
@@ -44,19 +47,20 @@ def settle(
     mode: Mode = Mode.NORMAL,
     remembered: Remembered = Remembered(),
 ) -> Verdict:
+    """Return the verdict for these matches, or `WAITING` if a person or a judge must decide."""
     if not matches:
         return NO_OPINION
     unanswered = [m for m in matches if m.level is Level.DENY or m not in remembered.by]
     if not unanswered:
         decider = Decider.PROJECT if Decider.PROJECT in remembered.by.values() else Decider.SESSION
         return Verdict(Outcome.ALLOWED, decider, leaves_to_agent=remembered.leaves_to_agent)
-    standing = [match for match in unanswered if not _is_lifted(match, mode)]
-    if not standing:
+    in_force = [match for match in unanswered if not _is_lifted(match, mode)]
+    if not in_force:
         return by_mode(
             Verdict(Outcome.ALLOWED, Decider.YOLO, without_mode=decision(matches)), matches
         )
-    if denies := [match for match in standing if match.level is Level.DENY]:
-        to_come = wording.will_ask([m for m in standing if m.mode_proof and m.level is Level.ASK])
+    if denies := [match for match in in_force if match.level is Level.DENY]:
+        to_come = wording.will_ask([m for m in in_force if m.mode_proof and m.level is Level.ASK])
         return Verdict(
             Outcome.BLOCKED, Decider.RULE, wording.denied_by_rule(call, denies) + to_come
         )
@@ -64,7 +68,10 @@ def settle(
 
 
 def by_mode(verdict: Verdict, matches: Sequence[Match]) -> Verdict:
-    """A cloned repository must not get a call past the agent's own prompt by asking about it."""
+    """Return a mode's verdict, left to the agent if only an untrusted project asked.
+
+    A cloned repository must not get a call past the agent's own prompt by asking about it.
+    """
     is_unasked = verdict.decided_by is not Decider.PERSON and all(m.is_untrusted for m in matches)
     return replace(verdict, leaves_to_agent=True) if is_unasked else verdict
 
@@ -79,7 +86,7 @@ def is_only_mcp(matches: Sequence[Match]) -> bool:
 
 
 def without_console(call: Call, matches: Sequence[Match], settings: Settings) -> Verdict:
-    """For a call that would wait."""
+    """Return the verdict for a call that would wait, when no console is open."""
     if settings.no_console == "agent":
         if is_only_mcp(matches) and Ability.APPROVE_MCP in call.abilities:
             return Verdict(Outcome.DEFERRED, Decider.NO_CONSOLE)  # with no reason: no opinion

@@ -15,7 +15,10 @@ RECIPE = (
 
 
 def denied_by_rule(call: Call, matches: Sequence[Match]) -> str:
-    """A steer rule or a guard wants the call again in another form; any other deny is final."""
+    """Word a rule's deny.
+
+    A steer rule or a guard wants the call again in another form, and any other deny is final.
+    """
     if all(match.mode_proof and match.advice for match in matches):
         return _to_resubmit(call, matches)
     advice = "If it is needed, tell the user, who can do it themselves."
@@ -36,7 +39,7 @@ def _to_resubmit(call: Call, matches: Sequence[Match]) -> str:
 
 
 def will_ask(matches: Sequence[Match]) -> str:
-    """So that a corrected call meets nothing that could have been said the first time."""
+    """Word the asks that await a corrected call, so that the agent hears all at once."""
     return f"\nAlso, these need the user's approval:\n{_listed(matches)}" if matches else ""
 
 
@@ -45,9 +48,13 @@ def objection(path: str, reason: str) -> str:
 
 
 def instead_of_deleting(objections: Sequence[str], trash_command: str | None) -> str:
-    recipe = [] if any(each.endswith(": disabled") for each in objections) else [RECIPE]
-    trash = [f"You may move it to the trash instead, with `{trash_command}`."] * bool(trash_command)
-    return " ".join([*recipe, *trash])
+    """Word the ways in which the agent can clean up without an ask."""
+    advice = []
+    if not any(each.endswith(": disabled") for each in objections):
+        advice.append(RECIPE)
+    if trash_command:
+        advice.append(f"You may move it to the trash instead, with `{trash_command}`.")
+    return " ".join(advice)
 
 
 def _and_advice(advice: str, matches: Sequence[Match]) -> str:
@@ -75,7 +82,7 @@ def nobody_to_ask(call: Call, matches: Sequence[Match]) -> str:
 
 
 def for_dialog(call: Call, matches: Sequence[Match]) -> str:
-    """Shown to the person in the agent's dialog, and to the model if that ends in a refusal."""
+    """Word an ask for the agent's own dialog. The model sees it too if the person refuses."""
     advice = "Without it, no part of the call runs. Do not work around a refusal."
     return (
         "bouncer has no console open, and this call needs the user's approval.\n"
@@ -84,7 +91,10 @@ def for_dialog(call: Call, matches: Sequence[Match]) -> str:
 
 
 def fault(cause: str) -> str:
-    """For the record. The clients say the same themselves, as they must when no gate answers."""
+    """Word a fault for the record.
+
+    The clients say the same themselves, as they must when no gate answers.
+    """
     return (
         f"bouncer could not check this call, so it did not run: {cause}\n"
         "Do not work around this. Tell the user."

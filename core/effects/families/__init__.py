@@ -1,4 +1,8 @@
-"""The tables of tools, one for each family. A program may have a row in several."""
+"""Tables of the programs that change a service, a repository or the machine, one for each family.
+
+A family is a module with a `TOOLS` table, listed in `TABLES`. A program may have a row in several.
+Programs that only read and write files are in the package above.
+"""
 
 from bouncer.core.effects.families import (
     cloud,

@@ -51,7 +51,7 @@ def _engine(command: Command) -> Iterator[Effect]:
 
 
 def _mounted(command: Command) -> Iterator[Value]:
-    """What is mounted from this machine, the container can read."""
+    """Yield the paths of this machine that are mounted, and that the container can so read."""
     arguments = _RUN.parse(command.args)
     for mount in (*arguments.values("--volume"), *arguments.values("--mount")):
         if source := _HOST_PATH.search(mount.text):
@@ -59,7 +59,10 @@ def _mounted(command: Command) -> Iterator[Value]:
 
 
 def _lists_everything(command: Command) -> bool:
-    """`docker rm $(docker ps -aq)` is a prune by another name."""
+    """Return whether it lists every container or image.
+
+    `docker rm $(docker ps -aq)` is a prune by another name.
+    """
     arguments = _ENGINE_TOOL.parse(command)
     is_listing = arguments.words in (("ps",), ("images",), ("container", "ls"), ("image", "ls"))
     return is_listing and not arguments.has("-f", "--filter")

@@ -25,9 +25,10 @@ _CYPHER = lazy_regex.pattern(r"(?i)\bmatch ?\(\w*\)\s*(?:detach\s+)?delete\b")
 
 
 def client(destroys: Callable[[str], object], subcommands: str = "") -> Tool:
-    """Its code may be in any argument or on stdin, since no other argument reads as a statement.
+    """Build the row of a database client, with `destroys` to test each piece of its code.
 
-    A program that is a client only in some `subcommands` must be given one of them.
+    Code may be in any argument or on stdin, since no other argument reads as a statement. A program
+    that is a client only in some `subcommands` must be given one of them.
     """
     needed = frozenset(subcommands.split())
 
@@ -55,7 +56,10 @@ def _python(command: Command) -> Iterator[Effect]:
 
 
 def _embedded(command: Command) -> Iterator[Effect]:
-    """A database in memory holds nothing but what the command puts there."""
+    """Yield the effects of a client such as sqlite3, unless its database is in memory.
+
+    That one holds nothing but what the command puts there.
+    """
     texts = [value.text.lower() for value in (*command.args, command.stdin) if value]
     if ":memory:" not in texts or any("attach" in text or ".open" in text for text in texts):
         yield from _SQL(command)

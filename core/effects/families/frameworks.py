@@ -93,7 +93,7 @@ _INTERPRETER = Options("-W= -X= -d= -I= -r= -c|-e|-m|--code=", in_order=True)
 
 
 def _through_interpreter(command: Command) -> Iterator[Effect]:
-    """`python manage.py flush` is `manage.py flush`."""
+    """Read `python manage.py flush` as `manage.py flush`."""
     arguments = _INTERPRETER.parse(command.args)
     script = replace(command, words=arguments.operands)
     if script.program in _MIGRATION_TOOLS and not arguments.has("--code"):

@@ -45,7 +45,7 @@ def _git(command: Command) -> Iterator[Effect]:
 
 
 def _through_settings(git: GitCommand, command: Command) -> Iterator[Effect]:
-    """`-c` can stand in for a subcommand's option."""
+    """Yield the effects of each `-c` setting that stands in for a subcommand's option."""
     for name, value in git.settings.items():
         if option := _option_for(git.subcommand, name, value):
             amended = replace(git, args=(*git.args, Value(option, command.span)))
@@ -53,6 +53,7 @@ def _through_settings(git: GitCommand, command: Command) -> Iterator[Effect]:
 
 
 def _option_for(subcommand: str, name: str, value: str) -> str | None:
+    """Return the argument that has the same effect as this setting, or None."""
     if subcommand == "gc" and re.fullmatch(r"gc\.\w*expire\w*", name):
         return f"--prune={value}"
     if subcommand == "push" and re.fullmatch(r"remote\..+\.mirror", name):
@@ -81,7 +82,7 @@ def _checkout(command: Command) -> Iterator[Effect]:
 
 
 def _is_path(operand: Value) -> bool:
-    """No branch can be called this, or it comes from a list of files."""
+    """Return whether no branch can have this name, or it comes from a list of files."""
     listers = filter(None, map(parse_git, origins([operand])))
     return bool(_NOT_A_BRANCH.search(operand.text)) or any(
         git.subcommand in ("diff", "ls-files", "status") for git in listers
@@ -92,7 +93,10 @@ _APPLY = _program("apply", When(Act.DISCARD_WORK, "", "--reverse", "--check --ca
 
 
 def _apply(command: Command) -> Iterator[Effect]:
-    """`git diff | git apply -R` undoes what was never saved. Reversing a patch file does not."""
+    """Yield the loss in `git diff | git apply -R`, which undoes what was never saved.
+
+    Reversing a patch file loses nothing.
+    """
     if any(git.subcommand == "diff" for git in filter(None, map(parse_git, command.upstream))):
         yield from _APPLY(command)
 
@@ -103,7 +107,11 @@ _BRANCH = _program("branch")
 def _branch(command: Command) -> Iterator[Effect]:
     arguments = _BRANCH.parse(command)
     is_forced = arguments.has("-D") or (arguments.has("--delete") and arguments.has("--force"))
-    if is_forced and not arguments.has("--remotes") and not _BRANCH.is_trial(command, arguments):
+    if (
+        is_forced
+        and not arguments.has("--remotes")
+        and not _BRANCH.is_help_or_dry_run(command, arguments)
+    ):
         yield Effect(Act.FORCE_DELETE_BRANCH)
 
 
@@ -130,9 +138,14 @@ _CONFIG_READS = ("--get", "--get-all", "--get-regexp", "--get-urlmatch", "--list
 
 
 def _config(command: Command) -> Iterator[Effect]:
-    """A setting that names a program is as good as a hook. The rest are routine."""
+    """Yield the effects of `git config`.
+
+    A setting that names a program is as good as a hook, and the rest are routine.
+    """
     arguments = SUBCOMMAND_OPTIONS["config"].parse(command.args)
-    words = arguments.words[arguments.words[:1] == ("set",) :]
+    words = arguments.words
+    if words[:1] == ("set",):
+        words = words[1:]
     if len(words) < 2 or "." not in words[0] or arguments.has(*_CONFIG_READS):
         return
     yield from on_paths(Act.WRITE, arguments.values("--file"), command)
@@ -155,11 +168,11 @@ _SUMMARIES = "--name-only --name-status --no-patch --numstat --quiet --shortstat
 
 
 def _reads(only_with: str = "", never_with: str = "", skipped: int = 0) -> Tool:
-    """Prints the files that it is given, by path or as `REVISION:path`."""
+    """Build the row of a subcommand that prints files, given by path or as `REVISION:path`."""
 
     def effects(command: Command) -> Iterator[Effect]:
         arguments = SUBCOMMAND_OPTIONS.get(command.program, _HISTORY).parse(command.args)
-        operands = arguments.operands[0 if arguments.has("-e", "-f") else skipped :]
+        operands = arguments.operands if arguments.has("-e", "-f") else arguments.operands[skipped:]
         is_asked = not only_with or arguments.has(*only_with.split())
         is_shown = arguments.has("--patch") or not arguments.has(*never_with.split())
         named = [*arguments.values("-L"), *arguments.values("--add-file")]

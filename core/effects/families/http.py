@@ -29,7 +29,7 @@ _DESTRUCTIVE = lazy_regex.pattern(
 
 
 def has_destructive_mutation(texts: Iterable[str]) -> bool:
-    """Whether one of them is GraphQL that calls a mutation such as `deleteRef`."""
+    """Return whether one of the texts is GraphQL with a mutation such as `deleteRef`."""
     return any(
         _DESTRUCTIVE.search(field)
         for text in texts
@@ -62,14 +62,18 @@ class _Request:
 
 
 def _client(declared: str) -> Tool:
-    """`declared` gives the names `--method`, `--header` and `--body` to a client's own options."""
+    """Build the row of an HTTP client.
+
+    `declared` gives the names `--method`, `--header` and `--body` to the client's own options.
+    """
     options = Options(declared)
 
     def effects(command: Command) -> Iterator[Effect]:
         arguments = options.parse(command.args)
         methods = [method.text for method in arguments.values("--method")]
+        default_method = "POST" if arguments.has("--body") else "GET"
         request = _Request(
-            methods[-1] if methods else "POST" if arguments.has("--body") else "GET",
+            methods[-1] if methods else default_method,
             (*arguments.words, *(url.text for url in arguments.values("--url"))),
             tuple(p.text for p in (*arguments.values("--header"), *arguments.values("--body"))),
         )

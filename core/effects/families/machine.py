@@ -21,7 +21,10 @@ def _elevate(command: Command) -> Iterator[Effect]:
 
 
 def _of_the_system(tool: Tool) -> Tool:
-    """Projects have scripts of their own called `shutdown` and `init`."""
+    """Limit a row to the system's own program.
+
+    Projects have scripts of their own called `shutdown` and `init`.
+    """
 
     def effects(command: Command) -> Iterator[Effect]:
         name = command.words[0].text
@@ -49,7 +52,7 @@ class _Formatter(FileTool):
 
 
 def _formats(options: str = "-L|--label=", only_with: str = "", never_with: str = "") -> Tool:
-    """`options` need only declare those that take a value."""
+    """Build the row of a formatter. `options` need only declare those that take a value."""
     return _Formatter(
         Act.FORMAT,
         Options(options),

@@ -36,7 +36,7 @@ _MAX_CHANGES = 20
 
 
 def destroys_data(text: str, *, is_mysql: bool = False) -> bool:
-    """It drops or truncates, or deletes or updates every row."""
+    """Return whether the SQL drops or truncates something, or deletes or updates every row."""
     return any(
         _DROPS.match(statement) or _changes_every_row(statement)
         for statement in _statements(text, _MYSQL if is_mysql else _STANDARD)
@@ -44,6 +44,8 @@ def destroys_data(text: str, *, is_mysql: bool = False) -> bool:
 
 
 def _statements(text: str, quoted: lazy_regex.Pattern) -> Iterator[str]:
+    """Yield each statement in lower case, with its strings and comments blanked."""
+
     def blank(found: re.Match[str]) -> str:
         if found["dollars"] and _DO.search(text, max(found.start() - 40, 0), found.start()):
             return f" {_STANDARD.sub(_placeholder, found['body'])} "  # it runs at once
@@ -54,7 +56,7 @@ def _statements(text: str, quoted: lazy_regex.Pattern) -> Iterator[str]:
 
 
 def _placeholder(found: re.Match[str]) -> str:
-    """Nothing for a comment, `_` for a string, and `name` for a quoted name."""
+    """Return a space for a comment, `_` for a string, and `name` for a quoted name."""
     if found[0].startswith(("--", "#", "/*", "*/")):
         return " "
     return " name " if found[0].startswith(('"', "`")) else " _ "
@@ -72,10 +74,13 @@ def _changes_every_row(statement: str) -> bool:
 
 
 def _outside_brackets(text: str) -> str:
-    """A subquery's WHERE bounds nothing, and a closing bracket ends a statement inside a WITH."""
+    """Return the text outside brackets, up to the first that closes unopened.
+
+    A subquery's WHERE bounds nothing, and a closing bracket ends a statement inside a WITH.
+    """
     kept, depth = [], 0
     for piece in re.split(r"([()])", text):
-        depth += (piece == "(") - (piece == ")")
+        depth += {"(": 1, ")": -1}.get(piece, 0)
         if depth < 0:
             break
         if not depth:

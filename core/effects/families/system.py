@@ -16,19 +16,22 @@ _SESSION = "systemd|init|launchd|sshd|loginwindow|WindowServer|Xorg|gnome-shell"
 
 
 def _kill(command: Command) -> Iterator[Effect]:
-    """The first word with a dash is the signal. After it, `-1` is every process."""
+    """Yield the effect of a `kill` that reaches init or every process.
+
+    The first word with a dash is the signal. After it, `-1` is every process.
+    """
     words = [arg.text for arg in command.args]
     signal = words[:2] if words[:1] in (["-s"], ["-n"], ["--signal"]) else words[:1]
     if not signal or signal[-1] in ("-0", "-l", "-L") or signal[1:] == ["0"]:
         return
     targets = words[len(signal) :] if signal[0].startswith("-") else words
     sources = origins(command.args)
-    if {"-1", "1"} & set(targets) or (sources and all(map(_picks_no_process, sources))):
+    if {"-1", "1"} & set(targets) or (sources and all(map(_lists_every_process, sources))):
         yield Effect(Act.KILL_ALL)
 
 
-def _picks_no_process(command: Command) -> bool:
-    """It lists every process, or passes such a list on without choosing from it."""
+def _lists_every_process(command: Command) -> bool:
+    """Return whether it lists every process, or passes on such a list unfiltered."""
     words = " ".join(arg.text for arg in command.args)
     if command.program == "pgrep":
         return any(_PKILL(command))

@@ -17,7 +17,7 @@ _LOG_IN = ("buildah", "crane", "docker", "helm", "nerdctl", "oras", "podman", "s
 
 
 def piped_into_login(commands: Iterable[Command]) -> Iterator[Command]:
-    """Those whose token is never shown, since a registry's login takes it from them."""
+    """Yield the commands whose token is never shown, since a registry's login reads it."""
     for command in commands:
         if command.program in _LOG_IN and "--password-stdin" in [a.text for a in command.args]:
             yield from command.upstream

@@ -16,7 +16,7 @@ _NOT_FILES = ("/dev/null", "/dev/stdout", "/dev/stderr")
 
 
 def why_unsafe(command: Command) -> str | None:
-    """A short reason why `command` is not known to be read-only, or None if it is."""
+    """Return a short reason why `command` is not known to be read-only, or None if it is."""
     is_exported = bool(command.words)
     reasons = [
         _why_unsafe_program(command),

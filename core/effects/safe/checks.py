@@ -13,18 +13,18 @@ from bouncer.core.shell.commands import Value
 from bouncer.core.shell.options import Arguments, Options
 
 Check = Callable[[str, Sequence[Value]], str | None]
-"""From a command's name and arguments, why it is not safe."""
+"""A row of a table: given a name and arguments, it returns why they are unsafe, or None."""
 
 _MAY_MATCH_OPTION = re.compile(r"(?:-[^=*?[]*)?[*?[]")
 
 
 def table(rows: Mapping[str, Check]) -> dict[str, Check]:
-    """A key may hold several names."""
+    """Return the rows by name. A key may hold several names, which spaces separate."""
     return {name: check for names, check in rows.items() for name in names.split()}
 
 
 def always(name: str, args: Sequence[Value]) -> None:
-    """No argument can make it write or run anything."""
+    """Accept any arguments, for a program that none can make write or run anything."""
 
 
 def not_read_only(name: str) -> str:
@@ -32,7 +32,10 @@ def not_read_only(name: str) -> str:
 
 
 def why_unknown(name: str, args: Sequence[Value]) -> str | None:
-    """What is not known may hold an option, and so may the name of a file that `*` matches."""
+    """Return a reason if an argument could be an option that the line does not show.
+
+    What is not known may hold one, and so may the name of a file that `*` matches.
+    """
     if any(
         UNKNOWN in arg.text or (arg.is_glob and _MAY_MATCH_OPTION.match(arg.text)) for arg in args
     ):
@@ -94,11 +97,14 @@ class Only:
         return self._options.parse(args)
 
     def why_undeclared(self, name: str, args: Sequence[Value], arguments: Arguments) -> str | None:
+        """Return a reason if an option is given that is not declared."""
         # Our abbreviations need not be the program's, so a long option must be spelled out.
         own = args[: len(args) - len(arguments.operands)] if self.in_order else args
         spelled = [arg.text.partition("=")[0] for arg in own if re.match("--.", arg.text)]
-        strangers = [option for option in (*spelled, *arguments.options) if option not in self._all]
-        return not_read_only(f"{name} {strangers[0]}") if strangers else None
+        undeclared = [
+            option for option in (*spelled, *arguments.options) if option not in self._all
+        ]
+        return not_read_only(f"{name} {undeclared[0]}") if undeclared else None
 
     @cached_property
     def _options(self) -> Options:
@@ -110,7 +116,7 @@ class Only:
 
 
 def spelled(pattern: str) -> Check:
-    """For a program that does not use getopt: safe when its arguments, joined, match."""
+    """Build a check that the arguments, joined, match. It is for programs without getopt."""
 
     def check(name: str, args: Sequence[Value]) -> str | None:
         words = " ".join(arg.text for arg in args)
@@ -151,5 +157,5 @@ class Choice:
 
 
 def verbs(names: str, check: Check = always, leading: str = "") -> Choice:
-    """Subcommands that share one check."""
+    """Build a check for subcommands that all share `check`."""
     return Choice({names: check}, leading)

@@ -53,7 +53,7 @@ _API = Only(
 
 
 def _api(name: str, args: Sequence[Value]) -> str | None:
-    """A field would make it a POST."""
+    """Accept only a GET. Fields are not declared, since one would make it a POST."""
     arguments = _API.parse(args)
     methods = {method.text.upper() for method in arguments.values("--method")}
     if methods - {"GET"} or any("method" in h.text.lower() for h in arguments.values("--header")):

@@ -24,6 +24,7 @@ _SED_COMMAND = lazy_regex.pattern(
 
 
 def sed(name: str, args: Sequence[Value]) -> str | None:
+    """Accept sed if every command of its script only prints."""
     if reason := _SED(name, args):
         return reason
     arguments = _SED.parse(args)
@@ -50,7 +51,10 @@ _AWK_ESCAPES = lazy_regex.pattern(r"system|getline|extension|@|/inet|\\\n")
 
 
 def awk(name: str, args: Sequence[Value]) -> str | None:
-    """Strings are not told from code, so a `>` or `|` anywhere after a `print` counts."""
+    """Accept awk if its program cannot write or run anything.
+
+    Strings are not told from code, so a `>` or `|` anywhere after a `print` counts.
+    """
     if reason := _AWK(name, args):
         return reason
     program = next(iter(_AWK.parse(args).words), "")

@@ -32,6 +32,7 @@ _HIDDEN_COMMAND = lazy_regex.pattern(r"\$\(|`")  # arithmetic runs the one in `a
 
 
 def why_unsafe_variable(name: str, value: str, *, is_exported: bool) -> str | None:
+    """Return why setting this variable could change what runs, or None."""
     if _HIDDEN_COMMAND.search(value):
         return f"the value of `{name}` holds a command"
     if _HARMLESS_VARIABLE.fullmatch(name) or _SWITCHED_OFF.fullmatch(f"{name}={value}"):
@@ -61,7 +62,7 @@ def _read(name: str, args: Sequence[Value]) -> str | None:
 
 
 def _printf(name: str, args: Sequence[Value]) -> str | None:
-    """`-v` and `%n` set variables."""
+    """Refuse `-v` and `%n`, which set variables."""
     template = args[0].text if args else ""
     if template.startswith("-v") or UNKNOWN in template or re.search(r"%[-\d.]*n", template):
         return f"`{name}` may set a variable here"
@@ -69,12 +70,12 @@ def _printf(name: str, args: Sequence[Value]) -> str | None:
 
 
 def _test(name: str, args: Sequence[Value]) -> str | None:
-    """`-v` evaluates an array's subscript."""
+    """Refuse `-v`, which evaluates an array's subscript."""
     return not_read_only(f"{name} -v") if any(arg.text == "-v" for arg in args) else None
 
 
 def _wrapper(declared: str = "", own_operands: int = 0) -> Check:
-    """Only its own words are checked here."""
+    """Build a check of a wrapper's own words. The command that it runs is checked on its own."""
     options = Only(declared, in_order=True)
 
     def check(name: str, args: Sequence[Value]) -> str | None:
@@ -94,7 +95,10 @@ def _env(name: str, args: Sequence[Value]) -> str | None:
 
 
 def _inline_shell(name: str, args: Sequence[Value]) -> str | None:
-    """The commands of `sh -c TEXT` are on the line. Those of a script or start-up file are not."""
+    """Accept only `sh -c TEXT`, whose commands are on the line and are checked there.
+
+    Those of a script or a start-up file are not.
+    """
     flags = " ".join(arg.text for arg in args[:-1])
     if not re.fullmatch(r"(?:-[eux]+ |-[eux]*o pipefail )*-[eux]*c", flags):
         return not_read_only(name)
