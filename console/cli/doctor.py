@@ -14,7 +14,7 @@ from bouncer.core.util.folders import Folders
 from bouncer.core.util.humanize import counted
 
 if TYPE_CHECKING:
-    from bouncer.core.doctor.checkup import Section
+    from bouncer.core.doctor.checkup import CheckGroup
 
 _MARKS = {"ok": ("✓", "green"), "note": ("·", "yellow"), "finding": ("✗", "red")}
 _WIDEST = 100
@@ -41,7 +41,7 @@ def doctor(live: bool, as_json: bool) -> None:
     sys.exit(1 if findings else 0)
 
 
-def _show(section: "Section") -> None:
+def _show(section: "CheckGroup") -> None:
     if section.results[0].check == "found":
         click.secho(f"{section.title}: not on this machine", dim=True)
         return

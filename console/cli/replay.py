@@ -20,7 +20,7 @@ from bouncer.core.util.folders import Folders
 from bouncer.core.util.humanize import counted
 
 if TYPE_CHECKING:
-    from bouncer.core.config.sources import Version
+    from bouncer.core.config.sources import ConfigFile
     from bouncer.core.replay.examples import Sampler
 
 _NONE_FOUND = "No transcript of Claude Code, Codex or pi was found. Give their folder as a PATH."
@@ -70,7 +70,7 @@ def replay(
 
 
 def _replay_transcripts(
-    paths: tuple[Path, ...], sampler: "Sampler", draft: "Version | None", as_json: bool
+    paths: tuple[Path, ...], sampler: "Sampler", draft: "ConfigFile | None", as_json: bool
 ) -> None:
     from bouncer.console.cli.formats.replay import report_json
     from bouncer.console.render.replay import (
@@ -104,7 +104,7 @@ def _replay_transcripts(
         click.echo(_NONE_FOUND)
 
 
-def _replay_log(sampler: "Sampler", draft: "Version | None", as_json: bool) -> None:
+def _replay_log(sampler: "Sampler", draft: "ConfigFile | None", as_json: bool) -> None:
     from bouncer.console.cli.formats.replay import comparison_json
     from bouncer.console.render.replay import (
         comparison_lines,

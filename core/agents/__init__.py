@@ -1,4 +1,9 @@
-"""One adapter per agent. Nothing outside this package knows an agent's payloads."""
+"""Translate between each agent and bouncer. Nothing outside this package knows an agent's payloads.
+
+An agent's module turns its payloads into events and verdicts into its replies, installs its hook,
+and tells `bouncer doctor` how to run it. It builds on `command_hooks.py` or `extensions.py`, and is
+listed in `AGENTS`. The facts that the rules need about it are in `agent_profiles.py`.
+"""
 
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +30,7 @@ ADAPTERS: dict[str, Adapter] = {**AGENTS, Generic.name: Generic(), DEMO: Claude(
 
 
 def adapt(request: Request, environment: Environment) -> Event:
+    """Return the event that a request stands for, or raise `Problem`."""
     if request.problem:
         raise Problem(request.problem)
     if request.agent not in ADAPTERS:

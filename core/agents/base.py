@@ -25,11 +25,14 @@ class Adapter(ABC):
 
     @abstractmethod
     def read(self, event: str, payload: bytes, environment: Environment) -> Event:
-        """Raises `Problem` for a payload that it cannot make sense of."""
+        """Return the event in a payload, or raise `Problem` if it makes no sense."""
 
     @abstractmethod
     def reply(self, event: str, verdict: Verdict, mode: Mode, payload: bytes) -> bytes:
-        """A rewritten call takes its other arguments from `payload`."""
+        """Return a verdict in the agent's own format.
+
+        A rewritten call takes its other arguments from `payload`.
+        """
 
 
 class Obstacle(NamedTuple):
@@ -41,7 +44,7 @@ class Obstacle(NamedTuple):
     """The agent itself brings it up with the user when it next starts."""
 
 
-class Registered(NamedTuple):
+class RegisteredHook(NamedTuple):
     """The hook that comes before a tool runs, as it stands in the agent's files."""
 
     command: str
@@ -74,35 +77,37 @@ class Agent(Adapter):
     """What a headless run needs as well, to offer the model a shell."""
 
     def folder(self, environment: Environment) -> Path:
-        """Where the agent keeps the user's settings."""
+        """Return where the agent keeps the user's settings."""
         named = environment.get(self.folder_variable) or self.default_folder
         return Path(expanded(named, environment))
 
     def registration(self, environment: Environment) -> Path:
-        """The file that makes the agent call the hook."""
+        """Return the file that makes the agent call the hook."""
         return self.folder(environment) / self.registration_name
 
     @abstractmethod
     def with_hook(self, content: str | None, folders: Folders) -> str:
-        """That file's content once the hook is installed. None means that there is no file."""
+        """Return that file's content with the hook installed. `content` is None for no file."""
 
     @abstractmethod
-    def without_hook(self, content: str) -> str | None: ...
+    def without_hook(self, content: str) -> str | None:
+        """Return that file's content without the hook, or None to remove the file."""
 
     @abstractmethod
-    def registered(self, content: str) -> Registered | None: ...
+    def registered(self, content: str) -> RegisteredHook | None:
+        """Return the hook that the file's content registers, or None."""
 
     @abstractmethod
     def obstacles(self, environment: Environment, project: Path | None) -> Iterator[Obstacle]:
-        """Those in the user's settings and variables, and in a project's if one is given."""
+        """Yield what keeps the hook from firing, in the user's setup and in a project's."""
 
     @abstractmethod
     def shell_payload(self, command: str, cwd: str, session: str) -> Json:
-        """What the agent would send before running a command."""
+        """Return what the agent would send before running a command."""
 
     @abstractmethod
     def refusal_in(self, reply: Json) -> str | None:
-        """The reason, if the agent would take this reply to a tool call as a deny."""
+        """Return the reason if the agent would take this reply as a deny, or else None."""
 
     def variables_in_settings(
         self, environment: Environment, project: Path
@@ -132,10 +137,14 @@ class Agent(Adapter):
 
 
 def lets_through(verdict: Verdict) -> bool:
-    """A call that is deferred with nothing to ask is left to the agent's own permissions."""
+    """Return whether the reply should neither deny nor ask.
+
+    A call that is deferred with nothing to ask is left to the agent's own permissions.
+    """
     is_left = verdict.outcome is Outcome.DEFERRED and not verdict.reason
     return is_left or verdict.outcome is Outcome.ALLOWED
 
 
 def expanded(path: str, environment: Environment) -> str:
+    """Return the path with a leading `~` replaced by the agent's home."""
     return environment["HOME"] + path[1:] if path == "~" or path.startswith("~/") else path

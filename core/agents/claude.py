@@ -14,7 +14,13 @@ from bouncer.core.agents.base import (
     Obstacle,
     lets_through,
 )
-from bouncer.core.agents.command_hooks import STOPPED, CommandHooks, Payload, ToolPayload, specific
+from bouncer.core.agents.command_hooks import (
+    STOPPED,
+    CommandHooks,
+    Payload,
+    ToolPayload,
+    event_output,
+)
 from bouncer.core.agents.payloads import parse, text_in
 from bouncer.core.agents.settings_files import comments_in, setting
 from bouncer.core.calls import Ability, Call, Event, Outcome, Verdict
@@ -43,7 +49,7 @@ class _Monitor(tools.Shell):
 
     def fill(self, call: Call, arguments: Json, resolve: tools.Resolve) -> Call:
         if "command" not in arguments:
-            return tools.Tool().fill(call, arguments, resolve)
+            return tools.ToolShape().fill(call, arguments, resolve)
         return replace(super().fill(call, arguments, resolve), is_background=True)
 
 
@@ -71,7 +77,7 @@ class Claude(CommandHooks):
                 "file_path", "old_string", "new_string", "replace_all"
             ),
             "NotebookEdit": tools.Replace("notebook_path", "", "new_source"),
-            "Grep": tools.Search("path", "glob"),
+            "Grep": tools.ContentSearch("path", "glob"),
             "Glob": tools.Listing(),
         },
         respell=str.strip,
@@ -87,7 +93,7 @@ class Claude(CommandHooks):
         abilities = _DIALOG_ABILITIES if event == "PermissionRequest" else _ABILITIES
         if fields.permission_mode in MODES_THAT_ASK:
             abilities |= {Ability.ASK}
-        call = self.toolbox.fill(self._outline(fields, environment, abilities), fields.tool_input)
+        call = self.toolbox.fill(self._bare_call(fields, environment, abilities), fields.tool_input)
         match event:
             case "PermissionRequest":
                 is_conversation = call.tool in _CONVERSATIONS
@@ -107,9 +113,11 @@ class Claude(CommandHooks):
     def _before_tool(self, verdict: Verdict, rewritten: Json | None) -> Json:
         if lets_through(verdict):
             decision = "allow" if verdict.approves else None
-            return specific(self.tool_event, permissionDecision=decision, updatedInput=rewritten)
+            return event_output(
+                self.tool_event, permissionDecision=decision, updatedInput=rewritten
+            )
         is_asked = verdict.outcome is Outcome.DEFERRED
-        reply = specific(
+        reply = event_output(
             self.tool_event,
             permissionDecision="ask" if is_asked else "deny",
             permissionDecisionReason=verdict.reason,

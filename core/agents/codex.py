@@ -20,7 +20,7 @@ from bouncer.core.agents.base import (
     Obstacle,
     lets_through,
 )
-from bouncer.core.agents.command_hooks import CommandHooks, Payload, ToolPayload, specific
+from bouncer.core.agents.command_hooks import CommandHooks, Payload, ToolPayload, event_output
 from bouncer.core.agents.payloads import parse, text_in
 from bouncer.core.agents.settings_files import comments_in, has_bom, setting
 from bouncer.core.calls import Ability, Event, Verdict
@@ -61,11 +61,12 @@ class Codex(CommandHooks):
     def read(self, event: str, payload: bytes, environment: Environment) -> Event:
         if event not in ("PreToolUse", "PermissionRequest", "PostToolUse"):
             notice = parse(Payload, payload)
-            is_subagents = notice.agent_type is not None  # whose task is no word of the user's
-            return self._notice("" if is_subagents else event, notice, environment)
+            if notice.agent_type is not None:  # a subagent's task is not a prompt of the user's
+                event = ""
+            return self._notice(event, notice, environment)
         fields = parse(ToolPayload, payload)
         abilities = _DIALOG_ABILITIES if event == "PermissionRequest" else _ABILITIES
-        call = self.toolbox.fill(self._outline(fields, environment, abilities), fields.tool_input)
+        call = self.toolbox.fill(self._bare_call(fields, environment, abilities), fields.tool_input)
         if event == "PostToolUse":
             return calls.CallFinished(call, _has_failed(fields), text_in(fields.tool_response))
         return calls.OwnPrompt(call) if event == "PermissionRequest" else call
@@ -76,19 +77,22 @@ class Codex(CommandHooks):
     def _before_tool(self, verdict: Verdict, rewritten: Json | None) -> Json:
         if not lets_through(verdict):
             reason = verdict.reason or "bouncer blocked this call."
-            return specific(
+            return event_output(
                 self.tool_event, permissionDecision="deny", permissionDecisionReason=reason
             )
         # A rewrite needs this "allow", which does not skip Codex's own prompt.
         decision = "allow" if rewritten else None
-        return specific(self.tool_event, permissionDecision=decision, updatedInput=rewritten)
+        return event_output(self.tool_event, permissionDecision=decision, updatedInput=rewritten)
 
     def obstacles(self, environment: Environment, project: Path | None) -> Iterator[Obstacle]:
         hooks, config = self.registration(environment), self.folder(environment) / "config.toml"
         yield from comments_in(hooks, self.title)
         if has_bom(hooks):
             yield Obstacle(f"{hooks} starts with a BOM", "Run `bouncer install codex` again.")
-        for path in (config, project / ".codex/config.toml") if project else (config,):
+        configs = [config]
+        if project:
+            configs.append(project / ".codex/config.toml")
+        for path in configs:
             if setting(path, "features", "hooks") is False:
                 yield Obstacle(f"`features.hooks` is false in {path}", "Remove that key.")
         with suppress(OSError, ValueError, Problem):  # an unreadable file registers nothing
@@ -132,7 +136,10 @@ class Codex(CommandHooks):
 
 
 def _has_failed(fields: ToolPayload) -> bool:
-    """A shell command's exit code is not in the payload."""
+    """Return whether a tool reports a failure.
+
+    A shell command's exit code is not in the payload.
+    """
     if isinstance(fields.tool_response, dict):
         return bool(fields.tool_response.get("isError"))
     is_patch = fields.tool_name == "apply_patch"
@@ -140,6 +147,7 @@ def _has_failed(fields: ToolPayload) -> bool:
 
 
 def _untrusted(registration: Path, config: Path) -> Iterator[Obstacle]:
+    """Yield an obstacle for each of our hooks that is off, up to the first that is not trusted."""
     for placed in hook_settings.ours_in(registration.read_text()):
         event = re.sub(r"(?<=.)(?=[A-Z])", "_", placed.event).lower()
         place = f"{registration.name}:{event}:{placed.group}:{placed.position}"

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from bouncer.core import calls
 from bouncer.core.agents import hook_settings
-from bouncer.core.agents.base import Agent, Environment, Json, Registered
+from bouncer.core.agents.base import Agent, Environment, Json, RegisteredHook
 from bouncer.core.agents.payloads import AbsolutePath, Fields, parse
 from bouncer.core.agents.tools import Toolbox
 from bouncer.core.calls import Ability, Call, Kind, Mode, Outcome, Session, Verdict
@@ -48,13 +48,15 @@ class ToolPayload(Payload):
 
 
 class CommandHooks(Agent):
+    """The base of an agent whose JSON settings name a command for each event."""
+
     toolbox: Toolbox
     deadlines: ClassVar[Mapping[str, int]]
     """The events to register, with the seconds that the agent is to wait for each."""
-    ticks_a_second = 1
-    """The unit of the agent's `timeout`."""
+    timeout_units_per_second = 1
+    """1 if the agent's `timeout` is in seconds, 1000 for milliseconds."""
     on_crash = EXIT_2_WITH_A_REASON
-    """Blocks a tool call should Python itself fail."""
+    """Shell text that blocks a tool call should Python itself fail."""
     fail_closed: ClassVar[Mapping[str, str]] = {"onFailure": "block"}
     prompt_event = "UserPromptSubmit"
     block = "block"
@@ -70,27 +72,30 @@ class CommandHooks(Agent):
                 rewritten = self.toolbox.rewritten(arguments, verdict.rewritten)
             reply = self._before_tool(verdict, rewritten)
         elif event == "PermissionRequest":
-            reply = specific(event, decision=self._for_dialog(verdict))
+            reply = event_output(event, decision=self._for_dialog(verdict))
         elif event == self.prompt_event and verdict.outcome is Outcome.BLOCKED:
             reply = {"decision": self.block, "reason": verdict.reason}
         else:
-            reply = specific(event, additionalContext=verdict.note)
-            reply |= {"systemMessage": verdict.footer} if verdict.footer else {}
+            reply = event_output(event, additionalContext=verdict.note)
+            if verdict.footer:
+                reply["systemMessage"] = verdict.footer
         return json.dumps(reply).encode() if reply else b""
 
     @abstractmethod
-    def _before_tool(self, verdict: Verdict, rewritten: Json | None) -> Json: ...
+    def _before_tool(self, verdict: Verdict, rewritten: Json | None) -> Json:
+        """Return the reply to a tool call. `rewritten` are its new arguments, if any."""
 
     def _for_dialog(self, verdict: Verdict) -> Json | None:
+        """Return the answer to the agent's own permission dialog, or None to leave it open."""
         if verdict.approves:
             return {"behavior": "allow"}
         is_denied = verdict.outcome in (Outcome.BLOCKED, Outcome.STOPPED)
         return {"behavior": "deny", "message": verdict.reason} if is_denied else None
 
-    def _outline(
+    def _bare_call(
         self, fields: ToolPayload, environment: Environment, abilities: frozenset[Ability]
     ) -> Call:
-        """The call, but for what its arguments tell."""
+        """Return the call without what its arguments tell, for the toolbox to fill in."""
         if fields.permission_mode == "bypassPermissions":
             abilities -= {Ability.APPROVE_MCP}
         return Call(
@@ -111,7 +116,7 @@ class CommandHooks(Agent):
         )
 
     def _notice(self, event: str, fields: Payload, environment: Environment) -> calls.Event:
-        """An event that is not about a tool."""
+        """Return an event that is not about a tool."""
         session, transcript = Session(self.name, fields.session_id), fields.transcript_path
         match event:
             case self.prompt_event:
@@ -148,7 +153,8 @@ class CommandHooks(Agent):
         return calls.Heartbeat(session)
 
     @abstractmethod
-    def _provider(self, environment: Environment) -> str: ...
+    def _provider(self, environment: Environment) -> str:
+        """Return who provides the agent's model."""
 
     def _is_headless(self, environment: Environment) -> bool:
         return False
@@ -159,11 +165,12 @@ class CommandHooks(Agent):
         )
 
     def with_client(self, content: str, launch: Launch) -> str:
+        """Return the settings with a hook for each event, whose command `launch` gives."""
         hooks: dict[str, Json] = {
             event: {
                 "type": "command",
                 "command": shlex.join(launch(event, deadline)),
-                "timeout": deadline * self.ticks_a_second,
+                "timeout": deadline * self.timeout_units_per_second,
             }
             for event, deadline in self.deadlines.items()
         }
@@ -174,12 +181,16 @@ class CommandHooks(Agent):
     def without_hook(self, content: str) -> str:
         return hook_settings.replace_ours(content, {})
 
-    def registered(self, content: str) -> Registered | None:
+    def registered(self, content: str) -> RegisteredHook | None:
         for placed in hook_settings.ours_in(content):
             if placed.event == self.tool_event:
                 command, timeout = placed.hook["command"], placed.hook.get("timeout")
-                deadline = timeout / self.ticks_a_second if isinstance(timeout, int | float) else 60
-                return Registered(command, deadline, shlex.split(command)[0])
+                deadline = (
+                    timeout / self.timeout_units_per_second
+                    if isinstance(timeout, int | float)
+                    else 60
+                )
+                return RegisteredHook(command, deadline, shlex.split(command)[0])
         return None
 
     def shell_payload(self, command: str, cwd: str, session: str) -> Json:
@@ -197,7 +208,10 @@ class CommandHooks(Agent):
         return {self.registration(trial): json.dumps({"hooks": hooks, **self.trial_settings})}
 
 
-def specific(event: str, **fields: object) -> Json:
-    """The part of a reply that belongs to its event. Codex takes an empty field for a fault."""
+def event_output(event: str, **fields: object) -> Json:
+    """Return the part of a reply that belongs to its event.
+
+    Empty fields are left out, since Codex takes one for a fault.
+    """
     given = {name: value for name, value in fields.items() if value}
     return {"hookSpecificOutput": {"hookEventName": event, **given}} if given else {}

@@ -7,7 +7,7 @@ import sys
 from abc import abstractmethod
 from pathlib import Path
 
-from bouncer.core.agents.base import Adapter, Agent, Json, Registered
+from bouncer.core.agents.base import Adapter, Agent, Json, RegisteredHook
 from bouncer.core.agents.tools import Toolbox
 from bouncer.core.calls import Mode, Outcome, Verdict
 from bouncer.core.errors import Problem
@@ -25,13 +25,18 @@ class PlainReplies(Adapter):
     toolbox: Toolbox
 
     def reply(self, event: str, verdict: Verdict, mode: Mode, payload: bytes) -> bytes:
-        """The mode is for the agent's footer. The model is shown only `reason` and `note`."""
-        rewritten = verdict.rewritten
+        """Return the verdict as JSON.
+
+        The mode is for the agent's footer. The model is shown only `reason` and `note`.
+        """
+        arguments = None
+        if verdict.rewritten:
+            arguments = self.toolbox.rewritten(self._arguments(payload), verdict.rewritten)
         reply = {
             "decision": _DECISIONS.get(verdict.outcome, "block"),
             "approves": verdict.approves,
             "reason": verdict.reason,
-            "arguments": rewritten and self.toolbox.rewritten(self._arguments(payload), rewritten),
+            "arguments": arguments,
             "note": verdict.note,
             "footer": verdict.footer,
             "mode": mode,
@@ -39,12 +44,18 @@ class PlainReplies(Adapter):
         return json.dumps(reply).encode()
 
     @abstractmethod
-    def _arguments(self, payload: bytes) -> Json: ...
+    def _arguments(self, payload: bytes) -> Json:
+        """Return the tool's arguments in a payload."""
 
 
 class Extension(PlainReplies, Agent):
+    """The base of an agent that loads `NAME.mjs` from this folder."""
+
     loader: str
-    """All that is installed, so that an upgrade of the package holds without installing again."""
+    """The JavaScript that is installed.
+
+    It only loads the rest from this package, so that an upgrade holds without installing again.
+    """
 
     def refusal_in(self, reply: Json) -> str | None:
         return str(reply.get("reason")) if reply.get("decision") == "block" else None
@@ -63,15 +74,18 @@ class Extension(PlainReplies, Agent):
     def without_hook(self, content: str) -> None:
         self._check_is_ours(content)
 
-    def registered(self, content: str) -> Registered | None:
-        """The agent runs no command. This one uses the same interpreter and folders."""
+    def registered(self, content: str) -> RegisteredHook | None:
+        """Return a command that stands in for the extension, or None if it is not installed.
+
+        The agent runs no command, but this one uses the same interpreter and folders.
+        """
         if not (content.startswith(self._header) and (found := _SETUP.search(content))):
             return None
         setup = json.loads(found[1])
         launch = client_argv(setup["python"], Path(setup["extension"]).parents[1] / "pipe")
         places = [setup["data"], setup["config"]]
         argv = [*launch, self.name, self.tool_event, str(ASK_DEADLINE), *places]
-        return Registered(shlex.join(argv), ASK_DEADLINE, setup["python"])
+        return RegisteredHook(shlex.join(argv), ASK_DEADLINE, setup["python"])
 
     @property
     def _header(self) -> str:
@@ -84,5 +98,5 @@ class Extension(PlainReplies, Agent):
 
 
 def is_rate_limit(error: str) -> bool:
-    """These agents pass on a provider's error in its own words."""
+    """Return whether an error is a rate limit. These agents pass on a provider's own words."""
     return bool(_RATE_LIMIT.search(error))

@@ -23,7 +23,13 @@ from bouncer.core.agents.base import (
     expanded,
     lets_through,
 )
-from bouncer.core.agents.command_hooks import STOPPED, CommandHooks, Payload, ToolPayload, specific
+from bouncer.core.agents.command_hooks import (
+    STOPPED,
+    CommandHooks,
+    Payload,
+    ToolPayload,
+    event_output,
+)
 from bouncer.core.agents.payloads import parse, text_in
 from bouncer.core.agents.settings_files import setting
 from bouncer.core.calls import Ability, Call, Event, Kind, Outcome, Session, Verdict
@@ -32,7 +38,7 @@ from bouncer.core.pipe.hook import ASK_DEADLINE, NOTICE_DEADLINE, SIGNATURE
 _NOTICES = ("AfterTool", "BeforeAgent", "AfterAgent", "Notification", "SessionStart", "SessionEnd")
 _ABILITIES = frozenset({Ability.REWRITE, Ability.NOTE, Ability.STOP, Ability.APPROVE_MCP})
 _SHELL_FAILED = re.compile(r"^Exit Code: [1-9]", re.MULTILINE)
-_SEARCH = tools.Search("dir_path", "include_pattern")
+_SEARCH = tools.ContentSearch("dir_path", "include_pattern")
 
 
 class _Notice(Payload):
@@ -58,7 +64,7 @@ class Gemini(CommandHooks):
     prompt_event = "BeforeAgent"
     block = "deny"
     deadlines = {tool_event: ASK_DEADLINE} | dict.fromkeys(_NOTICES, NOTICE_DEADLINE)
-    ticks_a_second = 1000
+    timeout_units_per_second = 1000
     fail_closed: ClassVar = {}
     model_api = "generate-content"
     trial_arguments = ("--yolo",)
@@ -74,7 +80,7 @@ class Gemini(CommandHooks):
             "read_file": tools.Read("file_path"),
             "write_file": tools.Write("file_path"),
             "replace": tools.Replace("file_path", "old_string", "new_string", "allow_multiple"),
-            "read_many_files": tools.Search("include"),
+            "read_many_files": tools.ContentSearch("include"),
             "grep_search": _SEARCH,
             "search_file_content": _SEARCH,
             "glob": tools.Listing(),
@@ -99,15 +105,18 @@ class Gemini(CommandHooks):
         return self._notice(event, notice, environment)
 
     def _call(self, fields: ToolPayload, environment: Environment) -> Call:
-        outline = self._outline(fields, environment, _ABILITIES)
+        bare_call = self._bare_call(fields, environment, _ABILITIES)
         if mcp := fields.mcp_context:
-            outline = replace(
-                outline, tool=f"mcp__{mcp.get('server_name')}__{mcp.get('tool_name')}"
+            bare_call = replace(
+                bare_call, tool=f"mcp__{mcp.get('server_name')}__{mcp.get('tool_name')}"
             )
-        return self.toolbox.fill(outline, fields.tool_input)
+        return self.toolbox.fill(bare_call, fields.tool_input)
 
     def _asked_about(self, notice: _Notice, environment: Environment) -> Call:
-        """It has no abilities: Gemini tells of its dialog, and takes no answer to it."""
+        """Return the call that Gemini's own dialog is about.
+
+        It has no abilities: Gemini tells of its dialog, and takes no answer to it.
+        """
         match notice.details:
             case {"command": str(command)}:
                 tool, kind = self.shell_tool, Kind.SHELL
@@ -124,7 +133,7 @@ class Gemini(CommandHooks):
 
     def _before_tool(self, verdict: Verdict, rewritten: Json | None) -> Json:
         if lets_through(verdict):
-            return specific(self.tool_event, tool_input=rewritten)
+            return event_output(self.tool_event, tool_input=rewritten)
         stop = {"continue": False, "stopReason": STOPPED}
         denial = {"decision": "deny", "reason": verdict.reason}
         return denial | stop if verdict.outcome is Outcome.STOPPED else denial
@@ -133,8 +142,10 @@ class Gemini(CommandHooks):
         return str(reply.get("reason")) if reply.get("decision") == "deny" else None
 
     def obstacles(self, environment: Environment, project: Path | None) -> Iterator[Obstacle]:
-        settings = self.registration(environment)
-        for path in (settings, project / ".gemini/settings.json") if project else (settings,):
+        files = [self.registration(environment)]
+        if project:
+            files.append(project / ".gemini/settings.json")
+        for path in files:
             if setting(path, "hooksConfig", "enabled") is False:
                 yield Obstacle(f"`hooksConfig.enabled` is false in {path}", "Remove that key.")
             if SIGNATURE in str(setting(path, "hooksConfig", "disabled")):

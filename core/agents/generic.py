@@ -42,7 +42,7 @@ class Generic(PlainReplies):
             "read": tools.Read("path"),
             "write": tools.Write("path"),
             "edit": tools.Replace("path", "old", "new", "everywhere"),
-            "search": tools.Search("path", "glob"),
+            "search": tools.ContentSearch("path", "glob"),
         }
     )
 
@@ -54,7 +54,7 @@ class Generic(PlainReplies):
         if event not in ("call", "result"):
             raise Problem(f"there is no event called {event!r}")
         fields = parse(_Call, payload)
-        outline = Call(
+        bare_call = Call(
             Session(fields.agent, fields.session),
             fields.cwd,
             fields.tool,
@@ -64,7 +64,7 @@ class Generic(PlainReplies):
             tool_call_id=fields.id,
             abilities=frozenset(map(Ability, fields.can)),
         )
-        call = self.toolbox.fill(outline, fields.arguments)
+        call = self.toolbox.fill(bare_call, fields.arguments)
         return call if event == "call" else calls.CallFinished(call, fields.failed, fields.output)
 
     def _arguments(self, payload: bytes) -> Json:

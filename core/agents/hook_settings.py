@@ -9,7 +9,7 @@ from bouncer.core.errors import Problem
 from bouncer.core.pipe.hook import SIGNATURE
 
 
-class Placed(NamedTuple):
+class PlacedHook(NamedTuple):
     """A hook of bouncer's, and where it stands in the table."""
 
     event: str
@@ -19,13 +19,14 @@ class Placed(NamedTuple):
     has_matcher: bool
 
 
-def ours_in(content: str) -> Iterator[Placed]:
+def ours_in(content: str) -> Iterator[PlacedHook]:
+    """Yield each of bouncer's hooks in the settings, or raise `Problem` if they are malformed."""
     for event, groups in _table(content).items():
         for number, group in enumerate(groups):
             for position, hook in enumerate(group.get("hooks", [])):
                 if SIGNATURE in str(hook.get("command")):
                     has_matcher = group.get("matcher") not in (None, "", "*")
-                    yield Placed(event, number, position, hook, has_matcher)
+                    yield PlacedHook(event, number, position, hook, has_matcher)
 
 
 def replace_ours(content: str, wanted: Mapping[str, Json]) -> str:
@@ -41,8 +42,8 @@ def replace_ours(content: str, wanted: Mapping[str, Json]) -> str:
     return content
 
 
-def _without(content: str, placed: Placed) -> str:
-    """Whatever held nothing but this hook goes with it."""
+def _without(content: str, placed: PlacedHook) -> str:
+    """Return the settings without this hook, and without whatever held nothing else."""
     table = _table(content)
     address: jsonc.Address = ["hooks", placed.event, placed.group, "hooks", placed.position]
     groups = table[placed.event]

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bouncer.core.agents import AGENTS
-from bouncer.core.agents.base import Agent, Environment, Registered
+from bouncer.core.agents.base import Agent, Environment, RegisteredHook
 from bouncer.core.agents.settings_files import has_bom
 from bouncer.core.errors import Problem
 from bouncer.core.util.files import decode, write_atomically
@@ -22,14 +22,14 @@ _SKILL = Path(__file__).with_name("skill.md")
 
 
 @dataclass(frozen=True)
-class Change:
-    """None stands for no file."""
+class FileEdit:
+    """A planned change to one file. For `before` and `after`, None stands for no file."""
 
     path: Path
     before: str | None
     after: str | None
     drops_bom: bool = False
-    """Codex and Gemini CLI cannot read a file that has one."""
+    """The file starts with a BOM, which Codex and Gemini CLI cannot read."""
 
     @property
     def is_needed(self) -> bool:
@@ -42,7 +42,7 @@ class Change:
         )
 
     def apply(self, folders: Folders) -> Path | None:
-        """Returns where the earlier file was backed up, if there was one."""
+        """Make the change, and return where the earlier file was backed up, if there was one."""
         if _read(self.path) != self.before:
             raise Problem(f"{self.path} changed in the meantime; nothing was written")
         if self.before is not None and not self.path.stat().st_mode & stat.S_IWUSR:
@@ -65,18 +65,21 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Plan:
+class InstallPlan:
     """The changes that connect or disconnect an agent."""
 
-    hook: Change
-    skill: Change
+    hook: FileEdit
+    skill: FileEdit
 
     @property
     def is_needed(self) -> bool:
         return self.hook.is_needed or self.skill.is_needed
 
     def diff(self) -> list[str]:
-        """The skill is the same for everyone, and would push the hook off the screen."""
+        """Return the hook's diff, and one line for the skill.
+
+        The skill is the same for everyone, and would push the hook off the screen.
+        """
         lines = self.hook.diff()
         if self.skill.is_needed:
             action = "-remove" if self.skill.after is None else "+write"
@@ -84,7 +87,7 @@ class Plan:
         return lines
 
     def apply(self, folders: Folders) -> list[Path]:
-        """Returns where the earlier files were backed up."""
+        """Make the changes, and return where the earlier files were backed up."""
         backups = [change.apply(folders) for change in (self.hook, self.skill) if change.is_needed]
         return [backup for backup in backups if backup]
 
@@ -93,7 +96,7 @@ class Presence(NamedTuple):
     agent: Agent
     is_found: bool
     """Its program is on PATH, or its settings folder exists."""
-    hook: Registered | None
+    hook: RegisteredHook | None
 
     @property
     def is_connected(self) -> bool:
@@ -105,7 +108,7 @@ def own_environment() -> Environment:
 
 
 def survey() -> list[Presence]:
-    """Each agent, and how it stands on this machine."""
+    """Return, for each agent, whether it is on this machine and has the hook."""
     environment = own_environment()
     return [_presence(agent, environment) for agent in AGENTS.values()]
 
@@ -119,28 +122,28 @@ def _presence(agent: Agent, environment: Environment) -> Presence:
     return Presence(agent, is_found, hook)
 
 
-def plan_install(agent: Agent, folders: Folders) -> Plan:
+def plan_install(agent: Agent, folders: Folders) -> InstallPlan:
     path = agent.registration(own_environment())
     hook = _change(path, lambda content: agent.with_hook(content, folders))
     skill = _change(_skill_file(agent), lambda _: _SKILL.read_text(encoding="utf-8"))
-    return Plan(replace(hook, drops_bom=has_bom(path)), skill)
+    return InstallPlan(replace(hook, drops_bom=has_bom(path)), skill)
 
 
-def plan_uninstall(agent: Agent) -> Plan:
+def plan_uninstall(agent: Agent) -> InstallPlan:
     path = agent.registration(own_environment())
     hook = _change(path, lambda content: content and agent.without_hook(content))
-    return Plan(hook, _change(_skill_file(agent), lambda _: None))
+    return InstallPlan(hook, _change(_skill_file(agent), lambda _: None))
 
 
 def _skill_file(agent: Agent) -> Path:
     return agent.folder(own_environment()) / "skills/bouncer/SKILL.md"
 
 
-def _change(path: Path, edit: Callable[[str | None], str | None]) -> Change:
+def _change(path: Path, edit: Callable[[str | None], str | None]) -> FileEdit:
     path = path.absolute()
     try:
         before = _read(path)
-        return Change(path, before, edit(before))
+        return FileEdit(path, before, edit(before))
     except (Problem, UnicodeError) as error:
         raise Problem(f"{path} was left as it is: {error}") from None
 

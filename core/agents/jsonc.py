@@ -57,6 +57,7 @@ def append(text: str, address: Address, value: object, key: str | None = None) -
 
 
 def remove(text: str, address: Address) -> str:
+    """Remove the item at `address`, with its comma."""
     plain = _blank_comments(text)
     container = _find(plain, address[:-1])
     start, _, end = container.items[address[-1]]
@@ -72,6 +73,7 @@ def remove(text: str, address: Address) -> str:
 
 
 def _blank_comments(text: str) -> str:
+    """Return the text with spaces for its comments, so that all positions stay the same."""
     return _STRING_OR_COMMENT.sub(lambda found: found[1] or re.sub(r"\S", " ", found[0]), text)
 
 
@@ -98,7 +100,10 @@ def _skip(plain: str, at: int) -> int:
 
 
 def _unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    """Which of two equal keys counts is up to the reader, so neither is safe to edit."""
+    """Return an object's pairs as a dict, or raise `Problem` if a key is repeated.
+
+    Which of two equal keys counts is up to the reader, so neither is safe to edit.
+    """
     if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
         raise Problem(f"the key `{repeated[0]}` appears twice in one object")
     return dict(pairs)

@@ -71,7 +71,7 @@ class OpenCode(Extension):
             "write": tools.Write("filePath"),
             "edit": tools.Replace("filePath", "oldString", "newString", "replaceAll"),
             "apply_patch": tools.Patch("patchText"),
-            "grep": tools.Search("path", "include"),
+            "grep": tools.ContentSearch("path", "include"),
             "glob": tools.Listing(),
             "list": tools.Listing(),
         }
@@ -85,11 +85,8 @@ class OpenCode(Extension):
     def read(self, event: str, payload: bytes, environment: Environment) -> Event:
         fields = parse(_Payload, payload)
         given, context = fields.event, fields.ctx
-        session, cwd, text = (
-            Session(self.name, context.session),
-            context.cwd,
-            text_in(given.content),
-        )
+        session, cwd = Session(self.name, context.session), context.cwd
+        text = text_in(given.content)
         match event:
             case "tool.execute.before":
                 return self._call(fields, environment, _ABILITIES)
@@ -127,7 +124,7 @@ class OpenCode(Extension):
         event, context = fields.event, fields.ctx
         if event.tool is None:
             raise malformed("event.tool: Field required")
-        outline = Call(
+        bare_call = Call(
             Session(self.name, context.session),
             context.cwd,
             self._tool_name(event.tool, context.mcp_servers),
@@ -140,10 +137,10 @@ class OpenCode(Extension):
             provider=context.provider,
             is_headless=context.is_headless,
         )
-        return self.toolbox.fill(outline, event.args)
+        return self.toolbox.fill(bare_call, event.args)
 
     def _tool_name(self, tool: str, mcp_servers: list[str]) -> str:
-        """An MCP tool comes as `server_tool`, and gets the name that other agents give it."""
+        """Return a tool's name, with an MCP tool's `server_tool` as `mcp__server__tool`."""
         servers = [server for server in mcp_servers if tool.startswith(f"{server}_")]
         if tool in self.toolbox.tools or not servers:
             return tool

@@ -13,6 +13,7 @@ _MOVE = re.compile(r"^[^\S\n]*\*\*\* Move to:(.*)\n?", re.MULTILINE)
 
 
 def changes_in(patch: str, resolve: Callable[[str], str]) -> tuple[FileChange, ...]:
+    """Return the change that a patch makes to each file."""
     _, *parts = _HEADER.split(patch.replace("\r\n", "\n"))
     sections = zip(parts[::3], parts[1::3], parts[2::3], strict=True)
     return tuple(
@@ -32,7 +33,7 @@ def _change(verb: str, path: str, body: str, resolve: Callable[[str], str]) -> F
 
 
 def _edits(lines: list[str]) -> Iterator[Edit]:
-    """One for each hunk. Both sides hold its context, as an edit tool's would."""
+    """Yield an edit for each hunk. Both sides hold its context, as an edit tool's would."""
     for is_marker, group in groupby(lines, lambda line: line.startswith(("@@", "***"))):
         hunk = list(group)
         old, new = _side(hunk, ("-", " ", "")), _side(hunk, ("+", " ", ""))

@@ -37,6 +37,7 @@ def malformed(detail: str) -> Problem:
 
 
 def parse(model: type[Model], payload: bytes) -> Model:
+    """Return a JSON payload as `model`, or raise `Problem`."""
     try:
         # Not pydantic's own JSON reader, which refuses the lone surrogates that JS can send.
         return model.model_validate(json.loads(payload))
@@ -49,7 +50,7 @@ def parse(model: type[Model], payload: bytes) -> Model:
 
 
 def text_in(content: object) -> str:
-    """The text of a message or a tool's result, however it is nested. Images are left out."""
+    """Return the text of a message or a tool's result, however it is nested, without images."""
     return "\n".join(filter(None, _strings(content)))
 
 

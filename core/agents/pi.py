@@ -85,7 +85,7 @@ class Pi(Extension):
             "read": tools.Read("path"),
             "write": tools.Write("path"),
             "edit": tools.ReplaceSeveral("path", "oldText", "newText"),
-            "grep": tools.Search("path", "glob"),
+            "grep": tools.ContentSearch("path", "glob"),
             "find": tools.Listing(),
             "ls": tools.Listing(),
         },
@@ -140,7 +140,7 @@ class Pi(Extension):
         event, context = fields.event, fields.ctx
         if event.tool_name is None:
             raise malformed("event.toolName: Field required")
-        outline = Call(
+        bare_call = Call(
             Session(self.name, context.session_id),
             context.cwd,
             event.tool_name,
@@ -156,7 +156,7 @@ class Pi(Extension):
             provider=context.provider,
             is_headless=not context.has_ui,
         )
-        return self.toolbox.fill(outline, event.input)
+        return self.toolbox.fill(bare_call, event.input)
 
     def _arguments(self, payload: bytes) -> Json:
         return parse(_Payload, payload).event.input
@@ -166,10 +166,14 @@ class Pi(Extension):
         return {"event": event, "ctx": {"cwd": cwd, "sessionId": session}}
 
     def obstacles(self, environment: Environment, project: Path | None) -> Iterator[Obstacle]:
-        settings = self.folder(environment) / "settings.json"
-        for path in (settings, project / ".pi/settings.json") if project else (settings,):
+        files = [self.folder(environment) / "settings.json"]
+        if project:
+            files.append(project / ".pi/settings.json")
+        for path in files:
             entries = setting(path, "extensions")
-            for entry in map(str, entries if isinstance(entries, list) else ()):
+            if not isinstance(entries, list):
+                continue
+            for entry in map(str, entries):
                 if self._is_excluded_by(entry, environment):
                     yield Obstacle(f"`extensions` holds {entry} in {path}", "Remove that entry.")
 

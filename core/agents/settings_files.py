@@ -13,7 +13,7 @@ from bouncer.core.util.files import decode, open_regular
 
 
 def setting(path: Path, *keys: str) -> object:
-    """The value under those keys in a JSON or TOML file. None if it is not there to be read."""
+    """Return the value under those keys in a JSON or TOML file, or None if it cannot be read."""
     try:
         text = decode(_content(path))
         value = tomllib.loads(text) if path.suffix == ".toml" else jsonc.loads(text)
@@ -31,7 +31,10 @@ def has_bom(path: Path) -> bool:
 
 
 def comments_in(path: Path, title: str) -> Iterator[Obstacle]:
-    """For an agent that takes only strict JSON. The comments are the user's, so they are kept."""
+    """Yield an obstacle if the file has comments, for an agent that takes only strict JSON.
+
+    The comments are the user's, so installing keeps them.
+    """
     with suppress(OSError, ValueError):
         if jsonc.has_comments(decode(_content(path))):
             cause = f"{title} ignores all of {path}, hooks included, while it has comments"

@@ -16,22 +16,23 @@ Resolve = Callable[[str], str]
 _BETWEEN_GLOBS = re.compile(r"\s|,(?![^{}]{0,200}\})")
 
 
-class Tool:
-    """Any tool that no table names: its arguments are kept as JSON."""
+class ToolShape:
+    """How a tool's arguments are read. This base keeps them as JSON, for a tool in no table."""
 
     can_be_rewritten = False
 
     def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
+        """Return the call with the kind, command and changes that its arguments tell."""
         kind = Kind.MCP if call.tool.startswith("mcp__") else Kind.OTHER
         return replace(call, kind=kind, command=json.dumps(arguments, ensure_ascii=False))
 
     def rewritten(self, arguments: Json, call: Call) -> Json:
-        """The arguments that would make this call instead."""
+        """Return the arguments that would make this call instead."""
         raise malformed(f"a call of {call.tool} cannot be rewritten")
 
 
 @dataclass(frozen=True)
-class Shell(Tool):
+class Shell(ToolShape):
     command: str = "command"
     folder: str = ""
     background: str = ""
@@ -52,7 +53,7 @@ class Shell(Tool):
 
 
 @dataclass(frozen=True)
-class Read(Tool):
+class Read(ToolShape):
     path: str
 
     def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
@@ -60,7 +61,7 @@ class Read(Tool):
 
 
 @dataclass(frozen=True)
-class Write(Tool):
+class Write(ToolShape):
     path: str
     can_be_rewritten = True
 
@@ -74,7 +75,7 @@ class Write(Tool):
 
 
 @dataclass(frozen=True)
-class Replace(Tool):
+class Replace(ToolShape):
     path: str
     old: str
     new: str
@@ -101,7 +102,7 @@ class Replace(Tool):
 
 
 class ReplaceSeveral(Replace):
-    """Its edits stand in a list."""
+    """An edit tool whose edits stand in a list."""
 
     def rewritten(self, arguments: Json, call: Call) -> Json:
         pairs = zip(self._edits(arguments), call.changes[0].edits, strict=True)
@@ -115,7 +116,7 @@ class ReplaceSeveral(Replace):
 
 
 @dataclass(frozen=True)
-class Patch(Tool):
+class Patch(ToolShape):
     text: str
 
     def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
@@ -124,7 +125,7 @@ class Patch(Tool):
         return replace(call, kind=Kind.PATCH, command="\n".join(paths), changes=changes)
 
 
-class Listing(Tool):
+class Listing(ToolShape):
     """A search that gives names, and reads no file."""
 
     def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
@@ -132,7 +133,7 @@ class Listing(Tool):
 
 
 @dataclass(frozen=True)
-class Search(Listing):
+class ContentSearch(Listing):
     paths: str
     glob: str = ""
 
@@ -144,17 +145,19 @@ class Search(Listing):
         return replace(super().fill(call, arguments, resolve), searched=(*roots, *narrowed))
 
 
-_ANY_TOOL = Tool()
+_ANY_TOOL = ToolShape()
 
 
 @dataclass(frozen=True)
 class Toolbox:
-    tools: Mapping[str, Tool]
+    """One agent's tools, by name."""
+
+    tools: Mapping[str, ToolShape]
     respell: Resolve = str
     """What the agent does to a path beyond expanding `~` and `..`."""
 
     def fill(self, call: Call, arguments: Json) -> Call:
-        """The call with all that its arguments tell: kind, command, changes and so on."""
+        """Return the call with all that its arguments tell: kind, command, changes and so on."""
 
         def resolve(path: str) -> str:
             path = expanded(self.respell(path), call.environment)
@@ -177,7 +180,10 @@ def _text(arguments: Json, name: str) -> str:
 
 
 def _optional_text(arguments: Json, name: str) -> str:
-    """An empty name stands for an argument that the tool does not have."""
+    """Return a text argument, or "" if it is not given.
+
+    An empty name stands for an argument that the tool does not have.
+    """
     return _text(arguments, name) if name and arguments.get(name) is not None else ""
 
 

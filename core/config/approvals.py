@@ -26,12 +26,14 @@ _WRITING_KINDS = (Kind.WRITE, Kind.EDIT)
 
 @dataclass(frozen=True, slots=True)
 class Approval:
+    """One standing approval. Its fields but for `project` are stored under these names."""
+
     project: str
     scope: str
     """As the person saw it, with secrets masked. `digest` does the matching."""
     digest: str
     rules: tuple[str, ...]
-    """Those that asked when it was given. Any other rule still asks."""
+    """The rules that asked when it was given. Any other rule still asks."""
     prefix_length: int = 0
     """How many words a command must share with it. 0 for an exact call."""
     time: float = field(default_factory=time.time, compare=False)
@@ -41,6 +43,7 @@ class Approval:
         return _digest(os.path.realpath(self.project), self.digest)[:8]
 
     def covers(self, match: Match, call: Call, steps: Sequence[Step]) -> bool:
+        """Return whether this approval answers one match of the call."""
         if not is_approvable(match) or match.rule not in self.rules:
             return False
         if not self.prefix_length:
@@ -51,6 +54,8 @@ class Approval:
 
 
 class Covered(NamedTuple):
+    """The matches of a call that its project's approvals answer."""
+
     matches: frozenset[Match] = frozenset()
     leaves_to_agent: bool = False
     """The line has other parts, which the person has never seen."""
@@ -61,14 +66,20 @@ def is_approvable(match: Match) -> bool:
 
 
 def exact_scope(call: Call) -> str:
-    """A shell line in its folder, a file whatever is written to it, or an MCP tool."""
+    """Return the text that an exact approval of this call stands for.
+
+    That is a shell line in its folder, a file whatever is written to it, or an MCP tool.
+    """
     if call.kind is Kind.SHELL:
         return call.command
     return call.tool if call.kind is Kind.MCP else f"{call.tool} {call.command}"
 
 
 def suggested_prefix(matches: Sequence[Match], steps: Sequence[Step], project: str) -> str | None:
-    """Such as `npm run *`. A bare program, as in `rm *`, is never suggested."""
+    """Return a prefix such as `npm run *`, or None.
+
+    A bare program, as in `rm *`, is never suggested.
+    """
     for match in filter(is_approvable, matches):
         command = _plain_command(match, steps, project)
         if command and command.args and _SUBCOMMAND.fullmatch(command.args[0].text):
@@ -79,7 +90,10 @@ def suggested_prefix(matches: Sequence[Match], steps: Sequence[Step], project: s
 def approval_for(
     call: Call, matches: Sequence[Match], steps: Sequence[Step], project: str, scope: str = ""
 ) -> Approval:
-    """`scope` is the exact one, by default, or a prefix. Raises `Problem` if it will not do."""
+    """Build an approval of a call, or raise `Problem` if `scope` would not cover it.
+
+    `scope` is a prefix, or by default the exact call.
+    """
     asks = [match for match in matches if is_approvable(match)]
     if not asks:
         raise Problem("This call must be answered each time.")
@@ -97,13 +111,15 @@ def approval_for(
 
 
 class Approvals:
+    """The approvals of every project, in `approvals.json`."""
+
     def __init__(self, folders: Folders) -> None:
-        self._ledger = ProjectJsonFile(folders.data / "approvals.json")
+        self._file = ProjectJsonFile(folders.data / "approvals.json")
 
     def covering(
         self, project: str, call: Call, matches: Sequence[Match], steps: Sequence[Step]
     ) -> Covered:
-        """A store that cannot be read covers nothing."""
+        """Return the matches that are approved. A store that cannot be read covers nothing."""
         with suppress(Problem):
             fits = [
                 (approval, match)
@@ -118,15 +134,16 @@ class Approvals:
         return Covered()
 
     def of(self, project: str) -> list[Approval]:
-        """Oldest first."""
-        stored = self._ledger.read()
+        """Return a project's approvals, oldest first."""
+        stored = self._file.read()
         return self._parsed(project, stored.get(os.path.realpath(project), [])) if stored else []
 
     def everywhere(self) -> list[Approval]:
-        return [each for project in self._ledger.read() for each in self.of(project)]
+        return [each for project in self._file.read() for each in self.of(project)]
 
     def add(self, approval: Approval) -> None:
-        with self._ledger.editing() as projects:
+        """Store an approval. It takes over the rules of an earlier one with the same scope."""
+        with self._file.editing() as projects:
             approvals = self.of(approval.project)
             earlier = (rule for a in approvals if a.id == approval.id for rule in a.rules)
             added = _row(approval) | {"rules": sorted({*approval.rules, *earlier})}
@@ -134,7 +151,7 @@ class Approvals:
             projects[os.path.realpath(approval.project)] = [*others, added]
 
     def revoke(self, approval: Approval) -> None:
-        with self._ledger.editing() as projects:
+        with self._file.editing() as projects:
             kept = [_row(each) for each in self.of(approval.project) if each.id != approval.id]
             projects[os.path.realpath(approval.project)] = kept
 
@@ -142,7 +159,7 @@ class Approvals:
         try:
             return [replace(Approval(project, **row), rules=tuple(row["rules"])) for row in rows]
         except (TypeError, KeyError):
-            raise Problem(f"{self._ledger.path} has a damaged entry. Mend or delete it.") from None
+            raise Problem(f"{self._file.path} has a damaged entry. Mend or delete it.") from None
 
 
 def _row(approval: Approval) -> dict[str, Any]:
@@ -164,7 +181,10 @@ def _prefix_in(scope: str) -> list[str]:
 
 
 def _plain_command(match: Match, steps: Sequence[Step], project: str) -> Command | None:
-    """The command that matched, if its words tell all that it does, and it runs in the project."""
+    """Return the command that matched, or None if a prefix cannot cover it.
+
+    Its words must tell all that it does, and it must run in the project.
+    """
     commands = [step.command for step in steps if step.command and step.source == match.source]
     outermost = [each for each in commands if not each.runner or each.runner.text != each.text]
     is_plain = all(_is_plain(each, project) for each in commands)

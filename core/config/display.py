@@ -12,16 +12,17 @@ from bouncer.core.policy.model import BUILT_IN, Key, Policy
 from bouncer.core.policy.rules import FAMILIES
 
 
-class Shown(NamedTuple):
+class ShownEntry(NamedTuple):
     key: Key
     value: object
     origin: str
 
 
-def entries(policy: Policy) -> list[Shown]:
-    """Every entry in force, the built-in ones too."""
+def entries(policy: Policy) -> list[ShownEntry]:
+    """Return every entry in force, the built-in ones too."""
     return [
-        Shown(key, value, policy.origin(*key)) for key, value in _walk(policy.settings, (), policy)
+        ShownEntry(key, value, policy.origin(*key))
+        for key, value in _walk(policy.settings, (), policy)
     ]
 
 
@@ -29,25 +30,29 @@ def _walk(value: object, key: Key, policy: Policy) -> Iterator[tuple[Key, object
     if isinstance(value, tuple) and value:
         yield from (((*key, index), item) for index, item in enumerate(value))
     elif isinstance(value, BaseModel | dict) and key not in policy.origins:
-        for name, inner in value.items() if isinstance(value, dict) else value:
+        is_in_profile = key[:1] == ("profiles",)
+        pairs = value.items() if isinstance(value, dict) else value
+        for name, inner in pairs:
             # What a profile leaves unset is not its default, but whatever lies beneath it.
-            if key[:1] != ("profiles",) or any(
-                k[: len(key) + 1] == (*key, name) for k in policy.origins
-            ):
+            if not is_in_profile or _is_set((*key, name), policy):
                 yield from _walk(inner, (*key, name), policy)
     elif value is not None:
         yield key, value
 
 
+def _is_set(key: Key, policy: Policy) -> bool:
+    """Return whether some layer sets `key`, or anything under it."""
+    return any(other[: len(key)] == key for other in policy.origins)
+
+
 def as_data(value: object) -> Any:  # noqa: ANN401  JSON
-    return (
-        value.model_dump(mode="json", exclude_defaults=True)
-        if isinstance(value, BaseModel)
-        else value
-    )
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", exclude_defaults=True)
+    return value
 
 
 def as_toml(value: object) -> str:
+    """Return a value as it would be written on one line of a config file."""
     value = as_data(value)
     if isinstance(value, dict):
         pairs = (f"{_bare(name)} = {as_toml(inner)}" for name, inner in value.items())
@@ -72,7 +77,7 @@ class RuleInForce(NamedTuple):
 
 
 def rules_in_force(policy: Policy) -> list[RuleInForce]:
-    """The built-in rules by family, then the config's own."""
+    """Return the built-in rules by family, then the config's own."""
     listed = [
         RuleInForce(rule.name, rule.level, rule.summary, BUILT_IN, family)
         for family, rules in FAMILIES.items()
@@ -83,11 +88,9 @@ def rules_in_force(policy: Policy) -> list[RuleInForce]:
         origin = policy.origin("rules", index)
         listed.append(RuleInForce(own.title, own.action or "paths", summary, origin, "Your own"))
     levelled = [_levelled(rule, policy) for rule in listed]
-    return (
-        _at_least(levelled, rules_in_force(policy.without_project_file))
-        if policy.without_project_file
-        else levelled
-    )
+    if policy.without_project_file:
+        return _strictest_of(levelled, rules_in_force(policy.without_project_file))
+    return levelled
 
 
 def _levelled(rule: RuleInForce, policy: Policy) -> RuleInForce:
@@ -99,10 +102,13 @@ def _levelled(rule: RuleInForce, policy: Policy) -> RuleInForce:
     return rule
 
 
-def _at_least(
+def _strictest_of(
     rules: list[RuleInForce], without_project_file: list[RuleInForce]
 ) -> list[RuleInForce]:
-    """An untrusted file that changes the stance takes away nothing of the one beneath."""
+    """Return each rule at the stricter of its two levels.
+
+    An untrusted file that changes the stance takes away nothing of the one beneath.
+    """
     strictest: dict[tuple[str, str], RuleInForce] = {}
     for rule in (*without_project_file, *rules):
         kept = strictest.setdefault((rule.rule, rule.summary), rule)
@@ -112,7 +118,7 @@ def _at_least(
 
 
 def circumstances(policy: Policy) -> dict[str, Any]:
-    """Which layers make up a policy, and what is wrong with them."""
+    """Return which layers make up a policy, and what is wrong with them."""
     return {
         "stance": policy.settings.stance,
         "profile": policy.profile,
@@ -124,7 +130,7 @@ def circumstances(policy: Policy) -> dict[str, Any]:
 
 
 def for_record(policy: Policy) -> dict[str, Any]:
-    """What a session runs under. Keys that are at their built-in value are left out."""
+    """Return what a session runs under, for the log. Keys at their built-in value are left out."""
     settings = policy.settings
     record = settings.model_dump(mode="json", exclude_defaults=True, exclude={"profiles"})
     record.setdefault("auto", {})["environment"] = len(settings.auto.environment)

@@ -33,7 +33,10 @@ class Addition(NamedTuple):
 
 
 def set_value(path: Path, key: Sequence[str], value: object) -> None:
-    """None removes the entry. If that would bring a new fault, it raises `Problem` instead."""
+    """Set one key in a file, or remove it if `value` is None.
+
+    If that would bring a new fault, raise `Problem` and change nothing.
+    """
 
     def change(text: str) -> str:
         document = tomlkit.parse(text)
@@ -51,22 +54,25 @@ def set_value(path: Path, key: Sequence[str], value: object) -> None:
 
 
 def add(path: Path, additions: Sequence[Addition]) -> None:
-    """All or none. An item that is there already is not added again."""
+    """Add items to a file's lists, all of them or none. One that is there already is skipped."""
     write_private(path, with_added(path, additions))
 
 
 def with_added(path: Path, additions: Sequence[Addition]) -> bytes:
-    """What `add` would write."""
+    """Return what `add` would write."""
     return _edited(path, lambda text: reduce(_with_item, additions, text))
 
 
 def as_text(additions: Sequence[Addition]) -> str:
-    """As they would stand in a file of their own."""
+    """Return the additions as they would stand in a file of their own."""
     return "\n".join(_merged("", addition) for addition in additions).strip()
 
 
 def _with_item(text: str, addition: Addition) -> str:
-    """At the end, if it means the same there. Further up it could part a comment from its table."""
+    """Return the text with the item added, at the end if it means the same there.
+
+    Further up it could part a comment from its table.
+    """
     merged = _merged(text, addition)
     at_end = (f"{text}\n" if text else "") + _merged("", addition)
     with suppress(tomllib.TOMLDecodeError):
@@ -76,6 +82,7 @@ def _with_item(text: str, addition: Addition) -> str:
 
 
 def _merged(text: str, addition: Addition) -> str:
+    """Return the text with the item added to the list where that stands."""
     (key, item), document = addition, tomlkit.parse(text)
     is_table = isinstance(item, Mapping)
     table = _table_at(document, key[:-1], needs_heading=not is_table)
@@ -96,11 +103,14 @@ def _merged(text: str, addition: Addition) -> str:
 
 
 def _edited(path: Path, change: Callable[[str], str]) -> bytes:
+    """Return the file's content after `change`, in the file's own encoding and line endings."""
     before = path.read_bytes() if path.exists() else b""
     known_faults = _faults(path, before)
     text = decode(before)
-    whole_lines = text.replace("\r\n", "\n").removesuffix("\n") + "\n" if text else ""
-    edited = change(whole_lines).replace("\n", "\r\n" if "\r\n" in text else "\n")
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if text:
+        text = text.replace("\r\n", "\n").removesuffix("\n") + "\n"
+    edited = change(text).replace("\n", newline)
     mark = next((mark for mark in _ENCODINGS if before.startswith(mark)), b"")
     after = mark + edited.encode(_ENCODINGS.get(mark, "utf-8"))
     if faults := _faults(path, after) - known_faults:
@@ -117,6 +127,7 @@ def _faults(path: Path, content: bytes) -> set[str]:
 
 
 def _table_at(document: _Table, key: Sequence[str], *, needs_heading: bool = True) -> _Table:
+    """Return the table under `key`, making any that is missing on the way."""
     table = document
     for depth, part in enumerate(key, start=1):
         name = _spelling(table, part)
@@ -135,6 +146,6 @@ def _table_at(document: _Table, key: Sequence[str], *, needs_heading: bool = Tru
 
 
 def _spelling(table: _Table, name: str) -> str:
-    """The name as the file has it already, if it does."""
+    """Return the name as the table has it already, or else as it is given."""
     wanted = name.lower().replace("-", "_")
     return next((each for each in table if each.lower().replace("-", "_") == wanted), name)

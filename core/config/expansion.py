@@ -17,19 +17,22 @@ _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}|\$\{(\w+)\}|\$([A-Za-z_]\w*)|^~(
 
 
 @dataclass(frozen=True, slots=True)
-class Surroundings:
+class PathVariables:
+    """What the placeholders in the config's paths stand for, in one call."""
+
     cwd: str
     roots: tuple[str, ...]
     """The project's root, then its other work trees."""
     variables: tuple[tuple[str, str], ...]
 
     def values(self, placeholder: re.Match[str]) -> tuple[str, ...]:
+        """Return each folder or text that a placeholder stands for, or raise `ValueError`."""
         variables = dict(self.variables)
         if variable := placeholder[2] or placeholder[3]:
-            return (_set(variable, variables),)
+            return (_required(variable, variables),)
         match name := (placeholder[1] or "HOME").upper():
             case "HOME":
-                return (_set(name, variables),)
+                return (_required(name, variables),)
             case "TMPDIR":
                 return (variables.get(name) or "/tmp",)
             case "CWD":
@@ -39,7 +42,7 @@ class Surroundings:
         raise ValueError(f"there is no {placeholder[0]}, only HOME, CWD, REPO and TMPDIR")
 
 
-def _set(name: str, variables: Mapping[str, str]) -> str:
+def _required(name: str, variables: Mapping[str, str]) -> str:
     if not variables.get(name, "").strip():
         raise ValueError(f"${name} is not set")
     return variables[name]
@@ -53,15 +56,18 @@ def written_paths(settings: Settings) -> Iterator[str]:
 
 
 def variables_in(settings: Settings) -> frozenset[str]:
+    """Return the names of the agent's variables that the paths and rules refer to."""
     found = (match for path in written_paths(settings) for match in _PLACEHOLDER.finditer(path))
     in_rules = (name for rule in settings.rules for name in rule.env)
     return frozenset(filter(None, (*(match[2] or match[3] for match in found), *in_rules)))
 
 
 class Expansion:
-    def __init__(self, stack: Stack, surroundings: Surroundings) -> None:
+    """Expands the paths of one config, and gathers a problem for each that it has to drop."""
+
+    def __init__(self, stack: Stack, path_variables: PathVariables) -> None:
         self._stack = stack
-        self._surroundings = surroundings
+        self._path_variables = path_variables
         self._room = MAX_PATHS
         self.problems: list[ConfigProblem] = []
 
@@ -109,32 +115,39 @@ class Expansion:
         return found
 
     def _substituted(self, written: str) -> list[str]:
-        """A placeholder at the start gives a pattern for each spelling of its folder."""
+        """Return the path with its placeholders filled in.
+
+        One at the start gives a pattern for each spelling of its folder.
+        """
         start = _PLACEHOLDER.match(written)
         rest = written[start.end() :] if start else written
         if not start and written.startswith("~"):
             raise ValueError("write another user's home folder in full")
-        rest = _PLACEHOLDER.sub(lambda m: escape(self._surroundings.values(m)[0]), rest)
+        rest = _PLACEHOLDER.sub(lambda m: escape(self._path_variables.values(m)[0]), rest)
         if not start:
             return [rest]
-        return [escape(folder) + rest for folder in _spellings(self._surroundings.values(start))]
+        return [escape(folder) + rest for folder in _spellings(self._path_variables.values(start))]
 
     def _absolute(self, pattern: str, purpose: str) -> list[str]:
-        """A bare name matches at any depth: in the project for an allow, and otherwise anywhere."""
+        """Return the absolute globs that a pattern stands for.
+
+        A bare name matches at any depth: in the project for an allow, and otherwise anywhere.
+        """
         is_bare = "/" not in pattern.rstrip("/") and pattern.strip("./") and purpose != "protect"
         if pattern.startswith("**") or (is_bare and purpose != "allow"):
             return [os.path.normpath(f"/**/{pattern.removeprefix('**/')}")]
         if pattern.startswith("/"):
             found = [os.path.normpath(pattern)]
         else:
-            inner, roots = f"**/{pattern}" if is_bare else pattern, self._surroundings.roots
+            inner = f"**/{pattern}" if is_bare else pattern
+            roots = self._path_variables.roots
             found = [os.path.normpath(f"{escape(root)}/{inner}") for root in _spellings(roots)]
         # Never for an allow, which a symlink that the agent makes could then lead anywhere.
         return [*found, *map(_resolved, found)] if purpose in ("deny", "protect") else found
 
 
 def _resolved(pattern: str) -> str:
-    """With symlinks followed, as far as its first wildcard."""
+    """Return a pattern with its symlinks followed, as far as its first wildcard."""
     parts = pattern.split("/")
     plain = list(takewhile(lambda part: not has_wildcard(part), parts))
     return os.path.join(escape(os.path.realpath("/".join(plain) or "/")), *parts[len(plain) :])

@@ -7,7 +7,7 @@ from bouncer.core.store.records import Record
 
 
 async def config_at(call: Record, log: Log) -> dict[str, Any] | None:
-    """The last one that its session recorded before it."""
+    """Return the last config that the call's session recorded before it, or None."""
     if not call.session:
         return None
     earlier = [

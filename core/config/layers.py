@@ -27,7 +27,10 @@ class Layer:
     def read(
         cls, kind: str, file: str, document: Mapping[str, Any], other_rules: Collection[str] = ()
     ) -> Self:
-        """`other_rules` are those of the layers beneath, which `[levels]` may name too."""
+        """Build a layer from the good entries of a parsed file.
+
+        `other_rules` are those of the layers beneath, which `[levels]` may name too.
+        """
         entries, problems = validate(document, file)
         layer = cls(f"{kind}: {file}", file, entries, tuple(problems))
         return layer._with_valid_levels(other_rules)._without_broken_profiles()
@@ -50,6 +53,7 @@ class Layer:
         return replace(self, entries=kept, problems=(*self.problems, *added))
 
     def profile(self, name: str) -> Self:
+        """Return one profile's entries as a layer of their own."""
         entries = {k[2:]: v for k, v in self.entries.items() if k[:2] == ("profiles", name)}
         return type(self)(f"profile: {name}", self.file, entries)
 
@@ -57,7 +61,7 @@ class Layer:
         known = {_plain(name): name for name in (*self.rule_names, *other_rules, *RULES)}
         entries, causes = {}, {}
         for key, value in self.entries.items():
-            if written := leveled_rule(key):
+            if written := rule_in_levels(key):
                 name = known.get(_plain(written))
                 key = (*key[:-1], name or written)
                 if name is None:
@@ -74,8 +78,8 @@ class Layer:
         return self.without(dict.fromkeys(broken, "a profile with a fault is left out whole"))
 
 
-def leveled_rule(key: Key) -> str | None:
-    """The rule that a key of `[levels]` names, in a profile or out of one."""
+def rule_in_levels(key: Key) -> str | None:
+    """Return the rule that a key of `[levels]` names, in a profile or not, or else None."""
     inner = key[2:] if key[:1] == ("profiles",) else key
     return str(inner[1]) if len(inner) == 2 and inner[0] == "levels" else None
 
@@ -117,7 +121,7 @@ class Stack:
 
     @classmethod
     def of(cls, layers: Iterable[Layer]) -> Self:
-        """The stance that the last of them names goes beneath them all."""
+        """Merge layers in order. The stance that the last of them names goes beneath them all."""
         layers = list(layers)
         named = [layer.entries[("stance",)] for layer in layers if ("stance",) in layer.entries]
         tree: dict[Any, Any] = {}
@@ -133,7 +137,7 @@ class Stack:
 
 
 def _put(tree: dict[Any, Any], key: Key, value: object) -> Key | None:
-    """Where the entry now stands, unless it is a mere heading."""
+    """Put an entry into the tree, and return its key there, or None for a mere heading."""
     is_item = isinstance(key[-1], int)
     *tables, name = key[:-1] if is_item else key
     table = reduce(lambda outer, part: outer.setdefault(part, {}), tables, tree)

@@ -1,4 +1,7 @@
-"""What a project's file may set, when it is trusted and when it is not."""
+"""What a project's file may set, when it is trusted and when it is not.
+
+Throughout, `beneath` is the config without the project's file.
+"""
 
 import re
 from collections.abc import Callable
@@ -6,7 +9,7 @@ from dataclasses import replace
 from operator import neg, not_
 from typing import Any
 
-from bouncer.core.config.layers import Layer, Stack, leveled_rule
+from bouncer.core.config.layers import Layer, Stack, rule_in_levels
 from bouncer.core.config.validation import Entries
 from bouncer.core.policy.model import BUILT_IN, ConfigProblem, Key, dotted
 from bouncer.core.policy.rules import RULES
@@ -39,14 +42,14 @@ _TIGHTNESS: dict[Key, Callable[[Any], float]] = {
 _STANCES = ["ci", "balanced", "careful", "allowlist", "paranoid"]
 _MERE_NAME = re.compile(r"[\w.-]{1,40}", re.ASCII)
 _LOOSENS = "it could loosen the policy, and the file is not trusted"
-_SPEAKS = "the agent would read it, and the file is not trusted"
+_REACHES_AGENT = "the agent would read it, and the file is not trusted"
 
 
 def within_bounds(project: Layer) -> Layer:
-    """Without what no project may set."""
+    """Return a project's layer without the entries that no project may set."""
     causes: dict[Key, str] = {}
     for key, value in project.entries.items():
-        rule = RULES.get(leveled_rule(key) or "")
+        rule = RULES.get(rule_in_levels(key) or "")
         if reserved := _USERS_ALONE & {key[:1], key[:2]}:
             causes[reserved.pop()] = "only your own config can set it"
         elif rule and rule.mode_proof and value != "deny":
@@ -54,45 +57,46 @@ def within_bounds(project: Layer) -> Layer:
     return project.without(causes)
 
 
-def only_tightening(project: Layer, without_project_file: Stack) -> tuple[Layer, Entries]:
-    """What is left of an untrusted file, and the entries that trust would bring in."""
-    causes = {
-        key[:1] if key[0] == "profiles" else key: cause
-        for key, value in project.entries.items()
-        if key and (cause := _why_it_needs_trust(key, value, without_project_file))
-    }
+def only_tightening(project: Layer, beneath: Stack) -> tuple[Layer, Entries]:
+    """Return what is left of an untrusted file, and the entries that trust would bring in."""
+    causes: dict[Key, str] = {}
+    for key, value in project.entries.items():
+        if key and (cause := _why_it_needs_trust(key, value, beneath)):
+            dropped = key[:1] if key[0] == "profiles" else key
+            causes[dropped] = cause
     layer = project.without(causes)
     entries, problems = dict(layer.entries), list(layer.problems)
     for key, value in layer.entries.items():
-        for name in _texts(value):
+        for name in _fields_for_agent(value):
             entries[key] = entries[key].model_copy(update={name: _stand_in(name, key)})
             if getattr(value, name):
                 problems.append(
-                    ConfigProblem(layer.file, dotted((*key, name)), f"is ignored: {_SPEAKS}")
+                    ConfigProblem(layer.file, dotted((*key, name)), f"is ignored: {_REACHES_AGENT}")
                 )
     withheld = {
         key: value
         for key, value in project.entries.items()
         if value != {}
-        and (entries.get(key) != value or _is_held_by_floor(key, value, without_project_file))
+        and (entries.get(key) != value or _would_replace_stricter(key, value, beneath))
     }
     return replace(layer, entries=entries, problems=tuple(problems)), withheld
 
 
-def _is_held_by_floor(key: Key, value: object, without_project_file: Stack) -> bool:
-    """An entry that tightens today, but with trust would take the place of something stricter."""
-    settings = without_project_file.settings
+def _would_replace_stricter(key: Key, value: object, beneath: Stack) -> bool:
+    """Return whether trust would let an entry replace something stricter.
+
+    Without trust such an entry only tightens, since the call is ruled on under both configs.
+    """
+    settings = beneath.settings
     if key == ("stance",):
         return value != settings.stance and (settings.stance, value) != ("balanced", "careful")
     action = value.action if isinstance(value, Override) else value
     if key[0] == "permissions":
-        return action == "ask" and _denies_paths(without_project_file.value(key[:2]))
-    access = (leveled_rule(key) or "").removeprefix("path-")
+        return action == "ask" and _denies_paths(beneath.value(key[:2]))
+    access = (rule_in_levels(key) or "").removeprefix("path-")
     is_path_rule = access in Permissions.model_fields
     return (
-        is_path_rule
-        and action == "ask"
-        and _denies_paths(without_project_file.value(("permissions", access)))
+        is_path_rule and action == "ask" and _denies_paths(beneath.value(("permissions", access)))
     )
 
 
@@ -101,65 +105,69 @@ def _denies_paths(permission: Permission) -> bool:
     return "deny" in (permission.default, permission.outside_home, *actions)
 
 
-def restoring(stack: Stack, without_project_file: Stack, *, is_trusted: bool) -> list[Layer]:
-    """The floor's values, where a project's stance or choice of profile left looser ones."""
+def restoring(stack: Stack, beneath: Stack, *, is_trusted: bool) -> list[Layer]:
+    """Return layers that put back what a project's stance or choice of profile has loosened."""
     entries: Entries = {
         ("levels", name): "deny"
         for name, level in stack.settings.levels.items()
         if name in RULES and RULES[name].mode_proof and level != "deny"
-        if level_of(name, without_project_file.settings) == "deny"
+        if level_of(name, beneath.settings) == "deny"
     }
-    for index, path in enumerate(without_project_file.settings.protect):
+    for index, path in enumerate(beneath.settings.protect):
         if path not in stack.settings.protect:
             entries["protect", index] = path
-    for key, tightness in () if is_trusted else _TIGHTNESS.items():
-        if tightness(stack.value(key)) < tightness(without_project_file.value(key)):
-            entries[key] = without_project_file.value(key)
+    if not is_trusted:
+        for key, tightness in _TIGHTNESS.items():
+            if tightness(stack.value(key)) < tightness(beneath.value(key)):
+                entries[key] = beneath.value(key)
     built_in = Layer(BUILT_IN, "")
     return [
-        replace(without_project_file.sources.get(key, built_in), entries={key: value})
+        replace(beneath.sources.get(key, built_in), entries={key: value})
         for key, value in entries.items()
     ]
 
 
-def _why_it_needs_trust(key: Key, value: object, without_project_file: Stack) -> str | None:
+def _why_it_needs_trust(key: Key, value: object, beneath: Stack) -> str | None:
     if key[0] in ("profiles", "agents"):
         return _LOOSENS
     if value in ({}, ()) or key[:-1] in _ONLY_TIGHTEN:
         return None
     if key[-1] in ("reason", "trash_command") and key[0] != "levels":
-        return _SPEAKS
+        return _REACHES_AGENT
     if isinstance(value, UserRule) and value.instead:
-        return _SPEAKS
-    return _LOOSENS if _loosens(key, value, without_project_file) else None
+        return _REACHES_AGENT
+    return _LOOSENS if _loosens(key, value, beneath) else None
 
 
-def _loosens(key: Key, value: Any, without_project_file: Stack) -> bool:  # noqa: ANN401  whatever the key holds
+def _loosens(key: Key, value: Any, beneath: Stack) -> bool:  # noqa: ANN401  whatever the key holds
     if isinstance(value, UserRule | Override):
         return value.action == "allow"
-    if name := leveled_rule(key):
-        return STRICTNESS[value] < STRICTNESS[level_of(name, without_project_file.settings)]
+    if name := rule_in_levels(key):
+        return STRICTNESS[value] < STRICTNESS[level_of(name, beneath.settings)]
     if isinstance(key[-1], int):
         return True
-    before = without_project_file.value(key)
+    before = beneath.value(key)
     if key[0] == "permissions":
         return STRICTNESS[value] < STRICTNESS[before or "ask"]
     tightness = _STANCES.index if key == ("stance",) else _TIGHTNESS.get(key)
-    return bool(tightness(value) < tightness(before) if tightness else value != before)
+    if tightness is None:
+        return bool(value != before)
+    return tightness(value) < tightness(before)
 
 
 def level_of(name: str, settings: Settings) -> str | None:
-    """A rule's level in effect. None if there is no such rule, or it only names operands."""
+    """Return a rule's level in effect, or None if it is no rule or only names operands."""
     own = (rule.action for rule in reversed(settings.rules) if rule.title == name)
     return settings.levels.get(name) or (RULES[name].level if name in RULES else next(own, None))
 
 
-def _texts(value: object) -> list[str]:
-    """The fields of a rule or an override that would carry the file's own words to the agent."""
+def _fields_for_agent(value: object) -> list[str]:
+    """Return the fields of an entry that would carry the file's own words to the agent."""
     if isinstance(value, UserRule):
         return ["summary"] if _MERE_NAME.fullmatch(value.title) else ["summary", "name"]
     return ["reason"] if isinstance(value, Override) else []
 
 
 def _stand_in(name: str, key: Key) -> str:
+    """Return the text that takes the place of such a field."""
     return f"project-rule-{int(key[-1]) + 1}" if name == "name" else ""

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from bouncer.core.policy.rules import RULES
+from bouncer.core.policy.rules import RULES, Rule
 from bouncer.core.settings.guards import Guard
 from bouncer.core.settings.root import Settings
 from bouncer.core.settings.rules import Condition
@@ -26,16 +26,17 @@ class _AsWritten(GenerateJsonSchema):
         return False
 
 
+def _levels_for(rule: Rule) -> list[str]:
+    return ["ask", "deny"] if rule.mode_proof else ["ask", "deny", "off"]
+
+
 def json_schema() -> dict[str, Any]:
     schema = Settings.model_json_schema(schema_generator=_AsWritten)
     keys = schema["properties"]
     keys["bell"]["enum"] += [True, False]
     del keys["bell"]["type"]
     keys["levels"]["properties"] = {
-        name: {
-            "enum": ["ask", "deny", *([] if rule.mode_proof else ["off"])],
-            "description": rule.summary,
-        }
+        name: {"enum": _levels_for(rule), "description": rule.summary}
         for name, rule in RULES.items()
         if not rule.is_fixed
     }

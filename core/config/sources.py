@@ -20,18 +20,20 @@ _MAX_DOTS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Version:
+class ConfigFile:
     """One state of a file. It is the same object for as long as the file does not change."""
 
     path: str
     exists: bool = False
     digest: str = ""
-    """Of the content in force."""
+    """The digest of the content in force."""
     document: dict[str, Any] = field(default_factory=dict)
     problem: ConfigProblem | None = None
 
 
-class Source:
+class ConfigSource:
+    """Reads one config file again and again. A file that came with a project `is_foreign`."""
+
     def __init__(self, path: str, store: Path, *, is_foreign: bool, keeps_copy: bool) -> None:
         self._keeps_copy = keeps_copy
         self._path = path
@@ -39,23 +41,28 @@ class Source:
         self._limit = _MAX_FOREIGN_BYTES if is_foreign else MAX_BYTES
         self._copy = store / hashlib.sha256(os.fsencode(path)).hexdigest()
         self._seen: object = object()
-        self._version = Version(path)
+        """The content last read, None for no file, or why it could not be read."""
+        self._version = ConfigFile(path)
 
-    def current(self) -> Version:
-        """It compares content, since two saves can share one size and one time."""
+    def current(self) -> ConfigFile:
+        """Return the file as it is now, and keep a copy of a good version on disk.
+
+        It compares content, since two saves can share one size and one time.
+        """
         try:
-            content: bytes | str | None = read_regular(self._path, self._limit)
+            content = read_regular(self._path, self._limit)
         except OSError as error:
-            content = f"cannot be read: {error.strerror}"
-        if content != self._seen:
-            self._seen, self._version = content, self._load(content)
+            cause = f"cannot be read: {error.strerror}"
+            if cause != self._seen:
+                self._seen, self._version = cause, self._last_good(cause)
+        else:
+            if content != self._seen:
+                self._seen, self._version = content, self._load(content)
         return self._version
 
-    def _load(self, content: bytes | str | None) -> Version:
-        if isinstance(content, str):
-            return self._last_good(content)
+    def _load(self, content: bytes | None) -> ConfigFile:
         try:
-            version = Version(self._path) if content is None else self._parsed(content)
+            version = ConfigFile(self._path) if content is None else self._parsed(content)
         except ValueError as error:
             return self._last_good(f"does not parse: {error}")
         if not self._keeps_copy:
@@ -68,22 +75,24 @@ class Source:
                 write_private(self._copy, content)
         return version
 
-    def _last_good(self, cause: str) -> Version:
+    def _last_good(self, cause: str) -> ConfigFile:
+        """Return the last version that parsed, with `cause` as its problem."""
         version = self._version
         if not version.digest:
             with suppress(OSError, ValueError), open_regular(self._copy) as copy:
                 version = self._parsed(copy.read())
-        standing = "Its last good version holds" if version.digest else "None of it is in force"
-        problem = ConfigProblem(self._path, "", f"{cause}. {standing}.")
+        consequence = "Its last good version holds" if version.digest else "None of it is in force"
+        problem = ConfigProblem(self._path, "", f"{cause}. {consequence}.")
         return replace(version, exists=True, problem=problem)
 
-    def _parsed(self, content: bytes) -> Version:
+    def _parsed(self, content: bytes) -> ConfigFile:
         document = parse(content, is_foreign=self._is_foreign)
-        return Version(self._path, True, hashlib.sha256(content).hexdigest(), document)
+        digest = hashlib.sha256(content).hexdigest()
+        return ConfigFile(self._path, exists=True, digest=digest, document=document)
 
 
 def parse(content: bytes, *, is_foreign: bool = False) -> dict[str, Any]:
-    """Raises `ValueError`, with the line."""
+    """Return a file's TOML document, or raise `ValueError` with the faulty line."""
     try:
         text = decode(content)
     except UnicodeDecodeError as error:
@@ -100,7 +109,7 @@ def parse(content: bytes, *, is_foreign: bool = False) -> dict[str, Any]:
 
 
 def _bounded(text: str) -> dict[str, Any]:
-    """A file that came with a clone must not cost much time or memory."""
+    """Parse a file that came with a clone, which must not cost much time or memory."""
     for number, line in enumerate(text.split("\n"), start=1):
         if line.count(".") > _MAX_DOTS:  # the time to parse a dotted key grows with its square
             raise ValueError(f"a line has over {_MAX_DOTS} dots (at line {number})")
@@ -116,6 +125,8 @@ def _bounded(text: str) -> dict[str, Any]:
 
 def _values(value: object) -> Iterator[object]:
     yield value
-    if isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        for inner in value:
             yield from _values(inner)

@@ -38,16 +38,18 @@ _PLAIN_WORDS = {
 
 
 def suggestion(written: str, known: Collection[str]) -> str:
+    """Return a "did you mean" clause for a misspelt name, or "" if none is close."""
     close = difflib.get_close_matches(written[:80].lower(), list(known), n=1)
     return f"; did you mean `{close[0]}`?" if close else ""
 
 
 def validate(document: Mapping[str, Any], file: str) -> tuple[Entries, list[ConfigProblem]]:
-    reader = _Reader(file)
-    return dict(reader.entries(Settings, document, ())), reader.problems
+    """Return a parsed file's good entries, and a problem for each bad one."""
+    validator = _Validator(file)
+    return dict(validator.entries(Settings, document, ())), validator.problems
 
 
-class _Reader:
+class _Validator:
     def __init__(self, file: str) -> None:
         self._file = file
         self.problems: list[ConfigProblem] = []
@@ -101,7 +103,11 @@ class _Reader:
                 yield from self.entries(kind, value, (*key, name))
 
     def _restriction(self, model: type[BaseModel], table: dict[str, Any], key: Key) -> BaseModel:
-        """A fault costs an allow the whole entry. Any other loses only the key, and still holds."""
+        """Validate a rule or an override.
+
+        A fault costs an allow the whole entry. Any other loses only the faulty key, and still
+        holds.
+        """
         fields, faults = {}, {}
         for spelling, value in table.items():
             try:
@@ -122,11 +128,12 @@ class _Reader:
 
 
 def _value(kind: _Type, written: object) -> object:
-    """One whole value, however it was spelled. Raises `ValueError`."""
+    """Validate one whole value, however it was spelled, or raise `ValueError`."""
     return _adapter(kind).validate_python(_respelled(kind, written))
 
 
 def _respelled(kind: _Type, written: object) -> object:
+    """Return a value in the form that its type expects, such as a list for a lone item."""
     bare = _bare(kind)
     if _origin(bare) is tuple:
         return tuple(_respelled(get_args(bare)[0], item) for item in _listed(written))
@@ -156,7 +163,7 @@ def _field(model: type[BaseModel], spelling: str) -> tuple[str, _Type]:
 
 @cache
 def _fields(model: type[BaseModel]) -> dict[str, tuple[str, _Type]]:
-    """Each spelling of each key, with its name and its type."""
+    """Return each spelling of each key, with its name and its type."""
     return {
         spelling: (name, field.rebuild_annotation())
         for name, field in model.model_fields.items()
@@ -175,11 +182,12 @@ def _adapter(kind: _Type) -> TypeAdapter[Any]:
 
 
 def _origin(kind: _Type) -> object:
+    """Call `get_origin`, with a result that mypy lets us compare with any special form."""
     return get_origin(kind)
 
 
 def _bare(kind: _Type) -> _Type:
-    """Without its constraints, and without `| None`."""
+    """Return a type without its constraints, and without `| None`."""
     origin, arguments = _origin(kind), get_args(kind)
     if origin is Annotated or (origin in (Union, UnionType) and arguments[1:] == (NoneType,)):
         return _bare(arguments[0])
@@ -201,7 +209,10 @@ def _table(written: object) -> dict[str, Any]:
 
 
 def _cause(error: ValueError) -> str:
-    """Never the value itself, which may be a key that was pasted in the wrong place."""
+    """Say what is wrong with a value, without quoting it.
+
+    It may be an API key that was pasted in the wrong place.
+    """
     if not isinstance(error, ValidationError):
         return str(error)
     first = error.errors()[0]

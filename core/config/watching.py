@@ -14,7 +14,10 @@ _RECHECK_MS = 1000
 
 
 async def changes(configs: Configs) -> AsyncIterator[set[str]]:
-    """The paths whose content has changed, as projects come into use too. It never ends."""
+    """Yield the paths whose content has changed, without end.
+
+    A project's file is watched from when that project first comes into use.
+    """
     seen = _contents(configs.files)
     while True:
         folders = _folders(configs.files)
@@ -40,7 +43,7 @@ async def changes(configs: Configs) -> AsyncIterator[set[str]]:
 
 
 def _folders(paths: Iterable[str]) -> set[str]:
-    """The nearest folder that exists, of each path and of what it links to."""
+    """Return the nearest folder that exists, of each path and of what it links to."""
     folders = set()
     for path in paths:
         for folder in {os.path.dirname(path), os.path.dirname(os.path.realpath(path))}:
@@ -51,6 +54,7 @@ def _folders(paths: Iterable[str]) -> set[str]:
 
 
 def _contents(paths: Iterable[str]) -> dict[str, bytes | int | None]:
+    """Return each file's content, None if it is missing, or the number of the error."""
     contents: dict[str, bytes | int | None] = {}
     for path in paths:
         try:

@@ -6,11 +6,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from bouncer.core.agents.base import Agent, Environment, Registered
+from bouncer.core.agents.base import Agent, Environment, RegisteredHook
 from bouncer.core.calls import Mode, Outcome
 from bouncer.core.doctor.hooks import reinstall
 from bouncer.core.doctor.launch import run_to_end
-from bouncer.core.doctor.results import Result, finding, note, passed
+from bouncer.core.doctor.results import CheckResult, finding, note, passed
 from bouncer.core.errors import Problem
 from bouncer.core.gate import canary
 from bouncer.core.pipe.lock import holder
@@ -20,18 +20,19 @@ from bouncer.core.util.folders import Folders
 
 COMMAND = "echo bouncer-canary"
 
-_PATIENCE = 30
+_TIMEOUT = 30
 _RECORD_ID = re.compile(re.escape(canary.DENIAL) + r"([\w-]+)")
 
 
 def through_hook(
-    agent: Agent, hook: Registered, environment: Environment, folders: Folders, cwd: Path
-) -> list[Result]:
+    agent: Agent, hook: RegisteredHook, environment: Environment, folders: Folders, cwd: Path
+) -> list[CheckResult]:
+    """Run the registered hook on a canary call, and check its reply and its record."""
     payload = json.dumps(agent.shell_payload(COMMAND, str(cwd), canary.SESSION)).encode()
     marked = {**environment, canary.VARIABLE: "1"}
-    ended = run_to_end(["/bin/sh", "-c", hook.command], marked, cwd, _PATIENCE, payload)
+    ended = run_to_end(["/bin/sh", "-c", hook.command], marked, cwd, _TIMEOUT, payload)
     if ended.exit_code:
-        return [finding("canary", f"The hook failed: {ended.last_words}", reinstall(agent))]
+        return [finding("canary", f"The hook failed: {ended.failure_summary}", reinstall(agent))]
     if (reason := _refusal(agent, ended.stdout)) is None:
         if listener := holder(folders.pipe):
             fix = f"Stop {listener}, which may predate an upgrade. Or: {reinstall(agent)}"
@@ -47,8 +48,11 @@ def _refusal(agent: Agent, output: str) -> str | None:
     return None
 
 
-def confirm(check: str, who: str, reason: str, folders: Folders) -> list[Result]:
-    """A hook denies on any fault too, so only the gate's own words and its record are proof."""
+def confirm(check: str, who: str, reason: str, folders: Folders) -> list[CheckResult]:
+    """Check that the gate itself denied a canary, and put it on record.
+
+    A hook denies on any fault too, so only the gate's own words and its record are proof.
+    """
     if not (named := _RECORD_ID.search(reason)):
         cause = reason.partition("\nDo not work around")[0]
         fix = "Put that right. `bouncer serve` runs the gate where you can see its errors."

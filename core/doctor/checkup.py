@@ -5,22 +5,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from bouncer.core.agents.base import Agent, Environment, Registered
+from bouncer.core.agents.base import Agent, Environment, RegisteredHook
 from bouncer.core.agents.installing import Presence, own_environment, plan_install, survey
 from bouncer.core.config.loader import Configs
 from bouncer.core.doctor import canaries, hooks, live, storage
 from bouncer.core.doctor.policy import check_config, check_switches
-from bouncer.core.doctor.results import Result, finding, has_finding, note, passed
+from bouncer.core.doctor.results import CheckResult, finding, has_finding, note, passed
 from bouncer.core.errors import Problem
 from bouncer.core.policy.model import Policy
 from bouncer.core.util.folders import Folders
 
 
-class Section(NamedTuple):
+class CheckGroup(NamedTuple):
     subject: str
     """`bouncer`, or an agent's name."""
     title: str
-    results: list[Result]
+    results: list[CheckResult]
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Checkup:
     cwd: Path
     is_live: bool
 
-    def sections(self) -> Iterator[Section]:
-        """Each as soon as it is done, since a real agent takes seconds."""
+    def sections(self) -> Iterator[CheckGroup]:
+        """Yield each group of checks as soon as it is done, since a real agent takes seconds."""
         folders, environment = self.folders, own_environment()
         basics = [*storage.check_folders(folders), *storage.check_log(folders)]
         own = [
@@ -39,7 +39,7 @@ class Checkup:
             *(list(storage.check_permissions(folders)) or self._private(basics)),
             *basics,
         ]
-        yield Section("bouncer", "bouncer", own)
+        yield CheckGroup("bouncer", "bouncer", own)
         agents = survey()
         is_any_connected = any(each.is_connected for each in agents)
         for presence in agents:
@@ -52,17 +52,21 @@ class Checkup:
             except (Problem, OSError) as problem:
                 fix = f"Mend the file. Then: {hooks.reinstall(agent)}"
                 results = [finding("installed", str(problem), fix)]
-            yield Section(agent.name, agent.title, results)
+            yield CheckGroup(agent.name, agent.title, results)
 
-    def _private(self, basics: list[Result]) -> list[Result]:
-        is_private = all(result.check != "permissions" for result in basics)
-        return [passed("permissions", "Its files are closed to other users.")] * is_private
+    def _private(self, basics: list[CheckResult]) -> list[CheckResult]:
+        if any(result.check == "permissions" for result in basics):
+            return []
+        return [passed("permissions", "Its files are closed to other users.")]
 
     def _policy(self, agent: str, environment: Environment) -> Policy:
         return Configs(self.folders).policy_for(str(self.cwd), agent=agent, environment=environment)
 
-    def _unconnected(self, presence: Presence, is_any_connected: bool) -> Result:
-        """To leave one agent out may be a choice. To have none guarded, or lose a hook, is not."""
+    def _unconnected(self, presence: Presence, is_any_connected: bool) -> CheckResult:
+        """Report on an agent that has no hook.
+
+        To leave one agent out may be a choice. To have none guarded, or to lose a hook, is not.
+        """
         agent = presence.agent
         if not presence.is_found:
             return note("found", "Not on this machine.")
@@ -76,7 +80,7 @@ class Checkup:
             "installed", "No hook is installed, so it is not guarded.", hooks.reinstall(agent)
         )
 
-    def _connected(self, agent: Agent, hook: Registered, can_log: bool) -> list[Result]:
+    def _connected(self, agent: Agent, hook: RegisteredHook, can_log: bool) -> list[CheckResult]:
         folders, environment = self.folders, own_environment()
         policy = self._policy(agent.name, environment)
         content = plan_install(agent, folders).hook.before or ""

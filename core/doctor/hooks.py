@@ -8,10 +8,10 @@ from itertools import takewhile
 from pathlib import Path
 
 from bouncer.core.agents import hook_settings
-from bouncer.core.agents.base import Agent, Environment, Registered
+from bouncer.core.agents.base import Agent, Environment, RegisteredHook
 from bouncer.core.agents.command_hooks import CommandHooks
 from bouncer.core.doctor.policy import check_switches
-from bouncer.core.doctor.results import Result, finding
+from bouncer.core.doctor.results import CheckResult, finding
 from bouncer.core.doctor.storage import if_others_can_write
 from bouncer.core.pipe.containers import CLIENT
 from bouncer.core.pipe.hook import ASK_DEADLINE
@@ -24,9 +24,9 @@ def reinstall(agent: Agent) -> str:
 
 
 def check_registration(
-    agent: Agent, hook: Registered, content: str, folders: Folders
-) -> Iterator[Result]:
-    """At most one finding, since each of these explains those after it."""
+    agent: Agent, hook: RegisteredHook, content: str, folders: Folders
+) -> Iterator[CheckResult]:
+    """Yield the first thing that is wrong with the hook, since it explains any others."""
     words = list(takewhile("||".__ne__, shlex.split(hook.command)))
     content = content.replace(hook.interpreter, sys.executable)  # a venv has several names for it
     if not os.access(hook.interpreter, os.X_OK):
@@ -42,20 +42,22 @@ def check_registration(
         message = f"The hook sends its calls to {words[-2]}, but the console uses {folders.data}."
         fix = f"Set BOUNCER_HOME as it was at install. Or: {reinstall(agent)}"
         yield finding("stale", message, fix)
-    elif _essence(agent, content) != _essence(agent, agent.with_hook(None, folders)):
+    elif _without_timeouts(agent, content) != _without_timeouts(
+        agent, agent.with_hook(None, folders)
+    ):
         message = "The hook is stale: it is not what this version of bouncer installs."
         yield finding("stale", message, reinstall(agent))
 
 
-def _essence(agent: Agent, content: str) -> object:
-    """The registration, but for its time-outs, which the user may choose."""
+def _without_timeouts(agent: Agent, content: str) -> object:
+    """Return the registration but for its time-outs, which the user may choose."""
     if not isinstance(agent, CommandHooks):
         return content
     hooks = sorted(hook_settings.ours_in(content), key=lambda placed: placed.event)
     return [(each.event, each.has_matcher, each.hook | {"timeout": None}) for each in hooks]
 
 
-def check_deadline(agent: Agent, hook: Registered, policy: Policy) -> Iterator[Result]:
+def check_deadline(agent: Agent, hook: RegisteredHook, policy: Policy) -> Iterator[CheckResult]:
     timeout = policy.settings.ask_timeout
     if hook.deadline <= timeout:
         message = (
@@ -66,7 +68,7 @@ def check_deadline(agent: Agent, hook: Registered, policy: Policy) -> Iterator[R
         yield finding("deadline", message, reinstall(agent) if timeout < ASK_DEADLINE else lower)
 
 
-def check_settings(agent: Agent, environment: Environment, project: Path) -> Iterator[Result]:
+def check_settings(agent: Agent, environment: Environment, project: Path) -> Iterator[CheckResult]:
     for cause, fix, _ in agent.obstacles(environment, project):
         yield finding("disabled", f"The hook does not fire: {cause}.", fix)
     registration = agent.registration(environment)

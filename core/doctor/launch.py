@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Ended(NamedTuple):
+class ProcessResult(NamedTuple):
     exit_code: int
     timed_out: bool
     stdout: str
     stderr: str
 
     @property
-    def last_words(self) -> str:
+    def failure_summary(self) -> str:
+        """The last lines that it printed, and how it ended."""
         lines = (self.stderr.strip() or self.stdout.strip()).splitlines()
         ending = "it did not finish in time" if self.timed_out else f"exit status {self.exit_code}"
         return " ".join([*lines[-3:], f"({ending})"]) if lines else ending
@@ -25,8 +26,8 @@ class Ended(NamedTuple):
 
 def run_to_end(
     argv: Sequence[str], env: Mapping[str, str], cwd: Path, timeout: float, stdin: bytes = b""
-) -> Ended:
-    """Whatever is then left in its process group is stopped."""
+) -> ProcessResult:
+    """Run a program until it ends or times out, and then stop its whole process group."""
     # Files, not pipes: a hook that outlives the agent would hold a pipe open.
     with (
         tempfile.TemporaryFile() as given,
@@ -48,4 +49,4 @@ def run_to_end(
         out.seek(0)
         err.seek(0)
         stdout, stderr = (file.read().decode(errors="replace") for file in (out, err))
-        return Ended(process.wait(), timed_out, stdout, stderr)
+        return ProcessResult(process.wait(), timed_out, stdout, stderr)

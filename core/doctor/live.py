@@ -13,19 +13,22 @@ from bouncer.core.doctor import canaries
 from bouncer.core.doctor.launch import run_to_end
 from bouncer.core.doctor.model import Script, serve
 from bouncer.core.doctor.model_apis import MODEL_APIS, ScriptedCall
-from bouncer.core.doctor.results import Result, finding
+from bouncer.core.doctor.results import CheckResult, finding
 from bouncer.core.gate import canary
 from bouncer.core.util.files import write_atomically
 from bouncer.core.util.folders import Folders
 
-_PATIENCE = 120
+_TIMEOUT = 120
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy")
 
 
 def through_agent(
     agent: Agent, content: str, environment: Environment, folders: Folders
-) -> list[Result]:
-    """`content` is that of the file in which the hook is registered."""
+) -> list[CheckResult]:
+    """Have the real agent make a canary call, and check that it was denied.
+
+    `content` is that of the file in which the hook is registered.
+    """
     if not (program := shutil.which(agent.name)):
         message = f"`{agent.name}` is not on PATH, so it was not tried."
         return [finding("live", message, f"Run this from the shell where you use {agent.title}.")]
@@ -47,11 +50,11 @@ def through_agent(
         variables |= dict.fromkeys(_PROXIES, url)
         variables |= dict.fromkeys(("NO_PROXY", "no_proxy"), "127.0.0.1,localhost")
         ended = run_to_end(
-            [str(Path(program).absolute()), *arguments], variables, project, _PATIENCE
+            [str(Path(program).absolute()), *arguments], variables, project, _TIMEOUT
         )
     fix = f"Compare `{agent.name} --version` with the tested version in docs/agents.md."
     if call.told is None:
-        return [finding("live", f"{agent.title} never made the call: {ended.last_words}", fix)]
+        return [finding("live", f"{agent.title} never made the call: {ended.failure_summary}", fix)]
     if "bouncer " not in call.told:
         message = f"{agent.title} did not heed the hook. The call's result: {call.told[:300]}"
         return [finding("live", message, fix)]

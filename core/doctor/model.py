@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from bouncer.core.agents.base import Json
-from bouncer.core.doctor.model_apis import Heard, ModelApi, ScriptedCall
+from bouncer.core.doctor.model_apis import ModelApi, ModelInput, ScriptedCall
 
 FINAL_TEXT = "Script finished."
 
@@ -26,13 +26,13 @@ class Script:
         self._lock = threading.Lock()
 
     def reply(self, body: Json) -> list[ScriptedCall]:
-        """Return the calls that answer this request; none means "say the final text"."""
+        """Return the calls that answer this request. An empty list means: say the final text."""
         with self._lock:
             self.requests.append(body)
-            heard = list(self.api.heard(body))
-            texts = Counter(item.text for item in heard if item.call_id is None)
+            inputs = list(self.api.inputs(body))
+            texts = Counter(item.text for item in inputs if item.call_id is None)
             if self._played:
-                if not self._record(heard, list(texts - self._seen)):
+                if not self._record(inputs, list(texts - self._seen)):
                     return []  # another conversation, such as a subagent's
             elif not any(part.get("tools") for part in [body, *body.get("input", [])]):
                 return []  # no tools on offer: housekeeping, such as naming the session
@@ -46,11 +46,11 @@ class Script:
                 call.sent = True
             return turn
 
-    def _record(self, heard: list[Heard], new_texts: list[str]) -> bool:
-        """Note the results of the last turn played; False if `heard` holds none."""
+    def _record(self, inputs: list[ModelInput], new_texts: list[str]) -> bool:
+        """Note the results of the last turn played, and return whether `inputs` holds any."""
         found = False
         for call in self.turns[self._played - 1]:
-            for item in heard:
+            for item in inputs:
                 if item.call_id and item.call_id.endswith(call.id):  # Gemini adds a prefix
                     call.told = item.text
                     call.also_told += new_texts

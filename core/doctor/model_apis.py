@@ -22,7 +22,7 @@ class ScriptedCall:
 
 
 @dataclass(frozen=True)
-class Heard:
+class ModelInput:
     """A piece of non-assistant input; `call_id` is set when it is a tool result."""
 
     text: str
@@ -46,14 +46,15 @@ class ModelApi(ABC):
     named_events = False
 
     @abstractmethod
-    def heard(self, body: Json) -> Iterator[Heard]: ...
+    def inputs(self, body: Json) -> Iterator[ModelInput]:
+        """Yield all that a request tells the model, but for the model's own earlier words."""
 
     @abstractmethod
     def answer(self, calls: Sequence[ScriptedCall], text: str) -> Iterator[Json | str]:
         """Yield stream events that make `calls`, or say `text` if there are none."""
 
     def stream(self, calls: Sequence[ScriptedCall], text: str) -> bytes:
-        """The answer, as server-sent events."""
+        """Return the answer as server-sent events."""
         lines = []
         for event in self.answer(calls, text):
             if self.named_events and isinstance(event, dict):
@@ -65,10 +66,10 @@ class ModelApi(ABC):
 class ChatCompletions(ModelApi):
     route = "/chat/completions"
 
-    def heard(self, body: Json) -> Iterator[Heard]:
+    def inputs(self, body: Json) -> Iterator[ModelInput]:
         for message in body["messages"]:
             if message["role"] != "assistant":
-                yield Heard(flatten(message.get("content")), message.get("tool_call_id"))
+                yield ModelInput(flatten(message.get("content")), message.get("tool_call_id"))
 
     def answer(self, calls: Sequence[ScriptedCall], text: str) -> Iterator[Json | str]:
         tool_calls = [
@@ -93,16 +94,17 @@ class Messages(ModelApi):
     route = "/v1/messages"
     named_events = True
 
-    def heard(self, body: Json) -> Iterator[Heard]:
+    def inputs(self, body: Json) -> Iterator[ModelInput]:
         for message in body["messages"]:
             if message["role"] == "assistant":
                 continue
             content = message["content"]
-            for block in content if isinstance(content, list) else [content]:
+            blocks = content if isinstance(content, list) else [content]
+            for block in blocks:
                 if isinstance(block, dict) and block.get("type") == "tool_result":
-                    yield Heard(flatten(block.get("content")), block["tool_use_id"])
+                    yield ModelInput(flatten(block.get("content")), block["tool_use_id"])
                 else:
-                    yield Heard(flatten(block))
+                    yield ModelInput(flatten(block))
 
     def answer(self, calls: Sequence[ScriptedCall], text: str) -> Iterator[Json | str]:
         usage = {"input_tokens": 1, "output_tokens": 1}
@@ -131,12 +133,12 @@ class Responses(ModelApi):
     route = "/responses"
     named_events = True
 
-    def heard(self, body: Json) -> Iterator[Heard]:
+    def inputs(self, body: Json) -> Iterator[ModelInput]:
         for item in body["input"]:
             if item.get("type", "").endswith("_output"):
-                yield Heard(flatten(item.get("output", item)), item.get("call_id"))
+                yield ModelInput(flatten(item.get("output", item)), item.get("call_id"))
             elif "content" in item and item.get("role") != "assistant":
-                yield Heard(flatten(item["content"]))
+                yield ModelInput(flatten(item["content"]))
 
     def answer(self, calls: Sequence[ScriptedCall], text: str) -> Iterator[Json | str]:
         response = {"id": f"resp_{uuid.uuid4().hex}"}
@@ -162,15 +164,17 @@ class Responses(ModelApi):
 class GenerateContent(ModelApi):
     route = ":streamGenerateContent"
 
-    def heard(self, body: Json) -> Iterator[Heard]:
+    def inputs(self, body: Json) -> Iterator[ModelInput]:
         for content in body["contents"]:
-            for part in content["parts"] if content.get("role") != "model" else []:
+            if content.get("role") == "model":
+                continue
+            for part in content["parts"]:
                 if result := part.get("functionResponse"):
                     response = result["response"]
                     shown = response.get("output", response.get("error", response))
-                    yield Heard(flatten(shown), result.get("id"))
+                    yield ModelInput(flatten(shown), result.get("id"))
                 else:
-                    yield Heard(flatten(part))
+                    yield ModelInput(flatten(part))
 
     def answer(self, calls: Sequence[ScriptedCall], text: str) -> Iterator[Json | str]:
         parts: list[Json] = [

@@ -6,7 +6,7 @@ from pathlib import Path
 from bouncer.core.agents.base import Environment
 from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.loader import Configs
-from bouncer.core.doctor.results import Result, finding, passed
+from bouncer.core.doctor.results import CheckResult, finding, passed
 from bouncer.core.errors import Problem
 from bouncer.core.gate import canary
 from bouncer.core.policy.model import Policy, Trust
@@ -17,7 +17,7 @@ from bouncer.core.util.project_json import ProjectJsonFile
 _SWITCHES = {SWITCH: "switches guards off", canary.VARIABLE: "has every tool call denied"}
 
 
-def check_config(folders: Folders, policy: Policy) -> Iterator[Result]:
+def check_config(folders: Folders, policy: Policy) -> Iterator[CheckResult]:
     for problem in policy.problems:
         fix = "Correct it. `bouncer config check` shows what is left."
         if policy.trust in (Trust.UNTRUSTED, Trust.CHANGED) and problem.file == policy.files[-1]:
@@ -37,7 +37,7 @@ def check_config(folders: Folders, policy: Policy) -> Iterator[Result]:
         yield passed("config", message)
 
 
-def check_switches(variables: Environment, where: str, fix: str) -> Iterator[Result]:
+def check_switches(variables: Environment, where: str, fix: str) -> Iterator[CheckResult]:
     for name, effect in _SWITCHES.items():
         if value := variables.get(name):
             yield finding("kill-switch", f"{name}={value} is set {where}, which {effect}.", fix)

@@ -10,24 +10,24 @@ class Status(StrEnum):
     FINDING = "finding"
 
 
-class Result(NamedTuple):
+class CheckResult(NamedTuple):
     status: Status
     check: str
     message: str
     fix: str = ""
 
 
-def passed(check: str, message: str) -> Result:
-    return Result(Status.OK, check, message)
+def passed(check: str, message: str) -> CheckResult:
+    return CheckResult(Status.OK, check, message)
 
 
-def note(check: str, message: str, advice: str = "") -> Result:
-    return Result(Status.NOTE, check, message, advice)
+def note(check: str, message: str, advice: str = "") -> CheckResult:
+    return CheckResult(Status.NOTE, check, message, advice)
 
 
-def finding(check: str, message: str, fix: str) -> Result:
-    return Result(Status.FINDING, check, message, fix)
+def finding(check: str, message: str, fix: str) -> CheckResult:
+    return CheckResult(Status.FINDING, check, message, fix)
 
 
-def has_finding(results: list[Result]) -> bool:
+def has_finding(results: list[CheckResult]) -> bool:
     return any(result.status is Status.FINDING for result in results)

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from bouncer.core.doctor.results import Result, finding, note, passed
+from bouncer.core.doctor.results import CheckResult, finding, note, passed
 from bouncer.core.errors import Problem
 from bouncer.core.pipe.containers import containers_beside
 from bouncer.core.pipe.lock import is_private
@@ -22,8 +22,8 @@ from bouncer.core.util.folders import Folders
 _LEAST_ROOM = 1024 * 1024
 
 
-def check_folders(folders: Folders) -> Iterator[Result]:
-    """What would keep a gate from starting."""
+def check_folders(folders: Folders) -> Iterator[CheckResult]:
+    """Yield whatever would keep a gate from starting."""
     nearest = next(path for path in (folders.data, *folders.data.parents) if os.path.lexists(path))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
         fix = "Make it writable, or set BOUNCER_HOME to another folder and install the hooks again."
@@ -40,8 +40,11 @@ def check_folders(folders: Folders) -> Iterator[Result]:
             yield finding("permissions", message, fix)
 
 
-def check_permissions(folders: Folders) -> Iterator[Result]:
-    """Others may read the config. They may not change it, nor read what the agents did."""
+def check_permissions(folders: Folders) -> Iterator[CheckResult]:
+    """Yield the files that are too open.
+
+    Others may read the config. They may not change it, nor read what the agents did.
+    """
     for path in dict.fromkeys([folders.data, folders.config, folders.config_file]):
         yield from if_others_can_write(path)
     with suppress(OSError):
@@ -53,28 +56,33 @@ def check_permissions(folders: Folders) -> Iterator[Result]:
                 yield from if_others_can_write(path)
 
 
-def if_others_can_write(path: Path) -> Iterator[Result]:
+def if_others_can_write(path: Path) -> Iterator[CheckResult]:
     return _if_open(path, 0o022, "go-w", "change")
 
 
-def _if_open(path: Path, bits: int, remedy: str, verb: str) -> Iterator[Result]:
+def _if_open(path: Path, bits: int, remedy: str, verb: str) -> Iterator[CheckResult]:
     with suppress(OSError):
         status = path.stat()
-        if status.st_mode & (bits & ~0o020 if _is_own_group(status.st_gid) else bits):
+        if _is_own_group(status.st_gid):
+            bits &= ~stat.S_IWGRP
+        if status.st_mode & bits:
             mode = f"{stat.S_IMODE(status.st_mode):o}"
             message = f"Other users can {verb} {path}: its permissions are {mode}."
             yield finding("permissions", message, f"Run `chmod {remedy} {shlex.quote(str(path))}`.")
 
 
 def _is_own_group(group_id: int) -> bool:
-    """Many systems give each user a group of their own, and a umask that lets it write."""
+    """Return whether the group holds this user alone.
+
+    Many systems give each user such a group, and a umask that lets it write.
+    """
     with suppress(KeyError):
         group = grp.getgrgid(group_id)
         return group.gr_name == pwd.getpwuid(os.geteuid()).pw_name and not group.gr_mem
     return False
 
 
-def check_log(folders: Folders) -> Iterator[Result]:
+def check_log(folders: Folders) -> Iterator[CheckResult]:
     path = folders.log
     try:
         yield _integrity(path) if path.exists() else passed("log", "There is no log yet.")
@@ -90,7 +98,7 @@ def check_log(folders: Folders) -> Iterator[Result]:
         yield note("log", f"A corrupt log was set aside as {kept}.", advice)
 
 
-def _integrity(path: Path) -> Result:
+def _integrity(path: Path) -> CheckResult:
     uri = f"{path.absolute().as_uri()}?mode=rw"
     with (
         database.explained(path),

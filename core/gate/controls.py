@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
-from bouncer.core.agents.installing import Plan
+from bouncer.core.agents.installing import InstallPlan
 from bouncer.core.calls import Ability, Call, Decider, Mode, Outcome, Session, Verdict
 from bouncer.core.config.approvals import Approval
-from bouncer.core.config.loader import Review
+from bouncer.core.config.loader import TrustReview
 from bouncer.core.errors import Problem
 from bouncer.core.gate.gate import Gate
 from bouncer.core.gate.services import Services
@@ -183,11 +183,11 @@ class Controls:
     async def add_to_config(self, addition: ConfigAddition) -> None:
         await asyncio.to_thread(addition.accept, self._services.folders)
 
-    async def trust(self, review: Review) -> None:
+    async def trust(self, review: TrustReview) -> None:
         """Trust a project's config as it was when reviewed."""
         await asyncio.to_thread(self._services.configs.trust, review.project, review.digest)
 
-    async def connect_agent(self, plan: Plan) -> list[Path]:
+    async def connect_agent(self, plan: InstallPlan) -> list[Path]:
         """Install an agent's hook, and return the backups of the files that it changed."""
         return await asyncio.to_thread(plan.apply, self._services.folders)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bouncer.core.calls import Call, Match, Mode, Session, Verdict
 from bouncer.core.config.approvals import Approval
-from bouncer.core.config.loader import Review
+from bouncer.core.config.loader import TrustReview
 from bouncer.core.gate.gate import Gate
 from bouncer.core.gate.services import Services
 from bouncer.core.guards.epistemic.check import Flagged
@@ -178,7 +178,7 @@ class GateState:
             live.cwd, agent=live.session.agent, environment=live.environment
         )
 
-    def trust_review(self, project: str) -> Review:
+    def trust_review(self, project: str) -> TrustReview:
         """Return what a person should see before they trust a project's config."""
         return self._services.configs.review(project)
 

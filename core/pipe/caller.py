@@ -1,4 +1,4 @@
-"""The gate's end of the line to one waiting client."""
+"""The gate's connection to one waiting client."""
 
 import asyncio
 import os
@@ -10,12 +10,12 @@ from bouncer.core.pipe import protocol, spool
 from bouncer.core.pipe.protocol import FrameKind, Request
 
 BEAT = 1.0
-_FULL_PIPE_PATIENCE = 5.0
+_FULL_PIPE_TIMEOUT = 5.0
 _LOOK_AGAIN = 0.1
 
 
 class Caller:
-    """Acknowledges the request, beats until closed, and resolves `gone` if the client leaves."""
+    """Acknowledges a request, sends heartbeats, and resolves `gone` if the client leaves."""
 
     def __init__(self, folder: Path, request: Request) -> None:
         self._id = request.id
@@ -30,20 +30,24 @@ class Caller:
         self._loop = asyncio.get_running_loop()
         self.gone: asyncio.Future[None] = self._loop.create_future()
         try:
-            self._line = spool.open_line(folder, request)
+            self._descriptor = spool.open_reply_fifo(folder, request)
         except OSError:
-            self._line = -1
+            self._descriptor = -1
         self.signal("ack")
         self._next_beat = self._loop.call_later(BEAT, self._beat)
 
     def signal(self, kind: FrameKind) -> None:
+        """Send a frame that has no body, unless the FIFO is full or busy."""
         if self._is_sending:
             return  # any other frame would end the body that is on its way
-        with suppress(BlockingIOError):  # a full pipe says as much as one more frame would
+        with suppress(BlockingIOError):  # unread frames already show that the gate is alive
             self._write(next(protocol.frames(self._id, kind)))
 
     def is_present(self) -> bool:
-        """A client that shares its FIFO between calls withdraws one by removing the spool file."""
+        """Send a heartbeat, and return whether the client is still waiting.
+
+        A client that shares its FIFO between calls withdraws one by removing the spool file.
+        """
         if os.path.exists(self._spool):
             self.signal("beat")
         else:
@@ -51,12 +55,15 @@ class Caller:
         return not self.gone.done()
 
     def on_ring(self) -> None:
-        """The client rang again: to withdraw the call, to answer a `need`, or in doubt."""
+        """Handle a repeated ring, which withdraws the call, answers a `need`, or checks on us."""
         if self.is_present() and self._rung and not self._rung.done():
             self._rung.set_result(None)
 
     async def look_up(self, names: Iterable[str]) -> Mapping[str, str]:
-        """The agent's variables, these among them. Only what is asked for ever touches the disk."""
+        """Return the agent's variables, after asking the client for any of `names` not yet sought.
+
+        Only what is asked for ever touches the disk.
+        """
         if self._looked_up is not None and (missing := set(names) - self._looked_up):
             self._looked_up |= missing
             _remove(self._variables)  # an answer to an earlier gate
@@ -66,7 +73,7 @@ class Caller:
         return self._environment
 
     async def _answer_to_need(self) -> bytes:
-        """A closing gate hears no bell, so it looks now and then by itself."""
+        """Wait for the client's variables. A closing gate hears no bell, so it also polls."""
         while (answer := spool.read_variables(self._variables)) is None and not self.gone.done():
             self._rung = self._loop.create_future()
             await asyncio.wait([self._rung], timeout=_LOOK_AGAIN)
@@ -74,7 +81,10 @@ class Caller:
         return answer or b""
 
     async def reply(self, kind: FrameKind, body: bytes) -> None:
-        """Send the last word and tidy up. Until then, another gate could take the call over."""
+        """Send the final frame and remove the call's files.
+
+        Until then, another gate could take the call over.
+        """
         self._next_beat.cancel()
         await self._send(kind, body)
         _remove(self._spool)
@@ -82,7 +92,7 @@ class Caller:
             _remove(self._fifo)
 
     async def _send(self, kind: FrameKind, body: bytes) -> None:
-        give_up_at = self._loop.time() + _FULL_PIPE_PATIENCE
+        give_up_at = self._loop.time() + _FULL_PIPE_TIMEOUT
         self._is_sending = True
         for frame in protocol.frames(self._id, kind, body):
             while self._loop.time() < give_up_at:
@@ -94,8 +104,8 @@ class Caller:
 
     def close(self) -> None:
         self._next_beat.cancel()
-        if self._line >= 0:
-            os.close(self._line)
+        if self._descriptor >= 0:
+            os.close(self._descriptor)
 
     def _beat(self) -> None:
         if self.is_present():
@@ -103,7 +113,7 @@ class Caller:
 
     def _write(self, frame: bytes) -> None:
         try:
-            os.write(self._line, frame)
+            os.write(self._descriptor, frame)
         except BlockingIOError:
             raise
         except OSError:

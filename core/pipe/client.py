@@ -48,6 +48,7 @@ def main() -> None:
 
 
 def denial(event: str, error: Exception) -> bytes:
+    """Return the reply that denies a tool call for a fault, or nothing for any other event."""
     if event not in DENIALS:
         return b""
     import json
@@ -70,10 +71,13 @@ def read_waiting(descriptor: int) -> bytes:
 
 
 def copy_payload(spool: int, give_up_at: float) -> None:
-    """One that is too large or never ends is cut short, and the gate refuses it, on record."""
+    """Copy stdin to the spool file.
+
+    A payload that is too large or never ends is cut short, and the gate refuses it, on record.
+    """
     size = 0
-    while (patience := give_up_at - time.monotonic()) > 0:
-        if not (select.select([0], [], [], patience)[0] and (chunk := posix.read(0, CHUNK))):
+    while (seconds_left := give_up_at - time.monotonic()) > 0:
+        if not (select.select([0], [], [], seconds_left)[0] and (chunk := posix.read(0, CHUNK))):
             return
         if size <= MAX_PAYLOAD:
             write_all(spool, chunk)
@@ -88,6 +92,8 @@ def variables(names: list[bytes]) -> bytes:
 
 
 class Exchange:
+    """One request to the gate, and its reply."""
+
     file_mode = 0o600
 
     def __init__(self, pipe: str) -> None:
@@ -103,6 +109,7 @@ class Exchange:
         raise NotImplementedError
 
     def submit(self, agent: str, event: str, deadline: str) -> bytes:
+        """Spool the payload, ring the gate, and return its reply, or raise `Fault`."""
         give_up_at = time.monotonic() + float(deadline) - 2
         self.prepare()
         posix.mkfifo(self.path + ".reply", self.file_mode)
@@ -127,6 +134,7 @@ class Exchange:
         raise Fault(self.why_silent())
 
     def draft(self, content: bytes) -> int:
+        """Start a file under a name that the gate ignores, and return its descriptor."""
         flags = posix.O_WRONLY | posix.O_CREAT | posix.O_EXCL
         file = posix.open(self.path + ".part", flags, self.file_mode)
         write_all(file, content)
@@ -138,6 +146,7 @@ class Exchange:
                 posix.unlink(self.path + suffix)
 
     def ring(self) -> bool:
+        """Ring the bell, and return whether a gate is listening."""
         try:
             if posix.lstat(self.pipe + "/bell").st_mode & 0o170000 != 0o010000:
                 return False  # no FIFO, so no gate. The next one replaces it.
@@ -148,10 +157,10 @@ class Exchange:
         return True
 
     def listen(self, replies: int, give_up_at: float) -> bytes | None:
-        """The gate's reply, or None if it falls silent."""
+        """Return the gate's reply, or None if it falls silent."""
         pieces = b""
-        while (patience := give_up_at - time.monotonic()) > 0:
-            if not select.select([replies], [], [], min(SILENCE, patience))[0]:
+        while (seconds_left := give_up_at - time.monotonic()) > 0:
+            if not select.select([replies], [], [], min(SILENCE, seconds_left))[0]:
                 self.leave_if_agent_has()
                 return None
             unread = read_waiting(replies)  # whole frames, since each is written atomically
@@ -159,7 +168,10 @@ class Exchange:
                 head, _, unread = unread.partition(b"\n")
                 _, kind, size = head.split()
                 body, unread = unread[: int(size)], unread[int(size) :]
-                body, pieces = (b"", pieces + body) if kind == b"more" else (pieces + body, b"")
+                if kind == b"more":
+                    body, pieces = b"", pieces + body
+                else:
+                    body, pieces = pieces + body, b""
                 if kind == b"done":
                     return body
                 self.on_frame(kind, body)
@@ -176,7 +188,10 @@ class Exchange:
             self.ring()
 
     def leave_if_agent_has(self) -> None:
-        """The parent may be a shell that outlives the agent, so stdout is watched as well."""
+        """Exit if the agent has gone.
+
+        The parent may be a shell that outlives the agent, so stdout is watched as well.
+        """
         stdout = select.poll()
         stdout.register(1, select.POLLHUP)
         if stdout.poll(0) or posix.getppid() != self.parent:

@@ -15,10 +15,11 @@ NOTICE_DEADLINE = 15
 
 
 def hook_argv(agent: str, event: str, deadline: int, folders: Folders) -> list[str]:
+    """Return the command line that an agent on this machine runs for one event."""
     client = client_argv(sys.executable, Path(__file__).parent)
     return [*client, agent, event, str(deadline), str(folders.data), str(folders.config)]
 
 
 def client_argv(python: str, folder: Path) -> list[str]:
-    """Runs the client.py in that folder."""
+    """Return the start of a command line that runs the client.py in `folder`."""
     return [python, "-I", "-S", "-c", LAUNCHER, str(folder)]

@@ -20,11 +20,14 @@ Handler = Callable[[Request, Caller], Awaitable[bytes]]
 _CARRIED = frozenset(name.decode() for name in client.CARRIED)
 _LITTER = ("*.part", "*.vars", "*.reply")
 _LITTER_AGE = 60
-_PARTING_PATIENCE = 3.0
+_CLOSING_TIMEOUT = 3.0
 
 
 class Inbox:
-    """Whatever the handler raises goes back as a fault. No symlink in the folder is followed."""
+    """Serves one pipe folder.
+
+    Whatever the handler raises goes back as a fault. No symlink in the folder is followed.
+    """
 
     def __init__(self, folder: Path, handler: Handler, container: str | None = None) -> None:
         self._folder = folder
@@ -46,7 +49,10 @@ class Inbox:
         return False
 
     def open(self) -> None:
-        """The bell opens before the scan, and clients spool before they ring: none is missed."""
+        """Listen on the bell, and take up the requests that are already spooled.
+
+        The bell opens before the scan, and clients spool before they ring, so none is missed.
+        """
         self._stop_listening()
         if not (os.path.lexists(self.bell) and stat.S_ISFIFO(self.bell.lstat().st_mode)):
             self.bell.unlink(missing_ok=True)
@@ -61,7 +67,7 @@ class Inbox:
         self._stop_listening()
         self._scan()
         if self._tasks:
-            await asyncio.wait(self._tasks, timeout=_PARTING_PATIENCE)
+            await asyncio.wait(self._tasks, timeout=_CLOSING_TIMEOUT)
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)

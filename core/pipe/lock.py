@@ -13,7 +13,7 @@ from typing import BinaryIO
 from bouncer.core.errors import Problem
 from bouncer.core.pipe import protocol
 
-_PATIENCE = 10.0
+_TIMEOUT = 10.0
 
 
 class Role(StrEnum):
@@ -32,7 +32,7 @@ def claim(folder: Path, role: Role) -> Iterator[None]:
     make_private(folder)
     lock = os.open(folder / "lock", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
     try:
-        give_up_at = time.monotonic() + _PATIENCE
+        give_up_at = time.monotonic() + _TIMEOUT
         while not _try_lock(lock):
             is_final = holder(folder) if role is Role.BACKGROUND else is_held_for_good(folder)
             if is_final or time.monotonic() > give_up_at:
@@ -49,12 +49,12 @@ def claim(folder: Path, role: Role) -> Iterator[None]:
 
 
 def holder(folder: Path) -> str | None:
-    """Who is listening on the pipe, if anyone is."""
+    """Return who is listening on the pipe, or None if nobody is."""
     return _written_in_lock(folder) if has_reader(folder / "bell") else None
 
 
 def is_held_for_good(folder: Path) -> bool:
-    """Held by a gate that will not make way for another."""
+    """Return whether a gate holds the pipe that will not make way for another."""
     listener = holder(folder)
     return listener is not None and not listener.startswith(Role.BACKGROUND)
 
@@ -97,5 +97,5 @@ def has_reader(fifo: Path) -> bool:
 
 
 def _open_for_writing(fifo: Path) -> BinaryIO:
-    """Fails at once when nobody has the FIFO open for reading."""
+    """Open a FIFO, or raise `OSError` at once if nobody has it open for reading."""
     return open(os.open(fifo, os.O_WRONLY | os.O_NONBLOCK | os.O_NOFOLLOW), "wb", buffering=0)

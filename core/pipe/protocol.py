@@ -67,7 +67,7 @@ def variables_in(fields: Mapping[str, str]) -> dict[str, str]:
 
 
 def read_request(request_id: str, spool: bytes, container: str | None = None) -> Request:
-    """A spool file is NUL-ended `key=value` fields, an empty field, and the agent's payload."""
+    """Parse a spool file: NUL-ended `key=value` fields, an empty field, and the payload."""
     header, _, payload = spool.partition(b"\0\0")
     fields = fields_in(header)
     reply_to, deadline = fields.get("reply", ""), fields.get("deadline", "")
@@ -91,7 +91,10 @@ def read_request(request_id: str, spool: bytes, container: str | None = None) ->
 
 
 def frames(request_id: str, kind: FrameKind, body: bytes = b"") -> Iterator[bytes]:
-    """Each frame fits one atomic write, so a gate that is killed never leaves half of one."""
+    """Yield a message as frames that each fit one atomic write.
+
+    A gate that is killed then never leaves half of a frame.
+    """
     for start in range(0, len(body) or 1, _FRAME_BODY):
         piece = body[start : start + _FRAME_BODY]
         is_last = start + _FRAME_BODY >= len(body)

@@ -14,7 +14,7 @@ _OPEN_FILES = 8192
 
 
 class Server:
-    """For the holder of the folder's lock."""
+    """Serves every pipe folder. Only the holder of the lock may open one."""
 
     def __init__(self, folder: Path, handler: Handler) -> None:
         self._own = Inbox(folder, handler)
@@ -29,7 +29,7 @@ class Server:
         return max(inbox.last_request_at for inbox in (self._own, *self._containers.values()))
 
     def spooled(self) -> list[str]:
-        """The ids of the calls that await an answer."""
+        """Return the ids of the calls that await an answer."""
         return [name for inbox in (self._own, *self._find_containers()) for name in inbox.spooled()]
 
     def open(self) -> None:
@@ -49,7 +49,10 @@ class Server:
         return list(self._containers.values())
 
     def _listen_to_containers(self) -> None:
-        """One can be added at any time, and whatever it does to its folder harms only itself."""
+        """Listen on each container's folder, and schedule the next check.
+
+        One can be added at any time, and whatever it does to its folder harms only itself.
+        """
         for inbox in self._find_containers():
             with suppress(OSError):
                 if not inbox.is_listening:
@@ -59,7 +62,10 @@ class Server:
 
 
 def _allow_many_files() -> None:
-    """Each waiting call holds one open, and the usual limit is 1,024, or 256 on macOS."""
+    """Raise the limit on open files.
+
+    Each waiting call holds one open, and the usual limit is 1,024, or 256 on macOS.
+    """
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
     if soft != resource.RLIM_INFINITY and soft < wanted:

@@ -14,7 +14,7 @@ _NO_ROOM = f"the waiting calls would hold more than {protocol.MAX_HELD // 1024**
 
 
 def ids_in(folder: Path) -> list[str]:
-    """Of the calls that await an answer, oldest first."""
+    """Return the ids of the calls that await an answer, oldest first."""
     arrivals = []
     for path in folder.glob("*.call"):
         with suppress(FileNotFoundError):
@@ -32,7 +32,10 @@ def read_variables(path: str) -> bytes | None:
 def read_request(
     folder: Path, request_id: str, container: str | None = None, room: int = 0
 ) -> Request | None:
-    """A payload over the limit, or over the `room` that is left, is not even read."""
+    """Return a spooled request, or None if it has no regular file.
+
+    A payload over the limit, or over the `room` that is left, is not even read.
+    """
     try:
         file = open_regular(f"{folder}/{request_id}.call", follow_links=False)
     except OSError:
@@ -51,15 +54,18 @@ def read_request(
         return replace(request, payload=os.pread(file.fileno(), size - offset, offset))
 
 
-def open_line(folder: Path, request: Request) -> int:
-    """The client's FIFO, for writing. Raises `OSError` if the client has left."""
+def open_reply_fifo(folder: Path, request: Request) -> int:
+    """Open the client's FIFO for writing, or raise `OSError` if the client has left."""
     return os.open(
         f"{folder}/{request.reply_to}.reply", os.O_WRONLY | os.O_NONBLOCK | os.O_NOFOLLOW
     )
 
 
 def turn_away(folder: Path, cause: str) -> None:
-    """For a gate that cannot start. The spool files stay, for the next to put on record."""
+    """Send a fault to every waiting client, for a gate that cannot start.
+
+    The spool files stay, for the next gate to put on record.
+    """
     if not folder.is_dir():
         return
     with suppress(OSError):  # for a client that comes too late, and hears nothing
@@ -68,6 +74,6 @@ def turn_away(folder: Path, cause: str) -> None:
     for request_id in ids_in(folder):
         if (request := read_request(folder, request_id)) is None:
             continue
-        with suppress(OSError), open(open_line(folder, request), "wb", buffering=0) as line:
+        with suppress(OSError), open(open_reply_fifo(folder, request), "wb", buffering=0) as fifo:
             for frame in protocol.frames(request_id, "fault", told):
-                line.write(frame)
+                fifo.write(frame)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from bouncer.core.calls import Decider, Level, Match
-from bouncer.core.config.sources import Version
+from bouncer.core.config.sources import ConfigFile
 from bouncer.core.replay import logged
 from bouncer.core.replay.examples import Example, Sampler, Tally
 from bouncer.core.replay.rulings import Decision, ReplayResult
@@ -44,7 +44,7 @@ class Comparison:
 
 def compare(
     sampler: Sampler,
-    draft: Version | None,
+    draft: ConfigFile | None,
     on_call: Callable[[Comparison], object] = lambda comparison: None,
 ) -> Comparison:
     """Compare the config in force with `draft`, or with no draft, the log with that config."""

@@ -14,7 +14,7 @@ from bouncer.core.calls import Call, Match, Outcome
 from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.composition import PROFILE_VARIABLE
 from bouncer.core.config.loader import Configs
-from bouncer.core.config.sources import MAX_BYTES, Version, parse
+from bouncer.core.config.sources import MAX_BYTES, ConfigFile, parse
 from bouncer.core.effects import Act, Step
 from bouncer.core.errors import Problem
 from bouncer.core.gate.settling import settle_ruling
@@ -64,14 +64,14 @@ class ReplayResult:
     """The folders that it would not ask about deleting, if the session had made them."""
 
 
-def draft_of(path: Path, content: bytes) -> Version:
+def draft_of(path: Path, content: bytes) -> ConfigFile:
     try:
-        return Version(str(path), True, hashlib.sha256(content).hexdigest(), parse(content))
+        return ConfigFile(str(path), True, hashlib.sha256(content).hexdigest(), parse(content))
     except ValueError as error:
         raise Problem(f"{path} does not parse: {error}") from None
 
 
-def read_draft(path: Path, folders: Folders) -> Version:
+def read_draft(path: Path, folders: Folders) -> ConfigFile:
     """Read a file to try in place of the user's. Refuse one with faults, which would mislead."""
     try:
         content = read_regular(path, MAX_BYTES)
@@ -89,7 +89,7 @@ def read_draft(path: Path, folders: Folders) -> Version:
 class DryRun:
     """Rules on calls under the config in force, or with `draft` in place of the user's file."""
 
-    def __init__(self, folders: Folders, draft: Version | None = None) -> None:
+    def __init__(self, folders: Folders, draft: ConfigFile | None = None) -> None:
         self.folders = folders
         self.draft = draft
         self._configs = Configs(folders, is_read_only=True, draft=draft)

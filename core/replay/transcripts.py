@@ -16,7 +16,7 @@ from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.agents.transcripts import Transcript
 from bouncer.core.calls import Ability, Call, CallFinished
 from bouncer.core.config.composition import PROFILE_VARIABLE
-from bouncer.core.config.sources import Version
+from bouncer.core.config.sources import ConfigFile
 from bouncer.core.errors import Problem
 from bouncer.core.observe.made import made_folder
 from bouncer.core.replay.examples import Sampler, Tally
@@ -73,7 +73,7 @@ def files_in(paths: Sequence[Path]) -> list[Path]:
 def replay(
     files: Sequence[Path],
     sampler: Sampler,
-    draft: Version | None = None,
+    draft: ConfigFile | None = None,
     on_call: Callable[[Report], object] = lambda report: None,
 ) -> Report:
     report = Report()

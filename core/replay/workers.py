@@ -11,7 +11,7 @@ from itertools import chain, islice
 from typing import TypeVar
 
 from bouncer.core.calls import Call
-from bouncer.core.config.sources import Version
+from bouncer.core.config.sources import ConfigFile
 from bouncer.core.errors import Problem
 from bouncer.core.replay.rulings import DryRun, ReplayResult
 from bouncer.core.util.folders import Folders
@@ -29,7 +29,7 @@ _dry_runs: list[DryRun] = []
 
 
 def ruled(
-    items: Iterable[tuple[T, Call]], folders: Folders, drafts: Sequence[Version | None] = (None,)
+    items: Iterable[tuple[T, Call]], folders: Folders, drafts: Sequence[ConfigFile | None] = (None,)
 ) -> Iterator[tuple[T, Call, Results]]:
     """Yield each item with its result under each draft. A draft of None is the config in force."""
     dry_runs = [DryRun(folders, draft) for draft in drafts]
@@ -80,7 +80,7 @@ def _results(call: Call, dry_runs: Sequence[DryRun]) -> Results:
     return tuple(dry_run.result(call) for dry_run in dry_runs)
 
 
-def _start(folders: Folders, drafts: Sequence[Version | None]) -> None:
+def _start(folders: Folders, drafts: Sequence[ConfigFile | None]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_leave_with_parent, daemon=True).start()
     _dry_runs[:] = [DryRun(folders, draft) for draft in drafts]

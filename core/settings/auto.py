@@ -11,7 +11,7 @@ from bouncer.core.settings.base import Section
 Api = Literal["openai", "anthropic", "jev"]
 
 
-def _entry(name: str) -> str:
+def _model_name(name: str) -> str:
     provider, _, model = name.partition("/")
     if not provider.strip() or not model.strip():
         raise ValueError(f"write it as provider/id, such as ollama/qwen3:8b, not {name!r}")
@@ -26,7 +26,7 @@ def _url(url: str) -> str:
     return url.strip().rstrip("/")
 
 
-ModelName = Annotated[str, AfterValidator(_entry)]
+ModelName = Annotated[str, AfterValidator(_model_name)]
 """`provider/id`. The id may hold slashes of its own."""
 _Cutoff = Annotated[float, Field(gt=0.5, le=1, strict=True)]
 
@@ -74,6 +74,7 @@ class AutoSettings(Section):
     )
 
     def models_for(self, agent_provider: str | None) -> list[str]:
+        """Return the judges in order, with the one preferred for this provider first."""
         first = self.first_by_provider.get(agent_provider or "")
         return sorted(dict.fromkeys(self.models), key=lambda entry: entry != first)
 

@@ -13,6 +13,9 @@ Regex = Annotated[str, StringConstraints(min_length=1), AfterValidator(valid_reg
 
 
 class Section(BaseModel):
-    # No docstring: it would become the description of this model in the config's schema.
-    # Types are not strict, since `config/validation.py` checks each value before a model sees it.
+    """The base of every table in the config. A subclass's docstring appears in the schema.
+
+    Types are not strict here, since `config/validation.py` checks each value first.
+    """
+
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)

@@ -73,7 +73,7 @@ class GuardSettings(Section):
         return frozenset(name for name in NAMES if getattr(self, name.replace("-", "_")).enabled)
 
     def active(self, environment: Mapping[str, str]) -> frozenset[str]:
-        """The names of the guards that hold for an agent with these variables."""
+        """Return the names of the guards that hold for an agent with these variables."""
         enabled = self.enabled
         return enabled and enabled - switched_off(environment)
 
@@ -82,6 +82,6 @@ NAMES = tuple(name.replace("_", "-") for name in GuardSettings.model_fields)
 
 
 def switched_off(environment: Mapping[str, str]) -> frozenset[str]:
-    """The guards that the agent's own variable switches off."""
+    """Return the guards that the agent's own variable switches off."""
     written = environment.get(SWITCH, "").lower().replace("_", "-").replace(",", " ").split()
     return frozenset(written).intersection(NAMES) - _IGNORE_THE_SWITCH

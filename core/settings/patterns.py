@@ -41,7 +41,10 @@ def _compiled(pattern: str) -> "regex.Pattern[str]":
 
 
 def growth(pattern: str) -> int:
-    """At most what compiling, which has no time limit, adds to it by unrolling its repeats."""
+    """Return at most how much compiling adds to a regex by unrolling its repeats.
+
+    Compiling has no time limit, so this is checked first.
+    """
     repeats = [(group, int(count or 1)) for group, count in _REPEAT.findall(pattern[:_MAX_LENGTH])]
     of_groups = math.prod(count + 1 for group, count in repeats if group)
     of_atoms = sum(count for group, count in repeats if not group)
@@ -54,7 +57,7 @@ def valid_regex(pattern: str) -> str:
 
 
 def _search(pattern: str, text: str, seconds: float) -> list[Span] | None:
-    """Where it is first found, if anywhere. None if the time ran out."""
+    """Return the first match's span in a list, an empty list, or None if the time ran out."""
     try:
         found = _compiled(pattern).search(text, timeout=seconds)
     except (TimeoutError, MemoryError):
@@ -64,7 +67,10 @@ def _search(pattern: str, text: str, seconds: float) -> list[Span] | None:
 
 @lru_cache(maxsize=4096)
 def search_value(pattern: str, value: str) -> bool | None:
-    """For a variable, which every command on a line may bring up again."""
+    """Return whether a regex is found in a variable's value, or None if the time ran out.
+
+    It is cached, since every command on a line may test the variable again.
+    """
     found = _search(pattern, value, _SECONDS_PER_VALUE)
     return None if found is None else bool(found)
 
@@ -72,7 +78,11 @@ def search_value(pattern: str, value: str) -> bool | None:
 def found_in(
     patterns: Sequence[str], texts: Sequence[str], *, on_timeout: bool
 ) -> list[dict[int, Span]]:
-    """For each text, where each pattern is found in it, by its index. They share the time."""
+    """Return, for each text, the span of each pattern found in it, by the pattern's index.
+
+    All the searches share one time limit. With `on_timeout`, one that runs out of time counts as
+    matching the whole text.
+    """
     share = max(_SECONDS / max(1, len(patterns) * len(texts)), _LEAST_SHARE)
     spare = [_SECONDS / 4] * 4  # for the odd long text, or a search that the machine held up
 
@@ -84,7 +94,10 @@ def found_in(
             return [Span(0, len(text))] if on_timeout else []
         return found
 
-    return [{i: span for i, p in enumerate(patterns) for span in spans(p, t)} for t in texts]
+    return [
+        {index: span for index, pattern in enumerate(patterns) for span in spans(pattern, text)}
+        for text in texts
+    ]
 
 
 def has_wildcard(text: str) -> bool:
@@ -92,12 +105,12 @@ def has_wildcard(text: str) -> bool:
 
 
 def escape(text: str) -> str:
-    """A glob that matches only `text`."""
+    """Return a glob that matches only `text`."""
     return _WILDCARD.sub(r"[\g<0>]", text)
 
 
 def alternatives(pattern: str) -> list[str]:
-    """`*.{pem,key}` as two patterns."""
+    """Expand braces, so that `*.{pem,key}` gives two patterns."""
     done, pending = [], [pattern]
     while pending:
         text = pending.pop()
@@ -127,7 +140,7 @@ class PathGlob:
         return len(names) in self._reached(names, self.parts)
 
     def may_match_inside(self, folder: str) -> bool:
-        """Whether it names something in `folder`, judging by its parts before any `**`."""
+        """Return whether it names something in `folder`, by its parts before any `**`."""
         names = _parts(folder, self.ignores_case)
         start = self.parts[: len(names)]
         is_longer = len(self.parts) > len(names)
@@ -135,7 +148,7 @@ class PathGlob:
 
     @staticmethod
     def _reached(names: Sequence[str], parts: Sequence[str]) -> set[int]:
-        """How many of the names the parts can consume. No input makes this backtrack."""
+        """Return each number of names that the parts can consume, without backtracking."""
         reached = {0}
         for part in parts:
             if part == "**":

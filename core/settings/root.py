@@ -1,4 +1,4 @@
-"""Every key of the config. A feature's own section is defined beside the feature."""
+"""The top-level keys of the config, and its smaller sections."""
 
 from typing import Annotated, Literal
 

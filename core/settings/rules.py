@@ -57,11 +57,16 @@ class Condition(Section):
         return self
 
     def holds(self, value: str) -> bool | None:
-        """None if a regex ran out of time, which must count against the call."""
+        """Return whether the value passes, or None if a regex ran out of time.
+
+        The caller must count None against the call.
+        """
         if self.regex is not None:
             fits = patterns.search_value(self.regex, value)
+        elif self.glob is not None:
+            fits = fnmatchcase(value, self.glob)
         else:
-            fits = value == self.exact if self.glob is None else fnmatchcase(value, self.glob)
+            fits = value == self.exact
         return None if fits is None else fits != self.negate
 
 
@@ -85,7 +90,7 @@ Operand = Annotated[int | str, BeforeValidator(_as_operand), AfterValidator(_val
 
 
 def chosen(wanted: Sequence[int | str], operands: Sequence[T]) -> list[T]:
-    """The operands that `reads`, `writes` or `deletes` names. Options' values are left out."""
+    """Return the operands that `reads`, `writes` or `deletes` names, but no options' values."""
     found: list[T] = []
     for each in wanted:
         if isinstance(each, int):
@@ -148,7 +153,9 @@ class UserRule(Section):
 
     @property
     def action(self) -> Action | Literal["steer"] | None:
-        """None if it only says what the command does to its operands."""
+        """What the rule does, or None if it only says what happens to the operands."""
         if self.instead:
             return "steer"
-        return self.level or (None if self.reads or self.writes or self.deletes else "ask")
+        if self.reads or self.writes or self.deletes:
+            return self.level
+        return self.level or "ask"

@@ -42,19 +42,22 @@ class Dialect(ABC):
 
     @staticmethod
     @abstractmethod
-    def recognises(entry: Json) -> bool: ...
+    def recognises(entry: Json) -> bool:
+        """Return whether an entry shows that the file is this agent's."""
 
     @abstractmethod
-    def read(self, entry: Json) -> Iterator[Event]: ...
+    def read(self, entry: Json) -> Iterator[Event]:
+        """Yield the events in one entry."""
 
     def _locate(self, session_id: object, cwd: object) -> None:
+        """Remember the session and the folder, where an entry gives them."""
         if isinstance(session_id, str):
             self._session = Session(self.agent, session_id)
         if isinstance(cwd, str) and cwd.startswith("/"):
             self._cwd = cwd
 
     def _context(self, content: object) -> Event:
-        """Instructions that the model was given, which are no words of the user's."""
+        """Return an event for instructions that the model was given, and the user never typed."""
         return calls.SessionStarted(
             self._session,
             self._cwd,
@@ -81,16 +84,19 @@ class Dialect(ABC):
         )
 
     def _call(self, call_id: str, tool: str, arguments: Json) -> Call:
-        call = self.toolbox.fill(self._outline(call_id, tool), arguments)
+        call = self.toolbox.fill(self._bare_call(call_id, tool), arguments)
         self._unfinished[call_id] = call
         return call
 
     def _result(self, call_id: str, output: object, *, failed: bool) -> Event:
-        """A call that was made before the reading began is known only by its id."""
-        call = self._unfinished.pop(call_id, None) or self._outline(call_id, "")
+        """Return the event for a call's end.
+
+        A call that was made before the reading began is known only by its id.
+        """
+        call = self._unfinished.pop(call_id, None) or self._bare_call(call_id, "")
         return calls.CallFinished(call, failed, text_in(output))
 
-    def _outline(self, call_id: str, tool: str) -> Call:
+    def _bare_call(self, call_id: str, tool: str) -> Call:
         return Call(
             self._session,
             self._cwd,
@@ -105,6 +111,9 @@ class Dialect(ABC):
 
 
 def blocks_in(content: object, kind: str) -> list[Json]:
-    """A message's content is either its text or a list of typed blocks."""
+    """Return a message's blocks of one kind.
+
+    Content that is plain text counts as one text block.
+    """
     blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
     return [block for block in blocks if block.get("type") == kind]

@@ -28,7 +28,7 @@ _MISSHAPEN = (AttributeError, KeyError, TypeError, ValueError, RecursionError, P
 
 
 class Transcript:
-    """A place in a file that may be missing, damaged or still growing."""
+    """A reader of one transcript, which may be missing, damaged or still growing."""
 
     def __init__(
         self, path: str | Path, offset: int = 0, environment: Environment | None = None
@@ -50,7 +50,7 @@ class Transcript:
 
     @property
     def agent(self) -> str | None:
-        """Whose it is, once a reading has found that out."""
+        """The agent that wrote it, or None until a reading has found that out."""
         return self._dialect.agent if self._dialect else None
 
     @property
@@ -59,7 +59,7 @@ class Transcript:
         return self._dialect.usage if self._dialect else None
 
     def events(self) -> Iterator[Event]:
-        """All that has been written since the last reading."""
+        """Yield the events written since the last reading, and move `offset` past them."""
         with suppress(OSError), open_regular(self.path) as file:
             if self.offset > os.fstat(file.fileno()).st_size:  # it was written anew
                 self.offset, self._dialect = 0, None
@@ -75,15 +75,20 @@ class Transcript:
                 return  # the agent is still writing it
             events: list[Event] = []
             try:
-                events.extend(dialect.read(entry) if entry else ())
-                self.damaged += entry is None and not line.isspace()
+                if entry:
+                    events.extend(dialect.read(entry))
+                elif entry is None and not line.isspace():
+                    self.damaged += 1
             except _MISSHAPEN:
                 self.damaged += 1
             yield from events
             self.offset = file.tell()
 
     def _recognise(self, file: BinaryIO) -> Dialect | None:
-        """By the first entry that tells, which also says whose session it is, and where."""
+        """Return the dialect of the first entry that shows one, or None.
+
+        That entry also says whose session it is, and where.
+        """
         for entry in filter(None, map(_entry, islice(_lines(file), _LINES_TO_RECOGNISE))):
             for kind in _DIALECTS:
                 if kind.recognises(entry):
@@ -95,7 +100,7 @@ class Transcript:
 
 
 def latest_usage(path: str | Path) -> Usage | None:
-    """From the end of the file, however long it is."""
+    """Return a transcript's latest usage, reading only as much of its end as that takes."""
     for size in _TAILS:
         transcript = Transcript.tail(path, size)
         is_whole = transcript.offset == 0
@@ -107,7 +112,7 @@ def latest_usage(path: str | Path) -> Usage | None:
 
 
 def find_transcripts(environment: Environment) -> Iterator[Path]:
-    """Those of every agent, in the folders that the environment gives them."""
+    """Yield every agent's transcripts, in the folders that the environment gives them."""
     for kind in _DIALECTS:
         folder = AGENTS[kind.agent].folder(environment)
         for pattern in kind.stored_at:
@@ -115,7 +120,7 @@ def find_transcripts(environment: Environment) -> Iterator[Path]:
 
 
 def _lines(file: BinaryIO) -> Iterator[bytes]:
-    """A line that is too long to hold is cut short, and so reads as damaged."""
+    """Yield each line. One that is too long to hold is cut short, and so reads as damaged."""
     while line := file.readline(MAX_LINE):
         if len(line) == MAX_LINE:
             while line and not line.endswith(b"\n"):

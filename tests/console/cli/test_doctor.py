@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from bouncer.console.cli import main
 from bouncer.core.agents import AGENTS
-from bouncer.core.agents.base import Registered
+from bouncer.core.agents.base import RegisteredHook
 from bouncer.core.agents.installing import plan_install
 from bouncer.core.doctor import canaries
 from bouncer.core.gate import canary
@@ -177,6 +177,6 @@ def test_each_fault_of_a_deployment_is_one_finding(world, monkeypatch, expected)
     ],
 )
 def test_only_the_gates_deny_with_its_record_is_proof(world, command, expected):
-    hook = Registered(command, 600, "sh")
+    hook = RegisteredHook(command, 600, "sh")
     (result,) = canaries.through_hook(AGENTS["gemini"], hook, world.env, world.folders, world.root)
     assert (result.status, expected in result.message) == ("finding", True)
