@@ -51,6 +51,11 @@ class RecordList(Widget, can_focus=True):
             self._drawn = drawn
             self.refresh()
 
+    def notify_style_update(self) -> None:
+        """Forget the drawn rows, since a new theme gives the tones other colours."""
+        super().notify_style_update()
+        self._layout = None
+
     def render_lines(self, crop: Region) -> list[Strip]:
         self._frame = self._strips(self.pager) if self.pager else []
         return super().render_lines(crop)
@@ -67,7 +72,7 @@ class RecordList(Widget, can_focus=True):
             empty = "No record matches." if pager.search.filter.terms else "The log is empty."
             return [strip_of([Fragment(f" {empty}", Tone.MUTED)], width, style)]
         table = LogTable(width - 2, records[0].seq or 0)
-        layout = (table.header(), style, self.app.theme, date.today())
+        layout = (table.header(), style, date.today())
         # Scrolling or following changes a few rows, and the others are not drawn again.
         known = self._rows if layout == self._layout else {}
         self._layout, self._rows = layout, {}

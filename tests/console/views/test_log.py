@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from bouncer.console.themes import DARK
 from bouncer.console.views.record import RecordView
 from bouncer.console.widgets.record_list import RecordList
 from bouncer.console.widgets.text_pane import TextPane
@@ -121,3 +122,21 @@ async def test_the_look_of_a_record(opened, snapshot, width):
         sheet = person.app.screen.query_one(TextPane)
         lines = [sheet.render_line(y).text.rstrip() for y in range(sheet.virtual_size.height)]
     assert "\n".join(lines) == snapshot
+
+
+async def test_rows_drawn_under_one_theme_are_not_reused_under_another(opened, world):
+    def colours():
+        rows = person.app.screen.query_one(RecordList)
+        last_row = rows.refresh().render_lines(rows.outer_size.region)[3]
+        return [segment.style.color for segment in last_row if "blocked" in segment.text]
+
+    async with opened() as person:
+        await person.reply(world.bash("sudo ls"))
+        await person.reply(world.bash("ls"))
+        await person.press("l")
+        await person.sees("sudo ls")
+        (before,) = colours()
+        person.app.register_theme(replace(DARK, name="other", error="#0000FF"))
+        person.app.theme = "other"
+        await person.until(lambda: colours() != [before])
+        assert len(colours()) == 1
