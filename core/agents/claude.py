@@ -78,7 +78,7 @@ class Claude(CommandHooks):
             ),
             "NotebookEdit": tools.Replace("notebook_path", "", "new_source"),
             "Grep": tools.ContentSearch("path", "glob"),
-            "Glob": tools.Listing(),
+            "Glob": tools.NameSearch(),
         },
         respell=str.strip,
     )

@@ -83,8 +83,8 @@ class Gemini(CommandHooks):
             "read_many_files": tools.ContentSearch("include"),
             "grep_search": _SEARCH,
             "search_file_content": _SEARCH,
-            "glob": tools.Listing(),
-            "list_directory": tools.Listing(),
+            "glob": tools.NameSearch(),
+            "list_directory": tools.NameSearch(),
         },
         respell=_as_gemini_reads_it,
     )

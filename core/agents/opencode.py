@@ -72,8 +72,8 @@ class OpenCode(Extension):
             "edit": tools.Replace("filePath", "oldString", "newString", "replaceAll"),
             "apply_patch": tools.Patch("patchText"),
             "grep": tools.ContentSearch("path", "include"),
-            "glob": tools.Listing(),
-            "list": tools.Listing(),
+            "glob": tools.NameSearch(),
+            "list": tools.NameSearch(),
         }
     )
 

@@ -86,8 +86,8 @@ class Pi(Extension):
             "write": tools.Write("path"),
             "edit": tools.ReplaceSeveral("path", "oldText", "newText"),
             "grep": tools.ContentSearch("path", "glob"),
-            "find": tools.Listing(),
-            "ls": tools.Listing(),
+            "find": tools.NameSearch(),
+            "ls": tools.NameSearch(),
         },
         respell=_as_pi_reads_it,
     )

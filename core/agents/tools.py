@@ -125,7 +125,7 @@ class Patch(ToolShape):
         return replace(call, kind=Kind.PATCH, command="\n".join(paths), changes=changes)
 
 
-class Listing(ToolShape):
+class NameSearch(ToolShape):
     """A search that gives names, and reads no file."""
 
     def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
@@ -133,7 +133,7 @@ class Listing(ToolShape):
 
 
 @dataclass(frozen=True)
-class ContentSearch(Listing):
+class ContentSearch(NameSearch):
     paths: str
     glob: str = ""
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from bouncer.core.policy.disposable import Objection
+from bouncer.core.policy.disposable import DeleteObjection
 
 MAX_ITEMS = 10_000
 
@@ -41,16 +41,16 @@ def objection_to_contents(folder: str, inode: int, since: float) -> str:
     """
     try:
         if os.lstat(folder).st_ino != inode or (birth(folder) or since) > since:
-            return Objection.UNTRACKED_OR_PREEXISTING
+            return DeleteObjection.UNTRACKED_OR_PREEXISTING
         items = list(islice(_walk(folder), MAX_ITEMS + 1))
         if len(items) > MAX_ITEMS:
-            return Objection.TREE_LIMIT
+            return DeleteObjection.TREE_LIMIT
         for item in items:
             modified = item.stat(follow_symlinks=False).st_mtime
             if min(modified, birth(item.path) or modified) < since - 1e-6:
-                return Objection.OLDER_CONTENTS
+                return DeleteObjection.OLDER_CONTENTS
     except OSError:
-        return Objection.FILESYSTEM_FAILURE
+        return DeleteObjection.FILESYSTEM_FAILURE
     return ""
 
 

@@ -11,7 +11,7 @@ from bouncer.core.calls import Call, SessionMemory
 from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.observe.made import made_folder, objection_to_contents
 from bouncer.core.policy import disposable
-from bouncer.core.policy.disposable import Objection
+from bouncer.core.policy.disposable import DeleteObjection
 from bouncer.core.policy.facts import Facts
 from bouncer.core.policy.paths import Place
 from bouncer.core.settings.root import Settings
@@ -57,20 +57,20 @@ def with_sweeps(
 
     def objection(step: Step, effect: Effect) -> str:
         if not settings.trust_agent_made:
-            return Objection.DISABLED
+            return DeleteObjection.DISABLED
         if to_line := disposable.objection_to_line(step, effect, steps, call.command):
             return to_line
         made = memory.get(MADE, {})
         if not (folder := made_folder(facts.resolved[effect], made)):
-            return Objection.UNTRACKED_OR_PREEXISTING
+            return DeleteObjection.UNTRACKED_OR_PREEXISTING
         if any(other.could_add_to(folder) for other in memory.get(RUNNING, {}).values()):
-            return Objection.SIBLING_TOOL_CALLS
+            return DeleteObjection.SIBLING_TOOL_CALLS
         return contents(folder, *made[folder])
 
     objections: dict[Effect, str] = {}
     for index, (step, effect, is_refilled) in enumerate(disposable.sweeps(steps)):
         if index >= _MAX_STUDIED or is_refilled:
-            objections[effect] = Objection.COMPOUND_COMMAND
+            objections[effect] = DeleteObjection.COMPOUND_COMMAND
         elif not objections.get(effect):
             objections[effect] = (
                 "" if is_scratch_or_build_output(effect) else objection(step, effect)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bouncer.core.errors import Problem
 from bouncer.core.pipe.hook import client_argv
-from bouncer.core.pipe.lock import make_private
+from bouncer.core.pipe.lock import make_pipe_folder
 from bouncer.core.util.folders import Folders
 
 CLIENT = Path(__file__).with_name("client.py")
@@ -23,8 +23,8 @@ def make_folder(folders: Folders, name: str) -> Path:
     if not _NAME.fullmatch(name):
         raise Problem(f"{name!r} cannot name a container: use letters, digits, `.`, `_` and `-`")
     folder = containers_beside(folders.pipe) / name
-    make_private(folder.parent)
-    make_private(folder)
+    make_pipe_folder(folder.parent)
+    make_pipe_folder(folder)
     return folder
 
 

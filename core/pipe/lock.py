@@ -29,7 +29,7 @@ class PipeTaken(Problem):
 @contextmanager
 def claim(folder: Path, role: Role) -> Iterator[None]:
     """Hold the folder's lock. A background gate is asked to make way; any other is not."""
-    make_private(folder)
+    make_pipe_folder(folder)
     lock = os.open(folder / "lock", os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
     try:
         give_up_at = time.monotonic() + _TIMEOUT
@@ -65,7 +65,8 @@ def _written_in_lock(folder: Path) -> str:
     return "a gate"
 
 
-def make_private(folder: Path) -> None:
+def make_pipe_folder(folder: Path) -> None:
+    """Make a folder for this user alone, or raise `Problem` if it exists and is not so."""
     for each in (folder.parent, folder):
         each.mkdir(0o700, parents=True, exist_ok=True)
     if not is_private(folder):

@@ -32,7 +32,7 @@ _MAX_PATHS = 100
 """Past this many, a line is not studied further, and asks."""
 
 
-class Objection(StrEnum):
+class DeleteObjection(StrEnum):
     """Why a delete does not count as the agent removing a folder of its own making."""
 
     DISABLED = "disabled"
@@ -108,18 +108,18 @@ def objection_to_line(step: Step, effect: Effect, steps: Sequence[Step], line: s
     """
     command = step.command
     if not command or command.runner or command.program != "rm" or effect.act is Act.DELETE_FOUND:
-        return Objection.WRAPPER
+        return DeleteObjection.WRAPPER
     operands = RM.parse(command.args).operands[:_MAX_PATHS]
     typed = next((o for o in operands if absolute(o.text, command.cwd) == effect.path), None)
     if typed is None or {"$", "`"} & {*line[slice(*typed.span)]}:
-        return Objection.EXPANSION
+        return DeleteObjection.EXPANSION
     if typed.is_glob or ".." in typed.text.split("/") or "{" in line[slice(*typed.span)]:
-        return Objection.NONLITERAL_PATH
+        return DeleteObjection.NONLITERAL_PATH
     if could_add(steps):
-        return Objection.COMPOUND_COMMAND
+        return DeleteObjection.COMPOUND_COMMAND
     changes_folder = any(s.command and s.command.program in ("cd", "pushd", "popd") for s in steps)
     if changes_folder and not typed.text.startswith("/"):
-        return Objection.RELATIVE_CWD_AMBIGUOUS
+        return DeleteObjection.RELATIVE_CWD_AMBIGUOUS
     return ""
 
 

@@ -15,6 +15,15 @@ def mixed(world):
     world.write({"dist/app.js": "built", "dist/.env": "secret"})
 
 
+@pytest.mark.parametrize("options", ["-ru", "-ur", "-u -r", "--update -r"])
+def test_a_recursive_copy_is_previewed_however_its_options_are_bundled(
+    options, sandbox, mixed, world
+):
+    world.write({"other/src/new.py": "newer"})
+    lines = sandbox.preview(f"cp {options} other/src .").lines()
+    assert "Not recoverable from git: src/new.py" in lines
+
+
 def test_files_are_split_by_what_git_can_restore(sandbox, mixed):
     assert sandbox.preview("rm -rf src").lines() == [
         "Deletes 4 files (3.0 kB); 2 hold work that git cannot restore",
