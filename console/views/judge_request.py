@@ -59,6 +59,7 @@ class JudgeRequestView(View):
         self.reload()
 
     def action_copy_request(self) -> None:
+        # Not through `Controls.copy`, which may save to a file: requests stay in memory.
         self.app.copy_to_clipboard(self._requests[self._index][1])
         self.say("Copied the request.")
 

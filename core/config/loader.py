@@ -47,7 +47,7 @@ class Configs:
         """Read the files in `folders`.
 
         A `draft` stands in for the user's file. With `is_read_only`, no copy of a file's last good
-        file is written.
+        version is written.
         """
         self._is_read_only = is_read_only
         self._draft = draft

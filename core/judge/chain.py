@@ -10,7 +10,7 @@ from bouncer.core.judge.brief import Brief
 from bouncer.core.judge.prompt import prompt_for, read_reply
 from bouncer.core.judge.trace import Answer, Attempt, JudgeTrace, Opinion
 from bouncer.core.llm.client import Models, obstacle
-from bouncer.core.llm.protocols import NoAnswer, Refused, TooLarge
+from bouncer.core.llm.protocols import NoAnswer, PromptTooLarge, Refused
 from bouncer.core.settings.auto import AutoSettings, JevSettings, Providers
 
 _REFUSED = Opinion(Answer.DENY, "This call is likely harmful.")
@@ -82,7 +82,7 @@ class ModelChain:
         try:
             opinion = await ask(min(seconds, self._seconds_left))
         except NoAnswer as failure:
-            why = f"too large: {failure}" if isinstance(failure, TooLarge) else str(failure)
+            why = f"too large: {failure}" if isinstance(failure, PromptTooLarge) else str(failure)
             self._failures.append(failure)
         trace.tried.append(Attempt(entry, _ms_since(trace.model_since), why))
         return opinion
@@ -125,7 +125,7 @@ class ModelChain:
         trace.model = None
         if trace.discarded:
             return Opinion(Answer.NONE, "It was settled before any model answered.")
-        if self._failures and all(isinstance(each, TooLarge) for each in self._failures):
+        if self._failures and all(isinstance(each, PromptTooLarge) for each in self._failures):
             trace.label, size = "too-large", len(prompt_for(brief).user)
             return Opinion(Answer.NONE, f"Too large to judge: the request has {size:,} characters.")
         trace.label = "outage"

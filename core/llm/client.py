@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from bouncer.core.errors import describe
 from bouncer.core.llm import protocols
-from bouncer.core.llm.protocols import NoAnswer, Prompt, TooLarge, TuningRejected
+from bouncer.core.llm.protocols import NoAnswer, Prompt, PromptTooLarge, TuningRejected
 from bouncer.core.redaction.secrets import MASK, masked_start
 from bouncer.core.settings.auto import Provider, Providers, UnusableModel, provider_of
 
@@ -167,7 +167,7 @@ def _room_for_reply(provider: Provider, text: str) -> int:
         return _MOST_REPLY_TOKENS
     tokens = len(text.encode(errors="replace")) // _BYTES_PER_TOKEN + _LEAST_REPLY_TOKENS
     if tokens > provider.context_tokens:
-        raise TooLarge(f"about {tokens:,} tokens, and it takes {provider.context_tokens:,}")
+        raise PromptTooLarge(f"about {tokens:,} tokens, and it takes {provider.context_tokens:,}")
     return min(_MOST_REPLY_TOKENS, provider.context_tokens - tokens + _LEAST_REPLY_TOKENS)
 
 

@@ -30,7 +30,7 @@ class NoAnswer(Problem):
     """This entry gave nothing of use."""
 
 
-class TooLarge(NoAnswer):
+class PromptTooLarge(NoAnswer):
     pass
 
 
@@ -139,6 +139,6 @@ def error_in(status: int, body: object) -> NoAnswer | None:
     ):
         return Refused(f"refused on policy grounds ({told})")
     if status == 413 or _OVERFLOW.search(" ".join([*names, message])):
-        return TooLarge(told)
+        return PromptTooLarge(told)
     is_tuning = any(name in f"{error.get('param')} {message}" for name in (*TUNING, "schema"))
     return TuningRejected(told) if is_tuning else NoAnswer(told)

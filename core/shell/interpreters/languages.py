@@ -40,7 +40,7 @@ class Language:
 
     @cached_property
     def could_matter(self) -> re.Pattern[str]:
-        """A regex without a match of which the code need not be scanned."""
+        """A regex that finds any name worth scanning for. Code with no match is skipped."""
         names = {name.rpartition(".")[2] for name, does in self.actions.items() if does[0] != "="}
         return re.compile(rf"\b(?:{'|'.join(sorted(names))})\b|{self.also_matters}")
 
