@@ -29,7 +29,10 @@ settings.load_profile("seeded")
 def world(tmp_path, monkeypatch):
     """A throw-away home, which this process's own environment points at too."""
     world = World(tmp_path)
-    for name in set(os.environ) - {"PYTEST_CURRENT_TEST"}:
+    for name in set(os.environ) - {
+        "PYTEST_CURRENT_TEST",
+        "TEXTUAL_SNAPSHOT_TEMPDIR",
+    }:  # read on Ctrl-C
         monkeypatch.delenv(name)
     for name, value in world.env.items():
         monkeypatch.setenv(name, value)

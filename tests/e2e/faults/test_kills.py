@@ -132,6 +132,7 @@ class Lane:
 
 
 @pytest.mark.skipif(not children(os.getppid()), reason="finds the clients in /proc")
+@pytest.mark.timeout(900)
 def test_200_kills_release_nothing_hang_nobody_and_lose_no_answer(tmp_path):
     assert LANES * len(VICTIMS) == 200
     worlds = [World(tmp_path / str(seed)) for seed in range(LANES)]

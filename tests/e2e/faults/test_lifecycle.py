@@ -59,7 +59,10 @@ def test_a_started_gate_leaves_when_its_folder_is_removed(world):
 
 
 def test_a_started_gate_leaves_when_idle(world):
-    code = "from bouncer.core import background as b; b.main(b.Folders.from_environment(), 0.5)"
+    code = (
+        "from bouncer.core import background; background.IDLE_SECONDS = 0.5;"
+        "background.main(background.Folders.from_environment())"
+    )
     assert world.spawn([sys.executable, "-c", code]).wait(20) == 0
     assert world.folders.log.exists()
     assert holder(world.folders.pipe) is None
