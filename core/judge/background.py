@@ -29,7 +29,7 @@ async def background_of(call: Call, memory: Memory, redactor: Redactor) -> Backg
     facts = []
     if not call.is_remote and (found := git.find(call.cwd)):
         remotes_at_start = (await memory.recall(call.session, REMOTES)).get(found.root)
-        facts = await asyncio.to_thread(repository.facts, found.root, remotes_at_start)
+        facts = await asyncio.to_thread(repository.facts, found.root, remotes_at_start, redactor)
     return Background(messages, ran, facts)
 
 

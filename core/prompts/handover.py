@@ -25,7 +25,7 @@ from bouncer.core.store.prompts import SessionPlace
 from bouncer.core.util import git
 from bouncer.core.util.files import write_atomically
 from bouncer.core.util.folders import Folders
-from bouncer.core.util.paths import relative
+from bouncer.core.util.paths import is_within, relative
 
 TITLE = "# Handover from an earlier session (written by bouncer)"
 SUMMARY_OF = 24_000
@@ -66,14 +66,17 @@ class Story:
     talk: deque[str] = field(default_factory=lambda: deque(maxlen=500))
     """What the user and the agent said to each other. No tool's output is in it."""
     is_answered: bool = False
+    folders: set[str] = field(default_factory=set)
+    """Where the transcript says that the agent worked."""
 
 
 async def prepare(
     place: SessionPlace, folders: Folders, settings: Settings, models: Models, unsent: str = ""
 ) -> Handover:
     """Return a session's handover. `unsent` is a prompt that the new session is to start on."""
-    redactor = redactor_at(place.cwd, folders)
     story = await query_in_thread(folders.log, lambda database: _story(database, place))
+    # A term in the folder's own name is redacted in the log, so the transcript's folders count too.
+    redactor = await asyncio.to_thread(redactor_at, {place.cwd, *story.folders}, folders)
     sections = await asyncio.to_thread(_sections, place, story)
     if settings.prompts.model and settings.prompts.tier == "gold" and story.talk:
         talk = await asyncio.to_thread(redactor.redact, "\n\n".join(story.talk))
@@ -100,7 +103,7 @@ async def find_place(folders: Folders, session: str = "", folder: str = "") -> S
         raise Problem(f"the log has no prompt from {which}, so there is nothing to hand over")
     repository = git.find(folder) if folder else None
     root = repository.root if repository else folder
-    return next((place for place in places if Path(place.cwd).is_relative_to(root)), places[0])
+    return next((place for place in places if root and is_within(place.cwd, root)), places[0])
 
 
 def story_in(transcript: str, tail: int = _TRANSCRIPT_TAIL) -> Story:
@@ -108,6 +111,7 @@ def story_in(transcript: str, tail: int = _TRANSCRIPT_TAIL) -> Story:
     story, edits = Story(), dict[str | None, list[str]]()
     with suppress(OSError, ValueError):
         for event in Transcript.tail(transcript, tail).events():
+            story.folders.add(event.cwd)
             match event:
                 case calls.UserPrompt(text=text):
                     story.prompts.append(mask(text))

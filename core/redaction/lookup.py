@@ -1,6 +1,7 @@
 """Build the redactor for an event or a folder, from the terms that are stored for it."""
 
 import os
+from collections.abc import Iterable
 
 from bouncer.core.calls import Call, CallFinished, Event, OwnPrompt
 from bouncer.core.redaction import term_store
@@ -29,9 +30,12 @@ def redactor_for(event: Event, folders: Folders, project: Project | None = None)
     return Redactor(Terms(tuple(terms)))
 
 
-def redactor_at(folder: str, folders: Folders) -> Redactor:
-    """Return a redactor with the terms that hold in a folder."""
-    return Redactor(Terms(tuple(_terms_to_hide(term_store.stores_for(folder, folders)))))
+def redactor_at(places: Iterable[str], folders: Folders) -> Redactor:
+    """Return a redactor with the terms that hold in any of these folders."""
+    terms: set[str] = set()
+    for place in places:
+        terms |= _terms_to_hide(term_store.stores_for(place, folders))
+    return Redactor(Terms(tuple(terms)))
 
 
 def _terms_to_hide(stores: list[term_store.TermStore]) -> set[str]:

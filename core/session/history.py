@@ -12,7 +12,6 @@ from typing import Any
 from bouncer.core.agent_profiles import NOTICE_PREFIXES
 from bouncer.core.calls import Call, CallFinished, Event, Kind, Session, SessionStarted, UserPrompt
 from bouncer.core.redaction.redactor import Redactor
-from bouncer.core.redaction.secrets import mask
 from bouncer.core.session.events import RequestContext
 from bouncer.core.store.memory import Memory
 from bouncer.core.util import git
@@ -45,19 +44,19 @@ class SessionHistory:
 
     async def add(self, event: Event, redactor: Redactor) -> None:
         """Add a prompt or a finished call to its session's history. A new context clears it."""
-        session, cwd = event.session, redactor.without_terms(event.cwd)
+        session = event.session
         match event:
             case SessionStarted():
                 if event.is_new_context and event.cause != "resume":
                     for topic in (MESSAGES, RAN, REMOTES, BACKFILL):
                         await self._memory.forget(session, topic)
-                await self._keep_remotes(session, cwd)
+                await self._keep_remotes(event, redactor)
             case UserPrompt(text=text) if text.strip() and not text.startswith(NOTICE_PREFIXES):
                 redacted = await run_off_loop_if_large(len(text), lambda: redactor.redact(text))
                 await self._append(session, MESSAGES, redacted, message_key(redacted))
-                await self._keep_remotes(session, cwd)
+                await self._keep_remotes(event, redactor)
             case Call(is_remote=False):
-                await self._keep_remotes(session, cwd)
+                await self._keep_remotes(event, redactor)
             case CallFinished(call) if entry := entry_for(event, redactor):
                 await self._append(session, RAN, entry, call.correlation_id)
 
@@ -67,8 +66,9 @@ class SessionHistory:
         slot = str(number % SLOTS[topic])
         await self._memory.remember(session, topic, {slot: [number, text, key]})
 
-    async def _keep_remotes(self, session: Session, cwd: str) -> None:
+    async def _keep_remotes(self, event: Event, redactor: Redactor) -> None:
         """Keep the remotes of the folder's repository, the first time the session comes there."""
+        session, cwd = event.session, redactor.without_terms(event.cwd)
         known = await self._memory.recall(session, REMOTES)
         if cwd in known:
             return
@@ -78,16 +78,17 @@ class SessionHistory:
         elif repository.root not in known:
             found = None
             with suppress(git.GitFailed):
-                found = await asyncio.to_thread(remotes, repository.root)
+                found = await asyncio.to_thread(remotes, repository.root, redactor)
             await self._memory.remember(session, REMOTES, {repository.root: found})
 
 
-def remotes(root: str) -> dict[str, str]:
-    """Return each remote's masked addresses, after any `insteadOf`. This blocks."""
+def remotes(root: str, redactor: Redactor) -> dict[str, str]:
+    """Return each remote's redacted addresses, after any `insteadOf`. This blocks."""
     urls: dict[str, list[str]] = {}
     for line in git.Queries(root).text("remote", "-v").splitlines():
         name, _, rest = line.partition("\t")
-        urls.setdefault(name, []).append(mask(rest.rpartition(" (")[0]))
+        url = rest.rpartition(" (")[0]
+        urls.setdefault(redactor.redact(name), []).append(redactor.redact(url))
     return {name: ", pushes to ".join(dict.fromkeys(each)) for name, each in urls.items()}
 
 

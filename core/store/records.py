@@ -136,18 +136,27 @@ class Record:
         return sum(len(text or "") for text in (self.command, self.reason, *details, *sources))
 
     def redacted(self, redactor: Redactor) -> "Record":
-        """Return the record as it may be stored, with no secret and no confidential term."""
+        """Return the record as it may be stored, with no secret and no confidential term.
+
+        Its folders and its transcript are opened again later, so a name that merely looks like a
+        key stays in them. The transcript's path is kept whole.
+        """
+        details = redactor.redact_all(self.details)
+        if "started_in" in details:
+            details["started_in"] = redactor.without_terms(self.details["started_in"])
+        if "transcript" in details:
+            details["transcript"] = self.details["transcript"]
         command = self.command
         if command:
             command = command_as_stored(command, self.details.get("kind"), redactor)
         return replace(
             self,
-            cwd=redactor.redact_all(self.cwd),
+            cwd=redactor.without_terms(self.cwd),
             tool=redactor.redact_all(self.tool),
             command=command,
             matches=redactor.redact_all(self.matches),
             reason=redactor.redact_all(self.reason),
-            details=redactor.redact_all(self.details),
+            details=details,
         )
 
     def as_json(self) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Secrets and terms together. Every token here is made up."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -61,6 +63,7 @@ def test_a_reply_changes_only_where_it_holds_a_term():
 
 def test_a_token_that_holds_a_term_reaches_no_file_of_the_log(world):
     world.commit({"a": ""})
+    world.git("remote", "add", "origin", "git@example.org:acmecorp/shop.git")
     assert world.run("terms", "block", "acmecorp").returncode == 0
     world.configure('[prompts]\nmode = "off"')
     world.event("UserPromptSubmit", prompt=f"use {TOKEN}").reply()
@@ -75,3 +78,35 @@ def test_a_token_that_holds_a_term_reaches_no_file_of_the_log(world):
     assert b"notify" in stored
     assert RANDOM_PART[:8].encode() not in stored
     assert b"acmecorp" not in stored
+
+
+def test_a_folder_whose_name_looks_like_a_key_is_found_again_from_the_log(world):
+    world.project = world.home / "sk-customerportalfrontend"
+    world.commit({".bouncer.toml": '[[rules]]\ncommand = "deploy"\nlevel = "deny"', "api/a": ""})
+    transcript = str(world.home / "-sk-customerportalfrontend.jsonl")
+    inner = str(world.project / "api")
+    world.event("SessionStart", source="startup").reply()
+    assert world.bash("deploy", cwd=inner, transcript_path=transcript).decision()[0] == "deny"
+
+    (record,) = world.records("type:call")
+    assert (record["cwd"], record["started_in"]) == (inner, str(world.project))
+    assert record["transcript"] == transcript
+    explained = world.run("explain", "--id", record["id"], "--json").stdout
+    assert json.loads(explained)["decision"] == "deny"
+
+
+@pytest.mark.parametrize("name", ["shop", "sk-customerportalfrontend", "acmecorp-shop"])
+def test_a_handover_hides_the_repositorys_terms_whatever_its_folder_is_called(world, name):
+    world.project = world.home / name
+    world.commit({"a": ""})
+    assert world.run("terms", "block", "acmecorp").returncode == 0
+    message = {"role": "user", "content": "Bill acmecorp first"}
+    entry = {"type": "user", "sessionId": "s1", "cwd": str(world.project), "message": message}
+    transcript = world.home / "transcript.jsonl"
+    transcript.write_text(json.dumps(entry) + "\n")
+    world.event("UserPromptSubmit", prompt="Go on", transcript_path=str(transcript)).reply()
+
+    assert world.run("rescue").returncode == 0
+    (handover,) = (world.folders.data / "handovers").iterdir()
+    assert "Bill [REDACTED] first" in handover.read_text()
+    assert "acmecorp" not in handover.read_text()
