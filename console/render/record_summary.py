@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from bouncer.console.render.text import one_line
 from bouncer.core.store.records import Record
+from bouncer.core.util.paths import relative
 
 
 class RecordSummary(NamedTuple):
@@ -37,7 +38,7 @@ def summarise(record: Record, time_format: str, limit: int = 300) -> RecordSumma
             )
     subject = record.command or record.reason or ""
     if details.get("kind") != "shell":
-        subject = f"{record.tool} {subject.removeprefix(f'{record.cwd}/')}"
+        subject = f"{record.tool} {relative(subject, record.cwd) if record.cwd else subject}"
     causes = list(dict.fromkeys(match["rule"] for match in record.matches or ()))
     if record.decided_by not in ("none", "rule"):
         causes.insert(0, str(record.decided_by))

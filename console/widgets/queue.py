@@ -9,6 +9,7 @@ from bouncer.console.render.text import clock, one_line
 from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.calls import Call, Kind
 from bouncer.core.session.asks import Ask
+from bouncer.core.util.paths import relative
 
 URGENT_SECONDS = 30
 _ORIGIN_WIDTH = 28
@@ -51,7 +52,7 @@ def subject(call: Call) -> str:
     """Return a call in one line: its command, or its tool and what that works on."""
     if call.kind is Kind.SHELL:
         return one_line(call.command)
-    return one_line(f"{call.tool} {call.command[:1_000].removeprefix(call.cwd + '/')}")
+    return one_line(f"{call.tool} {relative(call.command[:1_000], call.cwd)}")
 
 
 def _origin(call: Call) -> Content:

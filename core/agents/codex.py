@@ -26,6 +26,7 @@ from bouncer.core.agents.settings_files import comments_in, has_bom, setting
 from bouncer.core.calls import Ability, Event, Verdict
 from bouncer.core.errors import Problem
 from bouncer.core.pipe.hook import ASK_DEADLINE, NOTICE_DEADLINE
+from bouncer.core.util.files import decode, read_whole
 
 _ABILITIES = frozenset({Ability.REWRITE, Ability.NOTE, Ability.APPROVE_MCP, Ability.UNSEEN_INPUT})
 _DIALOG_ABILITIES = frozenset({Ability.ALLOW})
@@ -148,7 +149,7 @@ def _has_failed(fields: ToolPayload) -> bool:
 
 def _untrusted(registration: Path, config: Path) -> Iterator[Obstacle]:
     """Yield an obstacle for each of our hooks that is off, up to the first that is not trusted."""
-    for placed in hook_settings.ours_in(registration.read_text()):
+    for placed in hook_settings.ours_in(decode(read_whole(registration))):
         event = re.sub(r"(?<=.)(?=[A-Z])", "_", placed.event).lower()
         place = f"{registration.name}:{event}:{placed.group}:{placed.position}"
         folders = (registration.parent, registration.parent.resolve())

@@ -15,7 +15,7 @@ from bouncer.core.agents import AGENTS
 from bouncer.core.agents.base import Agent, Environment, RegisteredHook
 from bouncer.core.agents.settings_files import has_bom
 from bouncer.core.errors import Problem
-from bouncer.core.util.files import decode, write_atomically
+from bouncer.core.util.files import decode, read_whole, write_atomically
 from bouncer.core.util.folders import Folders
 
 _SKILL = Path(__file__).with_name("skill.md")
@@ -60,7 +60,7 @@ class FileEdit:
         prefix = f"{self.path.name}.{time.strftime('%Y%m%d-%H%M%S')}."
         descriptor, name = tempfile.mkstemp(".bak", prefix, folders.backups)
         with open(descriptor, "wb") as backup:
-            backup.write(self.path.read_bytes())
+            backup.write(read_whole(self.path))
         return Path(name)
 
 
@@ -150,6 +150,6 @@ def _change(path: Path, edit: Callable[[str | None], str | None]) -> FileEdit:
 
 def _read(path: Path) -> str | None:
     try:
-        return decode(path.read_bytes())
+        return decode(read_whole(path))
     except FileNotFoundError:
         return None

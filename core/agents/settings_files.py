@@ -9,13 +9,13 @@ from pathlib import Path
 from bouncer.core.agents import jsonc
 from bouncer.core.agents.base import Obstacle
 from bouncer.core.errors import Problem
-from bouncer.core.util.files import decode, open_regular
+from bouncer.core.util.files import decode, read_whole
 
 
 def setting(path: Path, *keys: str) -> object:
     """Return the value under those keys in a JSON or TOML file, or None if it cannot be read."""
     try:
-        text = decode(_content(path))
+        text = decode(read_whole(path))
         value = tomllib.loads(text) if path.suffix == ".toml" else jsonc.loads(text)
     except (OSError, ValueError, Problem):
         return None
@@ -26,7 +26,7 @@ def setting(path: Path, *keys: str) -> object:
 
 def has_bom(path: Path) -> bool:
     with suppress(OSError):
-        return _content(path).startswith((codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE))
+        return read_whole(path).startswith((codecs.BOM_UTF8, codecs.BOM_LE, codecs.BOM_BE))
     return False
 
 
@@ -36,11 +36,6 @@ def comments_in(path: Path, title: str) -> Iterator[Obstacle]:
     The comments are the user's, so installing keeps them.
     """
     with suppress(OSError, ValueError):
-        if jsonc.has_comments(decode(_content(path))):
+        if jsonc.has_comments(decode(read_whole(path))):
             cause = f"{title} ignores all of {path}, hooks included, while it has comments"
             yield Obstacle(cause, "Remove them.", is_announced=True)
-
-
-def _content(path: Path) -> bytes:
-    with open_regular(path) as file:  # a cloned project's settings may link to a device
-        return file.read()

@@ -14,7 +14,7 @@ from tomlkit.items import AoT, InlineTable
 from bouncer.core.config.layers import Layer, stance_rules
 from bouncer.core.config.sources import parse
 from bouncer.core.errors import Problem
-from bouncer.core.util.files import decode, write_private
+from bouncer.core.util.files import decode, read_whole, write_private
 
 _ENCODINGS = {
     codecs.BOM_UTF8: "utf-8",
@@ -104,7 +104,7 @@ def _merged(text: str, addition: Addition) -> str:
 
 def _edited(path: Path, change: Callable[[str], str]) -> bytes:
     """Return the file's content after `change`, in the file's own encoding and line endings."""
-    before = path.read_bytes() if path.exists() else b""
+    before = read_whole(path) if path.exists() else b""
     known_faults = _faults(path, before)
     text = decode(before)
     newline = "\r\n" if "\r\n" in text else "\n"

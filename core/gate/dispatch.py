@@ -20,7 +20,7 @@ from bouncer.core.redaction.lookup import redactor_for
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.session.events import Notes, RequestContext
 from bouncer.core.store import records
-from bouncer.core.store.overdue import PendingRecords
+from bouncer.core.store.pending import PendingRecords
 from bouncer.core.util.project import project_of
 from bouncer.core.util.threads import run_off_loop_if_large
 
@@ -31,7 +31,7 @@ class Dispatch:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._gate = Gate(services)
-        self.overdue = PendingRecords(services.log)
+        self.pending = PendingRecords(services.log)
 
     async def handle(self, request: Request, caller: Caller) -> bytes:
         """Return the reply to a request. An exception reaches the hook, which denies a call."""
@@ -171,7 +171,7 @@ class Dispatch:
     async def _log_fault(self, request: Request, event: Event | None, error: Exception) -> None:
         with suppress(Exception):  # the first cause is the one to report
             redactor = redactor_after_fault(event, self._services.folders)
-            await self.overdue.commit(fault_record(request, event, error), redactor)
+            await self.pending.commit(fault_record(request, event, error), redactor)
 
     async def _check_prompt_after_fault(self, prompt: calls.UserPrompt) -> Verdict:
         """Refuse a prompt that holds a secret. After a fault, the hook would let it through."""

@@ -21,7 +21,7 @@ from bouncer.core.session.changes import Changes
 from bouncer.core.session.notices import Notices
 from bouncer.core.settings.log import LogSettings
 from bouncer.core.store.log import open_log
-from bouncer.core.store.overdue import PendingRecords
+from bouncer.core.store.pending import PendingRecords
 from bouncer.core.store.upkeep import upkeep
 from bouncer.core.util.folders import Folders
 from bouncer.core.util.upgrades import is_upgraded
@@ -36,7 +36,7 @@ _UPGRADED = "bouncer was upgraded, and this gate still runs the old version. Res
 class RunningGate:
     services: Services
     server: Server
-    overdue: PendingRecords
+    pending: PendingRecords
     bell: os.stat_result
     """The pipe's bell as it was when opened, to tell if it has been replaced."""
 
@@ -51,7 +51,7 @@ class RunningGate:
                 raise Problem(f"{bell} was removed, so this gate has closed")
             if not await self.services.log.database.is_in_place():
                 raise Problem(f"{self.services.folders.log} was removed, so this gate has closed")
-            await self.overdue.catch_up()
+            await self.pending.catch_up()
             if not is_told_of_upgrade and is_upgraded():
                 is_told_of_upgrade = True
                 self.services.notices.announce(_UPGRADED, is_problem=True)
@@ -76,12 +76,12 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
         server.open()
         warming = asyncio.create_task(_warm_up())
         try:
-            yield RunningGate(services, server, dispatch.overdue, server.bell.stat())
+            yield RunningGate(services, server, dispatch.pending, server.bell.stat())
         finally:
             warming.cancel()
             services.asks.close()
             await server.close()
-            await dispatch.overdue.catch_up()
+            await dispatch.pending.catch_up()
             await services.judge.close()
             await services.undo.finish_tidying()
             if services.modes.is_any_on:

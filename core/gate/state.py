@@ -86,9 +86,8 @@ class GateState:
 
     async def preview(self, ask: Ask) -> Preview:
         """Return what a waiting call would destroy, and whether that could be undone."""
-        policy = self.policy_for(ask.call)
-        ruling = await self._gate.rule(ask.call)
-        return await self._services.undo.preview(ask.call, ruling.steps, policy)
+        steps = ask.steps or (await self.rule(ask.call)).steps  # a mirrored prompt has none
+        return await self._services.undo.preview(ask.call, steps, self.policy_for(ask.call))
 
     # Sessions
 

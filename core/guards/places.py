@@ -4,7 +4,7 @@ import posixpath
 import re
 from dataclasses import dataclass
 
-from bouncer.core.util.paths import is_within
+from bouncer.core.util.paths import is_within, relative
 
 _PROSE_SUFFIXES = (".md", ".mdx", ".markdown", ".txt", ".rst", ".adoc", ".org")
 _NOT_PROSE = re.compile(r".*(?:requirements|constraints)[\w.-]*\.txt|cmakelists\.txt|robots\.txt")
@@ -42,7 +42,7 @@ class Places:
     temp: str = ""
 
     def shown(self, path: str) -> str:
-        return path.removeprefix(self.project + "/")
+        return relative(path, self.project)
 
     def is_prose(self, path: str) -> bool:
         return is_document(path) or "docs" in self._own_folders(path)

@@ -27,7 +27,7 @@ _OVERFLOW = lazy_regex.pattern(
 
 
 class NoAnswer(Problem):
-    """This entry gave nothing of use."""
+    """A model could not be asked, or its reply was of no use."""
 
 
 class PromptTooLarge(NoAnswer):

@@ -14,6 +14,7 @@ from cachetools import FIFOCache
 
 from bouncer.core.prompts.words import BYTES_PER_TOKEN
 from bouncer.core.util import git
+from bouncer.core.util.paths import is_within
 
 LARGE = 5_000
 """In a repository of more files, `git status` takes longer than a prompt should wait."""
@@ -79,7 +80,7 @@ class Files:
         tokens = sum(sizes) * len(paths) // max(len(sizes), 1) // BYTES_PER_TOKEN
         shares = Counter(path.partition("/")[0] for path in sample if "/" in path)
         if shares and (top := shares.most_common(1)[0])[1] > len(sample) * 0.8:
-            inside = (path for path in sample if path.startswith(top[0] + "/"))
+            inside = (path for path in sample if is_within(path, top[0]))
             deeper = Counter("/".join(posixpath.dirname(p).split("/")[:2]) for p in inside)
             shares = shares - Counter(dict([top])) + deeper
         folders = [Folder(name, tokens * n // len(sample)) for name, n in shares.most_common(20)]

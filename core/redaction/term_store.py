@@ -1,6 +1,5 @@
 """Where terms are kept: one file for each repository, which git never commits, and one for all."""
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from pathlib import Path
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.terms import Terms, TermStatus, canonical
 from bouncer.core.util import git
-from bouncer.core.util.files import decode, open_regular, write_atomically
+from bouncer.core.util.files import decode, locked, open_regular, write_atomically
 from bouncer.core.util.folders import Folders
 
 GLOBAL_NAME = "terms"
@@ -79,9 +78,7 @@ class TermStore:
         """Yield the lines for other terms, then save that list. A lock keeps writers apart."""
         path = Path(self.path)
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX)
+        with locked(path.parent):
             lines = [
                 line
                 for line in self._lines()
@@ -89,8 +86,6 @@ class TermStore:
             ]
             yield lines
             write_atomically(path, "".join(f"{line}\n" for line in lines).encode())
-        finally:
-            os.close(folder)
 
 
 def _entry(line: str) -> TermEntry | None:

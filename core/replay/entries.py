@@ -19,6 +19,7 @@ from bouncer.core.redaction.secrets import MASK
 from bouncer.core.ruling import Ruling
 from bouncer.core.settings import patterns
 from bouncer.core.settings.root import Access
+from bouncer.core.util.paths import is_within
 
 _NEVER = frozenset(
     {
@@ -103,7 +104,7 @@ class AllowEntry:
             rule |= {"level": "allow", "lifts": [self.lifts]}
             return Addition(("rules",), {key: value for key, value in rule.items() if value})
         home = patterns.escape(os.path.expanduser("~"))
-        path = f"~{first.removeprefix(home)}" if first.startswith(f"{home}/") else first
+        path = f"~{first.removeprefix(home)}" if is_within(os.path.dirname(first), home) else first
         override = {"path": path if self.is_exact else f"{path}/*", "action": "allow"}
         return Addition(("permissions", self.kind, "overrides"), override | {"lifts": [self.lifts]})
 

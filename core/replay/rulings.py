@@ -52,7 +52,7 @@ class Decision(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class ReplayResult:
-    """As much of a ruling as a report needs. It is small, since it goes between processes."""
+    """What would become of one call. It is kept small, since it goes between processes."""
 
     decision: Decision
     matches: tuple[Match, ...]

@@ -88,20 +88,20 @@ class _LoggedCall:
 def suggest(folders: Folders, check_in: Callable[[], object] = lambda: None) -> Suggestions:
     """Return the entries worth adding. This blocks, but `check_in` can raise to end it."""
     today, prompts = DryRun(folders), 0
-    cases: dict[Hashable, _LoggedCall] = {}
+    calls: dict[Hashable, _LoggedCall] = {}
     for record in logged.records(folders.log, logged.ANSWERED):
         check_in()
         call = record.call
-        if (key := identity(call)) not in cases:
-            cases[key] = _case(call, f"#{record.seq}", today)
-        cases[key].count(record)
+        if (key := identity(call)) not in calls:
+            calls[key] = _logged_call(call, f"#{record.seq}", today)
+        calls[key].count(record)
         if record.type == "call" and record.decided_by == Decider.PERSON:
             prompts += 1
-    found = _Search(today, list(cases.values()), check_in).suggestions()
+    found = _Search(today, list(calls.values()), check_in).suggestions()
     return Suggestions(prompts, tuple(sorted(found, key=lambda each: (-each.saves, each.title))))
 
 
-def _case(call: Call, found_in: str, today: DryRun) -> _LoggedCall:
+def _logged_call(call: Call, found_in: str, today: DryRun) -> _LoggedCall:
     ruled = today.ruling(call)
     result = today.result_of(call, ruled)
     redactor = redactor_for(call, today.folders).with_terms(result.terms)
@@ -115,15 +115,15 @@ def _case(call: Call, found_in: str, today: DryRun) -> _LoggedCall:
 
 class _Search:
     def __init__(
-        self, today: DryRun, cases: Sequence[_LoggedCall], check_in: Callable[[], object]
+        self, today: DryRun, calls: Sequence[_LoggedCall], check_in: Callable[[], object]
     ) -> None:
         self._today = today
         self._check_in = check_in
-        self._open = [case for case in cases if case.allows and case.entries]
+        self._open = [past for past in calls if past.allows and past.entries]
         self._by_clue: defaultdict[str, list[_LoggedCall]] = defaultdict(list)
-        for case in cases:
-            for clue in case.clues:
-                self._by_clue[clue].append(case)
+        for past in calls:
+            for clue in past.clues:
+                self._by_clue[clue].append(past)
         self._saved: set[_LoggedCall] = set()
 
     def suggestions(self) -> Iterator[Suggestion]:
@@ -131,7 +131,7 @@ class _Search:
         for entries, group in self._groups(lambda entry: entry):
             yield from self._tried(entries, group)
         for entries, group in self._groups(AllowEntry.widened):
-            narrow = [entry for case in group for entry in case.entries]
+            narrow = [entry for past in group for entry in past.entries]
             if {*narrow} != entries:
                 yield from self._tried({entry.fitted(narrow) for entry in entries}, group)
 
@@ -139,46 +139,46 @@ class _Search:
         self, shape: Callable[[AllowEntry], AllowEntry]
     ) -> Iterable[tuple[frozenset[AllowEntry], list[_LoggedCall]]]:
         groups: defaultdict[frozenset[AllowEntry], list[_LoggedCall]] = defaultdict(list)
-        for case in self._open:
-            if case not in self._saved:
-                groups[frozenset(map(shape, case.entries))].append(case)
+        for past in self._open:
+            if past not in self._saved:
+                groups[frozenset(map(shape, past.entries))].append(past)
         return sorted(groups.items(), key=lambda group: len(group[0]))
 
     def _tried(
         self, entries: Collection[AllowEntry], group: list[_LoggedCall]
     ) -> Iterator[Suggestion]:
-        if sum(case.allows for case in group if case not in self._saved) < LEAST_ALLOWS:
+        if sum(past.allows for past in group if past not in self._saved) < LEAST_ALLOWS:
             return
         needed = self._fewest(sorted(entries), group)
         saved = self._backtest(needed)
-        if sum(case.allows for case in saved if case not in self._saved) >= LEAST_ALLOWS:
+        if sum(past.allows for past in saved if past not in self._saved) >= LEAST_ALLOWS:
             self._saved.update(saved)
             sampler = Sampler(self._today.folders, _EXAMPLES)
             examples = (
                 sampler.example(c.call, c.result, "", c.found_in) for c in saved[:_EXAMPLES]
             )
-            yield Suggestion(tuple(needed), sum(case.allows for case in saved), tuple(examples))
+            yield Suggestion(tuple(needed), sum(past.allows for past in saved), tuple(examples))
 
     def _fewest(self, entries: list[AllowEntry], group: list[_LoggedCall]) -> list[AllowEntry]:
         """Drop the entries that are not needed: only some of a command's paths may have asked."""
         for entry in list(entries):
             if others := [other for other in entries if other != entry]:
                 trial = self._under(others)
-                if all(trial.result(case.call).decision.passes for case in group):
+                if all(trial.result(past.call).decision.passes for past in group):
                     entries = others
         return entries
 
     def _backtest(self, entries: Sequence[AllowEntry]) -> list[_LoggedCall]:
         """Return the allowed calls that would no longer ask, or none if a denied one is eased."""
         trial, saved = self._under(entries), []
-        cases = (case for entry in entries for case in self._by_clue[entry.clue])
-        for case in dict.fromkeys(cases):
+        calls = (past for entry in entries for past in self._by_clue[entry.clue])
+        for past in dict.fromkeys(calls):
             self._check_in()
-            after, policy = trial.result(case.call), self._today.policy_for(case.call)
-            if case.objects_to(after) or any(each.could_bury_a_deny(policy) for each in entries):
+            after, policy = trial.result(past.call), self._today.policy_for(past.call)
+            if past.objects_to(after) or any(each.could_bury_a_deny(policy) for each in entries):
                 return []
-            if case.allows and case.result.decision is Decision.ASK and after.decision.passes:
-                saved.append(case)
+            if past.allows and past.result.decision is Decision.ASK and after.decision.passes:
+                saved.append(past)
         return saved
 
     def _under(self, entries: Iterable[AllowEntry]) -> DryRun:

@@ -95,7 +95,7 @@ class Allow:
 
     @property
     def id(self) -> str:
-        """Short enough to type."""
+        """A name for the allow that is short enough to type."""
         return hashlib.sha256(json.dumps([*self.session, self.digest]).encode()).hexdigest()[:8]
 
 

@@ -5,7 +5,6 @@ and blobs. Bytes go in through `fast-import` and out through `cat-file`, so no f
 sees them. The ref is written last, so a snapshot is either whole or not there.
 """
 
-import fcntl
 import io
 import json
 import os
@@ -24,6 +23,7 @@ from bouncer.core.errors import Problem
 from bouncer.core.settings.undo import MB, UndoSettings
 from bouncer.core.undo.losses.git_queries import as_lines, blob_hash
 from bouncer.core.undo.snapshot import Manifest, Snapshot
+from bouncer.core.util.files import locked
 from bouncer.core.util.folders import Folders
 
 _FORMAT = "v1.git"
@@ -109,12 +109,15 @@ class SnapshotStore:
     def writing(self, seconds: float = _GIT_SECONDS) -> Iterator[Writer]:
         self._create()
         importing = ("fast-import", "--quiet", "--done", "--force")
-        with self._locked(fcntl.LOCK_SH), self._git(*importing, seconds=seconds) as (stdin, _):
+        with (
+            locked(self.path, is_shared=True),
+            self._git(*importing, seconds=seconds) as (stdin, _),
+        ):
             yield Writer(stdin)
 
     @contextmanager
     def reading(self) -> Iterator[Copy]:
-        with self._locked(fcntl.LOCK_SH), self._git("cat-file", "--batch") as (stdin, stdout):
+        with locked(self.path, is_shared=True), self._git("cat-file", "--batch") as (stdin, stdout):
 
             def copy(blob: str, target: IO[bytes]) -> None:
                 stdin.write(as_lines([blob]))
@@ -131,7 +134,7 @@ class SnapshotStore:
         """Keep to the limits on age and size. For size, the newest snapshot never goes."""
         if not self.path.exists():
             return
-        with self._locked(fcntl.LOCK_EX):
+        with locked(self.path):
             self._remove_wreckage()
         kept, oldest = self.snapshots(), time.time() - settings.keep_days * 86_400
         if expired := [snapshot for snapshot in kept if snapshot.time < oldest]:
@@ -155,7 +158,7 @@ class SnapshotStore:
             "update-ref", "--stdin", stdin=as_lines(f"delete {_REFS}{s.id}" for s in snapshots)
         )
         self._run("repack", "-Adnq")
-        with self._locked(fcntl.LOCK_EX):
+        with locked(self.path):
             self._run("prune", "--expire=now")
 
     def _remove_wreckage(self) -> None:
@@ -178,15 +181,6 @@ class SnapshotStore:
                 draft.rename(self.path)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
-
-    @contextmanager
-    def _locked(self, kind: int) -> Iterator[None]:
-        descriptor = os.open(self.path, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, kind)
-            yield
-        finally:
-            os.close(descriptor)
 
     def _run(self, *args: str, stdin: bytes = b"") -> bytes:
         with self._git(*args) as (to_git, from_git):

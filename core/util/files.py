@@ -2,9 +2,12 @@
 
 import codecs
 import errno
+import fcntl
 import os
 import stat
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -31,6 +34,12 @@ def open_regular(path: str | Path, *, follow_links: bool = True) -> BinaryIO:
         os.close(descriptor)
         raise OSError(errno.EINVAL, "it is not a regular file")
     return open(descriptor, "rb")
+
+
+def read_whole(path: str | Path) -> bytes:
+    """Return all of a regular file, whatever its size. Raise `OSError` for anything else."""
+    with open_regular(path) as file:
+        return file.read()
 
 
 def read_regular(path: str | Path, limit: int) -> bytes | None:
@@ -77,3 +86,14 @@ def make_private(folder: Path) -> None:
     if not folder.is_dir():
         make_private(folder.parent)
         folder.mkdir(0o700, exist_ok=True)
+
+
+@contextmanager
+def locked(path: Path, *, is_shared: bool = False) -> Iterator[None]:
+    """Hold a lock on a file or a folder that exists, after waiting for it if need be."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_SH if is_shared else fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,15 +1,13 @@
 """Small private files that are read on every call, such as trust and approvals."""
 
-import fcntl
 import json
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from bouncer.core.errors import Problem
-from bouncer.core.util.files import make_private, read_regular, write_atomically
+from bouncer.core.util.files import locked, make_private, read_regular, write_atomically
 
 _VERSION = 1
 _MAX_BYTES = 16 * 1024 * 1024
@@ -38,16 +36,14 @@ class ProjectJsonFile:
     def editing(self) -> Iterator[dict[str, Any]]:
         """Yield the values to change, then save them. A lock keeps two writers apart."""
         make_private(self.path.parent)
-        lock = os.open(self.path.with_suffix(".lock"), os.O_CREAT | os.O_WRONLY, 0o600)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        lock = self.path.with_suffix(".lock")
+        lock.touch(0o600)
+        with locked(lock):
             projects = dict(self.read())
             yield projects
             kept = {project: value for project, value in projects.items() if value}
             text = json.dumps({"version": _VERSION, "projects": kept}, indent=2)
             write_atomically(self.path, f"{text}\n".encode())
-        finally:
-            os.close(lock)
 
 
 def _projects_in(content: bytes) -> dict[str, Any]:

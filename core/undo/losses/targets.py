@@ -64,7 +64,10 @@ class _Sources:
         parser = configparser.ConfigParser(interpolation=None, strict=False)
         with suppress(configparser.Error):  # the lines that it could read still count
             parser.read_string(self.text(path))
-        return next((parser[name] for name in names if parser.has_section(name)), {})
+        for name in filter(parser.has_section, names):
+            # An indented line continues the value above it, and is no part of a name.
+            return {key: text.partition("\n")[0].strip("\"'") for key, text in parser.items(name)}
+        return {}
 
     def json(self, path: str) -> object:
         """Return a JSON file's value, or None if it cannot be read."""
@@ -73,11 +76,11 @@ class _Sources:
         return None
 
     def yaml(self, path: str) -> object:
-        """Return a YAML file's value with every scalar as text, or None if it cannot be read."""
+        """Return a YAML file's first document with every scalar as text, or None."""
         import yaml  # few calls need it
 
-        with suppress(yaml.YAMLError, RecursionError):
-            return yaml.load(self.text(path), yaml.BaseLoader)
+        with suppress(yaml.YAMLError, RecursionError, ValueError, OverflowError):
+            return next(yaml.load_all(self.text(path), yaml.BaseLoader), None)
         return None
 
 

@@ -191,6 +191,9 @@ clusters: [{name: live, cluster: {server: "https://live.example.org:6443"}}]
     ("kubeconfig", "headline"),
     [
         (FLOW_STYLE, PROD),
+        (f"---\n{KUBECONFIG}---\n", PROD),
+        ('x: "\\U99999999"', "Hits a target that is not known"),
+        ('x: "\\U00999999"', "Hits a target that is not known"),
         (json.dumps(yaml.safe_load(KUBECONFIG)), PROD),
         ("\ufeff" + KUBECONFIG.replace("\n", "\r\n"), PROD),
         ("current-context: 2026\ncontexts: none", "Hits Kubernetes context 2026"),
@@ -198,11 +201,28 @@ clusters: [{name: live, cluster: {server: "https://live.example.org:6443"}}]
         ("current-context: 'prod", "Hits a target that is not known"),
         ("[" * 5000, "Hits a target that is not known"),
     ],
-    ids=["flow", "json", "windows", "number", "other shape", "cut short", "too deep"],
+    ids=[
+        "flow",
+        "documents",
+        "huge escape",
+        "bad escape",
+        "json",
+        "windows",
+        "number",
+        "other shape",
+        "cut short",
+        "too deep",
+    ],
 )
 def test_a_kubeconfig_is_read_in_any_style(sandbox, world, kubeconfig, headline):
     world.write({"../.kube/config": kubeconfig})
     assert sandbox.preview("kubectl delete ns x").headline == headline
+
+
+def test_a_value_in_an_ini_file_is_one_line_without_quotes(sandbox, world):
+    world.write({"../.aws/config": '[default]\nregion = "eu-west-1"\n  output = json\n'})
+    headline = sandbox.preview("aws s3 rb s3://b").headline
+    assert headline == "Hits AWS profile default, region eu-west-1"
 
 
 def test_the_judge_gets_counts_and_no_names(sandbox, mixed):
