@@ -18,7 +18,7 @@ from bouncer.core.policy.rules import RULES
 from bouncer.core.redaction.secrets import masked_start
 from bouncer.core.util import git
 from bouncer.core.util.folders import Folders
-from bouncer.core.util.project import Project, project_of
+from bouncer.core.util.project import Project
 
 _EXCERPT = 300
 _MAX_SCRIPT_DEPTH = 4
@@ -61,7 +61,6 @@ def rule(
 
     Pass the call's project if it is at hand. Unless `may_block`, slow work raises `WouldBlock`.
     """
-    project = project or project_of(call)
     try:
         steps = _read(call, memory, may_block=may_block)
     except Unreadable as error:

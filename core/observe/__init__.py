@@ -26,7 +26,7 @@ from bouncer.core.policy.rules import READS
 from bouncer.core.redaction.term_store import GLOBAL_NAME
 from bouncer.core.settings.patterns import PathGlob
 from bouncer.core.util.folders import CORE, Folders
-from bouncer.core.util.project import Project
+from bouncer.core.util.project import Project, project_of
 
 _CODE = [str(CORE.with_name(package)) for package in ("core", "console", "tcss")]
 _CODE.append(sys.executable)
@@ -41,11 +41,14 @@ def observe(
     call: Call,
     steps: Sequence[Step],
     folders: Folders,
-    project: Project,
+    project: Project | None,
     policy: Policy,
     memory: SessionMemory,
 ) -> Facts:
-    """Return the facts for a call's steps. It may block if `is_slow` says so."""
+    """Return the facts for a call's steps. It may block if `is_slow` says so.
+
+    With no `project`, it is looked up only if a fact needs it.
+    """
     effects = {
         effect
         for step in steps
@@ -68,7 +71,7 @@ def observe(
         protected=tuple(PathGlob.of(path, ignores_case=True) for path in policy.protected),
         zones=zones(
             call,
-            project,
+            project or project_of(call),
             facts.homes,
             links,
             [*facts.resolved.values(), *(e.path for e in effects)],
