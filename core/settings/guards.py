@@ -1,6 +1,7 @@
 """The `[guards]` section: each name is `true`, `false` or a table of options."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Literal
 
 from pydantic import ConfigDict, Field, model_validator
@@ -70,6 +71,11 @@ class GuardSettings(Section):
     @property
     def enabled(self) -> frozenset[str]:
         """The names of the guards that the config switches on."""
+        return self._enabled
+
+    @cached_property
+    def _enabled(self) -> frozenset[str]:
+        """Kept, since each call asks several times. pydantic lists a public one as a field."""
         return frozenset(name for name in NAMES if getattr(self, name.replace("-", "_")).enabled)
 
     def active(self, environment: Mapping[str, str]) -> frozenset[str]:

@@ -6,6 +6,7 @@ which word is the subcommand or which words are an option's value. The one excep
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.shell.commands import Command, Value, absolute
@@ -128,18 +129,22 @@ def parse_git(command: Command) -> GitCommand | None:
     return readings[-1]
 
 
-def git_readings(command: Command) -> list[GitCommand]:
+def git_readings(command: Command) -> tuple[GitCommand, ...]:
     """Return each way to split a git command, which is usually one.
 
     In `git $X rm`, the unknown word may be the subcommand, or else hold global options. The
     readings come in that order.
     """
-    if command.program != "git":
-        return []
+    return _readings(command) if command.program == "git" else ()
+
+
+@lru_cache(maxsize=16)
+def _readings(command: Command) -> tuple[GitCommand, ...]:
+    """Split a command once. The runners, the effects and each guard all ask about the same one."""
     parses = [GLOBAL_OPTIONS.parse(command.args)]
     if parses[0].operands and parses[0].operands[0].text == UNKNOWN:
         parses.append(GLOBAL_OPTIONS.parse(command.args, skip_unknown=True))
-    return [_split(command, leading) for leading in parses if leading.operands]
+    return tuple(_split(command, leading) for leading in parses if leading.operands)
 
 
 def _split(command: Command, leading: Arguments) -> GitCommand:

@@ -73,6 +73,8 @@ def find(folder: str) -> Repository | None:
 def _pointer(folder: str, name: str) -> str | None:
     """Return the path that one of git's one-line files holds."""
     path = os.path.join(folder, name)
+    if not os.path.isfile(path):  # the usual case, and quicker to find out than by opening
+        return None
     with suppress(OSError), open_regular(path) as file:
         target = os.fsdecode(file.readline(4096)).removeprefix("gitdir:").strip()
         return os.path.normpath(os.path.join(folder, target))
