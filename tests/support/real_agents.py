@@ -6,6 +6,7 @@ Their calls really run, so every one is harmless and stays inside the test's own
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -30,6 +31,7 @@ UNHINDERED = {
 
 class RealAgent:
     def __init__(self, name, world):
+        assert Path.home() == world.home, "the hook is installed into this process's own home"
         self.name = name
         self.world = world
         self.adapter = AGENTS[name]

@@ -124,7 +124,8 @@ def test_a_key_approves_no_call_that_a_stopped_terminal_never_showed(world, term
     time.sleep(3 * WAIT)  # a call that had been in view for this long could be approved
     terminal.press("a")
     terminal.resume()
-    until(lambda: terminal.has_shown("was ignored"))
+    # Which refusal it gets depends on whether the call was laid out before painting stopped.
+    until(lambda: terminal.has_shown("was ignored") or terminal.has_shown("still being read"))
     assert world.outcomes() == [("waiting", "none")]
     terminal.press("d")
     assert "The user denied" in unseen.decision()[1]
