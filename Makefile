@@ -60,8 +60,10 @@ check-node:
 	@node -e 'const [a, b] = process.versions.node.split("."); process.exit(+(a * 100 + +b < 2219))' \
 		|| { echo "The agents need Node.js 22.19 or later on PATH." >&2; exit 1; }
 
+# Install scripts make folders in HOME, so they get their own. npm keeps your settings and cache.
 $(AGENTS): tests/e2e/agents/package.json | check-node
-	mkdir -p .agents
+	mkdir -p .agents/home
 	cp $< .agents/
-	npm install --prefix .agents --no-package-lock
+	HOME="$(CURDIR)/.agents/home" npm install --prefix .agents --no-package-lock \
+		--userconfig "$$(npm config get userconfig)" --cache "$$(npm config get cache)"
 	touch $@
