@@ -1,10 +1,12 @@
 """An agent's profile, its adapter and the hook client agree, and the rules follow the profile."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
 
+from bouncer.console.cli.install import install
 from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.agents import AGENTS
 from bouncer.core.agents.command_hooks import CommandHooks
@@ -34,6 +36,11 @@ def test_the_client_carries_the_variables_and_can_deny_on_its_own(profile):
     """It may import nothing of ours, so it keeps its own copy of both."""
     assert {name.encode() for name in profile.variables} <= {*client.CARRIED}
     assert AGENTS[profile.name].tool_event in client.DENIALS
+
+
+@each_profile
+def test_the_install_help_names_the_agent(profile):
+    assert profile.name in re.findall(r"[\w-]+", install.help)
 
 
 @each_profile
