@@ -19,6 +19,7 @@ class Caller:
 
     def __init__(self, folder: Path, request: Request) -> None:
         self._id = request.id
+        self._folder = folder
         self._spool = f"{folder}/{request.id}.call"
         self._variables = f"{folder}/{request.id}.vars"
         self._environment = request.environment
@@ -33,7 +34,10 @@ class Caller:
             self._descriptor = spool.open_reply_fifo(folder, request)
         except OSError:
             self._descriptor = -1
-        self.signal("ack")
+        if os.path.exists(self._spool):
+            self.signal("ack")
+        else:
+            self._mark_gone()
         self._next_beat = self._loop.call_later(BEAT, self._beat)
 
     def signal(self, kind: FrameKind) -> None:
@@ -46,7 +50,7 @@ class Caller:
     def is_present(self) -> bool:
         """Send a heartbeat, and return whether the client is still waiting.
 
-        A client that shares its FIFO between calls withdraws one by removing the spool file.
+        A client that shares its FIFO between calls withdraws one by renaming or removing its file.
         """
         if os.path.exists(self._spool):
             self.signal("beat")
@@ -87,7 +91,7 @@ class Caller:
         """
         self._next_beat.cancel()
         await self._send(kind, body)
-        _remove(self._spool)
+        spool.remove_request(self._folder, self._id)
         if self._owns_fifo:
             _remove(self._fifo)
 

@@ -39,11 +39,8 @@ export class Client {
     signal?.throwIfAborted();
     this.#checkFolder();
     const replies = this.#openReplies();
-    const request = { event, deadline, payload };
-    const id = this.#spool(request, replies.name);
-    let wasHeard = false;
+    const id = this.#spool({ event, deadline, payload }, replies.name);
     const onFrame = (kind, body) => {
-      wasHeard = true;
       if (kind === "need") this.#supply(id, body.split(" "));
       if (kind === "wait") onWait?.();
     };
@@ -55,9 +52,7 @@ export class Client {
       }
       throw new Error(this.#whySilent());
     } catch (error) {
-      // The FIFO stays open for other calls, so the gate must be told that this one is over.
-      fs.rmSync(`${this.#folder}/${id}.call`, { force: true });
-      this.#ring(wasHeard ? id : this.#spool(request, "nobody")); // unheard, it is still logged
+      this.#withdraw(id);
       throw error;
     }
   }
@@ -83,6 +78,18 @@ export class Client {
     const id = newId();
     this.#publish(id, "call", `${fields.join("\0")}\0\0${JSON.stringify(payload)}`);
     return id;
+  }
+
+  /** Tells the gate that a call is over, which the FIFO cannot do while other calls share it. */
+  #withdraw(id) {
+    const path = `${this.#folder}/${id}`;
+    try {
+      fs.renameSync(`${path}.call`, `${path}.withdrawn`); // kept, in case no gate has logged it
+    } catch (error) {
+      if (error.code === "ENOENT") return; // a gate has finished with it
+      throw error;
+    }
+    this.#ring(id);
   }
 
   #supply(id, names) {

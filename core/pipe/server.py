@@ -29,7 +29,7 @@ class Server:
         return max(inbox.last_request_at for inbox in (self._own, *self._containers.values()))
 
     def spooled(self) -> list[str]:
-        """Return the ids of the calls that await an answer."""
+        """Return the ids of the calls that no gate has finished with."""
         return [name for inbox in (self._own, *self._find_containers()) for name in inbox.spooled()]
 
     def open(self) -> None:

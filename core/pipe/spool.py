@@ -4,21 +4,25 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
 from bouncer.core.pipe import protocol
 from bouncer.core.pipe.protocol import Request
 from bouncer.core.util.files import open_regular, write_atomically
 
+_SUFFIXES = ("call", "withdrawn")
+"""A client can rename the first to the second at any moment, so they are tried in this order."""
 _MAX_VARIABLES = 4 * 1024 * 1024
 _NO_ROOM = f"the waiting calls would hold more than {protocol.MAX_HELD // 1024**2} MB"
 
 
 def ids_in(folder: Path) -> list[str]:
-    """Return the ids of the calls that await an answer, oldest first."""
+    """Return the ids of the calls that no gate has finished with, oldest first."""
     arrivals = []
-    for path in folder.glob("*.call"):
-        with suppress(FileNotFoundError):
-            arrivals.append((path.lstat().st_mtime_ns, path.stem))
+    for suffix in _SUFFIXES:
+        for path in folder.glob(f"*.{suffix}"):
+            with suppress(FileNotFoundError):
+                arrivals.append((path.lstat().st_mtime_ns, path.stem))
     return [name for _, name in sorted(arrivals) if protocol.ID.fullmatch(name)]
 
 
@@ -36,9 +40,7 @@ def read_request(
 
     A payload over the limit, or over the `room` that is left, is not even read.
     """
-    try:
-        file = open_regular(f"{folder}/{request_id}.call", follow_links=False)
-    except OSError:
+    if (file := _open_request(folder, request_id)) is None:
         return None
     with file:
         size = os.fstat(file.fileno()).st_size
@@ -52,6 +54,21 @@ def read_request(
         if size - offset > room:
             return replace(request, payload=b"", problem=_NO_ROOM)
         return replace(request, payload=os.pread(file.fileno(), size - offset, offset))
+
+
+def _open_request(folder: Path, request_id: str) -> BinaryIO | None:
+    for suffix in _SUFFIXES:
+        with suppress(OSError):
+            return open_regular(f"{folder}/{request_id}.{suffix}", follow_links=False)
+    return None
+
+
+def remove_request(folder: Path, request_id: str) -> None:
+    """Remove a request's file, whether or not its client has withdrawn it."""
+    for suffix in _SUFFIXES:
+        with suppress(OSError):
+            os.unlink(f"{folder}/{request_id}.{suffix}")
+            return
 
 
 def open_reply_fifo(folder: Path, request: Request) -> int:
