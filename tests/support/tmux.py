@@ -7,10 +7,11 @@ import subprocess
 import tempfile
 import time
 
-from bouncer.console.keys.stray import BURST
 from tests.support.waiting import SECONDS, until
 from tests.support.world import BOUNCER
 
+_KEY_GAP = 0.1
+"""Keys that come too soon count as pasted: within 10 ms in the console, and 30 ms in Gemini."""
 _BOLD = r"\x1b\[(0;)?1m"
 _STYLES = r"(\x1b\[[\d;]*m)*"
 
@@ -64,7 +65,7 @@ class Pane:
     def press(self, shown, *keys):
         """Wait for some text, then press keys that work at once."""
         self.wait_for(shown)
-        time.sleep(2 * BURST)  # any sooner after the last key, and these would count as pasted
+        time.sleep(_KEY_GAP)
         self.keys(*keys)
 
     def answer(self, shown, key):

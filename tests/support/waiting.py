@@ -17,6 +17,14 @@ def until(condition, seconds=SECONDS):
     return result
 
 
+def until_equal(read, expected, seconds=SECONDS):
+    """Poll until `read()` returns what is expected. A failure shows what it returned instead."""
+    give_up_at = time.monotonic() + seconds
+    while (found := read()) != expected:
+        assert time.monotonic() < give_up_at, f"waited for {expected!r}, and last read {found!r}"
+        time.sleep(0.02)
+
+
 async def eventually(condition, seconds=SECONDS):
     """Poll as `until` does, while the event loop goes on running. `condition` may be async."""
     async with asyncio.timeout(seconds):

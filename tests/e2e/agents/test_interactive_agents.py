@@ -7,7 +7,7 @@ import pytest
 from bouncer.core.agents.claude import MODES_THAT_ASK
 from bouncer.core.doctor.model import FINAL_TEXT
 from tests.support.real_agents import PATIENCE, UNHINDERED, only
-from tests.support.waiting import until
+from tests.support.waiting import until, until_equal
 
 ASKS = "rm -r victim"
 CLAUDE_DIALOG = "Do you want to proceed?"
@@ -17,7 +17,7 @@ MANUAL = ["--permission-mode", "manual"]
 def mirrored(console, command):
     """The console, once the agent's own prompt for that command waits in it."""
     waiting = partial(console.tmux.world.records, "type:permission", "outcome:waiting")
-    until(lambda: [record["command"] for record in waiting()] == [command], PATIENCE)
+    until_equal(lambda: [record["command"] for record in waiting()], [command], PATIENCE)
     return console
 
 
@@ -45,6 +45,7 @@ def test_claudes_own_prompt_is_answered_in_either_place(claude, world, tmux):
     console.answer("agent-prompt", "a")
     until((world.project / "first").exists)
     mirrored(console, "touch second")
+    pane.wait_for("touch second")  # until then, the dialog on screen may be the first one
     pane.press(CLAUDE_DIALOG, "Enter")
     mirrored(console, "touch third").answer("touch third", "d")
     pane.wait_for(FINAL_TEXT)
@@ -83,9 +84,12 @@ def test_opencodes_own_prompt_is_answered_in_either_place(agent, world, tmux):
     mirrored(console, "touch first").answer("touch first", "a")
     until((world.project / "first").exists)
     mirrored(console, "touch second")
+    pane.wait_for("touch second")  # until then, the dialog on screen may be the first one
     pane.press("Allow once", "Enter")
+    pane.wait_for("touch third")
+    pane.wait_for("Allow once")
     mirrored(console, "touch third").answer("touch third", "d")
-    until(lambda: world.outcomes("type:permission")[2:] == [("blocked", "person")])
+    until_equal(lambda: world.outcomes("type:permission")[2:], [("blocked", "person")])
     until(lambda: "Allow once" not in pane.text())
     assert {path.name for path in world.project.iterdir()} == {"victim", "first", "second"}
 
@@ -105,13 +109,15 @@ def test_an_interrupted_call_leaves_the_queue_and_does_not_run(agent, world, tmu
     console = tmux.console()
     secret = {"tool": "write", "path": ".env", "content": "A=1\n"}
     pane = agent.open(tmux, secret, args=UNHINDERED[agent.name])
-    until(lambda: world.outcomes("type:call") == [("waiting", "none")], PATIENCE)
+    until_equal(lambda: world.outcomes("type:call"), [("waiting", "none")], PATIENCE)
     console.wait_for(".env")
+    if agent.name == "opencode":
+        pane.wait_for("esc interrupt")  # it ignores the key until it shows itself busy
     pane.keys("Escape")
     if agent.name == "opencode":
         pane.wait_for("again to interrupt")
         pane.keys("Escape")
-    until(lambda: world.outcomes("type:call") == [("abandoned", "none")])
+    until_equal(lambda: world.outcomes("type:call"), [("abandoned", "none")])
     assert not (world.project / ".env").exists()
 
 
@@ -123,7 +129,7 @@ def test_a_call_that_gemini_was_interrupted_in_does_not_run_when_allowed(agent, 
     pane.keys("Escape")
     pane.wait_for("cancelled")
     console.answer("recursive-rm", "a")
-    until(lambda: world.outcomes("type:call") == [("allowed", "person")])
+    until_equal(lambda: world.outcomes("type:call"), [("allowed", "person")])
     pane.keys("Again")
     pane.press("Again", "Enter")
     pane.wait_for(FINAL_TEXT)

@@ -17,7 +17,7 @@ import pytest
 
 from bouncer.core.agents import AGENTS
 from tests import ROOT
-from tests.support.waiting import until
+from tests.support.waiting import until, until_equal
 from tests.support.world import BOUNCER, World
 
 LANES = 5
@@ -71,7 +71,7 @@ class Lane:
     def start(self, argv):
         screen = self.terminal[1]  # which nobody reads, so later consoles find it full
         gate = self.world.spawn(argv, {"TERM": "xterm"}, stdin=screen, stdout=screen, stderr=screen)
-        until(lambda: self.world.gate_pid() == gate.pid, PATIENCE)
+        until_equal(self.world.gate_pid, gate.pid, PATIENCE)
 
     def stop_gate(self):
         if pid := self.world.gate_pid():

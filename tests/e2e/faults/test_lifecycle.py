@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from bouncer.core.pipe.lock import holder
-from tests.support.waiting import until
+from tests.support.waiting import until, until_equal
 
 
 def test_status_starts_no_gate(world):
@@ -24,7 +24,7 @@ def test_many_hooks_at_once_start_one_gate_and_each_gets_its_own_answer(world):
     assert all(f"`sudo echo {n}`" in hook.decision()[1] for n, hook in enumerate(hooks))
     assert len(world.records()) == 12
     assert "background" in world.run("status").stdout
-    until(lambda: {path.name for path in world.folders.pipe.iterdir()} == {"bell", "lock"})
+    until_equal(lambda: {path.name for path in world.folders.pipe.iterdir()}, {"bell", "lock"})
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -94,7 +94,7 @@ def test_a_gate_that_hangs_or_cannot_start_ends_in_a_deny_that_names_the_cause(w
     assert "newer" in unstarted.decision()[1]
     assert prompt.reply() is None
     gate.send_signal(signal.SIGCONT)
-    until(lambda: world.outcomes("ls") == [("abandoned", "none")])
+    until_equal(lambda: world.outcomes("ls"), [("abandoned", "none")])
 
 
 @pytest.mark.parametrize("how", ["open to others", "a symlink"])

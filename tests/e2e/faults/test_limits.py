@@ -9,7 +9,7 @@ from bouncer.core.pipe import protocol
 from bouncer.core.pipe.hook import hook_argv
 from tests.support.bulk_client import BulkClient
 from tests.support.silent_gate import open_silent_gate, peak_megabytes
-from tests.support.waiting import until
+from tests.support.waiting import until_equal
 from tests.support.world import Hook
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads memory from /proc")
@@ -51,7 +51,7 @@ def test_the_call_after_a_thousand_waiting_is_refused_until_one_leaves(world):
             "1000 calls are waiting already",
         )
         (client.folder / f"{last}.call").unlink()
-        until(lambda: client.outcome(client.send("Bash", command="ls")) == ("done", ""))
+        until_equal(lambda: client.outcome(client.send("Bash", command="ls")), ("done", ""))
     assert peak_megabytes(gate) < 200
     assert world.records("rule:gate-fault")[0]["outcome"] == "blocked"
 

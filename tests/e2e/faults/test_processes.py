@@ -9,7 +9,7 @@ import pytest
 
 from bouncer.core.pipe.lock import holder
 from bouncer.core.util.folders import CORE
-from tests.support.waiting import until
+from tests.support.waiting import until, until_equal
 from tests.support.world import BOUNCER
 
 JUMPING_CLOCK = """
@@ -24,7 +24,7 @@ def test_fifty_clients_at_once_share_one_gate_and_each_gets_its_own_answer(world
         hooks = list(pool.map(world.bash, [f"sudo echo {number}" for number in range(50)]))
     assert all(f"`sudo echo {n}`" in hook.decision()[1] for n, hook in enumerate(hooks))
     assert world.outcomes() == [("blocked", "rule")] * 50
-    until(lambda: {path.name for path in world.folders.pipe.iterdir()} == {"bell", "lock"})
+    until_equal(lambda: {path.name for path in world.folders.pipe.iterdir()}, {"bell", "lock"})
 
 
 def test_the_pipe_changes_hands_under_load_and_no_call_is_lost_or_doubled(world, tmux):

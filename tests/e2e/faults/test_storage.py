@@ -15,7 +15,7 @@ import pytest
 from bouncer.core.store.database import BUSY_SECONDS
 from tests import ROOT
 from tests.support.silent_gate import open_silent_gate
-from tests.support.waiting import until
+from tests.support.waiting import until_equal
 
 UNSHARE = ["unshare", "--map-root-user", "--mount"]
 IS_INSIDE = "BOUNCER_TEST_HAS_OWN_MOUNTS" in os.environ
@@ -69,7 +69,7 @@ def test_a_full_disk_denies_and_the_gate_goes_on_once_there_is_room(world):
     assert "the disk is full" in denial(world.bash("echo 2"))
     filler.unlink()
     assert world.bash("echo 3").reply() is None
-    until(lambda: world.outcomes("echo 2") == [("blocked", "rule")])
+    until_equal(lambda: world.outcomes("echo 2"), [("blocked", "rule")])
 
 
 @with_own_mounts
@@ -95,7 +95,7 @@ def test_a_locked_log_denies_all_calls_together_and_records_them_later(world):
         started, hooks = time.monotonic(), [world.bash(f"echo {n}") for n in range(20)]
         assert all("another program has locked it" in denial(hook) for hook in hooks)
         assert time.monotonic() - started < len(hooks) * BUSY_SECONDS, "they waited in turn"
-    until(lambda: world.outcomes() == [("blocked", "rule")] * 20)
+    until_equal(world.outcomes, [("blocked", "rule")] * 20)
     assert world.bash("ls").reply() is None
 
 
@@ -119,13 +119,13 @@ def test_a_newer_log_is_not_touched_and_its_denied_call_is_recorded_later(world)
     assert world.folders.log.read_bytes() == before
     world.folders.log.unlink()
     world.serve()
-    until(lambda: world.outcomes() == [("abandoned", "none")])
+    until_equal(world.outcomes, [("abandoned", "none")])
 
 
 def test_a_removed_pipe_folder_denies_the_waiting_call_and_is_made_again(world):
     gate = open_silent_gate(world)
     hook = world.bash("git push --force")
-    until(lambda: world.outcomes() == [("waiting", "none")])
+    until_equal(world.outcomes, [("waiting", "none")])
     shutil.rmtree(world.folders.pipe)
     assert "bouncer" in denial(hook)
     gate.wait(60)
@@ -147,7 +147,7 @@ def test_what_killed_processes_left_in_the_pipe_folder_stops_no_call(world, make
     os.utime(pipe / "cut.part", (0, 0))
     os.utime(pipe / "unread.reply", (2**32, 2**32))  # from before the clock was set back
     assert world.bash("ls").reply() is None
-    until(lambda: {path.name for path in pipe.iterdir()} == {"bell", "lock", "fifo.call"})
+    until_equal(lambda: {path.name for path in pipe.iterdir()}, {"bell", "lock", "fifo.call"})
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder away")

@@ -12,7 +12,7 @@ import pytest
 
 from bouncer.console.keys.stray import WAIT
 from bouncer.console.terminal.splash import ENTER_SCREEN
-from tests.support.waiting import until
+from tests.support.waiting import until, until_equal
 from tests.support.world import BOUNCER
 
 
@@ -81,7 +81,9 @@ def test_closing_the_pane_ends_yolo_on_record(world, tmux):
     console.wait_for("bouncer  1 waiting")
     tmux("kill-session", "-t", console.name)
     assert mirror.reply() is None
-    until(lambda: [record["mode"] for record in world.records("type:mode")] == ["yolo", "normal"])
+    until_equal(
+        lambda: [record["mode"] for record in world.records("type:mode")], ["yolo", "normal"]
+    )
 
 
 def test_ctrl_z_with_a_call_waiting_denies_it_once_confirmed(world, tmux):
@@ -120,7 +122,7 @@ def test_a_key_approves_no_call_that_a_stopped_terminal_never_showed(world, term
     until(lambda: terminal.has_shown("quit"))
     terminal.stop()
     unseen = world.bash("git push --force")
-    until(lambda: world.outcomes() == [("waiting", "none")])
+    until_equal(world.outcomes, [("waiting", "none")])
     time.sleep(3 * WAIT)  # a call that had been in view for this long could be approved
     terminal.press("a")
     terminal.resume()
@@ -134,7 +136,7 @@ def test_a_key_approves_no_call_that_a_stopped_terminal_never_showed(world, term
 def test_a_console_that_opens_on_a_stopped_terminal_answers_calls(world, terminal):
     terminal.stop()
     console = terminal.open_console()
-    until(lambda: world.gate_pid() == console.pid)
+    until_equal(world.gate_pid, console.pid)
     assert "privilege" in world.bash("sudo ls").decision()[1]
     terminal.resume()
     until(lambda: terminal.has_shown("quit"))
