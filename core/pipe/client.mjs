@@ -85,9 +85,9 @@ export class Client {
     const path = `${this.#folder}/${id}`;
     try {
       fs.renameSync(`${path}.call`, `${path}.withdrawn`); // kept, in case no gate has logged it
-    } catch (error) {
-      if (error.code === "ENOENT") return; // a gate has finished with it
-      throw error;
+    } catch {
+      // A gate has finished with it, or else the disk is too full even for a new name.
+      fs.rmSync(`${path}.call`, { force: true });
     }
     this.#ring(id);
   }

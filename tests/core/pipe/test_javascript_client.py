@@ -36,6 +36,9 @@ fs.readFileSync(0);
 turn.abort(new Error("interrupted"));
 for (const { reason } of await Promise.allSettled(calls)) console.log(reason?.message);
 """
+PAUSE = 'fs.writeSync(1, "paused\\n"); fs.readSync(0, Buffer.alloc(1));'
+# Its FIFO stays open, so only the withdrawal can tell a gate that a call is over.
+LINGER = "setInterval(() => {}, 1000);"
 # Interrupts each call 10 microseconds later than the last, to meet the gate at every step.
 HASTY = """
 for (const [index, command] of commands.entries()) {
@@ -72,8 +75,8 @@ def once_sent(agent):
 
 
 def interrupt(agent):
-    output, _ = agent.communicate(timeout=30)
-    assert output.splitlines() == ["interrupted"] * len(COMMANDS)
+    agent.stdin.close()
+    assert [agent.stdout.readline() for _ in COMMANDS] == ["interrupted\n"] * len(COMMANDS)
 
 
 def wait_for_the_gate_to_take_up_all(world):
@@ -108,9 +111,7 @@ def test_calls_interrupted_while_the_gate_waits_for_variables(world, start_agent
 def test_calls_interrupted_before_a_gate_saw_them(world, start_agent):
     gate = world.serve()
     gate.send_signal(signal.SIGSTOP)
-    agent = once_sent(start_agent(BUSY + "setInterval(() => {}, 1000);"))  # its FIFO stays open
-    agent.stdin.close()
-    assert [agent.stdout.readline() for _ in COMMANDS] == ["interrupted\n"] * len(COMMANDS)
+    interrupt(once_sent(start_agent(BUSY + LINGER)))
     gate.send_signal(signal.SIGCONT)
     assert logged(world, gate) == ABANDONED
 
@@ -125,13 +126,25 @@ def test_calls_interrupted_after_their_gate_was_killed(world, start_agent):
     assert logged(world, world.serve()) == ABANDONED
 
 
+def test_calls_interrupted_between_two_gates(world, start_agent):
+    gate = world.serve()
+    agent = start_agent(PROMPT + PAUSE + BUSY + LINGER)
+    assert agent.stdout.readline() == "paused\n"
+    gate.send_signal(signal.SIGSTOP)
+    print(file=agent.stdin, flush=True)
+    once_sent(agent)
+    gate.kill()
+    gate.wait()
+    interrupt(agent)
+    assert logged(world, world.serve()) == ABANDONED
+
+
 def test_calls_turned_away_by_a_gate_that_cannot_start(world, start_agent):
     world.folders.data.mkdir()
     world.folders.log.mkdir()
     script = 'await send("ls").catch((error) => console.log(error.message));'
     output, _ = start_agent(script).communicate(timeout=30)
     assert "the gate cannot start" in output
-    until(lambda: not world.gate_pid())
     world.folders.log.rmdir()
     assert logged(world, world.serve()) == [("ls", "abandoned")]
 
