@@ -122,7 +122,8 @@ class Dispatch:
         services = self._services
         services.asks.clear_mirrors(prompt.session)
         verdict = NO_OPINION
-        if services.prompts.is_on(prompt, context):
+        # A hook that gave up has let its prompt through, so the log must not say it was stopped.
+        if services.prompts.is_on(prompt, context) and not context.caller.gone.done():
             verdict = await services.prompts.check(
                 prompt, context.policy.settings, context.redactor
             )

@@ -97,6 +97,19 @@ def test_a_gate_that_hangs_or_cannot_start_ends_in_a_deny_that_names_the_cause(w
     until_equal(lambda: world.outcomes("ls"), [("abandoned", "none")])
 
 
+def test_a_prompt_that_got_past_a_hung_gate_is_not_logged_as_stopped(world):
+    token = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
+    payload = world.payload(prompt=f"Use {token}")
+    gate = world.serve()
+    assert world.send("UserPromptSubmit", payload).reply()["decision"] == "block"
+    gate.send_signal(signal.SIGSTOP)
+    assert world.send("UserPromptSubmit", payload, deadline=3).reply() is None
+    gate.send_signal(signal.SIGCONT)
+    until_equal(lambda: len(world.records("type:prompt")), 2)
+    assert world.outcomes("type:prompt") == [("blocked", "rule")]
+    assert token not in str(world.records())
+
+
 @pytest.mark.parametrize("how", ["open to others", "a symlink"])
 def test_a_pipe_folder_that_is_not_private_is_refused(world, how):
     world.folders.data.mkdir()
