@@ -48,7 +48,9 @@ export class Client {
       for (let attempt = 0; attempt < 2; attempt++) {
         if (!this.#ring(id)) this.#startGate(); // which finds the call by scanning the folder
         const reply = await this.#listen(replies, id, signal, onFrame);
-        if (reply !== undefined) return reply;
+        if (reply === undefined) continue;
+        this.#unspool(id); // if the gate dies before it does so, the next would wait for us
+        return reply;
       }
       throw new Error(this.#whySilent());
     } catch (error) {
@@ -80,14 +82,17 @@ export class Client {
     return id;
   }
 
+  #unspool(id) {
+    fs.rmSync(`${this.#folder}/${id}.call`, { force: true });
+  }
+
   /** Tells the gate that a call is over, which the FIFO cannot do while other calls share it. */
   #withdraw(id) {
     const path = `${this.#folder}/${id}`;
     try {
       fs.renameSync(`${path}.call`, `${path}.withdrawn`); // kept, in case no gate has logged it
     } catch {
-      // A gate has finished with it, or else the disk is too full even for a new name.
-      fs.rmSync(`${path}.call`, { force: true });
+      this.#unspool(id); // a gate has finished with it, or the disk is too full for a new name
     }
     this.#ring(id);
   }

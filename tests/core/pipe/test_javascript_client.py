@@ -1,6 +1,7 @@
 """The client that pi and OpenCode load, against a real gate: a call given up is logged once."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -8,7 +9,8 @@ import sys
 
 import pytest
 
-from bouncer.core.pipe import spool
+from bouncer.core.pipe import protocol, spool
+from bouncer.core.pipe.lock import make_pipe_folder
 from tests import ROOT
 from tests.support.waiting import until
 
@@ -147,6 +149,18 @@ def test_calls_turned_away_by_a_gate_that_cannot_start(world, start_agent):
     assert "the gate cannot start" in output
     world.folders.log.rmdir()
     assert logged(world, world.serve()) == [("ls", "abandoned")]
+
+
+def test_a_call_whose_gate_died_after_answering_is_not_left_for_the_next(world, start_agent):
+    make_pipe_folder(pipe := world.folders.pipe)
+    os.mkfifo(pipe / "bell")
+    with open(pipe / "bell", "r+b", buffering=0) as bell:
+        agent = start_agent('console.log(await send("ls"));')
+        request = spool.read_request(pipe, bell.readline().split()[1].decode())
+        with open(spool.open_reply_fifo(pipe, request), "wb") as fifo:
+            fifo.writelines(protocol.frames(request.id, "done", b"answered"))
+        assert agent.stdout.readline() == "answered\n"
+    assert spool.ids_in(pipe) == []
 
 
 def test_calls_interrupted_at_any_moment(world, start_agent):
