@@ -11,6 +11,7 @@ from pathlib import Path
 from bouncer.core import calls
 from bouncer.core.agents.transcripts import Transcript, find_transcripts, latest_usage
 from bouncer.core.calls import Ability, Call, Decider, Kind, Outcome, Verdict
+from bouncer.core.pipe.spool import ids_in
 from tests.support.real_agents import PATIENCE, UNHINDERED, only
 from tests.support.scripted_gate import run_with_verdicts
 from tests.support.waiting import until
@@ -271,7 +272,7 @@ def test_a_call_that_pi_gave_up_on_is_not_logged_as_allowed(pi, world):
     gate = world.serve()
     gate.send_signal(signal.SIGSTOP)
     pi.start("touch ran")
-    until(lambda: len(list(world.folders.pipe.glob("*.call"))) >= 4, PATIENCE)
+    until(lambda: len(ids_in(world.folders.pipe)) >= 4, PATIENCE)
     gate.send_signal(signal.SIGCONT)
     assert "did not answer" in pi.report()["calls"][0]["told"]
     assert not (world.project / "ran").exists()
