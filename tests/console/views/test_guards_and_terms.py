@@ -16,9 +16,11 @@ async def test_the_person_answers_a_proposal_and_keeps_the_terms(opened, world):
         await person.press("b")
         await person.sees("blocked   [b]Zorblax")
         assert (await person.decision(world.bash("echo '[B]zorblax' > a")))[0] == "deny"
+        await person.sees("~/project")
         await person.press("B")
         await person.until(lambda: standings(world) == [("global", "[b]Zorblax", "block")])
         await person.sees("every repository with a remote")
+        await person.sees_no("~/project")  # a redraw in the middle of the move shows both rows
         await person.approves("x")
         await person.sees("None yet")
         await person.press("n", *"abx")
