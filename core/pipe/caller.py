@@ -34,10 +34,7 @@ class Caller:
             self._descriptor = spool.open_reply_fifo(folder, request)
         except OSError:
             self._descriptor = -1
-        if os.path.exists(self._spool):
-            self.signal("ack")
-        else:
-            self._mark_gone()
+        self._signal_unless_withdrawn("ack")
         self._next_beat = self._loop.call_later(BEAT, self._beat)
 
     def signal(self, kind: FrameKind) -> None:
@@ -48,15 +45,19 @@ class Caller:
             self._write(next(protocol.frames(self._id, kind)))
 
     def is_present(self) -> bool:
-        """Send a heartbeat, and return whether the client is still waiting.
+        """Send a heartbeat, and return whether the client is still waiting."""
+        self._signal_unless_withdrawn("beat")
+        return not self.gone.done()
+
+    def _signal_unless_withdrawn(self, kind: FrameKind) -> None:
+        """Send a frame that has no body, or resolve `gone` if the call was withdrawn.
 
         A client that shares its FIFO between calls withdraws one by renaming or removing its file.
         """
         if os.path.exists(self._spool):
-            self.signal("beat")
+            self.signal(kind)
         else:
             self._mark_gone()
-        return not self.gone.done()
 
     def on_ring(self) -> None:
         """Handle a repeated ring, which withdraws the call, answers a `need`, or checks on us."""
