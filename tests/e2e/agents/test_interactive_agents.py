@@ -113,10 +113,9 @@ def test_an_interrupted_call_leaves_the_queue_and_does_not_run(agent, world, tmu
     console.wait_for(".env")
     if agent.name == "opencode":
         pane.wait_for("esc interrupt")  # it ignores the key until it shows itself busy
-    pane.keys("Escape")
-    if agent.name == "opencode":
-        pane.wait_for("again to interrupt")
         pane.keys("Escape")
+        pane.wait_for("again to interrupt")
+    pane.keys("Escape")
     until_equal(lambda: world.outcomes("type:call"), [("abandoned", "none")])
     assert not (world.project / ".env").exists()
 

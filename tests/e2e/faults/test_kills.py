@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from bouncer.core.agents import AGENTS
+from bouncer.core.pipe.spool import ids_in
 from tests import ROOT
 from tests.support.waiting import until, until_equal
 from tests.support.world import BOUNCER, World
@@ -62,7 +63,7 @@ class Lane:
         until(lambda: not any(map(is_alive, self.orphans)), PATIENCE)
         self.stop_gate()
         self.start([BOUNCER, "serve"])  # which puts on record whatever was left lying
-        until(lambda: not any(self.world.folders.pipe.glob("*.call")), PATIENCE)
+        until(lambda: not ids_in(self.world.folders.pipe), PATIENCE)
         self.check_log()
         for descriptor in self.terminal:
             os.close(descriptor)
