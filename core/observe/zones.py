@@ -12,7 +12,7 @@ from bouncer.core.policy.facts import Zone
 from bouncer.core.policy.paths import Place, is_system
 from bouncer.core.util.project import Project
 
-_TEMPS = (
+TEMPS = (
     *("/tmp", "/var/tmp", "/dev/shm", "/var/folders"),
     *("/private/tmp", "/private/var/tmp", "/private/var/folders"),
 )
@@ -54,7 +54,7 @@ def _fixed_zones(
     homes: tuple[str, ...], tmpdir: str | None, variables: tuple[str | None, ...]
 ) -> dict[Place, Zone]:
     """Return the zones that do not depend on the project: temp, home, caches and notes."""
-    tops = dict.fromkeys(map(Place.of, _TEMPS), Zone.TEMP)
+    tops = dict.fromkeys(map(Place.of, TEMPS), Zone.TEMP)
     if tmpdir and tmpdir.startswith("/") and not is_system(Place.of(tmpdir)):
         tops |= dict.fromkeys(map(Place.of, (tmpdir, os.path.realpath(tmpdir))), Zone.TEMP)
     for home in homes:
