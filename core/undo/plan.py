@@ -1,17 +1,25 @@
-"""How much of an inventory fits in a snapshot. The promise and the saving both follow this."""
+"""How much of an inventory the checkpoint and the snapshot hold. The promise follows this."""
 
 import os
 import shutil
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import IntEnum
 
 from bouncer.core.settings.undo import MB, UndoSettings
+from bouncer.core.undo.checkpoints.scope import size_limit
 from bouncer.core.undo.losses.model import Fate, Inventory, Item, Recoverability, RepositoryLoss
-from bouncer.core.undo.losses.recoverability import is_sensitive
+from bouncer.core.undo.losses.recoverability import has_secret_name, is_sensitive
+from bouncer.core.util import git
 from bouncer.core.util.humanize import counted, first_few
+from bouncer.core.util.paths import is_within, relative
 
 _MOST_PRECIOUS_FIRST = (Recoverability.UNIQUE, Recoverability.IGNORED, Recoverability.COMMITTED)
+_UNREADABLE = "cannot be read"
+_ONLY_INSIDE = (
+    "changes inside the project can be rewound, but not those outside it or to files that"
+    " checkpoints leave out"
+)
 
 
 class Coverage(IntEnum):
@@ -22,7 +30,7 @@ class Coverage(IntEnum):
 
 @dataclass
 class SnapshotScope:
-    """What to save."""
+    """What a snapshot is to save."""
 
     paths: dict[str, str | None] = field(default_factory=dict)
     """Each path, with the id of the content that will take its place, if that is known."""
@@ -35,75 +43,179 @@ class SnapshotScope:
 @dataclass(frozen=True)
 class SnapshotPlan:
     scope: SnapshotScope
+    """What lies outside the folder that checkpoints cover."""
     coverage: Coverage
     reasons: list[str]
     """What is left out, and why."""
+    checkpointed: list[str] = field(default_factory=list)
+    """The lost files that the checkpoint is expected to hold."""
+    uses_checkpoint: bool = False
+    """The checkpoint holds some of what is lost: files, git's state, or what is not known yet."""
+    unsaved: dict[str, str] = field(default_factory=dict)
+    """The lost files that are too large or unreadable, each with why, as in "cannot be read"."""
+
+    @property
+    def saves_anything(self) -> bool:
+        return bool(self.scope) or self.uses_checkpoint
 
 
-def plan(inventory: Inventory, settings: UndoSettings) -> SnapshotPlan:
-    """Choose what to save, the most precious first, and give a reason for all that is left out."""
+def plan(inventory: Inventory, settings: UndoSettings, root: str | None = None) -> SnapshotPlan:
+    """Choose what to save, the most precious first, and give a reason for all that is left out.
+
+    `root` is the real path of the folder that checkpoints cover. A snapshot takes the rest.
+    """
     if not settings.enabled:
         return SnapshotPlan(SnapshotScope(), Coverage.NONE, ["undo.enabled is false"])
     if not shutil.which("git"):
         return SnapshotPlan(
             SnapshotScope(), Coverage.NONE, ["snapshots need git, which is not installed"]
         )
-    scope, reasons = _within_limits(inventory, settings)
-    reasons += inventory.gaps
-    if inventory.not_undoable:
-        reasons.append(f"no snapshot holds {first_few([*dict.fromkeys(inventory.not_undoable)])}")
-    coverage = Coverage.PARTLY if reasons else Coverage.FULL
-    if inventory.build_folders or any(
-        item.recoverability is Recoverability.BUILD_OUTPUT for item in inventory.lost_files
-    ):
-        reasons.append("ignored build output is not saved")
-    saves_files = any(item.path in scope.paths for item in inventory.lost_files)
-    if reasons and not (saves_files or scope.repositories):
-        return SnapshotPlan(SnapshotScope(), Coverage.NONE, reasons)
-    return SnapshotPlan(scope, coverage, reasons)
+    planner = _Planner(inventory, settings, root)
+    planner.place_repositories()
+    planner.place_files()
+    return planner.finish()
 
 
-def _within_limits(inventory: Inventory, settings: UndoSettings) -> tuple[SnapshotScope, list[str]]:
-    limit = min(settings.max_call_mb, settings.max_total_mb)
-    too_much = f"would pass the limit of {limit:g} MB"
-    scope, room, reasons = SnapshotScope(), limit * MB, []
-    for loss in inventory.repositories.values():
-        if loss.size > room:
-            reasons.append(f"its commits and staged changes {too_much}")
-        elif loss.entries or loss.refs:
-            scope.repositories.append(loss)
-            room -= loss.size
-    left_out: Counter[str] = Counter()
-    items = (
-        item for item in inventory.items.values() if item.recoverability in _MOST_PRECIOUS_FIRST
-    )
-    for item in sorted(items, key=_precedence):
-        if why := _objection(item, settings):
-            left_out[why] += 1
-        elif item.size > room:
-            left_out[too_much] += 1
+class _Planner:
+    """Gives each part of an inventory to the checkpoint or the snapshot, or leaves it out."""
+
+    def __init__(self, inventory: Inventory, settings: UndoSettings, root: str | None) -> None:
+        self._inventory = inventory
+        self._settings = settings
+        self._root = root
+        limit = min(settings.max_call_mb, settings.max_total_mb)
+        self._room = limit * MB
+        self._too_much = f"would pass the limit of {limit:g} MB"
+        self._scope = SnapshotScope()
+        self._checkpointed: list[str] = []
+        self._checkpoints_git = False
+        self._unsaved: dict[str, str] = {}
+        self._reasons: list[str] = []
+        self._skips_output = bool(inventory.build_folders)
+
+    def place_repositories(self) -> None:
+        for loss in self._inventory.repositories.values():
+            if not (loss.entries or loss.refs):
+                continue
+            if self._covers_repository(loss.root):
+                self._checkpoints_git = True
+            elif loss.size > self._room:
+                self._reasons.append(f"its commits and staged changes {self._too_much}")
+            else:
+                self._scope.repositories.append(loss)
+                self._room -= loss.size
+        for repository in self._inventory.rewritten:
+            if self._covers_repository(repository):
+                self._checkpoints_git = True
+            else:
+                self._reasons.append("no snapshot holds rewritten or pruned history")
+
+    def place_files(self) -> None:
+        outside = []
+        for item in self._inventory.items.values():
+            if self._root and is_within(item.path, self._root):
+                if item.is_lost:
+                    self._give_to_checkpoint(item, self._root)
+            elif item.recoverability is Recoverability.BUILD_OUTPUT:
+                self._skips_output |= item.is_lost
+            else:
+                outside.append(item)
+        only_adds = all(item.fate is Fate.MOVED_OR_CREATED and not item.after for item in outside)
+        if only_adds and not (self._scope.repositories or self._checkpointed):
+            return
+        for item in sorted(outside, key=_precedence):
+            self._give_to_snapshot(item)
+
+    def finish(self) -> SnapshotPlan:
+        inventory = self._inventory
+        reasons = [*dict.fromkeys(self._reasons), *self._unsaved_in_words(), *inventory.gaps]
+        covers_the_unknown = bool(self._root and inventory.gaps)
+        if covers_the_unknown:
+            reasons.append(_ONLY_INSIDE)
+        if beyond := list(dict.fromkeys(inventory.not_undoable)):
+            reasons.append(f"no snapshot holds {first_few(beyond)}")
+        coverage = Coverage.PARTLY if reasons else Coverage.FULL
+        if self._skips_output:
+            reasons.append("build output, caches and logs are not saved")
+        uses_checkpoint = bool(self._checkpointed) or self._checkpoints_git or covers_the_unknown
+        if not reasons:  # empty folders count too
+            uses_checkpoint |= any(map(self._covers, inventory.items))
+        saves_files = any(item.path in self._scope.paths for item in inventory.lost_files)
+        if reasons and not (saves_files or self._scope.repositories or uses_checkpoint):
+            return SnapshotPlan(SnapshotScope(), Coverage.NONE, reasons, unsaved=self._unsaved)
+        return SnapshotPlan(
+            self._scope, coverage, reasons, self._checkpointed, uses_checkpoint, self._unsaved
+        )
+
+    def _covers(self, path: str) -> bool:
+        return self._root is not None and is_within(path, self._root)
+
+    def _covers_repository(self, repository: str) -> bool:
+        """Return whether it is the project's repository, or one inside the project."""
+        if self._root is None:
+            return False
+        if self._covers(repository):
+            return self._output_above(repository, self._root) is None
+        own = git.find(self._root)
+        return own is not None and own.root == repository
+
+    def _give_to_checkpoint(self, item: Item, root: str) -> None:
+        output = self._output_above(item.path, root)
+        if output and not (output == os.path.dirname(item.path) and has_secret_name(item.path)):
+            self._skips_output = True
+        elif why := self._checkpoint_objection(item):
+            self._unsaved[item.path] = why
         else:
-            scope.paths[item.path] = item.after
-            room -= item.size
-    only_adds = all(
-        i.fate is Fate.MOVED_OR_CREATED and not i.after for i in inventory.items.values()
-    )
-    if only_adds and not scope.repositories:
-        scope.paths.clear()
-    return scope, reasons + [f"{counted(number, 'file')} {why}" for why, number in left_out.items()]
+            self._checkpointed.append(item.path)
+
+    def _output_above(self, path: str, root: str) -> str | None:
+        """Return the outermost output folder below `root` that holds the path, or is the path."""
+        found = None
+        while len(path) > len(root):
+            if path in self._inventory.outputs:
+                found = path
+            path = path.rpartition("/")[0]
+        return found
+
+    def _checkpoint_objection(self, item: Item) -> str:
+        """Return why a checkpoint leaves a file out, or "" if it holds it."""
+        is_ignored = item.is_ignored and not is_sensitive(item.path)
+        limit = size_limit(self._settings, is_ignored=is_ignored)
+        if item.size_to_save > limit:
+            return f"would pass the limit of {limit / MB:g} MB for one file"
+        return "" if _is_readable(item) else _UNREADABLE
+
+    def _give_to_snapshot(self, item: Item) -> None:
+        if why := self._snapshot_objection(item):
+            if item.is_lost:
+                self._unsaved[item.path] = why
+            else:
+                self._reasons.append(f"a file that it moves {why}")
+        else:
+            self._scope.paths[item.path] = item.after
+            self._room -= item.size
+
+    def _snapshot_objection(self, item: Item) -> str:
+        """Return why a snapshot leaves a file out, or "" if it holds it."""
+        size, limit = item.size_to_save, self._settings.max_ignored_mb
+        if item.is_ignored and size > limit * MB and not is_sensitive(item.path):
+            return f"would pass the limit of {limit:g} MB for one file"
+        if not _is_readable(item):
+            return _UNREADABLE
+        return self._too_much if item.size > self._room else ""
+
+    def _unsaved_in_words(self) -> list[str]:
+        names = defaultdict(list)
+        for path, why in sorted(self._unsaved.items()):
+            names[why].append(relative(path, self._root) if self._root else os.path.basename(path))
+        return [
+            f"{counted(len(some), 'file')} {why} ({first_few(some)})" for why, some in names.items()
+        ]
 
 
 def _precedence(item: Item) -> tuple[int, int]:
     return _MOST_PRECIOUS_FIRST.index(item.recoverability), item.size
 
 
-def _objection(item: Item, settings: UndoSettings) -> str:
-    """Return why an item cannot be saved, or "" if it can."""
-    is_bulky = (
-        item.recoverability is Recoverability.IGNORED and item.size > settings.max_ignored_mb * MB
-    )
-    if is_bulky and not is_sensitive(item.path):
-        return f"that git ignores would each take over {settings.max_ignored_mb:g} MB"
-    if item.size and not (os.access(item.path, os.R_OK) or os.path.islink(item.path)):
-        return "cannot be read"
-    return ""
+def _is_readable(item: Item) -> bool:
+    return not item.size or os.access(item.path, os.R_OK) or os.path.islink(item.path)

@@ -37,10 +37,15 @@ _PROMISES = {
 }
 
 
-def preview(call: Call, steps: Sequence[Step], settings: UndoSettings) -> "Preview":
-    """Return what the call would destroy. This blocks for up to a few seconds."""
+def preview(
+    call: Call, steps: Sequence[Step], settings: UndoSettings, root: str | None = None
+) -> "Preview":
+    """Return what the call would destroy. This blocks for up to a few seconds.
+
+    `root` is the real path of the folder that checkpoints cover, if there is one.
+    """
     seconds = max(settings.max_call_seconds * INVENTORY_SHARE, _LEAST_SECONDS)
-    made = Preview.of(take_inventory(call, steps, seconds), call, settings)
+    made = Preview.of(take_inventory(call, steps, seconds), call, settings, root)
     made.lines()  # the sums are cached, and must not be left for the loop to do
     return made
 
@@ -53,8 +58,10 @@ class Preview:
     """The folder that file names are relative to."""
 
     @classmethod
-    def of(cls, inventory: Inventory, call: Call, settings: UndoSettings) -> "Preview":
-        return cls(inventory, plan(inventory, settings), os.path.realpath(call.cwd))
+    def of(
+        cls, inventory: Inventory, call: Call, settings: UndoSettings, root: str | None = None
+    ) -> "Preview":
+        return cls(inventory, plan(inventory, settings, root), os.path.realpath(call.cwd))
 
     def lines(self) -> list[str]:
         """Return the preview's lines. There are none if the call destroys nothing."""
@@ -78,11 +85,12 @@ class Preview:
     @property
     def promise(self) -> str:
         """The sentence on whether the call can be undone, or "" if there is nothing to undo."""
-        if not (self.headline and (self.plan.scope or self.plan.reasons)):
+        if not (self.headline and (self.plan.saves_anything or self.plan.reasons)):
             return ""
         why = "; ".join(self.plan.reasons)
         if self.plan.coverage is Coverage.FULL:
-            taken = "a snapshot is taken before it runs"
+            kind = "checkpoint" if self.plan.uses_checkpoint else "snapshot"
+            taken = f"a {kind} is taken before it runs"
             why = f"{taken}, though {why}" if why else taken
         return _sentence(f"{_PROMISES[self.plan.coverage]}: {why}")
 
@@ -145,6 +153,8 @@ class Preview:
             yield f"discards staged changes to {counted(len(self._staged), 'file')}"
         if deleted := [_short(r) for r in self._refs if r.after == "" and r.name != STASH]:
             yield f"deletes {first_few(deleted)}"
+        if self.inventory.rewritten:
+            yield "rewrites or prunes the repository's history"
         if self._commits:
             yield f"leaves {_commits(self._commits)} on no branch"
         if self._stashes:
@@ -207,11 +217,7 @@ class Preview:
 
     @cached_property
     def _ignored(self) -> list[Item]:
-        return [
-            i
-            for i in self._files
-            if i.recoverability in (Recoverability.IGNORED, Recoverability.BUILD_OUTPUT)
-        ]
+        return [item for item in self._files if item.is_ignored]
 
     @cached_property
     def _staged(self) -> set[str]:

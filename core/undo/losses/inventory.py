@@ -9,7 +9,7 @@ from bouncer.core.calls import Call
 from bouncer.core.effects import Act, Step
 from bouncer.core.shell.commands import Command, absolute
 from bouncer.core.shell.git import GitCommand, parse_git
-from bouncer.core.undo.losses import recoverability
+from bouncer.core.undo.losses import recoverability, sqlite
 from bouncer.core.undo.losses.files import DELETIONS, survey_files, survey_moved_away
 from bouncer.core.undo.losses.git_discards import DISCARDS, Discard, root_of, tally
 from bouncer.core.undo.losses.model import Inventory, Recoverability
@@ -27,12 +27,12 @@ SERVICES = {
     Act.RESET_DATABASE: "a database's data",
 }
 _PUSHES = {Act.DELETE_REMOTE_REF, Act.REWRITE_REMOTE}
+_REWRITES = {Act.PRUNE_HISTORY, Act.REWRITE_HISTORY}
 _NOT_UNDOABLE = {
     **SERVICES,
     **dict.fromkeys(_PUSHES, "a remote's history"),
     **dict.fromkeys([Act.DELETE_ON_FORGE, Act.DELETE_OVER_HTTP], "what a service holds"),
     **dict.fromkeys([Act.ERASE_DISK, Act.FORMAT], "a disk"),
-    **dict.fromkeys([Act.PRUNE_HISTORY, Act.REWRITE_HISTORY], "rewritten or pruned history"),
     Act.DROP_CRONTAB: "a crontab",
     Act.PUBLISH: "a published release",
 }
@@ -59,6 +59,9 @@ def take_inventory(
         for folder in inventory.build_folders:
             recoverability.add_secrets_in(survey, folder)
     with _noting_gaps(survey):
+        recoverability.find_outputs(survey)
+    with _noting_gaps(survey):
+        sqlite.measure_companions(inventory)
         recoverability.classify(survey)
         for root, loss in inventory.repositories.items():
             tally(survey.queries(root), loss)
@@ -93,11 +96,17 @@ def _survey_step(survey: Survey, call: Call, step: Step, earlier: Iterable[Step]
     if acts & _UNREAD:
         survey.gap("it runs code that cannot be read beforehand")
     if step.host or call.is_remote:
-        if acts & {*DELETIONS, *DISCARDS, *SERVICES}:
+        if acts & {*DELETIONS, *DISCARDS, *SERVICES, *_REWRITES}:
             if step.host:
                 inventory.targets.append(step.host)
             inventory.not_undoable.append("what is on another machine or in a container")
         return
+    if command and acts & _REWRITES:
+        git = parse_git(command)
+        if git and (root := root_of(git)):
+            inventory.rewritten.append(root)
+        else:
+            inventory.not_undoable.append("rewritten or pruned history")
     if command and acts & SERVICES.keys():
         target = target_of(command, call.environment, (s.command for s in earlier if s.command))
         inventory.targets.append(target or "a target that is not known")

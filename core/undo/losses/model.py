@@ -42,10 +42,25 @@ class Item:
     after: str | None = ABSENT
     """The id of the content that the call leaves there. None if that is not known."""
     recoverability: Recoverability = Recoverability.UNIQUE
+    companion_size: int = 0
+    """The size of the largest other file of the SQLite database that this file is part of."""
 
     @property
     def is_file(self) -> bool:
         return stat.S_ISREG(self.mode) or stat.S_ISLNK(self.mode)
+
+    @property
+    def is_lost(self) -> bool:
+        return self.is_file and self.fate is not Fate.MOVED_OR_CREATED
+
+    @property
+    def is_ignored(self) -> bool:
+        return self.recoverability in (Recoverability.IGNORED, Recoverability.BUILD_OUTPUT)
+
+    @property
+    def size_to_save(self) -> int:
+        """The size that a limit for one file applies to. Half a database is of no use."""
+        return max(self.size, self.companion_size)
 
 
 class Ref(NamedTuple):
@@ -91,7 +106,11 @@ class Inventory:
     items: dict[str, Item] = field(default_factory=dict)
     build_folders: list[str] = field(default_factory=list)
     """Deleted folders that git ignores whole. A tool can make them again."""
+    outputs: set[str] = field(default_factory=set)
+    """The items, and the folders above them, that are build output, caches or logs."""
     repositories: dict[str, RepositoryLoss] = field(default_factory=dict)
+    rewritten: list[str] = field(default_factory=list)
+    """The repositories whose history it rewrites or prunes."""
     remotes: list[RemoteLoss] = field(default_factory=list)
     targets: list[str] = field(default_factory=list)
     """The profiles, contexts and hosts that it would hit."""
@@ -108,4 +127,4 @@ class Inventory:
 
     @property
     def lost_files(self) -> list[Item]:
-        return [i for i in self.items.values() if i.is_file and i.fate is not Fate.MOVED_OR_CREATED]
+        return [item for item in self.items.values() if item.is_lost]

@@ -10,6 +10,7 @@ from pathlib import PurePath
 from bouncer.core.policy.disposable import is_regenerable
 from bouncer.core.policy.paths import Place
 from bouncer.core.policy.sensitive import is_secret, is_secret_name
+from bouncer.core.undo.checkpoints.scope import is_output, may_be_output
 from bouncer.core.undo.losses.git_queries import LossQueries, literally
 from bouncer.core.undo.losses.model import Fate, Item, Recoverability
 from bouncer.core.undo.losses.survey import Survey
@@ -18,6 +19,10 @@ from bouncer.core.util import git
 
 def is_sensitive(path: str) -> bool:
     return is_secret(Place.of(path), ())
+
+
+def has_secret_name(path: str) -> bool:
+    return is_secret_name(os.path.basename(path).lower(), is_glob=False)
 
 
 def sift_build_output(survey: Survey) -> list[str]:
@@ -39,13 +44,13 @@ def _ignored_whole(queries: LossQueries, folders: Iterable[str]) -> list[str]:
     ignored = sorted(queries.ignored(folders))
     tracked = queries.index(literally(ignored)).entries if ignored else {}
     in_use = {str(folder) for name in tracked for folder in PurePath(name).parents}
-    return [name for name in ignored if name not in in_use]
+    return [name for name in ignored if name not in in_use and name not in tracked]
 
 
 def add_secrets_in(survey: Survey, build_folder: str) -> None:
     """Add the secret files at the top of a build folder, which no tool could make again."""
     for entry in survey.entries(build_folder):
-        if is_secret_name(entry.name.lower(), is_glob=False):
+        if has_secret_name(entry.path):
             survey.add(entry.path, Fate.DELETED).recoverability = Recoverability.IGNORED
 
 
@@ -67,9 +72,31 @@ def classify(survey: Survey) -> None:
             items[names[name]].recoverability = _ignored(items[names[name]], name)
 
 
+def find_outputs(survey: Survey) -> None:
+    """Note which items, and which folders above them, checkpoints take for output."""
+    inventory = survey.inventory
+    inventory.outputs.update(inventory.build_folders)
+    seen: set[str] = set()
+    for path in (*inventory.items, *inventory.repositories, *inventory.rewritten):
+        while path and path not in seen:
+            seen.add(path)
+            path = path.rpartition("/")[0]
+    named = {
+        path
+        for path in seen - inventory.outputs
+        if may_be_output(os.path.basename(path)) and "/.git/" not in path
+    }
+    inventory.outputs |= named  # until git says otherwise, so that a failure promises nothing
+    for repository, names in _by_repository(named).items():
+        named.difference_update(names.values())
+        ignored = _ignored_whole(survey.queries(repository.root), names)
+        inventory.outputs -= {names[name] for name in names.keys() - ignored}
+    inventory.outputs -= {p for p in named if not is_output(os.path.basename(p), is_ignored=None)}
+
+
 def _ignored(item: Item, name: str) -> Recoverability:
-    is_output = any(map(is_regenerable, name.split("/"))) and not is_sensitive(item.path)
-    return Recoverability.BUILD_OUTPUT if is_output else Recoverability.IGNORED
+    is_built = any(map(is_regenerable, name.split("/"))) and not is_sensitive(item.path)
+    return Recoverability.BUILD_OUTPUT if is_built else Recoverability.IGNORED
 
 
 def _by_repository(paths: Iterable[str]) -> dict[git.Repository, dict[str, str]]:

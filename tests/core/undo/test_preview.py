@@ -41,7 +41,7 @@ def test_files_are_split_by_what_git_can_restore(sandbox, mixed):
         ("rm -rf missing", "Destroys nothing that is there now"),
         ("rm src", "Destroys nothing that is there now"),
         ("rm -rf dist", "Deletes 2 files (11 B)"),
-        ("rm dist/app.js", "Cannot be undone: ignored build output is not saved"),
+        ("rm dist/app.js", "Cannot be undone: build output, caches and logs are not saved"),
         ("rm -rf .git src/a.py", "Not recoverable from git: src/a.py, .git/"),
         ("cat x > src/b.py", "Overwrites 1 file (7 B); 1 holds work"),
         ("truncate -s0 src/b.py", "Overwrites 1 file"),

@@ -52,8 +52,8 @@ async def test_of_ignored_files_it_keeps_the_small_and_the_sensitive(sandbox, wo
     world.write({"app/.env": large, "app/small.log": "x", "app/large.log": large})
     world.write({"app/node_modules/a/index.js": "x", "app/build/notes": "not ignored"})
     assert sandbox.preview("rm -r app").promise == (
-        "Can be partly undone: 1 file that git ignores would each take over 0.001 MB;"
-        " ignored build output is not saved"
+        "Can be partly undone: 1 file would pass the limit of 0.001 MB for one file (large.log);"
+        " build output, caches and logs are not saved"
     )
     await sandbox.destroy("rm -r app")
     assert "Not in the snapshot: 1 file" in sandbox.restore().warnings[0]
