@@ -109,6 +109,11 @@ class Record:
         return "snapshot" in self.details
 
     @property
+    def changed(self) -> dict[str, int] | None:
+        """How many `files` the call changed, and lines it `added` and `removed`, if any."""
+        return self.details.get("changed")
+
+    @property
     def rules(self) -> list[str]:
         return list(dict.fromkeys(match["rule"] for match in self.matches or ()))
 

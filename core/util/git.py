@@ -62,12 +62,17 @@ class Repository:
 
 def find(folder: str) -> Repository | None:
     """Return the repository that `folder` lies in, without running git. It need not exist."""
-    while not os.path.exists(dot_git := os.path.join(folder, ".git")):
+    while not os.path.exists(os.path.join(folder, ".git")):
         if (parent := os.path.dirname(folder)) == folder:
             return None
         folder = parent
-    own = _pointer(folder, ".git") or dot_git
+    own = own_folder(folder)
     return Repository(folder, _pointer(own, "commondir") or own)
+
+
+def own_folder(root: str) -> str:
+    """Return the git folder that holds a work tree's index and HEAD, without running git."""
+    return _pointer(root, ".git") or os.path.join(root, ".git")
 
 
 def _pointer(folder: str, name: str) -> str | None:
