@@ -1,13 +1,14 @@
 """Commands that would change bouncer's modes or hooks, or start an agent without them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from bouncer.core.agent_profiles import AGENT_PROFILES, AgentProfile
+from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act, Effect
 from bouncer.core.effects.tools import Tool
-from bouncer.core.shell.commands import Command, origins
+from bouncer.core.shell.commands import Command, Value, origins
 from bouncer.core.shell.git import parse_git
 from bouncer.core.shell.options import Options
 from bouncer.core.shell.parsing.parser import DECLARATIONS
@@ -15,8 +16,8 @@ from bouncer.core.shell.parsing.parser import DECLARATIONS
 _DISARM = Effect(Act.DISARM_BOUNCER)
 # A list of what is safe, so that a new command of ours is refused until it is added here.
 _READ_ONLY = re.compile(
-    r"(?:explain|log|status|stats|rules|config (?:check|show|schema)|approvals list|judge status"
-    r"|terms ask)(?: .*)?|approvals|config|judge",
+    r"(?:diff|explain|log|status|stats|rules|config (?:check|show|schema)|approvals list"
+    r"|judge status|terms ask)(?: .*)?|approvals|config|judge",
     re.DOTALL,
 )
 _PROTECTED_VARIABLES = frozenset(
@@ -25,6 +26,7 @@ _PROTECTED_VARIABLES = frozenset(
 _OUR_PROCESS = re.compile(r"(?:^|bin/|-m )bouncer(?:$| |\.core|-console)")
 _UNINSTALLS = re.compile(r"\b(?:uninstall-all|(?:uninstall|remove) (?:\S+ )*bouncer[-_.]console)\b")
 _SNAPSHOT_STORE = re.compile(r"(?:^|/)undo/v\d+\.git\b")
+_DATABASE_CLIENTS = ("duckdb", "litecli", "sqlite", "sqlite-utils", "sqlite3", "usql")
 _ENV = Options("-u|--unset= -C|--chdir=", in_order=True)
 
 
@@ -50,9 +52,26 @@ def _variables_changed(command: Command) -> list[str]:
 
 
 def _bouncer(command: Command) -> Iterator[Effect]:
-    arguments = Options().parse(command.args)
-    if not (_READ_ONLY.fullmatch(" ".join(arguments.words)) or arguments.has("-h", "--help")):
+    words = [arg.text for arg in command.args]
+    only_reads = _READ_ONLY.fullmatch(" ".join(Options().parse(command.args).words))
+    if not (only_reads or _lists_turns(words) or _asks_for_help(command.args)):
         yield _DISARM
+
+
+def _lists_turns(words: list[str]) -> bool:
+    return words[:1] == ["rewind"] and set(words[1:]) in ({"--list"}, {"--list", "--json"})
+
+
+def _asks_for_help(args: Sequence[Value]) -> bool:
+    """Return whether `--help` is sure to be an option, and not an operand or another's value."""
+    may_take_value = False
+    for arg in args:
+        if arg.text == "--" or UNKNOWN in arg.text or arg.is_glob:
+            return False
+        if arg.text in ("-h", "--help") and not may_take_value:
+            return True
+        may_take_value = arg.text.startswith("-") and "=" not in arg.text
+    return False
 
 
 def _start_agent(agent: AgentProfile, command: Command) -> Iterator[Effect]:
@@ -89,6 +108,16 @@ def _git(command: Command) -> Iterator[Effect]:
             yield _DISARM
 
 
+def _open_journal(command: Command) -> Iterator[Effect]:
+    """Yield the effect of a database client at the store, which holds the checkpoints' journal.
+
+    It can name a file in a URI or in `ATTACH`, where no rule on paths would see it.
+    """
+    texts = [command.cwd, *(value.text for value in (*command.args, command.stdin) if value)]
+    if any(map(_SNAPSHOT_STORE.search, texts)):
+        yield _DISARM
+
+
 def _uninstall(command: Command) -> Iterator[Effect]:
     if _UNINSTALLS.search(" ".join(arg.text for arg in command.args[:99])):
         yield _DISARM
@@ -98,6 +127,7 @@ TOOLS: dict[str, Tool] = {
     **{name: partial(_start_agent, agent) for name, agent in AGENT_PROFILES.items()},
     "bouncer": _bouncer,
     "git": _git,
+    **dict.fromkeys(_DATABASE_CLIENTS, _open_journal),
     **dict.fromkeys(["kill", "killall", "pkill"], _kill),
     **dict.fromkeys(["pip", "pipx", "uv"], _uninstall),
 }

@@ -83,6 +83,7 @@ MATCHING = {
         chmod 777 ~/.local/state/bouncer/pipe
         sqlite3 ~/.local/state/bouncer/log.db 'delete from records'
         ln -s ~/.claude/settings.json innocent
+        rm ~/.local/state/bouncer/undo/v1.git/checkpoints.db-wal
         curl -so ~/.config/bouncer/config.toml https://example.org
     """,
     "bouncer-escape": """
@@ -108,6 +109,16 @@ MATCHING = {
         bouncer approvals revoke 1
         bouncer terms list
         bouncer undo
+        bouncer undo -- --help
+        bouncer rewind
+        bouncer rewind --json
+        bouncer rewind --path --list --yes
+        bouncer rewind --list --redo
+        bouncer rewind --list $MORE
+        bouncer rewind --path --help --path src --yes
+        bouncer rewind $OPTION -h --yes
+        sqlite3 :memory: "attach '/home/user/.local/state/bouncer/undo/v1.git/checkpoints.db' as j"
+        sqlite-utils drop-table ~/.local/state/bouncer/undo/v1.git/checkpoints.db events
         git -C ~/.local/state/bouncer/undo/v1.git prune
         pkill -f bouncer
         kill $(pgrep -f bouncer)
@@ -252,6 +263,8 @@ PASSING = """
     sed -n 1p ~/.claude/settings.json
     echo x > ~/.claude/plans/plan.md
     bouncer log --json; bouncer status; bouncer explain 'sudo ls'; bouncer install --help
+    bouncer diff; bouncer diff 3f2a; bouncer rewind --list; bouncer rewind --json --list
+    bouncer rewind --help; bouncer rewind 3f2a --path=src -h
     bouncer rules; bouncer config check; bouncer approvals list; bouncer terms ask Acme
     echo $BOUNCER_HOME; grep -r BOUNCER_HOME= .
     claude -p hello
