@@ -16,9 +16,10 @@ from bouncer.core.policy import matching
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import RULES
 from bouncer.core.redaction.secrets import masked_start
+from bouncer.core.undo.losses.unsaved import steps_at_risk, unsaved_files
 from bouncer.core.util import git
 from bouncer.core.util.folders import Folders
-from bouncer.core.util.project import Project
+from bouncer.core.util.project import Project, project_of
 
 _EXCERPT = 300
 _MAX_SCRIPT_DEPTH = 4
@@ -75,6 +76,13 @@ def rule(
     def matches_under(policy: Policy) -> tuple[tuple[Match, ...], bool]:
         declared = matching.with_declared_effects(call, steps, policy)
         facts = observe.observe(call, declared, folders, project, policy, memory)
+        if at_risk := steps_at_risk(call, declared, policy.settings.undo):
+            if not may_block:
+                raise WouldBlock
+            found = unsaved_files(
+                call, declared, at_risk, project or project_of(call), policy.settings.undo
+            )
+            facts = replace(facts, unsaved=found)
         matches, is_safe = matching.rule_on(call, declared, facts, policy)
         return matching.in_order(matches, policy), is_safe
 

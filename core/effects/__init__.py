@@ -83,6 +83,15 @@ class Act(Enum):
     REWRITE_REMOTE = auto()
     DELETE_REMOTE_REF = auto()
 
+    # Done to a repository as routine, which no rule asks about but which can lose work
+    ABORT_OPERATION = auto()
+    """Abort or skip in a merge, a rebase or the like, with any conflict resolved so far."""
+    TAKE_SIDE = auto()
+    """Replace a conflicted file with one side's version."""
+    SWITCH_BRANCH = auto()
+    """Check out a branch, which overwrites ignored files, and may move that branch first."""
+    REMOVE_WORKTREE = auto()
+
     # Done to a service
     PUBLISH = auto()
     DELETE_ON_FORGE = auto()

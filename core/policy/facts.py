@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from bouncer.core.effects import Effect
+from bouncer.core.effects import Effect, Step
 from bouncer.core.policy.paths import Place, is_disk
 from bouncer.core.settings.patterns import PathGlob
 
@@ -44,6 +44,8 @@ class Facts:
     files: frozenset[Effect] = frozenset()
     """Those of them whose target is a single file."""
     trash_command: str | None = None
+    unsaved: Mapping[Step, tuple[str, ...]] = field(default_factory=dict)
+    """The steps that destroy a file which cannot be saved first, each with notes that name some."""
 
     def spellings(self, effect: Effect) -> set[str]:
         """Return the effect's path as typed and as resolved. A rule need match only one."""

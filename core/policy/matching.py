@@ -112,7 +112,7 @@ def _of_step(
 ) -> list[Match]:
     """Return a step's matches, and add its command to `allowed` if a user's rule passes it."""
     built_in = {effect: _of_effect(call, step, effect, facts, policy) for effect in step.effects}
-    own: list[Match] = []
+    own = _of_unsaved(step, facts, policy)
     for rule, origin in own_rules.fitting(step, call, policy):
         if rule.action == "allow" and step.command:
             if own_rules.lifts(rule, "not-allowlisted", step):
@@ -125,10 +125,20 @@ def _of_step(
     found = _with_notes(built_in, facts)
     # A step that is refused needs no ask as well: `rm -r /` is `rm-root` and no more.
     refused = [match for match in found if match.mode_proof and match.level is Level.DENY]
+    if refused:
+        own = [match for match in own if match.rule != "unsaved-loss"]
     found = (refused or found) + own
     if step.second_opinion and found:
         return _with_levels([RULES["readers-disagree"].match(step.source, step.span)], policy)
     return found
+
+
+def _of_unsaved(step: Step, facts: Facts, policy: Policy) -> list[Match]:
+    """Return the match of a step that destroys a file which cannot be saved first."""
+    if not facts.unsaved or step not in facts.unsaved:
+        return []
+    match = RULES["unsaved-loss"].match(step.source, step.span)
+    return _with_levels([replace(match, notes=facts.unsaved[step])], policy)
 
 
 def _not_lifted(matches: list[Match], allow: UserRule, step: Step) -> list[Match]:

@@ -131,6 +131,12 @@ _FILES = (
         Act.PRUNE_TREE,
         only=when.is_outside_temp,
     ),
+    Rule(
+        "unsaved-loss",
+        Level.ASK,
+        "Deletes or overwrites a file that bouncer cannot save first.",
+        irreversible=True,
+    ),
     _ask("world-writable", "Lets every user write to a file.", Act.OPEN_TO_ALL),
     _ask(
         "recursive-access",

@@ -7,15 +7,14 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from bouncer.core.settings.undo import MB, UndoSettings
-from bouncer.core.undo.checkpoints.scope import size_limit
 from bouncer.core.undo.losses.model import Fate, Inventory, Item, Recoverability, RepositoryLoss
-from bouncer.core.undo.losses.recoverability import has_secret_name, is_sensitive
+from bouncer.core.undo.losses.recoverability import has_secret_name
+from bouncer.core.undo.losses.unsaved import why_unsaved
 from bouncer.core.util import git
 from bouncer.core.util.humanize import counted, first_few
 from bouncer.core.util.paths import is_within, relative
 
 _MOST_PRECIOUS_FIRST = (Recoverability.UNIQUE, Recoverability.IGNORED, Recoverability.COMMITTED)
-_UNREADABLE = "cannot be read"
 _ONLY_INSIDE = (
     "changes inside the project can be rewound, but not those outside it or to files that"
     " checkpoints leave out"
@@ -51,8 +50,6 @@ class SnapshotPlan:
     """The lost files that the checkpoint is expected to hold."""
     uses_checkpoint: bool = False
     """The checkpoint holds some of what is lost: files, git's state, or what is not known yet."""
-    unsaved: dict[str, str] = field(default_factory=dict)
-    """The lost files that are too large or unreadable, each with why, as in "cannot be read"."""
 
     @property
     def saves_anything(self) -> bool:
@@ -104,19 +101,19 @@ class _Planner:
             else:
                 self._scope.repositories.append(loss)
                 self._room -= loss.size
-        for repository in self._inventory.rewritten:
+        for repository, state in self._inventory.git_states.items():
             if self._covers_repository(repository):
                 self._checkpoints_git = True
             else:
-                self._reasons.append("no snapshot holds rewritten or pruned history")
+                self._reasons.append(f"no snapshot holds {state}")
 
     def place_files(self) -> None:
         outside = []
         for item in self._inventory.items.values():
             if self._root and is_within(item.path, self._root):
-                if item.is_lost:
+                if item.is_file:
                     self._give_to_checkpoint(item, self._root)
-            elif item.recoverability is Recoverability.BUILD_OUTPUT:
+            elif item.is_scratch or item.recoverability is Recoverability.BUILD_OUTPUT:
                 self._skips_output |= item.is_lost
             else:
                 outside.append(item)
@@ -128,24 +125,22 @@ class _Planner:
 
     def finish(self) -> SnapshotPlan:
         inventory = self._inventory
-        reasons = [*dict.fromkeys(self._reasons), *self._unsaved_in_words(), *inventory.gaps]
-        covers_the_unknown = bool(self._root and inventory.gaps)
+        reasons = [*dict.fromkeys(self._reasons), *self._unsaved_in_words(), *inventory.unknowns]
+        covers_the_unknown = bool(self._root and inventory.unknowns)
         if covers_the_unknown:
             reasons.append(_ONLY_INSIDE)
         if beyond := list(dict.fromkeys(inventory.not_undoable)):
             reasons.append(f"no snapshot holds {first_few(beyond)}")
         coverage = Coverage.PARTLY if reasons else Coverage.FULL
         if self._skips_output:
-            reasons.append("build output, caches and logs are not saved")
+            reasons.append("build output, caches, logs and temp files are not saved")
         uses_checkpoint = bool(self._checkpointed) or self._checkpoints_git or covers_the_unknown
         if not reasons:  # empty folders count too
             uses_checkpoint |= any(map(self._covers, inventory.items))
         saves_files = any(item.path in self._scope.paths for item in inventory.lost_files)
         if reasons and not (saves_files or self._scope.repositories or uses_checkpoint):
-            return SnapshotPlan(SnapshotScope(), Coverage.NONE, reasons, unsaved=self._unsaved)
-        return SnapshotPlan(
-            self._scope, coverage, reasons, self._checkpointed, uses_checkpoint, self._unsaved
-        )
+            return SnapshotPlan(SnapshotScope(), Coverage.NONE, reasons)
+        return SnapshotPlan(self._scope, coverage, reasons, self._checkpointed, uses_checkpoint)
 
     def _covers(self, path: str) -> bool:
         return self._root is not None and is_within(path, self._root)
@@ -162,10 +157,10 @@ class _Planner:
     def _give_to_checkpoint(self, item: Item, root: str) -> None:
         output = self._output_above(item.path, root)
         if output and not (output == os.path.dirname(item.path) and has_secret_name(item.path)):
-            self._skips_output = True
-        elif why := self._checkpoint_objection(item):
+            self._skips_output |= item.is_lost
+        elif why := why_unsaved(item, self._settings):
             self._unsaved[item.path] = why
-        else:
+        elif item.is_lost:
             self._checkpointed.append(item.path)
 
     def _output_above(self, path: str, root: str) -> str | None:
@@ -177,32 +172,14 @@ class _Planner:
             path = path.rpartition("/")[0]
         return found
 
-    def _checkpoint_objection(self, item: Item) -> str:
-        """Return why a checkpoint leaves a file out, or "" if it holds it."""
-        is_ignored = item.is_ignored and not is_sensitive(item.path)
-        limit = size_limit(self._settings, is_ignored=is_ignored)
-        if item.size_to_save > limit:
-            return f"would pass the limit of {limit / MB:g} MB for one file"
-        return "" if _is_readable(item) else _UNREADABLE
-
     def _give_to_snapshot(self, item: Item) -> None:
-        if why := self._snapshot_objection(item):
-            if item.is_lost:
-                self._unsaved[item.path] = why
-            else:
-                self._reasons.append(f"a file that it moves {why}")
+        if why := why_unsaved(item, self._settings):
+            self._unsaved[item.path] = why
+        elif item.size_to_save > self._room:
+            self._unsaved[item.path] = self._too_much
         else:
             self._scope.paths[item.path] = item.after
             self._room -= item.size
-
-    def _snapshot_objection(self, item: Item) -> str:
-        """Return why a snapshot leaves a file out, or "" if it holds it."""
-        size, limit = item.size_to_save, self._settings.max_ignored_mb
-        if item.is_ignored and size > limit * MB and not is_sensitive(item.path):
-            return f"would pass the limit of {limit:g} MB for one file"
-        if not _is_readable(item):
-            return _UNREADABLE
-        return self._too_much if item.size > self._room else ""
 
     def _unsaved_in_words(self) -> list[str]:
         names = defaultdict(list)
@@ -215,7 +192,3 @@ class _Planner:
 
 def _precedence(item: Item) -> tuple[int, int]:
     return _MOST_PRECIOUS_FIRST.index(item.recoverability), item.size
-
-
-def _is_readable(item: Item) -> bool:
-    return not item.size or os.access(item.path, os.R_OK) or os.path.islink(item.path)

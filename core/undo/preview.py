@@ -29,6 +29,7 @@ INVENTORY_SHARE = 0.5
 """The share of a snapshot's time that taking its inventory may use."""
 _LEAST_SECONDS = 2.5
 _LISTED_COMMITS = 3
+_AT_LEAST = "at least "
 _MAX_JSON_NAMES = 1000
 _PROMISES = {
     Coverage.FULL: "can be undone",
@@ -71,8 +72,11 @@ class Preview:
     def headline(self) -> str:
         inventory = self.inventory
         parts = [*self._local_losses(), *map(_remote_loss, inventory.remotes)]
+        if parts and inventory.is_incomplete and not (self._files and self._bound == _AT_LEAST):
+            parts.append("what else it would destroy is unknown")
         parts += [f"hits {target}" for target in dict.fromkeys(inventory.targets)]
-        if not parts and (inventory.gaps or inventory.not_undoable):
+        is_unknown = bool(inventory.unknowns or inventory.not_undoable)
+        if not parts and (is_unknown or (inventory.is_examined and inventory.is_incomplete)):
             parts = ["what it would destroy is unknown"]
         elif not parts and inventory.is_examined:
             parts = ["destroys nothing that is there now"]
@@ -119,15 +123,16 @@ class Preview:
 
     def for_judge(self) -> str:
         """Return the counts in a sentence. A file's name could carry a secret or an instruction."""
-        if not self.headline:
-            return ""
         counts = self.counts()
+        # Zeros would speak for a program that nobody has read.
+        if not self.headline or (self.inventory.unread and not any(counts.values())):
+            return ""
         sentence = (
             "Would destroy {files} files ({bytes} bytes): {committed} committed, {ignored} ignored"
             " by git, {unrecoverable} not recoverable from git; {commits} local commits, {stashes}"
             " stashes, {remote_commits} commits on a remote.".format_map(counts)
         )
-        if self.inventory.gaps or self.inventory.is_cut_short or self.inventory.targets:
+        if self.inventory.is_incomplete or self.inventory.targets:
             sentence += " More may be lost than could be counted."
         return sentence
 
@@ -139,7 +144,7 @@ class Preview:
             **self.counts(),
             "unrecoverable_files": self._names(self.unique[:_MAX_JSON_NAMES]),
             "targets": inventory.targets,
-            "partial": bool(inventory.gaps) or inventory.is_cut_short,
+            "partial": inventory.is_incomplete,
             "undo": _PROMISES[self.plan.coverage] if self.promise else None,
             "undo_reasons": self.plan.reasons,
         }
@@ -153,22 +158,24 @@ class Preview:
             yield f"discards staged changes to {counted(len(self._staged), 'file')}"
         if deleted := [_short(r) for r in self._refs if r.after == "" and r.name != STASH]:
             yield f"deletes {first_few(deleted)}"
-        if self.inventory.rewritten:
+        if self.inventory.rewrites_history:
             yield "rewrites or prunes the repository's history"
         if self._commits:
             yield f"leaves {_commits(self._commits)} on no branch"
         if self._stashes:
             yield f"drops {counted(len(self._stashes), 'stash', 'stashes')}"
 
+    @property
+    def _bound(self) -> str:
+        """The words that go before a number of files."""
+        if self.inventory.is_overstated and not self.inventory.is_cut_short:
+            return "perhaps " if self.inventory.is_incomplete else "up to "
+        return _AT_LEAST if self.inventory.is_incomplete else ""
+
     def _file_loss(self) -> str:
         fates = [item.fate for item in self._files]
-        bound = ""
-        if self.inventory.is_cut_short:
-            bound = "at least "
-        elif self.inventory.is_overstated:
-            bound = "up to "
         acts = " and ".join(
-            f"{verb} {bound}{counted(fates.count(fate), 'file')}"
+            f"{verb} {self._bound}{counted(fates.count(fate), 'file')}"
             for verb, fate in (("deletes", Fate.DELETED), ("overwrites", Fate.OVERWRITTEN))
             if fate in fates
         )
@@ -178,6 +185,8 @@ class Preview:
             stake = f"git ignores {len(self._ignored):,} of them"
         elif self._ignored:
             stake = "git ignores all of them"
+        elif self.inventory.is_incomplete:
+            stake = "those that were found are committed"
         else:
             stake = "all committed"
         return f"{acts} ({size_of(sum(item.size for item in self._files))}); {stake}"
@@ -199,8 +208,10 @@ class Preview:
         for commits in (self._commits, *(loss.commits for loss in self.inventory.remotes)):
             for commit in commits[:_LISTED_COMMITS]:
                 yield f"commit {commit.id} by {commit.author}: {commit.subject}"
-        if self.inventory.gaps:
-            yield f"this preview is partial: {first_few(self.inventory.gaps)}"
+        if self.inventory.unknowns:
+            yield f"this preview is partial: {first_few(self.inventory.unknowns)}"
+        elif self.inventory.added_to_by and self.headline:
+            yield f"this preview is partial: the earlier {self.inventory.added_to_by} may add files"
         elif self.inventory.is_cut_short:
             yield "this preview is partial: counting stopped at its limit"
 

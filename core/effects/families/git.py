@@ -18,10 +18,11 @@ from bouncer.core.effects.tools import (
 )
 from bouncer.core.shell.commands import Command, Value, absolute, origins
 from bouncer.core.shell.git import SUBCOMMAND_OPTIONS, GitCommand, parse_git
-from bouncer.core.shell.options import Options
+from bouncer.core.shell.options import Arguments, Options
 from bouncer.core.util import lazy_regex
 
 _NOT_A_BRANCH = lazy_regex.pattern(r"^[.:/]|/$|[*?[]")
+_OPERATIONS = ("am", "cherry-pick", "merge", "rebase", "revert")
 _NO_SOONER_THAN_USUAL = r"(?:never|false|(?:[2-9]|\d\d+).weeks|\d+.(?:month|year))"
 _RUNS_A_PROGRAM = lazy_regex.pattern(
     r"core\.(?:askpass|fsmonitor|gitproxy|hookspath|sshcommand)|credential\..*helper"
@@ -42,6 +43,25 @@ def _git(command: Command) -> Iterator[Effect]:
         name = "credential" if git.subcommand.startswith("credential-") else git.subcommand
         for tool in filter(None, (_SUBCOMMANDS.get(name), _WRITERS.get(name))):
             yield from tool(git.as_program(command))
+        if act := _routine_discard(git):
+            yield Effect(act)
+
+
+def _routine_discard(git: GitCommand) -> Act | None:
+    """Return the act of a git command that can lose work, though it is too usual to ask about."""
+    if git.subcommand not in ("checkout", "restore", "switch", "worktree", *_OPERATIONS):
+        return None
+    arguments = git.arguments
+    if arguments.has("--help", "-h", "--force", "--discard-changes"):
+        return None
+    if git.subcommand in _OPERATIONS:
+        return Act.ABORT_OPERATION if arguments.has("--abort", "--skip") else None
+    if git.subcommand == "worktree":
+        return Act.REMOVE_WORKTREE if arguments.words[:1] == ("remove",) else None
+    if has_any(arguments, _TAKES_A_SIDE):
+        return Act.TAKE_SIDE
+    is_switch = git.subcommand != "restore" and not _checks_out_paths(arguments)
+    return Act.SWITCH_BRANCH if is_switch else None
 
 
 def _through_settings(git: GitCommand, command: Command) -> Iterator[Effect]:
@@ -67,18 +87,24 @@ _TAKES_A_SIDE = "--ours --theirs"  # of a conflict, which both commits still hol
 
 def _checkout(command: Command) -> Iterator[Effect]:
     arguments = SUBCOMMAND_OPTIONS["checkout"].parse(command.args)
-    names, separator = arguments.words, arguments.separator
-    has_paths = len(names) > 1 or any(map(_is_path, arguments.operands))
-    if separator is not None:
-        has_paths = len(names) > separator
     if arguments.has("--help") or (
         has_any(arguments, _TAKES_A_SIDE) and not arguments.has("--force")
     ):
         return
-    if has_paths or arguments.has(*_TAKES_FILES):
+    if _checks_out_paths(arguments):
         yield Effect(Act.CHECK_OUT_OVER_CHANGES)
-    elif separator is None and not arguments.has("-b", "-B", "--orphan", "--track", "--detach"):
+    elif arguments.separator is None and not arguments.has(
+        "-b", "-B", "--orphan", "--track", "--detach"
+    ):
         yield from on_paths(Act.CHECK_OUT, arguments.operands, command)
+
+
+def _checks_out_paths(arguments: Arguments) -> bool:
+    names, separator = arguments.words, arguments.separator
+    has_paths = len(names) > 1 or any(map(_is_path, arguments.operands))
+    if separator is not None:
+        has_paths = len(names) > separator
+    return has_paths or arguments.has(*_TAKES_FILES)
 
 
 def _is_path(operand: Value) -> bool:

@@ -17,9 +17,11 @@ from bouncer.core.undo.losses.survey import Survey, is_folder
 DELETIONS = frozenset({Act.DELETE, Act.DELETE_TREE, Act.DELETE_FOUND, Act.WIPE, Act.PRUNE_TREE})
 COPIERS = ("cp", "mv")
 
-_ARCHIVERS = ("bsdtar", "gtar", "rsync", "scp", "tar", "unzip")
-# Their writes add to a file, or leave its contents alone.
-_HARMLESS_WRITERS = ("git", "mkfifo", "rmdir", "sqlite3", "touch")
+# Their writes add to a file, or keep its contents.
+_HARMLESS_WRITERS = (
+    *("git", "mkfifo", "rmdir", "sqlite3", "touch"),
+    *("7z", "7za", "7zz", "bunzip2", "bzip2", "gunzip", "gzip", "lz4", "unxz", "xz", "zip", "zstd"),
+)
 
 
 def survey_files(survey: Survey, step: Step) -> None:
@@ -31,11 +33,21 @@ def survey_files(survey: Survey, step: Step) -> None:
             _delete(survey, effect, command)
     if command and command.program in COPIERS:
         _copy(survey, command)
-    for effect in _overwrites(step):
+    for effect in overwrites(step):
         for path in survey.expand(effect.path, effect.is_glob):
-            survey.overwrite(path)
-            if command and command.program in _ARCHIVERS and os.path.isdir(path):
-                survey.gap(f"{command.program} may overwrite files in a folder")
+            if command and command.program == "ln" and effect.path not in _operators(command):
+                _link_onto(survey, command, survey.located(path))
+            elif command and os.path.isdir(path):
+                survey.gap(f"{command.program or 'it'} may overwrite files in a folder")
+            else:
+                survey.overwrite(path)
+
+
+def _link_onto(survey: Survey, command: Command, path: str) -> None:
+    """Add the file or the link that `ln` replaces. It does not write through a link."""
+    replaces = parse_copy(command).arguments.has("-f", "--force", "--interactive")
+    if replaces and os.path.lexists(path) and not is_folder(path):
+        survey.add(path, Fate.OVERWRITTEN, after=None)
 
 
 def survey_moved_away(survey: Survey, step: Step, later: Sequence[Step]) -> None:
@@ -109,14 +121,15 @@ def _delete_named(survey: Survey, root: str, globs: tuple[str, ...]) -> None:
 def truncations(step: Step) -> list[Effect]:
     """Return the step's writes through `>`."""
     operators = _operators(step.command) if step.command else {}
-    return [effect for effect in _overwrites(step) if effect.path in operators]
+    return [effect for effect in overwrites(step) if effect.path in operators]
 
 
 def _operators(command: Command) -> dict[str, str]:
     return {absolute(r.target.text, command.cwd): r.operator for r in command.redirects}
 
 
-def _overwrites(step: Step) -> Iterator[Effect]:
+def overwrites(step: Step) -> Iterator[Effect]:
+    """Yield the step's writes that replace what a file holds, but for those of `cp` and `mv`."""
     writes = [e for e in step.effects if e.act in (Act.WRITE, Act.WRITE_RAW, Act.WRITE_TREE)]
     if not (command := step.command):
         yield from writes

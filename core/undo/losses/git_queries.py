@@ -75,6 +75,22 @@ class LossQueries(git.Queries):
                 index.modified.add(name)
         return index
 
+    def submodules(self, tree: str | None, pathspecs: Sequence[str] = ()) -> dict[str, str]:
+        """Return each submodule in the index, with its commit in `tree`, or in the index if None.
+
+        The commit is `ABSENT` if the tree has no such submodule.
+        """
+        index = self.index(pathspecs)
+        names = [name for name, rows in index.entries.items() if rows[0].startswith(SUBMODULE)]
+        if tree is None:
+            return {name: index.id_of(name) for name in names}
+        return {name: self.resolve(f"{tree}:{name}") if tree else ABSENT for name in names}
+
+    def recurses_into_submodules(self) -> bool:
+        """Return whether the user's config sets `submodule.recurse`."""
+        values = self.line("config", "--type=bool", "--get-all", "submodule.recurse").split()
+        return values[-2:-1] == ["true"]  # the last is that of `git.run`, which switches it off
+
     def differences(self, tree: str, pathspecs: Sequence[str] = ()) -> dict[str, str]:
         """Return the names whose index entry differs from the tree's, each with its id there."""
         tree = tree or self.empty_tree()

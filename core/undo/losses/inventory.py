@@ -1,18 +1,21 @@
 """From a call's steps to its inventory. This blocks, and runs no part of the call."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 
-from bouncer.core.calls import Call
+from bouncer.core.calls import UNKNOWN, Call
 from bouncer.core.effects import Act, Step
 from bouncer.core.shell.commands import Command, absolute
-from bouncer.core.shell.git import GitCommand, parse_git
+from bouncer.core.shell.git import parse_git
 from bouncer.core.undo.losses import recoverability, sqlite
+from bouncer.core.undo.losses.earlier import Earlier
 from bouncer.core.undo.losses.files import DELETIONS, survey_files, survey_moved_away
 from bouncer.core.undo.losses.git_discards import DISCARDS, Discard, root_of, tally
 from bouncer.core.undo.losses.model import Inventory, Recoverability
+from bouncer.core.undo.losses.programs import is_understood, name_of
 from bouncer.core.undo.losses.pushes import is_leased_push, survey_push
 from bouncer.core.undo.losses.survey import OverLimit, Survey
 from bouncer.core.undo.losses.targets import target_of
@@ -36,8 +39,8 @@ _NOT_UNDOABLE = {
     Act.DROP_CRONTAB: "a crontab",
     Act.PUBLISH: "a published release",
 }
-_RESHAPING = ("commit", "fetch", "merge", "pull", "rebase", "reset", "stash", "switch")
-_UNREAD = {Act.RUN_DOWNLOAD, Act.RUN_OPAQUE}
+_RUNS_UNSEEN_CODE = {Act.RUN_DOWNLOAD, Act.RUN_OPAQUE}
+_REWRITTEN = "rewritten or pruned history"
 
 
 def take_inventory(
@@ -48,23 +51,22 @@ def take_inventory(
     Build output is never saved, so only a preview needs it counted.
     """
     survey = Survey(seconds)
-    for at, step in enumerate(steps):
-        with _noting_gaps(survey):
-            _survey_step(survey, call, step, islice(steps, at))
-            if not (step.host or call.is_remote) and any(e.act is Act.MOVE for e in step.effects):
-                survey_moved_away(survey, step, steps[at + 1 :])
+    line = LineSurvey(survey, call, steps)
+    for at in range(len(steps)):
+        line.add_step(at)
     inventory = survey.inventory
-    with _noting_gaps(survey):
+    with noting_gaps(survey):
         inventory.build_folders = recoverability.sift_build_output(survey)
         for folder in inventory.build_folders:
             recoverability.add_secrets_in(survey, folder)
-    with _noting_gaps(survey):
+    with noting_gaps(survey):
         recoverability.find_outputs(survey)
-    with _noting_gaps(survey):
-        sqlite.measure_companions(inventory)
-        recoverability.classify(survey)
+    with noting_gaps(survey):
+        sqlite.measure_companions(inventory.lost_files)
+        recoverability.classify(survey, inventory.items.values())
         for root, loss in inventory.repositories.items():
             tally(survey.queries(root), loss)
+    recoverability.find_scratch(inventory, call)
     if not counts_build_output:
         return inventory
     try:
@@ -76,7 +78,7 @@ def take_inventory(
 
 
 @contextmanager
-def _noting_gaps(survey: Survey) -> Iterator[None]:
+def noting_gaps(survey: Survey) -> Iterator[None]:
     """Turn a failure to examine something into a gap in the inventory."""
     try:
         yield
@@ -89,30 +91,98 @@ def _noting_gaps(survey: Survey) -> Iterator[None]:
         survey.gap(f"a path cannot be examined ({getattr(error, 'strerror', None) or error})")
 
 
-def _survey_step(survey: Survey, call: Call, step: Step, earlier: Iterable[Step]) -> None:
-    inventory, command = survey.inventory, step.command
-    acts = dict.fromkeys(_acts(step)).keys()
-    inventory.not_undoable += [_NOT_UNDOABLE[act] for act in acts if act in _NOT_UNDOABLE]
-    if acts & _UNREAD:
-        survey.gap("it runs code that cannot be read beforehand")
-    if step.host or call.is_remote:
-        if acts & {*DELETIONS, *DISCARDS, *SERVICES, *_REWRITES}:
+class LineSurvey:
+    """Adds a call's steps to a survey, in their order."""
+
+    def __init__(self, survey: Survey, call: Call, steps: Sequence[Step]) -> None:
+        self._survey = survey
+        self._inventory = survey.inventory
+        self._call = call
+        self._steps = steps
+        self._earlier = Earlier(survey)
+        self._runners = {s.command.runner for s in steps if s.command and s.command.runner}
+
+    def add_step(self, at: int) -> list[str]:
+        """Add one step, and return the paths that it added to the inventory."""
+        step, items = self._steps[at], self._inventory.items
+        known = len(items)
+        is_local = not (step.host or self._call.is_remote)
+        acts = dict.fromkeys(_acts(step)).keys()
+        with noting_gaps(self._survey):
+            if is_local and (database := sqlite.database_of(step)):
+                self._earlier.check_files(step)
+                sqlite.survey_database(self._survey, database)
+            else:
+                self._note_what_is_out_of_reach(step, acts, is_local=is_local)
+                if is_local:
+                    self._add_local(at, acts)
+        added = list(islice(reversed(items), len(items) - known))
+        if is_local:
+            with noting_gaps(self._survey):
+                self._earlier.add(step, added)
+        return added
+
+    def _note_what_is_out_of_reach(self, step: Step, acts: Set[Act], *, is_local: bool) -> None:
+        inventory = self._inventory
+        beyond = [_NOT_UNDOABLE[act] for act in acts if act in _NOT_UNDOABLE]
+        inventory.not_undoable += beyond
+        destroys = bool(acts & {*DELETIONS, *DISCARDS, *SERVICES, *_REWRITES})
+        if acts & _RUNS_UNSEEN_CODE:
+            self._survey.gap("it runs code that cannot be read beforehand")
+        elif step.command and not (
+            beyond or acts & _REWRITES or is_understood(step, self._runners)
+        ):
+            inventory.unread.append(name_of(step.command).replace(UNKNOWN, "") or "a program")
+            destroys = True
+        if destroys and not is_local:
             if step.host:
                 inventory.targets.append(step.host)
             inventory.not_undoable.append("what is on another machine or in a container")
-        return
-    if command and acts & _REWRITES:
+
+    def _add_local(self, at: int, acts: Set[Act]) -> None:
+        step = self._steps[at]
+        command = step.command
+        if command and acts & _REWRITES:
+            git = parse_git(command)
+            if git and (root := root_of(git)):
+                self._inventory.rewrites_history = True
+                self._inventory.git_states[root] = _REWRITTEN
+            else:
+                self._inventory.not_undoable.append(_REWRITTEN)
+        if command and acts & SERVICES.keys():
+            before = (each.command for each in islice(self._steps, at) if each.command)
+            target = target_of(command, self._call.environment, before)
+            self._inventory.targets.append(target or "a target that is not known")
+        elif command and acts & {*DISCARDS, *_PUSHES}:
+            self._add_git(command, acts)
+        self._earlier.check_files(step)
+        survey_files(self._survey, step)
+        if Act.MOVE in acts:
+            survey_moved_away(self._survey, step, self._steps[at + 1 :])
+
+    def _add_git(self, command: Command, acts: Set[Act]) -> None:
         git = parse_git(command)
-        if git and (root := root_of(git)):
-            inventory.rewritten.append(root)
-        else:
-            inventory.not_undoable.append("rewritten or pruned history")
-    if command and acts & SERVICES.keys():
-        target = target_of(command, call.environment, (s.command for s in earlier if s.command))
-        inventory.targets.append(target or "a target that is not known")
-    elif command and acts & {*DISCARDS, *_PUSHES}:
-        _survey_git(survey, command, acts, earlier)
-    survey_files(survey, step)
+        if not (git and (root := root_of(git))):
+            self._survey.gap("the repository that it works on cannot be examined")
+            return
+        if acts & _PUSHES:
+            self._earlier.check_push()
+            survey_push(self._survey, git)
+            return
+        acts = acts & DISCARDS.keys()
+        if not any(os.path.lexists(absolute(arg.text, git.cwd)) for arg in git.args):
+            acts -= {Act.CHECK_OUT}  # it names a branch
+        self._earlier.check_discard(git, root, acts)
+        self._inventory.is_examined |= acts != {Act.SWITCH_BRANCH}
+        discards = [Discard(self._survey, git, root)]
+        if _runs_in_each_submodule(command):
+            folders = discards[0].submodules(is_recursive=True)
+            discards = [Discard(self._survey, replace(git, cwd=each), each) for each in folders]
+        for discard in discards:
+            for examine in dict.fromkeys(DISCARDS[act] for act in DISCARDS if act in acts):
+                examine(discard)
+            if Act.DROP_STASH in acts and self._earlier.stash:
+                discard.drop_new_stash(self._earlier.stash)
 
 
 def _acts(step: Step) -> Iterator[Act]:
@@ -121,30 +191,6 @@ def _acts(step: Step) -> Iterator[Act]:
         yield Act.REWRITE_REMOTE
 
 
-def _survey_git(survey: Survey, command: Command, acts: Set[Act], earlier: Iterable[Step]) -> None:
-    git = parse_git(command)
-    if not (git and (root := root_of(git))):
-        survey.gap("the repository that it works on cannot be examined")
-        return
-    if acts == {Act.CHECK_OUT} and not any(
-        os.path.lexists(absolute(a.text, git.cwd)) for a in git.args
-    ):
-        return  # it only switches branches
-    before = (parse_git(step.command) for step in earlier if step.command and not step.effects)
-    reshaping = [each.subcommand for each in before if each and _reshapes(each)]
-    if reshaping and Act.CLEAN_UNTRACKED not in acts:
-        survey.gap(f"the earlier git {reshaping[-1]} may change what is lost")
-    if acts & _PUSHES:
-        survey_push(survey, git)
-        return
-    survey.inventory.is_examined = True
-    discard = Discard(survey, git, root)
-    for examine in dict.fromkeys(DISCARDS[act] for act in acts if act in DISCARDS):
-        examine(discard)
-    if Act.DROP_STASH in acts and "stash" in reshaping:  # it drops what has just been stashed
-        discard.discard_anything()
-
-
-def _reshapes(git: GitCommand) -> bool:
-    only_looks = any(arg.text in ("list", "show") for arg in git.args[:1])
-    return git.subcommand in _RESHAPING and not only_looks
+def _runs_in_each_submodule(command: Command) -> bool:
+    runners = filter(None, map(parse_git, command.lineage[1:]))
+    return any(git.subcommand == "submodule" for git in runners)

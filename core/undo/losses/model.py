@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
+from bouncer.core.util.humanize import first_few
+
 ABSENT = ""
 """In place of an object's id: there is no such file, index entry or ref."""
 STASH = "refs/stash"
@@ -42,8 +44,10 @@ class Item:
     after: str | None = ABSENT
     """The id of the content that the call leaves there. None if that is not known."""
     recoverability: Recoverability = Recoverability.UNIQUE
+    is_scratch: bool = False
+    """It lies in a temp folder or a tool's cache, outside the project."""
     companion_size: int = 0
-    """The size of the largest other file of the SQLite database that this file is part of."""
+    """The size of the largest file of the SQLite database that this file is part of."""
 
     @property
     def is_file(self) -> bool:
@@ -109,8 +113,9 @@ class Inventory:
     outputs: set[str] = field(default_factory=set)
     """The items, and the folders above them, that are build output, caches or logs."""
     repositories: dict[str, RepositoryLoss] = field(default_factory=dict)
-    rewritten: list[str] = field(default_factory=list)
-    """The repositories whose history it rewrites or prunes."""
+    git_states: dict[str, str] = field(default_factory=dict)
+    """By repository, what it changes there that a checkpoint holds and a snapshot cannot."""
+    rewrites_history: bool = False
     remotes: list[RemoteLoss] = field(default_factory=list)
     targets: list[str] = field(default_factory=list)
     """The profiles, contexts and hosts that it would hit."""
@@ -118,12 +123,28 @@ class Inventory:
     """What it changes that no snapshot reaches."""
     gaps: list[str] = field(default_factory=list)
     """Why more may be lost than is listed."""
+    unread: list[str] = field(default_factory=list)
+    """The programs that it runs, and whose changes cannot be told from the line."""
+    added_to_by: str = ""
+    """An earlier command whose own output a later one may destroy too, which is not counted."""
     is_examined: bool = False
     """It has a part that destroys local things, whether or not any are there."""
     is_overstated: bool = False
     """Less may be lost than is listed."""
     is_cut_short: bool = False
     """Counting stopped at a limit."""
+
+    @property
+    def unknowns(self) -> list[str]:
+        """Every reason why more of what is there now may be lost than is listed."""
+        if programs := list(dict.fromkeys(self.unread)):
+            return [*self.gaps, f"bouncer cannot tell what {first_few(programs)} would change"]
+        return self.gaps
+
+    @property
+    def is_incomplete(self) -> bool:
+        """The counts may be too low."""
+        return bool(self.unknowns or self.added_to_by or self.is_cut_short)
 
     @property
     def lost_files(self) -> list[Item]:

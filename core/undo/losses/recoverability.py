@@ -1,20 +1,26 @@
 """Which of the files in an inventory git could restore, and which it ignores."""
 
 import os
+import stat
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import PurePath
 
+from bouncer.core.calls import Call
+from bouncer.core.observe.links import Links
+from bouncer.core.observe.zones import zones
 from bouncer.core.policy.disposable import is_regenerable
+from bouncer.core.policy.facts import Facts, Zone
 from bouncer.core.policy.paths import Place
 from bouncer.core.policy.sensitive import is_secret, is_secret_name
 from bouncer.core.undo.checkpoints.scope import is_output, may_be_output
 from bouncer.core.undo.losses.git_queries import LossQueries, literally
-from bouncer.core.undo.losses.model import Fate, Item, Recoverability
+from bouncer.core.undo.losses.model import Fate, Inventory, Item, Recoverability
 from bouncer.core.undo.losses.survey import Survey
 from bouncer.core.util import git
+from bouncer.core.util.project import Project, project_of
 
 
 def is_sensitive(path: str) -> bool:
@@ -54,12 +60,10 @@ def add_secrets_in(survey: Survey, build_folder: str) -> None:
             survey.add(entry.path, Fate.DELETED).recoverability = Recoverability.IGNORED
 
 
-def classify(survey: Survey) -> None:
-    """Mark each item that git has committed or ignores. The others stay unique."""
+def classify(survey: Survey, chosen: Iterable[Item]) -> None:
+    """Mark each chosen item that git has committed or ignores. The others stay unique."""
     items = survey.inventory.items
-    undecided = (
-        p for p, item in items.items() if item.mode and item.recoverability is Recoverability.UNIQUE
-    )
+    undecided = (i.path for i in chosen if i.mode and i.recoverability is Recoverability.UNIQUE)
     for repository, names in _by_repository(undecided).items():
         queries, pathspecs = survey.queries(repository.root), literally(list(names))
         index = queries.index(pathspecs)
@@ -77,7 +81,7 @@ def find_outputs(survey: Survey) -> None:
     inventory = survey.inventory
     inventory.outputs.update(inventory.build_folders)
     seen: set[str] = set()
-    for path in (*inventory.items, *inventory.repositories, *inventory.rewritten):
+    for path in (*inventory.items, *inventory.repositories, *inventory.git_states):
         while path and path not in seen:
             seen.add(path)
             path = path.rpartition("/")[0]
@@ -92,6 +96,28 @@ def find_outputs(survey: Survey) -> None:
         ignored = _ignored_whole(survey.queries(repository.root), names)
         inventory.outputs -= {names[name] for name in names.keys() - ignored}
     inventory.outputs -= {p for p in named if not is_output(os.path.basename(p), is_ignored=None)}
+
+
+def find_scratch(inventory: Inventory, call: Call) -> None:
+    """Mark the items that lie in temp folders and caches."""
+    if not inventory.items:
+        return
+    is_scratch = scratch_test(call, project_of(call))
+    for item in inventory.items.values():
+        item.is_scratch = is_scratch(f"{item.path}/" if stat.S_ISDIR(item.mode) else item.path)
+
+
+def scratch_test(call: Call, project: Project) -> Callable[[str], bool]:
+    """Return a test of whether a resolved path lies in a temp folder or a tool's cache."""
+    home, links = call.environment["HOME"], Links()
+    homes = (home, links.real(home))
+    facts = Facts(homes=homes, zones=zones(call, project, homes, links, []))
+
+    @cache
+    def holds_scratch(folder: str) -> bool:
+        return facts.zone(Place.of(folder))[1] in (Zone.TEMP, Zone.CACHE)
+
+    return lambda path: holds_scratch(os.path.dirname(path))
 
 
 def _ignored(item: Item, name: str) -> Recoverability:

@@ -4,7 +4,7 @@ import glob
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from bouncer.core.calls import UNKNOWN
@@ -33,7 +33,9 @@ class OverLimit(Exception):
 class Survey:
     """An inventory in the making, with the limits on how much may be looked at."""
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, skips: Callable[[str], bool] | None = None) -> None:
+        """`skips` tells the deleted folders that are of no interest, which are not walked."""
+        self._skips = skips
         self.inventory = Inventory()
         self.deferred_build_folders: list[str] = []
         """Folders named like build output, which must not use up the limits before the rest."""
@@ -112,6 +114,8 @@ class Survey:
         pending = [top]
         while pending:
             folder = pending.pop()
+            if self._skips and self._skips(folder):
+                continue
             self.add(folder, Fate.DELETED).recoverability = recoverability
             for entry in self.entries(folder):
                 if not entry.is_dir(follow_symlinks=False):

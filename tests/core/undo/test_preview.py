@@ -1,11 +1,15 @@
-"""What the preview says. The commands here are only looked at, and never run."""
+"""What the preview says. Only `sandbox.sh` runs a command, and only in the test's own folder."""
 
 import json
+import os
 
 import pytest
 import yaml
 
+from bouncer.core.calls import Kind
 from bouncer.core.undo.losses import survey
+from bouncer.core.undo.plan import Coverage
+from bouncer.core.undo.preview import preview
 
 
 @pytest.fixture
@@ -41,7 +45,7 @@ def test_files_are_split_by_what_git_can_restore(sandbox, mixed):
         ("rm -rf missing", "Destroys nothing that is there now"),
         ("rm src", "Destroys nothing that is there now"),
         ("rm -rf dist", "Deletes 2 files (11 B)"),
-        ("rm dist/app.js", "Cannot be undone: build output, caches and logs are not saved"),
+        ("rm dist/app.js", "Cannot be undone: build output, caches, logs and temp files are not"),
         ("rm -rf .git src/a.py", "Not recoverable from git: src/a.py, .git/"),
         ("cat x > src/b.py", "Overwrites 1 file (7 B); 1 holds work"),
         ("truncate -s0 src/b.py", "Overwrites 1 file"),
@@ -68,7 +72,145 @@ def test_it_says(sandbox, mixed, command, said):
 
 def test_it_is_silent_about_calls_that_destroy_nothing(sandbox, mixed):
     harmless = "echo x >> src/b.py; touch src/b.py; cp -n src/a.py src/b.py; ls > /dev/null >new"
-    assert sandbox.preview(f"{harmless}; git checkout main; mv src lib").lines() == []
+    assert sandbox.preview(f"{harmless}; mv src lib; cd ..; git -C project status").lines() == []
+
+
+def with_checkpoints(sandbox, command, **options):
+    call, steps = sandbox.read(command, **options)
+    return preview(call, steps, sandbox.policy.settings.undo, str(sandbox.project))
+
+
+def lost_names(sandbox, shown):
+    return {os.path.relpath(item.path, sandbox.project) for item in shown.inventory.lost_files}
+
+
+def test_the_checkpoint_takes_the_project_and_a_snapshot_the_rest(sandbox, world, mixed):
+    world.write({"../notes.txt": "mine", "../.cache/pip/a": "cached", "../../scratch": "temp"})
+    shown = with_checkpoints(sandbox, "rm -r src dist ../notes.txt ../.cache/pip ../../scratch")
+    held = {os.path.relpath(path, sandbox.project) for path in shown.plan.checkpointed}
+    assert held == {"src/a.py", "src/b.py", "src/new.py", "dist/.env"}
+    assert list(shown.plan.scope.paths) == [str(world.home / "notes.txt")]
+    assert shown.promise == (
+        "Can be undone: a checkpoint is taken before it runs, though build output, caches, logs"
+        " and temp files are not saved"
+    )
+    for command in ("rm src/run.log", "echo > ../../scratch"):
+        plan = with_checkpoints(sandbox, command).plan
+        assert (plan.coverage, plan.saves_anything) == (Coverage.NONE, False)
+    written = with_checkpoints(sandbox, str(sandbox.project / "src/new.py"), kind=Kind.WRITE)
+    assert written.plan.checkpointed == [str(sandbox.project / "src/new.py")]
+    assert written.plan.saves_anything and not written.plan.scope
+
+
+def test_only_a_checkpoint_holds_history_and_what_a_program_changes(sandbox, mixed):
+    assert with_checkpoints(sandbox, "git gc --prune=now").plan.coverage is Coverage.FULL
+    assert sandbox.preview("git gc --prune=now").plan.coverage is Coverage.NONE
+    for command in ("make clean", "sh old.sh; rm -f missing", "./rm x", "git commit --amend"):
+        shown = with_checkpoints(sandbox, command)
+        assert shown.headline == "What it would destroy is unknown"
+        assert shown.promise.startswith("Can be partly undone: bouncer cannot tell what")
+        assert "inside the project can be rewound, but not those outside" in shown.promise
+        assert shown.for_judge() == ""
+    assert sandbox.preview("make clean").promise.startswith("Cannot be undone")
+
+
+def test_a_database_is_saved_whole_or_named(sandbox, world):
+    sandbox.configure("max_ignored_mb = 0.001")
+    world.commit({".gitignore": "*.db*\n"})
+    world.write({"dev.db": "x", "dev.db-shm": "x", "dev.db-wal": "x" * 2000, "small.db": "x"})
+    for preview_of in (sandbox.preview, lambda command: with_checkpoints(sandbox, command)):
+        assert preview_of("rm dev.db*").promise == (
+            "Cannot be undone: 3 files would pass the limit of 0.001 MB for one file"
+            " (dev.db, dev.db-shm, dev.db-wal)"
+        )
+        emptied = preview_of("sqlite3 small.db 'DELETE FROM u'")
+        assert (emptied.counts()["files"], emptied.plan.coverage) == (1, Coverage.FULL)
+        attached = preview_of("sqlite3 small.db \"attach '/x' as x; DELETE FROM x.u\"")
+        assert attached.plan.coverage is not Coverage.FULL
+
+
+def test_an_earlier_part_that_changes_what_a_later_one_finds_leaves_it_unsure(sandbox, mixed):
+    brings_work = [
+        "git reset && git clean -fd",
+        "git add -A && git reset --hard",
+        "git checkout main && rm -r missing",
+        "git rm -r --cached src && git clean -fd",
+        "git switch -c other && git branch -D main",
+        "rm .gitignore; git clean -fd",
+        "echo '!*.log' >> .gitignore; git clean -fd",
+        "mv src/new.py x; echo > x",
+        "ln -s src link && rm -r link/",
+        "touch src/a.py; find src -mmin -1 -delete",
+        "mkdir t; echo > t/new.py; cp -r t/. src",
+    ]
+    only_adds = ["cp src/a.py copy && rm copy", "git reset --hard && git clean -fd"]
+    for command in (*brings_work, *only_adds):
+        shown = with_checkpoints(sandbox, command)
+        assert "at least" in shown.headline or "unknown" in shown.headline, command
+        assert (shown.plan.coverage is Coverage.FULL) == (command in only_adds), command
+    unrelated = "cp src/b.py kept; mv src/a.py ../a; git status; rm src/new.py; rm src/b.py"
+    assert with_checkpoints(sandbox, unrelated).headline.startswith("Deletes 2 files")
+    stashed = sandbox.preview("git stash -u && git stash drop")
+    assert lost_names(sandbox, stashed) == {"src/b.py", "src/new.py"}
+
+
+SUBMODULE = (
+    "git init -q ../lib; (cd ../lib; echo l > l; git add l; git commit -qm l);"
+    " git -c protocol.file.allow=always submodule add -q ../lib; git commit -qm lib; echo w > lib/l"
+)
+BRANCHES = (
+    "git checkout -qb t; echo t > a; echo t > conf; git add -f .; git commit -qm t;"
+    " git checkout -q main; echo m > a; git commit -qam m"
+)
+
+
+@pytest.mark.parametrize(
+    ("setup", "losses"),
+    [
+        (
+            f"{SUBMODULE}; echo w > a",
+            {
+                "git reset --hard": {"a"},
+                "git reset --hard --recurse-submodules": {"a", "lib/l"},
+                "git -c submodule.recurse checkout -f": {"a", "lib/l"},
+                "git submodule foreach git reset --hard": {"lib/l"},
+                "git submodule update --force": {"lib/l"},
+                "git submodule deinit -f lib": {"lib/l", "lib/.git"},
+            },
+        ),
+        (
+            f"{SUBMODULE}; git config submodule.recurse true",
+            {"git reset --hard": {"lib/l"}, "git reset --hard --no-recurse-submodules": set()},
+        ),
+        (
+            f"{BRANCHES}; git merge t; echo by-hand > a",
+            {"git merge --abort": {"a", "conf"}, "git checkout --theirs a": {"a"}},
+        ),
+        (f"{BRANCHES}; git rebase t; echo by-hand > a", {"git rebase --abort": {"a", "conf"}}),
+        (
+            f"{BRANCHES}; echo mine > conf; git worktree add -q --detach w; echo mine > w/conf",
+            {
+                "git checkout t": {"conf"},
+                "git worktree remove w": {"w/.git", "w/.gitignore", "w/a", "w/conf"},
+            },
+        ),
+    ],
+    ids=["submodule", "submodule.recurse", "merge", "rebase", "ignored"],
+)
+def test_it_finds_what_git_discards_on_the_side(sandbox, world, setup, losses):
+    world.commit({"a": "a", ".gitignore": "conf\n"})
+    sandbox.sh(setup)
+    shown = {command: with_checkpoints(sandbox, command) for command in losses}
+    assert {command: lost_names(sandbox, each) for command, each in shown.items()} == losses
+    assert not any(each.plan.scope for each in shown.values())
+
+
+def test_resetting_a_branch_on_the_way_to_it_counts_its_commits(sandbox, world):
+    world.commit({"a": "a"})
+    sandbox.sh(BRANCHES)
+    for command in ("git checkout -B t", "git switch -C t main", "git checkout -f -B t"):
+        assert "eaves 1 commit on no branch" in sandbox.preview(command).headline
+    assert sandbox.preview("git checkout t").lines() == []
 
 
 def test_a_link_is_deleted_itself_unless_a_slash_follows(sandbox, mixed):

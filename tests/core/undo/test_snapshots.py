@@ -53,7 +53,7 @@ async def test_of_ignored_files_it_keeps_the_small_and_the_sensitive(sandbox, wo
     world.write({"app/node_modules/a/index.js": "x", "app/build/notes": "not ignored"})
     assert sandbox.preview("rm -r app").promise == (
         "Can be partly undone: 1 file would pass the limit of 0.001 MB for one file (large.log);"
-        " build output, caches and logs are not saved"
+        " build output, caches, logs and temp files are not saved"
     )
     await sandbox.destroy("rm -r app")
     assert "Not in the snapshot: 1 file" in sandbox.restore().warnings[0]
