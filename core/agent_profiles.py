@@ -48,6 +48,8 @@ class AgentProfile(NamedTuple):
     """Needed only if the package's name does not end in the program's."""
     notice_prefixes: tuple[str, ...] = ()
     """How the prompts start that it sends to itself, such as a background task's result."""
+    fileless_tools: tuple[str, ...] = ()
+    """Its tools that change no file. Some wait long, for a subagent or for the person."""
     has_command_hooks: bool = False
     """It runs a command for each event, so `bouncer container` can print settings for it."""
     has_subagents: bool = False
@@ -84,6 +86,11 @@ _PROFILES = (
         ),
         npm_package="@anthropic-ai/claude-code",
         notice_prefixes=("<task-notification>",),
+        fileless_tools=(
+            *("Agent", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "SendMessage"),
+            *("TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskUpdate", "TodoWrite"),
+            *("ToolSearch", "WebFetch", "WebSearch"),
+        ),
         has_command_hooks=True,
         has_subagents=True,
     ),
@@ -107,6 +114,10 @@ _PROFILES = (
         settings_files=(".codex/config.toml", ".codex/hooks.json"),
         credentials=(".codex/auth.json",),
         notes=NoteFolders("CODEX_HOME", ".codex", ("plans", "memories")),
+        fileless_tools=(
+            *("close_agent", "request_user_input", "send_input", "spawn_agent", "update_plan"),
+            "wait_agent",
+        ),
         has_command_hooks=True,
         has_subagents=True,
         can_type_unseen=True,
@@ -129,6 +140,10 @@ _PROFILES = (
         ),
         notes=NoteFolders("GEMINI_CLI_HOME", "", (".gemini/tmp",)),
         npm_package="@google/gemini-cli",
+        fileless_tools=(
+            *("ask_user", "enter_plan_mode", "exit_plan_mode", "google_web_search"),
+            *("invoke_agent", "web_fetch", "write_todos"),
+        ),
         has_command_hooks=True,
         has_subagents=True,
     ),
@@ -142,6 +157,7 @@ _PROFILES = (
         plugin_folders=(".opencode/plugin", ".opencode/plugins", ".config/opencode/plugins"),
         credentials=(".config/opencode/auth.json", ".local/share/opencode/auth.json"),
         notes=NoteFolders("XDG_DATA_HOME", ".local/share", ("opencode/plans",)),
+        fileless_tools=("task", "todowrite", "webfetch", "websearch"),
         has_subagents=True,
     ),
 )

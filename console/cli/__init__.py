@@ -1,7 +1,7 @@
 """The `bouncer` command, with a module for each subcommand or family of them.
 
 Every module here is imported for every command, so each imports anything heavy only when it runs.
-`options` and `output` are what commands share, and `formats` words their results.
+`options`, `output` and `saved` are what commands share, and `formats` words their results.
 """
 
 import gc
@@ -14,6 +14,7 @@ from bouncer.console.cli import (
     approvals,
     config,
     connect,
+    diff,
     doctor,
     explain,
     gates,
@@ -22,6 +23,7 @@ from bouncer.console.cli import (
     log,
     replay,
     rescue,
+    rewind,
     rules,
     stats,
     terms,
@@ -36,6 +38,7 @@ COMMANDS = [
     config.config,
     connect.container,
     connect.submit,
+    diff.diff,
     doctor.doctor,
     explain.explain,
     gates.serve,
@@ -48,6 +51,7 @@ COMMANDS = [
     replay.replay,
     replay.suggest,
     rescue.rescue,
+    rewind.rewind,
     rules.rules,
     stats.stats,
     terms.terms,

@@ -1,6 +1,5 @@
 """`bouncer undo`: bring back what a call destroyed."""
 
-import os
 import time
 from typing import TYPE_CHECKING
 
@@ -11,17 +10,20 @@ from bouncer.console.cli.options import (
     yes_option,
 )
 from bouncer.console.cli.output import is_confirmed
+from bouncer.console.cli.saved import (
+    current_folder,
+    matching_ids,
+    open_rewinder,
+    show_list,
+    show_plan,
+    whole,
+)
 from bouncer.console.render.text import one_line
 from bouncer.core.errors import Problem
-from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
-    from bouncer.core.undo.restore_plan import Restoration
+    from bouncer.core.undo.rewind.rewinder import Rewinder
     from bouncer.core.undo.snapshot import Snapshot
-
-_WHOLE = 10_000
-"""A limit for `one_line` that cuts no path."""
-_SHORTEST_PREFIX = 4
 
 
 @click.command()
@@ -33,67 +35,59 @@ def undo(wanted: str | None, wants_list: bool, as_json: bool, yes: bool) -> None
     """Restore what a call destroyed, after showing what that would change.
 
     ID is a snapshot's, or the call's id or number in the log. Without one, it is this project's
-    newest snapshot. What an undo replaces is saved too, so an undo can be undone.
+    newest snapshot. What an undo replaces is saved too, so an undo can be undone. To take back
+    whole turns, or to step further back, use `bouncer rewind`.
     """
     if (wants_list and wanted) or (as_json and not wants_list):
         raise click.UsageError("--list takes no ID, and --json goes only with --list.")
-    from bouncer.core.undo.restore import restore
-    from bouncer.core.undo.restore_plan import compare
-    from bouncer.core.undo.store import SnapshotStore
+    from bouncer.core.undo import single_calls
 
-    folders = Folders.from_environment()
-    store = SnapshotStore(folders)
-    snapshots = store.snapshots()
+    rewinder = open_rewinder()
     if wants_list:
-        _list(snapshots, as_json)
+        _list(single_calls.undoable(rewinder, rewinder.roots()), as_json)
         return
-    snapshot = _named(snapshots, wanted, folders) if wanted else _newest(snapshots)
-    restoration = compare(store, snapshot)
-    _show(restoration)
-    if not restoration:
+    listed = _named(rewinder, wanted) if wanted else _newest(rewinder)
+    plan = single_calls.plan_undo(rewinder, listed)
+    click.secho(_heading(listed), bold=True)
+    click.echo(f"In {whole(listed.project)}\n")
+    for part in plan.parts:
+        show_plan(part)
+    if not plan:
         click.echo("There is nothing to restore: all is as the snapshot has it.")
     elif yes or is_confirmed("Restore it?"):
-        replaced = restore(store, restoration)
-        click.echo(f"Restored. To take this back: bouncer undo {replaced.id}")
+        replaced, not_restored = single_calls.undo(rewinder, plan)
+        show_list("Not restored:", not_restored, colour="red")
+        click.echo(f"Restored. To take this back: bouncer undo {replaced}")
     else:
         raise Problem("nothing was restored; --yes confirms without asking")
 
 
-def _newest(snapshots: list["Snapshot"]) -> "Snapshot":
+def _newest(rewinder: "Rewinder") -> "Snapshot":
+    from bouncer.core.undo.single_calls import undoable
     from bouncer.core.undo.snapshot import of_project
 
-    if not (ours := of_project(snapshots, os.getcwd())):
+    folder = current_folder()
+    root = rewinder.root_for(folder)
+    listed = undoable(rewinder, [root] if root else [])
+    ours = {*of_project(listed, folder), *(each for each in listed if each.project == root)}
+    if not ours:
         raise Problem("there is no snapshot for this project; `bouncer undo --list` shows all")
-    return ours[0]
+    return max(ours, key=lambda snapshot: snapshot.time)
 
 
-def _named(snapshots: list["Snapshot"], wanted: str, folders: Folders) -> "Snapshot":
+def _named(rewinder: "Rewinder", wanted: str) -> "Snapshot":
     """Return the one snapshot that `wanted` names, by its own id or its call's."""
-    call = wanted
-    if not any(wanted in (snapshot.id, snapshot.call) for snapshot in snapshots):
-        call = _record_id(folders, wanted) or wanted
-    is_prefix = call == wanted and len(wanted) >= _SHORTEST_PREFIX
-    found = [s for s in snapshots if s.call == call or (is_prefix and s.id.startswith(wanted))]
-    if len(found) != 1:
-        number = "more than one snapshot" if found else "no snapshot"
-        raise Problem(f"there is {number} for {wanted!r}; `bouncer undo --list` shows all")
-    return found[0]
+    from bouncer.core.undo.single_calls import undoable
 
-
-def _record_id(folders: Folders, wanted: str) -> str | None:
-    """Return the id of the logged record with this number or prefix, or None."""
-    import asyncio
-
-    from bouncer.core.store.log import open_log
-
-    async def fetch() -> str:
-        async with open_log(folders.log) as log:
-            return (await log.get(wanted)).id
-
-    try:
-        return asyncio.run(fetch()) if folders.log.exists() else None
-    except Problem:
-        return None
+    by_id = {each.id: each for each in undoable(rewinder, rewinder.roots())}
+    found = matching_ids(wanted, by_id)
+    if len(found) == 1:
+        return by_id[found[0]]
+    number = "more than one snapshot" if found else "no snapshot"
+    advice = "`bouncer undo --list` shows all"
+    if "/" in wanted or "." in wanted:
+        advice = "`bouncer rewind --path PATH` brings back one file"
+    raise Problem(f"there is {number} for {wanted!r}; {advice}")
 
 
 def _heading(snapshot: "Snapshot") -> str:
@@ -113,18 +107,3 @@ def _list(snapshots: list["Snapshot"], as_json: bool) -> None:
             click.secho(f"  {one_line(f'{snapshot.project}: {snapshot.summary}')}", dim=True)
     if not (snapshots or as_json):
         click.echo("There are no snapshots.")
-
-
-def _show(restoration: "Restoration") -> None:
-    click.secho(_heading(restoration.snapshot), bold=True)
-    click.echo(f"In {one_line(restoration.snapshot.project, _WHOLE)}\n")
-    for heading, names in restoration.changes():
-        click.echo(one_line(heading, _WHOLE))
-        for name in names:
-            click.echo(f"  {one_line(name, _WHOLE)}")
-    if restoration.conflicts:
-        click.secho("Conflicts with newer work, which is saved and then replaced:", fg="yellow")
-    for conflict in restoration.conflicts:
-        click.echo(f"  {one_line(conflict, _WHOLE)}")
-    for warning in restoration.warnings:
-        click.secho(one_line(warning, _WHOLE), fg="yellow")

@@ -31,6 +31,7 @@ from bouncer.core.session.events import RequestContext
 from bouncer.core.store import records
 from bouncer.core.store.records import Record
 from bouncer.core.undo.service import SNAPSHOT_FAILED, SnapshotFailed
+from bouncer.core.undo.triggers import Release
 from bouncer.core.util.project import Project, project_of
 
 _SMALL_CALL = 2 * 1024
@@ -62,7 +63,7 @@ class Gate:
             return await self._commit(ruled, ABANDONED)
         verdict = await self._settle_or_ask(ruled)
         ruled = await self._follow_edit(ruled, verdict)
-        verdict = await self._snapshot(ruled, verdict)
+        verdict = await self._save(ruled, verdict)
         verdict = await self._conclude_guards(ruled, verdict)
         verdict = await self._commit(ruled, verdict)
         await self._remember(ruled, verdict)
@@ -90,30 +91,26 @@ class Gate:
         return verdict
 
     async def _follow_edit(self, ruled: RuledCall, verdict: Verdict) -> RuledCall:
-        """Switch to the person's edit, if any, so that the snapshot covers what will really run."""
+        """Switch to the person's edit, if any, so that what is saved fits what will really run."""
         if verdict.rewritten is None or verdict.rewritten is ruled.call:
             return ruled
         edited = await self._rule(verdict.rewritten, ruled.context.project, ruled.context.policy)
         ruling = replace(ruled.ruling, steps=edited.steps)
         return replace(ruled, call=verdict.rewritten, ruling=ruling)
 
-    async def _snapshot(self, ruled: RuledCall, verdict: Verdict) -> Verdict:
-        """Save what the call would destroy. If that fails, the person decides again."""
-        context, ruling = ruled.context, ruled.ruling
-        if not (verdict.lets_run and context.policy.settings.undo.enabled):
+    async def _save(self, ruled: RuledCall, verdict: Verdict) -> Verdict:
+        """Save what the call could destroy. If that fails, the person decides again."""
+        if not (verdict.lets_run and ruled.context.policy.settings.undo.enabled):
             return verdict
+        undo, release = self._services.undo, _release_of(ruled)
         try:
-            details = await self._services.undo.save(
-                ruled.record.id,
-                ruled.call,
-                ruling.steps,
-                context.policy,
-                context.project,
-                is_quiet=not ruling.matches,
-            )
+            return _with_details(verdict, await undo.save(release))
         except SnapshotFailed as failure:
-            return await self._ask_without_snapshot(ruled, verdict, failure)
-        return _with_details(verdict, details)
+            verdict = await self._ask_without_snapshot(ruled, verdict, failure)
+        if verdict.lets_run:  # whatever can still be saved is worth having
+            ruled = await self._follow_edit(ruled, verdict)
+            await undo.save(replace(_release_of(ruled), is_quiet=True))
+        return verdict
 
     async def _conclude_guards(self, ruled: RuledCall, verdict: Verdict) -> Verdict:
         review, redactor = ruled.ruling.review, ruled.context.redactor
@@ -279,6 +276,19 @@ def _draft_record(
     if profile := context.policy.profile:
         record.details["profile"] = profile
     return record
+
+
+def _release_of(ruled: RuledCall) -> Release:
+    context = ruled.context
+    return Release(
+        record_id=ruled.record.id,
+        call=ruled.call,
+        steps=ruled.ruling.steps,
+        project=context.project,
+        settings=context.policy.settings.undo,
+        redactor=context.redactor,
+        is_quiet=not ruled.ruling.matches,
+    )
 
 
 def _with_details(verdict: Verdict, details: dict[str, object]) -> Verdict:

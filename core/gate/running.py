@@ -83,7 +83,7 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
             await server.close()
             await dispatch.pending.catch_up()
             await services.judge.close()
-            await services.undo.finish_tidying()
+            await services.undo.close()
             if services.modes.is_any_on:
                 await Gate(services).switch_mode(None, Mode.NORMAL, "the gate closed")
 

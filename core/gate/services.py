@@ -87,5 +87,5 @@ def build_services(folders: Folders, log: Log, notices: Notices, *, has_console:
         guards=GuardService(log.memory, asks, notices),
         judge=judge,
         prompts=PromptService(folders, log, notices, judge.models),
-        undo=UndoService(folders, notices),
+        undo=UndoService(folders, notices, log.add_details),
     )

@@ -1,9 +1,6 @@
 """Putting a snapshot back, after saving what that replaces."""
 
-import io
 import os
-import stat
-import tempfile
 import uuid
 from contextlib import suppress
 
@@ -12,7 +9,6 @@ from bouncer.core.undo.losses.git_queries import Index, LossQueries
 from bouncer.core.undo.losses.model import STASH, Ref, RepositoryLoss
 from bouncer.core.undo.plan import SnapshotScope
 from bouncer.core.undo.restore_plan import (
-    PathChange,
     RepositoryChange,
     Restoration,
     compare,
@@ -21,11 +17,15 @@ from bouncer.core.undo.restore_plan import (
 from bouncer.core.undo.save import save
 from bouncer.core.undo.snapshot import Snapshot
 from bouncer.core.undo.store import Copy, SnapshotStore
+from bouncer.core.undo.writing import content_of, write_paths
 from bouncer.core.util import git
 
 
-def restore(store: SnapshotStore, shown: Restoration) -> Snapshot:
-    """Restore a snapshot as the person was shown it, and return one that undoes this undo."""
+def restore(store: SnapshotStore, shown: Restoration, undo_id: str = "") -> Snapshot:
+    """Restore a snapshot as the person was shown it, and return one that undoes this undo.
+
+    `undo_id` stands in that one for a call's id.
+    """
     restoration = compare(store, shown.snapshot)
     if newer := set(restoration.conflicts) - set(shown.conflicts):
         raise Problem(f"nothing was restored, since there is a new conflict: {min(newer)}")
@@ -34,13 +34,15 @@ def restore(store: SnapshotStore, shown: Restoration) -> Snapshot:
         if os.path.exists(lock):
             raise Problem(f"nothing was restored, since git is at work: {lock} exists")
     try:
-        replaced = _save_replaced(store, restoration)
+        replaced = _save_replaced(store, restoration, undo_id or uuid.uuid4().hex)
     except (Problem, OSError) as error:
         why = describe(error)
         raise Problem(f"nothing was restored: what it replaces cannot be saved ({why})") from None
     try:
         with store.reading() as copy:
-            _restore_paths(restoration.paths, copy)
+            if failures := write_paths(restoration.paths, copy):
+                path = min(failures)
+                raise Problem(f"{restoration.name(path)}: {failures[path]}")
             for change in restoration.repositories:
                 _restore_repository(change, copy)
     except (Problem, OSError) as error:
@@ -51,7 +53,7 @@ def restore(store: SnapshotStore, shown: Restoration) -> Snapshot:
     return replaced
 
 
-def _save_replaced(store: SnapshotStore, restoration: Restoration) -> Snapshot:
+def _save_replaced(store: SnapshotStore, restoration: Restoration, undo_id: str) -> Snapshot:
     scope = SnapshotScope({change.path: change.wanted.blob for change in restoration.paths})
     for change in restoration.repositories:
         saved = change.saved
@@ -61,52 +63,14 @@ def _save_replaced(store: SnapshotStore, restoration: Restoration) -> Snapshot:
         scope.repositories.append(RepositoryLoss(saved.root, entries, set(entries), refs))
     undone = restoration.snapshot
     summary = f"What the undo of {undone.id} replaced"
-    snapshot = Snapshot(uuid.uuid4().hex, undone.project, f"bouncer undo {undone.id}", summary)
+    snapshot = Snapshot(undo_id, undone.project, f"bouncer undo {undone.id}", summary)
     return save(store, snapshot, scope)[0]
-
-
-def _restore_paths(changes: list[PathChange], copy: Copy) -> None:
-    for path, current, wanted in reversed(changes):
-        if current.is_folder:
-            os.rmdir(path)
-        elif current.mode and not wanted.blob:
-            os.unlink(path)
-    for path, _, wanted in changes:
-        if wanted.is_folder:
-            os.mkdir(path, 0o700)
-        elif stat.S_ISLNK(wanted.mode):
-            with suppress(FileNotFoundError):
-                os.unlink(path)
-            os.symlink(_content(wanted.blob, copy), path)
-        elif wanted.blob:
-            _write(path, wanted.mode, wanted.blob, copy)
-    for path, _, wanted in reversed(changes):  # last, since a folder may be read-only
-        if wanted.is_folder:
-            os.chmod(path, stat.S_IMODE(wanted.mode))
-
-
-def _content(blob: str, copy: Copy) -> bytes:
-    content = io.BytesIO()
-    copy(blob, content)
-    return content.getvalue()
-
-
-def _write(path: str, mode: int, blob: str, copy: Copy) -> None:
-    descriptor, draft = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".bouncer-undo.")
-    try:
-        with open(descriptor, "wb") as file:
-            copy(blob, file)
-        os.chmod(draft, stat.S_IMODE(mode))
-        os.replace(draft, path)
-    except BaseException:
-        os.unlink(draft)
-        raise
 
 
 def _restore_repository(change: RepositoryChange, copy: Copy) -> None:
     queries = queries_at(change.saved.root)
     if change.saved.pack:
-        queries.run("unpack-objects", "-q", stdin=_content(change.saved.pack, copy))
+        queries.run("unpack-objects", "-q", stdin=content_of(change.saved.pack, copy))
     if change.entries and not _restore_index_file(queries, change, copy):
         _restore_entries(queries, change)
     for ref, current in sorted(change.refs, key=lambda each: each.ref.height):

@@ -4,24 +4,19 @@ import os
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
-from bouncer.core.undo.losses.git_queries import LossQueries, blob_hash
+from bouncer.core.undo.losses.git_queries import LossQueries
 from bouncer.core.undo.losses.model import ABSENT, STASH, Ref
-from bouncer.core.undo.save import NO_HURRY, state_of
-from bouncer.core.undo.snapshot import NOTHING, SavedPath, SavedRepository, Snapshot, State
+from bouncer.core.undo.save import NO_HURRY, identify, state_of
+from bouncer.core.undo.snapshot import NOTHING, SavedPath, SavedRepository, Snapshot
 from bouncer.core.undo.store import SnapshotStore
+from bouncer.core.undo.writing import PathChange
 from bouncer.core.util import git
 from bouncer.core.util.humanize import counted
 from bouncer.core.util.paths import relative
 
 _LISTED = 40
-
-
-class PathChange(NamedTuple):
-    path: str
-    current: State
-    wanted: State
 
 
 class RefChange(NamedTuple):
@@ -103,7 +98,7 @@ def _compare_paths(restoration: Restoration, saved: dict[str, SavedPath]) -> Non
     folders = {"/"}  # real ones: nothing is looked up through a symlink that has appeared since
     for path in sorted(saved):
         wanted, after = saved[path]
-        current = state_of(path, _identify) if os.path.dirname(path) in folders else NOTHING
+        current = state_of(path, identify) if os.path.dirname(path) in folders else NOTHING
         if current.is_folder:
             folders.add(path)
         is_special = wanted.mode and not (wanted.blob or wanted.is_folder)
@@ -124,7 +119,7 @@ def _clear_away(restoration: Restoration, top: str, saved: dict[str, SavedPath])
     for folder, subfolders, files in os.walk(top):
         for path in (os.path.join(folder, name) for name in (*subfolders, *files)):
             if path not in saved:
-                current = state_of(path, _identify)
+                current = state_of(path, identify)
                 restoration.paths.append(PathChange(path, current, NOTHING))
                 if not current.is_folder:
                     restoration.conflicts.append(f"{restoration.name(path)} (made since the call)")
@@ -138,13 +133,6 @@ def _spare_folders_in_use(restoration: Restoration) -> None:
         if is_doomed and not removed.issuperset(f"{path}/{name}" for name in os.listdir(path)):
             removed.remove(path)
     restoration.paths = [c for c in restoration.paths if c.wanted != NOTHING or c.path in removed]
-
-
-def _identify(source: IO[bytes], size: int) -> str:
-    digest = blob_hash(size)
-    while chunk := source.read(1 << 20):
-        digest.update(chunk)
-    return digest.hexdigest()
 
 
 def queries_at(root: str) -> LossQueries:

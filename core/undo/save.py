@@ -10,7 +10,7 @@ from typing import IO
 
 from bouncer.core.observe.links import Links
 from bouncer.core.undo.losses.git_discards import objects_behind
-from bouncer.core.undo.losses.git_queries import LossQueries, as_lines, literally
+from bouncer.core.undo.losses.git_queries import LossQueries, as_lines, blob_hash, literally
 from bouncer.core.undo.losses.model import ABSENT, RepositoryLoss
 from bouncer.core.undo.losses.survey import is_folder
 from bouncer.core.undo.plan import SnapshotScope
@@ -70,6 +70,14 @@ def state_of(path: str, identify: Callable[[IO[bytes], int], str]) -> State:
         return State(mode)
     with open_regular(path, follow_links=False) as file:
         return State(mode, identify(file, os.fstat(file.fileno()).st_size))
+
+
+def identify(source: IO[bytes], size: int) -> str:
+    """Return the id that these contents would have in the store."""
+    digest = blob_hash(size)
+    while chunk := source.read(1 << 20):
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def _folders_above(paths: dict[str, SavedPath]) -> dict[str, SavedPath]:

@@ -1,35 +1,65 @@
-"""The gate's side of undo: previews for waiting calls, and a snapshot before a call is released."""
+"""The gate's side of undo: previews, and a checkpoint or a snapshot before a call is released."""
 
 import asyncio
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from cachetools import FIFOCache
 
-from bouncer.core.calls import Call, Decider, Event, Level, Match, Outcome, SessionStarted, Verdict
+from bouncer.core.calls import (
+    Call,
+    CallFinished,
+    Decider,
+    Event,
+    Level,
+    Match,
+    Outcome,
+    SessionStarted,
+    TurnEnded,
+    UserPrompt,
+    Verdict,
+)
 from bouncer.core.effects import Step
 from bouncer.core.errors import Problem, describe
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.policy.model import Policy
+from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.redaction.secrets import masked_start
-from bouncer.core.session.events import RequestContext
+from bouncer.core.session.events import Notes, RequestContext
 from bouncer.core.session.notices import Notices
+from bouncer.core.settings.undo import MB, UndoSettings
+from bouncer.core.undo.checkpoints.model import MAX_TITLE, Checkpoint, Occasion
+from bouncer.core.undo.checkpoints.service import CheckpointService
+from bouncer.core.undo.checkpoints.worker import Taken
 from bouncer.core.undo.losses.inventory import SERVICES, take_inventory
 from bouncer.core.undo.losses.targets import VARIABLES
+from bouncer.core.undo.notes import RewindNotes
 from bouncer.core.undo.plan import Coverage
 from bouncer.core.undo.preview import INVENTORY_SHARE, Preview, preview
 from bouncer.core.undo.save import save
-from bouncer.core.undo.snapshot import Snapshot
+from bouncer.core.undo.snapshot import Snapshot, snapshot_id
 from bouncer.core.undo.store import SnapshotStore
-from bouncer.core.undo.triggers import worth_saving
+from bouncer.core.undo.thinning import tidy
+from bouncer.core.undo.triggers import Release, checkpoint_before
 from bouncer.core.util.folders import Folders
-from bouncer.core.util.project import Project
+from bouncer.core.util.project import project_of
+
+if TYPE_CHECKING:
+    from bouncer.core.undo.rewind.rewinder import Rewinder
+
+AddDetails = Callable[[str, Mapping[str, object], Redactor], Awaitable[None]]
+"""Adds details to the log's record with that id."""
 
 SNAPSHOT_FAILED = "snapshot-failed"
 _KEPT_PROMISES = 200
-_MAX_COMMAND = 300
+_LEAST_SHARE = 0.25
+"""The share of a call's time that a snapshot gets even after a checkpoint has used all of it."""
+_UNTIDY_CALLS = 30
+_UNTIDY_SHARE = 0.05
 
 
 class SnapshotFailed(Problem):
@@ -55,20 +85,47 @@ class SnapshotFailed(Problem):
         return {"snapshot_failed": str(self)}
 
 
+class _Promise(NamedTuple):
+    """What the person was told before they answered."""
+
+    coverage: Coverage
+    rests_on_checkpoint: bool
+
+
 class UndoService:
-    def __init__(self, folders: Folders, notices: Notices) -> None:
+    def __init__(self, folders: Folders, notices: Notices, add_details: AddDetails) -> None:
         self.store = SnapshotStore(folders)
-        self._notices = notices
-        self._promises: FIFOCache[str, Coverage] = FIFOCache(_KEPT_PROMISES)
+        self.checkpoints = CheckpointService(self.store)
+        self._folders, self._notices, self._add_details = folders, notices, add_details
+        self._notes = RewindNotes(self.store)
+        self._promises: FIFOCache[str, _Promise] = FIFOCache(_KEPT_PROMISES)
         self._tidying: asyncio.Task[None] | None = None
+        self._counting: set[asyncio.Task[None]] = set()
+        self._untidy_calls = self._untidy_bytes = 0
 
     def is_on(self, event: Event, context: RequestContext) -> bool:
-        """Return whether there is work. Snapshots expire even after undo is switched off."""
+        """Return whether there is work. What is saved expires even after undo is switched off."""
         return context.policy.settings.undo.enabled or self.store.path.exists()
 
-    async def on_event(self, event: Event, context: RequestContext) -> None:
-        if isinstance(event, SessionStarted):
-            self._tidy_soon(context.policy)
+    async def on_event(self, event: Event, context: RequestContext) -> Notes | None:
+        """Take the checkpoint that an event calls for, and hand over any note on a rewind."""
+        if isinstance(event, Call):
+            return None
+        settings = context.policy.settings.undo
+        if found := await self.checkpoints.on_event(event, context):
+            self._follow_up(*found, settings)
+        if isinstance(event, SessionStarted | TurnEnded):
+            self._tidy_soon(settings)
+        if isinstance(event, CallFinished | UserPrompt):
+            return Notes(self._notes.take(event.session))
+        return None
+
+    def rewinder(self, settings: UndoSettings) -> "Rewinder":
+        from bouncer.core.undo.rewind.rewinder import Rewinder  # most gates never need it
+
+        return Rewinder(self._folders, settings)
+
+    # Before the answer
 
     async def with_targets(self, call: Call, steps: Sequence[Step], caller: Caller) -> Call:
         """Add the agent's variables that choose a profile or a host, if the preview needs them."""
@@ -77,88 +134,137 @@ class UndoService:
         return replace(call, environment={**call.environment, **await caller.look_up(VARIABLES)})
 
     async def preview(self, call: Call, steps: Sequence[Step], policy: Policy) -> Preview:
-        """Return what the call would destroy, and how much of that a snapshot would hold."""
-        return await asyncio.to_thread(preview, call, steps, policy.settings.undo)
+        """Return what the call would destroy, and how much of that would be saved."""
+        settings = policy.settings.undo
+        root = await self.checkpoints.root_for(call, project_of(call), settings)
+        if root and not self.checkpoints.is_sound(root):
+            root = None
+        return await asyncio.to_thread(preview, call, steps, settings, root)
 
     async def preview_for_judge(self, call: Call, steps: Sequence[Step], policy: Policy) -> str:
         return (await self.preview(call, steps, policy)).for_judge()
 
     def promise(self, call_id: str, shown: Preview) -> None:
-        """Remember what the person was told. A snapshot that then holds less has failed."""
-        self._promises[call_id] = shown.plan.coverage if shown.plan.scope else Coverage.NONE
+        """Remember what the person was told. If less is then saved, saving has failed."""
+        coverage = shown.plan.coverage if shown.plan.saves_anything else Coverage.NONE
+        self._promises[call_id] = _Promise(coverage, shown.plan.uses_checkpoint)
 
-    async def save(
-        self,
-        call_id: str,
-        call: Call,
-        steps: Sequence[Step],
-        policy: Policy,
-        project: Project,
-        *,
-        is_quiet: bool,
-    ) -> dict[str, object]:
-        """Take a snapshot if the call needs one, and return details for its record.
+    # Before the call runs
 
-        A call is quiet if no rule asked about it. A failure raises `SnapshotFailed`, unless the
-        call is quiet or the person was told that it cannot be undone.
+    async def save(self, release: Release) -> dict[str, object]:
+        """Take the checkpoint and snapshot that a call needs, and return details for its record.
+
+        A failure raises `SnapshotFailed`, unless the call is quiet or the person was told that it
+        cannot be undone.
         """
-        promised = self._promises.pop(call_id, None)
-        steps = worth_saving(call, steps, project, is_quiet=is_quiet)
-        if not steps:
+        promise = self._promises.pop(release.record_id, None)
+        if release.call.is_remote or release.only_reads:
+            self.checkpoints.skip(release.call)
             return {}
         try:
-            saved = await asyncio.to_thread(self._save, call_id, call, steps, policy, promised)
+            is_saved = await self._save(release, promise)
         except Exception as error:
-            self._tidy_soon(policy)
+            self._tidy_soon(release.settings)
             failure = SnapshotFailed(describe(error))
-            if not is_quiet and promised is not Coverage.NONE:
+            if not release.is_quiet and not (promise and promise.coverage is Coverage.NONE):
+                self.checkpoints.withdraw(release.call, release.settings)
                 raise failure from error
             self._notices.announce(f"A snapshot failed: {failure}.", is_problem=True)
             return failure.details  # or a full disk would forbid the `rm` that frees it
-        if not saved:
-            return {}
-        self._tidy_soon(policy)
-        return {"snapshot": saved.id}
+        return {"snapshot": snapshot_id(release.record_id)} if is_saved else {}
 
-    def _save(
-        self,
-        call_id: str,
-        call: Call,
-        steps: Sequence[Step],
-        policy: Policy,
-        promised: Coverage | None,
-    ) -> Snapshot | None:
-        settings, started = policy.settings.undo, time.monotonic()
-        seconds = settings.max_call_seconds
-        inventory = take_inventory(
-            call, steps, seconds * INVENTORY_SHARE, counts_build_output=False
-        )
-        now = Preview.of(inventory, call, settings)
-        left_out = "; ".join(now.plan.reasons)
-        if promised is not None and now.plan.coverage < promised:
-            raise Problem(left_out)
-        if not now.plan.scope:
-            return None
-        project = os.path.realpath(policy.project or call.cwd)
-        command = masked_start(call.command, _MAX_COMMAND)
-        snapshot = Snapshot(call_id, project, command, now.headline, left_out)
-        seconds -= time.monotonic() - started
-        snapshot, is_whole = save(self.store, snapshot, now.plan.scope, seconds)
-        if not is_whole and now.plan.coverage is Coverage.FULL:
+    async def _save(self, release: Release, promise: _Promise | None) -> bool:
+        """Checkpoint the project, and snapshot the rest. Return whether a known loss was saved."""
+        settings = release.settings
+        deadline = time.monotonic() + settings.max_call_seconds
+        root = await self.checkpoints.root_for(release.call, release.project, settings)
+        seen = await _look(release, root)
+        is_saved = False
+        if root:
+            event = checkpoint_before(release, seen)
+            needed = seen.plan.checkpointed if seen else ()
+            seconds = deadline - time.monotonic()
+            taken = await self.checkpoints.before_call(root, event, settings, seconds, needed)
+            is_saved = event.is_destructive and not taken.shortfall
+            if taken.shortfall:
+                seen = await _look(release, None)
+                if promise and promise.rests_on_checkpoint and not _is_whole(seen):
+                    raise Problem(taken.shortfall)
+        if seen is None:
+            return is_saved
+        if promise and seen.plan.coverage < promise.coverage:
+            raise Problem("; ".join(seen.plan.reasons))
+        if seen.plan.scope:
+            await asyncio.to_thread(self._snapshot, release, seen, deadline - time.monotonic())
+            self._tidy_soon(settings)
+        return is_saved or bool(seen.plan.scope)
+
+    def _snapshot(self, release: Release, seen: Preview, seconds: float) -> None:
+        project = os.path.realpath(release.project.root)
+        command = masked_start(release.call.command, MAX_TITLE)
+        left_out = "; ".join(seen.plan.reasons)
+        snapshot = Snapshot(release.record_id, project, command, seen.headline, left_out)
+        seconds = max(seconds, release.settings.max_call_seconds * _LEAST_SHARE)
+        snapshot, is_whole = save(self.store, snapshot, seen.plan.scope, seconds)
+        if not is_whole and _is_whole(seen):
             raise Problem(snapshot.left_out)
-        return snapshot
 
-    async def finish_tidying(self) -> None:
-        """Wait for the tidying that follows a snapshot."""
+    # Afterwards
+
+    def _follow_up(self, root: str, taken: Taken, settings: UndoSettings) -> None:
+        """Count a finished call's changes for its record, and tidy if the store has grown."""
+        event = taken.checkpoint
+        if not (event and event.occasion is Occasion.RESULT):
+            return
+        task = asyncio.create_task(self._count_changes(root, event, settings))
+        self._counting.add(task)
+        task.add_done_callback(self._counting.discard)
+        self._untidy_calls += bool(event.changes)
+        self._untidy_bytes += self.checkpoints.take_bytes_copied()
+        has_grown = self._untidy_bytes > settings.max_total_mb * MB * _UNTIDY_SHARE
+        if has_grown or self._untidy_calls >= _UNTIDY_CALLS:
+            self._tidy_soon(settings)
+
+    async def _count_changes(self, root: str, result: Checkpoint, settings: UndoSettings) -> None:
+        with suppress(Problem, OSError):  # the row only goes without its counts
+            if found := await asyncio.to_thread(self.rewinder(settings).counts_of, root, result):
+                record_id, counts = found
+                await self._add_details(record_id, {"changed": counts}, SECRETS_ONLY)
+                self._notices.changes.signal()
+
+    async def close(self) -> None:
+        """Wait for the checkpoints that are due, and for what follows them."""
+        await self.checkpoints.close()
+        await asyncio.gather(*self._counting)
         if self._tidying:
             await self._tidying
 
-    def _tidy_soon(self, policy: Policy) -> None:
+    def _tidy_soon(self, settings: UndoSettings) -> None:
         if not self._tidying or self._tidying.done():
-            self._tidying = asyncio.create_task(self._tidy(policy))
+            self._untidy_calls = self._untidy_bytes = 0
+            self._tidying = asyncio.create_task(self._tidy(settings))
 
-    async def _tidy(self, policy: Policy) -> None:
+    async def _tidy(self, settings: UndoSettings) -> None:
         try:
-            await asyncio.to_thread(self.store.tidy, policy.settings.undo)
+            await asyncio.to_thread(tidy, self.store, settings)
         except (Problem, OSError) as error:
-            self._notices.announce(f"Old snapshots stay: {describe(error)}.", is_problem=True)
+            why = describe(error)
+            self._notices.announce(f"Old checkpoints and snapshots stay: {why}.", is_problem=True)
+
+
+async def _look(release: Release, root: str | None) -> Preview | None:
+    """Return what the call would destroy now, unless a checkpoint of `root` is all it needs."""
+    if not release.needs_inventory(root):
+        return None
+
+    def look() -> Preview:
+        call, settings = release.call, release.settings
+        seconds = settings.max_call_seconds * INVENTORY_SHARE
+        inventory = take_inventory(call, release.steps, seconds, counts_build_output=False)
+        return Preview.of(inventory, call, settings, root)
+
+    return await asyncio.to_thread(look)
+
+
+def _is_whole(seen: Preview | None) -> bool:
+    return seen is not None and seen.plan.coverage is Coverage.FULL

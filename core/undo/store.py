@@ -1,10 +1,12 @@
-"""Snapshots in a private, bare git repository.
+"""The private, bare git repository that holds all that is saved.
 
-Each is a commit under `refs/snapshots/`, whose message describes it and whose tree holds a manifest
-and blobs. Bytes go in through `fast-import` and out through `cat-file`, so no filter or attribute
-sees them. The ref is written last, so a snapshot is either whole or not there.
+A snapshot is a commit under `refs/snapshots/`, whose message describes it and whose tree holds a
+manifest and blobs. The commits under `refs/checkpoints/` only keep the journal's blobs alive. Bytes
+go in through `fast-import` and out through `cat-file`, so no filter or attribute sees them. The ref
+is written last, so a snapshot is either whole or not there.
 """
 
+import hashlib
 import io
 import json
 import os
@@ -13,14 +15,14 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+import uuid
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import IO
 
 from bouncer.core.errors import Problem
-from bouncer.core.settings.undo import MB, UndoSettings
 from bouncer.core.undo.losses.git_queries import as_lines, blob_hash
 from bouncer.core.undo.snapshot import Manifest, Snapshot
 from bouncer.core.util.files import locked
@@ -28,11 +30,11 @@ from bouncer.core.util.folders import Folders
 
 _FORMAT = "v1.git"
 _REFS = "refs/snapshots/"
+_CHECKPOINT_REFS = "refs/checkpoints/"
+_IMPORT = ("fast-import", "--quiet", "--done", "--force")
 _CHUNK = 1 << 20
 _MAX_PACKS = 40
 _GIT_SECONDS = 600
-_AFTER_TRIMMING = 0.8
-"""The share of the size limit to trim to, so that the next snapshot sets off no repack."""
 # Compression and deltas would cost more time than a call can wait. Small imports stay packs too,
 # since fast-import looks for duplicates only in packs.
 _SETTINGS = (
@@ -53,7 +55,7 @@ class StoreFailed(Problem):
 
 
 class Writer:
-    """Streams one snapshot's blobs and commit to `git fast-import`."""
+    """Streams blobs, and then one commit of them, to `git fast-import`."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream
@@ -61,7 +63,7 @@ class Writer:
         self._count = self._size = 0
 
     def add(self, source: IO[bytes], size: int) -> str:
-        """SnapshotStore the next `size` bytes as a blob, and return its id."""
+        """Store the next `size` bytes as a blob, and return its id."""
         self._count += 1
         self._stream.write(b"blob\nmark :%d\ndata %d\n" % (self._count, size))
         digest = blob_hash(size)
@@ -78,17 +80,25 @@ class Writer:
     def commit(self, snapshot: Snapshot, manifest: Manifest) -> Snapshot:
         listing = self.add_bytes(manifest.encode())
         snapshot = replace(snapshot, size=self._size)
-        message = json.dumps(asdict(snapshot))
+        manifest_row = f"M 644 :{self._marks.pop(listing)} manifest.json"
+        self._commit(f"{_REFS}{snapshot.id}", json.dumps(asdict(snapshot)), [manifest_row])
+        return snapshot
+
+    def commit_blobs(self, older: Iterable[str] = ()) -> None:
+        """Keep the blobs alive for the journal, with any older ones that the store has."""
+        rows = [f"M 644 {blob} {blob[:2]}/{blob[2:]}" for blob in sorted(older)]
+        self._commit(f"{_CHECKPOINT_REFS}{uuid.uuid4().hex}", "", rows)
+
+    def _commit(self, ref: str, message: str, more: list[str]) -> None:
         rows = [
-            f"commit {_REFS}{snapshot.id}",
-            f"committer bouncer <> {int(snapshot.time)} +0000",
+            f"commit {ref}",
+            f"committer bouncer <> {int(time.time())} +0000",
             f"data {len(message)}\n{message}",
-            f"M 644 :{self._marks.pop(listing)} manifest.json",
+            *more,
             *(f"M 644 :{mark} {blob[:2]}/{blob[2:]}" for blob, mark in self._marks.items()),
             "done",
         ]
         self._stream.write(as_lines(rows))
-        return snapshot
 
 
 class SnapshotStore:
@@ -107,12 +117,8 @@ class SnapshotStore:
 
     @contextmanager
     def writing(self, seconds: float = _GIT_SECONDS) -> Iterator[Writer]:
-        self._create()
-        importing = ("fast-import", "--quiet", "--done", "--force")
-        with (
-            locked(self.path, is_shared=True),
-            self._git(*importing, seconds=seconds) as (stdin, _),
-        ):
+        self.create()
+        with locked(self.path, is_shared=True), self._git(*_IMPORT, seconds=seconds) as (stdin, _):
             yield Writer(stdin)
 
     @contextmanager
@@ -130,45 +136,102 @@ class SnapshotStore:
 
             yield copy
 
-    def tidy(self, settings: UndoSettings) -> None:
-        """Keep to the limits on age and size. For size, the newest snapshot never goes."""
-        if not self.path.exists():
-            return
-        with locked(self.path):
-            self._remove_wreckage()
-        kept, oldest = self.snapshots(), time.time() - settings.keep_days * 86_400
-        if expired := [snapshot for snapshot in kept if snapshot.time < oldest]:
-            self._remove(expired)
-            del kept[-len(expired) :]
-        while len(kept) > 1 and (size := self.size()) > settings.max_total_mb * MB:
-            surplus = []
-            while len(kept) > 1 and size > settings.max_total_mb * MB * _AFTER_TRIMMING:
-                surplus.append(kept.pop())
-                size -= surplus[-1].size
-            self._remove(surplus)
-        if len(list(self.path.glob("objects/pack/*.pack"))) > _MAX_PACKS:
-            self._run("repack", "--geometric=2", "-dnq")
+    def read(self, blobs: Collection[str]) -> dict[str, bytes]:
+        """Return the contents of a few small blobs."""
+        contents = {blob: io.BytesIO() for blob in blobs}
+        if contents:
+            with self.reading() as copy:
+                for blob, content in contents.items():
+                    copy(blob, content)
+        return {blob: content.getvalue() for blob, content in contents.items()}
+
+    def sizes(self) -> dict[str, int]:
+        """Return the size of every object that the store has."""
+        listing = self._run("cat-file", "--batch-all-objects", "--batch-check", "--unordered")
+        return {row[0]: int(row[2]) for row in map(str.split, listing.decode().splitlines())}
+
+    def diff(self, pairs: Sequence[tuple[str, str]], *options: str) -> bytes:
+        """Return git's comparison of pairs of blobs, each under its number. "" is an empty file."""
+        trees = [
+            "".join(f"100644 blob {blob}\t{at}\n" for at, blob in enumerate(side) if blob)
+            for side in zip(*pairs, strict=True)
+        ]
+        with self.scratch() as scratch:
+            ids = self._run(
+                "mktree", "--batch", stdin="\n".join([*trees, ""]).encode(), aside=scratch
+            )
+            return self._run("diff-tree", *options, *ids.decode().split(), aside=scratch)
+
+    @contextmanager
+    def scratch(self) -> Iterator[str]:
+        """Yield a temporary folder, which is cleared away even if this process is killed."""
+        with locked(self.path, is_shared=True):
+            (parent := self.path / "scratch").mkdir(0o700, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=parent) as folder:
+                yield folder
+
+    @contextmanager
+    def named_lock(self, name: str) -> Iterator[None]:
+        """Hold a lock that other threads and processes take by the same name.
+
+        Nothing is pruned meanwhile, so a blob stays until the journal has come to name it.
+        """
+        self.create()
+        path = self.path / "locks" / hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
+        if not path.exists():
+            path.parent.mkdir(0o700, exist_ok=True)
+            path.touch(0o600)
+        with locked(path), locked(self.path, is_shared=True):
+            yield
 
     def size(self) -> int:
-        return sum(path.stat().st_size for path in self.path.glob("objects/*/*"))
+        size = 0
+        for path in (*self.path.glob("objects/*/*"), *self.path.glob("checkpoints.db*")):
+            with suppress(FileNotFoundError):
+                size += path.stat().st_size
+        return size
 
-    def _remove(self, snapshots: list[Snapshot]) -> None:
-        """Delete snapshots. Only `prune` destroys objects, so only it waits for a save to end."""
-        self._run(
-            "update-ref", "--stdin", stdin=as_lines(f"delete {_REFS}{s.id}" for s in snapshots)
-        )
+    def remove(self, snapshots: Iterable[Snapshot]) -> None:
+        """Delete snapshots. `collect_garbage` frees their room."""
+        self._delete_refs(f"{_REFS}{snapshot.id}" for snapshot in snapshots)
+
+    def keep_only(self, blobs: Collection[str]) -> None:
+        """Let go of all the journal's blobs but these. The caller must hold the store's lock."""
+        old = self._run("for-each-ref", "--format=%(refname)", _CHECKPOINT_REFS).decode().split()
+        if blobs:
+            with self._git(*_IMPORT) as (stdin, _):
+                Writer(stdin).commit_blobs(blobs)
+        self._delete_refs(old)
+
+    def collect_garbage(self) -> None:
+        """Free what no ref leads to. Only `prune` destroys objects, so only it stops saves."""
         self._run("repack", "-Adnq")
         with locked(self.path):
             self._run("prune", "--expire=now")
 
-    def _remove_wreckage(self) -> None:
+    @property
+    def has_many_packs(self) -> bool:
+        return len(list(self.path.glob("objects/pack/*.pack"))) > _MAX_PACKS
+
+    def merge_packs(self) -> None:
+        """Merge the small packs, and the refs, since each file takes a block of the disk."""
+        self._run("repack", "--geometric=2", "-dnq")
+        self._run("pack-refs", "--all")
+
+    def remove_wreckage(self) -> None:
         """Delete what a save leaves when it is killed, or runs out of space."""
         leftovers = ("objects/pack/tmp_*", "objects/pack/*.keep", "objects/pack/.tmp-*")
-        for pattern in (*leftovers, "fast_import_crash_*", "*.lock", f"{_REFS}*.lock"):
-            for path in self.path.glob(pattern):
-                path.unlink(missing_ok=True)
+        with locked(self.path):
+            for pattern in (*leftovers, "fast_import_crash_*", "*.lock", "refs/*/*.lock"):
+                for path in self.path.glob(pattern):
+                    path.unlink(missing_ok=True)
+            shutil.rmtree(self.path / "scratch", ignore_errors=True)
 
-    def _create(self) -> None:
+    def _delete_refs(self, refs: Iterable[str]) -> None:
+        self._run("update-ref", "--stdin", stdin=as_lines(f"delete {ref}" for ref in refs))
+
+    def create(self) -> None:
+        """Make the store, unless it is there."""
         if self.path.exists():
             return
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -182,20 +245,27 @@ class SnapshotStore:
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
-    def _run(self, *args: str, stdin: bytes = b"") -> bytes:
-        with self._git(*args) as (to_git, from_git):
+    def _run(self, *args: str, stdin: bytes = b"", aside: str = "") -> bytes:
+        with self._git(*args, aside=aside) as (to_git, from_git):
             to_git.write(stdin)
             to_git.close()
             return from_git.read()
 
     @contextmanager
     def _git(
-        self, *args: str, seconds: float = _GIT_SECONDS
+        self, *args: str, seconds: float = _GIT_SECONDS, aside: str = ""
     ) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
-        """Run git on the store, and yield its input and output. No user config reaches it."""
+        """Run git on the store, and yield its input and output. No user config reaches it.
+
+        With `aside`, new objects go to that folder and not into the store.
+        """
         variables = {"PATH": os.environ.get("PATH", os.defpath), **_VARIABLES}
         if args[0] != "init":
             variables["GIT_DIR"] = str(self.path)
+        if aside:
+            Path(aside, "info").mkdir(exist_ok=True)
+            Path(aside, "info/alternates").write_text("../../objects\n")
+            variables["GIT_OBJECT_DIRECTORY"] = aside
         argv = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
         pipe, started = subprocess.PIPE, time.monotonic()
         process = subprocess.Popen(

@@ -36,6 +36,7 @@ _OPTIONS = {
 }
 _NEVER_FILTER = frozenset(
     {"check-ignore", "config", "for-each-ref", "log", "ls-tree", "remote", "rev-list", "rev-parse"}
+    | {"symbolic-ref", "update-ref"}
 )
 
 

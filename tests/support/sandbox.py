@@ -11,12 +11,14 @@ from click.testing import CliRunner
 from bouncer.console.cli import main
 from bouncer.core import ruling
 from bouncer.core.config.loader import Configs
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.session.changes import Changes
 from bouncer.core.session.notices import Notices
 from bouncer.core.undo.preview import preview
 from bouncer.core.undo.restore import restore
 from bouncer.core.undo.restore_plan import compare
 from bouncer.core.undo.service import UndoService
+from bouncer.core.undo.triggers import Release
 from bouncer.core.util.project import project_of
 from tests.support.ruling import call_of
 
@@ -31,14 +33,14 @@ class Sandbox:
     def __init__(self, world):
         self.world, self.project = world, world.project
         self.notices = Notices(Changes())
-        self.undo = UndoService(world.folders, self.notices)
+        self.undo = UndoService(world.folders, self.notices, add_details=None)
         self.store = self.undo.store
         self.configs = Configs(world.folders)
         self.configure()
 
     def configure(self, line=""):
-        """With time to spare, so that a loaded machine cuts nothing short."""
-        self.world.configure(f"[undo]\nmax_call_seconds = 120\n{line}")
+        """With snapshots alone, and time to spare, so that a loaded machine cuts nothing short."""
+        self.world.configure(f"[undo]\ncheckpoints = false\nmax_call_seconds = 120\n{line}")
 
     @property
     def policy(self):
@@ -55,12 +57,19 @@ class Sandbox:
         return await self.save_call(*self.read(command), is_quiet=is_quiet, call_id=call_id)
 
     async def save_call(self, call, steps, *, is_quiet, call_id=None):
-        call_id = call_id or uuid.uuid4().hex
-        details = await self.undo.save(
-            call_id, call, steps, self.policy, project_of(call), is_quiet=is_quiet
+        release = Release(
+            call_id or uuid.uuid4().hex,
+            call,
+            steps,
+            project_of(call),
+            self.policy.settings.undo,
+            SECRETS_ONLY,
+            is_quiet,
         )
-        await self.undo.finish_tidying()
-        return details
+        try:
+            return await self.undo.save(release)
+        finally:
+            await self.undo.close()
 
     def bouncer(self, *args, stdin=""):
         """The command, in this process."""

@@ -9,8 +9,9 @@ from bouncer.core.errors import Problem
 from bouncer.core.observe.zones import TEMPS
 from bouncer.core.policy.disposable import is_regenerable
 from bouncer.core.settings.undo import MB, UndoSettings
+from bouncer.core.util import git
 from bouncer.core.util.paths import is_within
-from bouncer.core.util.project import Project
+from bouncer.core.util.project import Project, project_file
 
 _LOGS = ("*.log", "*.log.[0-9]*", "log", "logs")
 _is_log = re.compile("|".join(map(fnmatch.translate, _LOGS))).match
@@ -19,6 +20,11 @@ _is_ambiguous = re.compile(r"(?:_?build|coverage|dist|out|target|.*[-.]lock(?:b|
 
 class Unprotected(Problem):
     """A project has no checkpoints. The message says why, as in "it is the home folder"."""
+
+
+def not_protected(folder: str, why: object) -> str:
+    """Return the sentence that tells a person that a project has no checkpoints."""
+    return f"Turns in {folder} cannot be rewound: {why}."
 
 
 def root_of(project: Project, environment: Mapping[str, str]) -> str:
@@ -35,6 +41,21 @@ def root_of(project: Project, environment: Mapping[str, str]) -> str:
     if root in (*TEMPS, os.path.realpath(environment.get("TMPDIR") or "/")):
         raise Unprotected("it is the temp folder")
     return root
+
+
+def git_around(root: str) -> tuple[str, str]:
+    """Return the work tree that a project is or lies in, and its git folder if that is outside.
+
+    A repository further up counts only if the project's config file marks it off inside that.
+    """
+    repository = git.find(root)
+    if not repository or (repository.root != root and not os.path.lexists(project_file(root))):
+        return root, ""
+    common = os.path.realpath(repository.common)
+    is_git = os.path.isfile(f"{common}/HEAD") and os.path.isdir(f"{common}/objects")
+    if not is_git or is_within(common, root) or is_within(root, common):
+        return repository.root, ""
+    return repository.root, common
 
 
 def may_be_output(name: str) -> bool:

@@ -19,6 +19,7 @@ from bouncer.core.undo.restore_plan import compare
 from bouncer.core.undo.save import save
 from bouncer.core.undo.service import SnapshotFailed
 from bouncer.core.undo.snapshot import Snapshot
+from bouncer.core.undo.thinning import tidy
 from tests.support.ruling import call_of
 from tests.support.waiting import until
 
@@ -200,7 +201,7 @@ def test_the_old_and_the_surplus_go_and_free_their_space(sandbox):
         )
     content = path.read_bytes()
     path.unlink()
-    sandbox.store.tidy(sandbox.policy.settings.undo)
+    tidy(sandbox.store, sandbox.policy.settings.undo)
     assert [snapshot.call for snapshot in sandbox.store.snapshots()] == ["newest", "kept"]
     assert sandbox.store.size() < 240_000
     sandbox.restore()
@@ -210,6 +211,7 @@ def test_the_old_and_the_surplus_go_and_free_their_space(sandbox):
 STALLS = """
 import time
 from bouncer.core.util.folders import Folders
+from bouncer.core.undo.thinning import tidy
 from bouncer.core.undo.store import SnapshotStore
 with SnapshotStore(Folders.from_environment()).writing() as writer:
     writer.add_bytes(bytes(3_000_000))
@@ -248,7 +250,7 @@ async def test_a_full_disk_breaks_the_promise_and_nothing_else(sandbox, full_dis
     full_disk(True)
     with pytest.raises(SnapshotFailed, match="fast-import failed"):
         await sandbox.save("rm big")
-    await sandbox.undo.finish_tidying()
+    await sandbox.undo.close()
     assert "snapshot_failed" in await sandbox.save("rm big", is_quiet=True)
     assert sandbox.notices.take()[0].is_problem
     assert (sandbox.store.snapshots(), sandbox.store.size()) == ([], 0)
@@ -270,4 +272,4 @@ async def test_a_snapshot_that_holds_less_than_was_shown_has_failed(sandbox, wor
     world.write({"src/b": "x" * 2000})
     with pytest.raises(SnapshotFailed, match="1 file would pass the limit"):
         await sandbox.save("rm -r src", call_id="1")
-    await sandbox.undo.finish_tidying()
+    await sandbox.undo.close()

@@ -1,0 +1,128 @@
+"""A project's newest checkpoint, held in memory: each file, how it looked, and what was in it."""
+
+import os
+import stat
+import time
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from operator import attrgetter
+from typing import NamedTuple
+
+from bouncer.core.undo.checkpoints.model import UNSAVED
+from bouncer.core.undo.snapshot import NOTHING, State
+
+STAMPED = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
+"""The parts of a file's status whose hash is its stamp. No write leaves them all the same."""
+UNLISTED = "!"
+"""In place of a folder's blob: it cannot be read, so its files are taken to be as they were."""
+_SECOND = 1_000_000_000
+_CLOCK_TICK = _SECOND // 50
+
+
+class Rank(IntEnum):
+    """The order in which files are copied when time or room is short. The values are stored."""
+
+    GIT_STATE = 0
+    WORK = 1
+    IGNORED = 2
+    """git ignores it. That is asked only about large files."""
+    COMMITTED = 3
+    """The repository has the same contents."""
+    OBJECT = 4
+
+
+class File(NamedTuple):
+    """A file, a link or a folder."""
+
+    mode: int
+    size: int
+    stamp: int
+    is_recent: bool
+    """It changed so shortly before it was seen that another write could leave the same stamp."""
+    rank: Rank = Rank.WORK
+    blob: str = ""
+    borrowed: str = ""
+    """The id under which the user's repository has its contents, until they are copied."""
+
+    @classmethod
+    def of(cls, status: os.stat_result, rank: Rank) -> "File":
+        """Return a file whose status has just been read, and whose contents are not saved yet."""
+        stamp = hash(STAMPED(status))
+        # Some file systems keep whole seconds, and FAT only every other one.
+        tick = _CLOCK_TICK if status.st_ctime_ns % _SECOND else 2 * _SECOND
+        is_recent = abs(time.time_ns() - status.st_ctime_ns) < tick
+        blob = "" if stat.S_ISDIR(status.st_mode) else _stand_in(stamp)
+        return cls(status.st_mode, status.st_size, stamp, is_recent, rank, blob)
+
+    @property
+    def is_folder(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+    @property
+    def stand_in(self) -> str:
+        """What stands for its blob until it is copied."""
+        return _stand_in(self.stamp)
+
+    @property
+    def is_owed(self) -> bool:
+        """Whether its contents belong in the store, and are not there."""
+        return self.blob.startswith(UNSAVED)
+
+    @property
+    def is_stored(self) -> bool:
+        return self.blob.isalnum()
+
+
+def _stand_in(stamp: int) -> str:
+    return f"{UNSAVED}{stamp:x}"
+
+
+def state(file: File | None) -> State:
+    if not file:
+        return NOTHING
+    return State(file.mode, "" if file.blob == UNLISTED else file.blob)
+
+
+class Files:
+    """All the files of one project, by folder and name."""
+
+    def __init__(self, files: Iterable[tuple[str, File]] = ()) -> None:
+        self.by_folder: dict[str, dict[str, File]] = {}
+        self.owed: set[str] = set()
+        self.stored_bytes = 0
+        for path, file in files:
+            self.put(path, file)
+
+    def get(self, path: str) -> File | None:
+        folder, _, name = path.rpartition("/")
+        inside = self.by_folder.get(folder)
+        return inside.get(name) if inside else None
+
+    def put(self, path: str, file: File | None) -> File | None:
+        """Set what is at a path, or with None remove it. Return what was there."""
+        folder, _, name = path.rpartition("/")
+        inside = self.by_folder.setdefault(folder, {})
+        old = inside.pop(name, None)
+        if old:
+            self.owed.discard(path)
+            if old.is_stored:
+                self.stored_bytes -= old.size
+        if file:
+            inside[name] = file
+            if file.is_owed:
+                self.owed.add(path)
+            elif file.is_stored:
+                self.stored_bytes += file.size
+        elif not inside:
+            del self.by_folder[folder]
+        return old
+
+    def below(self, top: str) -> Iterator[str]:
+        """Yield every path under a folder."""
+        pending = [top]
+        while pending:
+            folder = pending.pop()
+            for name, file in self.by_folder.get(folder, {}).items():
+                yield f"{folder}/{name}"
+                if file.is_folder:
+                    pending.append(f"{folder}/{name}")
