@@ -1,6 +1,7 @@
 """How much of an inventory the checkpoint and the snapshot hold. The promise follows this."""
 
 import os
+import re
 import shutil
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -15,6 +16,11 @@ from bouncer.core.util.humanize import counted, first_few
 from bouncer.core.util.paths import is_within, relative
 
 _MOST_PRECIOUS_FIRST = (Recoverability.UNIQUE, Recoverability.IGNORED, Recoverability.COMMITTED)
+_GIT_LITTER = re.compile(
+    r"/\.git/.*(?:\.lock$|lfs/tmp/|objects/(?:\w+/)?(?:\.?tmp|commit-graph|multi-pack-index))"
+)
+"""git's locks, drafts and caches, which a checkpoint leaves out and git makes again."""
+_IN_LFS = re.compile(r"/\.git/(?:.*/)?lfs/objects/")
 _ONLY_INSIDE = (
     "changes inside the project can be rewound, but not those outside it or to files that"
     " checkpoints leave out"
@@ -155,9 +161,13 @@ class _Planner:
         return own is not None and own.root == repository
 
     def _give_to_checkpoint(self, item: Item, root: str) -> None:
+        if _GIT_LITTER.search(item.path):
+            return
         output = self._output_above(item.path, root)
         if output and not (output == os.path.dirname(item.path) and has_secret_name(item.path)):
             self._skips_output |= item.is_lost
+        elif _IN_LFS.search(item.path):
+            self._reasons.append("Git LFS's objects are not saved")
         elif why := why_unsaved(item, self._settings):
             self._unsaved[item.path] = why
         elif item.is_lost:

@@ -4,7 +4,6 @@ import codecs
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act
@@ -15,18 +14,18 @@ from bouncer.core.undo.losses.git_queries import (
     Index,
     LossQueries,
     as_lines,
-    blob_hash,
     literally,
 )
 from bouncer.core.undo.losses.model import ABSENT, STASH, Fate, Ref, RepositoryLoss
 from bouncer.core.undo.losses.survey import Survey, is_folder
+from bouncer.core.undo.losses.work_tree import WorkTree
 from bouncer.core.util import git
 from bouncer.core.util.files import read_regular
 
 _IN_PROGRESS = ("MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 _OPERATION_FOLDERS = ("rebase-merge", "rebase-apply", "sequencer")
 _RECURSING = ("checkout", "read-tree", "reset", "restore", "switch")
-_MAX_COMPARED = 1_000_000
+_MAX_ID_FILE = 100
 
 
 class Discard:
@@ -38,10 +37,11 @@ class Discard:
         self._root = root
         self._queries = survey.queries(command.cwd)
         self._loss = survey.repository(root)
+        self._tree = WorkTree(survey, root, command.cwd)
 
     def reset(self) -> None:
         revision = next(iter(self._command.arguments.words), "HEAD")
-        self._reset_to(self._target(revision))
+        self._reset_to(self._tree.target(revision))
 
     def _reset_to(self, target: str) -> None:
         head = self._queries.commit("HEAD")
@@ -63,10 +63,10 @@ class Discard:
         paths = operands[1:] if names_commit else operands
         if paths:
             if names_commit and not source:
-                source = self._target(operands[0].text)
+                source = self._tree.target(operands[0].text)
             self._replace(source or None, self._pathspecs(paths), removes=False)
         elif arguments.has("--force", "--discard-changes", "--patch", "--pathspec-from-file"):
-            self._replace_all(source or self._target(operands[0].text if operands else "HEAD"))
+            self._replace_all(source or self._tree.target(operands[0].text if operands else "HEAD"))
             if operands:
                 head = self._queries.branch() or self._queries.commit("HEAD")
                 name = self._queries.resolve(f"refs/heads/{operands[0].text}")
@@ -85,12 +85,13 @@ class Discard:
         if not (words and target):
             return
         incoming = {n: after for n, after in self._queries.differences(target).items() if after}
-        obstacles = {name: found for name in incoming if (found := self._obstacle_to(name))}
+        obstacles = {name: found for name in incoming if (found := self._tree.obstacle_to(name))}
         tracked = self._queries.index(literally(list(obstacles.values()))) if obstacles else Index()
-        ignored = self._queries.ignored(set(obstacles.values()) - tracked.entries.keys())
+        untracked = set(obstacles.values()) - tracked.entries.keys()
+        ignored = self._survey.queries(self._root).ignored(untracked)
         for name, obstacle in obstacles.items():
             if obstacle in ignored or is_folder(os.path.join(self._root, obstacle)):
-                self._write(name, incoming[name])
+                self._tree.write(name, incoming[name])
 
     def take_side(self) -> None:
         index = self._queries.index(self._pathspecs(self._command.arguments.operands))
@@ -114,7 +115,7 @@ class Discard:
         """Survey the files and the commits that go when an operation returns to where it began."""
         starts = ("rebase-merge/orig-head", "rebase-apply/orig-head", "sequencer/head")
         for path in filter(os.path.isfile, (f"{own_folder}/{name}" for name in starts)):
-            start = self._target(os.fsdecode(read_regular(path, _MAX_COMPARED) or b"").strip())
+            start = self._tree.target(os.fsdecode(read_regular(path, _MAX_ID_FILE) or b"").strip())
             self._reset_to(start)
 
     def restore(self) -> None:
@@ -124,7 +125,7 @@ class Discard:
         default = "HEAD" if stages else ""  # no revision means the index
         revision = sources[-1].text if sources else default
         self._replace(
-            self._target(revision) if revision else None,
+            self._tree.target(revision) if revision else None,
             self._pathspecs(arguments.operands),
             stages=stages,
             removes=not arguments.has("--overlay"),
@@ -147,16 +148,6 @@ class Discard:
             self._clean(["-d", "-x"], [":/"])
         elif stash.arguments.has("-u", "--include-untracked"):
             self._clean(["-d"], [":/"])
-
-    def submodules(self, *, is_recursive: bool) -> list[str]:
-        """Return the folder of each submodule that is checked out."""
-        folders = []
-        for name in self._queries.submodules(None):
-            if inner := self._inside(name):
-                folders.append(inner._root)
-                if is_recursive:
-                    folders += inner.submodules(is_recursive=True)
-        return folders
 
     def remove(self) -> None:
         pathspecs = self._pathspecs(self._command.arguments.operands)
@@ -232,16 +223,7 @@ class Discard:
             for ref, commit in self._queries.refs().items():
                 if ref.startswith("refs/remotes/") and ref.split("/", 3)[-1] == name:
                     return commit
-        return self._target(name)
-
-    def _obstacle_to(self, name: str) -> str | None:
-        """Return the name of what lies where git would write this file, or None."""
-        parts = name.split("/")
-        for length in range(1, len(parts) + 1):
-            path = os.path.join(self._root, *parts[:length])
-            if length == len(parts) or not is_folder(path):
-                break
-        return "/".join(parts[:length]) if os.path.lexists(path) else None
+        return self._tree.target(name)
 
     def _discard_in_submodules(self) -> None:
         """Survey `submodule update --force` and `submodule deinit --force`."""
@@ -250,7 +232,7 @@ class Discard:
         if arguments.has("--remote"):
             self._survey.gap("the commit that it takes files from is not known yet")
         if verb.text != "deinit":
-            self._reset_submodules(None, self._pathspecs(paths), arguments.has("--recursive"))
+            self._tree.reset_submodules(None, self._pathspecs(paths), arguments.has("--recursive"))
             return
         self._survey.inventory.git_states[self._root] = "a submodule's registration"
         for name in self._queries.submodules(None, self._pathspecs(paths)):
@@ -269,39 +251,6 @@ class Discard:
         if setting := self._command.settings.get("submodule.recurse"):
             return setting.lower() not in ("false", "no", "off", "0")
         return self._queries.recurses_into_submodules()
-
-    def _reset_submodules(self, tree: str | None, pathspecs: list[str], is_recursive: bool) -> None:
-        """Survey each submodule's reset to the commit that `tree`, or the index, has for it."""
-        for name, commit in self._queries.submodules(tree, pathspecs).items():
-            if inner := self._inside(name):
-                inner._detach_at(commit, is_recursive)
-
-    def _detach_at(self, commit: str, is_recursive: bool) -> None:
-        head = self._queries.commit("HEAD")
-        target = self._target(commit) if commit else ABSENT
-        if branch := self._queries.branch():
-            self._loss.refs.append(Ref("HEAD", branch, target or None))
-        elif head != target:
-            self._loss.refs.append(Ref("HEAD", head, target or None))
-        self._replace_files(target, [], stages=True, removes=True)
-        if is_recursive:
-            self._reset_submodules(target, [], is_recursive)
-
-    def _inside(self, submodule: str) -> "Discard | None":
-        """Return the same command at work in a submodule, or None if it is not checked out."""
-        folder = os.path.join(self._root, submodule)
-        if not (is_folder(folder) and os.path.lexists(f"{folder}/.git")):
-            return None
-        self._survey.count()
-        return Discard(self._survey, replace(self._command, cwd=folder), folder)
-
-    def _target(self, revision: str) -> str:
-        is_fetched = revision.startswith("FETCH_HEAD")
-        target = "" if UNKNOWN in revision or is_fetched else self._queries.commit(revision)
-        if not target and revision != "HEAD":
-            self._survey.gap("the commit that it takes files from is not known yet")
-            return self._queries.commit("HEAD")
-        return target
 
     def _pathspecs(self, words: Sequence[Value]) -> list[str]:
         """Return the words as pathspecs, with globs expanded. An empty list means every path."""
@@ -325,45 +274,10 @@ class Discard:
     def _replace(
         self, source: str | None, pathspecs: list[str], *, stages: bool = True, removes: bool = True
     ) -> None:
-        """Survey files written from a commit, the empty tree (`ABSENT`) or the index (None)."""
-        self._replace_files(source, pathspecs, stages=stages, removes=removes)
+        """Survey files written from `source`, and in submodules too if the command goes there."""
+        self._tree.replace_files(source, pathspecs, stages=stages, removes=removes)
         if self._recurses():
-            self._reset_submodules(source, pathspecs, is_recursive=True)
-
-    def _replace_files(
-        self, source: str | None, pathspecs: list[str], *, stages: bool, removes: bool
-    ) -> None:
-        index = self._queries.index(pathspecs)
-        incoming = {} if source is None else self._queries.differences(source, pathspecs)
-        changed = {name: after for name, after in incoming.items() if after or removes}
-        if stages and changed:
-            staged = self._queries.differences(self._queries.commit("HEAD"), pathspecs)
-            self._loss.entries |= changed
-            self._loss.staged |= changed.keys() & staged.keys() & index.entries.keys()
-        written = {name: index.id_of(name) for name in index.modified} | incoming
-        for name, after in written.items():
-            if (after or removes) and not index.entries.get(name, [""])[0].startswith(SUBMODULE):
-                self._write(name, after)
-
-    def _write(self, name: str, after: str) -> None:
-        """Survey one file that git writes or removes. It clears away whatever is in the way."""
-        path = self._root
-        for part in name.split("/")[:-1]:
-            if not is_folder(path := os.path.join(path, part)):
-                if after:
-                    self._survey.delete(path, is_recursive=False)
-                    self._survey.add(os.path.join(self._root, name), Fate.MOVED_OR_CREATED, after)
-                return
-        path = os.path.join(self._root, name)
-        if is_folder(path):
-            if after:
-                self._survey.delete_folder(path)
-                self._survey.inventory.items[path].after = after
-        elif after:
-            fate = Fate.MOVED_OR_CREATED if _holds(path, after) else Fate.OVERWRITTEN
-            self._survey.add(path, fate, after)
-        else:
-            self._survey.delete(path, is_recursive=False)
+            self._tree.reset_submodules(source, pathspecs, is_recursive=True)
 
 
 def _count_forces(args: Sequence[Value]) -> int:
@@ -375,16 +289,6 @@ def _count_forces(args: Sequence[Value]) -> int:
         elif short_options := re.match(r"-[dfinqxX]*", arg.text):
             count += short_options[0].count("f")
     return count
-
-
-def _holds(path: str, blob: str) -> bool:
-    """Return whether a small regular file already has this blob's content."""
-    if os.path.islink(path) or not os.path.isfile(path) or os.path.getsize(path) > _MAX_COMPARED:
-        return False
-    content = read_regular(path, _MAX_COMPARED) or b""
-    digest = blob_hash(len(content))
-    digest.update(content)
-    return digest.hexdigest() == blob
 
 
 DISCARDS: dict[Act, Callable[[Discard], None]] = {

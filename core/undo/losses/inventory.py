@@ -19,6 +19,7 @@ from bouncer.core.undo.losses.programs import is_understood, name_of
 from bouncer.core.undo.losses.pushes import is_leased_push, survey_push
 from bouncer.core.undo.losses.survey import OverLimit, Survey
 from bouncer.core.undo.losses.targets import target_of
+from bouncer.core.undo.losses.work_tree import WorkTree
 from bouncer.core.util.git import GitFailed
 
 SERVICES = {
@@ -176,7 +177,7 @@ class LineSurvey:
         self._inventory.is_examined |= acts != {Act.SWITCH_BRANCH}
         discards = [Discard(self._survey, git, root)]
         if _runs_in_each_submodule(command):
-            folders = discards[0].submodules(is_recursive=True)
+            folders = WorkTree(self._survey, root, git.cwd).submodules()
             discards = [Discard(self._survey, replace(git, cwd=each), each) for each in folders]
         for discard in discards:
             for examine in dict.fromkeys(DISCARDS[act] for act in DISCARDS if act in acts):

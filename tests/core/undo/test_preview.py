@@ -105,6 +105,12 @@ def test_the_checkpoint_takes_the_project_and_a_snapshot_the_rest(sandbox, world
 def test_only_a_checkpoint_holds_history_and_what_a_program_changes(sandbox, mixed):
     assert with_checkpoints(sandbox, "git gc --prune=now").plan.coverage is Coverage.FULL
     assert sandbox.preview("git gc --prune=now").plan.coverage is Coverage.NONE
+    sandbox.world.write({".git/index.lock": ""})
+    whole = with_checkpoints(sandbox, "rm -rf .git").plan
+    assert whole.coverage is Coverage.FULL
+    assert {"HEAD", "index.lock"} & set(map(os.path.basename, whole.checkpointed)) == {"HEAD"}
+    sandbox.world.write({".git/lfs/objects/ab/cd/abcd": "large"})
+    assert "Git LFS's objects are not saved" in with_checkpoints(sandbox, "rm -rf .git").promise
     for command in ("make clean", "sh old.sh; rm -f missing", "./rm x", "git commit --amend"):
         shown = with_checkpoints(sandbox, command)
         assert shown.headline == "What it would destroy is unknown"
@@ -188,9 +194,10 @@ BRANCHES = (
         ),
         (f"{BRANCHES}; git rebase t; echo by-hand > a", {"git rebase --abort": {"a", "conf"}}),
         (
-            f"{BRANCHES}; echo mine > conf; git worktree add -q --detach w; echo mine > w/conf",
+            f"{BRANCHES}; mkdir sub; git worktree add -q --detach w; echo mine | tee conf w/conf",
             {
                 "git checkout t": {"conf"},
+                "git -C sub switch t": {"conf"},
                 "git worktree remove w": {"w/.git", "w/.gitignore", "w/a", "w/conf"},
             },
         ),
@@ -198,7 +205,7 @@ BRANCHES = (
     ids=["submodule", "submodule.recurse", "merge", "rebase", "ignored"],
 )
 def test_it_finds_what_git_discards_on_the_side(sandbox, world, setup, losses):
-    world.commit({"a": "a", ".gitignore": "conf\n"})
+    world.commit({"a": "a", ".gitignore": "/conf\n"})
     sandbox.sh(setup)
     shown = {command: with_checkpoints(sandbox, command) for command in losses}
     assert {command: lost_names(sandbox, each) for command, each in shown.items()} == losses
