@@ -16,6 +16,7 @@ from bouncer.core.policy.settle import is_only_mcp, without_console
 from bouncer.core.redaction.lookup import redactor_for
 from bouncer.core.ruling import Ruling
 from bouncer.core.store.records import match_as_json
+from bouncer.core.undo.checkpoints.protection import protected_root
 from bouncer.core.undo.preview import preview
 from bouncer.core.util.folders import Folders
 from bouncer.core.util.project import project_of
@@ -103,9 +104,9 @@ class Explainer:
         matches = redactor.without_terms(ruled.matches)
         shown = None
         if previews:
-            shown = redactor.without_terms(
-                preview(call, ruled.steps, policy.settings.undo).as_json()
-            )
+            settings = policy.settings.undo
+            root = protected_root(call, project, self._folders, settings)
+            shown = redactor.without_terms(preview(call, ruled.steps, settings, root).as_json())
         return Explanation(matches, outcomes, policy, self._trust_source(policy), shown)
 
     def _trust_source(self, policy: Policy) -> str | None:

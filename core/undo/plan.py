@@ -3,11 +3,15 @@
 import os
 import re
 import shutil
+import stat
 from collections import defaultdict
+from collections.abc import Set
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from bouncer.core.policy.disposable import is_regenerable
 from bouncer.core.settings.undo import MB, UndoSettings
+from bouncer.core.undo.checkpoints.scope import git_around
 from bouncer.core.undo.losses.model import Fate, Inventory, Item, Recoverability, RepositoryLoss
 from bouncer.core.undo.losses.recoverability import has_secret_name
 from bouncer.core.undo.losses.unsaved import why_unsaved
@@ -94,6 +98,11 @@ class _Planner:
         self._checkpoints_git = False
         self._unsaved: dict[str, str] = {}
         self._reasons: list[str] = []
+        self._deleted_outputs = {
+            path
+            for path in inventory.outputs & inventory.items.keys()
+            if stat.S_ISDIR(inventory.items[path].mode) and is_regenerable(os.path.basename(path))
+        }
         self._skips_output = bool(inventory.build_folders)
 
     def place_repositories(self) -> None:
@@ -119,7 +128,7 @@ class _Planner:
             if self._root and is_within(item.path, self._root):
                 if item.is_file:
                     self._give_to_checkpoint(item, self._root)
-            elif item.is_scratch or item.recoverability is Recoverability.BUILD_OUTPUT:
+            elif self._is_not_worth_a_snapshot(item):
                 self._skips_output |= item.is_lost
             else:
                 outside.append(item)
@@ -151,19 +160,29 @@ class _Planner:
     def _covers(self, path: str) -> bool:
         return self._root is not None and is_within(path, self._root)
 
-    def _covers_repository(self, repository: str) -> bool:
-        """Return whether it is the project's repository, or one inside the project."""
-        if self._root is None:
+    def _covers_repository(self, top: str) -> bool:
+        """Return whether checkpoints hold the index and refs of the work tree at `top`."""
+        if self._root is None or not (repository := git.find(top)):
             return False
-        if self._covers(repository):
-            return self._output_above(repository, self._root) is None
-        own = git.find(self._root)
-        return own is not None and own.root == repository
+        own_top, own_git_folder = git_around(self._root)
+        if top != own_top and (
+            not self._covers(top) or _outermost(self._inventory.outputs, top, self._root)
+        ):
+            return False
+        common = os.path.realpath(repository.common)
+        return self._covers(common) or bool(own_git_folder and is_within(common, own_git_folder))
+
+    def _is_not_worth_a_snapshot(self, item: Item) -> bool:
+        if item.is_scratch or item.recoverability is Recoverability.BUILD_OUTPUT:
+            return True
+        # Outside a repository, only a folder's name can tell build output.
+        output = _outermost(self._deleted_outputs, item.path, "/")
+        return output is not None and not has_secret_name(item.path)
 
     def _give_to_checkpoint(self, item: Item, root: str) -> None:
         if _GIT_LITTER.search(item.path):
             return
-        output = self._output_above(item.path, root)
+        output = _outermost(self._inventory.outputs, item.path, root)
         if output and not (output == os.path.dirname(item.path) and has_secret_name(item.path)):
             self._skips_output |= item.is_lost
         elif _IN_LFS.search(item.path):
@@ -172,15 +191,6 @@ class _Planner:
             self._unsaved[item.path] = why
         elif item.is_lost:
             self._checkpointed.append(item.path)
-
-    def _output_above(self, path: str, root: str) -> str | None:
-        """Return the outermost output folder below `root` that holds the path, or is the path."""
-        found = None
-        while len(path) > len(root):
-            if path in self._inventory.outputs:
-                found = path
-            path = path.rpartition("/")[0]
-        return found
 
     def _give_to_snapshot(self, item: Item) -> None:
         if why := why_unsaved(item, self._settings):
@@ -202,3 +212,13 @@ class _Planner:
 
 def _precedence(item: Item) -> tuple[int, int]:
     return _MOST_PRECIOUS_FIRST.index(item.recoverability), item.size
+
+
+def _outermost(among: Set[str], path: str, root: str) -> str | None:
+    """Return the outermost of some paths that lies below `root`, and is `path` or holds it."""
+    found = None
+    while among and len(path) > len(root):
+        if path in among:
+            found = path
+        path = path.rpartition("/")[0]
+    return found

@@ -8,21 +8,14 @@ from contextlib import suppress
 from bouncer.core.calls import UNKNOWN
 from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.effects.files import redirects
+from bouncer.core.undo.checkpoints.model import SQLITE_COMPANIONS, database_files
 from bouncer.core.undo.losses.model import Fate, Item
 from bouncer.core.undo.losses.survey import Survey
 
-_SUFFIXES = ("-wal", "-shm", "-journal")
 _MAX_LOOKED_UP = 1000
 _REACHES_OTHER_FILES = re.compile(
     rf"(?im){UNKNOWN}|\battach\b|\bvacuum\b.*\binto\b|writefile|load_extension|^\s*\.|^--?init$"
 )
-
-
-def files_of(path: str) -> list[str]:
-    """Return every name that the database's files may have, given the name of one."""
-    if path.endswith(_SUFFIXES):
-        path = path.rpartition("-")[0]
-    return [path, *(path + suffix for suffix in _SUFFIXES)]
 
 
 def database_of(step: Step) -> str | None:
@@ -40,13 +33,13 @@ def database_of(step: Step) -> str | None:
 
 def survey_database(survey: Survey, path: str) -> None:
     """Add a database's files. One that is missing is added too, for an undo to take away."""
-    for each in files_of(os.path.realpath(path)):
+    for each in database_files(os.path.realpath(path)):
         survey.add(each, Fate.OVERWRITTEN, after=None)
 
 
 def largest_size(path: str) -> int:
     """Return the size of the largest file of the database that `path` is part of, or else 0."""
-    names = files_of(path)
+    names = database_files(path)
     if not any(os.access(name, os.F_OK) for name in names[1:]):
         return 0
     size = 0
@@ -58,8 +51,10 @@ def largest_size(path: str) -> int:
 
 def measure_companions(items: Sequence[Item]) -> None:
     """Give each file of a database the size of the largest of them."""
-    companions = {files_of(item.path)[0] for item in items if item.path.endswith(_SUFFIXES)}
+    companions = {
+        database_files(item.path)[0] for item in items if item.path.endswith(SQLITE_COMPANIONS)
+    }
     for item in items:
         # In a large delete, whole folders go, so a database's other files are among the items.
-        if len(items) <= _MAX_LOOKED_UP or files_of(item.path)[0] in companions:
+        if len(items) <= _MAX_LOOKED_UP or database_files(item.path)[0] in companions:
             item.companion_size = largest_size(item.path)

@@ -13,6 +13,7 @@ from functools import cache
 from bouncer.core.calls import UNKNOWN, Call
 from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.settings.undo import MB, UndoSettings
+from bouncer.core.undo.checkpoints.model import is_object
 from bouncer.core.undo.checkpoints.scope import is_output, may_be_output, project_limit, size_limit
 from bouncer.core.undo.losses import recoverability, sqlite
 from bouncer.core.undo.losses.files import DELETIONS
@@ -39,7 +40,7 @@ _COMPILED = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"!<ar")
 def why_unsaved(item: Item, settings: UndoSettings) -> str:
     """Return why a file is too large to save or cannot be read, or "" if it can be saved."""
     limit = size_limit(settings, is_ignored=item.is_ignored)
-    if "/.git/" in item.path and "/objects/" in item.path:  # history comes in large packs
+    if "/.git/" in item.path and is_object(item.path):  # history comes in large packs
         limit = project_limit(settings)
     elif item.size_to_save > limit and recoverability.is_sensitive(item.path):
         limit = size_limit(settings, is_ignored=False)

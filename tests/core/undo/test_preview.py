@@ -102,6 +102,19 @@ def test_the_checkpoint_takes_the_project_and_a_snapshot_the_rest(sandbox, world
     assert written.plan.saves_anything and not written.plan.scope
 
 
+def test_outside_a_repository_only_a_name_tells_build_output(sandbox, world):
+    world.write({"out/thesis.tex": "mine", "node_modules/a/index.js": "theirs"})
+    for preview_of in (sandbox.preview, lambda command: with_checkpoints(sandbox, command)):
+        assert preview_of("rm -rf out").plan.coverage is Coverage.FULL
+        assert preview_of("rm -rf node_modules").plan.coverage is Coverage.NONE
+
+
+def test_a_repository_above_the_project_is_left_to_a_snapshot(sandbox, world):
+    sandbox.sh("cd .. && git init -q && git commit -qm one --allow-empty && git branch old")
+    plan = with_checkpoints(sandbox, "git branch -D old").plan
+    assert plan.scope.repositories and not plan.uses_checkpoint
+
+
 def test_only_a_checkpoint_holds_history_and_what_a_program_changes(sandbox, mixed):
     assert with_checkpoints(sandbox, "git gc --prune=now").plan.coverage is Coverage.FULL
     assert sandbox.preview("git gc --prune=now").plan.coverage is Coverage.NONE
@@ -380,9 +393,10 @@ def test_the_judge_gets_counts_and_no_names(sandbox, mixed):
     assert "src" not in told
 
 
-def test_explain_prints_the_same(sandbox, mixed):
+def test_explain_prints_the_same(sandbox, world, mixed):
+    world.configure("[undo]\nmax_call_seconds = 120")
     printed = sandbox.bouncer("explain", "--preview", "rm -rf src").stdout
-    assert all(line in printed for line in sandbox.preview("rm -rf src").lines())
+    assert all(line in printed for line in with_checkpoints(sandbox, "rm -rf src").lines())
     printed = sandbox.bouncer("explain", "--preview", "--json", "rm -rf src").stdout
     shown = json.loads(printed)["preview"]
     assert (shown["files"], shown["undo"]) == (4, "can be undone")
