@@ -16,6 +16,7 @@ import tempfile
 import threading
 import time
 import uuid
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
@@ -131,8 +132,12 @@ class SnapshotStore:
                 size = stdout.readline().rpartition(b" ")[2].strip()
                 if not size.isdigit():
                     raise StoreFailed(f"the snapshot store has lost object {blob}")
-                target.writelines(_chunks(stdout, int(size)))
-                stdout.read(1)
+                chunks = _chunks(stdout, int(size))
+                try:
+                    target.writelines(chunks)
+                finally:  # after a failed write, the next blob must still be read from its start
+                    deque(chunks, maxlen=0)
+                    stdout.read(1)
 
             yield copy
 

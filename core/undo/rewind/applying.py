@@ -92,10 +92,10 @@ def _put_ref(repository: GitFolder, steps: list[Change]) -> None:
 
 
 def _put_index(repository: GitFolder, steps: list[Change]) -> None:
-    rows, by_tag = [], defaultdict(list)
-    for step in steps:
-        width = len((step.before.blob or step.after.blob).split()[2])
-        rows.append(f"0 {'0' * width}\t{step.key.path}\0")
+    is_sha256 = repository.run("rev-parse", "--show-object-format").strip() == b"sha256"
+    no_object = "0" * (64 if is_sha256 else 40)
+    rows = [f"0 {no_object}\t{step.key.path}\0" for step in steps]
+    by_tag = defaultdict(list)
     for step in steps:
         for entry in filter(None, step.after.blob.split(",")):
             by_tag[entry[0]].append(step.key.path)

@@ -167,19 +167,21 @@ class Planner:
     def _plan_entry(self, target: Target) -> None:
         key, folder = target.key, target.key.git_folder
         if not self._will_be(f"{folder}/HEAD").mode:
-            if folder not in self._steps:
+            if f"{folder}/HEAD" not in self._steps:
                 self._give_up(key, "its repository is no longer there")
             return
-        is_replaced = folder in self._targets.repositories or f"{folder}/index" in self._steps
-        current = self._present.of_entry(key)
-        if is_replaced or current is None:
-            current = target.expected
-        is_as_found = is_same(key, target.wanted, target.expected) and not target.is_interrupted
-        if is_as_found or is_same(key, current, target.wanted):
+        if is_same(key, target.wanted, target.expected) and not target.is_interrupted:
             return
-        self._plan.steps.append(Change(key, current, target.wanted, seq=target.seq))
-        if why := _conflict(target, is_as_left=is_same(key, current, target.expected)):
-            self._plan.conflicts.append(f"{self._name(key)} ({why})")
+        current = self._present.of_entry(key)
+        step = Change(key, current or NOTHING, target.wanted, seq=target.seq)
+        # If its list comes back as a file first, what is there now says nothing.
+        is_replaced = folder in self._targets.repositories or f"{folder}/index" in self._steps
+        if is_replaced or current is None:
+            self._plan.steps.append(step)
+        elif not is_same(key, current, target.wanted):
+            self._plan.steps.append(step)
+            if why := _conflict(target, is_as_left=is_same(key, current, target.expected)):
+                self._plan.conflicts.append(f"{self._name(key)} ({why})")
 
     def _name(self, key: Key) -> str:
         return name_of(key, self._plan.root)

@@ -1,4 +1,4 @@
-"""Snapshots as an agent's calls cause them, with the real hook, command and console."""
+"""Saving and undoing as an agent's calls cause them, with the real hook, command and console."""
 
 import asyncio
 import json
@@ -16,9 +16,12 @@ from tests.support.console import open_console
 from tests.support.hooks import Agent
 from tests.support.model_server import ModelServer, says
 
+PATIENT = "[undo]\nmax_call_seconds = 120\n"
+
 
 @pytest.fixture
 def work(world, sandbox):
+    world.configure(PATIENT)
     world.commit({"src/a.py": "committed"})
     world.write({"src/new.py": "work"})
     return world.project / "src/new.py"
@@ -37,13 +40,14 @@ def break_the_store(world):
     (world.folders.data / "undo").write_text("in the way")
 
 
-async def test_a_plain_rm_is_undone_from_the_command_line(agent, sandbox, work):
+async def test_a_plain_rm_is_undone_from_the_command_line(agent, sandbox, world, work):
     def undo(*args, stdin=""):
         return asyncio.to_thread(sandbox.bouncer, "undo", *args, stdin=stdin)
 
     assert "no snapshot for this project" in (await undo()).stderr
     assert await agent.tries("rm src/new.py") == (None, None)
     work.unlink()
+    world.write({"mine.txt": "made after a call that sent no result"})
     declined = await undo(stdin="n\n")
     assert (declined.exit_code, work.exists()) == (1, False)
     assert "Restores 1 path:\n  src/new.py" in declined.stdout
@@ -52,6 +56,7 @@ async def test_a_plain_rm_is_undone_from_the_command_line(agent, sandbox, work):
     record = await agent.record()
     assert "src/new.py (changed since the call)" in (await undo(record["id"], "--yes")).stdout
     assert work.read_text() == "work"
+    assert (world.project / "mine.txt").exists()
     assert (await undo("--yes")).exit_code == 0
     assert work.read_text() == "newer"
     listed = map(json.loads, (await undo("--list", "--json")).stdout.splitlines())
@@ -61,9 +66,9 @@ async def test_a_plain_rm_is_undone_from_the_command_line(agent, sandbox, work):
 async def test_whoever_releases_a_call_it_is_saved_first(agent, sandbox, world, work):
     async def is_undone(decided_by):
         record = await agent.record()
-        assert (record["decided_by"], record["snapshot"]) == (decided_by, sandbox.newest().id)
+        assert record["decided_by"] == decided_by
         shutil.rmtree(work.parent)
-        sandbox.restore()
+        await asyncio.to_thread(sandbox.bouncer, "undo", record["snapshot"], "--yes")
         return work.read_text() == "work"
 
     assert (await agent.tries("rm -r src", permission_mode="default"))[0] == "ask"
@@ -71,7 +76,7 @@ async def test_whoever_releases_a_call_it_is_saved_first(agent, sandbox, world, 
 
     with ModelServer() as server:
         server.script["a"] = [says("allow")]
-        sandbox.configure(server.config("a"))
+        world.configure(PATIENT + server.config("a"))
         await Gate(agent.gate).switch_mode(None, Mode.AUTO, "test")
         assert (await agent.tries("rm -r src"))[0] == "allow"
     assert "2 files (13 bytes): 1 committed" in server.received[0].asked

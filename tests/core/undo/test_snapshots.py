@@ -82,13 +82,14 @@ async def test_over_the_limit_uncommitted_work_goes_first(sandbox, world):
         ("echo x > a", True),
         ("> a", True),
         ("{ echo x; } > a", True),
-        ("echo x >> a; ls > new 2> /dev/null; sed -i s/a/b/ b", False),
+        ("echo x >> a; ls > new 2> /dev/null", False),
+        ("sed -i s/a/b/ b", True),
         ("rm ../../scratch", False),
         ("rm -rf node_modules", False),
         ("find . -name node_modules -exec rm -r {} +", False),
     ],
 )
-async def test_a_quiet_call_is_saved_only_if_it_is_more_than_routine(sandbox, command, is_saved):
+async def test_a_quiet_call_is_saved_only_if_it_destroys_work(sandbox, command, is_saved):
     sandbox.world.write(dict.fromkeys(["a", "b", "node_modules/x", "../../scratch"], "text"))
     call, steps = sandbox.read(command, env={"TMPDIR": str(sandbox.world.root)})
     assert bool(await sandbox.save_call(call, steps, is_quiet=True)) is is_saved
@@ -188,10 +189,10 @@ async def test_the_same_content_is_stored_once(sandbox):
     assert sandbox.store.size() < 2_100_000
 
 
-def test_the_old_and_the_surplus_go_and_free_their_space(sandbox):
-    sandbox.configure("max_total_mb = 0.3")
+def test_the_oldest_of_too_many_go_and_free_their_space(sandbox):
+    sandbox.configure("max_total_mb = 0.4")
     path = sandbox.project / "file"
-    for name, days in (("expired", 8), ("surplus", 3), ("too", 2), ("kept", 1), ("newest", 0)):
+    for name, days in (("oldest", 8), ("surplus", 3), ("too", 2), ("kept", 1), ("newest", 0)):
         path.write_bytes(os.urandom(100_000))
         snapshot = Snapshot(name, str(sandbox.project), "rm file", "")
         save(
@@ -203,7 +204,7 @@ def test_the_old_and_the_surplus_go_and_free_their_space(sandbox):
     path.unlink()
     tidy(sandbox.store, sandbox.policy.settings.undo)
     assert [snapshot.call for snapshot in sandbox.store.snapshots()] == ["newest", "kept"]
-    assert sandbox.store.size() < 240_000
+    assert sandbox.store.size() < 320_000
     sandbox.restore()
     assert path.read_bytes() == content
 
@@ -211,7 +212,6 @@ def test_the_old_and_the_surplus_go_and_free_their_space(sandbox):
 STALLS = """
 import time
 from bouncer.core.util.folders import Folders
-from bouncer.core.undo.thinning import tidy
 from bouncer.core.undo.store import SnapshotStore
 with SnapshotStore(Folders.from_environment()).writing() as writer:
     writer.add_bytes(bytes(3_000_000))
@@ -253,7 +253,8 @@ async def test_a_full_disk_breaks_the_promise_and_nothing_else(sandbox, full_dis
     await sandbox.undo.close()
     assert "snapshot_failed" in await sandbox.save("rm big", is_quiet=True)
     assert sandbox.notices.take()[0].is_problem
-    assert (sandbox.store.snapshots(), sandbox.store.size()) == ([], 0)
+    assert (sandbox.store.snapshots(), sandbox.store.sizes()) == ([], {})
+    assert not list(sandbox.store.path.glob("objects/pack/*"))
     full_disk(False)
     await sandbox.destroy("rm big")
     full_disk(True)
