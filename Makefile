@@ -4,7 +4,7 @@ READY := .venv/.ready
 AGENTS := .agents/.ready
 BIOME := .venv/lint/.ready
 
-.PHONY: run test test-faults test-agents lint format bench docs screenshots check-node
+.PHONY: run test test-faults test-rewind test-agents lint format bench docs screenshots check-node
 
 run: $(READY)
 	$(BIN)/bouncer
@@ -14,6 +14,12 @@ test: $(READY)
 
 test-faults: $(READY)
 	$(BIN)/pytest tests/e2e/faults
+
+test-rewind: $(READY)
+	@for program in sqlite3 node npm; do \
+		command -v $$program >/dev/null || { echo "These tests need $$program." >&2; exit 1; }; \
+	done
+	$(BIN)/pytest tests/e2e/rewind -n 2 --dist worksteal
 
 test-agents: $(READY) $(AGENTS)
 	@command -v tmux >/dev/null || { echo "These tests need tmux." >&2; exit 1; }

@@ -1,51 +1,19 @@
 """A disk, a log or a pipe folder that fails under a real gate."""
 
-import functools
 import os
 import shutil
 import sqlite3
 import subprocess
-import sys
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from bouncer.core.store.database import BUSY_SECONDS
-from tests import ROOT
+from tests.support.mounts import fill, mount_small_disk, with_own_mounts
 from tests.support.silent_gate import open_silent_gate
 from tests.support.waiting import until_equal
-
-UNSHARE = ["unshare", "--map-root-user", "--mount"]
-IS_INSIDE = "BOUNCER_TEST_HAS_OWN_MOUNTS" in os.environ
-
-
-def with_own_mounts(test):
-    """Runs the test in a second pytest, in a mount namespace of its own."""
-
-    @functools.wraps(test)
-    def outside(world):
-        if not shutil.which("unshare") or subprocess.run([*UNSHARE, "true"]).returncode:
-            pytest.skip("needs user namespaces, to mount a small disk")
-        argv = [*UNSHARE, sys.executable, "-m", "pytest", f"{__file__}::{test.__name__}"]
-        argv += ["-p", "no:cacheprovider", f"--basetemp={world.root}/inside"]
-        env = world.env | {"BOUNCER_TEST_HAS_OWN_MOUNTS": "1"}
-        assert subprocess.run(argv, env=env, cwd=ROOT).returncode == 0
-
-    return test if IS_INSIDE else outside
-
-
-def mount_small_disk(world):
-    world.folders.data.mkdir()
-    options = ["-t", "tmpfs", "-o", "size=4m,mode=700", "tmpfs"]
-    subprocess.run(["mount", *options, world.folders.data], check=True)
-
-
-def fill(path):
-    with suppress(OSError), path.open("wb", buffering=0) as file:
-        while True:
-            file.write(bytes(4096))
 
 
 def denial(hook):
@@ -56,7 +24,7 @@ def denial(hook):
 
 @with_own_mounts
 def test_a_full_disk_denies_and_the_gate_goes_on_once_there_is_room(world):
-    mount_small_disk(world)
+    mount_small_disk(world.folders.data)
     world.serve()
     assert world.bash("ls").reply() is None
     fill(filler := world.folders.data / "filler")
@@ -74,7 +42,7 @@ def test_a_full_disk_denies_and_the_gate_goes_on_once_there_is_room(world):
 
 @with_own_mounts
 def test_a_read_only_home_denies_tool_calls_and_lets_prompts_through(world):
-    mount_small_disk(world)
+    mount_small_disk(world.folders.data)
     for is_used_before in (False, True):
         if is_used_before:
             gate = world.serve()
