@@ -65,10 +65,24 @@ CALL_FIELDS = {
 class ConversationScript(Script):
     """Keeps the script from Codex's request for a title, which offers a tool and may come first."""
 
+    def __init__(self, api, turns, requests_file):
+        super().__init__(api, turns)
+        self.requests_file = requests_file
+
     def reply(self, body):
         if body.get("text", {}).get("format", {}).get("type") == "json_schema":
             return []
-        return super().reply(body)
+        calls = super().reply(body)
+        self.save_requests()
+        return calls
+
+    def save_requests(self):
+        """Replace the file in one step, since a test may read it while the agent runs."""
+        if self.requests_file:
+            with self._lock:
+                draft = self.requests_file.with_suffix(".part")
+                draft.write_text(json.dumps(self.requests, indent=2))
+                draft.replace(self.requests_file)
 
 
 class RunnerError(Exception):
@@ -233,7 +247,7 @@ def run(args: argparse.Namespace) -> Json:
         isolate_network()
 
     adapter = agents.AGENTS[args.agent]
-    script = ConversationScript(MODEL_APIS[adapter.model_api], turns)
+    script = ConversationScript(MODEL_APIS[adapter.model_api], turns, args.requests)
     with tempfile.TemporaryDirectory(prefix="runner-") as name, serve(script, args.status) as url:
         scratch = Path(name)
         argv, agent_env = adapter.headless_run(url, scratch, args.prompt, args.extra)
@@ -244,8 +258,7 @@ def run(args: argparse.Namespace) -> Json:
             env["TERM"] = os.environ.get("TERM", "xterm")
             sys.exit(subprocess.call([str(executable), *argv], cwd=args.project, env=env))
         ended = run_to_end([str(executable), *argv], env, args.project, args.timeout)
-    if args.requests:
-        args.requests.write_text(json.dumps(script.requests, indent=2))
+    script.save_requests()
     calls = [
         {"call": call.name, "sent": call.sent, "told": call.told, "also_told": call.also_told}
         for turn in turns
