@@ -14,7 +14,7 @@ from bouncer.core.util.paths import relative
 FEW = 1000
 """Up to this many files are copied sooner than git could say which of them it has."""
 _FEW_BYTES = 16 * MB
-_SMALL = 1 * MB
+SMALL = 1 * MB
 
 
 class Room:
@@ -37,7 +37,7 @@ class Room:
         size = sum(file.size for file in files)
         if any(file.size > self.limit(file) for file in files):
             return False
-        if size > self._left and not (is_edit and size <= _SMALL):
+        if size > self._left and not (is_edit and size <= SMALL):
             return False
         self._left -= size
         return True
@@ -49,11 +49,11 @@ def most_precious_first(paths: Iterable[str], files: Files) -> dict[str, File]:
 
 
 def without_bulk(wanted: dict[str, File]) -> dict[str, File]:
-    """Leave for later what git has already, unless that is little."""
-    bulk = [file.size for file in wanted.values() if file.rank >= Rank.COMMITTED]
+    """Leave git's objects for later, unless they are few."""
+    bulk = [file.size for file in wanted.values() if file.rank is Rank.OBJECT]
     if len(bulk) <= FEW and sum(bulk) <= _FEW_BYTES:
         return wanted
-    return {path: file for path, file in wanted.items() if file.rank < Rank.COMMITTED}
+    return {path: file for path, file in wanted.items() if file.rank is not Rank.OBJECT}
 
 
 def group_of(path: str, files: Files) -> dict[str, File]:
@@ -75,7 +75,7 @@ def gaps(files: Files, root: str, room: Room, unreadable: Collection[str]) -> li
             by_cause[f"over {size_of(room.limit(file))}"].append(path)
         elif path in unreadable:
             by_cause["unreadable, or always changing"].append(path)
-        elif not (room.has(file) or file.borrowed):
+        elif not room.has(file):
             by_cause["no room under undo.max_total_mb, or on the disk"].append(path)
     sentences = [
         f"{counted(len(paths), 'file is', 'files are')} not saved ({cause}):"

@@ -9,15 +9,15 @@ from types import TracebackType
 from typing import IO, Self
 
 from bouncer.core.settings.undo import MB
-from bouncer.core.undo.checkpoints.files import STAMPED, File
+from bouncer.core.undo.checkpoints.choosing import SMALL
+from bouncer.core.undo.checkpoints.files import STAMPED, File, Rank
 from bouncer.core.undo.checkpoints.ignoring import GIT_SECONDS
 from bouncer.core.undo.losses.git_queries import as_lines, blob_hash
 from bouncer.core.undo.store import SnapshotStore, Writer
 from bouncer.core.util import git
 from bouncer.core.util.files import open_regular
 
-BATCH_BYTES = 32 * MB
-_SMALL = 1 * MB
+_BATCH_BYTES = 32 * MB
 _TRIES = 3
 _WAL_HEADER = 32
 """These bytes of a `-wal` change whenever SQLite starts to write it from the top again."""
@@ -86,13 +86,13 @@ class Copier:
         status = os.lstat(path)
         if stat.S_IFMT(status.st_mode) != stat.S_IFMT(old.mode):
             raise FileNotFoundError(path)
-        file = File.of(status, old.rank)
+        file = File.of(status, Rank.WORK if old.borrowed else old.rank)
         if old.is_stored and old.stamp == file.stamp and not old.is_recent:
             return old
         if stat.S_ISLNK(file.mode):
             return file._replace(blob=self._add(os.readlink(os.fsencode(path)), old.blob))
         with open_regular(path, follow_links=False) as source:
-            if file.size <= _SMALL:
+            if file.size <= SMALL:
                 return file._replace(blob=self._add(source.read(file.size), old.blob))
             padded = io.BufferedReader(_Padded(source))
             return file._replace(blob=self._started().add(padded, file.size))
@@ -132,7 +132,7 @@ def batches(files: Mapping[str, File], most: int = 2000) -> Iterator[dict[str, F
     batch: dict[str, File] = {}
     size = 0
     for path, file in files.items():
-        if batch and (len(batch) >= most or size + file.size > BATCH_BYTES):
+        if batch and (len(batch) >= most or size + file.size > _BATCH_BYTES):
             yield batch
             batch, size = {}, 0
         batch[path] = file

@@ -89,6 +89,9 @@ class Files:
     def __init__(self, files: Iterable[tuple[str, File]] = ()) -> None:
         self.by_folder: dict[str, dict[str, File]] = {}
         self.owed: set[str] = set()
+        """The files that are not in the store, and that only the disk has."""
+        self.borrowed: set[str] = set()
+        """Those that are not in the store, but in the user's repository."""
         self.stored_bytes = 0
         for path, file in files:
             self.put(path, file)
@@ -105,11 +108,14 @@ class Files:
         old = inside.pop(name, None)
         if old:
             self.owed.discard(path)
+            self.borrowed.discard(path)
             if old.is_stored:
                 self.stored_bytes -= old.size
         if file:
             inside[name] = file
-            if file.is_owed:
+            if file.borrowed:
+                self.borrowed.add(path)
+            elif file.is_owed:
                 self.owed.add(path)
             elif file.is_stored:
                 self.stored_bytes += file.size

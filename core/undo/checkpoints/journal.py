@@ -235,10 +235,13 @@ class Tables:
             "DELETE FROM files WHERE project = ? AND path = ?",
             ((project, os.fsencode(path)) for path, file in files.items() if not file),
         )
-        self.run_each(
-            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            ((project, os.fsencode(path), *file) for path, file in files.items() if file),
-        )
+        # As plain integers, which sqlite3 binds several times faster than an enum or a bool.
+        rows = [
+            (project, os.fsencode(path), *file[:3], int(file.is_recent), int(file.rank), *file[5:])
+            for path, file in files.items()
+            if file
+        ]
+        self.run_each("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def fill_in(self, copied: Iterable[tuple[str, str, str]]) -> None:
         """Put blobs' ids in the changes, given each path, its stand-in and the id."""

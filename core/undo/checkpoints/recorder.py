@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import chain
 
 from bouncer.core.errors import Problem
 from bouncer.core.settings.undo import MB, UndoSettings
@@ -25,6 +26,8 @@ from bouncer.core.undo.checkpoints.scan import Scan
 from bouncer.core.undo.checkpoints.scope import git_around, project_limit
 from bouncer.core.undo.store import SnapshotStore
 from bouncer.core.util.paths import is_within
+
+Found = Mapping[str, File | None]
 
 LATE = "its checkpoint was not ready in time"
 _COPYING_SHARE = 0.8
@@ -77,16 +80,21 @@ class Recorder:
         with self._forgetting_on_failure():
             project = self._load()
             top, git_top = git_around(self.root)
-            repositories = Repositories(self.root, top)
-            unannounced, found = self._scan(repositories, git_top, settings)
-            if not project.version and len(found) > FEW:
-                self._borrow(repositories.committed(), deadline)
+            repositories = Repositories(top)
+            if not project.version:
+                repositories.ask_ahead()
+            scan = self._scan(repositories, git_top, settings)
             if time.monotonic() > deadline:
                 event = replace(event, gap=LATE)
-            self._copy_now(event, found, top, settings, copy_until)
+            committed = repositories.committed(deadline) if len(scan.found) > FEW else {}
+            for path, file in scan.found.items():
+                self._put(path, _borrowing(file, committed.get(path)))
+            self._copy_now(event, scan.found, top, settings, copy_until)
             if project.version:
                 work_trees = WorkTrees(self.root, top, self._busy_inside())
-                old = {path: file for path, file in self._old.items() if path not in unannounced}
+                old = {
+                    path: file for path, file in self._old.items() if path not in scan.unannounced
+                }
                 changes = changes_between(self._store, old, self.files, work_trees, self._git_top)
                 event = replace(event, changes=changes, busy=tuple(work_trees.busy))
                 if changes_ignoring(changes):
@@ -120,8 +128,11 @@ class Recorder:
     def catch_up(self, settings: UndoSettings, stop: threading.Event) -> None:
         """Copy what checkpoints have left for later. It gives way to them between two files."""
         with self._busy:
-            owed = self.files.owed - self._unreadable - self._copied_this_turn
-            files, room = self.files, self._room(settings)
+            owed, files, room = (
+                self._backlog() | self.files.borrowed,
+                self.files,
+                self._room(settings),
+            )
         for batch in batches(choosing.most_precious_first(owed, files)):
             copied: dict[str, File] = {}
             with self._store.named_lock(f"{self.root}\0later"):
@@ -171,11 +182,7 @@ class Recorder:
         self._git_top, self._has_baseline = project.git_top, bool(project.version)
         return project
 
-    def _scan(
-        self, repositories: Repositories, git_top: str, settings: UndoSettings
-    ) -> tuple[set[str], list[str]]:
-        """Bring `files` up to date. Return the paths whose change is none, and all that differ."""
-        assert self.project
+    def _scan(self, repositories: Repositories, git_top: str, settings: UndoSettings) -> Scan:
         scan = Scan(
             self.files,
             repositories,
@@ -192,31 +199,23 @@ class Recorder:
         elif self._git_top:
             scan.walk(self._git_top, is_git=True, is_new=False)
         self._checked_under = settings
-        for path, file in scan.found.items():
-            self._put(path, file)
         self._unreadable -= scan.found.keys()
-        return scan.unannounced, [path for path, file in scan.found.items() if file]
-
-    def _borrow(self, committed: Mapping[str, str], deadline: float) -> None:
-        """Note the files that git has too, unless the agent may have changed its answer."""
-        if time.monotonic() > deadline:
-            return
-        for path, blob in committed.items():
-            if (file := self.files.get(path)) and file.is_owed and not file.is_recent:
-                self.files.put(path, file._replace(rank=Rank.COMMITTED, borrowed=blob))
+        return scan
 
     def _copy_now(
-        self, event: Checkpoint, found: list[str], top: str, settings: UndoSettings, until: float
+        self, event: Checkpoint, found: Found, top: str, settings: UndoSettings, until: float
     ) -> None:
         assert self.project
         is_edit, room = bool(self.project.version), self._room(settings)
         if event.occasion not in _IN_A_TURN:
             self._copied_this_turn.clear()
             self._unreadable.clear()
+        urgent = self._urgent(event, found)
         with Copier(self._store) as copier:
-            for path, file in self._urgent(event, found).items():
-                now = time.monotonic()
-                if now > until and not (is_edit and file.rank is Rank.GIT_STATE):
+            for path, file in urgent.items():
+                is_quick = len(urgent) <= FEW and file.size <= choosing.SMALL
+                is_needed = is_edit and file.rank is Rank.GIT_STATE  # to tell what git has done
+                if time.monotonic() > until and not (is_quick or is_needed):
                     continue
                 if self.files.get(path) is not file:  # it came along with its database
                     continue
@@ -228,10 +227,10 @@ class Recorder:
                         self._copied_this_turn.update(database_files(name))
             self._old |= copier.recover(top, self._lost_before_copying())
 
-    def _urgent(self, event: Checkpoint, found: list[str]) -> dict[str, File]:
+    def _urgent(self, event: Checkpoint, found: Found) -> dict[str, File]:
         """Return the files to copy before the agent goes on, in order."""
         named = self.owed_under(event.paths)
-        paths = {path for path in found if _needs_reading(self.files.get(path))}
+        paths = {p for p in found.keys() - self.files.borrowed if _needs_reading(self.files.get(p))}
         if len(self.files.owed) <= FEW:
             paths |= self.files.owed - self._unreadable
         usual = choosing.most_precious_first(paths - self._copied_this_turn, self.files)
@@ -239,7 +238,7 @@ class Recorder:
 
     def owed_under(self, tops: Collection[str]) -> list[str]:
         """Return the files at or under these paths that only the disk has."""
-        if not self.files.owed:
+        if not (self.files.owed or self.files.borrowed):
             return []
         paths = [p for top in tops for p in (*database_files(top), *self.files.below(top))]
         files = {path: self.files.get(path) for path in paths}
@@ -273,6 +272,9 @@ class Recorder:
             and old.borrowed
             and not ((new := self.files.get(path)) and new.stamp == old.stamp)
         }
+
+    def _backlog(self) -> set[str]:
+        return self.files.owed - self._unreadable - self._copied_this_turn
 
     def _room(self, settings: UndoSettings) -> Room:
         shared = settings.max_total_mb * MB * _SHARED_ROOM
@@ -313,8 +315,8 @@ class Recorder:
     def _write_files(self, tables: Tables, settings: UndoSettings) -> None:
         assert self.project
         tables.put_files(self.project.id, {path: self.files.get(path) for path in self._old})
-        room, owed = self._room(settings), self.files.owed - self._unreadable
-        waiting = (self.files.get(path) for path in owed - self._copied_this_turn)
+        room = self._room(settings)
+        waiting = map(self.files.get, chain(self.files.borrowed, self._backlog()))
         self.has_backlog = any(file and room.has(file) for file in waiting)
         self.project = replace(
             self.project,
@@ -325,6 +327,13 @@ class Recorder:
             problem="",
         )
         tables.update_project(self.project)
+
+
+def _borrowing(file: File | None, blob: str | None) -> File | None:
+    """Return a file with the id that the repository has for it, if that can be relied on."""
+    if not (file and blob and file.is_owed) or file.is_recent:
+        return file
+    return File(file.mode, file.size, file.stamp, False, Rank.COMMITTED, file.blob, blob)
 
 
 def _needs_reading(file: File | None) -> bool:

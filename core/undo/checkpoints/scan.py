@@ -112,10 +112,21 @@ class Scan:
                 continue
             old = inside.get(name)
             is_same = old and old.stamp == hash(STAMPED(status)) and not old.is_recent
-            if is_thorough or not is_same or stat.S_ISDIR(status.st_mode):
+            if stat.S_ISDIR(status.st_mode):
                 self._see(folder, name, status, old)
+            elif is_same and not is_thorough:
+                continue
+            elif not self._is_ordinary(folder, name, status) or (old and not is_same):
+                self._see(folder, name, status, old)
+            elif not old:
+                self.found[f"{folder.path}/{name}"] = File.of(status, Rank.WORK)
         if not folder.git_top:
             self._count += count
+
+    def _is_ordinary(self, folder: _Folder, name: str, status: os.stat_result) -> bool:
+        """Return whether it is a file of the kind that is saved whatever git thinks of it."""
+        is_small_file = stat.S_ISREG(status.st_mode) and status.st_size <= self._large
+        return is_small_file and not (folder.git_top or folder.was_hidden or may_be_output(name))
 
     def _list(self, folder: _Folder, descriptor: int, inside: dict[str, File]) -> set[str]:
         """Return the names to look at in a folder, and remove those that are no longer there."""
@@ -161,7 +172,7 @@ class Scan:
         path = f"{parent.path}/{name}"
         git_top = parent.git_top or (path if name == ".git" else "")
         is_skipped = not (git_top or is_top) and self._is_output(path, name, old)
-        is_settled = old and not (old.is_recent or old.blob == UNLISTED or self._is_thorough)
+        is_settled = old and not old.is_recent and old.blob == (SKIPPED if is_skipped else "")
         if old and is_settled and old.stamp == hash(STAMPED(status)):
             self._pending.append(_Folder(path, git_top, True, is_skipped))
             return old
@@ -186,7 +197,7 @@ class Scan:
             return file
         if old.is_recent and old.is_stored:
             return old  # it has to be read again to tell
-        rank = old.rank if old.borrowed else file.rank
+        rank = old.rank if old.rank is Rank.COMMITTED else file.rank
         return old._replace(is_recent=False, rank=rank)
 
     def _rank(self, folder: _Folder, path: str, size: int, old: File | None) -> Rank:

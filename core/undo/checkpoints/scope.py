@@ -7,14 +7,18 @@ from collections.abc import Mapping
 
 from bouncer.core.errors import Problem
 from bouncer.core.observe.zones import TEMPS
-from bouncer.core.policy.disposable import is_regenerable
+from bouncer.core.policy.disposable import REGENERABLE, is_regenerable
 from bouncer.core.settings.undo import MB, UndoSettings
 from bouncer.core.util import git
 from bouncer.core.util.paths import is_within
 from bouncer.core.util.project import Project, project_file
 
-_LOGS = ("*.log", "*.log.[0-9]*", "log", "logs")
-_is_log = re.compile("|".join(map(fnmatch.translate, _LOGS))).match
+_OUTPUT = {*REGENERABLE, "*.log", "*.log.[0-9]*", "log", "logs"}
+# Sorted by kind, since one regex for them all takes a third of a first scan.
+_OUTPUT_NAMES = {name for name in _OUTPUT if "*" not in name}
+_OUTPUT_ENDINGS = tuple(name[1:] for name in _OUTPUT if re.fullmatch(r"\*[^*[]+", name))
+_OUTPUT_GLOBS = _OUTPUT - _OUTPUT_NAMES - {f"*{ending}" for ending in _OUTPUT_ENDINGS}
+_matches_output_glob = re.compile("|".join(map(fnmatch.translate, _OUTPUT_GLOBS))).match
 _is_ambiguous = re.compile(r"(?:_?build|coverage|dist|out|target|.*[-.]lock(?:b|\.\w+)?)\Z").match
 
 
@@ -60,7 +64,9 @@ def git_around(root: str) -> tuple[str, str]:
 
 def may_be_output(name: str) -> bool:
     """Return whether a file or folder is named like build output, a cache or a log."""
-    return bool(is_regenerable(name) or _is_log(name))
+    return (
+        name in _OUTPUT_NAMES or name.endswith(_OUTPUT_ENDINGS) or bool(_matches_output_glob(name))
+    )
 
 
 def is_output(name: str, *, is_ignored: bool | None) -> bool:

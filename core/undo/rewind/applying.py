@@ -123,7 +123,8 @@ def _put_stashes(repository: GitFolder, steps: list[Change]) -> None:
     if not pile:
         repository.run("update-ref", "-d", "refs/stash")
         return
-    repository.run("update-ref", "--create-reflog", "refs/stash", pile[-1][0])
+    # The log goes last, since it is by the log that a killed rewind sees what is left to do.
+    write_atomically(Path(repository.path, "refs/stash"), f"{pile[-1][0]}\n".encode())
     below = ["0" * len(pile[0][0]), *(commit for commit, _ in pile)]
     rows = (f"{old} {commit} {rest}\n" for old, (commit, rest) in zip(below, pile, strict=False))
     write_atomically(log, "".join(rows).encode("latin-1"))

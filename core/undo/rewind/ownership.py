@@ -25,6 +25,11 @@ class CallSpan:
     gaps: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
 
+    @property
+    def first_seq(self) -> int:
+        """The first checkpoint that can hold its changes. A late one was taken while it ran."""
+        return self.start.seq if self.start.gap else self.start.seq + 1
+
     def names(self, key: Key) -> bool:
         """Return whether the call was known beforehand to change this."""
         path = (key.git_folder or key.path).casefold()
@@ -62,11 +67,11 @@ class Ownership:
     def __init__(self, events: Sequence[Checkpoint]) -> None:
         self.calls = _spans(events)
         self.by_others: list[tuple[Checkpoint, list[Change]]] = []
-        self.shared: set[int] = set()
-        """The ids of changes that may be either of two sessions', whose calls ran at once."""
+        self.doubts: dict[int, str] = {}
+        """By a change's id, why it may not be the call's after all."""
         waiting, running = list(reversed(self.calls)), []
         for event, changes in _observed(events):
-            while waiting and waiting[-1].start.seq < event.seq:
+            while waiting and waiting[-1].first_seq <= event.seq:
                 running.append(waiting.pop())
             running = [call for call in running if call.end >= event.seq]
             if left := [change for change in changes if not self._give(change, running, event)]:
@@ -89,7 +94,9 @@ class Ownership:
         for call in owners.values():
             call.changes.append(change)
         if len(owners) > 1:
-            self.shared.add(change.id)
+            self.doubts[change.id] = "another session's call was running too"
+        elif any(call.start.seq == event.seq for call in owners.values()):
+            self.doubts[change.id] = "it may have changed just before the call"
         return bool(owners)
 
 

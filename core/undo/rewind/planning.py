@@ -32,6 +32,7 @@ class Planner:
         plan = self._plan
         for path, target in self._targets.paths.items():
             self._plan_path(path, target)
+        self._renew_databases()
         for folder, first in self._targets.repositories.items():
             self._plan_repository(folder, first)
         for path, step in list(self._steps.items()):
@@ -75,6 +76,16 @@ class Planner:
         """Return whether a path has to go back because another file of its database does."""
         others = (self._targets.paths.get(each) for each in database_files(path) if each != path)
         return any(other and other.wanted != other.expected for other in others)
+
+    def _renew_databases(self) -> None:
+        """Write a database anew if its `-wal` goes back, even where the main file is the same.
+
+        A program that has the old file open would otherwise write its own `-wal` into it on exit.
+        """
+        for path in [path for path in self._steps if path.endswith("-wal")]:
+            main = database_files(path)[0]
+            if (current := self._present.of_path(main)).blob and is_saved(current):
+                self._steps.setdefault(main, Change(Key(Role.FILE, main), current, current))
 
     def _why_not(self, path: str, current: State) -> str:
         """Return why a path cannot be put back, or "". A database goes whole or not at all."""
@@ -193,4 +204,4 @@ def _conflict(target: Target, *, is_as_left: bool) -> str:
         return "changed since the call"
     if target.is_interrupted:
         return "someone else changed it too, between two calls"
-    return "another session's call was running too" if target.is_shared else ""
+    return target.doubt

@@ -1,6 +1,7 @@
 """How things stand now, for a rewind that has just taken a checkpoint. It changes nothing."""
 
 import os
+import stat
 from contextlib import suppress
 from functools import cache
 
@@ -39,10 +40,10 @@ class Present:
             return NOTHING
         try:
             status = os.lstat(path)
-        except (FileNotFoundError, NotADirectoryError):
-            return NOTHING
+        except PermissionError:
+            return State(stat.S_IFREG, UNSAVED)
         except OSError:
-            return State(1, UNSAVED)
+            return NOTHING
         with suppress(OSError):
             if status.st_size <= self._size_limit:
                 found = state_of(path, identify)

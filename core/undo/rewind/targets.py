@@ -31,8 +31,8 @@ class Target:
     """The checkpoint that saw the first of them."""
     is_interrupted: bool = False
     """Someone else changed it between two of them."""
-    is_shared: bool = False
-    """Another session's call was running too, and may have made the change."""
+    doubt: str = ""
+    """Why one of them may be someone else's."""
     is_older: bool = False
     """The version just before was not saved, so this is an earlier one from the same turn."""
 
@@ -83,7 +83,7 @@ class Targets:
         if target is not fresh:
             target.is_interrupted |= not is_same(key, target.expected, change.before)
             target.expected = change.after
-        target.is_shared |= change.id in self._timeline.shared
+        target.doubt = self._timeline.doubts.get(change.id, target.doubt)
 
     def _keep_databases_whole(self, selection: Selection) -> None:
         """Take a database's files back to one moment, and an unsaved file to its last version."""

@@ -182,7 +182,7 @@ class Timeline:
         self.rewound = {id_ for r in self.rewinds if r.is_in_force for id_ in r.event.takes}
         """The ids of the changes that have been taken back."""
         ownership = Ownership(events)
-        self.shared = ownership.shared
+        self.doubts = ownership.doubts
         self.calls = [CallEntry(span, root, self.rewound) for span in ownership.calls]
         self.by_others = [self._by_others(*each) for each in ownership.by_others]
         self.turns = self._turns()
