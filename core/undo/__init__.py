@@ -1,5 +1,7 @@
-"""Undo: preview what a call would destroy, take a snapshot of it, and restore it later.
+"""Getting work back: previews, checkpoints and rewind, and snapshots of what lies outside.
 
-`losses` takes the inventory, `plan` fits it to the limits, `save` and `store` keep it, and
-`restore_plan` and `restore` bring it back. `service` is the gate's way in.
+`losses` takes the inventory of what a call would destroy, and `plan` and `preview` say how much of
+it would be saved. `checkpoints` records whole projects, and `rewind` takes turns back. `save` takes
+a snapshot of named paths, which `restore_plan` and `restore` bring back. Both kinds live in
+`store`, which `thinning` keeps within its limits. `service` is the gate's way in.
 """

@@ -6,8 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from bouncer.core.settings.undo import MB, UndoSettings
-from bouncer.core.undo.checkpoints.journal import Journal, Tables
+from bouncer.core.undo.checkpoints.journal import Journal
 from bouncer.core.undo.checkpoints.model import UNSAVED, Change, Key, Occasion, Role, is_saved
+from bouncer.core.undo.checkpoints.tables import Tables
 from bouncer.core.undo.rewind.timeline import Timeline, Turn
 from bouncer.core.undo.snapshot import Snapshot
 from bouncer.core.undo.store import SnapshotStore

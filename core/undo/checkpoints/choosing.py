@@ -20,7 +20,9 @@ SMALL = 1 * MB
 class Room:
     """The bytes that a project may still add to the store."""
 
-    def __init__(self, settings: UndoSettings, left: float) -> None:
+    def __init__(self, settings: UndoSettings, left: float, *, is_first: bool) -> None:
+        self.is_first = is_first
+        """It is for the project's first checkpoint, or for what that left for later."""
         self._settings, self._left = settings, left
 
     def limit(self, file: File) -> float:
@@ -32,12 +34,12 @@ class Room:
     def has(self, file: File) -> bool:
         return file.size <= min(self._left, self.limit(file))
 
-    def take(self, files: Collection[File], *, is_edit: bool = False) -> bool:
+    def take(self, files: Collection[File]) -> bool:
         """Use up room for some files, if all fit. A small edit is saved even in a full store."""
         size = sum(file.size for file in files)
         if any(file.size > self.limit(file) for file in files):
             return False
-        if size > self._left and not (is_edit and size <= SMALL):
+        if size > self._left and (self.is_first or size > SMALL):
             return False
         self._left -= size
         return True

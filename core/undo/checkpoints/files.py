@@ -93,16 +93,26 @@ class Files:
         self.borrowed: set[str] = set()
         """Those that are not in the store, but in the user's repository."""
         self.stored_bytes = 0
+        self.replaced: dict[str, File | None] = {}
+        """What the journal has for each path that has been replaced since it was last written."""
         for path, file in files:
-            self.put(path, file)
+            self._put(path, file)
 
     def get(self, path: str) -> File | None:
         folder, _, name = path.rpartition("/")
         inside = self.by_folder.get(folder)
         return inside.get(name) if inside else None
 
-    def put(self, path: str, file: File | None) -> File | None:
-        """Set what is at a path, or with None remove it. Return what was there."""
+    def replace(self, path: str, file: File | None) -> None:
+        """Set what is at a path, or with None remove it."""
+        self.replaced.setdefault(path, self._put(path, file))
+
+    def is_unchanged(self, path: str) -> bool:
+        """Return whether a path that was replaced is still the same on disk."""
+        old, new = self.replaced[path], self.get(path)
+        return old is not None and new is not None and old.stamp == new.stamp
+
+    def _put(self, path: str, file: File | None) -> File | None:
         folder, _, name = path.rpartition("/")
         inside = self.by_folder.setdefault(folder, {})
         old = inside.pop(name, None)

@@ -123,7 +123,7 @@ class CheckpointService:
 
     def take_bytes_copied(self) -> int:
         """Return how much has gone into the store since this was last asked."""
-        return sum(worker.recorder.take_bytes_copied() for worker in self._workers.values())
+        return sum(worker.recorder.filler.take_bytes_copied() for worker in self._workers.values())
 
     async def close(self) -> None:
         while self._workers:

@@ -9,9 +9,10 @@ from dataclasses import replace
 
 from bouncer.core.errors import Problem, describe
 from bouncer.core.settings.undo import MB, UndoSettings
-from bouncer.core.undo.checkpoints.journal import Journal, ProjectRow
+from bouncer.core.undo.checkpoints.journal import Journal
 from bouncer.core.undo.checkpoints.model import Change, Checkpoint, Occasion, Role
 from bouncer.core.undo.checkpoints.recorder import Recorder
+from bouncer.core.undo.checkpoints.tables import ProjectRow
 from bouncer.core.undo.notes import RewindNotes
 from bouncer.core.undo.rewind import applying, cautions, diffs, selection
 from bouncer.core.undo.rewind.diffs import LineCount

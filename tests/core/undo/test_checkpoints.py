@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from bouncer.core.calls import Kind
-from bouncer.core.undo.checkpoints import choosing, recorder, scan
+from bouncer.core.undo.checkpoints import choosing, filling, recorder, scan
 from bouncer.core.undo.checkpoints.model import Checkpoint, Occasion
 from bouncer.core.undo.checkpoints.recorder import Recorder
 from bouncer.core.undo.service import SnapshotFailed
@@ -88,7 +88,7 @@ async def test_a_large_ignored_file_is_copied_once_a_turn(repository, monkeypatc
 async def test_what_git_has_is_copied_later_and_comes_back_even_before_that(
     repository, monkeypatch
 ):
-    for module in (choosing, recorder):
+    for module in (choosing, filling, recorder):
         monkeypatch.setattr(module, "FEW", 1)
     repository.sh("echo 'b text eol=crlf' >.gitattributes; rm b; git checkout b; git add .")
     repository.sh("echo work >>a")
