@@ -1,7 +1,6 @@
 """The console's own part of the config: theme, keys and bell, kept in step with the file."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from textual.app import App
@@ -30,11 +29,6 @@ class Preferences:
         self.bell = "ask"
         self.problems: list[str] = []
         """What is wrong with the config's theme and keys."""
-
-    def rebound(self, binding: Binding) -> Binding:
-        """Return the binding with the key that the config gives it."""
-        moved = self.keymap.get(binding.id or "")
-        return replace(binding, key=moved) if moved else binding
 
     def apply(self) -> None:
         """Read the config, and set the app's theme and keys from it."""

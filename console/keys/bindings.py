@@ -32,6 +32,15 @@ def key(keys: str, action: str, label: str, tooltip: str, name: str = "") -> Bin
     )
 
 
+class YieldingBinding(Binding):
+    """A binding whose default key goes to any entry of `[keys]` that wants it."""
+
+
+def yielding(binding: Binding) -> Binding:
+    """Return the binding as one that gives way, so that adding it breaks nobody's `[keys]`."""
+    return YieldingBinding(**vars(binding))
+
+
 def section(title: str, *bindings: Binding) -> list[Binding]:
     """Return the bindings as a group, which the help lists under `title`."""
     return [replace(binding, group=Binding.Group(title)) for binding in bindings]
@@ -47,7 +56,9 @@ EVERYWHERE = section(
 
 
 def key_label(keys: str) -> str:
-    """Return the first of a binding's keys, as people write it."""
+    """Return the first of a binding's keys, as people write it, or nothing if it has none."""
+    if not keys:
+        return ""
     first = keys.split(",")[0]
     return _SHOWN_AS.get(first) or format_key(first).replace("ctrl+", "^")
 
@@ -75,6 +86,19 @@ def resolve_keymap(
     return moved, problems
 
 
+def with_keymap(bindings: Sequence[Binding], keymap: Mapping[str, str]) -> list[Binding]:
+    """Return a screen's bindings with the keys that they have under `keymap`.
+
+    One that has given way may be left with no key. The command palette still offers it.
+    """
+    taken = {each for binding in bindings for each in keymap.get(binding.id or "", "").split(",")}
+    rebound = []
+    for binding in bindings:
+        left = ",".join(each for each in binding.key.split(",") if each not in taken)
+        rebound.append(replace(binding, key=keymap.get(binding.id or "", left)))
+    return rebound
+
+
 def textual_keys(keys: str) -> str | None:
     """Return comma-separated keys in Textual's names, or None if one of them is not a key."""
     if keys == ",":
@@ -94,6 +118,8 @@ def _find_clash(
         taken: dict[str, str] = {}
         for binding in sorted(bindings, key=lambda binding: binding.id in moved):
             name = binding.id or binding.action
+            if isinstance(binding, YieldingBinding) and name not in moved:
+                continue
             for each in moved.get(name, binding.key).split(","):
                 if taken.setdefault(each, name) != name and name in moved:
                     return name, taken[each]

@@ -8,7 +8,7 @@ from textual.binding import Binding
 from textual.screen import Screen
 from textual.timer import Timer
 
-from bouncer.console.keys.bindings import bindings_of, key_label
+from bouncer.console.keys.bindings import bindings_of, key_label, with_keymap
 from bouncer.console.keys.stray import KeyGuard
 from bouncer.console.screens.host import Host
 from bouncer.console.widgets.key_bar import Hint, KeyBar
@@ -55,7 +55,7 @@ class BaseScreen(Screen[None]):
 
     def named_keys(self) -> list[Binding]:
         """Return this screen's bindings, with the keys that the config gives them."""
-        return [self.host.preferences.rebound(binding) for binding in bindings_of(type(self))]
+        return with_keymap(bindings_of(type(self)), self.host.preferences.keymap)
 
     def key_of(self, name: str) -> str:
         return next(binding.key for binding in self.named_keys() if binding.id == name)
@@ -73,7 +73,7 @@ class BaseScreen(Screen[None]):
         return [
             Hint(binding, bool(applies) and self.would_work(binding))
             for binding in self.named_keys()
-            if binding.show and (applies := self.applies(binding)) is not False
+            if binding.show and binding.key and (applies := self.applies(binding)) is not False
         ]
 
     def draw_keys(self) -> None:
