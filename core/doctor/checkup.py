@@ -9,6 +9,7 @@ from bouncer.core.agents.base import Agent, Environment, RegisteredHook
 from bouncer.core.agents.installing import Presence, own_environment, plan_install, survey
 from bouncer.core.config.loader import Configs
 from bouncer.core.doctor import canaries, hooks, live, storage
+from bouncer.core.doctor.checkpoints import check_checkpoints
 from bouncer.core.doctor.policy import check_config, check_switches
 from bouncer.core.doctor.results import CheckResult, finding, has_finding, note, passed
 from bouncer.core.errors import Problem
@@ -33,11 +34,13 @@ class Checkup:
         """Yield each group of checks as soon as it is done, since a real agent takes seconds."""
         folders, environment = self.folders, own_environment()
         basics = [*storage.check_folders(folders), *storage.check_log(folders)]
+        policy = self._policy("", environment)
         own = [
-            *check_config(folders, self._policy("", environment)),
+            *check_config(folders, policy),
             *check_switches(environment, "in this shell", "Unset it, and restart the agents."),
             *(list(storage.check_permissions(folders)) or self._private(basics)),
             *basics,
+            *check_checkpoints(folders, self.cwd, policy.settings.undo, environment),
         ]
         yield CheckGroup("bouncer", "bouncer", own)
         agents = survey()

@@ -16,6 +16,7 @@ from bouncer.core.agents.installing import plan_install
 from bouncer.core.doctor import canaries
 from bouncer.core.gate import canary
 from bouncer.core.pipe.containers import CLIENT
+from tests.support.waiting import until
 
 
 @pytest.fixture
@@ -180,3 +181,26 @@ def test_only_the_gates_deny_with_its_record_is_proof(world, command, expected):
     hook = RegisteredHook(command, 600, "sh")
     (result,) = canaries.through_hook(AGENTS["gemini"], hook, world.env, world.folders, world.root)
     assert (result.status, expected in result.message) == ("finding", True)
+
+
+def test_what_checkpoints_do_not_protect_is_a_note_with_its_reason(world, monkeypatch):
+    def said():
+        checks = [each for each in doctor()["checks"] if each["check"] == "checkpoints"]
+        return " ".join(f"{each['status']}: {each['message']}" for each in checks)
+
+    assert re.fullmatch("note: .* has no checkpoint yet.*", said())
+    assert not (world.folders.data / "undo").exists()
+    world.write({"a": "a", "dump.sql": "x" * 2000})
+    for config, expected in (
+        ("", "ok: .* has checkpoints.*"),
+        ("max_call_mb = 0.001", "note: .*dump.sql.*"),
+        ("max_files = 1", "note: .* cannot be rewound: .*files.*"),
+        ("checkpoints = false", "note: .*`undo.checkpoints` is false."),
+    ):
+        world.configure(f"[undo]\n{config}")
+        world.write({"dump.sql": config.ljust(2000)})
+        world.event("UserPromptSubmit", prompt="Go on").reply()
+        until(lambda expected=expected: re.fullmatch(expected, said()))
+    world.configure("")
+    monkeypatch.chdir(world.home)
+    assert "it is the home folder" in said()
