@@ -81,6 +81,8 @@ class Console(App[Ending]):
         self.controls = controls
         self.clock: Clock = clock or asyncio.get_running_loop()
         self.keystrokes = Keystrokes(self.clock)
+        self.undo_lock = asyncio.Lock()
+        """Held to plan or make a rewind, so that a quick second key sees what the first did."""
         self.editor = Editor()
         self.preferences = Preferences(self, state, _bindings_by_screen)
         self.animation_level = "none"
@@ -196,7 +198,8 @@ class Console(App[Ending]):
             for binding in screen.named_keys():
                 if screen.applies(binding) and not screen.approves(binding):
                     run = partial(screen.run_action, binding.action)
-                    yield SystemCommand(binding.tooltip, f"Key: {key_label(binding.key)}", run)
+                    label = key_label(binding.key) or "none"
+                    yield SystemCommand(binding.tooltip, f"Key: {label}", run)
 
     async def action_view(self, name: str) -> None:
         await self.push_screen(VIEWS[name]())

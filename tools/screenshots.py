@@ -4,13 +4,15 @@ import asyncio
 import os
 import random
 import re
+import shutil
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from bouncer.core.calls import Session
-from bouncer.core.demo import PROMPT, make_project
+from bouncer.core.demo import CARELESS_CALLS, CARELESS_PROMPT, PROMPT, act_out, make_project
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.util.folders import Folders
 from tests.support import records
@@ -70,8 +72,10 @@ class Scene:
         self.call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": f"t{self.calls}"}
         return self.send("PreToolUse", agent, agent_type=subagent, **self.call)
 
-    async def does(self, tool="Bash", ending="PostToolUse", **arguments):
+    async def does(self, tool="Bash", ending="PostToolUse", effect=lambda: None, **arguments):
+        """Send a call and its result. `effect` stands in for running it."""
         await self.person.reply(self.asks(tool, **arguments))
+        effect()
         await self.person.reply(self.send(ending, **self.call))
 
 
@@ -100,10 +104,20 @@ async def shoot(person):
     await person.approves("A")
     await scene.does(command="git status --short")
     await scene.does(command=TEST, ending="PostToolUseFailure")
-    await scene.does("Edit", file_path="totals.py", old_string="HALF_UP", new_string="HALF_EVEN")
+    totals = person.world.project / "ledger/totals.py"
+    await scene.does(
+        "Edit",
+        effect=partial(totals.write_text, totals.read_text().replace("HALF_UP", "HALF_EVEN")),
+        file_path=str(totals),
+        old_string="HALF_UP",
+        new_string="HALF_EVEN",
+    )
     await scene.does(command="sudo apt-get install libpq-dev")
     await scene.does(command=TEST)
-    await scene.does(command="rm -rf migrations/old")
+    await scene.does(
+        command="rm -rf migrations/old",
+        effect=partial(shutil.rmtree, person.world.project / "migrations/old"),
+    )
     await scene.does(command="git stash clear")
     await scene.does(command="git commit -am 'Round half-even'")
     scene.asks(command=SHIP)
@@ -128,6 +142,24 @@ async def shoot(person):
     await person.sees("ROUNDING")
     person.app.theme = "light"
     await scene.save("diff-light", WIDE)
+    person.app.theme = "dark"
+    await shoot_changes(scene)
+
+
+async def shoot_changes(scene):
+    person, project = scene.person, scene.world.project
+    while person.gate.asks.waiting:
+        await person.press("d")
+    await person.reply(scene.send("Stop"))
+    await person.reply(scene.send("UserPromptSubmit", prompt=CARELESS_PROMPT))
+    for call in CARELESS_CALLS:
+        await scene.does(call.tool, effect=partial(act_out, call, project), **call.arguments)
+    scene.world.write({"ledger/vat.py": "RATE = 0.21\n"})
+    await person.reply(scene.send("Stop"))
+    await person.press("c")
+    await person.sees("March is off")
+    await person.press("j", "j", "j", "j", "space", "home")
+    await scene.save("changes", (WIDE[0], 24))
 
 
 async def main(world, server):

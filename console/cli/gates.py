@@ -99,13 +99,19 @@ def demo() -> None:
         return
     import asyncio
 
-    from bouncer.core.demo import run_demo
+    from bouncer.core.demo import INVITATION, demo_project, has_lost_work, run_demo
 
     async def narrate() -> None:
-        async for call, told in run_demo(folders):
-            click.echo(f"{'refused' if told else 'allowed'}  {call}")
-            for line in (told or "").splitlines():
-                click.secho(f"         {line}", dim=True)
+        async with demo_project() as project:
+            async for call, told in run_demo(folders, project):
+                click.echo(f"{'refused' if told else 'allowed'}  {call}")
+                for line in (told or "").splitlines():
+                    click.secho(f"         {line}", dim=True)
+            if _has_terminal() and has_lost_work(project):
+                click.echo(
+                    f"\n{INVITATION}\nPress c in the console to see that, and r to rewind it."
+                )
+                click.pause("A key here ends the demo, and removes its project.")
 
     asyncio.run(narrate())
 

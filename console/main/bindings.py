@@ -2,8 +2,9 @@
 
 from textual.binding import Binding
 
-from bouncer.console.keys.bindings import key, section
+from bouncer.console.keys.bindings import key, section, yielding
 from bouncer.console.screens.mode_actions import MODE_KEYS
+from bouncer.console.screens.undo_actions import STEP_BACK, STEP_FORWARD
 from bouncer.console.views.registry import VIEWS
 from bouncer.core.agents import AGENTS
 
@@ -17,7 +18,8 @@ def _opening(name: str) -> Binding:
     """Return the binding that opens the view of this name."""
     view = VIEWS[name]
     label = name if view.IS_IN_KEY_BAR else ""
-    return key(view.KEY, f"app.view({name!r})", label, view.SUMMARY, name)
+    binding = key(view.KEY, f"app.view({name!r})", label, view.SUMMARY, name)
+    return yielding(binding) if view.KEY_YIELDS else binding
 
 
 ANSWERS = section(
@@ -35,9 +37,9 @@ ANSWERS = section(
 ON_A_ROW = section(
     "In the history",
     key("enter", "open_record", "open", "Open the whole record"),
-    key("u", "undo", "undo", "Undo that call, or else the latest"),
     key("o", "overrule", "overrule", "Overrule the judge's deny"),
 )
+STEPS = section("Rewind", STEP_BACK, STEP_FORWARD)
 VIEW_KEYS = section("Views", *(_opening(name) for name in VIEWS))
 MOVES = section(
     "Move",
@@ -57,4 +59,4 @@ SET_UP = section(
     key("D", "demo", "", "Run the demo"),
 )
 
-KEYS = [*ANSWERS, *ON_A_ROW, *MODE_KEYS, *MOVES, *VIEW_KEYS, *SET_UP]
+KEYS = [*ANSWERS, *ON_A_ROW, *STEPS, *MODE_KEYS, *MOVES, *VIEW_KEYS, *SET_UP]

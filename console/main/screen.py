@@ -12,20 +12,22 @@ from bouncer.console.keys.bindings import (
 from bouncer.console.main import setup, undo
 from bouncer.console.main.answers import ALLOWING, AnswerActions
 from bouncer.console.main.bindings import KEYS
+from bouncer.console.main.demo import Demo
 from bouncer.console.main.warnings import current_warnings
 from bouncer.console.screens.mode_actions import ModeActions
 from bouncer.console.screens.page import Page
+from bouncer.console.screens.undo_actions import UndoActions
 from bouncer.console.views.record import RecordView
 from bouncer.console.widgets.banner import Banner
 from bouncer.console.widgets.call_pane import CallPane
-from bouncer.console.widgets.history import HistoryPane
+from bouncer.console.widgets.gaps import Gaps
+from bouncer.console.widgets.history import HistoryPane, can_undo
 from bouncer.console.widgets.judge_pane import JudgePane
 from bouncer.console.widgets.key_bar import Hint
 from bouncer.console.widgets.queue import QueuePane
 from bouncer.console.widgets.welcome import Welcome
 from bouncer.core.agents import AGENTS
 from bouncer.core.calls import Decider, Outcome, Session
-from bouncer.core.demo import run_demo
 from bouncer.core.policy.model import Policy
 from bouncer.core.session.asks import Ask
 
@@ -46,7 +48,9 @@ class MainScreen(Page):
         self._judge = JudgePane()
         self._work = Vertical(self._queue, self._call, self._judge, id="work")
         self._history = HistoryPane()
+        self._gaps = Gaps(limit=1)
         self._past_judge = JudgePane()
+        self._demo = Demo()
         self._browsed: Session | None = None
         self._has_left_a_view = False
         """Whether a view has just closed, so that one Esc too many must not deny a call."""
@@ -56,7 +60,7 @@ class MainScreen(Page):
         with Container(id="panes"):
             yield self._work
             yield self._welcome
-            yield Vertical(self._history, self._past_judge, id="side")
+            yield Vertical(self._history, self._gaps, self._past_judge, id="side")
 
     # What is in view
 
@@ -113,10 +117,16 @@ class MainScreen(Page):
         if session := self.session:
             limit = self._history.rows_wanted(session)
             self._history.show_history(session, await self.state.history(session, limit), limit)
+            self._gaps.show(self.state.session_gaps(session))
         if not self.ask:
             labels = {str(each.id): key_label(each.key) for each in self.named_keys()}
             has_session = self.state.latest_session is not None
-            await self._welcome.show(self.state.agents_heard_at, labels, has_session=has_session)
+            await self._welcome.show(
+                self.state.agents_heard_at,
+                labels,
+                has_session=has_session,
+                invitation=await self._demo.invitation(self),
+            )
 
     def _follow_queue(self, select: Ask | None = None) -> None:
         """Show the waiting calls, and select `select`, or the same call as before, or the next."""
@@ -201,10 +211,10 @@ class MainScreen(Page):
         return super().would_work(binding)
 
     def hints(self) -> list[Hint]:
-        """Leave undo out of the bar, except on a row that it can undo. Its key always works."""
+        """Leave redo out of the bar, and undo except on a row that it can undo. Both work."""
         record = self._history.record
-        can_undo = record is not None and record.has_snapshot
-        return [hint for hint in super().hints() if hint.binding.id != "undo" or can_undo]
+        left_out = ("redo",) if record and can_undo(record) else ("undo", "redo")
+        return [hint for hint in super().hints() if hint.binding.id not in left_out]
 
     def admits(self, event: events.Key) -> bool:
         """Refuse a stray key, and any approving key while the call cannot be seen."""
@@ -294,8 +304,20 @@ class MainScreen(Page):
         if record := self._history.record:
             self.approve(lambda: self.in_background(overrule(record.id)))
 
+    # Stepping back and forward
+
     def action_undo(self) -> None:
-        self.in_background(undo.offer_undo(self, self._history.record))
+        async def offer(session: Session | None, record_id: str | None) -> None:
+            await UndoActions(self).step_back(await self.state.folder_of(session), record_id)
+
+        record = self._history.record
+        self.in_background(offer(self.session, record.id if record else None))
+
+    def action_redo(self) -> None:
+        async def offer(session: Session | None) -> None:
+            await UndoActions(self).step_forward(await self.state.folder_of(session))
+
+        self.in_background(offer(self.session))
 
     # Modes
 
@@ -328,9 +350,6 @@ class MainScreen(Page):
         self.in_background(setup.offer_to_trust(self, self.policy_in_view))
 
     def action_demo(self) -> None:
-        async def play() -> None:
-            async for _ in run_demo(self.state.folders):
-                pass
-
-        if not any(worker.group == "demo" for worker in self.app.workers):
-            self.in_background(play(), "demo")
+        if not self._demo.is_playing:
+            self.app.workers.cancel_group(self.app, "demo")  # which removes the last one's project
+            self.in_background(self._demo.play(self), "demo")

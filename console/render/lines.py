@@ -36,6 +36,11 @@ def styled(line: Iterable[Fragment]) -> list[tuple[str, str]]:
     return [(text, tone.style) for text, tone in line]
 
 
+def plain(line: Iterable[Fragment]) -> str:
+    """Return a line's text, without its tones."""
+    return "".join(text for text, _ in line)
+
+
 def printed(line: Iterable[Fragment], *, in_colour: bool) -> str:
     """Return a line as text for a terminal or a pipe."""
     return "".join(

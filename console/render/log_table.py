@@ -4,7 +4,8 @@ import time
 from pathlib import PurePath
 from typing import NamedTuple
 
-from bouncer.console.render.lines import Fragment, Line, fitted
+from bouncer.console.render.change_counts import counts_of
+from bouncer.console.render.lines import Fragment, Line, fitted, plain
 from bouncer.console.render.record_summary import summarise
 from bouncer.console.render.text import one_line
 from bouncer.console.render.tones import STATUS_TONES, Tone
@@ -19,6 +20,7 @@ class Column(NamedTuple):
     """The narrowest table that has this column."""
 
 
+_LEAST_WHAT = 16
 _NUMBER = Column("#", 0, shown_from=60)
 _COLUMNS = (
     _NUMBER,
@@ -68,6 +70,7 @@ class LogTable:
                 "outcome": Fragment(summary.status, Tone.MUTED if is_routine else tone),
                 "by": Fragment(decider or ""),
                 "what": Fragment(summary.subject, Tone.MUTED if is_routine else Tone.PLAIN),
+                "changes": Fragment(plain(counts_of(record)), Tone.ACCENT),
                 "rules": Fragment(one_line(", ".join(record.rules)), Tone.CAUTION),
                 "then": Fragment(
                     record.result or "", STATUS_TONES.get(record.result or "", Tone.MUTED)
@@ -80,6 +83,8 @@ class LogTable:
         widths = dict(self._widths)
         if "rules" in widths and not cells["rules"].text:  # most rows have none
             widths["what"] += widths.pop("rules") + len(self._gap)
+        if "changes" in cells:
+            widths = self._with_room_for_changes(widths, len(cells["changes"].text))
         line: Line = []
         for title, width in widths.items():
             text, tone = cells[title]
@@ -89,3 +94,16 @@ class LogTable:
             else:
                 line.append(Fragment(self._gap + cell if line else cell, tone))
         return line
+
+    def _with_room_for_changes(self, widths: dict[str, int], needed: int) -> dict[str, int]:
+        """Return the widths with the end of `what` given to the changes, if it can spare that."""
+        left = widths["what"] - needed - len(self._gap)
+        if not needed or left < _LEAST_WHAT:
+            return widths
+        divided: dict[str, int] = {}
+        for title, width in widths.items():
+            if title == "what":
+                divided |= {"what": left, "changes": needed}
+            else:
+                divided[title] = width
+        return divided

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
-from bouncer.console.render.lines import Fragment, Line
+from bouncer.console.render.change_counts import counts_of
+from bouncer.console.render.lines import Fragment, Line, plain
 from bouncer.console.render.prose import wrap_prose
 from bouncer.console.render.stats import duration
 from bouncer.console.render.text import visible
@@ -20,7 +21,7 @@ from bouncer.core.store.records import Record, match_as_json
 
 _LABEL_WIDTH = 15
 _LABELS_BESIDE_FROM = 64
-_SHOWN_ELSEWHERE = {"kind", "text", "rewritten", "note", "mode"}
+_SHOWN_ELSEWHERE = {"kind", "text", "rewritten", "note", "mode", "changed"}
 _WITHOUT_MODE = {"ask": "it would have asked you", "deny": "it would have been denied"}
 _TODAY = {
     None: ("it would pass", Tone.GOOD),
@@ -122,6 +123,7 @@ def _outcome(record: Record) -> Iterator[Detail]:
             outcome += f", after {duration(max(record.answered - record.time, 0))}"
         yield Detail("Outcome", outcome, STATUS_TONES.get(record.outcome, Tone.PLAIN))
     yield Detail("Then", f"it {record.result}" if record.result else "")
+    yield Detail("Changed", plain(counts_of(record)))
     yield Detail("Mode", record.details.get("mode", ""))
     yield Detail("Without it", _WITHOUT_MODE.get(record.without_mode or "", ""), Tone.CAUTION)
 

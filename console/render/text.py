@@ -41,6 +41,12 @@ def short_path(path: str, limit: int | None = 300) -> str:
     return one_line(path, limit or len(path))
 
 
+def file_name(name: str) -> str:
+    """Return a file's name as one safe line. A tab, or a space at either end, stays visible."""
+    shown = visible(name.replace("\t", "\\t").replace("\n", "\\n"))
+    return shown if shown == shown.strip() else f'"{shown}"'
+
+
 def short_problem(problem: str) -> str:
     """Return a config problem with only its file's name, so that it fits a narrow pane."""
     path, colon, rest = problem.partition(".toml: ")

@@ -1,5 +1,6 @@
 """What a screen may ask of the application, which it cannot import."""
 
+import asyncio
 from typing import Protocol
 
 from bouncer.console.keys.stray import Clock, Keystrokes
@@ -18,6 +19,7 @@ class Host(Protocol):
     preferences: Preferences
     clock: Clock
     keystrokes: Keystrokes
+    undo_lock: asyncio.Lock
 
     @property
     def is_stalled(self) -> bool: ...

@@ -12,6 +12,8 @@ class View(Page):
     BINDINGS = [key("escape", "back", "back", "Go back")]
     KEY: ClassVar[str] = ""
     """The key that opens it from the main screen, if `registry.VIEWS` lists it."""
+    KEY_YIELDS: ClassVar[bool] = False
+    """Whether an entry of `[keys]` may take that key for something else."""
     SUMMARY: ClassVar[str] = ""
     """What that key does, for the help and the command palette."""
     IS_IN_KEY_BAR: ClassVar[bool] = False

@@ -2,6 +2,7 @@
 
 from bouncer.console.views.approvals import ApprovalsView
 from bouncer.console.views.base import View
+from bouncer.console.views.changes import ChangesView
 from bouncer.console.views.guards import GuardsView
 from bouncer.console.views.handover import HandoverView
 from bouncer.console.views.judge_request import JudgeRequestView
@@ -14,6 +15,7 @@ from bouncer.console.views.suggestions import SuggestionsView
 from bouncer.console.views.terms import TermsView
 
 VIEWS: dict[str, type[View]] = {
+    "changes": ChangesView,
     "log": LogView,
     "sessions": SessionsView,
     "statistics": StatsView,

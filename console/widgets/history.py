@@ -2,6 +2,8 @@
 
 from textual.content import Content
 
+from bouncer.console.render.change_counts import counts_of
+from bouncer.console.render.lines import styled
 from bouncer.console.render.record_summary import summarise
 from bouncer.console.render.text import one_line, session_name
 from bouncer.console.widgets.rows import Rows, SplitRow
@@ -78,14 +80,29 @@ class HistoryPane(Rows[str]):
         return self.has_focus and before != self._visited
 
 
+def can_undo(record: Record) -> bool:
+    """Return whether the record's call has a snapshot, or changed files between checkpoints."""
+    return record.has_snapshot or bool(record.changed)
+
+
+def _result(record: Record) -> Content:
+    """Return what came of a call. If it changed files, that it ran goes without saying."""
+    parts = []
+    if can_undo(record):
+        parts.append(Content.styled("↺", "$text-accent"))
+    if counts := counts_of(record):
+        parts.append(Content.assemble(*styled(counts)))
+    if record.result == "failed":
+        parts.append(Content.styled(record.result, "$text-error"))
+    elif record.result and not counts:
+        parts.append(Content.styled(record.result, "dim"))
+    return Content(" ").join(parts)
+
+
 def _row(record: Record) -> SplitRow:
     summary = summarise(record, "%H:%M")
     sign, colour = _SIGNS_AND_STYLES.get(summary.status, ("·", "dim"))
-    result = Content.styled(
-        record.result or "", "$text-error" if record.result == "failed" else "dim"
-    )
-    if record.has_snapshot:
-        result = Content.styled("↺ " if record.result else "↺", "$text-accent") + result
+    result = _result(record)
     time = Content.styled(summary.time + " ", "dim")
     if record.type == "prompt" and summary.status == "prompt":
         return SplitRow(time + Content.styled(f"{sign} {summary.subject}", colour))

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
+from textual.binding import Binding
 from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
@@ -82,6 +83,12 @@ class Listing(ScrollView, can_focus=False):
             text.stylize_before(line.style),
         )
         return Visual.to_strips(self, content, width, 1, self.visual_style, pad=True)[0]
+
+
+class ScrollingListing(Listing, can_focus=True):
+    """A `Listing` that takes the focus, and scrolls by key."""
+
+    BINDINGS = [Binding("j", "scroll_down", show=False), Binding("k", "scroll_up", show=False)]
 
 
 def _is_quick(lines: Sequence[ListingLine]) -> bool:

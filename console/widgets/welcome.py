@@ -42,9 +42,17 @@ class Welcome(Vertical):
         self._surveyed_at = None
 
     async def show(
-        self, heard_at: Mapping[str, float], keys: Mapping[str, str], *, has_session: bool
+        self,
+        heard_at: Mapping[str, float],
+        keys: Mapping[str, str],
+        *,
+        has_session: bool,
+        invitation: Content | None,
     ) -> None:
-        """Show the agents and the offers. `keys` gives the key of each binding, by its name."""
+        """Show the agents and the offers. `keys` gives the key of each binding, by its name.
+
+        An `invitation` stands in for the advice on what to do next.
+        """
         if self._surveyed_at is None or time.monotonic() - self._surveyed_at > _SURVEY_SECONDS:
             self._surveyed_at = time.monotonic()
             self.agents = await asyncio.to_thread(survey)
@@ -54,7 +62,7 @@ class Welcome(Vertical):
         ]
         offers = [_offer(keys[name], Content(text)) for name, text in _OFFERS.items()]
         texts = {
-            "state": self._state(has_session=has_session),
+            "state": invitation or self._state(has_session=has_session),
             "agents": Content("\n").join(agents),
             "offers": Content("\n").join(offers),
         }

@@ -20,6 +20,7 @@ from bouncer.core.session.notices import Notice
 from bouncer.core.store.log import Allow
 from bouncer.core.undo.preview import Preview
 from bouncer.core.undo.restore_plan import Restoration
+from bouncer.core.undo.rewind.plan import RewindPlan
 from bouncer.core.undo.snapshot import Snapshot
 from bouncer.core.util import clipboard
 from bouncer.core.util.folders import Folders
@@ -202,6 +203,11 @@ class Controls:
         from bouncer.core.undo.restore import restore  # not needed for the first paint
 
         return await asyncio.to_thread(restore, self._services.undo.store, restoration)
+
+    async def rewind(self, plan: RewindPlan) -> list[str]:
+        """Carry out a rewind or a redo, and return a sentence for all that it could not restore."""
+        rewinder = self._services.undo.rewinder(self._services.configs.user().settings.undo)
+        return await asyncio.to_thread(rewinder.apply, plan)
 
     # Handovers and the clipboard
 

@@ -1,7 +1,7 @@
 """What the console may read of a running gate. To change anything, it uses `Controls`."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bouncer.core.calls import Call, Match, Mode, Session, Verdict
@@ -22,9 +22,14 @@ from bouncer.core.session.modes import YOLO_MODES
 from bouncer.core.store.log import Allow, History
 from bouncer.core.store.records import Record
 from bouncer.core.undo.preview import Preview
-from bouncer.core.undo.restore_plan import Restoration, compare
-from bouncer.core.undo.snapshot import Snapshot
+from bouncer.core.undo.rewind.diffs import LineCount
+from bouncer.core.undo.rewind.plan import RewindPlan
+from bouncer.core.undo.rewind.rewinder import Rewinder
+from bouncer.core.undo.rewind.timeline import Difference, Timeline
+from bouncer.core.undo.stepping import Stepper, UndoPlan
 from bouncer.core.util.folders import Folders
+
+_RECORDS_FOR_A_FOLDER = 20
 
 
 @dataclass(frozen=True)
@@ -239,12 +244,75 @@ class GateState:
 
         return await asyncio.to_thread(read)
 
-    # Undo
+    # Checkpoints, rewind and undo. A folder of None stands for the latest project.
 
-    async def snapshots(self) -> list[Snapshot]:
-        """Return the snapshots of all projects, newest first."""
-        return await asyncio.to_thread(self._services.undo.store.snapshots)
+    async def folder_of(self, session: Session | None) -> str | None:
+        """Return a folder in the session's project, if any is known. The session may have ended."""
+        if session is None:
+            return None
+        if started_in := await self._services.footprint.started_in(session):
+            return started_in
+        if live := self.live_session(session):
+            return live.cwd
+        records = (await self.history(session, _RECORDS_FOR_A_FOLDER)).latest
+        return next((r.details.get("started_in", r.cwd) for r in records if r.cwd), None)
 
-    async def plan_restore(self, snapshot: Snapshot) -> Restoration:
-        """Return what restoring a snapshot would change."""
-        return await asyncio.to_thread(compare, self._services.undo.store, snapshot)
+    def session_gaps(self, session: Session | None) -> list[str]:
+        """Return what checkpoints do not protect for a session, and why."""
+        return self._services.undo.checkpoints.gaps(session) if session else []
+
+    async def project_gaps(self, root: str) -> list[str]:
+        """Return what checkpoints do not protect in a project, and why."""
+        return await asyncio.to_thread(self._rewinder.gaps, root)
+
+    async def checkpoint_roots(self) -> list[str]:
+        """Return the projects that have checkpoints, latest first."""
+        return await asyncio.to_thread(self._rewinder.roots)
+
+    async def checkpoint_root(self, folder: str | None) -> str | None:
+        return await asyncio.to_thread(self._stepper(folder).root)
+
+    async def checkpoint_revision(self) -> int:
+        """Return a number that changes whenever any timeline does."""
+        return await asyncio.to_thread(self._rewinder.revision)
+
+    async def timeline(self, root: str) -> Timeline:
+        """Return a project's timeline, with what its entries work out on first use done here."""
+        rewinder = self._rewinder
+
+        def read() -> Timeline:
+            timeline = rewinder.timeline(root)
+            for entry in (*timeline.turns, *timeline.calls, *timeline.by_others):
+                _ = entry.files, entry.git
+            return timeline
+
+        return await asyncio.to_thread(read)
+
+    async def line_counts(self, files: list[Difference]) -> list[LineCount | None]:
+        return await asyncio.to_thread(self._rewinder.line_counts, files)
+
+    async def patch(self, file: Difference) -> list[str]:
+        return await asyncio.to_thread(self._rewinder.patch, file)
+
+    async def plan_rewind(
+        self, root: str, entry_id: str, paths: Sequence[str], *, alone: bool
+    ) -> RewindPlan:
+        return await asyncio.to_thread(
+            self._rewinder.plan, root, entry_id, paths=paths, alone=alone
+        )
+
+    async def plan_step_back(self, folder: str | None) -> UndoPlan:
+        return await asyncio.to_thread(self._stepper(folder).back)
+
+    async def plan_undo_of(self, folder: str | None, record_id: str) -> UndoPlan | None:
+        return await asyncio.to_thread(self._stepper(folder).back_from, record_id)
+
+    async def plan_step_forward(self, folder: str | None) -> UndoPlan:
+        return await asyncio.to_thread(self._stepper(folder).forward)
+
+    @property
+    def _rewinder(self) -> Rewinder:
+        return self._services.undo.rewinder(self.user_policy().settings.undo)
+
+    def _stepper(self, folder: str | None) -> Stepper:
+        return Stepper(self._rewinder, self._services.undo.store, folder)

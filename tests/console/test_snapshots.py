@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 from contextlib import closing
 from datetime import datetime
 from functools import partial
@@ -21,7 +22,7 @@ from tests.support.world import World
 
 NOON = datetime(2026, 5, 14, 12, tzinfo=ZoneInfo("UTC"))
 DIALOGS = {"edit": "e", "scope": "p", "yolo": "Y", "help": "question_mark"}
-KEYS = DIALOGS | {name: view.KEY for name, view in VIEWS.items()}
+KEYS = DIALOGS | {name: view.KEY for name, view in VIEWS.items() if name != "changes"}
 SIZES = {"narrow": (50, 16), "wide": (120, 36)}
 
 
@@ -34,6 +35,7 @@ def pictures(request, tmp_path_factory):
     world = World(tmp_path_factory.mktemp("pictures"))
     world.folders = Folders(world.home / "bouncer", world.home / "bouncer")
     world.payload = partial(world.payload, cwd="/work/ledger")
+    (world.home / "git").symlink_to(shutil.which("git"))
     with (
         closing(world),
         patch.dict(os.environ, world.env | {"PATH": str(world.home)}, clear=True),
@@ -64,7 +66,30 @@ async def visit_every_screen(world, size):
             await person.approves(key)
             pictures[name] = await picture(person)
             await person.press("escape")
+        pictures["changes"] = await picture_of_changes(person)
     return pictures
+
+
+async def picture_of_changes(person):
+    """Return the changes view, after a turn in a project that exists."""
+    world = person.world
+    world.write({"PLAN.md": "# Plan\n\n- Ask about March\n", "data/invoices.csv": "411\n412\n"})
+    calls = {
+        "make sample-data": {"data/invoices.csv": None},
+        "make plan": {"PLAN.md": "# Plan\n\n- Done\n"},
+    }
+    await person.approves("d")
+    await person.agent_takes_turn("Tidy up.", calls, session_id="s2", cwd=str(world.project))
+    await person.sees("make plan")
+    await person.press("c")
+    for text in (
+        "2 files +1 -3",
+        "1 file +1 -1",
+        "1 file -2",
+        "Ask about March" if person.app.size.height > 22 else "1 of 2",
+    ):
+        await person.sees(text)
+    return await picture(person)
 
 
 async def picture(person):
@@ -81,7 +106,7 @@ async def picture(person):
     return person.app.export_screenshot(simplify=True)
 
 
-@pytest.mark.parametrize("name", ["first-run", "main", *KEYS])
+@pytest.mark.parametrize("name", ["first-run", "main", *KEYS, "changes"])
 def test_every_screen(pictures, name, snapshot, tmp_path):
     drawn = tmp_path / f"{name}.svg"
     drawn.write_text(pictures[name])

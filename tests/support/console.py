@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import time
+import uuid
 from contextlib import asynccontextmanager
 
 from textual import events
@@ -119,6 +120,30 @@ class Person:
         )
         await self.sees(f"bouncer  {before + 1} waiting")
         return hook
+
+    async def agent_does(self, command, files, **fields):
+        """Send a call and its result, and change the files in between. None deletes one."""
+        fields["tool_use_id"] = uuid.uuid4().hex
+        await self.reply(self.world.bash(command, **fields))
+        for name, text in files.items():
+            if text is None:
+                (self.world.project / name).unlink()
+            else:
+                self.world.write({name: text})
+        await self.reply(self.world.bash(command, "PostToolUse", **fields))
+
+    async def agent_takes_turn(self, prompt, calls, **fields):
+        """Send a whole turn. `calls` gives the files that each command changes."""
+        await self.reply(self.world.event("UserPromptSubmit", prompt=prompt, **fields))
+        for command, files in calls.items():
+            await self.agent_does(command, files, **fields)
+        await self.reply(self.world.event("Stop", **fields))
+
+    async def confirms(self, question):
+        """Wait for a dialog, confirm it, and wait until its work is done."""
+        await self.sees(question)
+        await self.approves("y")
+        await self.settles()
 
     async def press(self, *keys):
         """Press each key, too slowly for a paste and too fast for the approving keys to open."""

@@ -16,7 +16,7 @@ from bouncer.console.render.listing import ListingLine
 from bouncer.console.render.text import one_line
 from bouncer.console.screens.base import BaseScreen
 from bouncer.console.widgets.key_bar import Hint
-from bouncer.console.widgets.listing import Listing
+from bouncer.console.widgets.listing import ScrollingListing
 from bouncer.console.widgets.rows import Rows
 
 
@@ -114,9 +114,7 @@ class Confirmation(Dialog):
     def body(self) -> ComposeResult:
         if self._lines:
             yield Static(self._text, classes="lead")
-            listing = Listing(self._lines)
-            listing.can_focus = True
-            yield listing
+            yield ScrollingListing(self._lines)
         else:
             yield VerticalScroll(Static(self._text))
 
@@ -128,6 +126,19 @@ class Confirmation(Dialog):
 
     def action_confirm(self) -> None:
         self.approve(lambda: self.finish(self._then))
+
+
+class Report(Dialog):
+    """Shows lines that are too many, or matter too much, for a message that fades."""
+
+    def __init__(self, heading: str, text: Content, lines: Sequence[ListingLine]) -> None:
+        super().__init__(heading, classes="-large")
+        self._text = text
+        self._lines = lines
+
+    def body(self) -> ComposeResult:
+        yield Static(self._text, classes="lead")
+        yield ScrollingListing(self._lines)
 
 
 class QuitDialog(Dialog):

@@ -1,8 +1,9 @@
-"""What a write, an edit or a patch would change, against the file on disk."""
+"""Diffs as coloured lines: what a call would change in a file, or what a turn did change."""
 
 import os
+import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from bouncer.console.render.listing import ListingLine
@@ -10,12 +11,17 @@ from bouncer.console.render.text import short_path, visible
 from bouncer.core.calls import Edit, FileChange
 from bouncer.core.errors import Problem
 from bouncer.core.util.files import decode, open_regular
+from bouncer.core.util.humanize import counted
 
 MAX_BYTES = 2_000_000
 MAX_COMPARED = 3_000
 """The most lines to compare, from the first change to the last. More count as all replaced."""
 
+MAX_PATCH_LINES = 20_000
+MAX_PATCH_WIDTH = 2_000
+
 _CONTEXT = 3
+_HUNK_START = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _KEPT = ListingLine("", style="$foreground 70%")
 _ADDED = ListingLine("", style="$text-success on $success 12%", gutter_style="$text-success")
 _REMOVED = ListingLine("", style="$text-error on $error 12%", gutter_style="$text-error")
@@ -67,6 +73,37 @@ def diff(before: str, after: str) -> Iterator[ListingLine]:
                 yield _REMOVED._replace(text=visible(old[at]), gutter=f"{at + 1} -")
             for at in range(new_start, new_end):
                 yield _ADDED._replace(text=visible(new[at]), gutter=f"{at + 1} +")
+
+
+def lines_of_patch(patch: Sequence[str]) -> Iterator[ListingLine]:
+    """Yield a unified diff as numbered lines. One that has no hunk is a remark."""
+    old = new = 0
+    for number, line in enumerate(patch[:MAX_PATCH_LINES]):
+        if hunk := _HUNK_START.match(line):
+            old, new = int(hunk[1]), int(hunk[2])
+            if number:
+                yield ListingLine("", gutter="⋮  ")
+        elif line.startswith("-"):
+            yield _REMOVED._replace(text=_patch_text(line), gutter=f"{old} -")
+            old += 1
+        elif line.startswith("+"):
+            yield _ADDED._replace(text=_patch_text(line), gutter=f"{new} +")
+            new += 1
+        elif line.startswith(" "):
+            yield _KEPT._replace(text=_patch_text(line), gutter=f"{new}  ")
+            old += 1
+            new += 1
+        else:
+            yield _remark(line.removeprefix("\\ "))
+    if (rest := len(patch) - MAX_PATCH_LINES) > 0:
+        yield _remark(f"and {counted(rest, 'more line')}, which `bouncer diff` shows")
+
+
+def _patch_text(line: str) -> str:
+    text = line[1:].removesuffix("\n")
+    if (rest := len(text) - MAX_PATCH_WIDTH) > 0:
+        return f"{visible(text[:MAX_PATCH_WIDTH])}… and {counted(rest, 'more character')}"
+    return visible(text)
 
 
 def _lines(text: str) -> list[str]:

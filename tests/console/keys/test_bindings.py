@@ -12,11 +12,12 @@ CLEAN = "git clean -fdx"
 
 
 async def test_a_moved_key_is_shown_and_guarded_in_its_new_place(opened, world):
-    world.configure('[keys]\nallow = "y"\ndney = "z"\n')
+    world.configure('[keys]\nallow = "y"\ndeny = "c"\ndney = "z"\n')
     async with opened() as person:
         hook = await person.queued(CLEAN)
-        for text in ("y allow", "did you mean `deny`?"):
+        for text in ("y allow", "c deny", "did you mean `deny`?"):
             await person.sees(text)
+        assert "c changes" not in person.screen()
         await person.approves("a")
         await person.press("y")
         await person.sees("y was ignored")
@@ -26,6 +27,9 @@ async def test_a_moved_key_is_shown_and_guarded_in_its_new_place(opened, world):
         await person.press("escape")
         await person.approves("y")
         assert (await person.decision(hook))[0] == "allow"
+        hook = await person.queued(CLEAN)
+        await person.press("c")
+        assert (await person.decision(hook))[0] == "deny"
 
 
 @pytest.mark.parametrize(
@@ -35,6 +39,8 @@ async def test_a_moved_key_is_shown_and_guarded_in_its_new_place(opened, world):
         ({"Allow-For-Session": "F2, !"}, {"allow_for_session": "f2,exclamation_mark"}, None),
         ({"allow": "d"}, {}, "`deny` has that key"),
         ({"allow": "y", "stop": "y"}, {"allow": "y"}, "`allow` has that key"),
+        ({"allow": "c", "deny": "U"}, {"allow": "c", "deny": "U"}, None),
+        ({"changes": "a"}, {}, "`allow` has that key"),
         ({"allow": "control-y"}, {}, "is not a key"),
         ({"allow": ""}, {}, "is not a key"),
     ],

@@ -1,4 +1,6 @@
-"""The preview of a waiting call, and undoing a call from its row."""
+"""The preview of a waiting call, and stepping back and forward."""
+
+from bouncer.core.calls import Mode
 
 
 async def test_a_delete_is_previewed_and_can_be_undone_from_its_row(opened, world):
@@ -12,7 +14,7 @@ async def test_a_delete_is_previewed_and_can_be_undone_from_its_row(opened, worl
         (world.project / "notes/draft.md").unlink()
         await person.sees("↺")
         await person.press("tab", "u")
-        await person.sees("Undo?")
+        await person.sees("Takes back the call `rm -r notes`")
         await person.approves("y")
         await person.until((world.project / "notes/draft.md").exists)
 
@@ -27,3 +29,45 @@ async def test_a_call_asks_again_if_less_can_be_saved_than_the_preview_said(open
         await person.approves("a")
         await person.sees("snapshot-failed")
         assert await person.waiting() == ["rm -r notes"]
+
+
+async def test_u_steps_further_back_through_turns_and_snapshots_and_never_flips(opened, world):
+    inside, outside = world.project / "plan.md", world.home / "notes.md"
+    inside.write_text("0")
+    outside.write_text("mine")
+
+    def now():
+        return inside.read_text(), outside.exists()
+
+    async with opened(mode=Mode.YOLO) as person:
+        await person.agent_takes_turn("First", {"make one": {"plan.md": "1"}})
+        await person.agent_takes_turn("Clean", {"rm ../notes.md": {"../notes.md": None}})
+        await person.agent_takes_turn("Third", {"make two": {"plan.md": "2"}})
+        await person.sees("make two")
+        await person.press("tab")  # which selects the newest row
+        for key, first_line, after in (
+            ("u", "Takes back the call `make two`", ("1", False)),
+            ("u", "Restores what this call deleted or overwrote: rm ../notes.md", ("1", True)),
+            ("u", "Takes back the turn “First”", ("0", True)),
+            ("U", "Redo?", ("1", True)),
+            ("U", "Takes back the undo of snapshot", ("1", False)),
+            ("u", "Restores what this call deleted", ("1", True)),
+            ("u", "Takes back the turn “First”", ("0", True)),
+        ):
+            await person.press(key)
+            await person.confirms(first_line)
+            assert now() == after
+        await person.press("u")
+        await person.sees("There is nothing left to take back")
+
+
+async def test_what_could_not_be_restored_is_named_before_and_after(opened, world):
+    world.configure("[undo]\nmax_call_mb = 0.001")
+    world.write({"small.md": "a", "large.md": "x" * 2000})
+    async with opened() as person:
+        await person.agent_takes_turn("Clean", {"make clean": {"small.md": None, "large.md": None}})
+        await person.press("u")
+        await person.confirms("Cannot be restored:")
+        await person.sees("Not restored:")
+        await person.sees("large.md")
+        assert (world.project / "small.md").read_text() == "a"
