@@ -1,7 +1,6 @@
 """How much of an inventory the checkpoint and the snapshot hold. The promise follows this."""
 
 import os
-import re
 import shutil
 import stat
 from collections import defaultdict
@@ -11,7 +10,7 @@ from enum import IntEnum
 
 from bouncer.core.policy.disposable import is_regenerable
 from bouncer.core.settings.undo import MB, UndoSettings
-from bouncer.core.undo.checkpoints.scope import git_around
+from bouncer.core.undo.checkpoints.scope import git_around, is_git_litter, is_lfs
 from bouncer.core.undo.losses.model import Fate, Inventory, Item, Recoverability, RepositoryLoss
 from bouncer.core.undo.losses.recoverability import has_secret_name
 from bouncer.core.undo.losses.unsaved import why_unsaved
@@ -20,11 +19,6 @@ from bouncer.core.util.humanize import counted, first_few
 from bouncer.core.util.paths import is_within, relative
 
 _MOST_PRECIOUS_FIRST = (Recoverability.UNIQUE, Recoverability.IGNORED, Recoverability.COMMITTED)
-_GIT_LITTER = re.compile(
-    r"/\.git/.*(?:\.lock$|lfs/tmp/|objects/(?:\w+/)?(?:\.?tmp|commit-graph|multi-pack-index))"
-)
-"""git's locks, drafts and caches, which a checkpoint leaves out and git makes again."""
-_IN_LFS = re.compile(r"/\.git/(?:.*/)?lfs/objects/")
 _ONLY_INSIDE = (
     "changes inside the project can be rewound, but not those outside it or to files that"
     " checkpoints leave out"
@@ -180,12 +174,13 @@ class _Planner:
         return output is not None and not has_secret_name(item.path)
 
     def _give_to_checkpoint(self, item: Item, root: str) -> None:
-        if _GIT_LITTER.search(item.path):
+        in_git = "/" + item.path.partition("/.git/")[2]
+        if is_git_litter(in_git):
             return
         output = _outermost(self._inventory.outputs, item.path, root)
         if output and not (output == os.path.dirname(item.path) and has_secret_name(item.path)):
             self._skips_output |= item.is_lost
-        elif _IN_LFS.search(item.path):
+        elif is_lfs(in_git):
             self._reasons.append("Git LFS's objects are not saved")
         elif why := why_unsaved(item, self._settings):
             self._unsaved[item.path] = why

@@ -11,15 +11,16 @@ from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.effects.safe import why_unsafe
 from bouncer.core.observe.links import Links
 from bouncer.core.observe.zones import zones
-from bouncer.core.policy.disposable import is_regenerable, is_scratch
+from bouncer.core.policy.disposable import is_scratch
 from bouncer.core.policy.facts import Facts
 from bouncer.core.policy.paths import Place
 from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.settings.undo import UndoSettings
+from bouncer.core.shell.git import parse_git
 from bouncer.core.undo.checkpoints.model import MAX_TITLE, Checkpoint, Occasion
 from bouncer.core.undo.checkpoints.scope import is_output, may_be_output
 from bouncer.core.undo.losses.files import COPIERS, DELETIONS, truncations
-from bouncer.core.undo.losses.git_discards import DISCARDS
+from bouncer.core.undo.losses.git_discards import DISCARDS, root_of
 from bouncer.core.undo.preview import Preview
 from bouncer.core.util import git
 from bouncer.core.util.paths import is_within
@@ -70,7 +71,7 @@ class Release:
         if not self.is_quiet:
             return any(e.act in _MAY_DESTROY for step in self.steps for e in step.effects)
         return any(
-            not (root and _is_inside(effect, root)) and not self._is_disposable(effect)
+            not (root and _is_inside(effect, step, root)) and not self._is_disposable(effect)
             for step in self._local_steps
             for effect in step.effects
             if effect.act in DELETIONS or effect.act in _DISCARDS or _may_overwrite(effect)
@@ -102,8 +103,8 @@ class Release:
     def _is_disposable(self, effect: Effect) -> bool:
         if not effect.path:
             return False
-        if effect.only and all(map(is_regenerable, effect.only)):  # a search for `__pycache__`
-            return True
+        if effect.only and all(is_output(name, is_ignored=None) for name in effect.only):
+            return True  # as in a search for `__pycache__`
         # Outside a repository, only its name can tell build output.
         name = os.path.basename(effect.path.rstrip("/"))
         if effect.act is Act.DELETE_TREE and is_output(name, is_ignored=None):
@@ -169,7 +170,12 @@ def _real_paths(path: str) -> set[str]:
     return {os.path.join(os.path.realpath(folder), name), os.path.realpath(path)}
 
 
-def _is_inside(effect: Effect, root: str) -> bool:
+def _is_inside(effect: Effect, step: Step, root: str) -> bool:
+    if effect.act in _DISCARDS:
+        command = step.command and parse_git(step.command)
+        if not command or effect.act is Act.REMOVE_WORKTREE:
+            return False
+        return is_within(root_of(command) or "/", root)
     # A glob may match a link that leads out.
     return _is_known(effect) and all(is_within(path, root) for path in _real_paths(effect.path))
 

@@ -11,7 +11,13 @@ from bouncer.core.settings.undo import MB, UndoSettings
 from bouncer.core.undo.checkpoints.files import STAMPED, UNLISTED, File, Files, Rank
 from bouncer.core.undo.checkpoints.ignoring import Repositories
 from bouncer.core.undo.checkpoints.model import SKIPPED
-from bouncer.core.undo.checkpoints.scope import Unprotected, is_output, may_be_output
+from bouncer.core.undo.checkpoints.scope import (
+    Unprotected,
+    is_git_litter,
+    is_lfs,
+    is_output,
+    may_be_output,
+)
 from bouncer.core.undo.losses.recoverability import is_sensitive
 from bouncer.core.undo.writing import DRAFT
 
@@ -19,12 +25,6 @@ LARGE = 5 * MB
 
 _OBJECTS = r"(?!.*/refs/).*/objects/(?:[0-9a-f]{2}|pack)"
 _is_object_folder = re.compile(_OBJECTS, re.DOTALL).fullmatch
-# git's locks, drafts and caches. A stale one would mislead it. Git LFS can fetch its own again.
-_is_litter = re.compile(
-    r".*\.lock|(?!.*/refs/).*/(?:lfs/(?:objects|tmp)"
-    r"|objects/(?:\w+/)?(?:\.?tmp|commit-graph|multi-pack-index).*)",
-    re.DOTALL,
-).fullmatch
 
 
 class _Folder(NamedTuple):
@@ -135,7 +135,8 @@ class Scan:
         if folder.is_output:  # no tool could make a secret again
             names = {name for name in names if is_secret_name(name.lower(), is_glob=False)}
         elif folder.git_top:
-            names = {name for name in names if not _is_litter(f"{_in_git(folder)}/{name}")}
+            paths = {name: f"{_in_git(folder)}/{name}" for name in names}
+            names = {n for n, path in paths.items() if not (is_git_litter(path) or is_lfs(path))}
         elif folder.path == os.path.dirname(self._own_folder):
             names.discard(os.path.basename(self._own_folder))
         for name in inside.keys() - names:

@@ -21,6 +21,13 @@ _OUTPUT_GLOBS = _OUTPUT - _OUTPUT_NAMES - {f"*{ending}" for ending in _OUTPUT_EN
 _matches_output_glob = re.compile("|".join(map(fnmatch.translate, _OUTPUT_GLOBS))).match
 _is_ambiguous = re.compile(r"(?:_?build|coverage|dist|out|target|.*[-.]lock(?:b|\.\w+)?)\Z").match
 
+# These two take a path from a `.git` folder on, such as "/objects/pack". A ref may have any name.
+is_git_litter = re.compile(
+    r".*\.lock\Z|(?!.*/refs/).*/(?:lfs/tmp\b|objects/(?:\w+/)?(?:\.?tmp|commit-graph|multi-pack))"
+).match
+"""git's locks, drafts and caches. It makes them again, and a stale one would mislead it."""
+is_lfs = re.compile(r"(?!.*/refs/).*/lfs/objects(?:/|\Z)").match
+
 
 class Unprotected(Problem):
     """A project has no checkpoints. The message says why, as in "it is the home folder"."""

@@ -108,7 +108,10 @@ async def test_every_session_in_the_project_is_told_once(repository):
 async def test_the_commands_list_compare_and_refuse_clearly(repository):
     agent = repository.agent()
     await agent.turn_of("printf '\\tx\\033[2J\\n' >a; chmod 755 b")
-    await agent.turn_of("echo 2 >src/c")
+    await agent.turn_of("echo 2 >src/c; echo KEY=hidden >.env")
+    newest = repository.bouncer("diff").stdout
+    assert "+++ b/.env\nA rule guards" in newest
+    assert "hidden" not in newest
     first = repository.timeline.turns[0].id
     shown = repository.bouncer("diff", first[:6]).stdout
     assert "2 files +1 -1" in shown
@@ -126,5 +129,8 @@ async def test_the_commands_list_compare_and_refuse_clearly(repository):
         assert refused.exit_code and why in refused.stderr
     assert '"done": false' in repository.bouncer("rewind", "--json").stdout
     assert repository.text("src/c") == "2\n"
-    assert "and 1 later turn: restores 3 files." in repository.bouncer("rewind", first, "-y").stdout
+    assert (
+        "and 1 later turn: restores 3 files, removes 1 file."
+        in repository.bouncer("rewind", first, "-y").stdout
+    )
     assert repository.bouncer("rewind", "--list").stdout.count("(rewound)") == 2
