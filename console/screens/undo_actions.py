@@ -1,7 +1,8 @@
 """Stepping back and forward, and rewinding, on the main screen and in the changes view."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,12 +12,16 @@ from bouncer.console.keys.bindings import key, key_label, yielding
 from bouncer.console.render.undo_plans import describe_plan, named
 from bouncer.console.screens.dialogs.base import Confirmation, Report
 from bouncer.console.screens.page import Page
+from bouncer.core.errors import Problem
 from bouncer.core.undo.restore_plan import Restoration
 from bouncer.core.undo.stepping import UndoPlan
 
-STEP_BACK = key("u", "undo", "undo", "Step back: a turn, or the selected call")
+STEP_BACK = key("u", "undo", "undo", "Step back, further each time")
 STEP_FORWARD = yielding(key("U", "redo", "redo", "Step forward again"))
 
+_SLOW_SECONDS = 0.5
+_DONE = {"rewind": "Rewound.", "undo": "Restored.", "redo": "Redone."}
+_NO_PROJECT = "There is nothing to take back: no agent has changed a project yet."
 _NOTHING_ON_ROW = "The selected row has nothing left to take back, so this is the next step back."
 
 _Planner = Callable[[], Awaitable[tuple[UndoPlan, str]]]
@@ -34,6 +39,8 @@ class UndoActions:
 
         async def make_plan() -> tuple[UndoPlan, str]:
             state = self.page.state
+            if folder is None:
+                raise Problem(_NO_PROJECT)
             if record_id is None:
                 return await state.plan_step_back(folder), ""
             if (plan := await state.plan_undo_of(folder, record_id)) is not None:
@@ -46,6 +53,8 @@ class UndoActions:
         """Offer to take back the project's latest rewind or undo."""
 
         async def make_plan() -> tuple[UndoPlan, str]:
+            if folder is None:
+                raise Problem(_NO_PROJECT)
             return await self.page.state.plan_step_forward(folder), ""
 
         await self._offer(make_plan, is_redo=True)
@@ -60,7 +69,7 @@ class UndoActions:
 
     async def _offer(self, make_plan: _Planner, *, is_redo: bool = False) -> None:
         page = self.page
-        async with page.host.undo_lock:
+        async with self._working("Working out what would change…"):
             if not page.is_active:  # an earlier press of the key has opened its dialog
                 return
             plan, remark = await make_plan()
@@ -74,7 +83,7 @@ class UndoActions:
     async def _apply(self, plan: UndoPlan, *, is_redo: bool) -> None:
         page, failures = self.page, []
         way_back = "" if is_redo else key_label(page.key_of("redo"))
-        async with page.host.undo_lock:
+        async with self._working("Restoring…"):
             if isinstance(plan, Restoration):
                 await page.controls.restore(plan)
             else:
@@ -83,10 +92,21 @@ class UndoActions:
             lead = Content.styled("All but the following is back.", "bold")
             lines = await asyncio.to_thread(list, named("Not restored:", failures, "error"))
             await page.app.push_screen(Report("Partly restored", lead, lines))
-        elif way_back:
-            page.say(f"Restored. {way_back} takes this back.")
-        else:
-            page.say("Restored.")
+            return
+        done = _DONE[_verb(plan, is_redo=is_redo)]
+        page.say(f"{done} {way_back} takes this back." if way_back else done)
+
+    @asynccontextmanager
+    async def _working(self, note: str) -> AsyncIterator[None]:
+        """Wait for any earlier step, and keep a note above the keys while this one is slow."""
+        async with self.page.host.undo_lock:
+            timer = self.page.set_interval(_SLOW_SECONDS, partial(self.page.show_note, note))
+            try:
+                yield
+            finally:
+                timer.stop()
+                if self.page.is_attached:
+                    self.page.show_note("")
 
 
 def _verb(plan: UndoPlan, *, is_redo: bool) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 from textual.content import Content
@@ -21,7 +22,7 @@ from bouncer.console.widgets.gaps import Gaps
 from bouncer.console.widgets.key_bar import Hint
 from bouncer.console.widgets.listing import ScrollingListing
 from bouncer.console.widgets.turn_list import TurnList
-from bouncer.core.errors import Problem
+from bouncer.core.errors import describe
 from bouncer.core.undo.rewind.timeline import CallEntry, Difference, Entry, Timeline, Turn
 from bouncer.core.undo.snapshot import snapshot_id
 
@@ -92,7 +93,7 @@ class ChangesView(View):
         return _POLL_SECONDS
 
     async def load(self) -> None:
-        if not (self._is_project_chosen or self._folder):
+        if self._folder is None:
             self._session = self._session or self.session
             self._folder = await self.state.folder_of(self._session)
         wanted = (self._folder, await self.state.checkpoint_revision())
@@ -103,7 +104,7 @@ class ChangesView(View):
 
     async def _what_is_unprotected(self) -> list[str]:
         sentences = []
-        if self._is_unfinished:
+        if self._is_unfinished and not self.host.undo_lock.locked():
             sentences.append(_UNFINISHED)
         if not self._is_project_chosen:
             sentences += self.state.session_gaps(self._session)
@@ -113,19 +114,21 @@ class ChangesView(View):
 
     async def _load_timeline(self) -> None:
         self._roots = await self.state.checkpoint_roots()
-        root = await self.state.checkpoint_root(self._folder)
+        root = await self.state.checkpoint_root(self._folder) if self._folder else None
         timeline = await self.state.timeline(root) if root else Timeline("", [])
         self._is_unfinished = bool(timeline.unfinished)
         self._root = root
-        self._folder = self._folder or root
         self.sub_title = short_path(root or self._folder or "")
         self._turns.show_timeline(timeline, self._start_on)
         self._start_on = None
 
-    def on_long_rows_moved(self) -> None:
+    def _follow_selection(self) -> None:
         if (entry := self._turns.entry) is not self._entry:
             self._entry = entry
             self._files.show_files(entry.id if entry else "", entry.files if entry else ())
+
+    def on_long_rows_moved(self) -> None:
+        self._follow_selection()
         self._needs_diff.set()
         self._needs_counts.set()
         self.draw_keys()
@@ -148,8 +151,9 @@ class ChangesView(View):
     async def _diff_of(self, file: Difference) -> list[ListingLine]:
         try:
             patch = await self.state.patch(file)
-        except (Problem, OSError) as problem:
-            return [ListingLine(one_line(f"There is no diff: {problem}"), style="$text-error")]
+        except Exception as error:  # in a worker, it would end the console
+            why = one_line(f"There is no diff: {describe(error)}")
+            return [ListingLine(why, style="$text-error")]
         return await asyncio.to_thread(list, lines_of_patch(patch))
 
     async def _keep_counted(self) -> None:
@@ -163,6 +167,10 @@ class ChangesView(View):
                 self._needs_counts.set()
 
     # Keys
+
+    def admits(self, event: events.Key) -> bool:
+        self._follow_selection()  # the message about the last key's move may still be on its way
+        return super().admits(event)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         match action:

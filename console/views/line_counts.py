@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from itertools import chain, islice
 
-from bouncer.core.errors import Problem
 from bouncer.core.gate.state import GateState
 from bouncer.core.undo.rewind.timeline import Difference, Entry
 
@@ -39,7 +38,7 @@ class LineCounts:
             return False
         try:
             counts = await self._state.line_counts(batch)
-        except (Problem, OSError):  # the diff of such a file says what is wrong
+        except Exception:  # the diff of such a file says what is wrong
             counts = [None] * len(batch)
         for file, count in zip(batch, counts, strict=True):
             self._known[file] = (count.added, count.removed) if count else _UNKNOWN

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 
 from bouncer.console.render.change_counts import line_counts
@@ -54,6 +55,6 @@ class FileList(LongRows[str]):
         verb = Content.styled(f"{file.verb:<8}", _VERB_STYLES[file.verb])
         name = file_name(file.name)
         room = max(self.size.width - verb.cell_length - right.cell_length - 4, _LEAST_NAME_WIDTH)
-        if len(name) > room:  # its end tells files apart
-            name = "…" + name[1 - room :]
+        if cell_len(name) > room:  # its end tells files apart
+            name = "…" + set_cell_size(name[::-1], room - 1)[::-1]
         return SplitRow(verb + Content.styled(name, "dim strike" if file.is_rewound else ""), right)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from textual import events
+from textual.binding import Binding
 from textual.content import Content
 from textual.message import Message
 
@@ -18,6 +19,16 @@ _WHEEL_ROWS = 3
 
 class LongRows(Rows[T]):
     """`Rows` for thousands of items. Its `items` are those in the window."""
+
+    # With priority they run in the order typed, so a quick next key acts on the new selection.
+    BINDINGS = [
+        Binding("down,j", "cursor_down", show=False, priority=True),
+        Binding("up,k", "cursor_up", show=False, priority=True),
+        Binding("pagedown", "page_down", show=False, priority=True),
+        Binding("pageup", "page_up", show=False, priority=True),
+        Binding("home", "first", show=False, priority=True),
+        Binding("end", "last", show=False, priority=True),
+    ]
 
     class Moved(Message):
         """The selection or the window has changed."""

@@ -26,7 +26,7 @@ from bouncer.core.undo.rewind.diffs import LineCount
 from bouncer.core.undo.rewind.plan import RewindPlan
 from bouncer.core.undo.rewind.rewinder import Rewinder
 from bouncer.core.undo.rewind.timeline import Difference, Timeline
-from bouncer.core.undo.stepping import Stepper, UndoPlan
+from bouncer.core.undo.stepping import Stepper, UndoPlan, latest_project
 from bouncer.core.util.folders import Folders
 
 _RECORDS_FOR_A_FOLDER = 20
@@ -244,12 +244,16 @@ class GateState:
 
         return await asyncio.to_thread(read)
 
-    # Checkpoints, rewind and undo. A folder of None stands for the latest project.
+    # Checkpoints, rewind and undo
 
     async def folder_of(self, session: Session | None) -> str | None:
-        """Return a folder in the session's project, if any is known. The session may have ended."""
+        """Return a folder in the session's project, or with no session, in the latest project.
+
+        The session may have ended.
+        """
         if session is None:
-            return None
+            store = self._services.undo.store
+            return await asyncio.to_thread(latest_project, self._rewinder, store)
         if started_in := await self._services.footprint.started_in(session):
             return started_in
         if live := self.live_session(session):
@@ -269,8 +273,8 @@ class GateState:
         """Return the projects that have checkpoints, latest first."""
         return await asyncio.to_thread(self._rewinder.roots)
 
-    async def checkpoint_root(self, folder: str | None) -> str | None:
-        return await asyncio.to_thread(self._stepper(folder).root)
+    async def checkpoint_root(self, folder: str) -> str | None:
+        return await asyncio.to_thread(self._rewinder.root_for, folder)
 
     async def checkpoint_revision(self) -> int:
         """Return a number that changes whenever any timeline does."""
@@ -301,18 +305,18 @@ class GateState:
             self._rewinder.plan, root, entry_id, paths=paths, alone=alone
         )
 
-    async def plan_step_back(self, folder: str | None) -> UndoPlan:
+    async def plan_step_back(self, folder: str) -> UndoPlan:
         return await asyncio.to_thread(self._stepper(folder).back)
 
-    async def plan_undo_of(self, folder: str | None, record_id: str) -> UndoPlan | None:
+    async def plan_undo_of(self, folder: str, record_id: str) -> UndoPlan | None:
         return await asyncio.to_thread(self._stepper(folder).back_from, record_id)
 
-    async def plan_step_forward(self, folder: str | None) -> UndoPlan:
+    async def plan_step_forward(self, folder: str) -> UndoPlan:
         return await asyncio.to_thread(self._stepper(folder).forward)
 
     @property
     def _rewinder(self) -> Rewinder:
         return self._services.undo.rewinder(self.user_policy().settings.undo)
 
-    def _stepper(self, folder: str | None) -> Stepper:
+    def _stepper(self, folder: str) -> Stepper:
         return Stepper(self._rewinder, self._services.undo.store, folder)

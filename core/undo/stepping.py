@@ -4,6 +4,7 @@ All of it blocks, and none of it changes anything.
 """
 
 import math
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -48,19 +49,22 @@ def undos_in_force(snapshots: Sequence[Snapshot]) -> dict[Snapshot, Snapshot]:
     return in_force
 
 
+def latest_project(rewinder: Rewinder, store: SnapshotStore) -> str | None:
+    """Return the project with the latest checkpoint or snapshot, among those that still exist."""
+    times = {snapshot.project: snapshot.time for snapshot in reversed(store.snapshots())}
+    root = next(filter(os.path.isdir, rewinder.roots()), None)
+    if root and (events := rewinder.timeline(root).events):
+        times[root] = max(events[-1].time, times.get(root, 0))
+    return max(filter(os.path.isdir, times), key=times.__getitem__, default=None)
+
+
 @dataclass(frozen=True)
 class Stepper:
-    """Plans the steps in the project that holds `folder`, or with None in the latest project."""
+    """Plans the steps in the project that holds `folder`."""
 
     rewinder: Rewinder
     store: SnapshotStore
-    folder: str | None
-
-    def root(self) -> str | None:
-        """Return the folder that the project's checkpoints cover, if it has any."""
-        if self.folder:
-            return self.rewinder.root_for(self.folder)
-        return next(iter(self.rewinder.roots()), None)
+    folder: str
 
     def back(self) -> UndoPlan:
         """Plan to take back the newest turn or snapshot that has something left to take back."""
@@ -100,12 +104,11 @@ class Stepper:
 
     def _timeline(self) -> Timeline:
         """Return the project's timeline, which is empty if it has no checkpoints."""
-        root = self.root()
+        root = self.rewinder.root_for(self.folder)
         return self.rewinder.timeline_now(root) if root else Timeline("", [])
 
     def _snapshots(self) -> list[Snapshot]:
-        snapshots = self.store.snapshots()
-        return of_project(snapshots, self.folder) if self.folder else snapshots
+        return of_project(self.store.snapshots(), self.folder)
 
     def _first_restoration(
         self, candidates: Sequence[Snapshot], snapshots: Sequence[Snapshot]

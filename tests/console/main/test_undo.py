@@ -1,5 +1,7 @@
 """The preview of a waiting call, and stepping back and forward."""
 
+import asyncio
+
 from bouncer.core.calls import Mode
 
 
@@ -49,7 +51,7 @@ async def test_u_steps_further_back_through_turns_and_snapshots_and_never_flips(
             ("u", "Takes back the call `make two`", ("1", False)),
             ("u", "Restores what this call deleted or overwrote: rm ../notes.md", ("1", True)),
             ("u", "Takes back the turn “First”", ("0", True)),
-            ("U", "Redo?", ("1", True)),
+            ("U", "That was: Takes back the turn “First”", ("1", True)),
             ("U", "Takes back the undo of snapshot", ("1", False)),
             ("u", "Restores what this call deleted", ("1", True)),
             ("u", "Takes back the turn “First”", ("0", True)),
@@ -71,3 +73,19 @@ async def test_what_could_not_be_restored_is_named_before_and_after(opened, worl
         await person.sees("Not restored:")
         await person.sees("large.md")
         assert (world.project / "small.md").read_text() == "a"
+
+
+async def test_with_no_checkpoints_u_goes_through_the_snapshots_of_the_latest_project(
+    opened, world
+):
+    world.configure("[undo]\ncheckpoints = false")
+    notes = world.project / "notes.md"
+    for before, command in (("1", "echo 2 > notes.md"), ("2", "echo failed > notes.md")):
+        notes.write_text(before)
+        await asyncio.to_thread(world.bash(command).reply)
+    async with opened() as person:
+        await person.press("u")
+        await person.confirms("overwrote: echo 2 > notes.md")
+        assert notes.read_text() == "1"
+        await person.press("u")  # the newer snapshot differs now, but would be a step forward
+        await person.sees("There is nothing left to take back")

@@ -19,6 +19,11 @@ async def test_a_file_a_call_and_a_turn_are_rewound_and_others_changes_stay(open
         await person.agent_does("make data", {"plan.md": "theirs\n", "data.csv": None})
         await person.reply(world.event("Stop"))
         await person.sees("↺ 2 files +1 -3")
+        await person.press("l")
+        await person.sees("2 files +1 -3")
+        await person.press("enter")
+        await person.sees("Changed         2 files +1 -3")
+        await person.press("escape", "escape")
 
         await person.press("c")
         for text in ("Tidy up", "3 files +3 -4", "◇ Changed by others", "2 - b", "r rewind turn"):
@@ -41,7 +46,7 @@ async def test_a_file_a_call_and_a_turn_are_rewound_and_others_changes_stay(open
         assert (files(world)["app.py"], files(world)["plan.md"]) == ("a\nb\n", "theirs\n")
 
         world.write({"plan.md": "theirs, and mine\n"})
-        await person.press("home", "r")
+        await person.types("kkr")  # faster than the list can report its moves
         for text in ("1 conflict with newer work", "which are kept", "own.md"):
             await person.sees(text)
         await person.confirms("Takes back the turn “Tidy up”")

@@ -6,6 +6,7 @@ import pytest
 
 from bouncer.console.render.listing import numbered, wrap_lines
 from bouncer.console.widgets.call_text.calls import lines_of_call
+from bouncer.console.widgets.call_text.diffs import lines_of_patch
 from bouncer.core.calls import Call, Edit, FileChange, Kind, Session
 
 
@@ -61,3 +62,12 @@ def test_wrapping_loses_nothing_and_overflows_nowhere(text):
     parts = [row.line.part(row.start, row.end) for row in wrap_lines(numbered(text), 13)]
     assert "".join(part.plain for part in parts) == text
     assert max(part.cell_length for part in parts) <= 13
+
+
+def test_a_patch_is_numbered_and_says_how_much_is_left_out():
+    patch = ["@@ -9,2 +9,2 @@", " a", "--b", "+c\x1b", "@@ -40 +40,0 @@", "-" + "x" * 2005]
+    lines = [f"{line.gutter} {line.text}".strip() for line in lines_of_patch(patch)]
+    assert lines[:4] == ["9   a", "10 - -b", r"10 + c\x1b", "⋮"]
+    assert lines[4] == f"40 - {'x' * 2000}… and 5 more characters"
+    *_, last = lines_of_patch(["@@ -0,0 +1,20001 @@", *["+a"] * 20_001])
+    assert last.text.startswith("and 2 more lines")
