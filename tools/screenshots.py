@@ -24,7 +24,7 @@ FOLDER = Path(__file__).parents[1] / "screenshots"
 WIDE = (124, 28)
 
 TEST = "pytest -q tests/test_totals.py"
-SHIP = "git tag v2.4.1 && git push --force origin main"
+SHIP = "git diff --check && git push --force origin main"
 PAST = {
     ("git diff --stat", "allowed", "none"): 30,
     ("npm test -- --run cart", "allowed", "none"): 30,
