@@ -15,6 +15,7 @@ from bouncer.console.cli.saved import (
     root_here,
     show_list,
     show_plan,
+    what_is_left,
     whole,
 )
 from bouncer.core.errors import Problem
@@ -96,20 +97,22 @@ def _list(rewinder: "Rewinder", as_json: bool) -> None:
 
 def _rewind_for_a_person(rewinder: "Rewinder", plan: "RewindPlan", *, yes: bool) -> None:
     click.secho(whole(plan.headline), bold=True)
+    if undone := plan.selection.undoes:
+        click.echo(whole(f"That was: {undone.event.summary}"))
     click.echo(f"In {whole(plan.root)}\n")
     show_plan(plan)
     if not (yes or is_confirmed("Go ahead?")):
         raise Problem("nothing was rewound; --yes confirms without asking")
     not_restored = rewinder.apply(plan)
-    opening = "Done, in part." if not_restored else "Done."
-    if plan.selection.undoes:
-        undone = rewinder.timeline(plan.root).rewinds[-1].id
-        click.echo(f"{opening} To take this back: bouncer rewind {undone}")
-    else:
-        click.echo(f"{opening} To take this back: bouncer rewind --redo")
     if failures := [each for each in not_restored if each not in plan.unrestorable]:
         show_list("Could not restore:", failures, colour="red")
-        raise Problem("some of it could not be restored")
+        raise Problem(what_is_left(rewinder, plan.root))
+    opening = "Done, in part." if not_restored else "Done."
+    if plan.selection.undoes:
+        redo = rewinder.timeline(plan.root).rewinds[-1]
+        click.echo(f"{opening} To take this back: bouncer rewind {redo.id}")
+    else:
+        click.echo(f"{opening} To take this back: bouncer rewind --redo")
 
 
 def _rewind_for_a_program(rewinder: "Rewinder", plan: "RewindPlan", *, yes: bool) -> None:
@@ -119,4 +122,4 @@ def _rewind_for_a_program(rewinder: "Rewinder", plan: "RewindPlan", *, yes: bool
     not_restored = rewinder.apply(plan) if yes else plan.unrestorable
     click.echo(json.dumps(plan_as_json(plan) | {"not_restored": not_restored, "done": yes}))
     if set(not_restored) - set(plan.unrestorable):
-        raise Problem("some of it could not be restored")
+        raise Problem(what_is_left(rewinder, plan.root))

@@ -114,6 +114,13 @@ def show_plan(plan: "RewindPlan | Restoration") -> None:
         click.secho(whole(warning), fg="yellow")
 
 
+def what_is_left(rewinder: "Rewinder", root: str) -> str:
+    """Return what to tell a person after some steps have failed."""
+    if rewinder.timeline(root).unfinished:
+        return "some steps failed: `bouncer rewind` tries them again, and --redo takes all back"
+    return "some steps failed: `bouncer rewind --redo` takes the others back"
+
+
 def show_list(
     heading: str, names: Sequence[str], *, colour: str | None = None, is_always_shown: bool = False
 ) -> None:

@@ -9,13 +9,14 @@ from bouncer.console.cli.options import (
     json_option,
     yes_option,
 )
-from bouncer.console.cli.output import is_confirmed
+from bouncer.console.cli.output import is_confirmed, warn
 from bouncer.console.cli.saved import (
     current_folder,
     matching_ids,
     open_rewinder,
     show_list,
     show_plan,
+    what_is_left,
     whole,
 )
 from bouncer.console.render.text import one_line
@@ -43,6 +44,10 @@ def undo(wanted: str | None, wants_list: bool, as_json: bool, yes: bool) -> None
     from bouncer.core.undo import single_calls
 
     rewinder = open_rewinder()
+    try:
+        rewinder.roots()
+    except Problem as problem:  # a damaged journal has been set aside, and snapshots need none
+        warn([problem])
     if wants_list:
         _list(single_calls.undoable(rewinder, rewinder.roots()), as_json)
         return
@@ -52,12 +57,17 @@ def undo(wanted: str | None, wants_list: bool, as_json: bool, yes: bool) -> None
     click.echo(f"In {whole(listed.project)}\n")
     for part in plan.parts:
         show_plan(part)
+    if not plan and plan.unrestorable:
+        raise Problem("nothing can be restored")
     if not plan:
         click.echo("There is nothing to restore: all is as the snapshot has it.")
     elif yes or is_confirmed("Restore it?"):
         replaced, not_restored = single_calls.undo(rewinder, plan)
-        show_list("Not restored:", not_restored, colour="red")
-        click.echo(f"Restored. To take this back: bouncer undo {replaced}")
+        if failures := [each for each in not_restored if each not in plan.unrestorable]:
+            show_list("Could not restore:", failures, colour="red")
+            raise Problem(what_is_left(rewinder, listed.project))
+        opening = "Restored, in part." if not_restored else "Restored."
+        click.echo(f"{opening} To take this back: bouncer undo {replaced}")
     else:
         raise Problem("nothing was restored; --yes confirms without asking")
 

@@ -35,6 +35,8 @@ from bouncer.core.agents.settings_files import setting
 from bouncer.core.calls import Ability, Call, Event, Kind, Outcome, Session, Verdict
 from bouncer.core.pipe.hook import ASK_DEADLINE, NOTICE_DEADLINE, SIGNATURE
 
+# A headless run puts what the session's first hooks said in front of the prompt.
+_HOOK_CONTEXT = re.compile(r"\A<hook_context>.*?</hook_context>\n\n", re.DOTALL)
 _NOTICES = ("AfterTool", "BeforeAgent", "AfterAgent", "Notification", "SessionStart", "SessionEnd")
 _ABILITIES = frozenset({Ability.REWRITE, Ability.NOTE, Ability.STOP, Ability.APPROVE_MCP})
 _SHELL_FAILED = re.compile(r"^Exit Code: [1-9]", re.MULTILINE)
@@ -98,6 +100,7 @@ class Gemini(CommandHooks):
             call = self._call(fields, environment)
             return call if event == "BeforeTool" else _finished(call, fields.tool_response)
         notice = parse(_Notice, payload)
+        notice.prompt = _HOOK_CONTEXT.sub("", notice.prompt)
         if event == "AfterAgent":
             event, notice.last_assistant_message = "Stop", notice.prompt_response
         if notice.notification_type == "ToolPermission":

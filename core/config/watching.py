@@ -1,8 +1,9 @@
 """Notice edits to the config between calls, so that the console can announce them."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator, Iterable
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 
 from watchfiles import awatch
 
@@ -32,7 +33,7 @@ async def changes(configs: Configs) -> AsyncIterator[set[str]]:
             yield_on_timeout=True,
             ignore_permission_denied=True,
         )
-        with suppress(FileNotFoundError):  # a folder went away just now
+        try:
             async with aclosing(events):
                 async for _ in events:
                     before, seen = seen, _contents(configs.files)
@@ -40,6 +41,9 @@ async def changes(configs: Configs) -> AsyncIterator[set[str]]:
                         yield changed
                     if _folders(seen) != folders:
                         break
+        except* (FileNotFoundError, RuntimeError):
+            # A folder has just gone, or watchfiles has met a file whose name is not UTF-8.
+            await asyncio.sleep(_RECHECK_MS / 1000)
 
 
 def _folders(paths: Iterable[str]) -> set[str]:

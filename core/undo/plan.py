@@ -135,7 +135,8 @@ class _Planner:
     def finish(self) -> SnapshotPlan:
         inventory = self._inventory
         reasons = [*dict.fromkeys(self._reasons), *self._unsaved_in_words(), *inventory.unknowns]
-        covers_the_unknown = bool(self._root and inventory.unknowns)
+        # A guess that something may be saved must not soften a loss that is known to be final.
+        covers_the_unknown = bool(self._root and inventory.unknowns and not inventory.not_undoable)
         if covers_the_unknown:
             reasons.append(_ONLY_INSIDE)
         if beyond := list(dict.fromkeys(inventory.not_undoable)):

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bouncer.core.undo.restore import restore
 from bouncer.core.undo.restore_plan import Restoration, compare
@@ -24,6 +24,10 @@ class CallUndo:
     @property
     def parts(self) -> list[RewindPlan | Restoration]:
         return [part for part in (self.inside, self.outside) if part is not None]
+
+    @property
+    def unrestorable(self) -> list[str]:
+        return self.inside.unrestorable if self.inside else []
 
     def __bool__(self) -> bool:
         return bool((self.inside and self.inside.steps) or self.outside)
@@ -64,7 +68,9 @@ def _listed(timeline: Timeline) -> Iterator[Snapshot]:
     for entry in entries:
         event = entry.event
         summary = event.summary or f"Changed {counted(len(entry.files), 'file')}"
-        yield Snapshot(event.record_id, timeline.root, event.title, summary, event.gap, event.time)
+        size = sum(change.old_size for change in entry.changes)
+        listed = Snapshot(event.record_id, timeline.root, event.title, summary)
+        yield replace(listed, left_out=event.gap, time=event.time, size=size)
 
 
 def _has_destroyed(call: CallEntry) -> bool:

@@ -21,7 +21,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from bouncer.core.errors import Problem
 from bouncer.core.undo.losses.git_queries import as_lines, blob_hash
@@ -273,9 +273,11 @@ class SnapshotStore:
             variables["GIT_OBJECT_DIRECTORY"] = aside
         argv = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
         pipe, started = subprocess.PIPE, time.monotonic()
-        process = subprocess.Popen(
-            argv, _CHUNK, stdin=pipe, stdout=pipe, stderr=pipe, env=variables, cwd="/", umask=0o077
-        )
+        streams: dict[str, Any] = {"stdin": pipe, "stdout": pipe, "stderr": pipe}
+        try:
+            process = subprocess.Popen(argv, _CHUNK, env=variables, cwd="/", umask=0o077, **streams)
+        except FileNotFoundError:
+            raise StoreFailed("git is not installed") from None
         assert process.stdin and process.stdout and process.stderr
         watchdog = threading.Timer(seconds, process.kill)
         watchdog.start()

@@ -89,7 +89,7 @@ def _thin(
 
 
 class _Oldest(NamedTuple):
-    """Something that can be dropped whole: a snapshot, or a project's events before one `seq`."""
+    """What can be dropped whole: a snapshot, a project's events up to `seq`, or all of it."""
 
     clock: float
     snapshot: Snapshot | None = None
@@ -109,7 +109,6 @@ class _Thinner:
 
     def drop_until(self, clock: float) -> None:
         """Drop all that is older, but leave a turn whole if any of it is newer."""
-        self._tables.run("DELETE FROM projects WHERE used < ?", [clock])
         for oldest in self._droppable(spares_newest=False):
             if oldest.clock < clock:
                 self._drop(oldest)
@@ -126,9 +125,6 @@ class _Thinner:
                 return
             for oldest in oldest_few:
                 self._drop(oldest)
-        for idle in reversed(self._tables.projects()[1:]):
-            if self._size() > limit:
-                self._tables.run("DELETE FROM projects WHERE id = ?", [idle.id])
 
     def _size(self) -> int:
         ((pages, free, page_size),) = self._tables.run(
@@ -158,11 +154,15 @@ class _Thinner:
                     self._tables.run(update.format("old_blob"), (gone, later.id))
 
     def _droppable(self, *, spares_newest: bool) -> list[_Oldest]:
-        """Return each snapshot, and each point in a project that no turn spans, oldest first."""
+        """Return each snapshot, project and point that no turn spans, the oldest first."""
         snapshots = list(self.snapshots.items())
         if spares_newest:
             snapshots = snapshots[:-1]
         found = [_Oldest(clock, snapshot) for snapshot, clock in snapshots]
+        projects = self._tables.run("SELECT used, id FROM projects ORDER BY used").fetchall()
+        if spares_newest:
+            projects = projects[:-1]
+        found += [_Oldest(used, None, project) for used, project in projects]
         for project in self._tables.projects():
             events = self._tables.events(project.id)
             timeline = Timeline(project.root, events)
@@ -182,6 +182,8 @@ class _Thinner:
     def _drop(self, oldest: _Oldest) -> None:
         if oldest.snapshot:
             del self.snapshots[oldest.snapshot]
+        elif not oldest.seq:
+            self._tables.run("DELETE FROM projects WHERE id = ?", [oldest.project])
         else:
             query = "DELETE FROM events WHERE project = ? AND seq <= ?"
             self._tables.run(query, (oldest.project, oldest.seq))

@@ -32,6 +32,8 @@ def outline(entry: Entry) -> str:
         parts.append(f"{counted(len(names), 'file')}: {first_few(names)}")
     if entry.git:
         parts.append("git's state")
+    if entry.deleted_output:
+        parts.append(f"deleted {first_few(entry.deleted_output)} (not saved)")
     state = ""
     if entry.is_rewound:
         state = " (rewound)"
@@ -100,6 +102,8 @@ def summary(entry: Entry, counts: Sequence[LineCount | None]) -> Iterator[str]:
         state = "  (rewound)" if file.is_rewound else ""
         yield f"  {file.verb:7}  {whole(file.name)}  {_lines(count)}".rstrip() + state
     yield from map(whole, entry.git)
+    if entry.deleted_output:
+        yield whole(f"Deleted build output, which is not saved: {first_few(entry.deleted_output)}")
     if isinstance(entry, Turn):
         if calls := [call for call in entry.calls if call.has_changes]:
             yield "By its calls:"

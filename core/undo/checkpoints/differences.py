@@ -27,7 +27,10 @@ def changes_between(
         elif before.blob == SKIPPED:
             changes.append(Change(Key(Role.OUTPUT, path), before, after))
         elif before.mode or after.blob != SKIPPED:
-            changes.append(Change(Key(Role.FILE, path), before, after))
+            change = Change(Key(Role.FILE, path), before, after)
+            if (file := differing[path]) and not file.is_folder:
+                change = change._replace(old_size=file.size, old_inode=file.inode)
+            changes.append(change)
     return [*changes, *GitChanges(store, files, differing, work_trees).changes(in_git)]
 
 

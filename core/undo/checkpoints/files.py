@@ -8,7 +8,7 @@ from enum import IntEnum
 from operator import attrgetter
 from typing import NamedTuple
 
-from bouncer.core.undo.checkpoints.model import UNSAVED
+from bouncer.core.undo.checkpoints.model import SKIPPED, UNSAVED
 from bouncer.core.undo.snapshot import NOTHING, State
 
 STAMPED = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
@@ -43,6 +43,7 @@ class File(NamedTuple):
     blob: str = ""
     borrowed: str = ""
     """The id under which the user's repository has its contents, until they are copied."""
+    inode: int = 0
 
     @classmethod
     def of(cls, status: os.stat_result, rank: Rank) -> "File":
@@ -52,7 +53,9 @@ class File(NamedTuple):
         tick = _CLOCK_TICK if status.st_ctime_ns % _SECOND else 2 * _SECOND
         is_recent = abs(time.time_ns() - status.st_ctime_ns) < tick
         blob = "" if stat.S_ISDIR(status.st_mode) else _stand_in(stamp)
-        return cls(status.st_mode, status.st_size, stamp, is_recent, rank, blob)
+        return cls(
+            status.st_mode, status.st_size, stamp, is_recent, rank, blob, "", inode_of(status)
+        )
 
     @property
     def is_folder(self) -> bool:
@@ -71,6 +74,11 @@ class File(NamedTuple):
     @property
     def is_stored(self) -> bool:
         return self.blob.isalnum()
+
+
+def inode_of(status: os.stat_result) -> int:
+    """Return a file's inode as a number that SQLite can hold, which no 64-bit one is sure to be."""
+    return hash(status.st_ino)
 
 
 def _stand_in(stamp: int) -> str:
@@ -132,6 +140,12 @@ class Files:
         elif not inside:
             del self.by_folder[folder]
         return old
+
+    def is_skipped(self, path: str) -> bool:
+        """Return whether a path is build output, or lies in some."""
+        while path and not self.get(path):
+            path = path.rpartition("/")[0]
+        return state(self.get(path)).blob == SKIPPED
 
     def below(self, top: str) -> Iterator[str]:
         """Yield every path under a folder."""

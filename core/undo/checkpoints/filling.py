@@ -81,7 +81,9 @@ def borrowing(file: File | None, blob: str | None) -> File | None:
     """Return a file with the id that the repository has for it, if that can be relied on."""
     if not (file and blob and file.is_owed) or file.is_recent:
         return file
-    return File(file.mode, file.size, file.stamp, False, Rank.COMMITTED, file.blob, blob)
+    return File(
+        file.mode, file.size, file.stamp, False, Rank.COMMITTED, file.blob, blob, file.inode
+    )
 
 
 def recover_borrowed(copier: Copier, files: Files, repository: str) -> None:

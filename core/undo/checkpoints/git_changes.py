@@ -16,9 +16,9 @@ from bouncer.core.undo.checkpoints import git_lists
 from bouncer.core.undo.checkpoints.files import File, Files, Rank, state
 from bouncer.core.undo.checkpoints.git_lists import STASHES, GitFolder
 from bouncer.core.undo.checkpoints.model import Change, Key, Role, listed
+from bouncer.core.undo.losses.model import STASH
 from bouncer.core.undo.store import SnapshotStore
 from bouncer.core.util import git
-from bouncer.core.util.files import read_whole
 from bouncer.core.util.paths import is_within, relative
 
 _is_work_tree_state = re.compile(
@@ -26,7 +26,7 @@ _is_work_tree_state = re.compile(
     r"|config\.worktree|info/sparse-checkout|(?:rebase-merge|rebase-apply|sequencer)(?:/.*)?"
 ).fullmatch
 _is_shared_state = re.compile(
-    r"config|refs|objects|objects/info/alternates|info/(?:exclude|attributes)"
+    r"config|shallow|refs|objects|objects/info/alternates|info/(?:exclude|attributes)"
     r"|(?:hooks|reftable)(?:/.*)?"
 ).fullmatch
 
@@ -101,7 +101,11 @@ class GitChanges:
         if STASHES in names:
             lists.append((partial(self._stashes, folder), [STASHES]))
         if "index" in names and is_ours:
-            lists.append((partial(self._index, folder), ["index"]))
+            # As a file, a split index needs its other half, which git may just have deleted.
+            halves = [
+                n for n in names if n.startswith("sharedindex.") and self._old(f"{folder}/{n}")
+            ]
+            lists.append((partial(self._index, folder), ["index", *halves]))
         for read, sources in lists:
             try:
                 yield from read()
@@ -124,7 +128,17 @@ class GitChanges:
         packed = f"{folder}/packed-refs"
         old, new = map(git_lists.packed_refs, self._contents([packed])[packed])
         names = {name for name, _ in old.items() ^ new.items()} | {*sources} - {"packed-refs"}
-        names -= self._checked_out_elsewhere(folder)
+        if f"{folder}/{STASHES}" in self._before:  # then the ref only follows its log
+            names.discard(STASH)
+        linked = self._files.by_folder.get(f"{folder}/worktrees", {})
+        folders = (folder, *(f"{folder}/worktrees/{name}" for name in linked))
+        theirs = [f for f in folders if not self._work_trees.is_ours(self._work_tree(f))]
+        for each in theirs:  # but making a work tree can reset a branch that was there before
+            is_new = self._is_made_or_deleted(each)
+            branches = git_lists.branches_in_use(each)
+            names -= {
+                b for b in branches if not (is_new and (b in old or self._old(f"{folder}/{b}")))
+            }
         loose = self._contents([f"{folder}/{name}" for name in names])
         for name in names:
             for refs, content in zip((old, new), loose[f"{folder}/{name}"], strict=True):
@@ -138,7 +152,7 @@ class GitChanges:
 
     def _index(self, folder: str) -> list[Change]:
         path = f"{folder}/index"
-        if not self._files.get(path):
+        if not _size(self._files.get(path)):
             raise _Unreadable
         with self._store.scratch() as scratch:
             sides = [GitFolder(folder, f"{scratch}/{side}") for side in ("old", "new")]
@@ -155,18 +169,6 @@ class GitChanges:
                 for side, held in zip(sides, rows, strict=True)
             )
         return _differences(Role.INDEX, folder, old, new, old.keys() | new.keys())
-
-    def _checked_out_elsewhere(self, common: str) -> set[str]:
-        """Return the branches of the work trees that are not the project's."""
-        linked = self._files.by_folder.get(f"{common}/worktrees", {})
-        branches = set()
-        for folder in (common, *(f"{common}/worktrees/{name}" for name in linked)):
-            if not self._work_trees.is_ours(self._work_tree(folder)):
-                for name in ("HEAD", "rebase-merge/head-name"):
-                    with suppress(OSError):
-                        head = os.fsdecode(read_whole(f"{folder}/{name}"))
-                        branches.add(head.removeprefix("ref:").strip())
-        return branches
 
     def _work_tree(self, folder: str) -> str:
         """Return a git folder's work tree. For a submodule's, that of its parent will do."""

@@ -12,7 +12,9 @@ STASHES = "logs/refs/stash"
 INTENT_TO_ADD = "N"
 """The tag of an entry made by `git add -N`. The other tags are those of `git ls-files -v`."""
 
-is_local_ref = re.compile(r"refs/(?:heads|tags|notes|replace|original|bisect|rewritten)/").match
+is_local_ref = re.compile(
+    r"refs/(?:stash$|(?:heads|tags|notes|replace|original|bisect|rewritten)/)"
+).match
 """A remote-tracking ref says where the remote is, which no rewind changes."""
 
 _EMPTY_BLOB = re.compile(rb"H \d+ (?:e69de29bb2d1d643|473a0f4c3be8a936)\w+ 0\t")
@@ -64,6 +66,21 @@ class GitFolder:
         listing = self.run("ls-files", "-z", "--debug")
         rows = re.findall(rb"([^\0]*)\0(?:.*\n){4}.*flags: (\w+)\n", listing)
         return {os.fsdecode(name) for name, flags in rows if int(flags, 16) & _INTENT_TO_ADD_FLAG}
+
+
+def branches_in_use(git_folder: str) -> set[str]:
+    """Return the branch that a work tree has checked out, or is rebasing."""
+    heads = (
+        content_or_nothing(f"{git_folder}/{name}") for name in ("HEAD", "rebase-merge/head-name")
+    )
+    return {os.fsdecode(head).removeprefix("ref:").strip() for head in heads if head}
+
+
+def content_or_nothing(path: str) -> bytes:
+    try:
+        return read_whole(path)
+    except OSError:
+        return b""
 
 
 def packed_refs(content: bytes) -> dict[str, str]:

@@ -6,12 +6,14 @@ A checkpoint is one transaction, which follows its blobs, so it is either whole 
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from bouncer.core.undo.checkpoints.tables import SCHEMA, VERSION, ProjectRow, Tables
 from bouncer.core.undo.store import SnapshotStore, StoreFailed
 
 _BUSY_SECONDS = 30
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class Journal:
@@ -54,7 +56,21 @@ class Journal:
                     yield Tables(connection)
             except sqlite3.Error as error:
                 self._disconnect()
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGED:
+                    aside = self._set_aside()
+                    why = f"the journal was damaged, and is now {aside}; its turns are lost"
+                    raise StoreFailed(why) from None
                 raise StoreFailed(f"{self.path} cannot be used: {error}") from None
+
+    def _set_aside(self) -> Path:
+        """Make way for a new journal, unless another process has done so."""
+        aside = self.path.with_name("damaged-checkpoints.db")
+        with suppress(FileNotFoundError):
+            if self.path.stat().st_ino == self._inode:
+                for suffix in ("-wal", "-shm"):
+                    Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+                self.path.replace(aside)
+        return aside
 
     def _connected(self) -> sqlite3.Connection:
         # Deleting the store is the documented way to drop it, even while a gate runs.

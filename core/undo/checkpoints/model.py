@@ -14,7 +14,7 @@ SKIPPED = "-"
 """In place of a blob's id: build output, a cache or a log, which is never saved."""
 UNSAVED = "?"
 """Starts a name for contents that are not in the store, which still tells two versions apart."""
-SQLITE_COMPANIONS = ("-wal", "-journal", "-shm")
+SQLITE_COMPANIONS: tuple[str, ...] = ("-wal", "-journal", "-shm")
 _OBJECT = re.compile(r".*/objects/(?:[0-9a-f]{2}/[0-9a-f]{38,}|pack/[^/]+)", re.DOTALL)
 
 
@@ -30,9 +30,12 @@ def is_object(path: str) -> bool:
 
 def database_files(path: str) -> list[str]:
     """Return the files that would make up one SQLite database with this one, the main one first."""
-    for suffix in SQLITE_COMPANIONS:
-        path = path.removesuffix(suffix)
-    return [path, *(path + suffix for suffix in SQLITE_COMPANIONS)]
+    suffixes = SQLITE_COMPANIONS
+    if "." not in path.rpartition("/")[2]:  # `trip-journal` is more likely someone's own file
+        suffixes = ("-wal", "-shm")
+    if path.endswith(suffixes):
+        path = path.rpartition("-")[0]
+    return [path, *(path + suffix for suffix in suffixes)]
 
 
 class Role(IntEnum):
@@ -80,6 +83,8 @@ class Change(NamedTuple):
     """Its place in the journal, which grows with time."""
     seq: int = 0
     """The event at which it was seen."""
+    old_size: int = 0
+    old_inode: int = 0
 
 
 class Occasion(StrEnum):
@@ -124,6 +129,8 @@ class Checkpoint:
     """Why this checkpoint may not show the project as it was at the event."""
     is_missed: bool = False
     """The checkpoint failed, so the next one has its changes."""
+    left_out: tuple[str, ...] = ()
+    """Those of a file tool's `paths` that count as build output, and so are not saved."""
     busy: tuple[str, ...] = ()
     """The folders inside the project in which other sessions were at work."""
     takes: tuple[int, ...] = ()

@@ -55,6 +55,8 @@ class Recorder:
         self._git_top = ""
         self._has_baseline = True
         self._checked_under: UndoSettings | None = None
+        self._has_held_back = False
+        self._bytes_of_others = 0
         self._missed: list[Checkpoint] = []
 
     @contextmanager
@@ -78,7 +80,7 @@ class Recorder:
             repositories = Repositories(top)
             if not project.version:
                 repositories.ask_ahead()
-            scan = self._scan(repositories, git_top, settings)
+            scan = self._scan(repositories, git_top, settings, event.occasion)
             if time.monotonic() > deadline:
                 event = replace(event, gap=LATE)
             committed = repositories.committed(deadline) if len(scan.found) > FEW else {}
@@ -90,6 +92,8 @@ class Recorder:
                 recover_borrowed(copier, self.files, top)
             if project.version:
                 event = self._with_changes(event, top, scan.unannounced)
+            if event.is_confined:
+                event = replace(event, left_out=tuple(filter(self.files.is_skipped, event.paths)))
             return self._commit(event, settings)
 
     def record(self, event: Checkpoint) -> None:
@@ -160,6 +164,7 @@ class Recorder:
         with self.journal.writing() as tables:
             project_id = tables.add_project(self.root)
             rows = {row.id: row for row in tables.projects()}
+            self._bytes_of_others = tables.bytes_of_others(project_id)
         project = rows.pop(project_id)
         if not self.project or self.project.version != project.version:
             with self.journal.reading() as tables:
@@ -169,13 +174,21 @@ class Recorder:
         self._git_top, self._has_baseline = project.git_top, bool(project.version)
         return project
 
-    def _scan(self, repositories: Repositories, git_top: str, settings: UndoSettings) -> Scan:
+    def _scan(
+        self, repositories: Repositories, git_top: str, settings: UndoSettings, occasion: Occasion
+    ) -> Scan:
+        # An agent that ignores a folder and then cleans it out has not made it build output.
+        may_drop = occasion in (Occasion.PROMPT, Occasion.TURN_END)
+        is_thorough = self._checked_under != settings or (may_drop and self._has_held_back)
+        if is_thorough:
+            self._has_held_back = not may_drop and bool(self.files.by_folder)
         scan = Scan(
             self.files,
             repositories,
             settings,
             own_folder=os.path.realpath(self._store.path.parents[1]),
-            is_thorough=self._checked_under != settings,
+            is_thorough=is_thorough,
+            may_drop=may_drop,
         )
         scan.walk(self.root, is_git=False, is_new=False)
         if git_top and git_top != self._git_top:
@@ -197,8 +210,7 @@ class Recorder:
         return replace(event, changes=changes, busy=tuple(work_trees.busy))
 
     def _room(self, settings: UndoSettings, *, is_first: bool) -> Room:
-        shared = settings.max_total_mb * MB * _SHARED_ROOM
-        shared -= sum(other.stored_bytes for other in self._others)
+        shared = settings.max_total_mb * MB * _SHARED_ROOM - self._bytes_of_others
         left = min(project_limit(settings), shared) - self.files.stored_bytes
         left = min(left, shutil.disk_usage(self._store.path).free / 2)
         return Room(settings, left, is_first=is_first)

@@ -49,14 +49,19 @@ class Scan:
         *,
         own_folder: str,
         is_thorough: bool,
+        may_drop: bool,
     ) -> None:
-        """A thorough scan asks again what is ignored. Nothing in `own_folder` is looked at."""
+        """A thorough scan asks again what is ignored. Nothing in `own_folder` is looked at.
+
+        Unless `may_drop`, what has been saved stays so, even if it now counts as build output.
+        """
         self.found: dict[str, File | None] = {}
         """What is now at each path that differs."""
         self.unannounced: set[str] = set()
         """The paths that have only come into view or gone out of it, and have not changed."""
         self._known, self._repositories, self._settings = known, repositories, settings
         self._own_folder, self._is_thorough = own_folder, is_thorough
+        self._may_drop = may_drop
         self._large = min(LARGE, settings.max_ignored_mb * MB)
         self._pending: list[_Folder] = []
         self._count = 0
@@ -213,7 +218,7 @@ class Scan:
         return Rank.IGNORED if is_ignored else Rank.WORK
 
     def _is_output(self, path: str, name: str, old: File | None) -> bool:
-        if old and not self._is_thorough:
+        if old and not (self._is_thorough and (self._may_drop or old.blob == SKIPPED)):
             return old.blob == SKIPPED
         if not may_be_output(name):
             return False

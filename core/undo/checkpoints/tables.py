@@ -18,7 +18,8 @@ from bouncer.core.undo.checkpoints.scope import not_protected
 from bouncer.core.undo.snapshot import State
 
 VERSION = 1
-_LONGEST_CALL = 3600
+_LONGEST_CALL = 600
+_IN_USE_SECONDS = 3600
 # Paths are blobs, since a file's name need not be text.
 SCHEMA = f"""
     PRAGMA auto_vacuum = FULL;
@@ -44,6 +45,7 @@ SCHEMA = f"""
         rank INTEGER NOT NULL,
         blob TEXT NOT NULL,
         borrowed TEXT NOT NULL,
+        inode INTEGER NOT NULL,
         PRIMARY KEY (project, path)
     ) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS events (
@@ -64,7 +66,9 @@ SCHEMA = f"""
         old_mode INTEGER NOT NULL,
         old_blob TEXT NOT NULL,
         new_mode INTEGER NOT NULL,
-        new_blob TEXT NOT NULL
+        new_blob TEXT NOT NULL,
+        old_size INTEGER NOT NULL,
+        old_inode INTEGER NOT NULL
     );
     CREATE INDEX IF NOT EXISTS changes_by_event ON changes (seq);
     CREATE INDEX IF NOT EXISTS changes_by_path ON changes (path);
@@ -144,14 +148,14 @@ class Tables:
 
     def files(self, project: int) -> Files:
         rows = self.run(
-            "SELECT path, mode, size, stamp, is_recent, rank, blob, borrowed"
+            "SELECT path, mode, size, stamp, is_recent, rank, blob, borrowed, inode"
             " FROM files WHERE project = ?",
             [project],
         )
         ranks = list(Rank)
         return Files(
-            (os.fsdecode(path), File(mode, size, stamp, is_recent, ranks[rank], blob, borrowed))
-            for path, mode, size, stamp, is_recent, rank, blob, borrowed in rows
+            (os.fsdecode(path), File(mode, size, stamp, is_recent, ranks[rank], *rest))
+            for path, mode, size, stamp, is_recent, rank, *rest in rows
         )
 
     def put_files(self, project: int, files: Mapping[str, File | None]) -> None:
@@ -165,7 +169,7 @@ class Tables:
             for path, file in files.items()
             if file
         ]
-        self.run_each("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self.run_each("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def fill_in(self, copied: Iterable[tuple[str, str, str]]) -> None:
         """Put blobs' ids in the changes, given each path, its stand-in and the id."""
@@ -182,10 +186,10 @@ class Tables:
         ).lastrowid
         assert seq
         self.run_each(
-            "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                (seq, key.role, os.fsencode(key.path), os.fsencode(key.git_folder), *old, *new)
-                for key, old, new, *_ in event.changes
+                (seq, int(role), os.fsencode(path), os.fsencode(folder), *old, *new, size, inode)
+                for (role, path, folder), old, new, _, _, size, inode in event.changes
             ),
         )
         return replace(event, seq=seq)
@@ -203,9 +207,9 @@ class Tables:
             (project, since),
         )
         roles = list(Role)
-        for id_, seq, role, path, folder, old_mode, old, new_mode, new in rows:
+        for id_, seq, role, path, folder, old_mode, old, new_mode, new, *rest in rows:
             key = Key(roles[role], os.fsdecode(path), os.fsdecode(folder))
-            change = Change(key, State(old_mode, old), State(new_mode, new), id_, seq)
+            change = Change(key, State(old_mode, old), State(new_mode, new), id_, seq, *rest)
             events[seq].changes.append(change)
         return list(events.values())
 
@@ -217,6 +221,14 @@ class Tables:
             [json.dumps(session)],
         ).fetchone()
         return os.fsdecode(row[0]) if row else None
+
+    def bytes_of_others(self, project: int) -> int:
+        """Return the room that other projects' files take, if those are in use. The rest can go."""
+        query = """
+            SELECT coalesce(sum(stored_bytes), 0) FROM projects
+            WHERE id != ? AND used > (SELECT elapsed FROM clock) - ?
+        """
+        return int(self.run(query, (project, _IN_USE_SECONDS)).fetchone()[0])
 
     def has_worked_since(self, project: int, other: int) -> bool:
         """Return whether a call has run in one project since another's last event."""

@@ -9,9 +9,14 @@ from pathlib import Path
 from bouncer.core.errors import Problem, describe
 from bouncer.core.undo.checkpoints import git_lists
 from bouncer.core.undo.checkpoints.files import Files, state
-from bouncer.core.undo.checkpoints.git_lists import INTENT_TO_ADD, STASHES, GitFolder
+from bouncer.core.undo.checkpoints.git_lists import (
+    INTENT_TO_ADD,
+    STASHES,
+    GitFolder,
+    content_or_nothing,
+)
 from bouncer.core.undo.checkpoints.model import Change, Role
-from bouncer.core.undo.rewind.present import content_or_nothing
+from bouncer.core.undo.losses.model import STASH
 from bouncer.core.undo.rewind.wording import name_of
 from bouncer.core.undo.save import state_of
 from bouncer.core.undo.store import SnapshotStore
@@ -83,7 +88,9 @@ def _in_groups(steps: Sequence[Change]) -> dict[tuple[_PutBack, str, str], list[
 
 def _put_ref(repository: GitFolder, steps: list[Change]) -> None:
     ((key, _, wanted, *_),) = steps
-    if wanted.blob.startswith("ref:"):
+    if key.path == STASH:
+        _point_stash(repository, wanted.blob)
+    elif wanted.blob.startswith("ref:"):
         repository.run("symbolic-ref", key.path, wanted.blob.removeprefix("ref:").strip())
     elif wanted.mode:
         repository.run("update-ref", "--no-deref", *_REFLOG, "--", key.path, wanted.blob)
@@ -98,8 +105,13 @@ def _put_index(repository: GitFolder, steps: list[Change]) -> None:
     by_tag = defaultdict(list)
     for step in steps:
         for entry in filter(None, step.after.blob.split(",")):
-            by_tag[entry[0]].append(step.key.path)
-            if entry[0] != INTENT_TO_ADD:
+            tag = entry[0]
+            if tag == INTENT_TO_ADD and not os.path.lexists(
+                f"{repository.work_tree()}/{step.key.path}"
+            ):
+                tag = ""  # git takes that mark only for a file that is there
+            by_tag[tag].append(step.key.path)
+            if tag != INTENT_TO_ADD:
                 rows.append(f"{entry[2:]}\t{step.key.path}\0")
     repository.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
     for option, tags in (("--assume-unchanged", "hs"), ("--skip-worktree", "Ss")):
@@ -121,13 +133,21 @@ def _put_stashes(repository: GitFolder, steps: list[Change]) -> None:
             repository.run("cat-file", "-e", step.key.path)
             pile.insert(_height(step), (step.key.path, step.after.blob.partition(" ")[2]))
     if not pile:
-        repository.run("update-ref", "-d", "refs/stash")
+        repository.run("update-ref", "-d", STASH)
         return
     # The log goes last, since it is by the log that a killed rewind sees what is left to do.
-    write_atomically(Path(repository.path, "refs/stash"), f"{pile[-1][0]}\n".encode())
+    _point_stash(repository, pile[-1][0])
     below = ["0" * len(pile[0][0]), *(commit for commit, _ in pile)]
     rows = (f"{old} {commit} {rest}\n" for old, (commit, rest) in zip(below, pile, strict=False))
     write_atomically(log, "".join(rows).encode("latin-1"))
+
+
+def _point_stash(repository: GitFolder, commit: str) -> None:
+    """Set the stashes' ref without touching its log, as `update-ref` would."""
+    if commit:
+        write_atomically(Path(repository.path, STASH), f"{commit}\n".encode())
+    else:
+        Path(repository.path, STASH).unlink(missing_ok=True)
 
 
 def _height(step: Change) -> int:

@@ -1,6 +1,6 @@
 """What a person should know before a rewind, beyond its steps. It changes nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from bouncer.core.undo.checkpoints.git_lists import GitFolder
@@ -8,6 +8,7 @@ from bouncer.core.undo.checkpoints.model import Change, Role
 from bouncer.core.undo.rewind.plan import RewindPlan
 from bouncer.core.undo.rewind.timeline import Timeline
 from bouncer.core.undo.rewind.wording import name_of
+from bouncer.core.undo.snapshot import Snapshot
 from bouncer.core.util import git
 from bouncer.core.util.humanize import counted
 
@@ -25,6 +26,17 @@ def warnings(plan: RewindPlan, timeline: Timeline) -> Iterator[str]:
     for file in plan.files:
         if file.name.endswith("-wal"):
             yield f"Restart any program that has {file.name.removesuffix('-wal')} open."
+
+
+def outside(plan: RewindPlan, snapshots: Iterable[Snapshot]) -> Iterator[str]:
+    """Yield a warning for each call whose changes outside the project a snapshot could restore."""
+    ids = {snapshot.id for snapshot in snapshots}
+    for call in plan.selection.calls:
+        if call.id in ids and not plan.request.again:
+            yield (
+                f"`{call.short_title}` has a snapshot too, for what checkpoints do not cover."
+                f" `bouncer undo {call.id}` restores that."
+            )
 
 
 def kept(plan: RewindPlan, timeline: Timeline) -> list[str]:

@@ -10,7 +10,6 @@ from bouncer.core.undo.checkpoints.model import Change, Checkpoint, Key, Occasio
 from bouncer.core.util.paths import is_within
 
 ENDS = (Occasion.TURN_END, Occasion.SESSION_END)
-_WORKING = (Occasion.CALL, Occasion.RESULT, Occasion.TURN_END)
 
 
 @dataclass(eq=False)
@@ -24,6 +23,8 @@ class CallSpan:
     """It is known to have ended by then. If not, the person may have had hours to edit."""
     gaps: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
+    contested: list[Key] = field(default_factory=list)
+    """What changed while a call of another session ran too, and which neither was known to name."""
 
     @property
     def first_seq(self) -> int:
@@ -93,6 +94,9 @@ class Ownership:
         }
         for call in owners.values():
             call.changes.append(change)
+        if len({call.start.session for call in suspects}) > len(owners):
+            for call in suspects:
+                call.contested.append(key)
         if len(owners) > 1:
             self.doubts[change.id] = "another session's call was running too"
         elif any(call.start.seq == event.seq for call in owners.values()):
@@ -109,7 +113,6 @@ def _spans(events: Sequence[Checkpoint]) -> list[CallSpan]:
         if not event.is_missed:
             for call in just_started:
                 call.end = event.seq
-                call.is_sure = event.session == call.start.session and event.occasion in _WORKING
             just_started = []
         if event.occasion is Occasion.CALL:
             call = running[event.session, event.correlation_id] = CallSpan(event)

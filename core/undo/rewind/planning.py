@@ -4,6 +4,8 @@ import os
 import stat
 from contextlib import suppress
 
+from bouncer.core.observe.made import birth
+from bouncer.core.undo.checkpoints.files import inode_of
 from bouncer.core.undo.checkpoints.model import SKIPPED, Change, Key, Role, database_files, is_saved
 from bouncer.core.undo.rewind.plan import RewindPlan
 from bouncer.core.undo.rewind.present import Present
@@ -15,6 +17,8 @@ from bouncer.core.undo.writing import DRAFT
 from bouncer.core.util.paths import is_within, relative
 
 _NEW_FOLDER = State(stat.S_IFDIR | 0o755)
+_CLOCK_TICK = 0.02
+_MOVED_IN = "moved here from a place that a rewind cannot restore"
 _CANNOT_SAVE = "what is there now cannot be saved first, so it is left alone"
 
 
@@ -62,7 +66,17 @@ class Planner:
             if key.role is not Role.OBJECT:
                 self._give_up(key, why)
             return
+        if self._was_moved_in(target, current):
+            if not wanted.mode:
+                self._give_up(key, f"it stays, since it was {_MOVED_IN}")
+                return
+            self._conflicts[path] = f"{self._name(key)} ({_MOVED_IN})"
         self._steps[path] = Change(key, current, wanted)
+        if self._present.is_unlisted(path):
+            self._plan.warnings.append(
+                f"{self._name(key)} cannot be read, so what changed in it is not known yet."
+                " Look at `bouncer rewind --list` afterwards."
+            )
         if target.is_older:
             self._plan.warnings.append(
                 f"{self._name(key)} goes back to an earlier version, the last that was saved."
@@ -71,6 +85,21 @@ class Planner:
         is_work = key.role in (Role.FILE, Role.GIT_FILE) and not path.endswith("-shm")
         if is_work and not is_halfway and (why := _conflict(target, is_as_left=is_as_left)):
             self._conflicts[path] = f"{self._name(key)} ({why})"
+
+    def _was_moved_in(self, target: Target, current: State) -> bool:
+        """Return whether a file is older than the turn, and has no place that it goes back to.
+
+        The agent moved it from outside or from what is not saved, so this may be its only copy.
+        """
+        if target.key.role is not Role.FILE or not stat.S_ISREG(current.mode):
+            return False
+        if current != target.expected or self._is_database(target.key.path):
+            return False
+        with suppress(OSError):
+            born, status = birth(target.key.path), os.lstat(target.key.path)
+            is_old = born is not None and born < self._targets.began - _CLOCK_TICK
+            return is_old and status.st_nlink == 1 and inode_of(status) not in self._targets.inodes
+        return False
 
     def _is_database(self, path: str) -> bool:
         """Return whether a path has to go back because another file of its database does."""
@@ -182,6 +211,10 @@ class Planner:
                 self._give_up(key, "its repository is no longer there")
             return
         if is_same(key, target.wanted, target.expected) and not target.is_interrupted:
+            return
+        if self._present.is_in_use_outside(key, self._plan.root):
+            was = f"; it was at {target.wanted.blob[:10]}" if target.wanted.mode else ""
+            self._give_up(key, f"it is checked out outside the project{was}")
             return
         current = self._present.of_entry(key)
         step = Change(key, current or NOTHING, target.wanted, seq=target.seq)

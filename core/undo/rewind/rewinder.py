@@ -15,6 +15,7 @@ from bouncer.core.undo.checkpoints.recorder import Recorder
 from bouncer.core.undo.checkpoints.tables import ProjectRow
 from bouncer.core.undo.notes import RewindNotes
 from bouncer.core.undo.rewind import applying, cautions, diffs, selection
+from bouncer.core.undo.rewind.applying import is_out_of_room
 from bouncer.core.undo.rewind.diffs import LineCount
 from bouncer.core.undo.rewind.plan import Request, RewindPlan
 from bouncer.core.undo.rewind.planning import Planner
@@ -123,6 +124,7 @@ class Rewinder:
         plan = RewindPlan(request, _select(request, timeline))
         Planner(plan, timeline, Present(recorder.files, self._settings.max_call_mb * MB)).fill_in()
         plan.warnings += dict.fromkeys(cautions.warnings(plan, timeline))
+        plan.warnings += cautions.outside(plan, self.store.snapshots())
         plan.kept = cautions.kept(plan, timeline)
         return plan, timeline
 
@@ -152,7 +154,9 @@ class Rewinder:
             try:
                 failures = applying.apply_steps(self.store, plan.steps, plan.root)
                 done = Checkpoint(Occasion.REWOUND, correlation_id=intent.record_id)
-                if not any(map(applying.is_out_of_room, failures)):
+                # A failure gets a second try. One that is here to stay must not bar the way back.
+                is_given_up = plan.selection.finishes and not any(map(is_out_of_room, failures))
+                if not failures or is_given_up:
                     recorder.checkpoint(done, self._settings)
             except (Problem, OSError) as error:
                 raise Problem(f"the rewind stopped ({describe(error)}). {_WAYS_ON}") from None

@@ -110,7 +110,7 @@ def of_entry(
     if not left or (wanted and not any(wanted.cover(change.key) for change in left)):
         raise Problem(_why_nothing(entry, has_paths=bool(wanted)))
     ids = {change.id for change in left}
-    calls = [call for call in calls if call.event.gap or ids.intersection(map(_id, call.changes))]
+    calls = [call for call in calls if not call.changes or ids.intersection(map(_id, call.changes))]
     what = _words_for(entry) + _words_for_later(timeline, entry, calls)
     return Selection(entry, left, what, calls, is_partial=bool(wanted))
 
@@ -143,7 +143,7 @@ def _words_for(entry: Entry) -> str:
 
 def _words_for_later(timeline: Timeline, entry: Entry, calls: list[CallEntry]) -> str:
     """Return the words for the later calls or turns that go back along with an entry."""
-    chosen = set(calls)
+    chosen = {call for call in calls if call.changes}
     if isinstance(entry, Turn):
         number = sum(t is not entry and not chosen.isdisjoint(t.calls) for t in timeline.turns)
         return f" and {counted(number, 'later turn')}" if number else ""

@@ -45,6 +45,10 @@ class Targets:
         self.entries: dict[Key, Target] = {}
         self.repositories: dict[str, Change] = {}
         """The git folders that go back whole, each with the change that made or deleted it."""
+        self.began = _start_of(selection, timeline)
+        """When the turn of the first of the changes began, or 0 if they are no agent's."""
+        self.inodes: set[int] = set()
+        """Those of the files that come back."""
         self._timeline, self._present = timeline, present
         self._history: dict[str, list[Change]] = defaultdict(list)
         for event in timeline.events:
@@ -80,6 +84,8 @@ class Targets:
             target = self.paths.setdefault(key.path, fresh)
         else:
             target = self.entries.setdefault(key, fresh)
+        if target is fresh and is_saved(change.before):
+            self.inodes.add(change.old_inode)
         if target is not fresh:
             target.is_interrupted |= not is_same(key, target.expected, change.before)
             target.expected = change.after
@@ -124,6 +130,11 @@ class Targets:
             if (lost := _first_loss(changes, since)) and is_object(path):
                 key = lost.key._replace(role=Role.OBJECT)
                 self.paths.setdefault(path, Target(key, lost.before, lost.after, lost.seq))
+
+
+def _start_of(selection: Selection, timeline: Timeline) -> float:
+    first = next(iter(selection.calls), None)
+    return next((turn.time for turn in timeline.turns if first in turn.calls), 0)
 
 
 def _first_loss(changes: Iterable[Change], since: int) -> Change | None:

@@ -9,8 +9,9 @@ from functools import cached_property
 from bouncer.core.calls import Session
 from bouncer.core.undo.checkpoints.model import Change, Checkpoint, Key, Occasion, Role
 from bouncer.core.undo.rewind.ownership import ENDS, CallSpan, Ownership
-from bouncer.core.undo.rewind.wording import git_sentences
+from bouncer.core.undo.rewind.wording import git_sentences, name_of
 from bouncer.core.undo.snapshot import State, snapshot_id
+from bouncer.core.util.humanize import first_few
 from bouncer.core.util.paths import relative
 
 _UNSURE = "never reported its end, so what others changed just after it may be counted as its own"
@@ -88,6 +89,11 @@ class Entry:
         return git_sentences(self._net, self._root, is_done=True)
 
     @property
+    def deleted_output(self) -> list[str]:
+        """The names of the build output that it deleted, which counts as no change."""
+        return [name_of(c.key, self._root) for c in self.changes if c.key.role is Role.OUTPUT]
+
+    @property
     def warnings(self) -> list[str]:
         return []
 
@@ -137,6 +143,13 @@ class CallEntry(Entry):
             warnings.append(f"Not all that {call} did may come back, since {self.event.gap}.")
         if self.has_changes and not (span.is_sure or span.gaps):
             warnings.append(f"{call} {_UNSURE}.")
+        if names := [name_of(key, self._root) for key in span.contested]:
+            warnings.append(
+                f"{call} overlapped a call of another session, and either may have changed"
+                f" {first_few(names)}. It counts as the shorter call's."
+            )
+        if names := [relative(path, self._root) for path in self.event.left_out]:
+            warnings.append(f"{first_few(names)} cannot be rewound: build output is not saved.")
         return warnings
 
 

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import sys
 from contextlib import aclosing
 
 import pytest
@@ -72,6 +73,8 @@ async def test_saves_are_noticed_between_calls(setup, path):
         draft = target.with_suffix(".tmp")
         draft.write_text("ask_timeout = 5")
         os.replace(draft, target)
+        if sys.platform == "linux":  # watchfiles cannot report a name that is not UTF-8
+            target.with_name(os.fsdecode(b"latin\xe9")).touch()
 
     async with aclosing(watching.changes(setup.configs)) as changes, asyncio.timeout(30):
         for target in (path, setup.project_file):

@@ -136,7 +136,7 @@ async def test_a_named_path_outside_the_project_is_undone_with_its_call(reposito
     async with repository.agent().turn():
         await repository.agent().run("rm a ../notes", seen_as="rm a ../notes")
     assert str(outside) in repository.store.manifest(repository.newest()).paths
-    repository.rewind()
+    assert "has a snapshot too" in repository.rewind().warnings[0]
     assert not outside.exists()
     repository.redo()
     repository.bouncer("undo", repository.newest().id, "--yes")
@@ -169,3 +169,28 @@ async def test_a_finished_call_gets_its_counts(repository):
     await repository.undo.close()
     counts = {"files": 4, "added": 3, "removed": 2}
     assert repository.details == {call.tool_call_id: {"changed": counts}}
+
+
+async def test_what_was_saved_stays_saved_until_the_turn_ends(repository):
+    repository.sh("mkdir logs out; echo 1 | tee logs/day out/report")
+    before, agent = repository.tree(), repository.agent()
+    await agent.turn_of("echo 'logs\nout' >.gitignore", "rm -r logs; echo junk >out/report")
+    assert not repository.rewind().unrestorable
+    assert repository.tree() == before
+
+    await agent.turn_of("echo out >.gitignore")
+    async with agent.turn():
+        await agent.finish(await agent.begin_write("out/report"))
+    assert repository.timeline.turns[-1].warnings[0].startswith("out/report cannot be rewound")
+
+
+async def test_a_damaged_journal_is_set_aside_and_costs_no_snapshot(repository, world):
+    world.write({"../notes": "mine"})
+    await repository.agent().run("rm ../notes", seen_as="rm ../notes")
+    await repository.undo.close()
+    (repository.store.path / "checkpoints.db").write_bytes(b"not a database" * 99)
+    assert "the journal was damaged" in repository.bouncer("undo", "--yes").stderr
+    assert repository.text("../notes") == "mine"
+    await repository.agent().turn_of("rm a")
+    repository.rewind()
+    assert repository.text("a") == "a\n"

@@ -28,6 +28,8 @@ async def test_calls_that_overlap_are_told_apart_where_they_can_be(project):
     assert owned(project) == ([["either"], ["inner"], ["either", "named"]], [])
     plan = project.rewinder.plan(project.root, project.timeline.calls[0].id)
     assert plan.conflicts == ["either (another session's call was running too)"]
+    for call in project.timeline.calls[:2]:
+        assert "either may have changed inner" in call.warnings[0]
 
 
 async def test_a_call_with_no_result_ends_at_the_next_checkpoint(project):
@@ -44,8 +46,15 @@ async def test_a_call_with_no_result_ends_at_the_next_checkpoint(project):
     await agent.stop()
     assert owned(project) == ([["sure"], ["unsure"]], ["mine", "later"])
     first, second, _ = project.timeline.turns
-    assert not first.warnings
-    assert "never reported its end" in second.warnings[0]
+    assert all("never reported its end" in turn.warnings[0] for turn in (first, second))
+
+
+async def test_a_call_with_no_result_keeps_to_what_its_line_shows(repository):
+    agent = repository.agent()
+    await agent.begin("rm a")
+    repository.sh("rm a; echo mine | tee b chapter")
+    await agent.begin()
+    assert owned(repository) == ([["a"], []], ["b", "chapter"])
 
 
 async def test_work_in_another_work_tree_is_never_taken_back(repository, world):

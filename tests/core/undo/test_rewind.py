@@ -1,12 +1,16 @@
 """What a rewind puts back, what it leaves, and what it says first."""
 
+import time
+
 import pytest
 
 from bouncer.core.errors import Problem
+from bouncer.core.observe.made import birth
+from tests.support.waiting import eventually
 
 GIT_STATE = (
     "git status -sb; git ls-files -sv; git for-each-ref; git stash list --format='%H %gs';"
-    " git fsck --no-dangling --no-reflogs"
+    " git log --oneline; git fsck --no-dangling --no-reflogs"
 )
 PRUNE = "git reflog expire --expire=now --all; git gc -q --prune=now"
 STASHES = "for n in 1 2 3; do echo $n >a; git stash -qm $n; done"
@@ -22,6 +26,14 @@ STASHES = "for n in 1 2 3; do echo $n >a; git stash -qm $n; done"
             ["git branch -qD t; git tag -d v", PRUNE],
         ),
         ("echo 2 >a", ["git commit -qam two", "rm -rf .git", "git init -q; git add ."]),
+        (f"{STASHES}; git gc -q", ["rm .git/packed-refs"]),
+        ("echo 2 >a; git add a", [": >.git/index"]),
+        (
+            "git config core.splitIndex true; git config splitIndex.sharedIndexExpire now;"
+            " git add .",
+            ["touch d e f g h; git add ."],
+        ),
+        ("git commit -qm two --allow-empty", ["git rev-parse @ >.git/shallow"]),
         ("git gc -q", ["rm -rf .git/*"]),
         ("rm -rf .git; git init -q", ["git add .; git commit -qm first"]),
         ("git branch x/y", ["git branch -qD x/y; git branch x; git init -q in; touch in/file"]),
@@ -134,3 +146,50 @@ async def test_the_commands_list_compare_and_refuse_clearly(repository):
         in repository.bouncer("rewind", first, "-y").stdout
     )
     assert repository.bouncer("rewind", "--list").stdout.count("(rewound)") == 2
+
+
+async def test_a_file_that_was_only_moved_here_is_never_removed(repository, world):
+    repository.sh("echo logs >.gitignore; mkdir logs; echo only | tee logs/audit ../thesis")
+    if not birth(f"{repository.root}/a"):
+        pytest.skip("this file system keeps no birth times")
+    await eventually(lambda: time.time() > birth(f"{world.home}/thesis") + 0.1)
+    await repository.agent().turn_of(
+        "mv logs old; mv ../thesis .; mv a c; echo more >>c; cp -p b d"
+    )
+    plan = repository.rewind()
+    assert [line.split()[0] for line in plan.unrestorable] == ["logs", "old/audit", "thesis"]
+    assert [(file.name, file.verb) for file in plan.files] == [
+        ("a", "added"),
+        ("c", "deleted"),
+        ("d", "deleted"),
+    ]
+
+
+async def test_a_branch_that_is_checked_out_outside_is_named_and_left(repository):
+    repository.sh("git branch f; git commit -qm two --allow-empty")
+    await repository.agent().turn_of("git worktree add -q ../other -B f main; git branch mine")
+    repository.sh("git worktree add -q ../third mine")
+    left = repository.rewind().unrestorable
+    assert [line.partition(" (it is checked out outside")[0] for line in left] == [
+        "branch f",
+        "branch mine",
+    ]
+
+
+async def test_a_step_that_failed_is_tried_again_before_the_turn_before(repository):
+    agent = repository.agent()
+    await agent.turn_of("touch earlier")
+    await agent.turn_of("git commit -qm two --allow-empty")
+    repository.sh("touch .git/refs/heads/main.lock")
+    assert "tries them again" in repository.bouncer("rewind", "--yes").stderr
+    repository.sh("rm .git/refs/heads/main.lock")
+    assert repository.bouncer("rewind", "--yes").exit_code == 0
+    assert repository.sh("git log --format=%s; ls earlier") == b"one\nearlier\n"
+
+
+async def test_undo_does_not_claim_what_it_could_not_restore(repository):
+    repository.configure("max_call_mb = 0.001")
+    repository.sh("head -c 2000 /dev/zero >big")
+    await repository.agent().turn_of("rm big")
+    refused = repository.bouncer("undo", "--yes")
+    assert (refused.exit_code, "nothing can be restored" in refused.stderr) == (1, True)

@@ -116,7 +116,7 @@ async def test_the_console_previews_a_call_and_undoes_it(world, work):
         await person.press("u")
         await person.sees("Restores 2 paths")
         await person.approves("y")
-        await person.sees("Restored.")
+        await person.sees("Rewound.")
     assert work.read_text() == "work"
 
 

@@ -68,3 +68,15 @@ async def test_age_is_counted_on_a_clock_that_nobody_can_set(project, world):
     let_pass(project, 8 * DAY)
     await tidy_under(project, "")
     assert not (project.rewinder.roots() or project.store.sizes())
+
+
+async def test_an_idle_project_makes_room_for_one_in_use(project, world):
+    project.configure("max_total_mb = 1")
+    for name in ("oldest", "older", "new"):
+        project.sh(f"mkdir ../{name}; cd ../{name}; {REWRITE}")
+        agent = project.agent(name, world.home / name)
+        await agent.prompt()
+        assert not agent.gaps
+        let_pass(project, DAY)
+    await tidy_under(project, "max_total_mb = 0.9")
+    assert project.rewinder.roots() == [f"{world.home}/new", f"{world.home}/older"]

@@ -16,6 +16,6 @@ def test_a_folder_deleted_in_yolo_comes_back(agent, world, tmux):
 
     console.press("rm -rf victim", "u")
     console.answer("Restores 2 paths", "y")
-    console.wait_for("Restored.")
+    console.wait_for("Rewound.")
     restored = {path.name: path.read_text() for path in agent.victim.iterdir()}
     assert restored == {"committed.txt": "edited", "new.txt": "never committed"}
