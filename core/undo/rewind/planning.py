@@ -66,7 +66,7 @@ class Planner:
             if key.role is not Role.OBJECT:
                 self._give_up(key, why)
             return
-        if self._was_moved_in(target, current):
+        if is_as_left and self._was_moved_in(target, current):
             if not wanted.mode:
                 self._give_up(key, f"it stays, since it was {_MOVED_IN}")
                 return
@@ -92,8 +92,6 @@ class Planner:
         The agent moved it from outside or from what is not saved, so this may be its only copy.
         """
         if target.key.role is not Role.FILE or not stat.S_ISREG(current.mode):
-            return False
-        if current != target.expected or self._is_database(target.key.path):
             return False
         with suppress(OSError):
             born, status = birth(target.key.path), os.lstat(target.key.path)

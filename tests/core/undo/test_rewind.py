@@ -149,15 +149,18 @@ async def test_the_commands_list_compare_and_refuse_clearly(repository):
 
 
 async def test_a_file_that_was_only_moved_here_is_never_removed(repository, world):
+    repository.configure("max_ignored_mb = 0.001")
+    repository.sh("head -c 2000 /dev/zero >big.bin; echo '*.bin' >.git/info/exclude")
     repository.sh("echo logs >.gitignore; mkdir logs; echo only | tee logs/audit ../thesis")
     if not birth(f"{repository.root}/a"):
         pytest.skip("this file system keeps no birth times")
     await eventually(lambda: time.time() > birth(f"{world.home}/thesis") + 0.1)
     await repository.agent().turn_of(
-        "mv logs old; mv ../thesis .; mv a c; echo more >>c; cp -p b d"
+        "mv big.bin moved.bin; mv logs old", "mv ../thesis .; mv a c; echo more >>c; cp -p b d"
     )
     plan = repository.rewind()
-    assert [line.split()[0] for line in plan.unrestorable] == ["logs", "old/audit", "thesis"]
+    named = [line.split()[0] for line in plan.unrestorable]
+    assert named == ["big.bin", "logs", "moved.bin", "old/audit", "thesis"]
     assert [(file.name, file.verb) for file in plan.files] == [
         ("a", "added"),
         ("c", "deleted"),
