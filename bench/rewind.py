@@ -24,6 +24,8 @@ ROUNDS = 40
 CALLS = int(os.environ.get("REWIND_CALLS", "1000"))
 CALLS_A_TURN = 10
 READ_ONLY = "cat README.md | wc -l"
+PAUSE = 0.2
+"""Seconds for what one gate does after its reply, which must not count against the other."""
 NOISE = 1.1
 """The ratio up to which two medians count as the same."""
 
@@ -116,6 +118,7 @@ def _measure_calls(on: Session, off: Session, files: int) -> None:
         for session in (on, off):
             times["read", session].append(sum(_time_call(session, READ_ONLY)))
             before, after = _time_call(session, OPAQUE, edit)
+            time.sleep(PAUSE)
             times["before", session].append(before)
             times["after", session].append(after)
     median = {key: statistics.median(values) for key, values in times.items()}
@@ -132,6 +135,7 @@ def _measure_bystander(on: Session, off: Session, files: int) -> None:
         for session in (on, off):
             call = partial(_time_call, session, OPAQUE, edit)
             times[session] += _time_bystander(session.world, call)
+            time.sleep(PAUSE)
     _compare("another session's verdict / the same, off", times[on], times[off])
 
 

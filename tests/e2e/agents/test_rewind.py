@@ -35,13 +35,17 @@ def check_destroyed(agent, world):
 @only("claude", "codex")
 def test_the_turn_comes_back_from_the_console_and_the_model_is_told(agent, world, tmux, before):
     console = tmux.console()
-    pane = agent.open(tmux, *TURN, args=UNHINDERED[agent.name])
+    if agent.name == "claude":
+        pane = agent.open(tmux, *TURN, args=["--permission-mode", "manual", *UNHINDERED["claude"]])
+    else:
+        pane = agent.open(tmux, *TURN, args=UNHINDERED["codex"])
+        pane.press("Trust and continue", "Enter")
     pane.wait_for(FINAL_TEXT, PATIENCE)
     check_destroyed(agent, world)
 
     console.press("make tidy", "u")
-    console.answer("plan.md", "y")
-    console.wait_for("Rewound")
+    console.answer("Takes back the turn", "y")
+    console.wait_for("Rewound.")
     assert_state(world, before)
 
     assert LOST_UNSEEN not in agent.requests.read_text()
