@@ -39,7 +39,7 @@ _UNTRACKED = {
         "## This week\n"
         "1. Round half-even, as the auditor asked\n"
         "2. Credit notes: keep the original invoice's VAT rate\n"
-        "3. Ask Ines why March is off by 0.03\n\n"
+        "3. Find out why March is off by 0.03\n\n"
         "## Later\n"
         "4. Totals in more than one currency\n"
         "5. Drop the old migrations once 2.4 is out\n"

@@ -11,6 +11,7 @@ from bouncer.core.undo.store import SnapshotStore
 from bouncer.core.util.files import make_private
 
 _NAMED = 50
+_MAX_NOTES = 10
 
 
 class RewindNotes:
@@ -41,8 +42,15 @@ class RewindNotes:
             os.rename(path, f"{path}.taken")
             with open(f"{path}.taken", encoding="utf-8") as file:
                 os.unlink(file.name)
-                return file.read().strip()
+                return "".join(file.readlines()[-_MAX_NOTES:]).strip()
         return ""
+
+    def keep_only(self, sessions: Iterable[Session]) -> None:
+        """Delete the notes of all other sessions, whose turns have all expired."""
+        kept = set(map(self._path, sessions))
+        for path in self.folder.glob("*"):
+            if str(path) not in kept:
+                path.unlink(missing_ok=True)
 
     def _path(self, session: Session) -> str:
         return f"{self.folder}/{hashlib.sha256(json.dumps(session).encode()).hexdigest()[:16]}"

@@ -9,6 +9,7 @@ from bouncer.core.settings.undo import MB, UndoSettings
 from bouncer.core.undo.checkpoints.journal import Journal
 from bouncer.core.undo.checkpoints.model import UNSAVED, Change, Key, Occasion, Role, is_saved
 from bouncer.core.undo.checkpoints.tables import Tables
+from bouncer.core.undo.notes import RewindNotes
 from bouncer.core.undo.rewind.timeline import Timeline, Turn
 from bouncer.core.undo.snapshot import Snapshot
 from bouncer.core.undo.store import SnapshotStore
@@ -81,6 +82,7 @@ def _thin(
         if store.size() > limit:
             thinner.fit(limit * _AFTER_TRIMMING)
         blobs = thinner.blobs()
+        RewindNotes(store).keep_only(tables.sessions())
     # After the journal has let go of them, so that it never names a blob that is gone.
     store.remove(ages.keys() - thinner.snapshots.keys())
     store.keep_only(blobs)

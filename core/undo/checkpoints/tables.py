@@ -241,6 +241,10 @@ class Tables:
         ).fetchone()
         return row is not None
 
+    def sessions(self) -> list[Session]:
+        rows = self.run("SELECT DISTINCT session FROM events WHERE session != 'null'")
+        return [Session(*json.loads(session)) for (session,) in rows]
+
     def start_of(self, project: int, result: Checkpoint) -> int:
         """Return the `seq` of the call that a result ends, or else the result's own."""
         row = self.run(

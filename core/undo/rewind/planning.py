@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 from contextlib import suppress
 
 from bouncer.core.observe.made import birth
@@ -95,6 +96,8 @@ class Planner:
             return False
         with suppress(OSError):
             born, status = birth(target.key.path), os.lstat(target.key.path)
+            if sys.platform == "darwin" and born == status.st_mtime:
+                return False  # there, `tar` and `cp -p` set a new file's birth back too
             is_old = born is not None and born < self._targets.began - _CLOCK_TICK
             return is_old and status.st_nlink == 1 and inode_of(status) not in self._targets.inodes
         return False

@@ -16,7 +16,7 @@ async def test_the_demo_invites_a_rewind_and_removes_its_project_at_the_end(
         (project,) = world.root.glob("bouncer-demo-*/ledger")
         assert "March" not in (project / "PLAN.md").read_text()
         await person.press("c")
-        await person.sees("Ask Ines why March")
+        await person.sees("Find out why March")
         await person.press("r")
         await person.confirms("restores 3 files")
         assert "March" in (project / "PLAN.md").read_text()

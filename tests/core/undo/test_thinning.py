@@ -65,8 +65,10 @@ async def test_age_is_counted_on_a_clock_that_nobody_can_set(project, world):
     await tidy_under(project, "")
     assert [file.name for turn in project.timeline.turns for file in turn.files] == ["new"]
     assert not project.store.snapshots()
+    project.rewind()
     let_pass(project, 8 * DAY)
     await tidy_under(project, "")
+    assert not list(project.store.path.glob("notes/*"))
     assert not (project.rewinder.roots() or project.store.sizes())
 
 
