@@ -1,6 +1,7 @@
 """A full disk blocks no quiet call, and what it kept from being saved never looks saved."""
 
 import os
+import re
 
 from tests.support.mounts import fill, mount_small_disk, with_own_mounts
 from tests.support.project_state import assert_state, state_of
@@ -44,7 +45,7 @@ def test_a_file_that_does_not_fit_is_named_and_the_log_keeps_its_room(world):
     assert "dump.bin" in shown or "full" in shown, shown
     assert (world.project / "notes.md").exists(), f"it took the turn before instead:\n{shown}"
     check_that_the_next_turn_is_whole(world, agent)
-    assert "full" in report or "No space" in report, report
+    assert re.search(r"not saved.*disk.*dump\.bin", report), report
 
 
 @with_own_mounts
@@ -70,7 +71,8 @@ def test_a_stale_checkpoint_is_not_passed_off_as_the_start_of_a_turn(world):
     assert "notes.md" not in shown or "conflict" in shown.lower(), shown
     check_that_the_next_turn_is_whole(world, agent)
     assert listed_turns(world)["With room"]["files"] == ["notes.md"]
-    assert "full" in report or "No space" in report, report
+    assert "so its turns can be rewound" not in report
+    assert re.search(r"is full|No space|no room", report), report
 
 
 @with_own_mounts
@@ -86,7 +88,7 @@ def test_a_rewind_names_what_the_projects_disk_has_no_room_for_and_can_be_run_ag
 
     done = world.run("rewind", "--yes")
     assert done.returncode != 0
-    assert "data.bin" in done.stderr, done.stdout + done.stderr
+    assert "data.bin (No space left on device)" in done.stdout, done.stdout + done.stderr
     assert (world.project / "data.bin").read_text() == "gone\n"
     filler.unlink()
     assert_state(world, before, rewind(world))
