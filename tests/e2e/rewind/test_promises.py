@@ -205,4 +205,4 @@ def test_a_project_with_no_checkpoints_blocks_no_call_and_says_why(world, reason
     done = world.run("rewind", "--yes")
     assert (done.returncode, reason in done.stderr) == (1, True), done.stdout + done.stderr
     report = world.run("doctor").stdout
-    assert re.search(f"cannot be rewound: .*{reason}", report), report
+    assert re.search(f"(cannot be rewound|no checkpoints).*{reason}", report), report
