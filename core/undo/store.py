@@ -35,6 +35,7 @@ _CHECKPOINT_REFS = "refs/checkpoints/"
 _IMPORT = ("fast-import", "--quiet", "--done", "--force")
 _CHUNK = 1 << 20
 _MAX_PACKS = 40
+_LEAST_ROOM = 200_000
 _GIT_SECONDS = 600
 # Compression and deltas would cost more time than a call can wait. Small imports stay packs too,
 # since fast-import looks for duplicates only in packs.
@@ -213,6 +214,10 @@ class SnapshotStore:
         self._run("repack", "-Adnq")
         with locked(self.path):
             self._run("prune", "--expire=now")
+
+    @property
+    def is_out_of_room(self) -> bool:
+        return self.path.exists() and shutil.disk_usage(self.path).free < _LEAST_ROOM
 
     @property
     def has_many_packs(self) -> bool:

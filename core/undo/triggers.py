@@ -1,6 +1,7 @@
 """What a call needs saved before it runs. This runs on the loop, for every call that is let run."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,6 +34,8 @@ _CHANGES_A_PATH = DELETIONS | _WRITES | {Act.MOVE, Act.MAKE_FOLDER, Act.COPY_INT
 _FILE_TOOLS = (Kind.WRITE, Kind.EDIT, Kind.PATCH)
 _FULLY_READ = ("cp", "echo", "cat", "cd", "mkdir", "mv", "printf", "rm", "touch")
 _MAX_PATHS = 2000
+_NO_FILE_HAS = re.compile(f"[\0{UNKNOWN}\ud800-\udc7f\udd00-\udfff]")
+"""NUL, our mark for the unknown, and the surrogates that stand for no byte."""
 
 
 def has_only_reading_tool(call: Call) -> bool:
@@ -160,7 +163,7 @@ def _also_changed(seen: Preview, named: set[str]) -> Iterator[str]:
 
 def _is_known(effect: Effect) -> bool:
     path = effect.path
-    is_plain = not (effect.is_glob or UNKNOWN in path or "\0" in path)
+    is_plain = not (effect.is_glob or _NO_FILE_HAS.search(path))
     return is_plain and path.startswith("/") and len(path) < MAX_PATH
 
 

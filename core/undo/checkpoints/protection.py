@@ -21,7 +21,8 @@ def protected_root(
     """
     if call.is_remote or not (settings.enabled and settings.checkpoints and shutil.which("git")):
         return None
-    journal = Journal(SnapshotStore(folders))
+    store = SnapshotStore(folders)
+    journal = Journal(store)
     try:
         root = root_of(project, call.environment)
         has_failed = any(row.root == root and row.problem for row in journal.projects())
@@ -29,4 +30,4 @@ def protected_root(
         return None
     finally:
         journal.close()
-    return None if has_failed else root
+    return None if has_failed or store.is_out_of_room else root

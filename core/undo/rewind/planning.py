@@ -92,14 +92,19 @@ class Planner:
 
         The agent moved it from outside or from what is not saved, so this may be its only copy.
         """
-        if target.key.role is not Role.FILE or not stat.S_ISREG(current.mode):
+        turn = self._targets.turn
+        if not (turn and target.key.role is Role.FILE and stat.S_ISREG(current.mode)):
             return False
         with suppress(OSError):
             born, status = birth(target.key.path), os.lstat(target.key.path)
             if sys.platform == "darwin" and born == status.st_mtime:
                 return False  # there, `tar` and `cp -p` set a new file's birth back too
-            is_old = born is not None and born < self._targets.began - _CLOCK_TICK
-            return is_old and status.st_nlink == 1 and inode_of(status) not in self._targets.inodes
+            is_old = born is not None and born < turn.time - _CLOCK_TICK
+            return (
+                is_old
+                and status.st_nlink == 1
+                and inode_of(status) not in self._targets.saved_inodes
+            )
         return False
 
     def _is_database(self, path: str) -> bool:

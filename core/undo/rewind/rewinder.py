@@ -12,6 +12,7 @@ from bouncer.core.settings.undo import MB, UndoSettings
 from bouncer.core.undo.checkpoints.journal import Journal
 from bouncer.core.undo.checkpoints.model import Change, Checkpoint, Occasion, Role
 from bouncer.core.undo.checkpoints.recorder import Recorder
+from bouncer.core.undo.checkpoints.scope import not_protected
 from bouncer.core.undo.checkpoints.tables import ProjectRow
 from bouncer.core.undo.notes import RewindNotes
 from bouncer.core.undo.rewind import applying, cautions, diffs, selection
@@ -53,6 +54,8 @@ class Rewinder:
 
     def gaps(self, root: str) -> list[str]:
         """Return sentences on what is not protected in a project, and why."""
+        if self.store.is_out_of_room:  # which cannot be written to the journal
+            return [not_protected(root, f"the disk of {self.store.path} is full")]
         return [gap for p in self._projects() if p.root == root for gap in p.all_gaps]
 
     def revision(self) -> int:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from bouncer.core.undo.checkpoints.model import (
     Change,
@@ -45,10 +46,9 @@ class Targets:
         self.entries: dict[Key, Target] = {}
         self.repositories: dict[str, Change] = {}
         """The git folders that go back whole, each with the change that made or deleted it."""
-        self.began = _start_of(selection, timeline)
-        """When the turn of the first of the changes began, or 0 if they are no agent's."""
-        self.inodes: set[int] = set()
-        """Those of the files that come back."""
+        first_call = next(iter(selection.calls), None)
+        self.turn = next((turn for turn in timeline.turns if first_call in turn.calls), None)
+        """The turn of the first of the changes, if they are an agent's."""
         self._timeline, self._present = timeline, present
         self._history: dict[str, list[Change]] = defaultdict(list)
         for event in timeline.events:
@@ -61,6 +61,13 @@ class Targets:
         if not (selection.undoes or selection.finishes):
             self._keep_databases_whole(selection)
             self._add_lost_objects(selection.changes[0].seq)
+
+    @cached_property
+    def saved_inodes(self) -> set[int]:
+        """Those of the files that `turn` found in the project, and that can come back."""
+        since = self.turn.seq if self.turn else 0
+        firsts = (next((c for c in each if c.seq > since), None) for each in self._history.values())
+        return {first.old_inode for first in firsts if first and is_saved(first.before)}
 
     def _is_moot(self, change: Change) -> bool:
         """Return whether an earlier change takes back the whole file or folder that this is in."""
@@ -84,8 +91,6 @@ class Targets:
             target = self.paths.setdefault(key.path, fresh)
         else:
             target = self.entries.setdefault(key, fresh)
-        if target is fresh and is_saved(change.before):
-            self.inodes.add(change.old_inode)
         if target is not fresh:
             target.is_interrupted |= not is_same(key, target.expected, change.before)
             target.expected = change.after
@@ -130,11 +135,6 @@ class Targets:
             if (lost := _first_loss(changes, since)) and is_object(path):
                 key = lost.key._replace(role=Role.OBJECT)
                 self.paths.setdefault(path, Target(key, lost.before, lost.after, lost.seq))
-
-
-def _start_of(selection: Selection, timeline: Timeline) -> float:
-    first = next(iter(selection.calls), None)
-    return next((turn.time for turn in timeline.turns if first in turn.calls), 0)
 
 
 def _first_loss(changes: Iterable[Change], since: int) -> Change | None:
