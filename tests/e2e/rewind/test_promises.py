@@ -110,6 +110,14 @@ def test_paths_are_taken_from_the_current_folder_and_the_rest_can_follow(served,
     assert_state(served, before, rewind(served))
 
 
+def test_a_moved_file_goes_although_the_same_call_put_a_copy_in_its_old_place(served, agent):
+    served.commit({"a": "a"})
+    before = state_of(served)
+    with agent.turn():
+        agent.run_unseen("mv a b; git checkout a")
+    assert_state(served, before, rewind(served))
+
+
 def test_a_call_that_was_interrupted_before_its_result_is_rewound(served, agent):
     served.write({"draft.md": "draft"})
     before = state_of(served)
