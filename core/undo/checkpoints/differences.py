@@ -19,6 +19,8 @@ def changes_between(
 ) -> list[Change]:
     """Return the changes from `old` to `files`. `git_top` is a git folder outside the project."""
     differing = {path: file for path, file in old.items() if _differs(file, files.get(path))}
+    # After `mv a b; git checkout a`, only its inode tells that `b` came from inside the project.
+    renewed = {file.inode for path, file in old.items() if file and path not in differing}
     changes, in_git = [], {}
     for path in sorted(differing):
         before, after = state(differing[path]), state(files.get(path))
@@ -30,6 +32,8 @@ def changes_between(
             change = Change(Key(Role.FILE, path), before, after)
             if (file := differing[path]) and not file.is_folder:
                 change = change._replace(old_size=file.size, old_inode=file.inode)
+            elif (file := files.get(path)) and file.inode in renewed:
+                change = change._replace(old_inode=file.inode)
             changes.append(change)
     return [*changes, *GitChanges(store, files, differing, work_trees).changes(in_git)]
 

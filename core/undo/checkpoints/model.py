@@ -85,6 +85,7 @@ class Change(NamedTuple):
     """The event at which it was seen."""
     old_size: int = 0
     old_inode: int = 0
+    """That of the file before, by which a rewind tells where a moved file came from."""
 
 
 class Occasion(StrEnum):
