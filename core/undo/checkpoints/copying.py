@@ -10,8 +10,8 @@ from typing import IO, Self
 
 from bouncer.core.settings.undo import MB
 from bouncer.core.undo.checkpoints.choosing import SMALL
-from bouncer.core.undo.checkpoints.files import STAMPED, File, Rank
-from bouncer.core.undo.checkpoints.ignoring import GIT_SECONDS
+from bouncer.core.undo.checkpoints.files import STAMPED, UNKNOWN_SIZE, File, Rank
+from bouncer.core.undo.checkpoints.repositories import GIT_SECONDS
 from bouncer.core.undo.losses.git_queries import as_lines, blob_hash
 from bouncer.core.undo.store import SnapshotStore, Writer
 from bouncer.core.util import git
@@ -78,7 +78,7 @@ class Copier:
                 contents = _objects_in(io.BytesIO(answer))
                 for (path, file), content in zip(batch.items(), contents, strict=True):
                     # Another size means that a filter, or a change of line endings, lies between.
-                    if content is not None and len(content) == file.size:
+                    if content is not None and file.size in (len(content), UNKNOWN_SIZE):
                         recovered[path] = file._replace(blob=self._add(content), borrowed="")
         return recovered
 

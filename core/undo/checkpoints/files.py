@@ -15,6 +15,7 @@ STAMPED = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino
 """The parts of a file's status whose hash is its stamp. No write leaves them all the same."""
 UNLISTED = "!"
 """In place of a folder's blob: it cannot be read, so its files are taken to be as they were."""
+UNKNOWN_SIZE = -1
 _SECOND = 1_000_000_000
 _CLOCK_TICK = _SECOND // 50
 
@@ -46,12 +47,13 @@ class File(NamedTuple):
     inode: int = 0
 
     @classmethod
-    def of(cls, status: os.stat_result, rank: Rank) -> "File":
-        """Return a file whose status has just been read, and whose contents are not saved yet."""
+    def of(cls, status: os.stat_result, rank: Rank, since: int = 0) -> "File":
+        """Return a file that is not saved yet. Its status was read just now, or after `since`."""
         stamp = hash(STAMPED(status))
         # Some file systems keep whole seconds, and FAT only every other one.
         tick = _CLOCK_TICK if status.st_ctime_ns % _SECOND else 2 * _SECOND
-        is_recent = abs(time.time_ns() - status.st_ctime_ns) < tick
+        now = time.time_ns()
+        is_recent = (since or now) - tick < status.st_ctime_ns < now + tick
         blob = "" if stat.S_ISDIR(status.st_mode) else _stand_in(stamp)
         return cls(
             status.st_mode, status.st_size, stamp, is_recent, rank, blob, "", inode_of(status)

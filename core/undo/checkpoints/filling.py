@@ -1,7 +1,7 @@
 """Fill in the contents of the files that a scan has found: some at once, and the rest later."""
 
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from itertools import chain
 
 from bouncer.core.undo.checkpoints import choosing
@@ -9,6 +9,8 @@ from bouncer.core.undo.checkpoints.choosing import FEW, SMALL, Room
 from bouncer.core.undo.checkpoints.copying import Copier
 from bouncer.core.undo.checkpoints.files import File, Files, Rank
 from bouncer.core.undo.checkpoints.model import Checkpoint, Occasion, database_files
+from bouncer.core.undo.checkpoints.repositories import Committed
+from bouncer.core.undo.checkpoints.scan import Scan
 
 _IN_A_TURN = (Occasion.CALL, Occasion.RESULT)
 
@@ -77,12 +79,28 @@ class Filler:
         return first | choosing.without_bulk(usual)
 
 
-def borrowing(file: File | None, blob: str | None) -> File | None:
+def take_in(files: Files, scan: Scan, committed: Mapping[str, Committed]) -> None:
+    """Put what a scan found among the files, with no contents yet."""
+    fresh = (
+        (path, File.of(status, Rank.WORK, scan.started)) for path, status in scan.fresh.items()
+    )
+    for path, file in chain(scan.found.items(), fresh):
+        files.replace(path, _borrowing(file, committed.get(path)))
+
+
+def _borrowing(file: File | None, committed: Committed | None) -> File | None:
     """Return a file with the id that the repository has for it, if that can be relied on."""
-    if not (file and blob and file.is_owed) or file.is_recent:
+    if not (file and committed and file.is_owed) or file.is_recent:
         return file
     return File(
-        file.mode, file.size, file.stamp, False, Rank.COMMITTED, file.blob, blob, file.inode
+        file.mode,
+        file.size,
+        file.stamp,
+        False,
+        Rank.COMMITTED,
+        file.blob,
+        committed.blob,
+        file.inode,
     )
 
 

@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 
-from bouncer.core.undo.checkpoints.ignoring import GIT_SECONDS
+from bouncer.core.undo.checkpoints.repositories import GIT_SECONDS
 from bouncer.core.util import git
 from bouncer.core.util.files import read_whole
 

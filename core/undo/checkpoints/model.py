@@ -129,7 +129,7 @@ class Checkpoint:
     gap: str = ""
     """Why this checkpoint may not show the project as it was at the event."""
     is_missed: bool = False
-    """The checkpoint failed, so the next one has its changes."""
+    """The checkpoint failed or was put off, so the next one has its changes."""
     left_out: tuple[str, ...] = ()
     """Those of a file tool's `paths` that count as build output, and so are not saved."""
     busy: tuple[str, ...] = ()

@@ -14,15 +14,16 @@ from itertools import takewhile
 from bouncer.core.errors import Problem
 from bouncer.core.settings.undo import MB, UndoSettings
 from bouncer.core.undo.checkpoints import choosing
-from bouncer.core.undo.checkpoints.choosing import FEW, Room
+from bouncer.core.undo.checkpoints.choosing import Room
 from bouncer.core.undo.checkpoints.copying import Copier, batches
 from bouncer.core.undo.checkpoints.differences import changes_between, changes_ignoring
 from bouncer.core.undo.checkpoints.files import File, Files
-from bouncer.core.undo.checkpoints.filling import Filler, borrowing, recover_borrowed
+from bouncer.core.undo.checkpoints.filling import Filler, recover_borrowed, take_in
 from bouncer.core.undo.checkpoints.git_changes import WorkTrees
-from bouncer.core.undo.checkpoints.ignoring import Repositories
+from bouncer.core.undo.checkpoints.head_start import HeadStart
 from bouncer.core.undo.checkpoints.journal import Journal
 from bouncer.core.undo.checkpoints.model import Checkpoint, Occasion
+from bouncer.core.undo.checkpoints.repositories import Repositories
 from bouncer.core.undo.checkpoints.scan import Scan
 from bouncer.core.undo.checkpoints.scope import git_around, project_limit
 from bouncer.core.undo.checkpoints.tables import ProjectRow, Tables
@@ -78,14 +79,15 @@ class Recorder:
             project = self._load()
             top, git_top = git_around(self.root)
             repositories = Repositories(top)
+            head_start = HeadStart(self._store, repositories, self.root)
             if not project.version:
-                repositories.ask_ahead()
+                head_start.start(self._room(settings, is_first=True))
             scan = self._scan(repositories, git_top, settings, event.occasion)
             if time.monotonic() > deadline:
                 event = replace(event, gap=LATE)
-            committed = repositories.committed(deadline) if len(scan.found) > FEW else {}
-            for path, file in scan.found.items():
-                self.files.replace(path, borrowing(file, committed.get(path)))
+            committed = head_start.committed()
+            take_in(self.files, scan, committed)
+            head_start.correct(self.files, scan, committed)
             room = self._room(settings, is_first=not project.version)
             with Copier(self._store) as copier:
                 self.filler.fill_now(copier, self.files, event, room, copy_until)
@@ -102,11 +104,15 @@ class Recorder:
         with self.journal.writing() as tables:
             tables.add(self.project.id, event)
 
+    def put_off(self, event: Checkpoint) -> None:
+        """Leave an event to be recorded along with the next checkpoint, which has its changes."""
+        if event.occasion is not Occasion.LOOK:
+            self._missed = [*self._missed[-_MAX_MISSED:], replace(event, is_missed=True)]
+
     def record_miss(self, event: Checkpoint, why: str) -> None:
         """Record that an event's checkpoint failed: now if that can be done, and else later."""
-        missed = replace(event, gap=f"its checkpoint failed ({why})", is_missed=True)
-        if self._has_baseline and event.occasion is not Occasion.LOOK and not event.seq:
-            self._missed = [*self._missed[-_MAX_MISSED:], missed]
+        if self._has_baseline and not event.seq:
+            self.put_off(replace(event, gap=f"its checkpoint failed ({why})"))
         with suppress(Problem, OSError):
             with self.journal.writing() as tables:
                 project_id = tables.add_project(self.root)

@@ -3,14 +3,15 @@
 import os
 import re
 import stat
-from collections.abc import Iterable
+import time
+from collections.abc import Collection
 from typing import NamedTuple
 
 from bouncer.core.policy.sensitive import is_secret_name
 from bouncer.core.settings.undo import MB, UndoSettings
 from bouncer.core.undo.checkpoints.files import STAMPED, UNLISTED, File, Files, Rank
-from bouncer.core.undo.checkpoints.ignoring import Repositories
 from bouncer.core.undo.checkpoints.model import SKIPPED
+from bouncer.core.undo.checkpoints.repositories import Repositories
 from bouncer.core.undo.checkpoints.scope import (
     Unprotected,
     is_git_litter,
@@ -56,7 +57,10 @@ class Scan:
         Unless `may_drop`, what has been saved stays so, even if it now counts as build output.
         """
         self.found: dict[str, File | None] = {}
-        """What is now at each path that differs."""
+        """What is now at each path that differs, but for the `fresh` ones."""
+        self.fresh: dict[str, os.stat_result] = {}
+        """The new files that are nothing special, which a first scan finds by the thousand."""
+        self.started = time.time_ns()
         self.unannounced: set[str] = set()
         """The paths that have only come into view or gone out of it, and have not changed."""
         self._known, self._repositories, self._settings = known, repositories, settings
@@ -98,35 +102,49 @@ class Scan:
             return  # objects never change, and there may be many thousands
         descriptor = os.open(folder.path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         try:
-            names = inside if folder.is_as_listed else self._list(folder, descriptor, inside)
-            self._compare(folder, descriptor, names, inside)
+            names: Collection[str] = inside
+            if not folder.is_as_listed:
+                names = self._list(folder, descriptor, inside)
+            if not folder.git_top:
+                self._count += len(names)
+            if folder.is_as_listed and not self._is_thorough:
+                names = self._pass_over_unchanged(folder, descriptor, inside)
+            for name in names:
+                self._compare(folder, descriptor, name, inside.get(name))
         finally:
             os.close(descriptor)
 
-    def _compare(
-        self, folder: _Folder, descriptor: int, names: Iterable[str], inside: dict[str, File]
-    ) -> None:
-        """Look at each name in a folder. This loop is most of what a checkpoint costs."""
-        is_thorough, count = self._is_thorough, 0
-        for name in names:
-            count += 1
+    def _pass_over_unchanged(
+        self, folder: _Folder, descriptor: int, inside: dict[str, File]
+    ) -> list[str]:
+        """Return the names that need a closer look. This loop is most of a checkpoint's cost."""
+        lstat, differing = os.lstat, []
+        for name, (mode, _, stamp, is_recent, _, blob, _, _) in inside.items():
             try:
-                status = os.lstat(name, dir_fd=descriptor)
+                is_same = hash(STAMPED(lstat(name, dir_fd=descriptor))) == stamp
             except FileNotFoundError:
-                self._remove(f"{folder.path}/{name}")
-                continue
-            old = inside.get(name)
-            is_same = old and old.stamp == hash(STAMPED(status)) and not old.is_recent
-            if stat.S_ISDIR(status.st_mode):
-                self._see(folder, name, status, old)
-            elif is_same and not is_thorough:
-                continue
-            elif not self._is_ordinary(folder, name, status) or (old and not is_same):
-                self._see(folder, name, status, old)
-            elif not old:
-                self.found[f"{folder.path}/{name}"] = File.of(status, Rank.WORK)
-        if not folder.git_top:
-            self._count += count
+                is_same = False
+            if is_recent or not is_same:
+                differing.append(name)
+            elif stat.S_ISDIR(mode):
+                if blob or name == ".git":
+                    differing.append(name)
+                else:
+                    self._pending.append(_Folder(f"{folder.path}/{name}", folder.git_top, True))
+        return differing
+
+    def _compare(self, folder: _Folder, descriptor: int, name: str, old: File | None) -> None:
+        try:
+            status = os.lstat(name, dir_fd=descriptor)
+        except FileNotFoundError:
+            self._remove(f"{folder.path}/{name}")
+            return
+        if not self._is_ordinary(folder, name, status):
+            self._see(folder, name, status, old)
+        elif not old:
+            self.fresh[f"{folder.path}/{name}"] = status
+        elif old.is_recent or old.stamp != hash(STAMPED(status)):
+            self._see(folder, name, status, old)
 
     def _is_ordinary(self, folder: _Folder, name: str, status: os.stat_result) -> bool:
         """Return whether it is a file of the kind that is saved whatever git thinks of it."""

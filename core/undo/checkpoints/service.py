@@ -21,7 +21,7 @@ from bouncer.core.undo.triggers import has_only_reading_tool
 from bouncer.core.util.paths import is_within
 from bouncer.core.util.project import Project
 
-_BRIEF_HOLD = 0.9
+_BRIEF_HOLD = 0.8
 """The most for a prompt, and for the first call in a project: under a second, hook included."""
 _MAX_SESSIONS = 200
 _MAX_RUNNING = 1000

@@ -42,6 +42,7 @@ class Worker:
         self._backlog = ThreadPoolExecutor(1, "backlog")
         self._catching_up: Future[None] | None = None
         self._stop = threading.Event()
+        self._latest: Checkpoint | None = None
         self._late = 0
         self._pause: tuple[float, UndoSettings] | None = None
 
@@ -63,6 +64,7 @@ class Worker:
     def start(self, event: Checkpoint, settings: UndoSettings) -> None:
         """Take a checkpoint that nobody waits for."""
         deadline = time.monotonic() + settings.max_call_seconds
+        self._latest = event
         self._checkpoints.submit(self._take, event, settings, deadline, ())
 
     async def take(
@@ -73,6 +75,7 @@ class Worker:
         needed: Collection[str] = (),
     ) -> Taken:
         """Take a checkpoint that is to hold the `needed` files, and wait `seconds` at most."""
+        self._latest = event
         job = self._checkpoints.submit(
             self._take, event, settings, time.monotonic() + seconds, needed
         )
@@ -90,6 +93,10 @@ class Worker:
         self, event: Checkpoint, settings: UndoSettings, deadline: float, needed: Collection[str]
     ) -> Taken:
         recorder = self.recorder
+        is_overtaken = event is not self._latest and time.monotonic() > deadline
+        if is_overtaken and event.occasion is Occasion.PROMPT:  # its first call is waiting
+            recorder.put_off(event)
+            return Taken(None, LATE)
         try:
             if self.is_paused(settings):
                 raise Unprotected(self.problem)

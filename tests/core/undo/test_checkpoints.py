@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from bouncer.core.calls import Kind
-from bouncer.core.undo.checkpoints import choosing, filling, recorder, scan
+from bouncer.core.undo.checkpoints import head_start, scan
 from bouncer.core.undo.checkpoints.model import Checkpoint, Occasion
 from bouncer.core.undo.checkpoints.recorder import Recorder
 from bouncer.core.undo.service import SnapshotFailed
@@ -88,8 +88,7 @@ async def test_a_large_ignored_file_is_copied_once_a_turn(repository, monkeypatc
 async def test_what_git_has_is_copied_later_and_comes_back_even_before_that(
     repository, monkeypatch
 ):
-    for module in (choosing, filling, recorder):
-        monkeypatch.setattr(module, "FEW", 1)
+    monkeypatch.setattr(head_start, "LARGE_INDEX", 0)
     repository.sh("echo 'b text eol=crlf' >.gitattributes; rm b; git checkout b; git add .")
     repository.sh("echo work >>a")
     settings, first = repository.policy.settings.undo, Recorder(repository.store, repository.root)
@@ -194,3 +193,24 @@ async def test_a_damaged_journal_is_set_aside_and_costs_no_snapshot(repository, 
     await repository.agent().turn_of("rm a")
     repository.rewind()
     assert repository.text("a") == "a\n"
+
+
+async def test_a_first_scan_that_comes_too_late_is_corrected_from_git(repository, monkeypatch):
+    repository.sh("mkdir new; echo work | tee -a a new/draft; chmod 755 b; git add b")
+    before, walk, start = repository.tree(), scan.Scan.walk, head_start.HeadStart.start
+
+    def start_and_finish(self, room):
+        start(self, room)
+        self._copied.result(), self._index.result()
+
+    def walk_after_the_call(*args, **options):
+        monkeypatch.setattr(scan.Scan, "walk", walk)
+        repository.sh("sleep 0.05; rm -r a b new; echo junk >src/c")
+        walk(*args, **options)
+
+    monkeypatch.setattr(head_start, "LARGE_INDEX", 0)
+    monkeypatch.setattr(head_start.HeadStart, "start", start_and_finish)
+    monkeypatch.setattr(scan.Scan, "walk", walk_after_the_call)
+    await repository.agent().run("true")
+    assert not repository.rewind().unrestorable
+    assert repository.tree() == before

@@ -2,8 +2,7 @@
 
 import os
 import re
-import time
-from concurrent.futures import Future, ThreadPoolExecutor
+import threading
 from functools import cache
 from typing import NamedTuple
 
@@ -12,15 +11,20 @@ from bouncer.core.util.paths import is_within
 
 GIT_SECONDS = 60
 # A regular file with no conflict, which git has not been told to leave unchecked.
-_CLEAN_FILE = re.compile(r"\0H 100\d+ (\w+) 0\t([^\0]*)")
+_CLEAN_FILE = re.compile(r"\0H (100\d+) (\w+) 0\t([^\0]*)")
 _STATUS = ("--porcelain", "-z", "--no-renames", "--ignored=matching", "--untracked-files=normal")
+
+
+class Committed(NamedTuple):
+    mode: int
+    blob: str
 
 
 class _Status(NamedTuple):
     ignored: set[str]
     """The topmost ignored paths. A folder that holds a tracked file is not among them."""
     modified: set[str]
-    seen_at: float
+    """Untracked files and folders too."""
 
 
 class Repositories:
@@ -28,23 +32,20 @@ class Repositories:
 
     def __init__(self, top: str) -> None:
         """`top` is the work tree that the project lies in, or else the project itself."""
-        self._top = top
+        self.top = top
         self._find = cache(git.find)
-        self._statuses: dict[str, Future[_Status | None]] = {}
-        self._index: Future[tuple[bytes, float]] | None = None
+        self._statuses = cache(_status)
+        self._asking = threading.Lock()
 
-    def ask_ahead(self) -> None:
-        """Start to ask what `committed` needs, so that git works while the project is scanned."""
-        if os.path.exists(f"{self._top}/.git"):
-            threads = ThreadPoolExecutor(2)
-            self._statuses[self._top] = threads.submit(_status, self._top)
-            self._index = threads.submit(_index, self._top)
-            threads.shutdown(wait=False)
+    @property
+    def index_size(self) -> int:
+        index = f"{git.own_folder(self.top)}/index"
+        return os.path.getsize(index) if os.path.isfile(index) else 0
 
     def is_ignored(self, path: str) -> bool | None:
         """Return whether git ignores a path, or None if no repository can say."""
         repository = self._find(os.path.dirname(path))
-        if not (repository and is_within(repository.root, self._top)):
+        if not (repository and is_within(repository.root, self.top)):
             return None
         if not (status := self._status(repository.root)):
             return None
@@ -54,36 +55,31 @@ class Repositories:
             path = os.path.dirname(path)
         return False
 
-    def committed(self, deadline: float) -> dict[str, str]:
-        """Return the object's id for each file that is the same as in the index.
+    def uncommitted(self) -> list[str]:
+        """Return the files and folders that are changed or untracked, and then the ignored ones."""
+        status = self._status(self.top)
+        return [*status.modified, *status.ignored] if status else []
 
-        Return none if git's answer came after `deadline`, when the agent may have changed things.
-        """
-        status = self._index and self._status(self._top)
-        if not (self._index and status):
+    def index(self) -> bytes:
+        """Return the index's entries, for `unchanged`."""
+        try:
+            return git.run(self.top, "ls-files", "-zsv", seconds=GIT_SECONDS)
+        except git.GitFailed:
+            return b""
+
+    def unchanged(self, index: bytes) -> dict[str, Committed]:
+        """Return the files that are the same as in the index, by path."""
+        if not (status := self._status(self.top)):
             return {}
-        listing, listed_at = self._index.result()
-        if max(status.seen_at, listed_at) > deadline:
-            return {}
-        rows = _CLEAN_FILE.findall("\0" + os.fsdecode(listing))
-        found = {f"{self._top}/{name}": blob for blob, name in rows}
+        rows = (row.groups() for row in _CLEAN_FILE.finditer("\0" + os.fsdecode(index)))
+        found = {f"{self.top}/{name}": Committed(int(mode, 8), blob) for mode, blob, name in rows}
         for path in status.modified:
             found.pop(path, None)
         return found
 
     def _status(self, root: str) -> _Status | None:
-        if root not in self._statuses:
-            self._statuses[root] = Future()
-            self._statuses[root].set_result(_status(root))
-        return self._statuses[root].result()
-
-
-def _index(root: str) -> tuple[bytes, float]:
-    """Return the index's entries, and when they were listed."""
-    try:
-        return git.run(root, "ls-files", "-zsv", seconds=GIT_SECONDS), time.monotonic()
-    except git.GitFailed:
-        return b"", 0
+        with self._asking:
+            return self._statuses(root)
 
 
 def _status(root: str) -> _Status | None:
@@ -91,7 +87,7 @@ def _status(root: str) -> _Status | None:
         rows = git.names(git.run(root, "status", *_STATUS, seconds=GIT_SECONDS))
     except git.GitFailed:
         return None
-    status = _Status(set(), set(), time.monotonic())
+    status = _Status(set(), set())
     for row in rows:
         path = f"{root}/{row[3:].removesuffix('/')}"
         if row.startswith("!!"):
