@@ -97,8 +97,6 @@ def _list(rewinder: "Rewinder", as_json: bool) -> None:
 
 def _rewind_for_a_person(rewinder: "Rewinder", plan: "RewindPlan", *, yes: bool) -> None:
     click.secho(whole(plan.headline), bold=True)
-    if undone := plan.selection.undoes:
-        click.echo(whole(f"That was: {undone.event.summary}"))
     click.echo(f"In {whole(plan.root)}\n")
     show_plan(plan)
     if not (yes or is_confirmed("Go ahead?")):

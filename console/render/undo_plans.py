@@ -26,8 +26,6 @@ class PlanText(NamedTuple):
 def describe_plan(plan: UndoPlan, remark: str = "") -> PlanText:
     """Return a plan's text, with whatever calls for care first. `remark` goes above that."""
     lines = [ListingLine(remark, style="italic")] if remark else []
-    if isinstance(plan, RewindPlan) and (rewind := plan.selection.undoes):
-        lines.append(ListingLine(one_line(f"That was: {rewind.event.summary}"), style="italic"))
     conflicts = counted(len(plan.conflicts), "conflict")
     lines += named(f"{conflicts} with newer work, which is saved first:", plan.conflicts, "error")
     lines += [ListingLine(one_line(each, _WHOLE), style="$text-warning") for each in plan.warnings]

@@ -134,6 +134,8 @@ class Checkpoint:
     """Those of a file tool's `paths` that count as build output, and so are not saved."""
     busy: tuple[str, ...] = ()
     """The folders inside the project in which other sessions were at work."""
+    subject: str = ""
+    """The words for the turn or call that a rewind, or its redo, is about."""
     takes: tuple[int, ...] = ()
     """The ids of the changes that a rewind takes back."""
     finishes: str = ""

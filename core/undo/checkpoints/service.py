@@ -22,7 +22,8 @@ from bouncer.core.util.paths import is_within
 from bouncer.core.util.project import Project
 
 _BRIEF_HOLD = 0.8
-"""The most for a prompt, and for the first call in a project: under a second, hook included."""
+"""Under a second, with the hook's own time."""
+_BRIEF_SHARE = 0.16
 _MAX_SESSIONS = 200
 _MAX_RUNNING = 1000
 _MAX_WORKERS = 16
@@ -89,7 +90,7 @@ class CheckpointService:
         worker = self._worker(root)
         self._running[event.session, event.correlation_id] = root
         if not (worker.is_warm or event.is_destructive):
-            seconds = min(seconds, _BRIEF_HOLD)
+            seconds = min(seconds, _brief_hold(settings))
         return await worker.take(event, settings, seconds, needed)
 
     def withdraw(self, call: Call, settings: UndoSettings) -> None:
@@ -108,7 +109,7 @@ class CheckpointService:
         if isinstance(event, calls.SessionStarted):  # a head start, while the person types
             self._worker(root).start(checkpoint, settings)
             return None
-        seconds = min(settings.max_call_seconds, _BRIEF_HOLD)
+        seconds = min(_brief_hold(settings), context.seconds_left)
         return root, await self._worker(root).take(checkpoint, settings, seconds)
 
     async def _after_call(self, call: Call, context: RequestContext) -> tuple[str, Taken] | None:
@@ -143,6 +144,12 @@ class CheckpointService:
                 with journal.reading() as tables:
                     return tables.root_of(session) or ""
         return ""
+
+
+def _brief_hold(settings: UndoSettings) -> float:
+    """Return how long a prompt, or a project's first call, may be held. It grows with the limit."""
+    most = settings.max_call_seconds
+    return min(most, max(_BRIEF_HOLD, most * _BRIEF_SHARE))
 
 
 def _lies_in(project: Project, root: str) -> bool:

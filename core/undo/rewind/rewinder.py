@@ -232,7 +232,11 @@ def _intent(plan: RewindPlan, record_id: str, command: str) -> Checkpoint:
     """Return the event that says what a rewind is about to do."""
     chosen = plan.selection
     title = command or ("bouncer rewind --redo" if chosen.undoes else "bouncer rewind")
-    event = Checkpoint(Occasion.REWIND, None, record_id, title, summary=plan.headline)
+    earlier = chosen.undoes or chosen.finishes
+    subject = earlier.event.subject if earlier else chosen.what
+    event = Checkpoint(
+        Occasion.REWIND, None, record_id, title, summary=plan.headline, subject=subject
+    )
     if killed := chosen.finishes:
         return replace(
             event,

@@ -101,7 +101,7 @@ def of_entry(
     if isinstance(entry, Rewind):
         if wanted:
             raise Problem("a rewind is taken back whole, so --path does not go with it")
-        return Selection(entry, entry.changes, f"the {_kind_of(entry)}", undoes=entry)
+        return Selection(entry, entry.changes, _words_for_rewind(entry), undoes=entry)
     calls = _calls_from(timeline, entry, alone=alone)
     changes = sorted({*entry.changes, *(c for call in calls for c in call.changes)}, key=_id)
     left = [change for change in changes if again or change.id not in timeline.rewound]
@@ -118,7 +118,7 @@ def of_entry(
 def _rest_of(killed: Rewind) -> Selection:
     """Select what is left of a rewind, as changes whose taking back would finish it."""
     opposite = [each._replace(before=each.after, after=each.before) for each in killed.changes]
-    return Selection(killed, opposite, f"the {_kind_of(killed)}", finishes=killed)
+    return Selection(killed, opposite, _words_for_rewind(killed), finishes=killed)
 
 
 def _calls_from(timeline: Timeline, entry: Entry, *, alone: bool) -> list[CallEntry]:
@@ -129,8 +129,8 @@ def _calls_from(timeline: Timeline, entry: Entry, *, alone: bool) -> list[CallEn
     return [entry] if isinstance(entry, CallEntry) else []
 
 
-def _kind_of(rewind: Rewind) -> str:
-    return f"{'redo' if rewind.is_redo else 'rewind'} {rewind.id}"
+def _words_for_rewind(rewind: Rewind) -> str:
+    return f"the {'redo' if rewind.is_redo else 'rewind'} of {rewind.event.subject}"
 
 
 def _words_for(entry: Entry) -> str:

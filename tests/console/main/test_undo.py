@@ -51,7 +51,7 @@ async def test_u_steps_further_back_through_turns_and_snapshots_and_never_flips(
             ("u", "Takes back the call `make two`", ("1", False)),
             ("u", "Restores what this call deleted or overwrote: rm ../notes.md", ("1", True)),
             ("u", "Takes back the turn “First”", ("0", True)),
-            ("U", "That was: Takes back the turn “First”", ("1", True)),
+            ("U", "Takes back the rewind of the turn “First”", ("1", True)),
             ("U", "Takes back the undo of snapshot", ("1", False)),
             ("u", "Restores what this call deleted", ("1", True)),
             ("u", "Takes back the turn “First”", ("0", True)),
