@@ -141,6 +141,9 @@ class _Planner:
             reasons.append(_ONLY_INSIDE)
         if beyond := list(dict.fromkeys(inventory.not_undoable)):
             reasons.append(f"no snapshot holds {first_few(beyond)}")
+        altered = [path for path in dict.fromkeys(inventory.altered) if not self._covers(path)]
+        if self._root and altered:
+            reasons.append(f"nothing takes back what it does to {first_few(altered)}")
         coverage = Coverage.PARTLY if reasons else Coverage.FULL
         if self._skips_output:
             reasons.append("build output, caches, logs and temp files are not saved")

@@ -64,7 +64,10 @@ def undo(rewinder: Rewinder, shown: CallUndo) -> tuple[str, list[str]]:
 
 def _listed(timeline: Timeline) -> Iterator[Snapshot]:
     """Yield the calls that destroyed something, and the rewinds, in the form of snapshots."""
-    entries: list[Entry] = [*filter(_has_destroyed, timeline.calls), *timeline.rewinds]
+    entries: list[Entry] = [
+        *filter(_has_destroyed, timeline.calls),
+        *(r for r in timeline.rewinds if r.changes),
+    ]
     for entry in entries:
         event = entry.event
         summary = event.summary or f"Changed {counted(len(entry.files), 'file')}"

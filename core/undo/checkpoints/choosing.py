@@ -34,6 +34,12 @@ class Room:
     def has(self, file: File) -> bool:
         return file.size <= min(self._left, self.limit(file))
 
+    def for_one_call(self) -> "Room":
+        """Return the room for what a call names, which it has even if the project has no more."""
+        return Room(
+            self._settings, max(self._left, self._settings.max_call_mb * MB), is_first=False
+        )
+
     def take(self, files: Collection[File]) -> bool:
         """Use up room for some files, if all fit. A small edit is saved even in a full store."""
         size = sum(file.size for file in files)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from bouncer.core.undo.checkpoints.arrivals import Arrivals
 from bouncer.core.undo.checkpoints.files import File, Files, state
 from bouncer.core.undo.checkpoints.git_changes import GitChanges, WorkTrees
 from bouncer.core.undo.checkpoints.model import SKIPPED, Change, Key, Role
@@ -19,8 +20,7 @@ def changes_between(
 ) -> list[Change]:
     """Return the changes from `old` to `files`. `git_top` is a git folder outside the project."""
     differing = {path: file for path, file in old.items() if _differs(file, files.get(path))}
-    # After `mv a b; git checkout a`, only its inode tells that `b` came from inside the project.
-    renewed = {file.inode for path, file in old.items() if file and path not in differing}
+    arrivals = Arrivals(old, files)
     changes, in_git = [], {}
     for path in sorted(differing):
         before, after = state(differing[path]), state(files.get(path))
@@ -29,12 +29,10 @@ def changes_between(
         elif before.blob == SKIPPED:
             changes.append(Change(Key(Role.OUTPUT, path), before, after))
         elif before.mode or after.blob != SKIPPED:
+            file = differing[path]
+            size = file.size if file and not file.is_folder else 0
             change = Change(Key(Role.FILE, path), before, after)
-            if (file := differing[path]) and not file.is_folder:
-                change = change._replace(old_size=file.size, old_inode=file.inode)
-            elif (file := files.get(path)) and file.inode in renewed:
-                change = change._replace(old_inode=file.inode)
-            changes.append(change)
+            changes.append(change._replace(old_size=size, born=arrivals.birth_of(path)))
     return [*changes, *GitChanges(store, files, differing, work_trees).changes(in_git)]
 
 

@@ -56,7 +56,7 @@ class File(NamedTuple):
         is_recent = (since or now) - tick < status.st_ctime_ns < now + tick
         blob = "" if stat.S_ISDIR(status.st_mode) else _stand_in(stamp)
         return cls(
-            status.st_mode, status.st_size, stamp, is_recent, rank, blob, "", inode_of(status)
+            status.st_mode, status.st_size, stamp, is_recent, rank, blob, "", _inode_of(status)
         )
 
     @property
@@ -78,7 +78,7 @@ class File(NamedTuple):
         return self.blob.isalnum()
 
 
-def inode_of(status: os.stat_result) -> int:
+def _inode_of(status: os.stat_result) -> int:
     """Return a file's inode as a number that SQLite can hold, which no 64-bit one is sure to be."""
     return hash(status.st_ino)
 

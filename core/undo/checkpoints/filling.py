@@ -35,7 +35,8 @@ class Filler:
         if event.occasion not in _IN_A_TURN:
             self._copied_this_turn.clear()
             self.unreadable.clear()
-        urgent = self._urgent(files, event.paths)
+        named = choosing.most_precious_first(_only_on_disk(files, event.paths), files)
+        urgent, room_for_named = named | self._just_changed(files), room.for_one_call()
         for path, file in urgent.items():
             is_quick = len(urgent) <= FEW and file.size <= SMALL
             is_needed = file.rank is Rank.GIT_STATE and not room.is_first
@@ -43,9 +44,9 @@ class Filler:
                 continue
             if files.get(path) is not file:  # it came along with its database
                 continue
-            for name, copy in self.copy(
-                copier, choosing.group_of(path, files), room, until
-            ).items():
+            group = choosing.group_of(path, files)
+            copied = self.copy(copier, group, room_for_named if path in named else room, until)
+            for name, copy in copied.items():
                 files.replace(name, copy)
                 if copy.rank is Rank.IGNORED and event.occasion in _IN_A_TURN:
                     self._copied_this_turn.update(database_files(name))
@@ -70,13 +71,12 @@ class Filler:
         copied, self._bytes_copied = self._bytes_copied, 0
         return copied
 
-    def _urgent(self, files: Files, named: Collection[str]) -> dict[str, File]:
+    def _just_changed(self, files: Files) -> dict[str, File]:
         paths = {p for p in files.replaced.keys() - files.borrowed if _needs_reading(files.get(p))}
         if len(files.owed) <= FEW:
             paths |= files.owed - self.unreadable
         usual = choosing.most_precious_first(paths - self._copied_this_turn, files)
-        first = choosing.most_precious_first(_only_on_disk(files, named), files)
-        return first | choosing.without_bulk(usual)
+        return choosing.without_bulk(usual)
 
 
 def take_in(files: Files, scan: Scan, committed: Mapping[str, Committed]) -> None:
@@ -92,16 +92,7 @@ def _borrowing(file: File | None, committed: Committed | None) -> File | None:
     """Return a file with the id that the repository has for it, if that can be relied on."""
     if not (file and committed and file.is_owed) or file.is_recent:
         return file
-    return File(
-        file.mode,
-        file.size,
-        file.stamp,
-        False,
-        Rank.COMMITTED,
-        file.blob,
-        committed.blob,
-        file.inode,
-    )
+    return file._replace(rank=Rank.COMMITTED, borrowed=committed.blob)
 
 
 def recover_borrowed(copier: Copier, files: Files, repository: str) -> None:

@@ -5,6 +5,7 @@ rest git has itself. Together they tell how a file was that the scan reached too
 """
 
 import os
+import re
 import stat
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,6 +16,7 @@ from bouncer.core.undo.checkpoints import choosing
 from bouncer.core.undo.checkpoints.choosing import FEW, Room
 from bouncer.core.undo.checkpoints.copying import Copier
 from bouncer.core.undo.checkpoints.files import UNKNOWN_SIZE, File, Files, Rank
+from bouncer.core.undo.checkpoints.git_lists import content_or_nothing
 from bouncer.core.undo.checkpoints.model import UNSAVED
 from bouncer.core.undo.checkpoints.repositories import Committed, Repositories
 from bouncer.core.undo.checkpoints.scan import LARGE, Scan
@@ -24,11 +26,13 @@ from bouncer.core.util.paths import is_within
 
 LARGE_INDEX = 70 * FEW
 """The bytes that an index of `FEW` entries takes at least. A smaller project is scanned at once."""
+_UNSEEN = File(0, UNKNOWN_SIZE, stamp=0, is_recent=False, rank=Rank.COMMITTED, blob=UNSAVED)
+_CONVERSIONS = re.compile(rb"\b(?:crlf|filter|ident|working-tree-encoding)\b")
 _VANISHED_FOLDER = File(stat.S_IFDIR | 0o755, size=0, stamp=0, is_recent=True)
 
 
 class HeadStart:
-    """It has nothing to add unless it is started."""
+    """The work that runs beside a first scan. Unless it is started, it has nothing to add."""
 
     def __init__(self, store: SnapshotStore, repositories: Repositories, root: str) -> None:
         self._store, self._repositories, self._root = store, repositories, root
@@ -52,17 +56,15 @@ class HeadStart:
     def correct(self, files: Files, scan: Scan, committed: dict[str, Committed]) -> None:
         """Put in the files as they were at the start, in place of what the scan saw later."""
         earlier = self._copied.result() if self._copied else {}
-        # With attributes, a file's bytes may not be git's, and there is no size here to tell by.
-        if not os.path.lexists(f"{self._repositories.top}/.gitattributes"):
+        if not _is_converted(self._repositories.top):
             for path, (mode, blob) in committed.items():
                 status = scan.fresh.get(path)
-                is_gone = not (status or path in scan.found or os.path.lexists(path))
-                if is_gone or (status and status.st_ctime_ns > scan.started):
-                    earlier[path] = File(
-                        mode, UNKNOWN_SIZE, 0, False, Rank.COMMITTED, UNSAVED, blob
-                    )
+                if status and status.st_ctime_ns > scan.started:
+                    earlier[path] = _UNSEEN._replace(mode=status.st_mode, borrowed=blob)
+                elif not (status or path in scan.found or os.path.lexists(path)):
+                    earlier[path] = _UNSEEN._replace(mode=mode, borrowed=blob)
         for path, file in earlier.items():
-            if is_within(path, self._root) and _make_way(files, path):
+            if is_within(path, self._root) and _restore_folders_above(files, path):
                 files.replace(path, file)
 
     def _copy_uncommitted(self, room: Room) -> dict[str, File]:
@@ -93,14 +95,19 @@ class HeadStart:
                     pending += [f"{path}/{inner}" for inner in os.listdir(path)]
 
 
-def _make_way(files: Files, path: str) -> bool:
+def _is_converted(top: str) -> bool:
+    """Return whether a repository's files may hold other bytes than git has for them."""
+    return bool(_CONVERSIONS.search(content_or_nothing(f"{top}/.gitattributes")))
+
+
+def _restore_folders_above(files: Files, path: str) -> bool:
     """Put back the folders above a path that had gone, and return whether it has a place."""
     folder = os.path.dirname(path)
     above = files.get(folder)
     if above:
         there = files.get(path)
         return above.is_folder and not above.blob and not (there and there.is_folder)
-    if folder == path or not _make_way(files, folder):
+    if folder == path or not _restore_folders_above(files, folder):
         return False
     files.replace(folder, _VANISHED_FOLDER)
     return True

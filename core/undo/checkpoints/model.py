@@ -84,8 +84,8 @@ class Change(NamedTuple):
     seq: int = 0
     """The event at which it was seen."""
     old_size: int = 0
-    old_inode: int = 0
-    """That of the file before, by which a rewind tells where a moved file came from."""
+    born: float = 0
+    """When the file that is new at the path was made, unless it was in the project before."""
 
 
 class Occasion(StrEnum):
@@ -102,6 +102,9 @@ class Occasion(StrEnum):
     """No checkpoint. Its changes are those that a rewind is about to make."""
     REWOUND = "rewound"
     """The checkpoint after a rewind, which shows that the rewind ran to its end."""
+
+
+ENDS = (Occasion.TURN_END, Occasion.SESSION_END)
 
 
 @dataclass(frozen=True)

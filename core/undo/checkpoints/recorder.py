@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import takewhile
 
+from bouncer.core.calls import Session
 from bouncer.core.errors import Problem
 from bouncer.core.settings.undo import MB, UndoSettings
 from bouncer.core.undo.checkpoints import choosing
@@ -22,7 +23,7 @@ from bouncer.core.undo.checkpoints.filling import Filler, recover_borrowed, take
 from bouncer.core.undo.checkpoints.git_changes import WorkTrees
 from bouncer.core.undo.checkpoints.head_start import HeadStart
 from bouncer.core.undo.checkpoints.journal import Journal
-from bouncer.core.undo.checkpoints.model import Checkpoint, Occasion
+from bouncer.core.undo.checkpoints.model import ENDS, Checkpoint, Occasion
 from bouncer.core.undo.checkpoints.repositories import Repositories
 from bouncer.core.undo.checkpoints.scan import Scan
 from bouncer.core.undo.checkpoints.scope import git_around, project_limit
@@ -56,6 +57,7 @@ class Recorder:
         self._git_top = ""
         self._has_baseline = True
         self._checked_under: UndoSettings | None = None
+        self._at_work: set[Session | None] = set()
         self._has_held_back = False
         self._bytes_of_others = 0
         self._missed: list[Checkpoint] = []
@@ -82,7 +84,7 @@ class Recorder:
             head_start = HeadStart(self._store, repositories, self.root)
             if not project.version:
                 head_start.start(self._room(settings, is_first=True))
-            scan = self._scan(repositories, git_top, settings, event.occasion)
+            scan = self._scan(repositories, git_top, settings, event)
             if time.monotonic() > deadline:
                 event = replace(event, gap=LATE)
             committed = head_start.committed()
@@ -181,10 +183,14 @@ class Recorder:
         return project
 
     def _scan(
-        self, repositories: Repositories, git_top: str, settings: UndoSettings, occasion: Occasion
+        self, repositories: Repositories, git_top: str, settings: UndoSettings, event: Checkpoint
     ) -> Scan:
         # An agent that ignores a folder and then cleans it out has not made it build output.
-        may_drop = occasion in (Occasion.PROMPT, Occasion.TURN_END)
+        if event.occasion in ENDS:
+            self._at_work.discard(event.session)
+        elif event.session:
+            self._at_work.add(event.session)
+        may_drop = event.occasion in ENDS and not self._at_work
         is_thorough = self._checked_under != settings or (may_drop and self._has_held_back)
         if is_thorough:
             self._has_held_back = not may_drop and bool(self.files.by_folder)

@@ -68,7 +68,7 @@ SCHEMA = f"""
         new_mode INTEGER NOT NULL,
         new_blob TEXT NOT NULL,
         old_size INTEGER NOT NULL,
-        old_inode INTEGER NOT NULL
+        born REAL NOT NULL
     );
     CREATE INDEX IF NOT EXISTS changes_by_event ON changes (seq);
     CREATE INDEX IF NOT EXISTS changes_by_path ON changes (path);
@@ -188,8 +188,8 @@ class Tables:
         self.run_each(
             "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
-                (seq, int(role), os.fsencode(path), os.fsencode(folder), *old, *new, size, inode)
-                for (role, path, folder), old, new, _, _, size, inode in event.changes
+                (seq, int(role), os.fsencode(path), os.fsencode(folder), *old, *new, size, born)
+                for (role, path, folder), old, new, _, _, size, born in event.changes
             ),
         )
         return replace(event, seq=seq)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import islice
 
 from bouncer.core.calls import UNKNOWN, Call
-from bouncer.core.effects import Act, Step
+from bouncer.core.effects import Act, Effect, Step
 from bouncer.core.shell.commands import Command, absolute
 from bouncer.core.shell.git import parse_git
 from bouncer.core.undo.losses import recoverability, sqlite
@@ -41,6 +41,7 @@ _NOT_UNDOABLE = {
     Act.PUBLISH: "a published release",
 }
 _RUNS_UNSEEN_CODE = {Act.RUN_DOWNLOAD, Act.RUN_OPAQUE}
+_ALTERATIONS = {Act.CHANGE_ACCESS, Act.CHANGE_TREE_ACCESS, Act.MOVE, Act.OPEN_TO_ALL}
 _REWRITTEN = "rewritten or pruned history"
 
 
@@ -158,6 +159,7 @@ class LineSurvey:
             self._add_git(command, acts)
         self._earlier.check_files(step)
         survey_files(self._survey, step)
+        self._inventory.altered += [e.path for e in step.effects if _alters(e)]
         if Act.MOVE in acts:
             survey_moved_away(self._survey, step, self._steps[at + 1 :])
 
@@ -190,6 +192,12 @@ def _acts(step: Step) -> Iterator[Act]:
     yield from (effect.act for effect in step.effects)
     if step.command and is_leased_push(step.command):
         yield Act.REWRITE_REMOTE
+
+
+def _alters(effect: Effect) -> bool:
+    if effect.act is Act.WRITE:
+        return os.path.isfile(effect.path) and not effect.path.startswith("/dev/")
+    return effect.act in _ALTERATIONS and bool(effect.path)
 
 
 def _runs_in_each_submodule(command: Command) -> bool:

@@ -121,6 +121,8 @@ class Inventory:
     """The profiles, contexts and hosts that it would hit."""
     not_undoable: list[str] = field(default_factory=list)
     """What it changes that no snapshot reaches."""
+    altered: list[str] = field(default_factory=list)
+    """The paths that it moves, adds to or gives another mode. A snapshot leaves those out."""
     gaps: list[str] = field(default_factory=list)
     """Why more may be lost than is listed."""
     unread: list[str] = field(default_factory=list)

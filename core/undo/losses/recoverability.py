@@ -99,12 +99,14 @@ def find_outputs(survey: Survey) -> None:
 
 
 def find_scratch(inventory: Inventory, call: Call) -> None:
-    """Mark the items that lie in temp folders and caches."""
-    if not inventory.items:
+    """Mark the items that lie in temp folders and caches, and drop such altered paths."""
+    if not (inventory.items or inventory.altered):
         return
     is_scratch = scratch_test(call, project_of(call))
     for item in inventory.items.values():
         item.is_scratch = is_scratch(f"{item.path}/" if stat.S_ISDIR(item.mode) else item.path)
+    altered = (os.path.realpath(path) for path in inventory.altered if os.path.lexists(path))
+    inventory.altered = [p for p in altered if not (p in inventory.items or is_scratch(p))]
 
 
 def scratch_test(call: Call, project: Project) -> Callable[[str], bool]:

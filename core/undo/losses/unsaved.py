@@ -151,7 +151,8 @@ class _Disposable:
 
     def is_file(self, path: str) -> bool:
         folder, name = os.path.split(path)
-        return may_be_output(name) or self.holds(folder) or _is_compiled(path)
+        is_output_file = "." in name and may_be_output(name)  # `target` names only a folder
+        return is_output_file or self.holds(folder) or _is_compiled(path)
 
     def _holds(self, folder: str) -> bool:
         """Return whether all in a folder is disposable, by its name or that of one above it."""
@@ -165,12 +166,14 @@ class _Disposable:
 
 
 def _is_output_folder(folder: str) -> bool:
-    """Return whether a folder is output. In a repository, `out` and its like must be ignored."""
+    """Return whether a folder is output. `out` and its like are only if git ignores them."""
     parent, name = os.path.split(folder)
     if not may_be_output(name):
         return False
-    if is_output(name, is_ignored=None) or not git.find(parent):
+    if is_output(name, is_ignored=None):
         return True
+    if not git.find(parent):
+        return False
     try:
         return bool(git.Queries(parent).line("check-ignore", "--no-index", "--", f"./{name}"))
     except git.GitFailed:

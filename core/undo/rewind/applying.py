@@ -68,7 +68,7 @@ def apply_steps(store: SnapshotStore, steps: Sequence[Change], root: str) -> lis
 
 def is_out_of_room(failure: str) -> bool:
     """Return whether a step failed for a full disk, and so is worth trying again."""
-    return any(os.strerror(code) in failure for code in (errno.ENOSPC, errno.EDQUOT))
+    return any(failure.endswith(f"({os.strerror(code)})") for code in (errno.ENOSPC, errno.EDQUOT))
 
 
 def _in_groups(steps: Sequence[Change]) -> dict[tuple[_PutBack, str, str], list[Change]]:

@@ -6,10 +6,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from bouncer.core.calls import Session
-from bouncer.core.undo.checkpoints.model import Change, Checkpoint, Key, Occasion, database_files
+from bouncer.core.undo.checkpoints.model import (
+    ENDS,
+    Change,
+    Checkpoint,
+    Key,
+    Occasion,
+    database_files,
+)
 from bouncer.core.util.paths import is_within
-
-ENDS = (Occasion.TURN_END, Occasion.SESSION_END)
 
 
 @dataclass(eq=False)

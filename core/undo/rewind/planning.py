@@ -2,12 +2,10 @@
 
 import os
 import stat
-import sys
 from contextlib import suppress
 
-from bouncer.core.observe.made import birth
-from bouncer.core.undo.checkpoints.files import inode_of
 from bouncer.core.undo.checkpoints.model import SKIPPED, Change, Key, Role, database_files, is_saved
+from bouncer.core.undo.rewind.only_copies import only_copies
 from bouncer.core.undo.rewind.plan import RewindPlan
 from bouncer.core.undo.rewind.present import Present
 from bouncer.core.undo.rewind.targets import Target, Targets, is_same
@@ -18,8 +16,6 @@ from bouncer.core.undo.writing import DRAFT
 from bouncer.core.util.paths import is_within, relative
 
 _NEW_FOLDER = State(stat.S_IFDIR | 0o755)
-_CLOCK_TICK = 0.02
-_MOVED_IN = "moved here from a place that a rewind cannot restore"
 _CANNOT_SAVE = "what is there now cannot be saved first, so it is left alone"
 
 
@@ -32,6 +28,7 @@ class Planner:
         self._steps: dict[str, Change] = {}
         self._conflicts: dict[str, str] = {}
         self._spared: set[str] = set()
+        self._left_alone: list[str] = []
 
     def fill_in(self) -> None:
         plan = self._plan
@@ -43,6 +40,7 @@ class Planner:
         for path, step in list(self._steps.items()):
             if step.before.is_folder and step.after.blob and not self._clear_away(path, step.key):
                 self._give_up(step.key, _CANNOT_SAVE)
+        self._spare_only_copies()
         self._spare_folders_in_use()
         self._add_folders_above()
         plan.steps = [self._steps[path] for path in sorted(self._steps)]
@@ -67,11 +65,6 @@ class Planner:
             if key.role is not Role.OBJECT:
                 self._give_up(key, why)
             return
-        if is_as_left and self._was_moved_in(target, current):
-            if not wanted.mode:
-                self._give_up(key, f"it stays, since it was {_MOVED_IN}")
-                return
-            self._conflicts[path] = f"{self._name(key)} ({_MOVED_IN})"
         self._steps[path] = Change(key, current, wanted)
         if self._present.is_unlisted(path):
             self._plan.warnings.append(
@@ -87,25 +80,20 @@ class Planner:
         if is_work and not is_halfway and (why := _conflict(target, is_as_left=is_as_left)):
             self._conflicts[path] = f"{self._name(key)} ({why})"
 
-    def _was_moved_in(self, target: Target, current: State) -> bool:
-        """Return whether a file is older than the turn, and has no place that it goes back to.
-
-        The agent moved it from outside or from what is not saved, so this may be its only copy.
-        """
-        turn = self._targets.turn
-        if not (turn and target.key.role is Role.FILE and stat.S_ISREG(current.mode)):
-            return False
-        with suppress(OSError):
-            born, status = birth(target.key.path), os.lstat(target.key.path)
-            if sys.platform == "darwin" and born == status.st_mtime:
-                return False  # there, `tar` and `cp -p` set a new file's birth back too
-            is_old = born is not None and born < turn.time - _CLOCK_TICK
-            return (
-                is_old
-                and status.st_nlink == 1
-                and inode_of(status) not in self._targets.saved_inodes
-            )
-        return False
+    def _spare_only_copies(self) -> None:
+        for change, why in only_copies(self._plan.selection, self._timeline):
+            key = change.key
+            step = self._steps.get(key.path)
+            if step and not step.after.mode:
+                self._give_up(key, f"it stays, since {why}")
+                self._left_alone.append(key.path)
+            elif step:
+                self._conflicts[key.path] = f"{self._name(key)} ({why})"
+            elif not self._present.of_path(key.path).mode:
+                self._plan.warnings.append(
+                    f"{self._name(key)} has gone again, and {why}."
+                    " If this removes what became of it, a redo brings that back."
+                )
 
     def _is_database(self, path: str) -> bool:
         """Return whether a path has to go back because another file of its database does."""
@@ -212,6 +200,8 @@ class Planner:
 
     def _plan_entry(self, target: Target) -> None:
         key, folder = target.key, target.key.git_folder
+        if any(is_within(folder, top) for top in self._left_alone):
+            return
         if not self._will_be(f"{folder}/HEAD").mode:
             if f"{folder}/HEAD" not in self._steps:
                 self._give_up(key, "its repository is no longer there")

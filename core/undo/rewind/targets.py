@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 from bouncer.core.undo.checkpoints.model import (
     Change,
@@ -46,9 +45,6 @@ class Targets:
         self.entries: dict[Key, Target] = {}
         self.repositories: dict[str, Change] = {}
         """The git folders that go back whole, each with the change that made or deleted it."""
-        first_call = next(iter(selection.calls), None)
-        self.turn = next((turn for turn in timeline.turns if first_call in turn.calls), None)
-        """The turn of the first of the changes, if they are an agent's."""
         self._timeline, self._present = timeline, present
         self._history: dict[str, list[Change]] = defaultdict(list)
         for event in timeline.events:
@@ -61,13 +57,6 @@ class Targets:
         if not (selection.undoes or selection.finishes):
             self._keep_databases_whole(selection)
             self._add_lost_objects(selection.changes[0].seq)
-
-    @cached_property
-    def saved_inodes(self) -> set[int]:
-        """Those of the files that `turn` found in the project, and that can come back."""
-        since = self.turn.seq if self.turn else 0
-        firsts = (next((c for c in each if c.seq > since), None) for each in self._history.values())
-        return {first.old_inode for first in firsts if first and is_saved(first.before)}
 
     def _is_moot(self, change: Change) -> bool:
         """Return whether an earlier change takes back the whole file or folder that this is in."""

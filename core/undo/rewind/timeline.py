@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bouncer.core.calls import Session
-from bouncer.core.undo.checkpoints.model import Change, Checkpoint, Key, Occasion, Role
-from bouncer.core.undo.rewind.ownership import ENDS, CallSpan, Ownership
+from bouncer.core.undo.checkpoints.model import ENDS, Change, Checkpoint, Key, Occasion, Role
+from bouncer.core.undo.rewind.ownership import CallSpan, Ownership
 from bouncer.core.undo.rewind.wording import git_sentences, name_of
 from bouncer.core.undo.snapshot import State, snapshot_id
 from bouncer.core.util.humanize import first_few

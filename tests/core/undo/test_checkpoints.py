@@ -173,7 +173,10 @@ async def test_a_finished_call_gets_its_counts(repository):
 async def test_what_was_saved_stays_saved_until_the_turn_ends(repository):
     repository.sh("mkdir logs out; echo 1 | tee logs/day out/report")
     before, agent = repository.tree(), repository.agent()
-    await agent.turn_of("echo 'logs\nout' >.gitignore", "rm -r logs; echo junk >out/report")
+    async with agent.turn():
+        await agent.run("echo 'logs\nout' >.gitignore")
+        await repository.agent("other").turn_of()
+        await agent.run("rm -r logs; echo junk >out/report")
     assert not repository.rewind().unrestorable
     assert repository.tree() == before
 
@@ -214,3 +217,21 @@ async def test_a_first_scan_that_comes_too_late_is_corrected_from_git(repository
     await repository.agent().run("true")
     assert not repository.rewind().unrestorable
     assert repository.tree() == before
+
+
+async def test_what_a_call_names_is_saved_even_if_the_project_has_no_room_left(project):
+    project.configure("max_total_mb = 7")
+    project.sh("for name in 1 2; do head -c 2000000 /dev/urandom >$name; done")
+    before, agent = project.tree(), project.agent()
+    async with agent.turn():
+        assert "no room" in agent.gaps[0]
+        await agent.run("rm 1 2", seen_as="rm 1 2")
+    project.rewind()
+    assert project.tree() == before
+
+
+@pytest.mark.parametrize("first", ["chmod 600 ../k", "echo more >>../k", "mv ../k ../m"])
+async def test_a_change_outside_that_nothing_takes_back_is_not_promised(repository, first):
+    repository.sh("touch ../k")
+    shown = await repository.undo.preview(*repository.read(f"{first}; rm a"), repository.policy)
+    assert shown.promise.startswith("Can be partly undone: nothing takes back what it does to")

@@ -148,24 +148,25 @@ async def test_the_commands_list_compare_and_refuse_clearly(repository):
     assert repository.bouncer("rewind", "--list").stdout.count("(rewound)") == 2
 
 
-async def test_a_file_that_was_only_moved_here_is_never_removed(repository, world):
-    repository.configure("max_ignored_mb = 0.001")
-    repository.sh("head -c 2000 /dev/zero >big.bin; echo '*.bin' >.git/info/exclude")
-    repository.sh("echo logs >.gitignore; mkdir logs; echo only | tee logs/audit ../thesis")
+async def test_what_may_be_the_only_copy_is_never_removed(repository, world):
     if not birth(f"{repository.root}/a"):
         pytest.skip("this file system keeps no birth times")
-    await eventually(lambda: time.time() > birth(f"{world.home}/thesis") + 0.1)
-    await repository.agent().turn_of(
-        "mv big.bin moved.bin; mv logs old", "mv ../thesis .; mv a c; echo more >>c; cp -p b d"
+    agent = repository.agent()
+    await agent.turn_of("touch first")
+    repository.configure("max_ignored_mb = 1")
+    repository.sh("printf 'logs\\n*.bin' >.gitignore; head -c 2000000 /dev/urandom >big.bin")
+    repository.sh("mkdir logs; echo log >logs/audit; echo only >../thesis; git init -q ../lib")
+    await eventually(lambda: time.time() > birth(f"{world.home}/lib") + 0.1)
+    await agent.turn_of(
+        "mv logs old; mv ../thesis ../lib .; mv a c; echo more >>c; cp -p b d; cp -r src copy",
+        "sed -i s/o/O/ thesis; rm -r copy; mv src copy; git checkout src",
+        "gzip big.bin",
     )
-    plan = repository.rewind()
-    named = [line.split()[0] for line in plan.unrestorable]
-    assert named == ["big.bin", "logs", "moved.bin", "old/audit", "thesis"]
-    assert [(file.name, file.verb) for file in plan.files] == [
-        ("a", "added"),
-        ("c", "deleted"),
-        ("d", "deleted"),
-    ]
+    plan = repository.rewind(repository.timeline.turns[0])
+    named = sorted(line.split()[0] for line in plan.unrestorable)
+    assert named == ["big.bin", "big.bin.gz", "lib", "logs", "old", "thesis"]
+    assert [file.name for file in plan.files] == ["a", "c", "copy/c", "d", "first"]
+    assert repository.sh("cat thesis old/audit; ls lib/.git/HEAD") == b"Only\nlog\nlib/.git/HEAD\n"
 
 
 async def test_a_branch_that_is_checked_out_outside_is_named_and_left(repository):
