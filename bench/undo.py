@@ -1,11 +1,10 @@
-"""Preview, snapshot and restore at 1,000 and 10,000 files, and what other calls pay for undo."""
+"""Preview, snapshot and restore at 1,000 and 10,000 files."""
 
 import os
 import shutil
 import subprocess
 import tempfile
 import time
-import timeit
 from collections.abc import Callable
 from pathlib import Path
 
@@ -22,9 +21,7 @@ from bouncer.core.undo.restore_plan import compare
 from bouncer.core.undo.save import NO_HURRY, save
 from bouncer.core.undo.snapshot import Snapshot
 from bouncer.core.undo.store import SnapshotStore
-from bouncer.core.undo.triggers import worth_saving
 from bouncer.core.util.folders import Folders
-from bouncer.core.util.project import project_of
 
 FILE_SIZE = 4000
 
@@ -93,14 +90,6 @@ def main() -> None:
             f"{name}: {one[name]:.0f} ms of CPU for 2 files, {small[name]:.0f} for 1,000 and"
             f" {large[name]:.0f} for 10,000: {large[name] / small[name]:.1f}x (goal: about 10x)"
         )
-    call, steps = _read(Path("/nowhere"), "pytest -q > /tmp/out && git status")
-    project = project_of(call)
-    each = min(
-        timeit.repeat(
-            lambda: worth_saving(call, steps, project, is_quiet=True), number=1000, repeat=5
-        )
-    )
-    print(f"a call that destroys nothing: {each * 1000:.1f} us (goal: under 20)")
 
 
 if __name__ == "__main__":

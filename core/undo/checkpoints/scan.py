@@ -5,6 +5,7 @@ import re
 import stat
 import time
 from collections.abc import Collection
+from itertools import dropwhile
 from typing import NamedTuple
 
 from bouncer.core.policy.sensitive import is_secret_name
@@ -119,18 +120,16 @@ class Scan:
     ) -> list[str]:
         """Return the names that need a closer look. This loop is most of a checkpoint's cost."""
         lstat, differing = os.lstat, []
-        for name, (mode, _, stamp, is_recent, _, blob, _, _) in inside.items():
-            try:
-                is_same = hash(STAMPED(lstat(name, dir_fd=descriptor))) == stamp
-            except FileNotFoundError:
-                is_same = False
-            if is_recent or not is_same:
-                differing.append(name)
-            elif stat.S_ISDIR(mode):
-                if blob or name == ".git":
+        try:
+            for name, old in inside.items():
+                if hash(STAMPED(lstat(name, dir_fd=descriptor))) != old.stamp or old.is_recent:
                     differing.append(name)
-                else:
+                elif old.blob == "" and name != ".git":  # a folder, which is listed as it is
                     self._pending.append(_Folder(f"{folder.path}/{name}", folder.git_top, True))
+                elif stat.S_ISDIR(old.mode):
+                    differing.append(name)
+        except FileNotFoundError:  # it has gone this very moment
+            return [*differing, *dropwhile(lambda each: each != name, inside)]
         return differing
 
     def _compare(self, folder: _Folder, descriptor: int, name: str, old: File | None) -> None:
