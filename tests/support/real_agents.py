@@ -63,7 +63,7 @@ class RealAgent:
         assert self.runner.returncode == 0, output
         return json.loads(output)
 
-    def open(self, tmux, *calls, args=()):
+    def open(self, tmux, *calls, args=(), options=()):
         """On a terminal, past the questions of a first run."""
         first_run = {
             "hasCompletedOnboarding": True,
@@ -74,7 +74,7 @@ class RealAgent:
         (self.world.home / ".claude.json").write_text(json.dumps(first_run))
         if self.name == "codex":
             args = ["-c", 'notice.model_migrations={"gpt-5.5"="gpt-6-sol"}', *args]
-        argv = self.argv(calls, args, "--interactive")
+        argv = self.argv(calls, args, "--interactive", *options)
         return tmux.open(["env", f"HOME={self.world.root}", *argv])
 
     def configure(self, name, **settings):

@@ -13,8 +13,8 @@ from bouncer.core.agents.transcripts import Transcript, find_transcripts, latest
 from bouncer.core.calls import Ability, Call, Decider, Kind, Outcome, Verdict
 from bouncer.core.pipe.spool import ids_in
 from tests.support.real_agents import PATIENCE, UNHINDERED, only
-from tests.support.scripted_gate import run_with_verdicts
-from tests.support.waiting import until
+from tests.support.scripted_gate import run_with_verdicts, scripted_gate
+from tests.support.waiting import eventually, until
 
 ASKS = "rm -r victim"
 
@@ -200,11 +200,14 @@ async def test_a_subagents_task_is_no_prompt_of_the_users(agent):
 
 
 @only("claude", "pi")
-async def test_a_turn_that_a_rate_limit_ended_says_so(agent):
+async def test_a_turn_that_a_rate_limit_ended_says_so(agent, world, tmux):
     agent.variables["CLAUDE_CODE_MAX_RETRIES"] = "0"
     agent.configure("settings.json", retry={"enabled": False})
-    _, events = await run_with_verdicts(lambda _: None, agent, options=("--status", "429"))
-    assert [ended.is_rate_limited for ended in of_type(calls.TurnEnded, events)] == [True]
+    async with scripted_gate(world, lambda _: None) as events:
+        # On a terminal, since a headless Claude Code exits without waiting for this hook.
+        agent.open(tmux, options=("--status", "429"))
+        ends = await eventually(lambda: of_type(calls.TurnEnded, events), PATIENCE)
+    assert [ended.is_rate_limited for ended in ends] == [True]
 
 
 @only("claude", "codex")
