@@ -10,10 +10,10 @@ run: $(READY)
 	$(BIN)/bouncer
 
 test: $(READY)
-	$(BIN)/pytest --ignore tests/e2e -n 3 --dist loadfile
+	$(BIN)/pytest --ignore tests/e2e --ignore tests/installation -n 3 --dist loadfile
 
 test-faults: $(READY)
-	$(BIN)/pytest tests/e2e/faults
+	$(BIN)/pytest tests/installation tests/e2e/faults
 
 test-rewind: $(READY)
 	@for program in sqlite3 node npm; do \
