@@ -3,6 +3,8 @@ BIN := .venv/bin
 READY := .venv/.ready
 AGENTS := .agents/.ready
 BIOME := .venv/lint/.ready
+REWIND_TESTS := $(addprefix tests/core/undo/test_,checkpoints.py rewind.py snapshots.py thinning.py)
+IN_OTHER_SUITES := tests/e2e tests/installation $(REWIND_TESTS)
 
 .PHONY: run test test-faults test-rewind test-agents lint format bench docs screenshots check-node
 
@@ -10,7 +12,7 @@ run: $(READY)
 	$(BIN)/bouncer
 
 test: $(READY)
-	$(BIN)/pytest --ignore tests/e2e --ignore tests/installation -n 3 --dist loadfile
+	$(BIN)/pytest $(IN_OTHER_SUITES:%=--ignore %) -n 3 --dist loadfile
 
 test-faults: $(READY)
 	$(BIN)/pytest tests/installation tests/e2e/faults
@@ -19,6 +21,7 @@ test-rewind: $(READY)
 	@for program in sqlite3 node npm; do \
 		command -v $$program >/dev/null || { echo "These tests need $$program." >&2; exit 1; }; \
 	done
+	$(BIN)/pytest $(REWIND_TESTS) -n 2
 	$(BIN)/pytest tests/e2e/rewind -n 2 --dist worksteal
 
 test-agents: $(READY) $(AGENTS)
