@@ -9,6 +9,7 @@ import click
 from bouncer.console.render.text import one_line
 from bouncer.core.errors import Problem
 from bouncer.core.util.folders import Folders
+from bouncer.core.util.humanize import first_names
 
 if TYPE_CHECKING:
     from bouncer.core.undo.restore_plan import Restoration
@@ -101,7 +102,7 @@ def _record_id(wanted: str) -> str | None:
 
 def show_plan(plan: "RewindPlan | Restoration") -> None:
     """Print what would change, and then all that the person should know first."""
-    from bouncer.core.undo.rewind.plan import RewindPlan, first_names
+    from bouncer.core.undo.rewind.plan import RewindPlan
 
     for heading, names in plan.changes():
         show_list(heading, names, is_always_shown=True)

@@ -15,6 +15,9 @@ _AT_FDCWD, _AT_SYMLINK_NOFOLLOW, _STATX_BTIME = -100, 0x100, 0x800
 _STATX = struct.Struct("I76xqI164x")  # its mask and its birth time
 _statx = getattr(ctypes.CDLL(None), "statx", None) if sys.platform == "linux" else None
 
+CLOCK_TICK = 0.02
+"""How far a file's times can lag behind the clock."""
+
 
 def birth(path: str) -> float | None:
     """Return when the file was created, or None if the file system does not keep that."""

@@ -10,7 +10,7 @@ from cachetools import FIFOCache
 from bouncer.core import calls
 from bouncer.core.calls import MAX_PATH, UNKNOWN, Call, Event, Kind, Session, SessionMemory
 from bouncer.core.effects import Act, Step
-from bouncer.core.observe.made import birth
+from bouncer.core.observe.made import CLOCK_TICK, birth
 from bouncer.core.observe.scripts import WRITTEN
 from bouncer.core.observe.sweeps import MADE, RUNNING, Running
 from bouncer.core.redaction.redactor import Redactor
@@ -20,8 +20,6 @@ _START = "start"
 _MAKING = "making"
 """By call: when it was released, the folders that it may make, and whether it runs `mktemp`."""
 _WRITES = (Act.WRITE, Act.WRITE_TREE)
-_CLOCK_TICK = 0.02
-"""How far a file's times can lag behind the clock."""
 _MAX_PATHS = 100
 _MAX_RUNNING = 1000
 
@@ -65,7 +63,7 @@ class Footprint:
         folders = [folder for folder in _missing_folders(steps) if not redactor.holds_term(folder)]
         uses_mktemp = any(step.command and step.command.program == "mktemp" for step in steps)
         if folders or uses_mktemp:
-            making = [time.time() - _CLOCK_TICK, folders, uses_mktemp]
+            making = [time.time() - CLOCK_TICK, folders, uses_mktemp]
             await self._memory.remember(call.session, _MAKING, {call.correlation_id: making})
 
     async def follow(self, event: Event) -> None:

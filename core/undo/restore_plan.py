@@ -13,10 +13,8 @@ from bouncer.core.undo.snapshot import NOTHING, SavedPath, SavedRepository, Snap
 from bouncer.core.undo.store import SnapshotStore
 from bouncer.core.undo.writing import PathChange
 from bouncer.core.util import git
-from bouncer.core.util.humanize import counted
+from bouncer.core.util.humanize import counted, first_names
 from bouncer.core.util.paths import relative
-
-_LISTED = 40
 
 
 class RefChange(NamedTuple):
@@ -60,10 +58,8 @@ class Restoration:
             (f"Removes {counted(len(removed), 'path')}:", removed),
             (f"Restores {counted(len(staged), 'index entry', 'index entries')}:", staged),
         ):
-            if len(names) > _LISTED:
-                yield heading, [*names[:_LISTED], f"and {len(names) - _LISTED:,} more"]
-            elif names:
-                yield heading, names
+            if names:
+                yield heading, first_names(names)
         for repository in self.repositories:
             yield from ((_describe(change.ref), []) for change in repository.refs)
 

@@ -121,7 +121,7 @@ class UndoService:
         return None
 
     def rewinder(self, settings: UndoSettings) -> "Rewinder":
-        from bouncer.core.undo.rewind.rewinder import Rewinder  # most gates never need it
+        from bouncer.core.undo.rewind.rewinder import Rewinder  # not needed for a first call
 
         return Rewinder(self._folders, settings)
 

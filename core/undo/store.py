@@ -106,6 +106,12 @@ class Writer:
 class SnapshotStore:
     def __init__(self, folders: Folders) -> None:
         self.path = folders.data / "undo" / _FORMAT
+        self._data = folders.data
+
+    @property
+    def own_folder(self) -> str:
+        """The real path of bouncer's data folder, which no checkpoint may hold."""
+        return os.path.realpath(self._data)
 
     def snapshots(self) -> list[Snapshot]:
         """Return every snapshot, newest first."""

@@ -20,3 +20,10 @@ def size_of(size: float) -> str:
 def first_few(names: Sequence[str], limit: int = 3) -> str:
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
+
+
+def first_names(names: list[str], limit: int = 40) -> list[str]:
+    """Return names for a list of one a line, with a last line that counts those left out."""
+    if len(names) <= limit:
+        return names
+    return [*names[:limit], f"and {len(names) - limit:,} more"]

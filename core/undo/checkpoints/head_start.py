@@ -83,7 +83,7 @@ class HeadStart:
         return copied
 
     def _uncommitted(self) -> Iterator[str]:
-        own = os.path.realpath(self._store.path.parents[1])
+        own = self._store.own_folder
         pending = [top for top in self._repositories.uncommitted() if is_within(top, self._root)]
         for path in pending:
             name = os.path.basename(path)

@@ -1,7 +1,6 @@
 """Take one project's checkpoints. Start at `Recorder.checkpoint`. Everything here blocks."""
 
 import math
-import os
 import shutil
 import threading
 import time
@@ -198,7 +197,7 @@ class Recorder:
             self.files,
             repositories,
             settings,
-            own_folder=os.path.realpath(self._store.path.parents[1]),
+            own_folder=self._store.own_folder,
             is_thorough=is_thorough,
             may_drop=may_drop,
         )

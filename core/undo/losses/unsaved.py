@@ -23,7 +23,7 @@ from bouncer.core.undo.losses.model import Item, Recoverability
 from bouncer.core.undo.losses.survey import Survey
 from bouncer.core.util import git
 from bouncer.core.util.files import open_regular
-from bouncer.core.util.humanize import size_of
+from bouncer.core.util.humanize import first_names, size_of
 from bouncer.core.util.paths import is_within, relative
 from bouncer.core.util.project import Project
 
@@ -127,13 +127,7 @@ def unsaved_files(
         if why and item.recoverability is not Recoverability.COMMITTED:
             name = relative(item.path, os.path.realpath(call.cwd))
             found.setdefault(suspects[item.path], []).append(f"{name} ({size_of(item.size)}) {why}")
-    return {step: _first_few(notes) for step, notes in found.items()}
-
-
-def _first_few(notes: list[str]) -> tuple[str, ...]:
-    if len(notes) <= _MAX_NAMED:
-        return tuple(notes)
-    return (*notes[:_MAX_NAMED], f"and {len(notes) - _MAX_NAMED:,} more")
+    return {step: tuple(first_names(notes, _MAX_NAMED)) for step, notes in found.items()}
 
 
 class _Disposable:

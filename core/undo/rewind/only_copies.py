@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
+from bouncer.core.observe.made import CLOCK_TICK
 from bouncer.core.undo.checkpoints.model import UNSAVED, Change, Role
 from bouncer.core.undo.rewind.selection import Selection
 from bouncer.core.undo.rewind.timeline import Timeline
 from bouncer.core.util.paths import relative
 
-_CLOCK_TICK = 0.02
 _BEST_COMPRESSION = 1000
 _LEAST_LOSS = 1_000_000
 
@@ -20,7 +20,7 @@ def only_copies(selection: Selection, timeline: Timeline) -> Iterator[tuple[Chan
     chosen = {change.id for change in selection.changes}
     for call in selection.calls:
         ours = [change for change in call.changes if change.id in chosen]
-        yield from _moved_in(ours, began[call] - _CLOCK_TICK)
+        yield from _moved_in(ours, began[call] - CLOCK_TICK)
         yield from _archives(ours, call.changes, timeline.root)
 
 

@@ -8,10 +8,8 @@ from bouncer.core.undo.checkpoints.model import Change
 from bouncer.core.undo.rewind.selection import Selection
 from bouncer.core.undo.rewind.timeline import Difference, differences
 from bouncer.core.undo.rewind.wording import git_sentences
-from bouncer.core.util.humanize import counted, first_few
+from bouncer.core.util.humanize import counted, first_few, first_names
 from bouncer.core.util.paths import relative
-
-_LISTED = 40
 
 
 @dataclass(frozen=True)
@@ -83,9 +81,3 @@ class RewindPlan:
             if names:
                 yield f"{verb} {counted(len(names), 'path')}:", first_names(names)
         yield from ((sentence, []) for sentence in self.git)
-
-
-def first_names(names: list[str]) -> list[str]:
-    if len(names) <= _LISTED:
-        return names
-    return [*names[:_LISTED], f"and {len(names) - _LISTED:,} more"]
