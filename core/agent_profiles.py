@@ -50,6 +50,8 @@ class AgentProfile(NamedTuple):
     """How the prompts start that it sends to itself, such as a background task's result."""
     fileless_tools: tuple[str, ...] = ()
     """Its tools that change no file. Some wait long, for a subagent or for the person."""
+    fetch_tools: tuple[str, ...] = ()
+    """Its tools that read a page or search the web."""
     has_command_hooks: bool = False
     """It runs a command for each event, so `bouncer container` can print settings for it."""
     has_subagents: bool = False
@@ -91,6 +93,7 @@ _PROFILES = (
             *("TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskUpdate", "TodoWrite"),
             *("ToolSearch", "WebFetch", "WebSearch"),
         ),
+        fetch_tools=("WebFetch", "WebSearch"),
         has_command_hooks=True,
         has_subagents=True,
     ),
@@ -144,6 +147,7 @@ _PROFILES = (
             *("ask_user", "enter_plan_mode", "exit_plan_mode", "google_web_search"),
             *("invoke_agent", "web_fetch", "write_todos"),
         ),
+        fetch_tools=("google_web_search", "web_fetch"),
         has_command_hooks=True,
         has_subagents=True,
     ),
@@ -158,6 +162,7 @@ _PROFILES = (
         credentials=(".config/opencode/auth.json", ".local/share/opencode/auth.json"),
         notes=NoteFolders("XDG_DATA_HOME", ".local/share", ("opencode/plans",)),
         fileless_tools=("task", "todowrite", "webfetch", "websearch"),
+        fetch_tools=("webfetch", "websearch"),
         has_subagents=True,
     ),
 )

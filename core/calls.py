@@ -122,8 +122,19 @@ class Call(_Event):
     """The command goes on after the call has returned."""
     is_headless: bool = False
     """Nobody is at the agent's keyboard, as under `claude -p`."""
+    is_limited: bool = False
+    """The agent is in a mode, such as plan mode, whose limits an allow would override."""
+    leaves_sandbox: bool = False
+    """It asks to run outside the agent's sandbox."""
+    stated_reason: str = field(default="", repr=False)
+    """Why the agent says that it makes the call. It is for the person alone, never the judge."""
     started_in: str | None = None
     """The folder where its session began. That sets the project, wherever the agent is now."""
+
+    @property
+    def asks_a_person(self) -> bool:
+        """Whether the agent would put the call to a person, if its own settings did not pass it."""
+        return not (self.is_limited or self.is_headless)
 
     @property
     def written(self) -> str:
@@ -178,7 +189,12 @@ class _EventAboutCall:
 
 @dataclass(frozen=True, slots=True)
 class OwnPrompt(_EventAboutCall):
-    """The agent is showing its own permission dialog for a call."""
+    """The agent asks for permission for a call, in a dialog of its own."""
+
+    is_routine: bool = False
+    """It is known to come from the agent's defaults, and not from a rule of the user's."""
+    is_showing: bool = False
+    """The dialog is open meanwhile, and the hook is not told if the person says yes there."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -316,6 +332,7 @@ class Decider(StrEnum):
     PROJECT = "project"
     JUDGE = "judge"
     YOLO = "yolo"
+    AUTOPILOT = "autopilot"
     TIMEOUT = "timeout"
     NO_CONSOLE = "no-console"
 
@@ -340,6 +357,8 @@ class Verdict:
     """Entries to add to the record's details."""
     leaves_to_agent: bool = False
     """The asks were approved, but the line has more, which is left to the agent's own checks."""
+    asked: int = 0
+    """How many times a person was needed for it, whether or not one answered."""
 
     @property
     def lets_run(self) -> bool:

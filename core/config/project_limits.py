@@ -29,6 +29,8 @@ _TIGHTNESS: dict[Key, Callable[[Any], float]] = {
     ("start_mode",): ["auto", "normal"].index,
     ("never_ask",): bool,
     ("approve_safe",): not_,
+    ("approve_unmatched",): not_,
+    ("pass_recoverable",): not_,
     ("trust_agent_made",): not_,
     ("allowlist", "required"): bool,
     ("prompts", "mode"): ["off", "secrets", "balanced", "strict"].index,
@@ -39,7 +41,7 @@ _TIGHTNESS: dict[Key, Callable[[Any], float]] = {
     ("guards", "ascii_punctuation", "fix"): not_,
 }
 """How tight each value of a key is. To change a key that is not here takes trust."""
-_STANCES = ["ci", "balanced", "careful", "allowlist", "paranoid"]
+_STANCES = ["ci", "autopilot", "balanced", "careful", "allowlist", "paranoid"]
 _MERE_NAME = re.compile(r"[\w.-]{1,40}", re.ASCII)
 _LOOSENS = "it could loosen the policy, and the file is not trusted"
 _REACHES_AGENT = "the agent would read it, and the file is not trusted"
@@ -147,6 +149,10 @@ def _loosens(key: Key, value: Any, beneath: Stack) -> bool:  # noqa: ANN401  wha
     if isinstance(key[-1], int):
         return True
     before = beneath.value(key)
+    if (
+        key == ("stance",) and value == "autopilot"
+    ):  # it approves what even `ci` leaves to the agent
+        return bool(before != value)
     if key[0] == "permissions":
         return STRICTNESS[value] < STRICTNESS[before or "ask"]
     tightness = _STANCES.index if key == ("stance",) else _TIGHTNESS.get(key)

@@ -248,7 +248,8 @@ class Gate:
         """Return the rules allowed for this call in its session. A failed snapshot always asks."""
         if not ruling.matches:
             return frozenset()
-        return await self._services.log.allowed_rules(call) - {SNAPSHOT_FAILED}
+        allowed = await self._services.log.allowed_rules(call.session)
+        return {m.rule for m in ruling.matches if allowed.has(call, m.rule)} - {SNAPSHOT_FAILED}
 
     # Changes that may release waiting calls
 

@@ -52,6 +52,20 @@ class ModeStatus:
         return self.mode in YOLO_MODES
 
 
+@dataclass(frozen=True)
+class AutopilotStatus:
+    """What autopilot does for one session, at one moment."""
+
+    approves_unmatched: bool
+    passes_recoverable: bool
+    why_paused: str
+    """Why calls that may change files ask again, as in "undo.checkpoints is false", or else ""."""
+
+    @property
+    def is_on(self) -> bool:
+        return self.approves_unmatched or self.passes_recoverable
+
+
 class GateState:
     """A read-only view of a running gate. No method here changes what the gate will decide."""
 
@@ -143,6 +157,17 @@ class GateState:
             is_own=session in modes.by_session,
             sessions_in_yolo=tuple(modes.in_yolo),
         )
+
+    def autopilot_status(self, session: Session | None) -> AutopilotStatus:
+        """Return what autopilot does for a session, or with None, under the user's own config."""
+        settings = self.policy_of(session).settings
+        why = self._services.undo.checkpoints.why_unprotected(session, settings.undo)
+        return AutopilotStatus(settings.approve_unmatched, settings.pass_recoverable, why)
+
+    @property
+    def prompts_allowed(self) -> int:
+        """How many prompts that autopilot would have spared them the person has allowed."""
+        return self._services.sessions.prompts_allowed
 
     @property
     def has_timed_mode(self) -> bool:

@@ -25,6 +25,12 @@ def is_allowed(tool: str, settings: Mcp) -> bool:
     is_listed = any(fnmatchcase(each, glob) for each in spellings for glob in globs)
     if is_listed or settings.allow is not None:
         return is_listed
+    return only_reads(tool)
+
+
+def only_reads(tool: str) -> bool:
+    """Return whether a tool's name says that it looks something up, and does no more."""
+    server, _, name = tool.removeprefix("mcp__").partition("__")
     words = words_of(name)
     if words[:1] == [server.lower()]:  # `slack_list_channels`
         del words[0]

@@ -38,6 +38,8 @@ class Rule:
     is_fixed: bool = False
     """Its level cannot be changed at all."""
     irreversible: bool = False
+    is_about_work: bool = False
+    """Its one concern is files or git state that would be lost, which a checkpoint may hold."""
 
     def match(self, source: str, span: Span | None = None, summary: str = "") -> Match:
         return Match(
@@ -57,6 +59,10 @@ def _ask(name: str, summary: str, *acts: Act, only: Condition = lambda subject: 
 
 def _deny(name: str, summary: str, *acts: Act, only: Condition = lambda subject: True) -> Rule:
     return Rule(name, Level.DENY, summary, frozenset(acts), only)
+
+
+def _loss(name: str, summary: str, *acts: Act, only: Condition = lambda subject: True) -> Rule:
+    return replace(_ask(name, summary, *acts, only=only), is_about_work=True)
 
 
 _ALWAYS_DENIED = (
@@ -106,13 +112,13 @@ _FILES = (
         *(Act.MOVE, Act.TRASH),
         only=when.moves_vital_folder,
     ),
-    _ask(
+    _loss(
         "recursive-rm",
         "Deletes a folder and everything in it.",
         Act.DELETE_TREE,
         only=when.is_not_disposable,
     ),
-    _ask(
+    _loss(
         "find-delete",
         "Deletes every file that a search finds.",
         Act.DELETE_FOUND,
@@ -124,8 +130,8 @@ _FILES = (
         *(Act.DELETE, Act.WRITE_RAW),
         only=when.is_unknown,
     ),
-    _ask("wipe-file", "Destroys a file's contents.", Act.WIPE, only=when.is_outside_temp),
-    _ask(
+    _loss("wipe-file", "Destroys a file's contents.", Act.WIPE, only=when.is_outside_temp),
+    _loss(
         "rsync-delete",
         "Deletes from the destination whatever the source lacks.",
         Act.PRUNE_TREE,
@@ -178,26 +184,28 @@ _SECRETS = (
 )
 
 _GIT = (
-    _ask("git-clean", "Deletes untracked files, which git cannot restore.", Act.CLEAN_UNTRACKED),
-    _ask("git-reset-hard", "Discards every uncommitted change.", Act.RESET_HARD),
-    _ask(
+    _loss("git-clean", "Deletes untracked files, which git cannot restore.", Act.CLEAN_UNTRACKED),
+    _loss("git-reset-hard", "Discards every uncommitted change.", Act.RESET_HARD),
+    _loss(
         "git-checkout-discard",
         "Checks out over uncommitted changes.",
         *(Act.CHECK_OUT_OVER_CHANGES, Act.CHECK_OUT),
         only=when.checks_out_files,
     ),
-    _ask(
+    _loss(
         "git-restore-worktree", "Restores files over uncommitted changes.", Act.RESTORE_OVER_CHANGES
     ),
-    _ask("git-discard", "Discards uncommitted work.", Act.DISCARD_WORK),
-    _ask("git-stash-destroy", "Throws stashed work away.", Act.DROP_STASH),
-    _ask("git-branch-delete", "Drops a branch, merged or not.", Act.FORCE_DELETE_BRANCH),
-    _ask("git-worktree-remove", "Removes a worktree with its changes.", Act.FORCE_REMOVE_WORKTREE),
-    _ask("git-rm-force", "Deletes files with their uncommitted changes.", Act.FORCE_REMOVE_TRACKED),
-    _ask("git-history-rewrite", "Rewrites the repository's history.", Act.REWRITE_HISTORY),
+    _loss("git-discard", "Discards uncommitted work.", Act.DISCARD_WORK),
+    _loss("git-stash-destroy", "Throws stashed work away.", Act.DROP_STASH),
+    _loss("git-branch-delete", "Drops a branch, merged or not.", Act.FORCE_DELETE_BRANCH),
+    _loss("git-worktree-remove", "Removes a worktree with its changes.", Act.FORCE_REMOVE_WORKTREE),
+    _loss(
+        "git-rm-force", "Deletes files with their uncommitted changes.", Act.FORCE_REMOVE_TRACKED
+    ),
+    _loss("git-history-rewrite", "Rewrites the repository's history.", Act.REWRITE_HISTORY),
     _ask("git-prune", "Drops what git keeps for recovering lost commits.", Act.PRUNE_HISTORY),
-    _ask("git-ref-delete", "Deletes a ref.", Act.DELETE_REF),
-    _ask("git-internals", "Changes a file inside `.git`.", *_CHANGES, only=when.is_git_internal),
+    _loss("git-ref-delete", "Deletes a ref.", Act.DELETE_REF),
+    _loss("git-internals", "Changes a file inside `.git`.", *_CHANGES, only=when.is_git_internal),
 )
 
 _MACHINE = (
@@ -245,7 +253,10 @@ _BY_CONFIG = (
 )
 _LABELS = (
     _ask("always-ask", "The config keeps this command from the judge."),
-    _ask("agent-prompt", "The agent itself asks for permission. Its own dialog is open too."),
+    _ask("agent-prompt", "The agent itself asks for permission."),
+    _ask("agent-rule", "A rule in the agent's own settings may be what makes it ask."),
+    _ask("agent-sandbox", "It asks to go beyond the agent's sandbox."),
+    _ask("agent-tool", "bouncer cannot tell what this tool does."),
 )
 
 FAMILIES = {

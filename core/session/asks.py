@@ -31,7 +31,9 @@ class Ask:
     matches: tuple[Match, ...]
     timeout: float
     is_mirror: bool = False
-    """It is the agent's own permission prompt, which only a person answers."""
+    """It is the agent's own permission prompt."""
+    may_be_answered: bool = False
+    """The person may have said yes in the agent's own dialog already, unknown to us."""
     steps: Sequence[Step] = field(default=(), repr=False)
     since: float = field(default_factory=time.monotonic)
 
@@ -42,6 +44,13 @@ class Ask:
     @property
     def seconds_left(self) -> float:
         return max(self.timeout - self.waited, 0)
+
+    @property
+    def why_not_remembered(self) -> str | None:
+        """Why an answer to it cannot be kept for the session or the project, if it cannot."""
+        if self.is_mirror and not self.call.asks_a_person:
+            return "In this mode of the agent's, bouncer answers none of its prompts by itself."
+        return None
 
     def allowed(self, note: str = "", rewritten: Call | None = None) -> Verdict:
         return Verdict(Outcome.ALLOWED, Decider.PERSON, rewritten=rewritten, note=note)

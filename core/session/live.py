@@ -38,6 +38,7 @@ class Sessions:
         """When each agent was last heard from."""
         self.shell_calls = 0
         self.turns_ended = 0
+        self.prompts_allowed = 0
 
     @property
     def live(self) -> list[LiveSession]:

@@ -12,7 +12,7 @@ from bouncer.core.settings.prompts import PromptSettings
 from bouncer.core.settings.rules import UserRule
 from bouncer.core.settings.undo import UndoSettings
 
-Stance = Literal["balanced", "careful", "allowlist", "paranoid", "ci"]
+Stance = Literal["balanced", "careful", "allowlist", "paranoid", "ci", "autopilot"]
 RuleLevel = Literal["ask", "deny", "off"]
 StartMode = Literal["normal", "auto"]
 Access = Literal["read", "write", "delete"]
@@ -111,6 +111,13 @@ class Settings(Profile):
         default=True, description="Show the agent's own prompts in the console."
     )
     approve_safe: bool = Field(default=False, description="Approve a wholly safe line outright.")
+    approve_unmatched: bool = Field(
+        default=False, description="Approve a call that matches no rule, so the agent does not ask."
+    )
+    pass_recoverable: bool = Field(
+        default=False,
+        description="Do not ask about a loss that a checkpoint is certain to restore.",
+    )
     trust_agent_made: bool = Field(
         default=True, description="Let the agent delete the folders that it made in this session."
     )

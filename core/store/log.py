@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from bouncer.core.calls import ABANDONED, Call, CallFinished, Kind, Match, Session
+from bouncer.core.calls import ABANDONED, Call, CallFinished, Kind, Match, Session, Verdict
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.store.database import Database
@@ -31,7 +31,7 @@ _COMMIT = f"""
     INSERT INTO records ({", ".join(_WRITTEN)}) VALUES ({", ".join("?" * len(_WRITTEN))})
     ON CONFLICT (id) DO UPDATE SET
         outcome = excluded.outcome, decided_by = excluded.decided_by,
-        reason = excluded.reason, without_mode = excluded.without_mode,
+        reason = excluded.reason, without_mode = excluded.without_mode, asked = excluded.asked,
         details = json_patch(details, excluded.details),
         answered = iif(excluded.outcome = 'waiting', NULL, ?)
     WHERE outcome = 'waiting'
@@ -99,6 +99,20 @@ class Allow:
         return hashlib.sha256(json.dumps([*self.session, self.digest]).encode()).hexdigest()[:8]
 
 
+@dataclass(frozen=True)
+class AllowedRules:
+    """All of one session's allows, for looking up."""
+
+    pairs: frozenset[tuple[str, ...]] = frozenset()
+    """Each is what an allow covers, and one of its rules."""
+
+    def __bool__(self) -> bool:
+        return bool(self.pairs)
+
+    def has(self, call: Call, rule: str) -> bool:
+        return (_covered(call), rule) in self.pairs
+
+
 @asynccontextmanager
 async def open_log(
     path: Path, *, on_damage: Callable[[str], object] | None = None
@@ -140,6 +154,21 @@ class Log:
         statement = "UPDATE records SET details = json_patch(details, ?) WHERE id = ?"
         await self._run(statement, redactor.redact_all(storable(details)), record_id)
 
+    async def amend(self, record_id: str, verdict: Verdict, redactor: Redactor) -> None:
+        """Give a settled record the outcome, decider and reason that later turned out to be true.
+
+        The verdict's details are merged in. How often the record asked does not change.
+        """
+        await self._run(
+            "UPDATE records SET outcome = ?, decided_by = ?, reason = ?,"
+            " details = json_patch(details, ?) WHERE id = ?",
+            verdict.outcome,
+            verdict.decided_by,
+            redactor.redact(verdict.reason),
+            redactor.redact_all(storable(verdict.details)),
+            record_id,
+        )
+
     async def get(self, name: str) -> Record:
         """Return a record by its id, its short number or the start of its id, in that order."""
         number = name.removeprefix("#")
@@ -176,10 +205,10 @@ class Log:
         rules = [match.rule for match in matches]
         await self._run(_REMEMBER_ALLOW, *call.session, _covered(call), record_id, rules, record_id)
 
-    async def allowed_rules(self, call: Call) -> set[str]:
-        """Return the rules that the person has allowed for this call in its session."""
-        query = f"SELECT rule FROM allows WHERE {_IN_SESSION} AND call_digest = ?"
-        return {rule for (rule,) in await self._run(query, *call.session, _covered(call))}
+    async def allowed_rules(self, session: Session) -> "AllowedRules":
+        """Return the rules that the person has allowed for each call in a session."""
+        query = f"SELECT call_digest, rule FROM allows WHERE {_IN_SESSION}"
+        return AllowedRules(frozenset(map(tuple, await self._run(query, *session))))
 
     async def allows(self, session: Session) -> list[Allow]:
         """Return a session's allows, oldest first."""

@@ -61,6 +61,10 @@ class Record:
     details: dict[str, Any] = field(default_factory=dict)
     answered: float | None = None
     """When it stopped waiting, if it ever waited."""
+    asked: int | None = None
+    """How many times a person was needed for it."""
+    project: str | None = None
+    """The root of its project, which a repository's work trees share."""
     seq: int | None = None
     """Its short number, once it has been read back from the log."""
 
@@ -130,6 +134,7 @@ class Record:
             decided_by=verdict.decided_by,
             reason=verdict.reason,
             without_mode=verdict.without_mode,
+            asked=verdict.asked or None,
             details=self.details | storable(more),
         )
 

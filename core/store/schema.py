@@ -122,6 +122,10 @@ MIGRATIONS = (
     CREATE INDEX records_of_objections ON records (seq)
     WHERE type = 'prompt' AND json_extract(details, '$.category') IS NOT NULL;
     """,
+    """
+    ALTER TABLE records ADD COLUMN asked INTEGER;
+    ALTER TABLE records ADD COLUMN project TEXT;
+    """,
 )
 
 

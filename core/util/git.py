@@ -51,6 +51,22 @@ class Repository:
     common: str
     """The `.git` folder that all of its work trees share."""
 
+    @property
+    def main_root(self) -> str:
+        """The top of the main work tree, or the git folder of a bare repository.
+
+        Any folder can point at a repository, so only one that the repository points back at counts.
+        """
+        if self.common == f"{self.root}/.git":
+            return self.root
+        own = os.path.realpath(own_folder(self.root))
+        common = os.path.realpath(self.common)
+        back = _pointer(own, "gitdir")
+        is_listed = os.path.dirname(own) == f"{common}/worktrees"
+        if is_listed and back and os.path.realpath(back) == os.path.realpath(f"{self.root}/.git"):
+            return common.removesuffix("/.git")
+        return self.root
+
     def worktrees(self) -> list[str]:
         """Return the top of each work tree, the main one first."""
         tops = [os.path.dirname(self.common)] if self.common.endswith("/.git") else []

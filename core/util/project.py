@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 
 from bouncer.core.calls import Call, Event
 from bouncer.core.util import git
@@ -9,7 +10,7 @@ from bouncer.core.util import git
 PROJECT_FILE = ".bouncer.toml"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Project:
     start: str
     """The folder from which it was found. For an event, that is where its session began."""
@@ -17,6 +18,13 @@ class Project:
     """The folder whose config file, trust and approvals apply."""
     repository: git.Repository | None
     """The repository that `start` lies in."""
+
+    @cached_property
+    def shared_root(self) -> str:
+        """`root` as it stands in the main work tree. A repository's work trees all share it."""
+        if self.repository is None:
+            return self.root
+        return self.repository.main_root + self.root.removeprefix(self.repository.root)
 
 
 def project_of(event: Event, started_in: str | None = None) -> Project:

@@ -47,6 +47,14 @@ class CheckpointService:
         worker = self._workers.get(self._roots.get(session, ""))
         return worker.gaps if worker else []
 
+    def why_unprotected(self, session: Session | None, settings: UndoSettings) -> str:
+        """Return why a session's calls cannot count on a checkpoint, or "" if they can."""
+        if not settings.enabled:
+            return "undo.enabled is false"
+        if not settings.checkpoints:
+            return "undo.checkpoints is false"
+        return ""
+
     async def root_for(self, event: Event, project: Project, settings: UndoSettings) -> str | None:
         """Return the folder that an event's checkpoints cover, or None if it gets none.
 

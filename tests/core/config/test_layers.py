@@ -108,7 +108,7 @@ def test_the_stances_are_valid_config(name):
 def test_what_each_stance_does(setup, call, decisions):
     home = "~" if not call.startswith("write") else setup.world.home
     found = []
-    for name in get_args(Stance):
+    for name in ("balanced", "careful", "allowlist", "paranoid", "ci"):
         setup.world.configure(f'stance = "{name}"')
         found.append(setup.decision(call.format(home=home, project=setup.project)))
     assert found == decisions.split()

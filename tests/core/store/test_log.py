@@ -94,7 +94,7 @@ async def test_a_log_of_schema_1_opens_whole(path):
         assert [record.as_json() async for record in log.records()] == before
         assert [record["type"] for record in before] == ["session", "call", "call"]
         assert await commands(log, "push", "rule:force-push", "by:person") == ["git push -f"]
-        assert await log.allowed_rules(replace(CALL, command="git push -f")) == {"force-push"}
+        assert await is_allowed(log, replace(CALL, command="git push -f"))
         await log.commit(call(), SECRETS_ONLY)
         assert (await log.history(SESSION, 0)).calls == (await stats.gather(path)).calls == 3
 
@@ -196,14 +196,14 @@ async def test_allows_are_exact_but_for_mcp_and_can_be_revoked(log):
     tool = replace(CALL, tool="mcp__db__query", kind=Kind.MCP, command='{"sql": 1}')
     await allow(log, "a", CALL)
     await allow(log, "b", tool)
-    assert await log.allowed_rules(replace(tool, command="{}", cwd="/")) == {"force-push"}
+    assert await is_allowed(log, replace(tool, command="{}", cwd="/"))
     for other in (replace(tool, tool="mcp__db__drop"), replace(CALL, command="ls -l")):
-        assert not await log.allowed_rules(other)
+        assert not await is_allowed(log, other)
     first, second = await log.allows(SESSION)
     assert (first.command, first.rules, second.command) == ("ls", ("force-push",), "")
     assert (await log.all_allows(), first.id != second.id) == ([first, second], True)
     await log.revoke(first)
-    assert (await log.allowed_rules(CALL), await log.allows(SESSION)) == (set(), [second])
+    assert (await is_allowed(log, CALL), await log.allows(SESSION)) == (False, [second])
 
 
 @pytest.mark.parametrize("is_new_context", [True, False])
@@ -263,3 +263,7 @@ async def test_a_locked_log_and_a_full_disk_are_named_and_pass(path, monkeypatch
             await log.commit(call("x " * 50_000), SECRETS_ONLY)
         await log.commit(call(), SECRETS_ONLY)
         assert await commands(log) == ["ls"]
+
+
+async def is_allowed(log, call):
+    return (await log.allowed_rules(call.session)).has(call, "force-push")
