@@ -95,7 +95,7 @@ class Database:
 
         SQLite's own wait would be served in turn, which is 3 s for each call in the queue.
         """
-        give_up_at, stored = time.monotonic() + BUSY_SECONDS, _storable(values)
+        give_up_at, stored = time.monotonic() + BUSY_SECONDS, bindable(values)
         while True:
             try:
                 with explained(self.path):
@@ -183,7 +183,8 @@ async def query_in_thread(path: Path, work: Callable[[sqlite3.Connection], T]) -
         cancelled.set()
 
 
-def _storable(values: Iterable[object]) -> list[object]:
+def bindable(values: Iterable[object]) -> list[object]:
+    """Return the values as SQLite takes them, with lists and dicts as JSON."""
     texts = (json.dumps(value) if isinstance(value, list | dict) else value for value in values)
     return [encodable(text) if isinstance(text, str) else text for text in texts]
 

@@ -1,16 +1,22 @@
 """The log's filters, such as `outcome:blocked` or free text, as SQL."""
 
+import json
+import os
 import re
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple, Self
 
 from bouncer.core.errors import Problem
 from bouncer.core.store.database import encodable
+from bouncer.core.store.records import REPEATS_A_CALL
+from bouncer.core.util.project import find_project
 
 TEXT = "text"
+PROJECT_PATHS = "project paths"
+"""The field of `project:` with a path. Its value is a JSON list of folders that end in `/`."""
 SEARCHED = """CASE
     WHEN command IS NULL THEN json_extract(details, '$.text')
     WHEN instr(details, '"mcp"') AND json_extract(details, '$.kind') = 'mcp'
@@ -25,12 +31,30 @@ FIELDS = {
     "by": "decided_by = ?",
     "agent": "agent = ?",
     "session": "(instr(session, ?) = 1 OR substr(session, -6) = ?)",
+    # A record with no project is known only by its cwd, which may lie deeper.
+    "project": """iif(
+        project IS NULL,
+        instr(lower(cwd) || '/', '/' || lower(?) || '/'),
+        substr(lower(project), -length(?) - 1) = '/' || lower(?)
+    )""",
     "since": "time >= ?",
     "type": "type = ?",
 }
 MAX_TERMS = 100
 
-_CONDITIONS = {**FIELDS, TEXT: f"instr(lower({SEARCHED}), lower(?))"}
+_CONDITIONS = {
+    **FIELDS,
+    TEXT: f"instr(lower({SEARCHED}), lower(?))",
+    PROJECT_PATHS: (
+        "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(coalesce(project, cwd) || '/', value) = 1)"
+    ),
+}
+# A call's own record does not meet these while, or because, the agent prompts for it.
+_ASKING_FOR_PROMPTS = {
+    ("type", "permission"),
+    ("outcome", "waiting"),
+    *(("rule", f"agent-{kind}") for kind in ("prompt", "rule", "sandbox", "tool")),
+}
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 
@@ -45,6 +69,7 @@ class LogFilter:
     """A search of the log. A record must meet all of its terms."""
 
     terms: tuple[FilterTerm, ...] = ()
+    hides_repeats: bool = False
 
     @classmethod
     def of(cls, words: Iterable[str]) -> Self:
@@ -62,9 +87,16 @@ class LogFilter:
         words = (quoted or bare for quoted, bare in re.findall(r'"([^"]*)"?|(\S+)', line))
         return cls.of(word for word in words if not (word.endswith(":") and word[:-1] in FIELDS))
 
+    def with_each_call_once(self) -> Self:
+        """Leave out the agent's prompts that repeat a call, unless a term asks for them."""
+        return replace(self, hides_repeats=_ASKING_FOR_PROMPTS.isdisjoint(self.terms))
+
     @property
     def condition(self) -> str:
-        return " AND ".join(["1", *(_CONDITIONS[field] for field, _ in self.terms)])
+        conditions = [_CONDITIONS[field] for field, _ in self.terms]
+        if self.hides_repeats:
+            conditions.append(f"NOT {REPEATS_A_CALL}")
+        return " AND ".join(["1", *conditions])
 
     @property
     def values(self) -> list[object]:
@@ -76,7 +108,24 @@ def _term(word: str) -> FilterTerm:
     field, colon, value = word.partition(":")
     if not (colon and field in FIELDS):
         return FilterTerm(TEXT, word)
-    return FilterTerm(field, _moment(value) if field == "since" else value)
+    if field == "since":
+        return FilterTerm(field, _moment(value))
+    if field == "project" and ("/" in value or value in (".", "..", "~")):
+        return FilterTerm(PROJECT_PATHS, json.dumps(_project_folders(value)))
+    return FilterTerm(field, value)
+
+
+def _project_folders(path: str) -> list[str]:
+    """Return the root of the project at a path, in each of its work trees."""
+    folder = os.path.abspath(os.path.expanduser(path))
+    roots = {folder}
+    if os.path.isdir(folder):
+        for project in map(find_project, {folder, os.path.realpath(folder)}):
+            roots |= {project.root, project.shared_root}
+            if repository := project.repository:
+                inner = project.root.removeprefix(repository.root)
+                roots |= {top + inner for top in repository.worktrees()}
+    return sorted(encodable(root.rstrip("/")) + "/" for root in roots)
 
 
 def _moment(text: str) -> float:

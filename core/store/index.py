@@ -1,6 +1,7 @@
 """The search index and the tallies, which take in settled records a batch at a time.
 
-The index only narrows a search down: the filter's own SQL has the last word.
+The index only narrows a search down: the filter's own SQL has the last word. A record changes
+only while it is in the backlog, so `rewrite` puts it back there.
 """
 
 import json
@@ -30,22 +31,34 @@ def tallies_of(source: str, sign: int = 1) -> str:
     """Return a query that gives rows for `tallies`, from the records that `source` numbers."""
     return f"""
         SELECT CAST(time / {SLOT_SECONDS} AS INTEGER), type, coalesce(outcome, ''),
-            coalesce(decided_by, ''), {sign} * count(*), min(seq)
+            coalesce(decided_by, ''), {sign} * count(*), min(seq), {sign} * sum(coalesce(asked, 0))
         FROM {source} CROSS JOIN records USING (seq) GROUP BY 1, 2, 3, 4
     """
 
 
 def rule_tallies_of(source: str, sign: int = 1) -> str:
-    """Return the same kind of query for `rule_tallies`."""
+    """Return the same kind of query for `rule_tallies`.
+
+    It counts each record's first answer. An amendment does not answer the record's rules.
+    """
     return f"""
-        SELECT json_extract(value, '$.rule'), coalesce(outcome, ''), coalesce(decided_by, ''),
-            {sign} * count(DISTINCT seq)
-        FROM {source} CROSS JOIN records USING (seq), json_each(matches) GROUP BY 1, 2, 3
+        SELECT rule, outcome, decided_by, {sign} * count(*), {sign} * sum(asked) FROM (
+            SELECT DISTINCT seq, json_extract(value, '$.rule') AS rule,
+                {_first("outcome")}, {_first("decided_by")}, coalesce(asked, 0) AS asked
+            FROM {source} CROSS JOIN records USING (seq), json_each(matches)
+        ) GROUP BY 1, 2, 3
     """
 
 
+def _first(column: str) -> str:
+    return f"coalesce(json_extract(details, '$.amended_from.{column}'), {column}, '') AS {column}"
+
+
 def _counting(sign: int) -> list[str]:
-    add = "ON CONFLICT DO UPDATE SET records = records + excluded.records"
+    add = (
+        "ON CONFLICT DO UPDATE"
+        " SET records = records + excluded.records, asked = asked + excluded.asked"
+    )
     return [
         f"INSERT INTO tallies {tallies_of(_BATCH, sign)} {add},"
         " first_seq = min(first_seq, excluded.first_seq)",
@@ -61,8 +74,18 @@ _TAKE_IN = [
     FROM {_BATCH} CROSS JOIN records USING (seq) WHERE session IS NOT NULL GROUP BY 1, 2
     ON CONFLICT DO UPDATE SET seq = excluded.seq, time = excluded.time WHERE excluded.seq > seq
     """,
+    f"""
+    INSERT OR IGNORE INTO folders SELECT agent, session, coalesce(project, cwd)
+    FROM {_BATCH} CROSS JOIN records USING (seq)
+    """,
 ]
 _DELETE = [f"INSERT INTO search (search, rowid, text) SELECT 'delete', {_PAIRS}", *_counting(-1)]
+# A batch is read before its transaction begins, and a record can be amended in between.
+_REVISED = f"SELECT 1 FROM revisions WHERE number > :revision AND seq IN {_BATCH}"
+_IS_OUTDATED = {
+    "backlog": _REVISED,
+    "records": f"{_REVISED} UNION ALL SELECT 1 FROM backlog WHERE seq IN {_BATCH}",
+}
 
 
 def take_in(database: sqlite3.Connection, count: int = BATCH) -> int:
@@ -80,25 +103,50 @@ def delete(database: sqlite3.Connection, seqs: Sequence[int]) -> int:
     return _move(database, seqs, _DELETE, "records", 1)
 
 
+def rewrite(
+    database: sqlite3.Connection, record_id: str, statement: str, values: Sequence[object]
+) -> None:
+    """Put a record back in the backlog and run a statement that changes it, as one transaction."""
+    with _transaction(database):
+        query = "SELECT seq FROM records WHERE id = ? AND seq NOT IN backlog"
+        seqs = [seq for (seq,) in database.execute(query, [record_id])]
+        batch = _bound(dict(_documents(database, seqs, _BATCH_BYTES)))
+        for step in (*_DELETE, f"INSERT INTO backlog SELECT seq FROM {_BATCH}"):
+            database.execute(step, batch)
+        database.execute(statement, values).fetchall()
+
+
+def latest_revision(database: sqlite3.Connection) -> int:
+    """Return the number of the latest change of any record's outcome."""
+    return int(database.execute("SELECT coalesce(max(number), 0) FROM revisions").fetchone()[0])
+
+
 def _move(
     database: sqlite3.Connection, seqs: Sequence[int], statements: list[str], table: str, size: int
 ) -> int:
     """Run the statements on one batch, delete it from `table`, and return its size."""
+    revision = latest_revision(database)
     documents = dict(_documents(database, seqs, _BATCH_BYTES * max(size, 1)))
     if not documents:
         return 0
-    # Bound as two values, so that the write lock is not held while Python has its turn.
-    values = {
-        "batch": json.dumps(list(documents)),
-        "documents": json.dumps(list(documents.items()), ensure_ascii=False),
-    }
+    values = _bound(documents) | {"revision": revision}
     with _transaction(database):
+        if database.execute(_IS_OUTDATED[table], values).fetchone():
+            return len(documents)  # so that the caller comes back for them
         for statement in statements:
             database.execute(statement, values)
         moved = database.execute(f"DELETE FROM {table} WHERE seq IN {_BATCH}", values).rowcount
         if moved != len(documents):  # the gate before this one was still at it
             database.rollback()
     return len(documents)
+
+
+def _bound(documents: dict[int, str]) -> dict[str, object]:
+    """Return a batch as two values, so that the write lock is not held while Python has a turn."""
+    return {
+        "batch": json.dumps(list(documents)),
+        "documents": json.dumps(list(documents.items()), ensure_ascii=False),
+    }
 
 
 @contextmanager

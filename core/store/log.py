@@ -1,4 +1,4 @@
-"""Writing and reading the log. Each write is one statement, committed when it returns."""
+"""Writing and reading the log. Each write is atomic, and committed when it returns."""
 
 import asyncio
 import hashlib
@@ -12,11 +12,14 @@ from pathlib import Path
 from bouncer.core.calls import ABANDONED, Call, CallFinished, Kind, Match, Session, Verdict
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
-from bouncer.core.store.database import Database
+from bouncer.core.store import index
+from bouncer.core.store.database import Database, bindable, query_in_thread
 from bouncer.core.store.filters import LogFilter
 from bouncer.core.store.memory import Memory
 from bouncer.core.store.records import (
     COLUMNS,
+    DEMO_AGENT,
+    REPEATS_A_CALL,
     SELECT,
     Record,
     command_as_stored,
@@ -31,11 +34,19 @@ _COMMIT = f"""
     INSERT INTO records ({", ".join(_WRITTEN)}) VALUES ({", ".join("?" * len(_WRITTEN))})
     ON CONFLICT (id) DO UPDATE SET
         outcome = excluded.outcome, decided_by = excluded.decided_by,
-        reason = excluded.reason, without_mode = excluded.without_mode, asked = excluded.asked,
+        reason = excluded.reason, without_mode = excluded.without_mode,
+        asked = coalesce(max(asked, excluded.asked), asked, excluded.asked),
         details = json_patch(details, excluded.details),
         answered = iif(excluded.outcome = 'waiting', NULL, ?)
     WHERE outcome = 'waiting'
     RETURNING seq
+"""
+_AMEND = """
+    UPDATE records SET outcome = ?, decided_by = ?, reason = ?, details = json_insert(
+        json_patch(details, ?),
+        '$.amended_from', json_object('outcome', outcome, 'decided_by', decided_by)
+    )
+    WHERE id = ? AND seq IN backlog RETURNING seq
 """
 # An ask that was made before its session started afresh leaves no allow behind.
 _REMEMBER_ALLOW = """
@@ -56,6 +67,9 @@ _LAST_HEARD = """
     ) WHERE session != ? GROUP BY agent
 """
 _IN_SESSION = "agent = ? AND session = ?"
+_HISTORY = f"""
+    {SELECT} WHERE {_IN_SESSION} AND seq >= ? AND NOT {REPEATS_A_CALL} ORDER BY seq DESC LIMIT ?
+"""
 _RELEASED = "outcome IN ('allowed', 'deferred')"
 _ADD_RESULT_BY_ID = f"""
     UPDATE records INDEXED BY records_by_tool_call SET result = ?
@@ -78,8 +92,9 @@ class History:
 
     calls: int
     asked: int
+    """How many times a person was needed."""
     latest: list[Record]
-    """Newest first."""
+    """Newest first, with one record for each call."""
 
 
 @dataclass(frozen=True)
@@ -157,17 +172,17 @@ class Log:
     async def amend(self, record_id: str, verdict: Verdict, redactor: Redactor) -> None:
         """Give a settled record the outcome, decider and reason that later turned out to be true.
 
-        The verdict's details are merged in. How often the record asked does not change.
+        The verdict's details are merged in, and the first answer is kept as `amended_from`. How
+        often the record asked does not change.
         """
-        await self._run(
-            "UPDATE records SET outcome = ?, decided_by = ?, reason = ?,"
-            " details = json_patch(details, ?) WHERE id = ?",
-            verdict.outcome,
-            verdict.decided_by,
-            redactor.redact(verdict.reason),
-            redactor.redact_all(storable(verdict.details)),
-            record_id,
-        )
+        reason = redactor.redact(verdict.reason)
+        details = redactor.redact_all(storable(verdict.details))
+        values = bindable([verdict.outcome, verdict.decided_by, reason, details, record_id])
+        if not await self._run(_AMEND, *values):  # it has been indexed
+            await query_in_thread(
+                self.database.path, lambda db: index.rewrite(db, record_id, _AMEND, values)
+            )
+        self.has_news.set()
 
     async def get(self, name: str) -> Record:
         """Return a record by its id, its short number or the start of its id, in that order."""
@@ -233,8 +248,9 @@ class Log:
     async def history(self, session: Session, limit: int) -> History:
         query = f"SELECT first_seq, calls, asked FROM sessions WHERE {_IN_SESSION}"
         first_seq, calls, asked = next(iter(await self._run(query, *session)), (0, 0, 0))
-        query = f"{SELECT} WHERE {_IN_SESSION} AND seq >= ? ORDER BY seq DESC LIMIT ?"
-        rows = await self._run(query, *session, first_seq, limit)
+        if session.agent == DEMO_AGENT:
+            calls = asked = 0
+        rows = await self._run(_HISTORY, *session, first_seq, limit)
         return History(calls, asked, [from_row(row) for row in rows])
 
     async def last_heard(self, *, ignoring_session: str) -> dict[str, float]:

@@ -30,6 +30,10 @@ from bouncer.core.calls import (
 from bouncer.core.redaction.redactor import Redactor, is_whole
 
 MAX_ARGUMENTS = 200
+DEMO_AGENT = "demo"
+"""The agent of the demo's records, which are kept but count nowhere."""
+REPEATS_A_CALL = "(type = 'permission' AND json_extract(details, '$.call') IS NOT NULL)"
+"""SQL for the agent's own prompt about a call whose record tells how that prompt ended."""
 
 RecordType = Literal["call", "permission", "prompt", "session", "config", "mode", "fault", "canary"]
 
@@ -109,6 +113,11 @@ class Record:
         )
 
     @property
+    def as_first_settled(self) -> "Record":
+        """The record with the outcome and decider that it had before it was amended."""
+        return replace(self, **self.details.get("amended_from", {}))
+
+    @property
     def has_snapshot(self) -> bool:
         return "snapshot" in self.details
 
@@ -162,6 +171,7 @@ class Record:
         return replace(
             self,
             cwd=redactor.without_terms(self.cwd),
+            project=redactor.without_terms(self.project),
             tool=redactor.redact_all(self.tool),
             command=command,
             matches=redactor.redact_all(self.matches),

@@ -125,6 +125,72 @@ MIGRATIONS = (
     """
     ALTER TABLE records ADD COLUMN asked INTEGER;
     ALTER TABLE records ADD COLUMN project TEXT;
+    ALTER TABLE tallies ADD COLUMN asked INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE rule_tallies ADD COLUMN asked INTEGER NOT NULL DEFAULT 0;
+
+    -- Where each session has been: a record's project, or for want of one its cwd.
+    CREATE TABLE folders (
+        agent TEXT NOT NULL,
+        session TEXT NOT NULL,
+        folder TEXT NOT NULL,
+        PRIMARY KEY (agent, session, folder)
+    ) WITHOUT ROWID;
+    INSERT OR IGNORE INTO folders SELECT agent, session, cwd FROM records;
+
+    -- The latest changes of outcome, for those who follow the log.
+    CREATE TABLE revisions (number INTEGER PRIMARY KEY, seq INTEGER NOT NULL);
+    CREATE TRIGGER note_revision AFTER UPDATE OF outcome, decided_by ON records
+    WHEN (NEW.outcome, NEW.decided_by) IS NOT (OLD.outcome, OLD.decided_by) BEGIN
+        INSERT INTO revisions (seq) VALUES (NEW.seq);
+        DELETE FROM revisions WHERE number <= (SELECT max(number) FROM revisions) - 10000;
+    END;
+
+    -- Earlier records do not say whether they needed a person, so that is worked out here. The
+    -- agent's prompt for a call that was left to its dialog is the same question as that call's.
+    CREATE TEMP TABLE asks (seq INTEGER PRIMARY KEY);
+    INSERT INTO asks SELECT seq FROM records AS this WHERE CASE type
+        WHEN 'call' THEN decided_by IN ('person', 'timeout', 'no-console') OR (
+            (outcome = 'waiting' OR answered IS NOT NULL)
+            AND json_extract(details, '$.mode') IS NOT 'auto' AND decided_by != 'judge'
+        )
+        WHEN 'permission' THEN 'deferred' IS NOT (
+            SELECT outcome FROM records
+            WHERE agent = this.agent AND session = this.session
+            AND seq BETWEEN this.seq - 200 AND this.seq
+            AND type = 'call' AND command = this.command ORDER BY seq DESC LIMIT 1
+        )
+    END;
+    UPDATE records SET asked = 1 WHERE seq IN asks;
+    UPDATE sessions SET asked = 0;
+    INSERT INTO sessions SELECT agent, session, 0, 0, count(*)
+    FROM asks CROSS JOIN records USING (seq) LEFT JOIN sessions USING (agent, session)
+    WHERE seq >= coalesce(first_seq, 0) GROUP BY 1, 2
+    ON CONFLICT DO UPDATE SET asked = excluded.asked;
+    DELETE FROM asks WHERE seq IN backlog;
+    INSERT INTO tallies
+    SELECT CAST(time / 900 AS INTEGER), type, outcome, decided_by, 0, min(seq), count(*)
+    FROM asks CROSS JOIN records USING (seq) GROUP BY 1, 2, 3, 4
+    ON CONFLICT DO UPDATE SET asked = excluded.asked;
+    INSERT INTO rule_tallies
+    SELECT json_extract(value, '$.rule'), outcome, decided_by, 0, count(DISTINCT seq)
+    FROM asks CROSS JOIN records USING (seq), json_each(matches) GROUP BY 1, 2, 3
+    ON CONFLICT DO UPDATE SET asked = excluded.asked;
+    DROP TABLE asks;
+
+    DROP TRIGGER count_calls;
+    CREATE TRIGGER count_calls AFTER INSERT ON records WHEN NEW.type = 'call' OR NEW.asked BEGIN
+        INSERT INTO sessions
+        VALUES (NEW.agent, NEW.session, 0, NEW.type = 'call', coalesce(NEW.asked, 0))
+        ON CONFLICT (agent, session)
+        DO UPDATE SET calls = calls + excluded.calls, asked = asked + excluded.asked;
+    END;
+    CREATE TRIGGER count_later_asks AFTER UPDATE OF asked ON records
+    WHEN NEW.asked > coalesce(OLD.asked, 0) BEGIN
+        INSERT INTO sessions
+        VALUES (NEW.agent, NEW.session, 0, 0, NEW.asked - coalesce(OLD.asked, 0))
+        ON CONFLICT (agent, session)
+        DO UPDATE SET asked = asked + excluded.asked WHERE first_seq <= NEW.seq;
+    END;
     """,
 )
 

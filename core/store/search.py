@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bouncer.core.store.database import query_in_thread
-from bouncer.core.store.filters import FIELDS, TEXT, LogFilter
-from bouncer.core.store.index import SLOT_SECONDS, facet, folded
+from bouncer.core.store.filters import FIELDS, PROJECT_PATHS, TEXT, LogFilter
+from bouncer.core.store.index import SLOT_SECONDS, facet, folded, latest_revision
 from bouncer.core.store.records import COLUMNS, Record, from_row
 
 END = 2**62
@@ -17,7 +17,7 @@ END = 2**62
 
 _STREAMED = 500
 _MOST_TRIGRAMS = 16
-_MOST_SESSIONS = 200
+_MOST_SESSIONS = 1000
 _RARE = 10_000
 
 
@@ -29,10 +29,10 @@ class SeqQuery(NamedTuple):
 
 
 class Mark(NamedTuple):
-    """How far the log had got, and which records could still change."""
+    """How far the log had got: its latest record, and its latest change of an outcome."""
 
     latest: int
-    waiting: frozenset[int]
+    revision: int
 
 
 @dataclass(frozen=True)
@@ -70,15 +70,16 @@ class LogSearch:
         return await query_in_thread(self.path, _mark)
 
     async def since(self, mark: Mark) -> tuple[list[Record], Mark]:
-        """Return the records answered or added since `mark`, and the mark to go on from."""
+        """Return the records answered, amended or added since `mark`, and the next mark."""
         return await query_in_thread(self.path, lambda database: self._since(database, mark))
 
     def _since(self, database: sqlite3.Connection, mark: Mark) -> tuple[list[Record], Mark]:
         now = _mark(database)
         if now.latest < mark.latest:
-            mark = Mark(0, frozenset())  # a new log has taken the place of the old one
-        answered = self._found(database, [_listed(mark.waiting - now.waiting)], 0, END, END)
-        return answered + self._found(database, [_EVERYTHING], mark.latest, END, END), now
+            mark = Mark(0, 0)  # a new log has taken the place of the old one
+        source = SeqQuery("SELECT DISTINCT seq FROM revisions WHERE number > ?", (mark.revision,))
+        revised = self._found(database, [source], 0, mark.latest + 1, END)
+        return revised + self._found(database, [_EVERYTHING], mark.latest, END, END), now
 
     def _page(
         self,
@@ -129,8 +130,7 @@ def _listed(seqs: Collection[int]) -> SeqQuery:
 def _mark(database: sqlite3.Connection) -> Mark:
     database.execute("BEGIN")
     (latest,) = database.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence").fetchone()
-    waiting = database.execute("SELECT seq FROM records WHERE outcome = 'waiting'")
-    return Mark(latest, frozenset(seq for (seq,) in waiting))
+    return Mark(latest, latest_revision(database))
 
 
 def _candidates(database: sqlite3.Connection, wanted: LogFilter) -> SeqQuery | None:
@@ -141,6 +141,10 @@ def _candidates(database: sqlite3.Connection, wanted: LogFilter) -> SeqQuery | N
             continue
         if field == "session":
             needs += _any_session(database, value)
+        elif field == "project":
+            needs += _any_session_in(database, json.dumps([f"/{value}/"]))
+        elif field == PROJECT_PATHS:
+            needs += _any_session_in(database, value)
         elif field != TEXT:
             needs.append(_quoted(facet(field, value)))
         elif len(value) >= 3:
@@ -172,11 +176,25 @@ def _records_holding(database: sqlite3.Connection, short: str) -> list[int] | No
 
 
 def _any_session(database: sqlite3.Connection, name: str) -> list[str]:
-    query = f"SELECT session FROM last_heard WHERE {FIELDS['session']} LIMIT {_MOST_SESSIONS}"
-    sessions = [session for (session,) in database.execute(query, [name, name])]
+    query = f"SELECT session FROM last_heard WHERE {FIELDS['session']}"
+    return _any_of(database, query, name, name)
+
+
+def _any_session_in(database: sqlite3.Connection, parts: str) -> list[str]:
+    """Narrow a search to the sessions with a folder that holds one of a JSON list of texts."""
+    query = (
+        "SELECT DISTINCT session FROM folders, json_each(?)"
+        " WHERE instr(lower(folder) || '/', lower(value))"
+    )
+    return _any_of(database, query, parts)
+
+
+def _any_of(database: sqlite3.Connection, query: str, *values: str) -> list[str]:
+    """Narrow a search to the sessions that a query gives, unless they are too many to help."""
+    sessions = [each for (each,) in database.execute(f"{query} LIMIT {_MOST_SESSIONS}", values)]
     if len(sessions) == _MOST_SESSIONS:
         return []
-    return [f"({' OR '.join(_quoted(facet('session', each)) for each in sessions or [name])})"]
+    return [f"({' OR '.join(_quoted(facet('session', each)) for each in sessions or [''])})"]
 
 
 def _first_in_time(database: sqlite3.Connection, wanted: LogFilter) -> int:

@@ -10,6 +10,7 @@ from pathlib import Path
 from bouncer.core.calls import Decider, Outcome
 from bouncer.core.store.database import query_in_thread
 from bouncer.core.store.index import SLOT_SECONDS, rule_tallies_of, tallies_of
+from bouncer.core.store.records import DEMO_AGENT
 
 HOURS = 48
 DAYS = 30
@@ -21,20 +22,30 @@ METHOD = (
     f" {VAGUE_TOKENS:,} for a vague prompt. A prompt that was sent anyway counts for nothing."
 )
 
-_TALLIES = f"(SELECT * FROM tallies UNION ALL {tallies_of('backlog')})"
-_RULE_TALLIES = f"SELECT * FROM rule_tallies UNION ALL {rule_tallies_of('backlog')}"
-_WAITS = """
-    SELECT max(answered - time, 0) FROM records
-    WHERE answered IS NOT NULL AND decided_by IN ('person', 'timeout') ORDER BY 1
+_DEMO = f"(SELECT seq FROM records WHERE agent = '{DEMO_AGENT}')"
+_TALLIES = f"""(
+    SELECT * FROM tallies UNION ALL {tallies_of("backlog")} UNION ALL {tallies_of(_DEMO, -1)}
+)"""
+_RULE_TALLIES = f"""
+    SELECT * FROM rule_tallies
+    UNION ALL {rule_tallies_of("backlog")} UNION ALL {rule_tallies_of(_DEMO, -1)}
 """
-_OBJECTIONS = """
+# When the person answers in the agent's own window, bouncer is not told at what time.
+_WAITS = f"""
+    SELECT asked, iif(
+        coalesce(json_extract(details, '$.amended_from.outcome'), outcome) = 'deferred',
+        NULL, max(answered - time, 0)
+    )
+    FROM records INDEXED BY records_by_wait
+    WHERE answered IS NOT NULL AND asked AND agent != '{DEMO_AGENT}'
+"""
+_OBJECTIONS = f"""
     SELECT json_extract(details, '$.category'), outcome IS 'blocked', count(*),
         total(json_extract(details, '$.saved_tokens')), count(json_extract(details, '$.overridden'))
     FROM records INDEXED BY records_of_objections
     WHERE type = 'prompt' AND json_extract(details, '$.category') IS NOT NULL
-    GROUP BY 1, 2 ORDER BY 3 DESC, 1
+    AND agent != '{DEMO_AGENT}' GROUP BY 1, 2 ORDER BY 3 DESC, 1
 """
-_NEEDED_A_PERSON = (Decider.PERSON, Decider.TIMEOUT, Decider.NO_CONSOLE)
 
 
 @dataclass
@@ -42,7 +53,7 @@ class RuleStats:
     rule: str
     matched: int = 0
     asked: int = 0
-    """Calls that needed a person, whether or not one answered."""
+    """How many times its calls needed a person, whether or not one answered."""
     approved: int = 0
     denied: int = 0
     approval_rate: float | None = None
@@ -51,9 +62,10 @@ class RuleStats:
 
 @dataclass(frozen=True)
 class Waits:
-    """How long agents waited for the person, until an answer or the timeout."""
+    """How long agents waited for the person."""
 
     count: int = 0
+    """The asks that waited in the console. Those answered in the agent's window are not timed."""
     total_seconds: float = 0
     median_seconds: float = 0
     p95_seconds: float = 0
@@ -76,6 +88,8 @@ class Stats:
     """The log's statistics. The fields are the keys of `bouncer stats --json`."""
 
     calls: int = 0
+    asked: int = 0
+    """How many times a person was needed, the agents' own prompts included."""
     outcomes: dict[str, int] = field(default_factory=dict)
     decided_by: dict[str, int] = field(default_factory=dict)
     calls_by_hour: dict[str, int] = field(default_factory=dict)
@@ -95,13 +109,15 @@ def _stats(database: sqlite3.Connection) -> Stats:
     outcomes, deciders = Counter[str](), Counter[str]()
     for outcome, decider, calls in database.execute(
         f"SELECT outcome, decided_by, sum(records) FROM {_TALLIES}"
-        " WHERE type = 'call' AND records GROUP BY 1, 2"
+        " WHERE type = 'call' GROUP BY 1, 2 HAVING sum(records)"
     ):
         outcomes[outcome] += calls
         deciders[decider] += calls
     by_hour, by_day = _over_time(database, time.time())
+    (asked,) = database.execute(f"SELECT total(asked) FROM {_TALLIES}").fetchone()
     return Stats(
         calls=outcomes.total(),
+        asked=int(asked),
         outcomes=dict(outcomes.most_common()),
         decided_by=dict(deciders.most_common()),
         calls_by_hour=by_hour,
@@ -133,11 +149,10 @@ def _hour_of(moment: float) -> str:
 
 def _rules(database: sqlite3.Connection) -> list[RuleStats]:
     by_name: dict[str, RuleStats] = {}
-    for name, outcome, decider, calls in database.execute(_RULE_TALLIES):
+    for name, outcome, decider, calls, asked in database.execute(_RULE_TALLIES):
         rule = by_name.setdefault(name, RuleStats(name))
         rule.matched += calls
-        if decider in _NEEDED_A_PERSON:
-            rule.asked += calls
+        rule.asked += asked
         if decider == Decider.PERSON and outcome == Outcome.ALLOWED:
             rule.approved += calls
         elif decider == Decider.PERSON and outcome in (Outcome.BLOCKED, Outcome.STOPPED):
@@ -162,11 +177,13 @@ def _prompts(database: sqlite3.Connection) -> PromptStats:
 
 
 def _waits(database: sqlite3.Connection) -> Waits:
-    waits = [seconds for (seconds,) in database.execute(_WAITS)]
+    rows = database.execute(_WAITS).fetchall()
+    asks = sum(asked for asked, _ in rows)
+    waits = sorted(seconds for _, seconds in rows if seconds is not None)
     if not (count := len(waits)):
-        return Waits()
+        return Waits(asks)
     return Waits(
-        count=count,
+        count=asks,
         total_seconds=round(sum(waits), 3),
         median_seconds=round((waits[(count - 1) // 2] + waits[count // 2]) / 2, 3),
         p95_seconds=round(waits[count * 95 // 100], 3),

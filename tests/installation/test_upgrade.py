@@ -69,6 +69,9 @@ def test_every_agent_is_covered():
 def test_the_log_reads_as_it_did_and_takes_new_records(world, release):
     lines = (release / "printed-log.jsonl").read_text().replace(RECORDED_IN, str(world.root))
     before = [json.loads(line) for line in lines.splitlines()]
+    for record in before:
+        if record.get("decided_by") == "person":
+            record["asked"] = 1
     assert world.records() == before
     assert world.bash("sudo id").decision()[0] == "deny"
     assert world.records()[: len(before)] == before
@@ -77,7 +80,10 @@ def test_the_log_reads_as_it_did_and_takes_new_records(world, release):
 
 def test_old_records_are_counted_explained_and_replayed(world):
     calls = world.records("type:call")
-    assert json.loads(printed(world, "stats", "--json"))["calls"] == len(calls)
+    stats = json.loads(printed(world, "stats", "--json"))
+    assert (stats["calls"], stats["asked"]) == (len(calls), stats["decided_by"]["person"])
+    here = [call for call in calls if call["cwd"] == str(world.project)]
+    assert world.records("type:call", "project:.") == here != calls
     assert "privilege" in printed(world, "explain", "--id", calls[0]["id"])
     assert f" {len(calls)} logged calls" in printed(world, "replay", "--log")
 

@@ -16,7 +16,9 @@ def call(command="ls", outcome="allowed", by="none", *, rules=(), session=SESSIO
     matches = [Match(rule, Level.ASK, f"It matches {rule}.", command) for rule in rules]
     made = replace(CALL, command=command, session=session)
     record = records.of_call(uuid.uuid4().hex, "call", made, matches)
-    return replace(record.settled(Verdict(Outcome(outcome), Decider(by))), **columns)
+    is_asked = outcome == "waiting" or by in ("person", "timeout", "no-console")
+    verdict = Verdict(Outcome(outcome), Decider(by), asked=int(is_asked))
+    return replace(record.settled(verdict), **columns)
 
 
 async def commands(log, *filters):

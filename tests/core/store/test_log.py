@@ -53,7 +53,8 @@ async def test_the_first_final_answer_to_an_id_stands(path):
     denied = Verdict(Outcome.BLOCKED, Decider.PERSON, "no")
     async with open_log(path) as log:
         for verdict in (WAITING, WAITING, denied):
-            assert (await log.commit(record.settled(verdict), SECRETS_ONLY)).verdict == verdict
+            asked = replace(record.settled(verdict), asked=1)
+            assert (await log.commit(asked, SECRETS_ONLY)).verdict == verdict
         again = await log.commit(
             record.settled(Verdict(Outcome.ALLOWED, Decider.YOLO)), SECRETS_ONLY
         )

@@ -97,7 +97,7 @@ async def test_an_ask_is_found_by_its_answer_and_pages_keep_their_order(log, pat
     search = LogSearch(path, LogFilter.of(["job"]))
     assert [record.seq for record in await search.before(END, 3)] == [5, 3, 2]
     assert [record.seq for record in await search.after(1, 2)] == [2, 3]
-    assert await search.mark() == (5, {2})
+    assert await search.mark() == (5, 0)
     await log.commit(ask.settled(Verdict(Outcome.BLOCKED, Decider.PERSON)), SECRETS_ONLY)
     await tidy(log, None)
     assert await commands(log, "by:person") == ["job 1"]
@@ -142,3 +142,41 @@ async def test_a_search_holds_up_no_verdict_and_is_interrupted_when_dropped(log,
     assert not search.done()
     search.cancel()
     assert await asyncio.to_thread(interrupted.wait, 20)
+
+
+@pytest.mark.parametrize("is_indexed", [False, True])
+async def test_a_project_is_found_by_its_name_or_path(log, world, monkeypatch, is_indexed):
+    root, tree = world.project, world.home / "topic"
+    world.commit({"src/a.py": ""})
+    world.git("worktree", "add", "-q", tree)
+    monkeypatch.setenv("HOME", str(world.home))
+    monkeypatch.chdir(tree / "src")
+    places = {
+        "main": (root, root),
+        "in a work tree": (tree, root),
+        "elsewhere for now": ("/tmp", root),
+        "old": (root / "src", None),
+        "old, in a work tree": (tree, None),
+        "another": (root, f"{root}-2"),
+        "removed": ("/gone/lib", "/gone/lib"),
+    }
+    for name, (cwd, project) in places.items():
+        where = {"cwd": str(cwd), "project": project and str(project)}
+        await log.commit(call(name, session=Session("pi", name), **where), SECRETS_ONLY)
+    if is_indexed:
+        await tidy(log, None)
+    names = list(places)
+    expected = {
+        **dict.fromkeys([".", "..", "~/topic", f"{root}/", f"{root}/src"], names[:5]),
+        root.name.upper(): names[:4],
+        **dict.fromkeys(["lib", "/gone/lib", "/gone"], names[-1:]),
+        **{name: [] for name in ("gone", "ib", "%", "/gone/li", "~nobody/x")},
+    }
+    assert {name: await commands(log, f"project:{name}") for name in expected} == expected
+
+
+async def test_a_project_is_stored_without_confidential_terms(log):
+    record = call(cwd="/code/zorblax", project="/code/zorblax")
+    await log.commit(record, SECRETS_ONLY.with_terms(["Zorblax"]))
+    stored = await log.get(record.id)
+    assert stored.project == stored.cwd != record.project
