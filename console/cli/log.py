@@ -31,7 +31,8 @@ def log(
     """Print the log, oldest first.
 
     A filter is text to find in the command or prompt, or one of rule:NAME, outcome:blocked,
-    by:person, agent:pi, session:ID, since:2h and type:call. All of them must hold.
+    by:person, agent:pi, project:NAME or project:PATH, session:ID, since:2h and type:call. All of
+    them must hold.
     """
     import asyncio
 
@@ -42,7 +43,7 @@ def log(
     if as_json and as_csv:
         raise click.UsageError("Give --json or --csv, not both.")
     try:
-        search = LogSearch(Folders.from_environment().log, LogFilter.of(filters))
+        wanted = LogFilter.of(filters)
     except Problem as problem:
         raise click.UsageError(str(problem)) from None
     for_scripts = None
@@ -50,6 +51,9 @@ def log(
         for_scripts = JSON
     elif as_csv:
         for_scripts = CSV
+    else:
+        wanted = wanted.with_each_call_once()
+    search = LogSearch(Folders.from_environment().log, wanted)
     if follow:
         with suppress(KeyboardInterrupt):
             asyncio.run(_print(search, for_scripts, last, follow=True))

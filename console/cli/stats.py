@@ -36,7 +36,10 @@ def stats(as_json: bool) -> None:
         click.echo(EMPTY_LOG, err=True)
     else:
         size = ChartSize(min(shutil.get_terminal_size().columns - 2, _WIDEST))
-        lines = [[Fragment(f"Calls on record: {figures.calls:,}", Tone.STRONG)]]
+        lines = [
+            [Fragment(f"Calls on record: {figures.calls:,}", Tone.STRONG)],
+            [Fragment(f"Times that you were needed: {figures.asked:,}", Tone.STRONG)],
+        ]
         for title, draw in SECTIONS.items():
             lines += [[], [Fragment(title, Tone.STRONG)]]
             lines += [[Fragment("  "), *line] for line in draw(figures, size)]

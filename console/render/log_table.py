@@ -28,7 +28,7 @@ _COLUMNS = (
     Column("time", 5),
     Column("agent", 8, shown_from=90),
     Column("session", 7, shown_from=150),
-    Column("project", 14, shown_from=130),
+    Column("project", 10, shown_from=72),
     Column("outcome", 9),
     Column("by", 10, shown_from=72),
     Column("what", 0),
@@ -40,7 +40,7 @@ _COLUMNS = (
 class LogTable:
     def __init__(self, width: int, largest_number: int) -> None:
         shown = [column for column in _COLUMNS if width >= column.shown_from]
-        self._gap = " " if width < 90 else "  "
+        self._gap = " " if width < 120 else "  "
         self._widths = {column.title: column.width for column in shown}
         if _NUMBER in shown:
             self._widths["#"] = len(str(largest_number))
@@ -52,13 +52,16 @@ class LogTable:
 
     def row(self, record: Record) -> Line:
         summary = summarise(record, "%H:%M")
-        is_quiet = record.decided_by == "none" and record.outcome == "allowed"
+        is_quiet = record.outcome == "allowed" and not (
+            record.matches or record.details.get("prompted")
+        )
         tone = STATUS_TONES.get(summary.status, Tone.MUTED)
         is_routine = record.type in ("session", "config") or (is_quiet and record.type != "prompt")
         day = time.strftime("%b %d", time.localtime(record.time))
         is_today = time.localtime(record.time)[:3] == time.localtime()[:3]
         when = summary.time if is_today or "date" in self._widths else day.replace(" ", "")
         decider = record.decided_by if record.decided_by != "none" else None
+        project = record.project or record.cwd or ""
         return self._line(
             {
                 "#": Fragment(str(record.seq), Tone.MUTED),
@@ -66,12 +69,12 @@ class LogTable:
                 "time": Fragment(when, Tone.MUTED),
                 "agent": Fragment(one_line(record.agent or "all"), Tone.MUTED),
                 "session": Fragment(one_line((record.session or "")[-6:]), Tone.MUTED),
-                "project": Fragment(one_line(PurePath(record.cwd or "").name), Tone.MUTED),
+                "project": Fragment(one_line(PurePath(project).name), Tone.MUTED),
                 "outcome": Fragment(summary.status, Tone.MUTED if is_routine else tone),
                 "by": Fragment(decider or ""),
                 "what": Fragment(summary.subject, Tone.MUTED if is_routine else Tone.PLAIN),
-                "changes": Fragment(plain(counts_of(record)), Tone.ACCENT),
-                "rules": Fragment(one_line(", ".join(record.rules)), Tone.CAUTION),
+                "remark": _remark(record),
+                "rules": Fragment(one_line(", ".join(_askers(record))), Tone.CAUTION),
                 "then": Fragment(
                     record.result or "", STATUS_TONES.get(record.result or "", Tone.MUTED)
                 ),
@@ -83,8 +86,8 @@ class LogTable:
         widths = dict(self._widths)
         if "rules" in widths and not cells["rules"].text:  # most rows have none
             widths["what"] += widths.pop("rules") + len(self._gap)
-        if "changes" in cells:
-            widths = self._with_room_for_changes(widths, len(cells["changes"].text))
+        if "remark" in cells:
+            widths = self._with_room_for_remark(widths, len(cells["remark"].text))
         line: Line = []
         for title, width in widths.items():
             text, tone = cells[title]
@@ -95,15 +98,31 @@ class LogTable:
                 line.append(Fragment(self._gap + cell if line else cell, tone))
         return line
 
-    def _with_room_for_changes(self, widths: dict[str, int], needed: int) -> dict[str, int]:
-        """Return the widths with the end of `what` given to the changes, if it can spare that."""
+    def _with_room_for_remark(self, widths: dict[str, int], needed: int) -> dict[str, int]:
+        """Return the widths with the end of `what` given to the remark, if it can spare that."""
         left = widths["what"] - needed - len(self._gap)
         if not needed or left < _LEAST_WHAT:
             return widths
         divided: dict[str, int] = {}
         for title, width in widths.items():
             if title == "what":
-                divided |= {"what": left, "changes": needed}
+                divided |= {"what": left, "remark": needed}
             else:
                 divided[title] = width
         return divided
+
+
+def _askers(record: Record) -> list[str]:
+    """Return the rules that a call matched, and the agent if that prompted for it."""
+    if record.details.get("prompted") and not record.details.get("too_late"):  # which says so
+        return [*record.rules, "the agent asked"]
+    return record.rules
+
+
+def _remark(record: Record) -> Fragment:
+    """Return what the outcome alone does not tell: what changed, or why the call ran."""
+    if record.details.get("too_late"):
+        return Fragment("denied too late", Tone.BAD)
+    if "recoverable" in record.details and record.verdict.lets_run:
+        return Fragment("recoverable", Tone.ACCENT)
+    return Fragment(plain(counts_of(record)), Tone.ACCENT)

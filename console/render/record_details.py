@@ -21,7 +21,11 @@ from bouncer.core.store.records import Record, match_as_json
 
 _LABEL_WIDTH = 15
 _LABELS_BESIDE_FROM = 64
-_SHOWN_ELSEWHERE = {"kind", "text", "rewritten", "note", "mode", "changed"}
+_SHOWN_ELSEWHERE = {
+    *("kind", "text", "rewritten", "note", "mode", "changed"),
+    *("recoverable", "prompted", "too_late", "amended_from", "call"),
+}
+_TOO_LATE = "It was denied here after the agent's own dialog had allowed it, so it ran."
 _WITHOUT_MODE = {"ask": "it would have asked you", "deny": "it would have been denied"}
 _TODAY = {
     None: ("it would pass", Tone.GOOD),
@@ -37,6 +41,7 @@ _DECIDERS = {
     "project": " by your allow for the project",
     "judge": " by the judge",
     "yolo": " by YOLO",
+    "autopilot": " by autopilot",
     "timeout": " because nobody answered",
     "no-console": " because no console was open",
 }
@@ -72,9 +77,11 @@ def record_groups(record: Record) -> list[Group]:
             Detail("Time", time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(record.time))),
             Detail("Agent", " · ".join(filter(None, [record.agent, record.tool]))),
             Detail("Folder", record.cwd or ""),
+            Detail("Project", record.project or ""),
             Detail("Session", record.session or ""),
             Detail("Tool call", record.tool_call_id or "", Tone.MUTED),
             Detail("Record", record.id, Tone.MUTED),
+            Detail("Call's record", details.get("call", ""), Tone.MUTED),
         ],
     ]
 
@@ -122,10 +129,29 @@ def _outcome(record: Record) -> Iterator[Detail]:
         if record.answered is not None:
             outcome += f", after {duration(max(record.answered - record.time, 0))}"
         yield Detail("Outcome", outcome, STATUS_TONES.get(record.outcome, Tone.PLAIN))
+    if record.details.get("too_late"):
+        yield Detail("Too late", _TOO_LATE, Tone.BAD)
+    if record.details.get("prompted"):
+        yield Detail("Agent's prompt", _about_prompt(record))
+    if loss := record.details.get("recoverable"):
+        yield Detail("Recoverable", f"{loss} Autopilot did not ask, since a checkpoint held it.")
     yield Detail("Then", f"it {record.result}" if record.result else "")
     yield Detail("Changed", plain(counts_of(record)))
     yield Detail("Mode", record.details.get("mode", ""))
     yield Detail("Without it", _WITHOUT_MODE.get(record.without_mode or "", ""), Tone.CAUTION)
+
+
+def _about_prompt(record: Record) -> str:
+    """Return what came before the agent's own prompt for a call, and where it was answered."""
+    text = "The agent itself asked for permission."
+    first = record.as_first_settled
+    if first.outcome == "allowed" and (by := _DECIDERS.get(first.decided_by or "")):
+        text = f"The call was allowed{by}. Then the agent itself asked for permission."
+    if record.outcome != "deferred":
+        return text
+    if record.result:
+        return f"{text} It was allowed in the agent's window."
+    return f"{text} It is still waiting, or was refused in the agent's window."
 
 
 def _detail(name: str, value: object) -> Detail:

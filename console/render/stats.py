@@ -60,15 +60,18 @@ def _rules(stats: Stats, size: ChartSize) -> list[Line]:
 
 def _waits(stats: Stats, size: ChartSize) -> list[Line]:
     waits = stats.waits
-    if not waits.count:
+    if not stats.asked:
         return _note("No agent has had to wait for you.")
-    figures = {
-        "asks": f"{waits.count:,}",
-        "median wait": duration(waits.median_seconds),
-        "95% within": duration(waits.p95_seconds),
-        "longest": duration(waits.longest_seconds),
-        "in all": duration(waits.total_seconds),
-    }
+    figures = {"asks": f"{stats.asked:,}"}
+    if waits.count != stats.asked:
+        figures["in the console"] = f"{waits.count:,}"
+    if waits.longest_seconds:
+        figures |= {
+            "median wait": duration(waits.median_seconds),
+            "95% within": duration(waits.p95_seconds),
+            "longest": duration(waits.longest_seconds),
+            "in all": duration(waits.total_seconds),
+        }
     return [
         [Fragment(f"{name:<16}"), Fragment(text, Tone.STRONG)] for name, text in figures.items()
     ]

@@ -17,7 +17,7 @@ from bouncer.core.store.filters import LogFilter
 from bouncer.core.store.records import Record
 from bouncer.core.store.search import LogSearch
 
-_HINT = "text rule: outcome: by: agent: session: since:"
+_HINT = "text rule: outcome: by: agent: project: session: since:"
 
 
 class LogView(View):
@@ -55,7 +55,8 @@ class LogView(View):
     def _search(self, line: str) -> None:
         """Start a search for the typed filter. That cancels the one before, and its query."""
         try:
-            pager = Pager(LogSearch(self.state.folders.log, LogFilter.typed(line)))
+            wanted = LogFilter.typed(line).with_each_call_once()
+            pager = Pager(LogSearch(self.state.folders.log, wanted))
         except Problem as problem:
             self._input.border_subtitle = Content(one_line(str(problem)))
         else:

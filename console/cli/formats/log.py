@@ -17,7 +17,7 @@ from bouncer.core.store.records import Record
 _CSV_COLUMNS = (
     *("seq", "id", "time", "type", "agent", "session", "cwd", "tool", "command", "rules"),
     *("outcome", "decided_by", "reason", "mode", "without_mode", "answered", "result"),
-    *("text", "cause"),
+    *("text", "cause", "asked", "project"),
 )
 # A spreadsheet would run the first kind as a formula, and rewrite the second as a number or date.
 _NOT_TAKEN_AS_TEXT = re.compile(r"\s*[-=+@\uff0d\uff1d\uff0b\uff20]|[\t']|[\d.][\d.,:/eE%-]*$")

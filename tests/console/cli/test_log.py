@@ -5,12 +5,14 @@ import csv
 import io
 import json
 import subprocess
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
 from bouncer.console.cli import main
 from bouncer.console.cli.formats.log import as_table
+from bouncer.console.render.record_details import record_groups
 from bouncer.core.calls import Decider, Outcome, Verdict
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store.log import open_log
@@ -45,12 +47,35 @@ def test_a_pipe_gets_whole_harmless_lines(world):
     assert (run("log", "-n0"), len(run("log", "-n9").splitlines())) == ("", 3)
 
 
-@pytest.mark.parametrize("width", [40, 50, 60, 72, 90, 96, 110, 130, 150, 170, 200])
+@pytest.mark.parametrize("width", [40, 50, 60, 72, 90, 96, 110, 120, 130, 150, 170, 200])
 def test_a_table_fits_its_terminal(width):
     table = as_table(width, 1_000_000, in_colour=False)
     row = table.line(call("日" * 200, "abandoned", "no-console", rules=["r" * 50], seq=1_000_000))
     assert len(row) + row.count("日") <= width
     assert (row.index("abandoned"), row.count("日") > 8) == (table.header.index("OUTCOME"), True)
+
+
+def test_a_call_is_one_row_that_tells_its_project_and_what_happened(world):
+    late, prompt = call("make", project="/code/shop", seq=1), call("make", type="permission")
+    late.details.update(prompted=True, too_late=True)
+    prompt.details["call"] = late.id
+    swept = call("rm -r data", by="autopilot", rules=["recursive-rm"], seq=3)
+    swept.details["recoverable"] = "Deletes 4 files."
+    record(world, late, prompt, swept)
+    flags = ([], ["type:permission"], ["--json"], ["--csv"], ["project:shop"])
+    assert [len(run("log", *each).splitlines()) for each in flags] == [2, 1, 3, 4, 1]
+    assert run("log", "--csv").splitlines()[1].endswith(',"/code/shop"')
+    table = as_table(110, 9, in_colour=False)
+    assert [" ".join(table.line(each).split()[4:]) for each in (late, swept)] == [
+        "claude shop allowed make denied too late",
+        "claude work allowed autopilot rm -r data recoverable recursive-rm",
+    ]
+    assert "the agent asked" in table.line(replace(late, details={"prompted": True}))
+    details = {d.label: d.text for each in (late, swept) for g in record_groups(each) for d in g}
+    assert details["Outcome"] == "allowed by autopilot"
+    assert details["Recoverable"].startswith("Deletes 4 files. Autopilot did not ask")
+    assert details["Too late"].endswith("so it ran.")
+    assert details["Agent's prompt"] == "The agent itself asked for permission."
 
 
 def test_csv_cells_stay_text(world):
@@ -86,5 +111,6 @@ def test_stats_are_given_in_words_and_as_json(world):
     record(world, call(), call("x", by="person", rules=["push"], time=9.0, answered=99.0))
     assert json.loads(run("stats", "--json"))["rules"][0]["approval_rate"] == 1
     words = " ".join(run("stats").split())
+    assert "Times that you were needed: 1" in words
     for part in ("Calls on record: 2", "█", "person 1 50%", "push 1 1 100%", "wait 1 min 30 s"):
         assert part in words
