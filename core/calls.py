@@ -195,6 +195,8 @@ class OwnPrompt(_EventAboutCall):
     """It is known to come from the agent's defaults, and not from a rule of the user's."""
     is_showing: bool = False
     """The dialog is open meanwhile, and the hook is not told if the person says yes there."""
+    is_for_reviewer: bool = False
+    """A model of the agent's own answers it, and no person."""
 
 
 @dataclass(frozen=True, slots=True)

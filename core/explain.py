@@ -6,16 +6,19 @@ from typing import Any, NamedTuple
 
 from bouncer.core import ruling
 from bouncer.core.agents import AGENTS
-from bouncer.core.calls import Call, Decider, Kind, Match, Mode, Outcome, Verdict
+from bouncer.core.calls import Ability, Call, Decider, Kind, Match, Mode, Outcome, Verdict
 from bouncer.core.config import display
 from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.loader import Configs
-from bouncer.core.gate.settling import settle_ruling
+from bouncer.core.gate.remembered import PastAnswers
+from bouncer.core.gate.settling import passed_as_recoverable, settle_ruling, with_unmatched_approved
+from bouncer.core.policy import autopilot
 from bouncer.core.policy.model import Policy, Trust
 from bouncer.core.policy.settle import is_only_mcp, without_console
 from bouncer.core.redaction.lookup import redactor_for
 from bouncer.core.ruling import Ruling
 from bouncer.core.store.records import match_as_json
+from bouncer.core.undo.certainty import recoverable_loss
 from bouncer.core.undo.checkpoints.protection import protected_root
 from bouncer.core.undo.preview import preview
 from bouncer.core.util.folders import Folders
@@ -34,9 +37,11 @@ class PredictedOutcome(NamedTuple):
 
 _WAITS = PredictedOutcome("ask", "it would wait for a key in the console")
 _REFUSED = PredictedOutcome("deny", "it would be refused at once")
+_RECOVERABLE = "a checkpoint would hold all that it takes, so autopilot would pass it"
 _BY_DECIDER = {
     Decider.NONE: "no rule matches, so the agent's own permissions apply",
-    Decider.RULE: "it is wholly safe, so it would be approved outright",
+    Decider.RULE: "it is wholly safe or your rules allow it, so it would be approved outright",
+    Decider.AUTOPILOT: "no rule matches, so autopilot would approve it",
     Decider.PROJECT: "you have approved it for this project",
     Decider.YOLO: "YOLO would let it through",
 }
@@ -85,13 +90,19 @@ class Explainer:
         self._approvals = Approvals(folders)
 
     def explain(self, call: Call, *, previews: bool = False) -> Explanation:
+        call = replace(call, abilities=call.abilities | {Ability.ALLOW})
         project = project_of(call)
         policy = self._configs.policy_of(call, project, trusted=self._trusted)
         ruled = ruling.rule(call, self._folders, policy, project=project)
         in_auto_mode = ruled.in_auto_mode(policy)
+        settings, past = policy.settings, PastAnswers(project, self._approvals.in_force(project))
+        root = None
+        if previews or settings.approve_unmatched or settings.pass_recoverable:
+            root = protected_root(call, project, self._folders, settings.undo)
 
         def settled(ruled: Ruling, mode: Mode) -> PredictedOutcome | None:
-            return _predicted(settle_ruling(call, ruled, self._approvals, project.root, mode=mode))
+            verdict = settle_ruling(call, ruled, policy, past, mode)
+            return _predicted(_on_autopilot(verdict, call, ruled, policy, root))
 
         normal = settled(ruled, Mode.NORMAL)
         outcomes = {
@@ -104,9 +115,8 @@ class Explainer:
         matches = redactor.without_terms(ruled.matches)
         shown = None
         if previews:
-            settings = policy.settings.undo
-            root = protected_root(call, project, self._folders, settings)
-            shown = redactor.without_terms(preview(call, ruled.steps, settings, root).as_json())
+            seen = preview(call, ruled.steps, settings.undo, root)
+            shown = redactor.without_terms(seen.as_json())
         return Explanation(matches, outcomes, policy, self._trust_source(policy), shown)
 
     def _trust_source(self, policy: Policy) -> str | None:
@@ -117,8 +127,23 @@ class Explainer:
         return "default" if policy.trust is Trust.UNTRUSTED else self._configs.trust_file
 
 
+def _on_autopilot(
+    verdict: Verdict, call: Call, ruled: Ruling, policy: Policy, root: str | None
+) -> Verdict:
+    """Return the verdict as autopilot would leave it, if a checkpoint of `root` were taken."""
+    settings = policy.settings
+    may_pass = settings.pass_recoverable and autopilot.may_be_recoverable(ruled.matches)
+    if root and may_pass and verdict.outcome is Outcome.WAITING:
+        loss = recoverable_loss(call, ruled.steps, ruled.matches, settings.undo, root)
+        if loss is not None:
+            verdict = passed_as_recoverable(call, ruled, policy, loss)
+    return with_unmatched_approved(verdict, call, ruled, policy, is_checkpointed=root is not None)
+
+
 def _predicted(verdict: Verdict) -> PredictedOutcome | None:
     """Return what the verdict means for the call, or None if the call would wait."""
+    if "recoverable" in verdict.details:
+        return PredictedOutcome("allow", _RECOVERABLE, verdict.approves)
     if verdict.outcome is Outcome.ALLOWED:
         return PredictedOutcome("allow", _BY_DECIDER[verdict.decided_by], verdict.approves)
     return _REFUSED if verdict.outcome is Outcome.BLOCKED else None

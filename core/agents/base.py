@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from bouncer.core.calls import Event, Mode, Outcome, Verdict
+from bouncer.core.calls import Event, Mode, Outcome, OwnPrompt, Verdict
 from bouncer.core.util.folders import Folders
 
 Json = dict[str, Any]
@@ -33,6 +33,13 @@ class Adapter(ABC):
 
         A rewritten call takes its other arguments from `payload`.
         """
+
+    def examine(self, prompt: OwnPrompt, project: str) -> OwnPrompt:
+        """Return one of the agent's own prompts, with what its files tell of why it asks.
+
+        This may block. `project` is the project's root.
+        """
+        return prompt
 
 
 class Obstacle(NamedTuple):

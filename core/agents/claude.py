@@ -1,5 +1,6 @@
 """Claude Code: command hooks, registered in its settings.json."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -23,8 +24,9 @@ from bouncer.core.agents.command_hooks import (
 )
 from bouncer.core.agents.payloads import parse, text_in
 from bouncer.core.agents.settings_files import comments_in, setting
-from bouncer.core.calls import Ability, Call, Event, Outcome, Verdict
+from bouncer.core.calls import Ability, Call, Event, Kind, Outcome, OwnPrompt, Verdict
 from bouncer.core.pipe.hook import ASK_DEADLINE, NOTICE_DEADLINE
+from bouncer.core.util.project import find_project
 
 _ASKING_EVENTS = ("PreToolUse", "PermissionRequest")
 _AFTER_TOOL_EVENTS = ("PostToolUse", "PostToolUseFailure")
@@ -68,7 +70,9 @@ class Claude(CommandHooks):
     shell_tool = "Bash"
     toolbox = tools.Toolbox(
         {
-            "Bash": tools.Shell(background="run_in_background"),
+            "Bash": tools.Shell(
+                background="run_in_background", unsandboxed="dangerouslyDisableSandbox"
+            ),
             "Monitor": _Monitor(),
             "Read": tools.Read("file_path"),
             "Write": tools.Write("file_path"),
@@ -95,14 +99,32 @@ class Claude(CommandHooks):
             abilities |= {Ability.ASK}
         call = self.toolbox.fill(self._bare_call(fields, environment, abilities), fields.tool_input)
         match event:
+            case "PermissionRequest" if call.tool in _CONVERSATIONS:
+                return calls.Heartbeat(call.session)
             case "PermissionRequest":
-                is_conversation = call.tool in _CONVERSATIONS
-                return calls.Heartbeat(call.session) if is_conversation else calls.OwnPrompt(call)
+                # It suggests no way to stop asking when the user's own rule is what asks.
+                is_routine = fields.permission_suggestions is not None
+                return OwnPrompt(call, is_routine=is_routine, is_showing=True)
             case "PostToolUse":
                 return calls.CallFinished(call, False, text_in(fields.tool_response))
             case "PostToolUseFailure":
                 return calls.CallFinished(call, True, text_in(fields.error))
         return call
+
+    def examine(self, prompt: OwnPrompt, project: str) -> OwnPrompt:
+        """Look for an ask rule that may name one command of a line. The payload would hide it."""
+        call = prompt.call
+        if not (prompt.is_routine and call.kind is Kind.SHELL):
+            return prompt
+        files = [self.registration(call.environment), *_MANAGED_SETTINGS]
+        files += self.folder(call.environment).glob("remote-settings.json")
+        for managed in _MANAGED_SETTINGS:
+            files += managed.parent.glob("managed-settings.d/*.json")
+        for folder in {project, call.started_in or project, find_project(project).shared_root}:
+            files += Path(folder).glob(".claude/settings*.json")
+        lists = (setting(path, "permissions", "ask") for path in files)
+        rules = [str(rule) for each in lists if isinstance(each, list) for rule in each]
+        return replace(prompt, is_routine=not any(_may_name(rule, call.command) for rule in rules))
 
     def _provider(self, environment: Environment) -> str:
         return next((_CLOUDS[name] for name in _CLOUDS if environment.get(name)), "anthropic")
@@ -161,3 +183,9 @@ class Claude(CommandHooks):
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
         return HeadlessRun(["-p", prompt, *extra], variables)
+
+
+def _may_name(rule: str, command: str) -> bool:
+    """Return whether a rule such as `Bash(npm publish:*)` may be about a part of a shell line."""
+    tool, _, pattern = rule.removesuffix(")").partition("(")
+    return tool == "Bash" and all(word in command for word in re.split(r"[\s:*]+", pattern))

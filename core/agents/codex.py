@@ -7,11 +7,12 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
 from bouncer.core import calls
-from bouncer.core.agents import hook_settings, tools
+from bouncer.core.agents import codex_prompts, hook_settings, tools
 from bouncer.core.agents.base import (
     DUMMY_KEY,
     Environment,
@@ -23,13 +24,14 @@ from bouncer.core.agents.base import (
 from bouncer.core.agents.command_hooks import CommandHooks, Payload, ToolPayload, event_output
 from bouncer.core.agents.payloads import parse, text_in
 from bouncer.core.agents.settings_files import comments_in, has_bom, setting
-from bouncer.core.calls import Ability, Event, Verdict
+from bouncer.core.calls import Ability, Event, OwnPrompt, Verdict
 from bouncer.core.errors import Problem
 from bouncer.core.pipe.hook import ASK_DEADLINE, NOTICE_DEADLINE
 from bouncer.core.util.files import decode, read_whole
 
 _ABILITIES = frozenset({Ability.REWRITE, Ability.NOTE, Ability.APPROVE_MCP, Ability.UNSEEN_INPUT})
 _DIALOG_ABILITIES = frozenset({Ability.ALLOW})
+_SYSTEM_FOLDER = Path("/etc/codex")
 _PATCH_FAILED = re.compile(r"Exit code: [1-9]")
 
 
@@ -70,7 +72,16 @@ class Codex(CommandHooks):
         call = self.toolbox.fill(self._bare_call(fields, environment, abilities), fields.tool_input)
         if event == "PostToolUse":
             return calls.CallFinished(call, _has_failed(fields), text_in(fields.tool_response))
-        return calls.OwnPrompt(call) if event == "PermissionRequest" else call
+        if event == "PreToolUse":
+            return call
+        # Only a request to leave the sandbox comes with a reason.
+        return OwnPrompt(replace(call, leaves_sandbox=bool(call.stated_reason)))
+
+    def examine(self, prompt: OwnPrompt, project: str) -> OwnPrompt:
+        call = prompt.call
+        places = {project, call.started_in or project}
+        folders = [self.folder(call.environment), _SYSTEM_FOLDER]
+        return codex_prompts.examined(prompt, folders + [Path(each, ".codex") for each in places])
 
     def _provider(self, environment: Environment) -> str:
         return "openai"

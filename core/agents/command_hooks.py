@@ -22,6 +22,7 @@ Launch = Callable[[str, int], list[str]]
 """The client's command line for an event and its deadline."""
 
 STOPPED = "Stopped from the bouncer console."
+_MODES_WITHOUT_LIMITS = ("default", "acceptEdits", "bypassPermissions")
 EXIT_2_WITH_A_REASON = "{ echo 'The bouncer hook failed, so this call did not run.' >&2; exit 2; }"
 
 
@@ -44,6 +45,7 @@ class ToolPayload(Payload):
     parent_tool_use_id: str | None = None
     tool_response: object = None
     permission_mode: str = "default"
+    permission_suggestions: object = None
     mcp_context: dict[str, object] = Field(default_factory=dict)
 
 
@@ -113,6 +115,7 @@ class CommandHooks(Agent):
             abilities=abilities,
             provider=self._provider(environment),
             is_headless=self._is_headless(environment),
+            is_limited=fields.permission_mode not in _MODES_WITHOUT_LIMITS,
         )
 
     def _notice(self, event: str, fields: Payload, environment: Environment) -> calls.Event:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from bouncer.core.agents import patches
 from bouncer.core.agents.base import Json, expanded
-from bouncer.core.agents.payloads import malformed
+from bouncer.core.agents.payloads import malformed, text_in
 from bouncer.core.calls import Ability, Call, Edit, FileChange, Kind
 
 Resolve = Callable[[str], str]
@@ -36,6 +36,7 @@ class Shell(ToolShape):
     command: str = "command"
     folder: str = ""
     background: str = ""
+    unsandboxed: str = ""
     can_be_rewritten = True
 
     def fill(self, call: Call, arguments: Json, resolve: Resolve) -> Call:
@@ -46,6 +47,8 @@ class Shell(ToolShape):
             command=_text(arguments, self.command),
             cwd=resolve(folder) if folder else call.cwd,
             is_background=bool(self.background and arguments.get(self.background)),
+            leaves_sandbox=bool(self.unsandboxed and arguments.get(self.unsandboxed)),
+            stated_reason=text_in(arguments.get("description")),
         )
 
     def rewritten(self, arguments: Json, call: Call) -> Json:

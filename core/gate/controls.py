@@ -12,6 +12,7 @@ from bouncer.core.config.approvals import Approval
 from bouncer.core.config.loader import TrustReview
 from bouncer.core.errors import Problem
 from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.remembered import as_kept_for_session, subject_of
 from bouncer.core.gate.services import Services
 from bouncer.core.redaction import term_store
 from bouncer.core.redaction.terms import TermStatus
@@ -60,12 +61,17 @@ class Controls:
 
     async def allow_for_session(self, ask: Ask) -> None:
         """Allow the call, remember that for its session, and release the calls that it covers."""
+        _require_rememberable(ask)
         self.allow(ask)
-        await self._services.log.remember_allow(ask.id, ask.call, ask.matches)
+        call, _ = subject_of(ask.call, ask.steps, ask.matches, self._gate.policy_for(ask.call))
+        for match in ask.matches:
+            kept = as_kept_for_session(call, match.rule)
+            await self._services.log.remember_allow(ask.id, kept, [match])
         await self._gate.settle_again()
 
     async def allow_for_project(self, ask: Ask, approval: Approval) -> None:
         """Save the approval, allow the call, and release the other calls that it covers."""
+        _require_rememberable(ask)
         self._require_waiting(ask)
         await asyncio.to_thread(self._services.approvals.add, approval)
         self._services.asks.answer(ask, ask.allowed())
@@ -252,6 +258,11 @@ def can_rewrite(call: Call) -> bool:
     It must take a note too, since an edit is never made behind the model's back.
     """
     return {Ability.REWRITE, Ability.NOTE} <= call.abilities
+
+
+def _require_rememberable(ask: Ask) -> None:
+    if ask.why_not_remembered:
+        raise Problem(ask.why_not_remembered)
 
 
 def _account_of_edit(original: str, edited: str, note: str) -> str:

@@ -10,6 +10,7 @@ from bouncer.core.calls import NO_OPINION, Call, Event, Mode, Verdict
 from bouncer.core.gate import canary
 from bouncer.core.gate.faults import fault_record, redactor_after_fault
 from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.mirror import Mirror
 from bouncer.core.gate.services import Services
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
@@ -31,6 +32,7 @@ class Dispatch:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._gate = Gate(services)
+        self._mirror = Mirror(services)
         self.pending = PendingRecords(services.log)
 
     async def handle(self, request: Request, caller: Caller) -> bytes:
@@ -90,7 +92,7 @@ class Dispatch:
                 await self._tell_listeners(event, context)
                 return await self._gate.decide(event, context)
             case calls.OwnPrompt():
-                return await self._gate.mirror(event.call, context)
+                return await self._mirror.answer(event, context)
             case calls.CallFinished():
                 verdict = await self._finish_call(event, context)
             case calls.UserPrompt():
@@ -114,7 +116,7 @@ class Dispatch:
         return [notes for notes in added if notes]
 
     async def _finish_call(self, event: calls.CallFinished, context: RequestContext) -> Verdict:
-        self._services.asks.clear_mirrors(event.session, event.call)
+        await self._mirror.finish(event, context)
         await self._services.log.add_result(event, context.redactor)
         return NO_OPINION
 
@@ -128,7 +130,7 @@ class Dispatch:
                 prompt, context.policy.settings, context.redactor
             )
         record = records.of_prompt(context.request.id, prompt, verdict)
-        await services.log.commit(record, context.redactor)
+        await services.log.commit(context.in_project(record), context.redactor)
         if verdict.lets_run:
             services.sessions.keep_prompt(prompt)
         return verdict
@@ -138,7 +140,7 @@ class Dispatch:
         record = records.of_session(context.request.id, event, ruling.reader_problem())
         config = await self._services.config_log.config_at_start(event.session, context.policy)
         record.details["config"] = records.storable(config)
-        await self._services.log.commit(record, context.redactor)
+        await self._services.log.commit(context.in_project(record), context.redactor)
         if context.policy.settings.trust_agent_made and not event.is_remote:
             return replace(NO_OPINION, note=wording.RECIPE)
         return NO_OPINION
@@ -147,6 +149,7 @@ class Dispatch:
         """Drop the session's dialogs, its allows and its mode."""
         services, session = self._services, event.session
         services.asks.clear_mirrors(session)
+        services.released.forget(session)
         await services.log.forget_allows(session)
         if session in services.modes.by_session:
             await self._gate.switch_mode(session, services.modes.for_all, "the session ended")

@@ -1,36 +1,36 @@
 """The gate: the stages that a tool call goes through, in order. Start at `Gate.decide`."""
 
 import asyncio
-from collections.abc import Set
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 from bouncer.core.calls import (
     ABANDONED,
-    LEFT_TO_DIALOG,
     WAITING,
     Ability,
     Call,
-    Kind,
     Match,
     Mode,
     Outcome,
     Session,
     Verdict,
 )
+from bouncer.core.gate.remembered import PastAnswers, remembered_for
 from bouncer.core.gate.services import Services
-from bouncer.core.gate.settling import remembered_allows, settle_ruling
+from bouncer.core.gate.settling import passed_as_recoverable, settle_ruling, with_unmatched_approved
+from bouncer.core.policy import autopilot
 from bouncer.core.policy.model import Policy
-from bouncer.core.policy.rules import RULES
 from bouncer.core.policy.settle import by_mode, without_console
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.ruling import Ruling, WouldBlock, rule
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.events import RequestContext
+from bouncer.core.session.released import ReleasedCall
 from bouncer.core.store import records
 from bouncer.core.store.records import Record
-from bouncer.core.undo.service import SNAPSHOT_FAILED, SnapshotFailed
+from bouncer.core.undo.service import Saved, SnapshotFailed
 from bouncer.core.undo.triggers import Release
 from bouncer.core.util.project import Project, project_of
 
@@ -48,6 +48,12 @@ class RuledCall:
     record: Record
     """The call as the agent sent it, with no outcome yet."""
     context: RequestContext
+    saved: Saved | None = None
+    """What protects it, once that has been done."""
+
+    @property
+    def is_checkpointed(self) -> bool:
+        return self.saved is not None and self.saved.is_checkpointed
 
 
 class Gate:
@@ -58,12 +64,18 @@ class Gate:
 
     async def decide(self, call: Call, context: RequestContext) -> Verdict:
         """Take a call through every stage, and return its verdict once that is in the log."""
-        ruled = await self._rule_and_draft_record(call, context)
+        ruled = await self._rule_anddraft_record(call, context)
         if context.caller.gone.done():
             return await self._commit(ruled, ABANDONED)
-        verdict = await self._settle_or_ask(ruled)
+        verdict = await self._settle_call(ruled)
+        if verdict.outcome is Outcome.WAITING:
+            ruled, verdict = await self._pass_if_recoverable(ruled)
+        if verdict.outcome is Outcome.WAITING:
+            verdict = await self._ask(ruled)
+        verdict = _with_correction(ruled, verdict)
         ruled = await self._follow_edit(ruled, verdict)
-        verdict = await self._save(ruled, verdict)
+        ruled, verdict = await self._save(ruled, verdict)
+        verdict = _approve_unmatched(ruled, verdict)
         verdict = await self._conclude_guards(ruled, verdict)
         verdict = await self._commit(ruled, verdict)
         await self._remember(ruled, verdict)
@@ -71,24 +83,33 @@ class Gate:
 
     # The stages
 
-    async def _rule_and_draft_record(self, call: Call, context: RequestContext) -> RuledCall:
+    async def _rule_anddraft_record(self, call: Call, context: RequestContext) -> RuledCall:
         ruling = await self._rule(call, context.project, context.policy)
         if ruling.review.terms:
             redactor = context.redactor.with_terms(ruling.review.terms.blocked)
             context = replace(context, redactor=redactor)
-        record = _draft_record("call", call, ruling.matches, context)
+        record = draft_record("call", call, ruling.matches, context)
         return RuledCall(ruling.rewritten or call, ruling, record, context)
 
-    async def _settle_or_ask(self, ruled: RuledCall) -> Verdict:
-        """Return the verdict of the rules or of an earlier answer, and ask if there is none."""
-        verdict = await self._settle(ruled.call, ruled.ruling, ruled.context.project)
-        if verdict.outcome is not Outcome.BLOCKED:
-            verdict = await self._services.followups.take_pass(ruled.call) or verdict
-        if verdict.outcome is Outcome.WAITING:
-            verdict = await self._ask(ruled)
-        if verdict.lets_run and ruled.ruling.rewritten and not verdict.rewritten:
-            verdict = replace(verdict, rewritten=ruled.call)
-        return verdict
+    async def _settle_call(self, ruled: RuledCall) -> Verdict:
+        """Return the verdict of the rules or of an earlier answer, or else `WAITING`."""
+        context = ruled.context
+        verdict = await self._settle(ruled.call, ruled.ruling, context.project, context.policy)
+        if verdict.outcome is Outcome.BLOCKED:
+            return verdict
+        return await self._services.followups.take_pass(ruled.call) or verdict
+
+    async def _pass_if_recoverable(self, ruled: RuledCall) -> tuple[RuledCall, Verdict]:
+        """Pass a call unasked, once a checkpoint holds all that it takes. Or else let it wait."""
+        undo, policy, matches = self._services.undo, ruled.context.policy, ruled.ruling.matches
+        if not (policy.settings.pass_recoverable and autopilot.may_be_recoverable(matches)):
+            return ruled, WAITING
+        release = replace(_release_of(ruled), counts_on_checkpoint=True)
+        loss = await undo.recoverable_loss(release, matches)
+        if loss is None or not (saved := await undo.save_whole(release)):
+            return ruled, WAITING
+        verdict = passed_as_recoverable(ruled.call, ruled.ruling, policy, loss)
+        return replace(ruled, saved=saved), verdict
 
     async def _follow_edit(self, ruled: RuledCall, verdict: Verdict) -> RuledCall:
         """Switch to the person's edit, if any, so that what is saved fits what will really run."""
@@ -98,19 +119,20 @@ class Gate:
         ruling = replace(ruled.ruling, steps=edited.steps)
         return replace(ruled, call=verdict.rewritten, ruling=ruling)
 
-    async def _save(self, ruled: RuledCall, verdict: Verdict) -> Verdict:
+    async def _save(self, ruled: RuledCall, verdict: Verdict) -> tuple[RuledCall, Verdict]:
         """Save what the call could destroy. If that fails, the person decides again."""
         if not (verdict.lets_run and ruled.context.policy.settings.undo.enabled):
-            return verdict
-        undo, release = self._services.undo, _release_of(ruled)
+            return ruled, verdict
+        undo = self._services.undo
         try:
-            return _with_details(verdict, await undo.save(release))
+            saved = ruled.saved or await undo.save(_release_of(ruled))
+            return replace(ruled, saved=saved), _with_details(verdict, saved.details)
         except SnapshotFailed as failure:
             verdict = await self._ask_without_snapshot(ruled, verdict, failure)
         if verdict.lets_run:  # whatever can still be saved is worth having
             ruled = await self._follow_edit(ruled, verdict)
             await undo.save(replace(_release_of(ruled), is_quiet=True))
-        return verdict
+        return ruled, verdict
 
     async def _conclude_guards(self, ruled: RuledCall, verdict: Verdict) -> Verdict:
         review, redactor = ruled.ruling.review, ruled.context.redactor
@@ -119,9 +141,14 @@ class Gate:
         return await self._services.guards.conclude(ruled.call, review, verdict, redactor)
 
     async def _commit(self, ruled: RuledCall, verdict: Verdict) -> Verdict:
+        return await self.commit(ruled.record, verdict, ruled.call.session, ruled.context)
+
+    async def commit(
+        self, record: Record, verdict: Verdict, session: Session, context: RequestContext
+    ) -> Verdict:
         """Log the verdict and return it. If an earlier gate answered this id, return that one."""
-        settled = ruled.record.settled(verdict, self._services.modes.of(ruled.call.session))
-        committed = await self._services.log.commit(settled, ruled.context.redactor)
+        settled = record.settled(verdict, self._services.modes.of(session))
+        committed = await self._services.log.commit(settled, context.redactor)
         return verdict if committed is settled else committed.verdict
 
     async def _remember(self, ruled: RuledCall, verdict: Verdict) -> None:
@@ -129,6 +156,10 @@ class Gate:
         if not verdict.lets_run:
             return
         services, call = self._services, ruled.call
+        steps, matches = tuple(ruled.ruling.steps), ruled.ruling.matches
+        services.released.add(
+            ReleasedCall(ruled.record.id, call, steps, matches, verdict, ruled.is_checkpointed)
+        )
         await services.proposals.take_from(call)
         await services.footprint.on_release(call, ruled.ruling.steps, ruled.context.redactor)
         await services.followups.hold_note(call, verdict.note)
@@ -142,7 +173,7 @@ class Gate:
         unattended = without_console(ruled.call, ruling.matches, context.policy.settings)
         if not (services.asks.has_console or is_auto):
             return unattended
-        if earlier := await self._start_waiting(ruled):
+        if earlier := await self._start_waiting(ruled, asked=int(not is_auto)):
             return earlier
         call = await services.undo.with_targets(ruled.call, ruling.steps, context.caller)
         ask = Ask(ruled.record.id, call, ruling.matches, context.ask_timeout, steps=ruling.steps)
@@ -166,41 +197,24 @@ class Gate:
         context, ruling = ruled.context, ruled.ruling
         matches = (failure.match, *ruling.matches)
         ask = Ask(ruled.record.id, ruled.call, matches, context.ask_timeout, steps=ruling.steps)
-        second = await self._wait_for_person(ruled, ask)
+        second = await self._start_waiting(ruled, asked=first.asked + 1)
+        second = second or await self._services.asks.wait(ask, context.caller)
         rewritten, note = second.rewritten or first.rewritten, second.note or first.note
-        return _with_details(replace(second, rewritten=rewritten, note=note), failure.details)
+        both = replace(second, rewritten=rewritten, note=note, asked=first.asked + second.asked)
+        return _with_details(both, failure.details)
 
-    async def _wait_for_person(self, ruled: RuledCall, ask: Ask) -> Verdict:
-        if earlier := await self._start_waiting(ruled):
-            return earlier
-        return await self._services.asks.wait(ask, ruled.context.caller)
-
-    async def _start_waiting(self, ruled: RuledCall) -> Verdict | None:
+    async def _start_waiting(self, ruled: RuledCall, *, asked: int) -> Verdict | None:
         """Log the call as waiting. Return its verdict instead, if an earlier gate gave one."""
-        verdict = await self._commit(ruled, WAITING)
+        verdict = await self._commit(ruled, replace(WAITING, asked=asked))
         return None if verdict.outcome is Outcome.WAITING else verdict
 
     async def _rules_already_allowed(self, ruled: RuledCall) -> set[str]:
         """Return the rules whose every match the person has allowed before."""
         call, ruling = ruled.call, ruled.ruling
-        session_rules = await self._session_rules(call, ruling)
-        allowed = remembered_allows(
-            call, ruling, self._services.approvals, ruled.context.project.root, session_rules
-        ).by
+        past = await self.past_answers(call, ruled.context.project)
+        allowed = remembered_for(call, ruling.steps, ruling.matches, ruled.context.policy, past).by
         still_asking = {match.rule for match in ruling.matches if match not in allowed}
         return {match.rule for match in allowed} - still_asking
-
-    async def mirror(self, call: Call, context: RequestContext) -> Verdict:
-        """Show the agent's own permission dialog in the console. Only a person answers it."""
-        source = call.command if call.kind is Kind.SHELL else call.tool
-        matches = (RULES["agent-prompt"].match(source),)
-        record = _draft_record("permission", call, matches, context)
-        ruled = RuledCall(call, Ruling((), matches), record, context)
-        is_answerable = self._services.asks.has_console and Ability.ALLOW in call.abilities
-        if not (is_answerable and context.policy.settings.mirror_prompts):
-            return await self._commit(ruled, LEFT_TO_DIALOG)
-        ask = Ask(record.id, call, matches, context.seconds_left, is_mirror=True)
-        return await self._commit(ruled, await self._wait_for_person(ruled, ask))
 
     # Ruling and settling
 
@@ -215,7 +229,9 @@ class Gate:
 
     async def settle(self, call: Call, ruling: Ruling) -> Verdict:
         """Settle a call outside any request, as `settle_ruling` does. Nothing is logged."""
-        return await self._settle(call, ruling, project_of(call))
+        project = project_of(call)
+        policy = self._services.configs.policy_of(call, project)
+        return await self._settle(call, ruling, project, policy)
 
     async def _rule(self, call: Call, project: Project, policy: Policy) -> Ruling:
         """Rule on the loop if that is quick, and in a thread if not."""
@@ -234,22 +250,18 @@ class Gate:
             return ruling.in_auto_mode(policy)
         return ruling
 
-    async def _settle(self, call: Call, ruling: Ruling, project: Project) -> Verdict:
-        return settle_ruling(
-            call,
-            ruling,
-            self._services.approvals,
-            project.root,
-            session_rules=await self._session_rules(call, ruling),
-            mode=self._services.modes.of(call.session),
-        )
+    async def _settle(
+        self, call: Call, ruling: Ruling, project: Project, policy: Policy
+    ) -> Verdict:
+        past = PastAnswers(project)
+        if ruling.matches or Ability.ALLOW in call.abilities:  # or no answer could matter
+            past = await self.past_answers(call, project)
+        return settle_ruling(call, ruling, policy, past, self._services.modes.of(call.session))
 
-    async def _session_rules(self, call: Call, ruling: Ruling) -> Set[str]:
-        """Return the rules allowed for this call in its session. A failed snapshot always asks."""
-        if not ruling.matches:
-            return frozenset()
+    async def past_answers(self, call: Call, project: Project) -> PastAnswers:
+        """Return what the person has allowed for the call's project and session."""
         allowed = await self._services.log.allowed_rules(call.session)
-        return {m.rule for m in ruling.matches if allowed.has(call, m.rule)} - {SNAPSHOT_FAILED}
+        return PastAnswers(project, self._services.approvals.in_force(project), allowed)
 
     # Changes that may release waiting calls
 
@@ -264,16 +276,20 @@ class Gate:
     async def settle_again(self) -> None:
         """Release the waiting calls that a new mode or a new approval covers."""
         for ask in self._services.asks.waiting:
-            if not ask.is_mirror:
-                verdict = await self.settle(ask.call, Ruling(ask.steps, ask.matches))
-                if verdict.outcome is Outcome.ALLOWED:
-                    self._services.asks.answer(ask, verdict)
+            verdict = await self.settle(ask.call, Ruling(ask.steps, ask.matches))
+            if ask.is_mirror:
+                is_answered = verdict.approves and ask.call.asks_a_person
+            else:
+                is_answered = verdict.outcome is Outcome.ALLOWED
+            if is_answered:
+                self._services.asks.answer(ask, verdict)
 
 
-def _draft_record(
+def draft_record(
     kind: records.RecordType, call: Call, matches: tuple[Match, ...], context: RequestContext
 ) -> Record:
-    record = records.of_call(context.request.id, kind, call, matches)
+    """Return the record of a call or of its prompt, with no outcome yet."""
+    record = context.in_project(records.of_call(context.request.id, kind, call, matches))
     if profile := context.policy.profile:
         record.details["profile"] = profile
     return record
@@ -289,8 +305,24 @@ def _release_of(ruled: RuledCall) -> Release:
         settings=context.policy.settings.undo,
         redactor=context.redactor,
         is_quiet=not ruled.ruling.matches,
+        counts_on_checkpoint=context.policy.settings.approve_unmatched,
     )
 
 
-def _with_details(verdict: Verdict, details: dict[str, object]) -> Verdict:
+def _with_correction(ruled: RuledCall, verdict: Verdict) -> Verdict:
+    """Have the agent run the call as a guard corrected it, unless the person has edited it."""
+    if verdict.lets_run and ruled.ruling.rewritten and not verdict.rewritten:
+        return replace(verdict, rewritten=ruled.call)
+    return verdict
+
+
+def _approve_unmatched(ruled: RuledCall, verdict: Verdict) -> Verdict:
+    """Apply `approve_unmatched`. That comes after saving, since it rests on the checkpoint."""
+    policy, is_checkpointed = ruled.context.policy, ruled.is_checkpointed
+    return with_unmatched_approved(
+        verdict, ruled.call, ruled.ruling, policy, is_checkpointed=is_checkpointed
+    )
+
+
+def _with_details(verdict: Verdict, details: Mapping[str, object]) -> Verdict:
     return replace(verdict, details={**verdict.details, **details}) if details else verdict

@@ -19,6 +19,7 @@ from bouncer.core.session.live import Sessions
 from bouncer.core.session.modes import Modes
 from bouncer.core.session.notices import Notices
 from bouncer.core.session.proposals import TermProposals
+from bouncer.core.session.released import ReleasedCalls
 from bouncer.core.store.log import Log
 from bouncer.core.undo.service import UndoService
 from bouncer.core.util.folders import Folders
@@ -38,6 +39,7 @@ class Services:
     asks: AskQueue
     modes: Modes
     sessions: Sessions
+    released: ReleasedCalls
     footprint: Footprint
     followups: Followups
     proposals: TermProposals
@@ -78,6 +80,7 @@ def build_services(folders: Folders, log: Log, notices: Notices, *, has_console:
         asks=asks,
         modes=modes,
         sessions=Sessions(),
+        released=ReleasedCalls(),
         footprint=Footprint(log.memory),
         followups=followups,
         proposals=TermProposals(folders, notices),

@@ -1,40 +1,76 @@
 """From a ruling to a verdict, in the same way for the gate, `explain` and `replay`."""
 
-from collections.abc import Set
+from dataclasses import replace
 
-from bouncer.core.calls import Call, Decider, Mode, Verdict
-from bouncer.core.config.approvals import Approvals
-from bouncer.core.policy.settle import SAFE, Remembered, settle
+from bouncer.core.calls import NO_OPINION, Ability, Call, Decider, Kind, Mode, Outcome, Verdict
+from bouncer.core.gate.remembered import PastAnswers, remembered_for
+from bouncer.core.policy import agent_prompts, autopilot
+from bouncer.core.policy.model import Policy
+from bouncer.core.policy.parts import parts_of
+from bouncer.core.policy.settle import SAFE, by_mode, settle
 from bouncer.core.ruling import Ruling
+from bouncer.core.session.modes import YOLO_MODES
+from bouncer.core.undo.triggers import only_reads
 
 
 def settle_ruling(
-    call: Call,
-    ruling: Ruling,
-    approvals: Approvals,
-    project_root: str,
-    *,
-    mode: Mode = Mode.NORMAL,
-    session_rules: Set[str] = frozenset(),
+    call: Call, ruling: Ruling, policy: Policy, past: PastAnswers, mode: Mode = Mode.NORMAL
 ) -> Verdict:
-    """Return the verdict of the rules, the remembered allows and YOLO, or else `WAITING`.
-
-    `session_rules` are those that the person has allowed for this call in its session.
-    """
+    """Return the verdict of the rules, the remembered allows and YOLO, or else `WAITING`."""
     if ruling.is_safe:
         return SAFE
     call = ruling.rewritten or call
-    remembered = remembered_allows(call, ruling, approvals, project_root, session_rules)
+    if not ruling.matches:
+        return _ahead_of_prompt(call, ruling, policy, past, mode)
+    remembered = remembered_for(call, ruling.steps, ruling.matches, policy, past)
     return settle(call, ruling.matches, mode, remembered)
 
 
-def remembered_allows(
-    call: Call, ruling: Ruling, approvals: Approvals, project_root: str, session_rules: Set[str]
-) -> Remembered:
-    """Return the matches that the person has allowed before, for the session or the project."""
-    by_session = {match: Decider.SESSION for match in ruling.matches if match.rule in session_rules}
-    if len(by_session) == len(ruling.matches):
-        return Remembered(by_session)
-    covered = approvals.covering(project_root, call, ruling.matches, ruling.steps)
-    by_project = dict.fromkeys(covered.matches, Decider.PROJECT)
-    return Remembered(by_session | by_project, covered.leaves_to_agent)
+def _ahead_of_prompt(
+    call: Call, ruling: Ruling, policy: Policy, past: PastAnswers, mode: Mode
+) -> Verdict:
+    """Approve a call that matches nothing, if the agent's routine prompt has its answer already.
+
+    The agent then shows no dialog at all, and still applies the user's own ask and deny rules.
+    """
+    if not (Ability.ALLOW in call.abilities and agent_prompts.can_be_spared(call)):
+        return NO_OPINION
+    if mode in YOLO_MODES:
+        return Verdict(Outcome.ALLOWED, Decider.YOLO)
+    if not (past or policy.settings.rules):
+        return NO_OPINION
+    parts = parts_of(call, ruling.steps, policy)
+    matches = agent_prompts.matches_for(parts, [agent_prompts.ROUTINE])
+    verdict = settle(call, matches, mode, remembered_for(call, ruling.steps, matches, policy, past))
+    return verdict if verdict.approves else NO_OPINION
+
+
+def with_unmatched_approved(
+    verdict: Verdict, call: Call, ruling: Ruling, policy: Policy, *, is_checkpointed: bool
+) -> Verdict:
+    """Return the verdict with `approve_unmatched` applied to whatever it leaves to the agent."""
+    if not policy.settings.approve_unmatched or verdict.outcome is not Outcome.ALLOWED:
+        return verdict
+    if not (Ability.ALLOW in call.abilities and agent_prompts.can_be_spared(call)):
+        return verdict
+    changes_no_file = call.kind is Kind.MCP or only_reads(call, ruling.steps)
+    if not (autopilot.may_approve_unmatched(call) and (is_checkpointed or changes_no_file)):
+        return verdict
+    if verdict.decided_by is Decider.NONE:
+        return replace(verdict, decided_by=Decider.AUTOPILOT)
+    return replace(verdict, leaves_to_agent=False)
+
+
+def passed_as_recoverable(call: Call, ruling: Ruling, policy: Policy, loss: str) -> Verdict:
+    """Return the verdict of `pass_recoverable`. `loss` says what the call takes."""
+    sources = {match.source for match in ruling.matches}
+    is_all_seen = call.kind is not Kind.SHELL or all(
+        part.unsafe <= sources for part in parts_of(call, ruling.steps, policy)
+    )
+    verdict = Verdict(
+        Outcome.ALLOWED,
+        Decider.AUTOPILOT,
+        details={"recoverable": loss},
+        leaves_to_agent=not (is_all_seen and agent_prompts.can_be_spared(call)),
+    )
+    return by_mode(verdict, ruling.matches)

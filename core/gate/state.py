@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bouncer.core.calls import Call, Match, Mode, Session, Verdict
 from bouncer.core.config.approvals import Approval
 from bouncer.core.config.loader import TrustReview
 from bouncer.core.gate.gate import Gate
+from bouncer.core.gate.remembered import subject_of
 from bouncer.core.gate.services import Services
 from bouncer.core.guards.epistemic.check import Flagged
 from bouncer.core.judge import status
@@ -103,10 +104,14 @@ class GateState:
         """Return what would become of a call with these matches, before anybody is asked."""
         return await self._gate.settle(call, Ruling((), matches))
 
+    def subject_of(self, ask: Ask) -> Ask:
+        """Return the ask with the call that an exact answer to it would be kept for."""
+        call, steps = subject_of(ask.call, ask.steps, ask.matches, self.policy_for(ask.call))
+        return replace(ask, call=call, steps=steps)
+
     async def preview(self, ask: Ask) -> Preview:
         """Return what a waiting call would destroy, and whether that could be undone."""
-        steps = ask.steps or (await self.rule(ask.call)).steps  # a mirrored prompt has none
-        return await self._services.undo.preview(ask.call, steps, self.policy_for(ask.call))
+        return await self._services.undo.preview(ask.call, ask.steps, self.policy_for(ask.call))
 
     # Sessions
 

@@ -18,7 +18,7 @@ from bouncer.core.judge.brief import Brief, compose
 from bouncer.core.judge.chain import Limits, ModelChain
 from bouncer.core.judge.trace import Answer, JudgeTrace, Opinion
 from bouncer.core.llm.client import Models
-from bouncer.core.policy import wording
+from bouncer.core.policy import agent_prompts, wording
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor, is_whole
 from bouncer.core.redaction.secrets import mask
 from bouncer.core.session.asks import Ask, AskQueue
@@ -104,6 +104,8 @@ class JudgeService:
         settings, session, trace = context.policy.settings, ask.call.session, JudgeTrace()
         trace.opinion = await self._reason_not_to_judge(ask, settings)
         judged = self._judged[ask.id] = JudgedAsk(ask, trace, context.redactor, unattended)
+        if ask.call_record:  # the history shows the call's row, and not its prompt's
+            self._judged[ask.call_record] = judged
         self._latest_id = ask.id
         if not trace.opinion:
             matches = [match for match in ask.matches if match.rule not in remembered]
@@ -175,6 +177,9 @@ class JudgeService:
         for match in ask.matches:
             if match.mode_proof or match.level is Level.DENY:
                 return Opinion(Answer.ALWAYS_ASK, f"Only you answer rule {match.rule}.")
+        if agent_prompts.is_reserved(ask.matches):
+            why = next(m.summary for m in ask.matches if m.rule in agent_prompts.RESERVED)
+            return Opinion(Answer.ALWAYS_ASK, f"Only you answer this prompt. {why}")
         if ask.call.kind is calls.Kind.MCP and not settings.mcp.judge:
             return Opinion(Answer.ALWAYS_ASK, "Only you answer MCP calls: `mcp.judge` is off.")
         if why := (await self.breaker.pauses()).get(ask.call.session):

@@ -202,7 +202,7 @@ _GIT = (
     _loss(
         "git-rm-force", "Deletes files with their uncommitted changes.", Act.FORCE_REMOVE_TRACKED
     ),
-    _loss("git-history-rewrite", "Rewrites the repository's history.", Act.REWRITE_HISTORY),
+    _ask("git-history-rewrite", "Rewrites the repository's history.", Act.REWRITE_HISTORY),
     _ask("git-prune", "Drops what git keeps for recovering lost commits.", Act.PRUNE_HISTORY),
     _loss("git-ref-delete", "Deletes a ref.", Act.DELETE_REF),
     _loss("git-internals", "Changes a file inside `.git`.", *_CHANGES, only=when.is_git_internal),
@@ -255,7 +255,7 @@ _LABELS = (
     _ask("always-ask", "The config keeps this command from the judge."),
     _ask("agent-prompt", "The agent itself asks for permission."),
     _ask("agent-rule", "A rule in the agent's own settings may be what makes it ask."),
-    _ask("agent-sandbox", "It asks to go beyond the agent's sandbox."),
+    _ask("agent-sandbox", "Allowing it may take it beyond the agent's sandbox."),
     _ask("agent-tool", "bouncer cannot tell what this tool does."),
 )
 

@@ -52,7 +52,8 @@ def settle(
         return NO_OPINION
     unanswered = [m for m in matches if m.level is Level.DENY or m not in remembered.by]
     if not unanswered:
-        decider = Decider.PROJECT if Decider.PROJECT in remembered.by.values() else Decider.SESSION
+        widest_first = (Decider.RULE, Decider.PROJECT, Decider.SESSION)
+        decider = next(each for each in widest_first if each in remembered.by.values())
         return Verdict(Outcome.ALLOWED, decider, leaves_to_agent=remembered.leaves_to_agent)
     in_force = [match for match in unanswered if not _is_lifted(match, mode)]
     if not in_force:
@@ -94,5 +95,7 @@ def without_console(call: Call, matches: Sequence[Match], settings: Settings) ->
         if call.has_dialog and not (
             call.is_headless and any(match.mode_proof for match in matches)
         ):
-            return Verdict(Outcome.DEFERRED, Decider.NO_CONSOLE, wording.for_dialog(call, matches))
-    return Verdict(Outcome.BLOCKED, Decider.NO_CONSOLE, wording.nobody_to_ask(call, matches))
+            question = wording.for_dialog(call, matches)
+            return Verdict(Outcome.DEFERRED, Decider.NO_CONSOLE, question, asked=1)
+    reason = wording.nobody_to_ask(call, matches)
+    return Verdict(Outcome.BLOCKED, Decider.NO_CONSOLE, reason, asked=1)

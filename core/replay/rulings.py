@@ -17,6 +17,7 @@ from bouncer.core.config.loader import Configs
 from bouncer.core.config.sources import MAX_BYTES, ConfigFile, parse
 from bouncer.core.effects import Act, Step
 from bouncer.core.errors import Problem
+from bouncer.core.gate.remembered import PastAnswers
 from bouncer.core.gate.settling import settle_ruling
 from bouncer.core.guards import agents_file
 from bouncer.core.guards.epistemic import check as epistemic
@@ -138,7 +139,9 @@ class DryRun:
         )
 
     def _decision(self, call: Call, ruled: Ruling) -> Decision:
-        verdict = settle_ruling(call, ruled, self._approvals, self.policy_for(call).project)
+        project = project_of(call)
+        past = PastAnswers(project, self._approvals.in_force(project))
+        verdict = settle_ruling(call, ruled, self.policy_for(call), past)
         if verdict.outcome is Outcome.ALLOWED:
             return Decision.APPROVE if verdict.approves else Decision.ALLOW
         return Decision.DENY if verdict.outcome is Outcome.BLOCKED else Decision.ASK

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bouncer.core.calls import (
@@ -34,6 +34,8 @@ class Ask:
     """It is the agent's own permission prompt."""
     may_be_answered: bool = False
     """The person may have said yes in the agent's own dialog already, unknown to us."""
+    call_record: str | None = None
+    """For the agent's own prompt, the id of its call's record."""
     steps: Sequence[Step] = field(default=(), repr=False)
     since: float = field(default_factory=time.monotonic)
 
@@ -65,7 +67,8 @@ class Ask:
 
     def no_console(self) -> Verdict:
         told = wording.nobody_to_ask(self.call, self.matches)
-        return self._unless_mirror(Verdict(Outcome.BLOCKED, Decider.NO_CONSOLE, told))
+        verdict = self._unless_mirror(Verdict(Outcome.BLOCKED, Decider.NO_CONSOLE, told))
+        return replace(verdict, asked=1)
 
     def abandoned(self) -> Verdict:
         return self._unless_mirror(ABANDONED)
@@ -110,12 +113,17 @@ class AskQueue:
         try:
             endings: list[asyncio.Future[Any]] = [answer, caller.gone]
             await asyncio.wait(endings, timeout=ask.timeout, return_when=asyncio.FIRST_COMPLETED)
+            needed_a_person = not self.is_held(ask)
         finally:
             del self._waiting[ask.id]
             self.release(ask)
         if not caller.is_present():
-            return ask.abandoned()
-        return answer.result() if answer.done() else ask.timed_out()
+            verdict = ask.abandoned()
+        elif answer.done():
+            verdict = answer.result()
+        else:
+            verdict = ask.timed_out()
+        return replace(verdict, asked=1) if needed_a_person else verdict
 
     def answer(self, ask: Ask, verdict: Verdict) -> bool:
         """End the ask's wait with this verdict. Return False if it no longer waits."""

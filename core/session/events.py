@@ -1,7 +1,7 @@
 """How the parts of the gate hear an event: what they are given, and what they may add."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from bouncer.core.calls import Event
@@ -9,6 +9,7 @@ from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
 from bouncer.core.policy.model import Policy
 from bouncer.core.redaction.redactor import Redactor
+from bouncer.core.store.records import Record
 from bouncer.core.util.project import Project
 
 _DEADLINE_MARGIN = 5
@@ -34,6 +35,12 @@ class RequestContext:
     def ask_timeout(self) -> float:
         """How long an ask may wait: `ask_timeout`, or less if the agent gives up sooner."""
         return min(self.policy.settings.ask_timeout, round(self.seconds_left))
+
+    def in_project(self, record: Record) -> Record:
+        """Return the record with its project. A container's folders belong to none."""
+        if self.request.container:
+            return record
+        return replace(record, project=self.project.shared_root)
 
 
 class Notes(NamedTuple):

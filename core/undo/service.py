@@ -32,6 +32,7 @@ from bouncer.core.redaction.secrets import masked_start
 from bouncer.core.session.events import Notes, RequestContext
 from bouncer.core.session.notices import Notices
 from bouncer.core.settings.undo import MB, UndoSettings
+from bouncer.core.undo.certainty import recoverable_loss
 from bouncer.core.undo.checkpoints.model import MAX_TITLE, Checkpoint, Occasion
 from bouncer.core.undo.checkpoints.service import CheckpointService
 from bouncer.core.undo.checkpoints.worker import Taken
@@ -44,7 +45,7 @@ from bouncer.core.undo.save import save
 from bouncer.core.undo.snapshot import Snapshot, snapshot_id
 from bouncer.core.undo.store import SnapshotStore
 from bouncer.core.undo.thinning import tidy
-from bouncer.core.undo.triggers import Release, checkpoint_before
+from bouncer.core.undo.triggers import Release, checkpoint_before, only_reads
 from bouncer.core.util.folders import Folders
 from bouncer.core.util.project import project_of
 
@@ -78,11 +79,20 @@ class SnapshotFailed(Problem):
             f"bouncer blocked this call: what it would destroy could not be saved first ({self})."
             "\nIt did not run. Do not work around this. Tell the user."
         )
-        return Verdict(Outcome.BLOCKED, Decider.NO_CONSOLE, reason, details=self.details)
+        return Verdict(Outcome.BLOCKED, Decider.NO_CONSOLE, reason, details=self.details, asked=1)
 
     @property
     def details(self) -> dict[str, object]:
         return {"snapshot_failed": str(self)}
+
+
+class Saved(NamedTuple):
+    """What was done to protect a call."""
+
+    details: Mapping[str, object] = {}
+    """Entries for its record."""
+    is_checkpointed: bool = False
+    """A checkpoint of its project was taken in time, and holds all that it was to hold."""
 
 
 class _Promise(NamedTuple):
@@ -144,6 +154,16 @@ class UndoService:
     async def preview_for_judge(self, call: Call, steps: Sequence[Step], policy: Policy) -> str:
         return (await self.preview(call, steps, policy)).for_judge()
 
+    async def recoverable_loss(self, release: Release, matches: Sequence[Match]) -> str | None:
+        """Return a sentence on what a call takes, if a checkpoint is certain to restore it."""
+        call, settings = release.call, release.settings
+        root = await self.checkpoints.root_for(call, release.project, settings)
+        if not (root and self.checkpoints.is_sound(root)):
+            return None
+        return await asyncio.to_thread(
+            recoverable_loss, call, release.steps, matches, settings, root
+        )
+
     def promise(self, call_id: str, shown: Preview) -> None:
         """Remember what the person was told. If less is then saved, saving has failed."""
         coverage = shown.plan.coverage if shown.plan.saves_anything else Coverage.NONE
@@ -151,18 +171,18 @@ class UndoService:
 
     # Before the call runs
 
-    async def save(self, release: Release) -> dict[str, object]:
-        """Take the checkpoint and snapshot that a call needs, and return details for its record.
+    async def save(self, release: Release) -> Saved:
+        """Take the checkpoint and the snapshot that a call needs.
 
         A failure raises `SnapshotFailed`, unless the call is quiet or the person was told that it
         cannot be undone.
         """
         promise = self._promises.pop(release.record_id, None)
-        if release.call.is_remote or release.only_reads:
+        if release.call.is_remote or only_reads(release.call, release.steps):
             self.checkpoints.skip(release.call)
-            return {}
+            return Saved()
         try:
-            is_saved = await self._save(release, promise)
+            return await self._save(release, promise)
         except Exception as error:
             self._tidy_soon(release.settings)
             failure = SnapshotFailed(describe(error))
@@ -170,34 +190,48 @@ class UndoService:
                 self.checkpoints.withdraw(release.call, release.settings)
                 raise failure from error
             self._notices.announce(f"A snapshot failed: {failure}.", is_problem=True)
-            return failure.details  # or a full disk would forbid the `rm` that frees it
-        return {"snapshot": snapshot_id(release.record_id)} if is_saved else {}
+            return Saved(failure.details)  # or a full disk would forbid the `rm` that frees it
 
-    async def _save(self, release: Release, promise: _Promise | None) -> bool:
-        """Checkpoint the project, and snapshot the rest. Return whether a known loss was saved."""
+    async def save_whole(self, release: Release) -> Saved | None:
+        """Save as `save` does, for a call that may run only if its checkpoint is whole."""
+        try:
+            saved = await self.save(release)
+        except SnapshotFailed:
+            return None
+        if not saved.is_checkpointed:
+            self.checkpoints.withdraw(release.call, release.settings)
+            return None
+        return saved
+
+    async def _save(self, release: Release, promise: _Promise | None) -> Saved:
+        """Checkpoint the project, and snapshot the rest."""
         settings = release.settings
         deadline = time.monotonic() + settings.max_call_seconds
         root = await self.checkpoints.root_for(release.call, release.project, settings)
         seen = await _look(release, root)
-        is_saved = False
+        is_saved = is_checkpointed = False
         if root:
             event = checkpoint_before(release, seen)
             needed = seen.plan.checkpointed if seen else ()
             seconds = deadline - time.monotonic()
-            taken = await self.checkpoints.before_call(root, event, settings, seconds, needed)
-            is_saved = event.is_destructive and not taken.shortfall
+            is_patient = event.is_destructive or release.counts_on_checkpoint
+            taken = await self.checkpoints.before_call(
+                root, event, settings, seconds, needed, is_patient=is_patient
+            )
+            is_checkpointed = not taken.shortfall
+            is_saved = event.is_destructive and is_checkpointed
             if taken.shortfall:
                 seen = await _look(release, None)
                 if promise and promise.rests_on_checkpoint and not _is_whole(seen):
                     raise Problem(taken.shortfall)
-        if seen is None:
-            return is_saved
-        if promise and seen.plan.coverage < promise.coverage:
+        if seen and promise and seen.plan.coverage < promise.coverage:
             raise Problem("; ".join(seen.plan.reasons))
-        if seen.plan.scope:
+        if seen and seen.plan.scope:
             await asyncio.to_thread(self._snapshot, release, seen, deadline - time.monotonic())
             self._tidy_soon(settings)
-        return is_saved or bool(seen.plan.scope)
+            is_saved = True
+        details = {"snapshot": snapshot_id(release.record_id)} if is_saved else {}
+        return Saved(details, is_checkpointed)
 
     def _snapshot(self, release: Release, seen: Preview, seconds: float) -> None:
         project = os.path.realpath(release.project.root)

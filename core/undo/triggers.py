@@ -46,6 +46,13 @@ def has_only_reading_tool(call: Call) -> bool:
     )
 
 
+def only_reads(call: Call, steps: Sequence[Step]) -> bool:
+    """Return whether the call is known to change no file."""
+    if call.kind is not Kind.SHELL:
+        return has_only_reading_tool(call)
+    return bool(steps) and all(step.command and not why_unsafe(step.command) for step in steps)
+
+
 @dataclass(frozen=True)
 class Release:
     """A call that is about to be let run."""
@@ -58,12 +65,8 @@ class Release:
     redactor: Redactor
     is_quiet: bool
     """No rule asked about it."""
-
-    @property
-    def only_reads(self) -> bool:
-        if self.call.kind is not Kind.SHELL:
-            return has_only_reading_tool(self.call)
-        return bool(self.steps) and all(s.command and not why_unsafe(s.command) for s in self.steps)
+    counts_on_checkpoint: bool = False
+    """Autopilot approves it only if its checkpoint is taken, so even a slow one is waited for."""
 
     def needs_inventory(self, root: str | None) -> bool:
         """Return whether to find out what it would destroy. `root` has checkpoints.

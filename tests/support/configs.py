@@ -10,6 +10,7 @@ from bouncer.core.calls import Call, FileChange, Kind, Session
 from bouncer.core.config.approvals import Approvals, approval_for
 from bouncer.core.config.loader import Configs
 from bouncer.core.explain import Explainer
+from bouncer.core.util.project import project_of
 
 
 class Setup:
@@ -65,7 +66,7 @@ def problems(policy):
 def approval_inputs(setup, text):
     call = setup.call(text)
     result = ruling.rule(call, setup.world.folders, setup.policy())
-    return call, result.matches, result.steps, setup.project
+    return call, result.matches, result.steps, project_of(call)
 
 
 def approve(setup, text, scope=""):

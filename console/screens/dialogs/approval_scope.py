@@ -12,12 +12,14 @@ from bouncer.core.config import approvals
 from bouncer.core.config.approvals import Approval
 from bouncer.core.errors import Problem
 from bouncer.core.session.asks import Ask
+from bouncer.core.util.project import project_of
 
 _EXACT = {
     Kind.SHELL: "This exact command, in this folder",
     Kind.MCP: "This tool, with any arguments",
     Kind.WRITE: "Any write to this file",
     Kind.EDIT: "Any write to this file",
+    Kind.PATCH: "Any patch of these files",
 }
 
 
@@ -32,10 +34,11 @@ class ScopeDialog(Dialog):
     def __init__(self, ask: Ask) -> None:
         super().__init__("Allow for this project")
         self._ask = ask
-        self._project = self.state.policy_for(ask.call).project
-        self._exact = one_line(approvals.exact_scope(ask.call))
-        prefix = approvals.suggested_prefix(ask.matches, ask.steps, self._project)
-        self._prefix = prefix if prefix and one_line(prefix) == prefix else None
+        self._subject = self.state.subject_of(ask)
+        self._project = project_of(ask.call)
+        self._exact = one_line(approvals.exact_scope(self._subject.call))
+        wider = approvals.wider_scope(ask.call, ask.matches, ask.steps, self._project)
+        self._wider = wider if wider and one_line(wider) == wider else None
         self._input = Input(self._exact, select_on_focus=False)
         self._input.cursor_blink = False
         self._scopes, self._status = Static(), Static()
@@ -46,30 +49,44 @@ class ScopeDialog(Dialog):
         yield self._status
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "other_scope" or self._prefix is not None
+        return action != "other_scope" or self._wider is not None
 
     def _approval(self) -> Approval:
         """Return the approval for the scope as typed. Raise `Problem` if it cannot be saved."""
-        ask = self._ask
-        scope = "" if self._input.value == self._exact else self._input.value
+        ask, scope = self._ask, self._input.value
+        if scope == self._exact:
+            ask, scope = self._subject, ""
         return approvals.approval_for(ask.call, ask.matches, ask.steps, self._project, scope)
 
     def on_input_changed(self) -> None:
         is_exact = self._input.value == self._exact
-        scopes = [radio(_EXACT.get(self._ask.call.kind, "This exact call"), is_exact)]
+        scopes = [radio(self._exact_label(), is_exact)]
         if self._ask.call.kind is Kind.SHELL:
-            scopes.append(radio(f"A prefix, such as {self._prefix or 'npm run *'}", not is_exact))
+            scopes.append(radio(f"A prefix, such as {self._wider or 'npm run *'}", not is_exact))
+        elif self._wider:
+            scopes.append(radio(self._wider.capitalize(), not is_exact))
         self._scopes.update(Content("\n").join(scopes))
         try:
-            rules, project = ", ".join(self._approval().rules), short_path(self._project)
+            rules, project = (
+                ", ".join(self._approval().rules),
+                short_path(self._project.shared_root),
+            )
             status = Content.styled(f"Answers {one_line(rules)} in {project}.", "dim")
         except Problem as problem:
             status = Content.styled(one_line(str(problem)), "$text-warning")
         self._status.update(status)
 
+    def _exact_label(self) -> str:
+        call = self._subject.call
+        if approvals.site_of(call):
+            return "Any page of this site"
+        if call.cwd != self._ask.call.cwd:
+            return f"This exact command, in {one_line(short_path(call.cwd))}"
+        return _EXACT.get(call.kind, "This exact call")
+
     def action_other_scope(self) -> None:
         is_exact = self._input.value == self._exact
-        self._input.value = self._prefix if is_exact and self._prefix else self._exact
+        self._input.value = self._wider if is_exact and self._wider else self._exact
         self._input.action_end()
 
     def action_submit(self) -> None:

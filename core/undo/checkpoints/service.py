@@ -37,6 +37,8 @@ class CheckpointService:
         """By project, the one that was used last at the end."""
         self._roots: LRUCache[Session, str] = LRUCache(_MAX_SESSIONS)
         self._unprotected: LRUCache[Session, str] = LRUCache(_MAX_SESSIONS)
+        self._shortfalls: LRUCache[Session, str] = LRUCache(_MAX_SESSIONS)
+        """Why each session's latest call had no whole checkpoint, or "" if it had one."""
         self._running: FIFOCache[tuple[Session, str], str] = FIFOCache(_MAX_RUNNING)
         """The project of each call that has been released, or `_UNCHECKED` if it only reads."""
 
@@ -53,16 +55,21 @@ class CheckpointService:
             return "undo.enabled is false"
         if not settings.checkpoints:
             return "undo.checkpoints is false"
-        return ""
+        if session is None:
+            return ""
+        worker = self._workers.get(self._roots.get(session, ""))
+        return (worker and worker.problem) or self._shortfalls.get(session, "")
 
     async def root_for(self, event: Event, project: Project, settings: UndoSettings) -> str | None:
         """Return the folder that an event's checkpoints cover, or None if it gets none.
 
         A session keeps to its folder, even if a call deletes the `.git` that marked it.
         """
+        session = event.session
+        if event.is_remote:
+            self._shortfalls[session] = "a container's files get no checkpoints"
         if event.is_remote or not (settings.enabled and settings.checkpoints):
             return None
-        session = event.session
         if session not in self._roots:
             self._roots[session] = await asyncio.to_thread(self._last_root, session)
         root = self._roots.get(session)
@@ -73,6 +80,7 @@ class CheckpointService:
                 root = self._roots[session] = root_of(project, event.environment)
             except Unprotected as why:
                 self._unprotected[session] = not_protected(project.start, why)
+                self._shortfalls[session] = f"the project gets no checkpoints, as {why}"
                 return None
         self._unprotected.pop(session, None)
         return root
@@ -92,14 +100,18 @@ class CheckpointService:
         settings: UndoSettings,
         seconds: float,
         needed: Collection[str] = (),
+        *,
+        is_patient: bool = False,
     ) -> Taken:
-        """Take the checkpoint before a call. Only one that destroys waits for a slow first one."""
+        """Take the checkpoint before a call. Only a patient one waits for a slow first one."""
         assert event.session
         worker = self._worker(root)
         self._running[event.session, event.correlation_id] = root
-        if not (worker.is_warm or event.is_destructive):
+        if not (worker.is_warm or is_patient):
             seconds = min(seconds, _brief_hold(settings))
-        return await worker.take(event, settings, seconds, needed)
+        taken = await worker.take(event, settings, seconds, needed)
+        self._shortfalls[event.session] = taken.shortfall
+        return taken
 
     def withdraw(self, call: Call, settings: UndoSettings) -> None:
         """End a call that has had its checkpoint, and is not to run yet after all."""

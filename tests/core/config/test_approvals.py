@@ -1,7 +1,9 @@
 import pytest
 
-from bouncer.core.config.approvals import Approvals, approval_for, suggested_prefix
+from bouncer.core.config.approvals import Approvals, approval_for, wider_scope
 from bouncer.core.errors import Problem
+from bouncer.core.explain import Explainer
+from bouncer.core.util.project import find_project
 from tests.support.configs import approval_inputs, approve
 
 
@@ -12,10 +14,11 @@ def test_an_exact_approval_covers_that_line_in_that_folder(setup):
     for other in ("git push --force origin", "git push --force && git clean -fd"):
         assert setup.decision(other) == "ask"
     call, matches, steps, project = approval_inputs(setup, "git push --force")
-    assert approvals.covering(project, call, matches, steps) == (set(matches), False)
-    elsewhere = setup.call(call.command, cwd=f"{project}/vendor")
-    assert not approvals.covering(project, elsewhere, matches, steps).matches
-    assert not approvals.covering(f"{project}2", call, matches, steps).matches
+    assert approval.covers(*matches, call, steps, project)
+    elsewhere = setup.call(call.command, cwd=f"{project.root}/vendor")
+    assert not approval.covers(*matches, elsewhere, steps, project)
+    assert approvals.in_force(project) == [approval]
+    assert approvals.in_force(find_project(f"{project.root}2")) == []
 
     approvals.revoke(approval)
     assert setup.decision("git push --force") == "ask"
@@ -25,9 +28,9 @@ def test_an_exact_approval_lapses_when_the_script_that_it_runs_changes(setup):
     call = setup.call("./clean.sh")
     _, matches, steps, project = approval_inputs(setup, "git push -f")
     approval = approval_for(call, matches, steps, project)
-    assert approval.covers(*matches, call, steps)
+    assert approval.covers(*matches, call, steps, project)
     _, matches, steps, _ = approval_inputs(setup, "git push -f origin main")
-    assert not approval.covers(*matches, call, steps)
+    assert not approval.covers(*matches, call, steps, project)
 
 
 def test_no_approval_covers_a_deny_or_a_firm_ask(setup):
@@ -60,7 +63,7 @@ def test_no_approval_covers_a_deny_or_a_firm_ask(setup):
 )
 def test_a_prefix(setup, line, decision):
     setup.write('stance = "allowlist"')
-    assert suggested_prefix(*approval_inputs(setup, "npm run build")[1:]) == "npm run *"
+    assert wider_scope(*approval_inputs(setup, "npm run build")) == "npm run *"
     approve(setup, "npm run build", "npm run *")
     assert setup.decision(line) == decision
 
@@ -70,8 +73,9 @@ def test_a_prefix_covers_only_the_rules_that_asked_and_says_when_there_is_more(s
     assert setup.decision("git push -f origin topic") == "allow"
     assert setup.decision("git push origin --delete topic") == "ask"
     assert setup.decision("git clean -fd") == "ask"
-    call, matches, steps, project = approval_inputs(setup, "make && git push -f")
-    assert Approvals(setup.world.folders).covering(project, call, matches, steps).leaves_to_agent
+    for line, is_whole in [("make && git push -f", False), ("git status && git push -f", True)]:
+        explained = Explainer(setup.world.folders).explain(setup.call(line))
+        assert explained.outcomes["console"].approves == is_whole
 
 
 @pytest.mark.parametrize("scope", ["*", "git push", "npm *", "git 'push *"])

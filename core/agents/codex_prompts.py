@@ -1,0 +1,101 @@
+"""Why Codex prompts. Its payload hardly says, so this reads its transcript and its settings."""
+
+import json
+import mmap
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from bouncer.core.agents.base import Json
+from bouncer.core.agents.settings_files import setting
+from bouncer.core.calls import Call, Kind, OwnPrompt
+from bouncer.core.errors import Problem
+from bouncer.core.util.files import decode, open_regular, read_whole
+
+_WORDS = re.compile(r"[\w.-]+")
+
+
+class _Turn(NamedTuple):
+    """The transcript's entries for one call. Each is empty if it was not found."""
+
+    session: Json
+    context: Json
+    call: Json
+
+
+def examined(prompt: OwnPrompt, config_folders: Sequence[Path]) -> OwnPrompt:
+    """Return the prompt with its cause, and with the mode that Codex is in. This blocks."""
+    call = prompt.call
+    try:
+        turn = _read_turn(call)
+        mode = turn.context.get("collaboration_mode", {}).get("mode")
+        leaves_sandbox = call.leaves_sandbox or _may_leave_sandbox(call, turn)
+    except (OSError, ValueError, LookupError, AttributeError, TypeError):
+        return prompt  # nothing is known, so it is not routine
+    call = replace(
+        call,
+        is_headless=turn.session.get("source") == "exec",
+        is_limited=mode == "plan",
+        leaves_sandbox=leaves_sandbox,
+    )
+    return replace(
+        prompt,
+        call=call,
+        is_routine=bool(turn.call) and _is_by_default(call, turn, config_folders),
+        is_for_reviewer=turn.context.get("approvals_reviewer", "user") != "user",
+    )
+
+
+def _read_turn(call: Call) -> _Turn:
+    with (
+        open_regular(call.transcript or "") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text,
+    ):
+        return _Turn(
+            json.loads(text.readline())["payload"],
+            _last_with(text, "type", "turn_context"),
+            _last_with(text, "call_id", call.tool_call_id),
+        )
+
+
+def _last_with(text: mmap.mmap, key: str, value: str | None) -> Json:
+    """Return the last entry with this pair. Output cannot imitate one: its quotes are escaped."""
+    at = text.rfind(f'"{key}":{json.dumps(value)}'.encode(), 0)
+    if value is None or at < 0:
+        return {}
+    text.seek(text.rfind(b"\n", 0, at) + 1)
+    return dict(json.loads(text.readline())["payload"])
+
+
+def _may_leave_sandbox(call: Call, turn: _Turn) -> bool:
+    if call.kind is Kind.MCP or turn.context["sandbox_policy"]["type"] == "danger-full-access":
+        return False
+    # Under any other policy, an allowed command that fails in the sandbox is run again outside.
+    if call.kind is not Kind.SHELL or turn.context["approval_policy"] != "on-request":
+        return True
+    arguments = json.loads(turn.call.get("arguments", "{}"))
+    return bool(arguments.get("sandbox_permissions", "use_default") != "use_default")
+
+
+def _is_by_default(call: Call, turn: _Turn, config_folders: Sequence[Path]) -> bool:
+    """Return whether Codex would prompt for the call with no rule of the user's."""
+    if call.kind is Kind.MCP:
+        servers = (setting(folder / "config.toml", "mcp_servers") for folder in config_folders)
+        return not any("approval_mode': 'prompt'" in str(each) for each in servers)
+    words = set(_WORDS.findall(call.command))
+    asks_anyway = "rm" in words or turn.context["approval_policy"] == "untrusted"
+    may_be_named = any(
+        "prompt" in named and named & words for named in _words_of_rule_files(config_folders)
+    )
+    return asks_anyway and "arguments" in turn.call and not may_be_named
+
+
+def _words_of_rule_files(config_folders: Sequence[Path]) -> Iterator[set[str]]:
+    """Yield the words of each file of rules. They are programs, which only Codex can evaluate."""
+    for folder in config_folders:
+        for path in [*folder.glob("rules/*.rules"), folder / "requirements.toml"]:
+            with suppress(OSError, ValueError, Problem):
+                yield set(_WORDS.findall(decode(read_whole(path))))

@@ -1,0 +1,236 @@
+"""The agent's own permission prompts: who answers each, and what that means for its call's record.
+
+Start at `Mirror.answer`.
+"""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from bouncer.core.agents import ADAPTERS
+from bouncer.core.calls import (
+    LEFT_TO_DIALOG,
+    NO_OPINION,
+    WAITING,
+    Ability,
+    Call,
+    CallFinished,
+    Decider,
+    Kind,
+    Match,
+    Mode,
+    Outcome,
+    OwnPrompt,
+    Verdict,
+)
+from bouncer.core.gate.gate import Gate, draft_record
+from bouncer.core.gate.remembered import as_kept_for_session
+from bouncer.core.gate.services import Services
+from bouncer.core.gate.settling import with_unmatched_approved
+from bouncer.core.policy import agent_prompts, autopilot
+from bouncer.core.policy.parts import parts_of
+from bouncer.core.policy.rules import RULES
+from bouncer.core.ruling import Ruling
+from bouncer.core.session.asks import Ask
+from bouncer.core.session.events import RequestContext
+from bouncer.core.session.released import ReleasedCall
+from bouncer.core.store.records import Record
+
+_TOO_LATE = replace(LEFT_TO_DIALOG, details={"too_late": True})
+_REFUSALS = (Outcome.BLOCKED, Outcome.STOPPED)
+
+
+@dataclass(frozen=True)
+class _RuledPrompt:
+    prompt: OwnPrompt
+    ruling: Ruling
+    """The call's steps, with the prompt's labels as matches."""
+    released: ReleasedCall | None
+    """None if this gate did not see the call, or another hook has changed it since."""
+    record: Record
+    context: RequestContext
+
+    @property
+    def call(self) -> Call:
+        return self.prompt.call
+
+
+class Mirror:
+    """Answers the agent's own prompts, or shows them in the console."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._gate = Gate(services)
+
+    async def answer(self, prompt: OwnPrompt, context: RequestContext) -> Verdict:
+        """Return the answer to a prompt, once it is in the log and in its call's record."""
+        ruled = await self._rule(prompt, context)
+        verdict = await self._settle(ruled)
+        if verdict.outcome is Outcome.WAITING:
+            verdict = await self._ask(ruled)
+        if not ruled.released:
+            return await self._commit(ruled, verdict)
+        async with ruled.released.amending:
+            if ruled.released.has_run and verdict.outcome in _REFUSALS:
+                verdict = replace(_TOO_LATE, asked=verdict.asked)
+            verdict = ruled.released.answer = await self._commit(ruled, verdict)
+            await self._amend_call(ruled, ruled.released, verdict)
+        return verdict
+
+    async def finish(self, finished: CallFinished, context: RequestContext) -> None:
+        """Withdraw the prompt of a call that has run, and correct a record that says it did not."""
+        services = self._services
+        services.asks.clear_mirrors(finished.session, finished.call)
+        released = services.released.finish(finished.call)
+        if not (released and released.prompt_id):
+            return
+        async with released.amending:
+            if released.answer and released.answer.outcome in _REFUSALS:
+                for record_id in (released.prompt_id, released.record_id):
+                    await services.log.amend(record_id, _TOO_LATE, context.redactor)
+                services.notices.announce(
+                    "A call ran though it was denied here: the agent's own dialog had allowed it.",
+                    is_problem=True,
+                )
+            elif released.is_for_autopilot:
+                services.sessions.prompts_allowed += 1
+
+    # The stages
+
+    async def _rule(self, prompt: OwnPrompt, context: RequestContext) -> _RuledPrompt:
+        released = self._services.released.prompted_for(prompt.call)
+        if released:
+            released.prompt_id = context.request.id
+        prompt = await self._examine(prompt, released, context)
+        call, labels = prompt.call, agent_prompts.labels_of(prompt)
+        if released and released.verdict.outcome is Outcome.ALLOWED:
+            own = Ruling(released.steps, ())
+        else:  # nobody has answered the rules' asks, if there are any
+            own = await self._gate.rule(call)
+        matches = agent_prompts.matches_for(parts_of(call, own.steps, context.policy), labels)
+        source = call.command if call.kind is Kind.SHELL else call.tool
+        logged = tuple(RULES[label].match(source) for label in labels)
+        record = draft_record("permission", call, logged, context)
+        if released:
+            record.details["call"] = released.record_id
+        ruling = Ruling(own.steps, (*own.matches, *matches))
+        return _RuledPrompt(prompt, ruling, released, record, context)
+
+    async def _examine(
+        self, prompt: OwnPrompt, released: ReleasedCall | None, context: RequestContext
+    ) -> OwnPrompt:
+        """Complete the prompt with what its call told, and with what its agent's files tell."""
+        call = replace(prompt.call, started_in=context.project.start)
+        if released:
+            call = replace(call, tool_call_id=released.call.tool_call_id)
+        prompt = replace(prompt, call=call)
+        # An agent that takes an allow has dropped its routine prompt, so this is another kind.
+        was_told_to_allow = released and released.is_approved_ahead
+        if call.is_remote or was_told_to_allow:
+            return replace(prompt, is_routine=False)
+        adapter = ADAPTERS[context.request.agent]
+        return await asyncio.to_thread(adapter.examine, prompt, context.project.root)
+
+    async def _settle(self, ruled: _RuledPrompt) -> Verdict:
+        """Return the answer that needs nobody, or else `WAITING`."""
+        call, released = ruled.call, ruled.released
+        if ruled.prompt.is_for_reviewer or (released and released.is_asked_in_dialog):
+            return LEFT_TO_DIALOG
+        if Ability.ALLOW not in call.abilities:
+            return replace(LEFT_TO_DIALOG, asked=1)
+        if released and released.is_allowed_by_person:
+            await self._extend_remembered(ruled, released)
+            return Verdict(Outcome.ALLOWED, Decider.PERSON)
+        if not call.asks_a_person:
+            return WAITING
+        verdict = await self._gate.settle(call, ruled.ruling)
+        if verdict.approves:
+            return verdict
+        if any(match.rule != agent_prompts.ROUTINE for match in ruled.ruling.matches):
+            return WAITING
+        verdict = with_unmatched_approved(
+            released.verdict if released else NO_OPINION,
+            call,
+            ruled.ruling,
+            ruled.context.policy,
+            is_checkpointed=bool(released and released.is_checkpointed),
+        )
+        return Verdict(Outcome.ALLOWED, verdict.decided_by) if verdict.approves else WAITING
+
+    async def _ask(self, ruled: _RuledPrompt) -> Verdict:
+        """Wait for the person, or in auto mode for the judge too, or leave it to the dialog."""
+        services, call, context = self._services, ruled.call, ruled.context
+        in_dialog = replace(LEFT_TO_DIALOG, asked=int(not call.is_headless))
+        is_judged = self._is_for_judge(ruled)
+        if not (
+            context.policy.settings.mirror_prompts and (services.asks.has_console or is_judged)
+        ):
+            return in_dialog
+        waiting = await self._commit(ruled, replace(WAITING, asked=int(not is_judged)))
+        if waiting.outcome is not Outcome.WAITING:  # an earlier gate has answered it
+            return waiting
+        if ruled.released:
+            async with ruled.released.amending:
+                await self._amend_call(ruled, ruled.released, LEFT_TO_DIALOG)
+        ask = Ask(
+            ruled.record.id,
+            call,
+            ruled.ruling.matches,
+            context.seconds_left,
+            is_mirror=True,
+            may_be_answered=ruled.prompt.is_showing,
+            call_record=ruled.record.details.get("call"),
+            steps=ruled.ruling.steps,
+        )
+        preview = ""
+        if is_judged:
+            preview = await services.undo.preview_for_judge(call, ask.steps, context.policy)
+        if ruled.released and ruled.released.has_run:
+            return in_dialog
+        if not is_judged:
+            return await services.asks.wait(ask, context.caller)
+        return await services.judge.decide(
+            ask, context, unattended=in_dialog, remembered=(), preview=preview
+        )
+
+    def _is_for_judge(self, ruled: _RuledPrompt) -> bool:
+        if ruled.released and ruled.released.verdict.outcome is Outcome.DEFERRED:
+            return False  # it has had the call already, and left it to the person
+        return ruled.call.asks_a_person and self._services.modes.of(ruled.call.session) is Mode.AUTO
+
+    async def _commit(self, ruled: _RuledPrompt, verdict: Verdict) -> Verdict:
+        return await self._gate.commit(ruled.record, verdict, ruled.call.session, ruled.context)
+
+    async def _amend_call(
+        self, ruled: _RuledPrompt, released: ReleasedCall, answer: Verdict
+    ) -> None:
+        """Make the call's record say what came of its prompt."""
+        if answer.asked and not agent_prompts.is_reserved(ruled.ruling.matches):
+            released.is_for_autopilot = autopilot.may_approve_unmatched(ruled.call)
+        if released.is_asked_in_dialog:
+            return
+        first = released.verdict
+        if answer.approves and first.decided_by is not Decider.NONE and not answer.asked:
+            answer = replace(first, details=answer.details)  # who passed the rules' asks says more
+        details = {**answer.details, "prompted": True}
+        await self._services.log.amend(
+            released.record_id, replace(answer, details=details), ruled.context.redactor
+        )
+
+    async def _extend_remembered(self, ruled: _RuledPrompt, released: ReleasedCall) -> None:
+        """If the person has just remembered this exact call, remember its prompt with it.
+
+        Or they would be asked the next time, for the question that they were spared now.
+        """
+        services, call, steps = self._services, released.call, released.steps
+        if not released.matches or released.answer:
+            return
+        past = await self._gate.past_answers(call, ruled.context.project)
+        labels: tuple[Match, ...] = ruled.ruling.matches
+        first = released.matches[0]
+        if past.session.has(call, first.rule):
+            kept = as_kept_for_session(call, agent_prompts.ROUTINE)
+            await services.log.remember_allow(released.record_id, kept, labels)
+        for approval in past.approvals:
+            if not approval.prefix_length and approval.covers(first, call, steps, past.project):
+                wider = replace(approval, rules=tuple(match.rule for match in labels))
+                await asyncio.to_thread(services.approvals.add, wider)

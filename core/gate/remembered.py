@@ -1,0 +1,131 @@
+"""Which of a call's matches the person has answered before, for the session or the project."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bouncer.core.calls import Call, Decider, Match
+from bouncer.core.config.approvals import Approval, is_approvable
+from bouncer.core.effects import Step
+from bouncer.core.policy import agent_prompts
+from bouncer.core.policy.model import Policy
+from bouncer.core.policy.parts import Part, allowed_by_rules, parts_of, parts_to_pass
+from bouncer.core.policy.settle import Remembered
+from bouncer.core.store.log import AllowedRules
+from bouncer.core.undo.service import SNAPSHOT_FAILED
+from bouncer.core.util.project import Project
+
+
+@dataclass(frozen=True)
+class PastAnswers:
+    """What the person has allowed for one project, and for one session in it."""
+
+    project: Project
+    approvals: Sequence[Approval] = ()
+    session: AllowedRules = AllowedRules()  # noqa: RUF009  it is frozen
+
+    def __bool__(self) -> bool:
+        return bool(self.approvals or self.session)
+
+    def exactly(self, call: Call, steps: Sequence[Step], match: Match) -> Decider | None:
+        """Return who answers a match, if the person has allowed this very call past its rule."""
+        is_for_session = self.session.has(as_kept_for_session(call, match.rule), match.rule)
+        if is_for_session and match.rule != SNAPSHOT_FAILED:
+            return Decider.SESSION
+        whole = (each for each in self.approvals if not each.prefix_length)
+        if any(each.covers(match, call, steps, self.project) for each in whole):
+            return Decider.PROJECT
+        return None
+
+    def by_prefix(self, call: Call, steps: Sequence[Step], match: Match) -> bool:
+        prefixes = (each for each in self.approvals if each.prefix_length)
+        return any(each.covers(match, call, steps, self.project) for each in prefixes)
+
+
+def remembered_for(
+    call: Call, steps: Sequence[Step], matches: Sequence[Match], policy: Policy, past: PastAnswers
+) -> Remembered:
+    """Return the matches that need no answer, and whether the rest of the line is passed."""
+    whole = {match: who for match in matches if (who := past.exactly(call, steps, match))}
+    if len(whole) == len(matches):
+        return Remembered(whole)
+    line = _Line(call, steps, policy, past)
+    by_words = {match: who for match in matches if (who := line.by_words(match))}
+    in_chain = {match: who for match in matches if (who := line.in_chain(match))}
+    sources = {match.source for match in (*by_words, *in_chain)}
+    if not sources:
+        return Remembered(whole)
+    is_rest_passed = line.is_passed_but_for(sources)
+    if not is_rest_passed:  # another part may change what the approved one does
+        in_chain = {}
+    is_all_named = not in_chain and all(step.source in sources for step in steps)
+    is_whole = bool(whole) or is_all_named or (is_rest_passed and call.asks_a_person)
+    return Remembered(by_words | in_chain | whole, leaves_to_agent=not is_whole)
+
+
+def subject_of(
+    call: Call, steps: Sequence[Step], matches: Sequence[Match], policy: Policy
+) -> tuple[Call, Sequence[Step]]:
+    """Return the call, with its steps, that an exact answer to these matches is kept for.
+
+    An agent's prompt for `cd web && npm test | tail` is about `npm test` in `web`.
+    """
+    if all(match.rule in agent_prompts.LABELS for match in matches):
+        parts = parts_of(call, steps, policy)
+        unsafe = [part for part in parts if part.unsafe]
+        if len(unsafe) == 1 and (alone := unsafe[0].alone(call)):
+            return alone, unsafe[0].steps
+    return call, steps
+
+
+def as_kept_for_session(call: Call, rule: str) -> Call:
+    """Return the call as a session allow holds it. A prompt is about a file, and not its text."""
+    if rule in agent_prompts.LABELS and call.changes:
+        changes = tuple(replace(change, content=None, edits=()) for change in call.changes)
+        return replace(call, tool="", changes=changes)
+    return call
+
+
+class _Line:
+    """Looks up the single parts of one call."""
+
+    def __init__(
+        self, call: Call, steps: Sequence[Step], policy: Policy, past: PastAnswers
+    ) -> None:
+        self._call, self._steps, self._policy, self._past = call, steps, policy, past
+        self._parts = parts_of(call, steps, policy)
+        self._by_rules = {
+            label: allowed_by_rules(call, steps, policy, label) for label in agent_prompts.LABELS
+        }
+
+    def by_words(self, match: Match) -> Decider | None:
+        """Return who answers a match by its command's first words: a prefix, or an allow rule."""
+        if self._past.by_prefix(self._call, self._steps, match):
+            return Decider.PROJECT
+        allowed = self._by_rules.get(match.rule, ())
+        if match.source in allowed and all(p.unsafe <= {*allowed} for p in self._with(match)):
+            return Decider.RULE
+        return None
+
+    def in_chain(self, match: Match) -> Decider | None:
+        """Return who would answer a match if its command stood alone, wherever it stands."""
+        who = None
+        for part in self._with(match):
+            alone = part.alone(self._call)
+            who = alone and self._past.exactly(alone, part.steps, match)
+            if not (who and is_approvable(match)):
+                return None
+        return who
+
+    def is_passed_but_for(self, sources: set[str]) -> bool:
+        """Return whether every other part is read-only, or would be spared the agent's prompt."""
+        return all(
+            part.source in sources or part.unsafe <= sources or self._is_spared(part)
+            for part in parts_to_pass(self._parts)
+        )
+
+    def _is_spared(self, part: Part) -> bool:
+        (match,) = agent_prompts.matches_for([part], [agent_prompts.ROUTINE])
+        return bool(self.by_words(match) or self.in_chain(match))
+
+    def _with(self, match: Match) -> list[Part]:
+        return [p for p in self._parts if any(step.source == match.source for step in p.steps)]

@@ -1,0 +1,90 @@
+"""The calls that the gate has let go on, kept until they end in case their agent prompts too."""
+
+import asyncio
+from dataclasses import dataclass, field
+
+from cachetools import FIFOCache
+
+from bouncer.core.calls import Ability, Call, Decider, Match, Outcome, Session, Verdict
+from bouncer.core.effects import Step
+
+_MAX_CALLS = 200
+
+
+@dataclass(eq=False)
+class ReleasedCall:
+    record_id: str
+    call: Call
+    """As it will run, which may be after an edit."""
+    steps: tuple[Step, ...] = field(repr=False)
+    matches: tuple[Match, ...]
+    verdict: Verdict
+    """The gate's own."""
+    is_checkpointed: bool
+    prompt_id: str | None = None
+    """The record of the agent's latest prompt for it."""
+    answer: Verdict | None = None
+    """How that prompt was answered."""
+    is_for_autopilot: bool = False
+    """A person was needed for its prompt, and under autopilot would not have been."""
+    has_run: bool = False
+    amending: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Held while its records are corrected, since a key and a result can come together."""
+
+    @property
+    def is_approved_ahead(self) -> bool:
+        """Whether the agent was told to skip its routine prompt."""
+        return self.verdict.approves and Ability.ALLOW in self.call.abilities
+
+    @property
+    def is_asked_in_dialog(self) -> bool:
+        """Whether the agent's dialog holds our own question, there being no console."""
+        return self.verdict.outcome is Outcome.DEFERRED and bool(self.verdict.reason)
+
+    @property
+    def is_allowed_by_person(self) -> bool:
+        """Whether the person has said yes to this very call, to us or at an earlier prompt."""
+        answers = filter(None, [self.verdict, self.answer])
+        return any(each.approves and each.decided_by is Decider.PERSON for each in answers)
+
+
+class ReleasedCalls:
+    def __init__(self) -> None:
+        self._calls: FIFOCache[str, ReleasedCall] = FIFOCache(_MAX_CALLS)
+
+    def add(self, released: ReleasedCall) -> None:
+        self._calls[released.record_id] = released
+
+    def prompted_for(self, call: Call) -> ReleasedCall | None:
+        """Return the call that an agent's prompt is about, which most agents do not name.
+
+        Of several alike, that is the latest with no prompt yet, or else the latest of all. An
+        earlier one may have been refused unheard, and its answer must not pass a later one.
+        """
+        alike = [each for each in self._calls.values() if _is_same(each.call, call)]
+        if not alike:
+            return None
+        return next((each for each in reversed(alike) if not each.prompt_id), alike[-1])
+
+    def finish(self, call: Call) -> ReleasedCall | None:
+        """Remove and return a call that has run."""
+        for each in reversed(list(self._calls.values())):
+            if _is_same(each.call, call):
+                each.has_run = True
+                return self._calls.pop(each.record_id)
+        return None
+
+    def forget(self, session: Session) -> None:
+        """Drop a session's calls. One that the agent refused never reports a result."""
+        for record_id in [key for key, each in self._calls.items() if each.call.session == session]:
+            del self._calls[record_id]
+
+
+def _is_same(released: Call, other: Call) -> bool:
+    if released.session != other.session:
+        return False
+    if released.tool_call_id and other.tool_call_id:
+        return released.tool_call_id == other.tool_call_id
+    if (released.tool, released.command) != (other.tool, other.command):
+        return False
+    return (released.cwd, released.changes) == (other.cwd, other.changes)

@@ -1,0 +1,74 @@
+"""Whether a checkpoint is certain to restore all that a call takes. Any doubt is a no."""
+
+import os
+from collections.abc import Sequence
+
+from bouncer.core.calls import Call, Match
+from bouncer.core.effects import Act, Step
+from bouncer.core.policy.rules import WRITES
+from bouncer.core.settings.undo import UndoSettings
+from bouncer.core.undo.losses.inventory import take_inventory
+from bouncer.core.undo.losses.model import Item
+from bouncer.core.undo.losses.recoverability import is_sensitive
+from bouncer.core.undo.plan import Coverage
+from bouncer.core.undo.preview import INVENTORY_SHARE, Preview
+from bouncer.core.util.paths import is_within
+
+_REMADE_UNASKED = frozenset(
+    {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".DS_Store"}
+)
+"""Checkpoints leave these out, and their tools make them again without being told to."""
+
+
+def recoverable_loss(
+    call: Call, steps: Sequence[Step], matches: Sequence[Match], settings: UndoSettings, root: str
+) -> str | None:
+    """Return a sentence on what the matched steps take, if a checkpoint of `root` holds it all.
+
+    This blocks. What follows the last match is left out: on a line of its own it would not ask.
+    """
+    sources = {match.source for match in matches}
+    matched = [at for at, step in enumerate(steps) if step.source in sources]
+    if not matched or _writes_into_git(steps, matches):
+        return None
+    steps = steps[: matched[-1] + 1]
+    seconds = settings.max_call_seconds * INVENTORY_SHARE
+    inventory = take_inventory(call, steps, seconds, counts_build_output=False)
+    seen = Preview.of(inventory, call, settings, root)
+    is_unsure = inventory.unknowns or inventory.is_cut_short or not inventory.is_examined
+    if is_unsure or seen.plan.coverage is not Coverage.FULL or seen.plan.scope:
+        return None
+    swept = _deleted_unasked(steps, sources)
+    if not all(path in swept or _is_remade(path, root) for path in inventory.build_folders):
+        return None
+    held = set(seen.plan.checkpointed)
+    if root in inventory.items or not all(
+        _comes_back(item, root, held) for item in inventory.items.values()
+    ):
+        return None
+    return seen.headline
+
+
+def _comes_back(item: Item, root: str, held: set[str]) -> bool:
+    if item.is_scratch:
+        return True
+    if not is_within(item.path, root) or (item.is_lost and is_sensitive(item.path)):
+        return False
+    return not item.is_lost or item.path in held or _is_remade(item.path, root)
+
+
+def _is_remade(path: str, root: str) -> bool:
+    return not _REMADE_UNASKED.isdisjoint(path.removeprefix(root).split("/"))
+
+
+def _deleted_unasked(steps: Sequence[Step], matched: set[str]) -> set[str]:
+    """Return the folders that the line deletes, and that the rules take for disposable."""
+    effects = (effect for step in steps if step.source not in matched for effect in step.effects)
+    return {os.path.realpath(e.path) for e in effects if e.act is Act.DELETE_TREE}
+
+
+def _writes_into_git(steps: Sequence[Step], matches: Sequence[Match]) -> bool:
+    """Return whether it may plant a hook or a setting, which would run before any rewind."""
+    sources = {match.source for match in matches if match.rule == "git-internals"}
+    effects = (effect for step in steps if step.source in sources for effect in step.effects)
+    return any(effect.act in WRITES or effect.act is Act.MOVE for effect in effects)
