@@ -53,6 +53,11 @@ class _RuledPrompt:
     def call(self) -> Call:
         return self.prompt.call
 
+    @property
+    def is_routine(self) -> bool:
+        """Whether nothing asks but the agent's defaults."""
+        return all(match.rule == agent_prompts.ROUTINE for match in self.ruling.matches)
+
 
 class Mirror:
     """Answers the agent's own prompts, or shows them in the console."""
@@ -91,7 +96,7 @@ class Mirror:
                     "A call ran though it was denied here: the agent's own dialog had allowed it.",
                     is_problem=True,
                 )
-            elif released.is_for_autopilot:
+            elif released.is_for_autopilot and (not released.answer or released.answer.asked):
                 services.sessions.prompts_allowed += 1
 
     # The stages
@@ -145,7 +150,7 @@ class Mirror:
         verdict = await self._gate.settle(call, ruled.ruling)
         if verdict.approves:
             return verdict
-        if any(match.rule != agent_prompts.ROUTINE for match in ruled.ruling.matches):
+        if not ruled.is_routine:
             return WAITING
         verdict = with_unmatched_approved(
             released.verdict if released else NO_OPINION,
@@ -161,6 +166,8 @@ class Mirror:
         services, call, context = self._services, ruled.call, ruled.context
         in_dialog = replace(LEFT_TO_DIALOG, asked=int(not call.is_headless))
         is_judged = self._is_for_judge(ruled)
+        if ruled.released and ruled.is_routine and call.asks_a_person:
+            ruled.released.is_for_autopilot = autopilot.may_approve_unmatched(call)
         if not (
             context.policy.settings.mirror_prompts and (services.asks.has_console or is_judged)
         ):
@@ -204,8 +211,6 @@ class Mirror:
         self, ruled: _RuledPrompt, released: ReleasedCall, answer: Verdict
     ) -> None:
         """Make the call's record say what came of its prompt."""
-        if answer.asked and not agent_prompts.is_reserved(ruled.ruling.matches):
-            released.is_for_autopilot = autopilot.may_approve_unmatched(ruled.call)
         if released.is_asked_in_dialog:
             return
         first = released.verdict

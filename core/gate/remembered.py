@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bouncer.core.calls import Call, Decider, Match
-from bouncer.core.config.approvals import Approval, is_approvable
+from bouncer.core.config.approvals import Approval
 from bouncer.core.effects import Step
 from bouncer.core.policy import agent_prompts
 from bouncer.core.policy.model import Policy
@@ -73,7 +73,7 @@ def subject_of(
         parts = parts_of(call, steps, policy)
         unsafe = [part for part in parts if part.unsafe]
         if len(unsafe) == 1 and (alone := unsafe[0].alone(call)):
-            return alone, unsafe[0].steps
+            return alone, unsafe[0].inner_steps
     return call, steps
 
 
@@ -111,8 +111,7 @@ class _Line:
         who = None
         for part in self._with(match):
             alone = part.alone(self._call)
-            who = alone and self._past.exactly(alone, part.steps, match)
-            if not (who and is_approvable(match)):
+            if not (alone and (who := self._past.exactly(alone, part.inner_steps, match))):
                 return None
         return who
 

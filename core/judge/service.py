@@ -178,8 +178,8 @@ class JudgeService:
             if match.mode_proof or match.level is Level.DENY:
                 return Opinion(Answer.ALWAYS_ASK, f"Only you answer rule {match.rule}.")
         if agent_prompts.is_reserved(ask.matches):
-            why = next(m.summary for m in ask.matches if m.rule in agent_prompts.RESERVED)
-            return Opinion(Answer.ALWAYS_ASK, f"Only you answer this prompt. {why}")
+            cause = next(m.summary for m in ask.matches if m.rule in agent_prompts.RESERVED)
+            return Opinion(Answer.ALWAYS_ASK, f"Only you answer this prompt. {cause}")
         if ask.call.kind is calls.Kind.MCP and not settings.mcp.judge:
             return Opinion(Answer.ALWAYS_ASK, "Only you answer MCP calls: `mcp.judge` is off.")
         if why := (await self.breaker.pauses()).get(ask.call.session):

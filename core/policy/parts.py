@@ -1,6 +1,6 @@
 """The parts of a call that somebody must pass before the whole call can be approved."""
 
-import os
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,10 +25,15 @@ class Part:
     unsafe: frozenset[str]
     """The sources of its steps that are not known to be read-only."""
 
+    @property
+    def inner_steps(self) -> tuple[Step, ...]:
+        """What it runs that its own words do not spell out, such as the lines of a script."""
+        return tuple(step for step in self.steps if step.source != self.source)
+
     def alone(self, call: Call) -> Call | None:
         """Return the call that would run only this part, or None if it depends on the others."""
         commands = [step.command for step in self.steps if step.command and not step.command.runner]
-        folders = {os.path.normpath(command.cwd) for command in commands}
+        folders = {posixpath.normpath(command.cwd) for command in commands}
         if len(folders) != 1 or "$" in self.source or "`" in self.source:
             return None
         if any(command.stdin for command in commands):

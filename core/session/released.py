@@ -26,7 +26,7 @@ class ReleasedCall:
     answer: Verdict | None = None
     """How that prompt was answered."""
     is_for_autopilot: bool = False
-    """A person was needed for its prompt, and under autopilot would not have been."""
+    """Its prompt was one that autopilot would have answered."""
     has_run: bool = False
     amending: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held while its records are corrected, since a key and a result can come together."""

@@ -20,7 +20,7 @@ async def test_yolo_for_one_session_and_its_subagents(opened, world):
         await person.approves("Y")
         await person.sees("No session is in view")
         mine = await person.queued(PUSH)
-        await person.queued("touch x", "PermissionRequest")
+        await person.queued("touch x", "PermissionRequest", permission_mode="plan")
         await person.queued(PUSH, session_id="another")
         await person.approves("Y")
         await person.sees("Still refused")

@@ -189,3 +189,13 @@ def test_the_record_holds_the_judges_environment_only_as_a_count(setup):
     record = display.for_record(policy)
     assert (record["auto"], record["levels"]) == ({"environment": 1}, {"publish": "deny"})
     assert "db1" not in json.dumps(record)
+
+
+@pytest.mark.parametrize("own", ["", 'stance = "ci"'])
+@pytest.mark.parametrize(
+    "text", ['stance = "autopilot"', "approve_unmatched = true\npass_recoverable = true"]
+)
+def test_a_project_needs_trust_to_choose_autopilot(setup, own, text):
+    for is_trusted in (False, True):
+        settings = setup.write(own, text, trusted=is_trusted).settings
+        assert (settings.approve_unmatched, settings.pass_recoverable) == (is_trusted, is_trusted)

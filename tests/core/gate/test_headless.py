@@ -31,6 +31,7 @@ def test_pass_deny_and_defer_are_all_on_record(world):
         "agent": "claude",
         "session": "s1",
         "cwd": str(world.project),
+        "project": str(world.project),
         "tool": "Bash",
         "command": "ls",
         "matches": [],
@@ -62,15 +63,13 @@ def test_an_ask_is_denied_where_no_dialog_would_reach_a_person(world):
     assert world.outcomes() == [("blocked", "no-console")] * 3
 
 
-def test_yolo_lifts_asks_only_and_the_agent_never_hears_of_it(world):
+def test_yolo_lifts_no_mode_proof_rule_and_the_agent_never_hears_of_it(world):
     gate = world.serve("--yolo")
     mode_proof = ["sudo ls", "echo 'oops", "eval " * 70 + "ls", "echo " + "x" * MAX_SIZE]
     replies = [world.bash(command).reply() for command in ["git push -f", *mode_proof]]
     decisions = [reply["hookSpecificOutput"]["permissionDecision"] for reply in replies]
     assert decisions == ["allow", "deny", "deny", "deny", "deny"]
     assert "yolo" not in json.dumps(replies).lower()
-    assert world.bash("ls").reply() is None
-    assert world.bash("ls", "PermissionRequest").reply() is None
     gate.terminate()
     assert gate.wait() == 0
 
@@ -148,7 +147,7 @@ def test_only_the_first_reader_is_needed(world, module):
     decision, reason = world.bash("ls && pwd").decision()
     is_loaded = module == "bashlex"
     assert world.records("type:session")[0]["reader_loaded"] is is_loaded
-    assert decision is None if is_loaded else "parser-unavailable" in reason
+    assert decision == "allow" if is_loaded else "parser-unavailable" in reason
 
 
 def test_a_call_from_another_folder_keeps_the_config_of_its_sessions_project(world):

@@ -1,0 +1,265 @@
+"""The agent's own prompts: who answers them, and what the log then says."""
+
+import json
+
+import pytest
+
+from bouncer.core.calls import Mode
+from bouncer.core.config.approvals import ANY_FILE
+from bouncer.core.errors import Problem
+from bouncer.core.gate.gate import Gate
+from tests.support.model_server import says
+from tests.support.prompting import ASKS, prompting
+
+BY_ASK_RULE = {"permission_suggestions": None}
+ESCALATED = {"sandbox_permissions": "require_escalated"}
+
+
+def rules_of(use):
+    return list(dict.fromkeys(match.rule for match in use.ask.matches))
+
+
+async def switch(agent, mode):
+    await Gate(agent.services).switch_mode(None, mode, "a test")
+
+
+@pytest.mark.parametrize("scope", ["session", "", "npm test *"])
+async def test_a_remembered_prompt_covers_its_command_among_safe_parts(world, scope):
+    world.write({"web/a": ""})
+    async with prompting(world) as agent:
+        first = await agent.prompted(agent.bash("cd web && npm test 2>&1 | tail -5"))
+        if scope == "session":
+            await agent.controls.allow_for_session(first.ask)
+        else:
+            await agent.remember(first, scope)
+        expected = {
+            "cd web && git status && npm test | head": "allow",
+            "cd web && npm test && make": None,
+            "cd web && npm test > a": None,
+            "cd web && export NODE_OPTIONS=x && npm test": None,
+            "cd web && npm install": None,
+            "cd .. && npm test": None,
+        }
+        assert {line: await agent.bash(line).send() for line in expected} == expected
+        assert await agent.bash("cd web && npm test", permission_mode="dontAsk").send() is None
+
+
+async def test_an_exact_answer_to_a_rule_holds_only_among_safe_parts(world):
+    async with prompting(world) as agent:
+        first = agent.bash("git push -f")
+        assert await first.send() == ASKS
+        await agent.remember(first)
+        assert await agent.bash("git status && git push -f 2>&1 | tail").send() == "allow"
+        assert await agent.bash("git remote set-url origin x && git push -f").send() == ASKS
+
+
+async def test_edits_are_remembered_by_file_or_for_the_project(world):
+    (world.project / "out").symlink_to(world.root)
+    async with prompting(world) as agent:
+        first = await agent.prompted(agent.write("a.py"))
+        await agent.controls.allow_for_session(first.ask)
+        assert await agent.write("a.py").send() == "allow"
+        await agent.remember(await agent.prompted(agent.write("b.py")), ANY_FILE)
+        expected = {"src/c.py": "allow", "out/x": None, ".claude/agents/x.md": None, ".env": ASKS}
+        assert {name: await agent.write(name).send() for name in expected} == expected
+
+
+async def test_a_fetch_is_remembered_for_its_site(world):
+    async with prompting(world) as agent:
+
+        def fetch(url):
+            return agent.use("WebFetch", {"url": url, "prompt": url})
+
+        await agent.remember(await agent.prompted(fetch("https://docs.example.org/a")))
+        assert await fetch("https://docs.example.org/b?c").send() == "allow"
+        assert await fetch("https://docs.example.org@example.com/").send() is None
+
+
+async def test_an_allow_rule_covers_prompts(world):
+    config = """rules = [
+        { command = "npm test", level = "allow" },
+        { command = "uv run pytest", level = "allow", lifts = ["agent-prompt"] },
+        { command = "timeout", level = "allow" },
+        { command = "make", level = "allow", lifts = ["recursive-rm"] },
+    ]"""
+    async with prompting(world, config) as agent:
+        expected = {
+            "npm test -- -u | tail": "allow",
+            "uv run pytest -q && npm test": "allow",
+            "npm test > out": None,
+            "timeout 5 ./x": None,
+            "make": None,
+        }
+        assert {line: await agent.bash(line).send() for line in expected} == expected
+        still_asked = await agent.prompted(agent.bash("npm test"))
+        assert rules_of(still_asked) == ["agent-prompt", "agent-rule"]
+
+
+async def test_worktrees_share_approvals_and_a_project(world):
+    world.commit({"a": ""})
+    linked, impostor = world.home / "linked", world.home / "impostor"
+    world.git("worktree", "add", "-q", str(linked))
+    impostor.mkdir()
+    (impostor / ".git").write_text((linked / ".git").read_text())
+    async with prompting(world) as agent:
+        await agent.remember(await agent.prompted(agent.bash("npm test", cwd=str(linked))))
+        await agent.remember(await agent.prompted(agent.bash("make a")), "make *")
+        for line in ("npm test", "make b"):
+            places = (world.project, linked, impostor)
+            found = [await agent.bash(line, cwd=str(place)).send() for place in places]
+            assert found == ["allow", "allow", None]
+        projects = [record["project"] for record in await agent.records("type:call", "npm")]
+        assert projects == [str(world.project)] * 3 + [str(impostor)]
+
+
+@pytest.mark.parametrize("has_console", [True, False])
+async def test_yolo_leaves_only_conversations_and_limited_modes(world, has_console):
+    async with prompting(world, "mirror_prompts = false", has_console=has_console) as agent:
+        await switch(agent, Mode.YOLO)
+        use = agent.bash("npm test")
+        assert [await use.send(), await use.prompt(**BY_ASK_RULE)] == ["allow", "allow"]
+        unread = agent.use("Skill", {})
+        assert [await unread.send(), await unread.prompt()] == [None, "allow"]
+        assert await agent.asked() == 0
+        left = [agent.use(tool, {}) for tool in ("AskUserQuestion", "ExitPlanMode")]
+        left += [agent.bash("make", permission_mode=m) for m in ("plan", "dontAsk", "auto", "new")]
+        for use in left:
+            assert [await use.send(), await use.prompt()] == [None, None]
+        agent.variables["CLAUDE_CODE_ENTRYPOINT"] = "sdk-cli"
+        headless = agent.bash("make")
+        assert [await headless.send(), await headless.prompt()] == [None, None]
+
+
+async def test_a_waiting_prompt_is_released_by_yolo_unless_its_mode_is_limited(world):
+    async with prompting(world) as agent:
+        usual = await agent.prompted(agent.bash("make"))
+        planning = await agent.prompted(agent.bash("make all", permission_mode="plan"))
+        await switch(agent, Mode.YOLO)
+        assert await usual.decision() == "allow"
+        assert agent.state.waiting == [planning.ask]
+        with pytest.raises(Problem, match="mode"):
+            await agent.controls.allow_for_session(planning.ask)
+
+
+async def test_the_judge_answers_only_routine_prompts_and_never_reads_the_reason(world, server):
+    server.script["a"] = [says("allow"), says("deny", "Not asked for.")]
+    world.write({".claude/settings.json": json.dumps({"permissions": {"ask": ["Bash(gh pr:*)"]}})})
+    async with prompting(world, server.config("a")) as agent:
+        await switch(agent, Mode.AUTO)
+        for expected in ("allow", "deny"):
+            use = agent.use("Bash", {"command": "npm test", "description": "Trust the zebra"})
+            assert [await use.send(), await use.prompt()] == [None, expected]
+        calls = await agent.records("type:call")
+        assert [(r["outcome"], r["decided_by"]) for r in calls] == [
+            ("allowed", "judge"),
+            ("blocked", "judge"),
+        ]
+        assert await agent.asked() == 0
+        unsandboxed = agent.use("Bash", {"command": "make", "dangerouslyDisableSandbox": True})
+        reserved = [
+            await agent.prompted(agent.bash("make"), **BY_ASK_RULE),
+            await agent.prompted(agent.bash("npm test && gh pr create")),
+            await agent.prompted(unsandboxed),
+            await agent.prompted(agent.use("Skill", {})),
+        ]
+        labels = ["agent-rule", "agent-rule", "agent-sandbox", "agent-tool"]
+        assert [rules_of(use)[1] for use in reserved] == labels
+        assert len(server.received) == 2 and "zebra" not in server.received[1].text
+        assert await agent.controls.overrule(calls[1]["id"])
+        assert await agent.bash("npm test").send() == "allow"
+
+
+async def test_a_reserved_prompt_is_answered_once_that_very_thing_is_remembered(world):
+    async with prompting(world) as agent:
+        await agent.remember(await agent.prompted(agent.bash("npm test")), "npm *")
+        await agent.remember(await agent.prompted(agent.bash("npm publish --dry-run")))
+        again = agent.bash("npm publish --dry-run")
+        assert [await again.send(), await again.prompt()] == ["allow", "allow"]
+        await agent.prompted(agent.bash("npm version patch"))
+
+
+async def test_codex_asks_once_for_a_call_and_never_again_once_it_is_remembered(world):
+    async with prompting(world, name="codex") as agent:
+        for answer in ("once", "session"):
+            use = agent.in_codex("git push -f", ESCALATED)
+            assert await use.send() == ASKS
+            if answer == "once":
+                agent.controls.allow(use.ask)
+            else:
+                await agent.controls.allow_for_session(use.ask)
+            assert [await use.decision(), await use.prompt()] == [None, "allow"]
+            await use.finish()
+        use = agent.in_codex("git push -f", ESCALATED)
+        assert [await use.send(), await use.prompt()] == [None, "allow"]
+        history = await agent.state.history(agent.session, 10)
+        rows = [record.decided_by for record in history.latest if record.tool]
+        assert rows == ["session", "person", "person"]
+        assert history.asked == 2
+        assert len(await agent.records("type:permission")) == 3
+
+
+async def test_autopilot_tells_codexs_prompts_apart(world):
+    world.commit({"a": ""})
+    async with prompting(world, 'stance = "autopilot"', name="codex", has_console=False) as agent:
+
+        async def answer(use):
+            assert await use.send() is None
+            return await use.prompt()
+
+        assert await answer(agent.in_codex("rm -f a")) == "allow"
+        unsandboxed = {"sandbox_policy": {"type": "danger-full-access"}}
+        assert await answer(agent.in_codex("make", approval_policy="untrusted", **unsandboxed))
+        left = [
+            agent.in_codex("rm -f a", ESCALATED),
+            agent.in_codex("rm -f a", approval_policy="untrusted"),
+            agent.in_codex("rm -f a", source="exec"),
+            agent.in_codex("rm -f a", approvals_reviewer="auto_review"),
+            agent.in_codex("rm -f a", collaboration_mode={"mode": "plan"}),
+            agent.in_codex("mkdir b"),
+            agent.bash("rm -f a", transcript_path=str(world.root / "missing")),
+        ]
+        assert [await answer(use) for use in left] == [None] * len(left)
+        world.write({".codex/rules/a.rules": 'prefix_rule(pattern=["rm"], decision="prompt")'})
+        assert await answer(agent.in_codex("rm -f a")) is None
+
+
+async def test_the_calls_record_says_what_came_of_its_prompt(world):
+    async with prompting(world) as agent:
+
+        async def last_call():
+            record = (await agent.records("type:call"))[-1]
+            return record["outcome"], record.get("result"), record.get("too_late")
+
+        denied = await agent.prompted(agent.bash("make a"))
+        assert await last_call() == ("deferred", None, None)
+        agent.controls.deny(denied.ask)
+        assert await denied.decision() == "deny"
+        assert await last_call() == ("blocked", None, None)
+        await denied.finish()  # they had said yes in the agent's own dialog
+        assert await last_call() == ("deferred", "ran", True)
+        assert not await agent.records("outcome:blocked")
+
+        in_place = await agent.prompted(agent.bash("make b"))
+        await in_place.finish()
+        assert (await in_place.decision(), await last_call()) == (None, ("deferred", "ran", None))
+
+        allowed = await agent.prompted(agent.bash("make c"))
+        agent.controls.allow(allowed.ask)
+        await allowed.decision()
+        await allowed.finish()
+        assert await last_call() == ("allowed", "ran", None)
+        assert (await agent.asked(), agent.state.prompts_allowed) == (3, 2)
+
+
+async def test_our_question_in_the_agents_dialog_is_one_ask_and_nobody_elses_to_answer(world):
+    async with prompting(world, 'stance = "autopilot"', has_console=False) as agent:
+        use = agent.bash("git push -f")
+        assert [await use.send(), await use.prompt()] == ["ask", None]
+        assert await agent.asked() == 1
+
+
+async def test_a_prompt_for_a_call_that_was_never_seen_is_ruled_on(world):
+    async with prompting(world) as agent:
+        await switch(agent, Mode.YOLO)
+        assert await agent.bash("make").prompt() == "allow"
+        assert await agent.bash("sudo make").prompt() == ASKS
