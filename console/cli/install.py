@@ -1,6 +1,7 @@
 """`bouncer install` and `bouncer uninstall`."""
 
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -34,6 +35,7 @@ class _Plan(Protocol):
 def install(name: str, yes: bool) -> None:
     """Connect an agent: claude, pi, codex, gemini or opencode.
 
+    On a terminal it then offers autopilot, which `--yes` never chooses.
     `git-hook` makes this repository check its pushes for blocked terms and secrets.
     """
     if name == _GIT_HOOK:
@@ -59,6 +61,8 @@ def install(name: str, yes: bool) -> None:
         click.echo(f"{agent.title} is connected. Restart it, and open `bouncer` beside it.")
     else:
         click.echo(f"{agent.title} is connected already, in {path}.")
+    if plan.is_needed and not yes and sys.stdin.isatty() and sys.stdout.isatty():
+        _offer_autopilot()
 
 
 @click.command()
@@ -76,6 +80,26 @@ def uninstall(name: str, yes: bool) -> None:
     if plan.is_needed:
         _confirm_and_apply(plan, yes)
     click.echo(f"{agent.title} is {'disconnected' if plan.is_needed else 'not connected'}.")
+
+
+def _offer_autopilot() -> None:
+    """Offer autopilot unless it is on, and write it to the config if the person chooses it."""
+    from bouncer.core.config import autopilot
+    from bouncer.core.config.loader import Configs
+
+    folders = Folders.from_environment()
+    settings = Configs(folders).user().settings
+    if settings.approve_unmatched or settings.pass_recoverable:
+        return
+    click.echo()
+    click.echo(click.wrap_text(f"{autopilot.BENEFIT} {autopilot.RISK}"))
+    if not is_confirmed(autopilot.QUESTION):
+        click.echo("Autopilot stays off. It is in the console's settings.")
+        return
+    autopilot.AutopilotChoice(is_on=True).accept(folders)
+    click.echo(f"Autopilot is on, in {visible(str(folders.config_file))}.")
+    if not (settings.undo.enabled and settings.undo.checkpoints):
+        click.secho("Checkpoints are off, so calls that may change files still ask.", fg="yellow")
 
 
 def _change_git_hook(yes: bool, *, remove: bool) -> None:
