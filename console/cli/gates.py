@@ -14,7 +14,12 @@ from bouncer.core.pipe.lock import Role, claim, holder, is_held_for_good
 from bouncer.core.util.folders import Folders
 
 yolo_option = click.option(
-    "--yolo", is_flag=True, help="In every session, allow all but the always-deny set."
+    "--yolo",
+    is_flag=True,
+    help="In every session, allow what would ask, the agent's own prompts too. Still asked: its"
+    " questions and plan approvals, its prompts in plan mode, dontAsk, its own auto mode or a"
+    " headless run, Gemini CLI's prompts, and a failed snapshot. The always-deny set, unreadable"
+    " commands, steer rules, guards and the agent's deny rules still hold.",
 )
 auto_option = click.option(
     "--auto", is_flag=True, help="In every session, let a model judge the calls that would ask."

@@ -1,6 +1,6 @@
 """The answers to a call. Each goes to the call that was in view when its key was pressed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from bouncer.console.render.text import one_line
@@ -16,6 +16,18 @@ ALLOWING = ("allow", "allow_for_session", "allow_for_project", "edit", "allow_wi
 """The names of the answers that let a call run."""
 
 
+def caveats_of_denying(asks: Sequence[Ask], *, stop: bool) -> list[str]:
+    """Return a sentence for each way in which denying these asks may fall short."""
+    caveats = []
+    for ask in asks:
+        agent = ask.call.session.agent
+        if stop and Ability.STOP not in ask.call.abilities:
+            caveats.append(f"{agent} cannot be stopped from here. It was denied, and told to stop.")
+        if ask.may_be_answered:
+            caveats.append(f"The deny is too late if you already said yes in {agent}'s window.")
+    return list(dict.fromkeys(caveats))
+
+
 @dataclass(frozen=True)
 class AnswerActions:
     """What the answer keys do to one call."""
@@ -27,8 +39,10 @@ class AnswerActions:
         """Return why the named answer is not on offer for this call, or None if it is."""
         ask = self.ask
         match answer:
-            case "allow_for_session" | "allow_for_project" | "edit" if ask.is_mirror:
-                return "The agent's own prompts can only be allowed once."
+            case "allow_for_session" | "allow_for_project" if ask.why_not_remembered:
+                return ask.why_not_remembered
+            case "edit" if ask.is_mirror:
+                return "The agent's own prompt cannot be edited. Deny it with a reason."
             case "allow_for_project" if not any(map(is_approvable, ask.matches)):
                 return "This call must be answered each time."
             case "edit" if ask.call.kind is not Kind.SHELL:
@@ -69,21 +83,20 @@ class AnswerActions:
                     LineDialog("Deny with a reason", ask.call.command, question, self._deny)
                 )
             case "stop":
-                self._stop()
+                self._deny(stop=True)
             case _:
                 raise ValueError(f"there is no answer named {answer!r}")
 
     def _allow(self, note: str = "") -> None:
         self._try(lambda: self.page.controls.allow(self.ask, note))
 
-    def _deny(self, reason: str = "") -> None:
-        self._try(lambda: self.page.controls.deny(self.ask, reason))
+    def _deny(self, reason: str = "", *, stop: bool = False) -> None:
+        def deny() -> None:
+            self.page.controls.deny(self.ask, reason, stop=stop)
+            for caveat in caveats_of_denying([self.ask], stop=stop):
+                self.page.say(caveat)
 
-    def _stop(self) -> None:
-        self._try(lambda: self.page.controls.deny(self.ask, stop=True))
-        if Ability.STOP not in self.ask.call.abilities:
-            agent = self.ask.call.session.agent
-            self.page.say(f"{agent} cannot be stopped from here. It was denied, and told to stop.")
+        self._try(deny)
 
     def _try(self, answer: Callable[[], object]) -> None:
         """Call `answer`, and tell the person if the call no longer waits."""

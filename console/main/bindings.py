@@ -30,9 +30,14 @@ ANSWERS = section(
     _answer("e", "edit", "edit", "Edit the command, and add a note"),
     _answer("n", "allow_with_note", "note", "Allow it, with a note"),
     _answer("d", "deny", "deny", "Deny it"),
-    key("escape", "escape", "", "Deny it, or leave the history"),
+    key("escape", "escape", "", "Deny it, unmark, or leave the history"),
     _answer("r", "deny_with_reason", "reason", "Deny it, and say why"),
     _answer("x", "stop", "stop", "Deny it, and stop the turn"),
+)
+MARKS = section(
+    "Answer several",
+    yielding(key("space", "mark", "mark", "Mark it, or unmark it")),
+    yielding(key("m", "mark_alike", "alike", "Mark all with its tool and rules")),
 )
 ON_A_ROW = section(
     "In the history",
@@ -59,4 +64,4 @@ SET_UP = section(
     key("D", "demo", "", "Run the demo"),
 )
 
-KEYS = [*ANSWERS, *ON_A_ROW, *STEPS, *MODE_KEYS, *MOVES, *VIEW_KEYS, *SET_UP]
+KEYS = [*ANSWERS, *MARKS, *ON_A_ROW, *STEPS, *MODE_KEYS, *MOVES, *VIEW_KEYS, *SET_UP]

@@ -11,8 +11,11 @@ from bouncer.console.keys.bindings import (
 )
 from bouncer.console.main import setup, undo
 from bouncer.console.main.answers import ALLOWING, AnswerActions
+from bouncer.console.main.autopilot import AutopilotMention
+from bouncer.console.main.batch import Batch
 from bouncer.console.main.bindings import KEYS
 from bouncer.console.main.demo import Demo
+from bouncer.console.main.marks import alike
 from bouncer.console.main.warnings import current_warnings
 from bouncer.console.screens.mode_actions import ModeActions
 from bouncer.console.screens.page import Page
@@ -21,7 +24,8 @@ from bouncer.console.views.record import RecordView
 from bouncer.console.widgets.banner import Banner
 from bouncer.console.widgets.call_pane import CallPane
 from bouncer.console.widgets.gaps import Gaps
-from bouncer.console.widgets.history import HistoryPane, can_undo
+from bouncer.console.widgets.history import HistoryPane
+from bouncer.console.widgets.history_rows import can_undo
 from bouncer.console.widgets.judge_pane import JudgePane
 from bouncer.console.widgets.key_bar import Hint
 from bouncer.console.widgets.queue import QueuePane
@@ -51,9 +55,11 @@ class MainScreen(Page):
         self._gaps = Gaps(limit=1)
         self._past_judge = JudgePane()
         self._demo = Demo()
+        self._batch = Batch(self)
+        self._mention = AutopilotMention()
         self._browsed: Session | None = None
-        self._has_left_a_view = False
-        """Whether a view has just closed, so that one Esc too many must not deny a call."""
+        self._has_backed_out = False
+        """Whether Esc has just closed a view or unmarked, so that one too many must not deny."""
 
     def body(self) -> ComposeResult:
         yield self._banner
@@ -125,14 +131,15 @@ class MainScreen(Page):
                 self.state.agents_heard_at,
                 labels,
                 has_session=has_session,
-                invitation=await self._demo.invitation(self),
+                invitation=await self._demo.invitation(self) or await self._mention.text(self),
             )
 
     def _follow_queue(self, select: Ask | None = None) -> None:
         """Show the waiting calls, and select `select`, or the same call as before, or the next."""
         waiting = self.state.waiting
         with_judge = {ask for ask in waiting if self.state.is_with_judge(ask)}
-        self._queue.show_asks(waiting, with_judge, select)
+        self._batch.follow(waiting)
+        self._queue.show_asks(waiting, with_judge, self._batch.asks, select)
         if self._queue.selected is not self.ask:
             self._change_call(self._queue.selected)
         self._draw_call(self._queue.selected)
@@ -140,7 +147,7 @@ class MainScreen(Page):
     def _change_call(self, ask: Ask | None) -> None:
         """Shut the approving keys and start the preview, since another call comes into view."""
         if self.ask or self.key_guard.is_open():
-            self._has_left_a_view = False
+            self._has_backed_out = False
         self.cancel_wait()  # until the pane says that it has shown the call
         if ask:
             self.run_worker(self._preview(ask), group="preview", exclusive=True)
@@ -189,7 +196,7 @@ class MainScreen(Page):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         record = self._history.record
         match action:
-            case "answer":
+            case "answer" | "mark" | "mark_alike":
                 return self.ask is not None
             case "open_record":
                 return record is not None
@@ -206,15 +213,19 @@ class MainScreen(Page):
         return super().approves(binding) or self._modes.approves(binding)
 
     def would_work(self, binding: Binding) -> bool:
-        if self.ask and AnswerActions(self, self.ask).why_not(binding.id):
+        if (answers := self._answers) and answers.why_not(binding.id):
             return False
         return super().would_work(binding)
 
     def hints(self) -> list[Hint]:
-        """Leave redo out of the bar, and undo except on a row that it can undo. Both work."""
+        """Leave out of the bar the keys that work but are of little use now."""
         record = self._history.record
-        left_out = ("redo",) if record and can_undo(record) else ("undo", "redo")
-        return [hint for hint in super().hints() if hint.binding.id not in left_out]
+        left_out = ["redo"]
+        if not (record and can_undo(record)):
+            left_out.append("undo")
+        if len(self._queue.items) < 2 and not self._batch.asks:
+            left_out += ["mark", "mark_alike"]
+        return self._batch.adapt([h for h in super().hints() if h.binding.id not in left_out])
 
     def admits(self, event: events.Key) -> bool:
         """Refuse a stray key, and any approving key while the call cannot be seen."""
@@ -230,9 +241,26 @@ class MainScreen(Page):
 
     # Answering
 
+    @property
+    def _answers(self) -> Batch | AnswerActions | None:
+        """What the answer keys go to: the marked calls, or else the selected one."""
+        if self._batch.asks:
+            return self._batch
+        return AnswerActions(self, self.ask) if self.ask else None
+
     async def action_answer(self, name: str) -> None:
+        if answers := self._answers:
+            await answers.give(name)
+
+    def action_mark(self) -> None:
         if self.ask:
-            await AnswerActions(self, self.ask).give(name)
+            self._batch.toggle([self.ask])
+            self._follow_queue()
+
+    def action_mark_alike(self) -> None:
+        if self.ask:
+            self._batch.toggle(alike(self.ask, self._queue.items))
+            self._follow_queue()
 
     # Moving
 
@@ -262,13 +290,17 @@ class MainScreen(Page):
     async def action_escape(self) -> None:
         if self._history.has_focus:
             self._leave_history()
-        elif self._has_left_a_view and not self.key_guard.is_open():
+        elif self._batch.asks:
+            self._batch.clear()
+            self._has_backed_out = True
+            self._follow_queue()
+        elif self._has_backed_out and not self.key_guard.is_open():
             self.refuse("Esc was ignored: here it denies the call.")
         else:
             await self.action_answer("deny")
 
     def on_screen_suspend(self) -> None:
-        self._has_left_a_view = isinstance(self.app.screen, Page)
+        self._has_backed_out = isinstance(self.app.screen, Page)
 
     def _leave_history(self) -> None:
         self._browsed = None

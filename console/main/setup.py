@@ -9,6 +9,7 @@ from textual.content import Content
 from bouncer.console.render.listing import ListingLine
 from bouncer.console.render.text import short_path, visible
 from bouncer.console.render.tones import diff_tone
+from bouncer.console.screens.dialogs.autopilot import AutopilotDialog
 from bouncer.console.screens.dialogs.base import Confirmation
 from bouncer.console.screens.page import Page
 from bouncer.core.agents.base import Agent
@@ -18,7 +19,10 @@ from bouncer.core.util.humanize import counted
 
 
 async def offer_to_connect(page: Page, agent: Agent, on_connected: Callable[[], object]) -> None:
-    """Show the change that would install the agent's hook, and make it if the person confirms."""
+    """Show the change that would install the agent's hook, and make it if the person confirms.
+
+    Then offer autopilot, unless it is on.
+    """
     plan = await asyncio.to_thread(plan_install, agent, page.state.folders)
 
     async def connect() -> None:
@@ -28,6 +32,8 @@ async def offer_to_connect(page: Page, agent: Agent, on_connected: Callable[[], 
         page.say(f"{agent.title} is connected. Restart it.{kept}")
         for found in await asyncio.to_thread(list, agent.obstacles(own_environment(), None)):
             page.say(f"{found.cause} {found.fix}", is_problem=True)
+        if page.is_active and not page.state.autopilot_status(None).is_on:
+            await page.app.push_screen(AutopilotDialog())
 
     if not plan.is_needed:
         page.say(f"{agent.title} is connected already.")

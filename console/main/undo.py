@@ -24,7 +24,9 @@ def can_promise(ask: Ask) -> bool:
     return not (ask.is_mirror or any(match.rule == SNAPSHOT_FAILED for match in ask.matches))
 
 
-def preview_lines(preview: Preview, *, with_promise: bool) -> list[Content]:
+def preview_lines(
+    preview: Preview, *, with_promise: bool, with_details: bool = True
+) -> list[Content]:
     """Return the preview's lines, which are none for most calls.
 
     Whether the call can be undone comes second, so that a short pane never cuts it off.
@@ -36,7 +38,9 @@ def preview_lines(preview: Preview, *, with_promise: bool) -> list[Content]:
     if with_promise and preview.promise:
         style = _PROMISE_STYLES[preview.plan.coverage]
         lines.append(Content.styled(one_line(preview.promise), style))
-    return lines + [Content.styled(one_line(line), "dim") for line in preview.details]
+    if with_details:
+        lines += [Content.styled(one_line(line), "dim") for line in preview.details]
+    return lines
 
 
 def no_preview(error: Exception) -> list[Content]:

@@ -7,6 +7,12 @@ from bouncer.console.render.text import one_line
 from bouncer.core.store.records import Record
 from bouncer.core.util.paths import relative
 
+_REMARKS = {
+    "prompted": "the agent prompted",
+    "recoverable": "recoverable",
+    "too_late": "denied too late",
+}
+
 
 class RecordSummary(NamedTuple):
     time: str
@@ -14,6 +20,15 @@ class RecordSummary(NamedTuple):
     cause: str
     """Who decided, and on which rule."""
     subject: str
+
+
+def is_routine(record: Record) -> bool:
+    """Return whether a call went through with no rule objecting, and nobody had to weigh it."""
+    if record.outcome != "allowed" or record.details.get("too_late"):
+        return False
+    if record.decided_by == "none":
+        return True
+    return not record.matches and record.decided_by not in ("person", "judge")
 
 
 def summarise(record: Record, time_format: str, limit: int = 300) -> RecordSummary:
@@ -42,4 +57,5 @@ def summarise(record: Record, time_format: str, limit: int = 300) -> RecordSumma
     causes = list(dict.fromkeys(match["rule"] for match in record.matches or ()))
     if record.decided_by not in ("none", "rule"):
         causes.insert(0, str(record.decided_by))
+    causes += [words for name, words in _REMARKS.items() if details.get(name)]
     return RecordSummary(when, str(record.outcome), ", ".join(causes), one_line(subject, limit))

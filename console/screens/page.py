@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 
 from bouncer.console.keys.bindings import GENERAL, key, section
 from bouncer.console.screens.base import BaseScreen
-from bouncer.console.widgets.top_bar import TopBar
+from bouncer.console.widgets.top_bar import PauseLine, TopBar
 from bouncer.core.calls import Session
 from bouncer.core.errors import Problem
 
@@ -32,6 +32,7 @@ class Page(BaseScreen):
     def __init__(self) -> None:
         super().__init__()
         self._top_bar = TopBar()
+        self._pause_line = PauseLine()
         self._changed = asyncio.Event()
         self._hurried = asyncio.Event()
         self._busy_batches = 0
@@ -71,6 +72,7 @@ class Page(BaseScreen):
 
     def compose(self) -> ComposeResult:
         yield self._top_bar
+        yield self._pause_line
         yield from self.body()
         yield self.key_bar
 
@@ -89,7 +91,10 @@ class Page(BaseScreen):
     def draw_frame(self) -> None:
         """Draw the header and the key bar."""
         place = " · ".join(filter(None, (type(self).TITLE, self.sub_title)))
-        self._top_bar.show(len(self.state.waiting), place, self.state.mode_status(self.session))
+        mode = self.state.mode_status(self.session)
+        autopilot = self.state.autopilot_status(self.session)
+        self._top_bar.show(len(self.state.waiting), place, mode, autopilot)
+        self._pause_line.show(autopilot, mode)
         self.draw_keys()
 
     async def _follow(self) -> None:

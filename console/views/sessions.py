@@ -18,6 +18,7 @@ from bouncer.console.widgets.top_bar import MODE_NAMES
 from bouncer.core.calls import Mode, Session
 from bouncer.core.session.live import LiveSession
 from bouncer.core.store.log import Allow
+from bouncer.core.store.records import DEMO_AGENT
 from bouncer.core.util.humanize import counted
 
 _ALL_SESSIONS = Session("", "")
@@ -77,6 +78,8 @@ class SessionsView(View):
             (session_name(live.session), "bold $text-primary"), f"  {short_path(live.cwd)}"
         )
         facts = f"{counted(history.calls, 'call')} · {history.asked} asked"
+        if live.session.agent == DEMO_AGENT:
+            facts = "not counted"
         guards_off = one_line(", ".join(live.guards_off))
         below = Content.assemble(
             "  ",

@@ -13,10 +13,11 @@ from bouncer.console import themes
 from bouncer.console.keys.bindings import key
 from bouncer.console.render.text import one_line, short_path, short_problem, visible
 from bouncer.console.render.tones import Tone, level_tone
+from bouncer.console.screens.dialogs.autopilot import AutopilotDialog
 from bouncer.console.screens.dialogs.base import Picker, radio
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows, SplitRow
-from bouncer.core.config import project_limits
+from bouncer.core.config import autopilot, project_limits
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import RULES
 from bouncer.core.settings.guards import NAMES, GuardSettings
@@ -24,6 +25,7 @@ from bouncer.core.settings.root import Settings
 
 _STANCES = {
     "balanced": "The built-in rules. Unknown commands pass.",
+    "autopilot": "As balanced, with autopilot on.",
     "careful": "Also asks on force flags, and denies more.",
     "allowlist": "Whatever is not known to be safe asks.",
     "paranoid": "As allowlist, and writes ask or are denied.",
@@ -43,6 +45,8 @@ _BELLS = {
 }
 _LEVELS = {"ask": "It waits for you.", "deny": "It is refused.", "off": "It passes."}
 _SWITCH = {"on": "", "off": ""}
+_AUTOPILOT = ("autopilot",)
+"""It stands for the stance or the two keys that `AutopilotChoice` writes."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,7 @@ class Setting:
 class SettingsView(View):
     TITLE = "Settings"
     KEY = "comma"
-    SUMMARY = "Change the stance, guards and rule levels"
+    SUMMARY = "Autopilot, stance, guards, rule levels"
     IS_IN_KEY_BAR = True
     BINDINGS = [key("enter,space", "change", "change", "Change the selected setting")]
     APPROVING = ("change",)
@@ -96,6 +100,8 @@ class SettingsView(View):
     def _listed(self, policy: Policy) -> Iterator[Setting]:
         settings = policy.settings
         yield _general("stance", settings.stance, _STANCES)
+        about = f"{autopilot.BENEFIT} {autopilot.RISK}"
+        yield Setting(_AUTOPILOT, "General", _autopilot_value(settings), _SWITCH, about)
         about = "Which of your prompts are stopped before they reach the model."
         yield Setting(("prompts", "mode"), "General", settings.prompts.mode, _PROMPT_MODES, about)
         yield _general("approve_safe", _on_or_off(settings.approve_safe), _SWITCH)
@@ -141,15 +147,26 @@ class SettingsView(View):
         self._about.update(Content("\n").join([*lines, Content.styled(where, "dim")]))
 
     async def action_change(self) -> None:
-        if setting := self._chosen:
+        if not (setting := self._chosen):
+            return
+        if (setting.key, setting.value) == (_AUTOPILOT, "off"):
+            await self.app.push_screen(AutopilotDialog())
+        else:
             save = partial(self._save, setting)
             await self.app.push_screen(Picker(setting.name, setting.choices, setting.value, save))
 
     async def _save(self, setting: Setting, choice: str) -> None:
-        value: bool | str = choice
-        if setting.choices is _SWITCH:
-            value = choice == "on"
-        await self.controls.change_setting(setting.key, value)
+        """Write the choice. One that switches autopilot on is first confirmed, with its risk."""
+        if (setting.key, choice) == (("stance",), "autopilot"):
+            await self.app.push_screen(AutopilotDialog(replaces_stance=True))
+        elif (setting.key, choice) == (_AUTOPILOT, "on"):
+            await self.app.push_screen(AutopilotDialog())
+        elif setting.key == _AUTOPILOT:
+            await self.controls.add_to_config(autopilot.AutopilotChoice(is_on=False))
+        elif setting.choices is _SWITCH:
+            await self.controls.change_setting(setting.key, choice == "on")
+        else:
+            await self.controls.change_setting(setting.key, choice)
         self.host.preferences.apply()
 
 
@@ -157,6 +174,12 @@ def _general(name: str, value: str, choices: Mapping[str, str]) -> Setting:
     return Setting(
         (name,), "General", value, choices, Settings.model_fields[name].description or ""
     )
+
+
+def _autopilot_value(settings: Settings) -> str:
+    if settings.approve_unmatched != settings.pass_recoverable:
+        return "partly"
+    return _on_or_off(settings.approve_unmatched)
 
 
 def _on_or_off(is_on: bool) -> str:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 
 from textual.app import ComposeResult
-from textual.containers import Vertical
+from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
@@ -15,10 +15,12 @@ from bouncer.console.render.text import clock, one_line, short_path
 from bouncer.console.widgets.call_text import calls
 from bouncer.console.widgets.listing import Listing
 from bouncer.console.widgets.queue import URGENT_SECONDS
+from bouncer.core.calls import Call, Match
 from bouncer.core.session.asks import Ask
 from bouncer.core.util.humanize import counted
 
 _BAR_WIDTH = 12
+_LEAST_HEIGHT_FOR_REASON = 8
 _HEADLINES = 2
 """How many lines of a preview share the matches' rows. The rest take what the call leaves."""
 
@@ -32,6 +34,9 @@ class CallPane(Vertical):
         self.ask: Ask | None = None
         self._is_reading = self._was_shown = False
         self._origin, self._prompt = Static(id="origin"), Static(id="prompt")
+        self._reason = Static(id="reason-text")
+        label = Static("The agent says: ", id="reason-label")
+        self._reason_row = Horizontal(label, self._reason, id="reason")
         self._command, self._matches = Listing(id="command"), Listing(id="matches")
         self._preview: list[ListingLine] = []
         self._layouts: list[list[ListingLine]] = [[]]
@@ -39,6 +44,7 @@ class CallPane(Vertical):
     def compose(self) -> ComposeResult:
         yield self._origin
         yield self._prompt
+        yield self._reason_row
         yield Vertical(self._command, self._matches, id="listings")
 
     def show(self, ask: Ask, last_prompt: str | None, *, is_with_judge: bool) -> None:
@@ -68,7 +74,9 @@ class CallPane(Vertical):
             self._share_rows()
 
     def _start(self, ask: Ask) -> None:
-        self._origin.update(_origin(ask))
+        self._origin.update(origin_of(ask.call))
+        self._reason.update(Content(one_line(" ".join(ask.call.stated_reason.split()), 600)))
+        self._show_reason_if_it_fits(ask)
         self._is_reading = not calls.is_quick(ask.call)
         if self._is_reading:
             self._show_lines([ListingLine("Reading…", style="dim")], [[]])
@@ -93,7 +101,20 @@ class CallPane(Vertical):
             self._was_shown = True
             self.post_message(self.CallShown())
 
+    def _show_reason_if_it_fits(self, ask: Ask) -> None:
+        """Show the agent's stated reason, unless the call needs its row.
+
+        It is indented behind its label, so that no part of it can pass for a line of bouncer's.
+        """
+        is_low = 0 < self.size.height < _LEAST_HEIGHT_FOR_REASON
+        is_shown = bool(ask.call.stated_reason.strip()) and not is_low
+        if is_shown != self._reason_row.display:
+            self._reason_row.display = is_shown
+            self.call_after_refresh(self._share_rows)
+
     def on_resize(self) -> None:
+        if self.ask:
+            self._show_reason_if_it_fits(self.ask)
         self.call_after_refresh(self._share_rows)
 
     def _share_rows(self) -> None:
@@ -140,13 +161,20 @@ class CallPane(Vertical):
 
 
 def _lines(ask: Ask) -> tuple[list[ListingLine], list[list[ListingLine]]]:
-    layouts = calls.layouts_of_matches(ask.matches, with_source=not ask.is_mirror)
+    layouts = calls.layouts_of_matches(_listed_matches(ask), with_source=not ask.is_mirror)
     return calls.lines_of_call(ask.call, ask.matches), layouts
+
+
+def _listed_matches(ask: Ask) -> Sequence[Match]:
+    """Return the matches to list. The agent's prompt matches each part of a line, all alike."""
+    if ask.is_mirror:
+        return list({match.rule: match for match in ask.matches}.values())
+    return ask.matches
 
 
 def _title(ask: Ask, rows_to_scroll: int) -> Content:
     title = Content("The agent's own prompt" if ask.is_mirror else "Call")
-    if len(ask.matches) > 1:
+    if len(ask.matches) > 1 and not ask.is_mirror:
         title += f" · {counted(len(ask.matches), 'match', 'matches')}"
     if rows_to_scroll:
         title += Content.styled(f" · {rows_to_scroll:,} rows, PgDn", "$text-warning")
@@ -156,8 +184,10 @@ def _title(ask: Ask, rows_to_scroll: int) -> Content:
 def _countdown(ask: Ask, *, is_with_judge: bool) -> Content:
     if is_with_judge:
         return Content("the judge is thinking")
+    if ask.may_be_answered:
+        return Content("or answer in the agent, if you have not")
     if ask.is_mirror:
-        return Content("or answer in the agent")
+        return Content(f"left to the agent's dialog in {clock(ask.seconds_left)}")
     full = math.ceil(_BAR_WIDTH * ask.seconds_left / ask.timeout) if ask.timeout > 0 else 0
     colour = "$text-error" if ask.seconds_left < URGENT_SECONDS else "$text-warning"
     return Content.assemble(
@@ -167,10 +197,12 @@ def _countdown(ask: Ask, *, is_with_judge: bool) -> Content:
     )
 
 
-def _origin(ask: Ask) -> Content:
-    call = ask.call
+def origin_of(call: Call) -> Content:
+    """Return who makes the call and where. A warning comes first, where no cut reaches it."""
     who = f"{call.session.agent} ({call.subagent})" if call.subagent else call.session.agent
     where = f"{one_line(call.cwd)} (remote)" if call.is_remote else short_path(call.cwd)
     return Content.assemble(
-        (one_line(who), "bold $text-primary"), (f" · {one_line(call.tool)} · {where}", "dim")
+        ("Asks to leave its sandbox: " if call.leaves_sandbox else "", "bold $text-error"),
+        (one_line(who), "bold $text-primary"),
+        (f" · {one_line(call.tool)} · {where}", "dim"),
     )

@@ -2,28 +2,14 @@
 
 from textual.content import Content
 
-from bouncer.console.render.change_counts import counts_of
-from bouncer.console.render.lines import styled
-from bouncer.console.render.record_summary import summarise
-from bouncer.console.render.text import one_line, session_name
+from bouncer.console.render.text import session_name
+from bouncer.console.widgets.history_rows import history_row
 from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.calls import Session
 from bouncer.core.store.log import History
-from bouncer.core.store.records import Record
+from bouncer.core.store.records import DEMO_AGENT, Record
 
 PAGE = 60
-
-_SIGNS_AND_STYLES = {
-    "allowed": ("✓", "$text-success"),
-    "blocked": ("✗", "$text-error"),
-    "stopped": ("■", "$text-error"),
-    "fault": ("!", "$text-error"),
-    "waiting": ("?", "$text-warning"),
-    "deferred": ("→", "$text-warning"),
-    "mode": ("◆", "$text-secondary"),
-    "prompt": ("»", "$text-primary"),
-}
-_INDENT = " " * 8
 
 
 class HistoryPane(Rows[str]):
@@ -62,7 +48,7 @@ class HistoryPane(Rows[str]):
         rows = {}
         for record in history.latest:
             is_unchanged = self._records.get(record.id) == record
-            rows[record.id] = self._drawn[record.id] if is_unchanged else _row(record)
+            rows[record.id] = self._drawn[record.id] if is_unchanged else history_row(record)
         self.session = session
         self._limit = limit
         self._drawn = rows
@@ -72,49 +58,12 @@ class HistoryPane(Rows[str]):
         if was_at_rest and self.items:
             self.highlighted = 0
         self.border_title = Content(f"History · {session_name(session)}")
-        self.border_subtitle = f"calls: {history.calls} · asked: {history.asked}"
+        if session.agent == DEMO_AGENT:
+            self.border_subtitle = "demo calls are not counted"
+        else:
+            self.border_subtitle = f"calls: {history.calls} · asked: {history.asked}"
 
     def take_move(self) -> bool:
         """Return whether the person has moved to another record since the last call of this."""
         before, self._visited = self._visited, self.selected
         return self.has_focus and before != self._visited
-
-
-def can_undo(record: Record) -> bool:
-    """Return whether the record's call has a snapshot, or changed files between checkpoints."""
-    return record.has_snapshot or bool(record.changed)
-
-
-def _result(record: Record) -> Content:
-    """Return what came of a call. If it changed files, that it ran goes without saying."""
-    parts = []
-    if can_undo(record):
-        parts.append(Content.styled("↺", "$text-accent"))
-    if counts := counts_of(record):
-        parts.append(Content.assemble(*styled(counts)))
-    if record.result == "failed":
-        parts.append(Content.styled(record.result, "$text-error"))
-    elif record.result and not counts:
-        parts.append(Content.styled(record.result, "dim"))
-    return Content(" ").join(parts)
-
-
-def _row(record: Record) -> SplitRow:
-    summary = summarise(record, "%H:%M")
-    sign, colour = _SIGNS_AND_STYLES.get(summary.status, ("·", "dim"))
-    result = _result(record)
-    time = Content.styled(summary.time + " ", "dim")
-    if record.type == "prompt" and summary.status == "prompt":
-        return SplitRow(time + Content.styled(f"{sign} {summary.subject}", colour))
-    if record.outcome is None:
-        return SplitRow(time + Content.styled(f"{sign} {summary.status} {summary.subject}", colour))
-    if record.decided_by == "none" and record.outcome == "allowed":
-        return SplitRow(time + Content.styled(f"· {summary.subject}", "$foreground 70%"), result)
-    decider = "" if record.decided_by == "none" else f" by {record.decided_by}"
-    why = record.reason if record.type == "prompt" else ", ".join(record.rules)
-    below = Content.assemble(
-        _INDENT, (summary.status, colour), (f"{decider} · {one_line(why or '')}", "dim")
-    )
-    return SplitRow(
-        Content.assemble(time, (sign, f"bold {colour}"), f" {summary.subject}"), result, below
-    )

@@ -91,6 +91,32 @@ class ScrollingListing(Listing, can_focus=True):
     BINDINGS = [Binding("j", "scroll_down", show=False), Binding("k", "scroll_up", show=False)]
 
 
+class TrackedListing(ScrollingListing):
+    """A `ScrollingListing` that knows how far it has been seen, with no row skipped."""
+
+    class Revealed(Message):
+        """Rows have come into view that had not been."""
+
+    _rows_seen = 0
+
+    @property
+    def rows_unseen(self) -> int:
+        return max(len(self.rows) - self._rows_seen, 0)
+
+    def scroll_to_unseen(self) -> None:
+        self.scroll_to(y=self._rows_seen, animate=False)
+
+    def _show_rows(self, gutter: int, rows: list[ListingRow]) -> None:
+        self._rows_seen = 0
+        super()._show_rows(gutter, rows)
+
+    def render_line(self, y: int) -> Strip:
+        if y + self.scroll_offset.y == self._rows_seen < len(self.rows):
+            self._rows_seen += 1
+            self.post_message(self.Revealed())
+        return super().render_line(y)
+
+
 def _is_quick(lines: Sequence[ListingLine]) -> bool:
     return len(lines) <= _QUICK_LINES and sum(len(line.text) for line in lines) <= _QUICK_CHARACTERS
 

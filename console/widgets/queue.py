@@ -20,7 +20,11 @@ class QueuePane(Rows[Ask], can_focus=False):
         super().__init__("Queue")
 
     def show_asks(
-        self, asks: Sequence[Ask], with_judge: Collection[Ask], select: Ask | None = None
+        self,
+        asks: Sequence[Ask],
+        with_judge: Collection[Ask],
+        marked: Collection[Ask],
+        select: Ask | None = None,
     ) -> None:
         """Show the asks, and select `select`, or the same one as before, or else the next."""
         selected = _same_or_next(select or self.selected, asks)
@@ -30,14 +34,23 @@ class QueuePane(Rows[Ask], can_focus=False):
         for ask, origin in origins.items():
             left = Content.assemble(
                 ("▶ " if ask is selected else "  ", "$text-accent"),
+                _mark(ask, marked),
                 origin.truncate(width, ellipsis=True, pad=True),
                 "  " + subject(ask.call),
             )
             rows[ask] = SplitRow(left, _times(ask, is_with_judge=ask in with_judge))
         self.show(rows)
         self.highlighted = asks.index(selected) if selected else None
+        self.border_title = f"Queue · {len(marked)} marked" if marked else "Queue"
         self.border_subtitle = "waited · left"
         self.set_class(len(asks) < 2, "-single")
+
+
+def _mark(ask: Ask, marked: Collection[Ask]) -> Content:
+    """Return the ask's mark, in a column that takes no room while none is marked."""
+    if ask in marked:
+        return Content.styled("● ", "bold $text-warning")
+    return Content.styled("○ " if marked else "", "dim")
 
 
 def _same_or_next(selected: Ask | None, asks: Sequence[Ask]) -> Ask | None:

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 @dataclass
 class SplitRow(Visual):
-    """A row whose left part gives way to its right part, with an optional line below."""
+    """A row whose left part gives way to its right part, with optional lines below."""
 
     left: Content
     right: Content = field(default_factory=Content)
@@ -38,7 +38,7 @@ class SplitRow(Visual):
         return container_width
 
     def get_height(self, rules: RulesMap, width: int) -> int:
-        return 2 if self.below else 1
+        return 2 + self.below.plain.count("\n") if self.below else 1
 
 
 class Rows(OptionList, Generic[T]):

@@ -20,7 +20,7 @@ _LOGO = """\
 ┗━┛ ┗━┛ ┗━┛ ╹ ╹ ┗━╸ ┗━╸ ╹"""
 _OFFERS = {
     "demo": "Watch a demo, which runs nothing",
-    "settings": "Choose a stance, guards, prompt gate",
+    "settings": "Choose autopilot, a stance, guards",
 }
 _SURVEY_SECONDS = 10
 

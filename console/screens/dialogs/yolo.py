@@ -9,17 +9,25 @@ from textual.containers import VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
-from bouncer.console.keys.bindings import key
+from bouncer.console.keys.bindings import key, yielding
 from bouncer.console.render.text import session_name
 from bouncer.console.screens.dialogs.base import Dialog, radio
 from bouncer.core.calls import Mode, Session
 
 _MINUTES = (None, 15, 60, 240)
-_ASKS = "Runs without asking:[/] every call that would wait for you, and ordinary denies."
-_LOCAL = "Still asks:[/] databases, cloud, publishing, forced pushes."
+_ASKS = (
+    "Runs without asking:[/] every call that would wait for you, ordinary denies, and the agent's"
+    " own prompts, even from your ask rules or to leave its sandbox."
+)
+_LOCAL = "Still asks, beyond this machine:[/] databases, cloud, publishing, forced pushes."
+_STILL_ASKS = (
+    "Still asks:[/] the agent's questions and plan approvals; its prompts in plan mode, dontAsk,"
+    " its own auto mode or a headless run; all prompts of Gemini CLI; a failed snapshot; a guard"
+    " or an always-deny rule that is set to ask."
+)
 _REFUSED = (
     "Still refused:[/] the always-deny set (sudo, power, disks, root and home, bouncer itself),"
-    " unreadable commands, steer rules and guards."
+    " unreadable commands, steer rules, guards and the agent's own deny rules."
 )
 
 
@@ -38,6 +46,8 @@ class YoloDialog(Dialog):
         key("left", "change(-1)", "", "Previous option", "previous_option"),
         key("down", "move(1)", "next", "Next row", "next_row"),
         key("up", "move(-1)", "", "Previous row", "previous_row"),
+        yielding(key("pagedown", "page(1)", "more", "Scroll down", "page_down")),
+        yielding(key("pageup", "page(-1)", "", "Scroll up", "page_up")),
     ]
     APPROVING = ("confirm",)
     FOLLOWS_AN_APPROVING_KEY = True
@@ -50,14 +60,16 @@ class YoloDialog(Dialog):
         self._whom = _Choice("For", whom)
         self._limit = _Choice("Limit", ("none", "15m", "1h", "4h"))
         self._form = _Choice("Covers", ("everything", "this machine"))
+        self._effects = VerticalScroll(Static(id="effects"), can_focus=False)
         self._choices = (self._whom, self._limit, self._form)
 
     def body(self) -> ComposeResult:
         yield Static(id="choices", classes="lead")
-        yield VerticalScroll(Static(id="effects"), can_focus=False)
+        yield self._effects
 
     def on_mount(self) -> None:
         self.query_one("#choices").auto_links = False
+        self.watch(self._effects, "show_vertical_scrollbar", self.draw_keys)
         self._draw()
 
     def _draw(self) -> None:
@@ -67,6 +79,7 @@ class YoloDialog(Dialog):
         if self._form.chosen:
             effects.append(f"[b $text-warning]{_LOCAL}")
         effects += [
+            f"[b $text-warning]{_STILL_ASKS}",
             f"[b $text-success]{_REFUSED}",
             "[dim]It covers subagents, and ends with the console. The agent is not told.",
         ]
@@ -83,6 +96,8 @@ class YoloDialog(Dialog):
         return label + Content("  ").join(options)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "page":
+            return self._effects.show_vertical_scrollbar
         return action != "switch_off_elsewhere" or bool(
             self.state.mode_status(None).sessions_in_yolo
         )
@@ -96,6 +111,9 @@ class YoloDialog(Dialog):
     def action_move(self, rows: int) -> None:
         self._row = (self._row + rows) % len(self._choices)
         self._draw()
+
+    def action_page(self, pages: int) -> None:
+        self._effects.scroll_relative(y=pages * self._effects.size.height, animate=False)
 
     def action_change(self, step: int) -> None:
         choice = self._choices[self._row]

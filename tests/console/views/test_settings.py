@@ -13,7 +13,7 @@ async def test_the_settings_view_writes_the_config_and_keeps_its_comments(opened
     world.configure("# mine\n")
     async with opened() as person:
         await person.press("comma")
-        await choose("stance", "j")
+        await choose("stance", "j", "j")
         await choose("prompt gate", "j")
         await choose("ai-tell", "k")
         await choose("git-clean", "j")

@@ -1,0 +1,84 @@
+"""One record as a row of the history. A call has one row, which tells its final outcome."""
+
+from textual.content import Content
+
+from bouncer.console.render.change_counts import counts_of
+from bouncer.console.render.lines import styled
+from bouncer.console.render.record_summary import is_routine, summarise
+from bouncer.console.render.text import one_line
+from bouncer.console.widgets.rows import SplitRow
+from bouncer.core.store.records import Record
+
+_SIGNS_AND_STYLES = {
+    "allowed": ("✓", "$text-success"),
+    "blocked": ("✗", "$text-error"),
+    "stopped": ("■", "$text-error"),
+    "fault": ("!", "$text-error"),
+    "waiting": ("?", "$text-warning"),
+    "deferred": ("→", "$text-warning"),
+    "ran anyway": ("!", "$text-error"),
+    "asked": ("→", "$text-warning"),
+    "mode": ("◆", "$text-secondary"),
+    "prompt": ("»", "$text-primary"),
+}
+_PLAIN = ("·", "dim")
+_INDENT = " " * 8
+
+
+def history_row(record: Record) -> SplitRow:
+    summary = summarise(record, "%H:%M")
+    time = Content.styled(summary.time + " ", "dim")
+    if record.outcome is None:
+        sign, colour = _SIGNS_AND_STYLES.get(summary.status, _PLAIN)
+        label = "" if record.type == "prompt" else f"{summary.status} "
+        return SplitRow(time + Content.styled(f"{sign} {label}{summary.subject}", colour))
+    if is_routine(record):
+        quiet = Content.styled(f"· {summary.subject}", "$foreground 70%")
+        return SplitRow(time + quiet, _result(record))
+    status, account = _account(record, summary.status)
+    sign, colour = _SIGNS_AND_STYLES.get(status, _PLAIN)
+    below = Content.assemble(_INDENT, (status, colour), (account, "dim"))
+    if taken := record.details.get("recoverable"):
+        below += f"\n{_INDENT}{one_line(taken)}"
+    first = Content.assemble(time, (sign, f"bold {colour}"), f" {summary.subject}")
+    return SplitRow(first, _result(record), below)
+
+
+def _account(record: Record, status: str) -> tuple[str, str]:
+    """Return what became of a call in a word, and the words that follow it: who, and why."""
+    details = record.details
+    if details.get("too_late"):
+        return "ran anyway", " · the deny came too late"
+    if record.outcome == "deferred" and details.get("prompted"):
+        if record.result:
+            return "allowed", " in the agent's own window"
+        return "asked", " by the agent · not known to have run"
+    if details.get("recoverable"):
+        why = "recoverable"
+    elif record.type == "prompt":
+        why = record.reason or ""
+    elif details.get("prompted") and not record.rules:
+        why = "the agent's own prompt"
+    else:
+        why = ", ".join(record.rules)
+    decider = "" if record.decided_by == "none" else f" by {record.decided_by}"
+    return status, f"{decider} · {one_line(why)}"
+
+
+def can_undo(record: Record) -> bool:
+    """Return whether the record's call has a snapshot, or changed files between checkpoints."""
+    return record.has_snapshot or bool(record.changed)
+
+
+def _result(record: Record) -> Content:
+    """Return what came of a call. If it changed files, that it ran goes without saying."""
+    parts = []
+    if can_undo(record):
+        parts.append(Content.styled("↺", "$text-accent"))
+    if counts := counts_of(record):
+        parts.append(Content.assemble(*styled(counts)))
+    if record.result == "failed":
+        parts.append(Content.styled(record.result, "$text-error"))
+    elif record.result and not counts:
+        parts.append(Content.styled(record.result, "dim"))
+    return Content(" ").join(parts)
