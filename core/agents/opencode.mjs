@@ -26,6 +26,7 @@ export function guard({ client: opencode, directory }, setup) {
       provider: own.model?.providerID,
       model: own.model?.modelID,
       isHeadless,
+      isPlanning: rootOf(own).mode === "plan",
       mcpServers,
     };
     return JSON.parse(await client.submit(name, { event, ctx }, options));
@@ -118,7 +119,7 @@ export function guard({ client: opencode, directory }, setup) {
     },
 
     "chat.message": async ({ sessionID }, { message, parts }) => {
-      const own = Object.assign(session(sessionID), { model: message.model });
+      const own = Object.assign(session(sessionID), { model: message.model, mode: message.agent });
       own.started ??= recall(own);
       await own.started;
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);

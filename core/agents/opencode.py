@@ -37,6 +37,7 @@ class _Context(CamelCase):
     provider: str | None = None
     model: str | None = None
     is_headless: bool = False
+    is_planning: bool = False
     mcp_servers: list[str] = Field(default_factory=list)
 
 
@@ -136,6 +137,7 @@ class OpenCode(Extension):
             abilities=abilities,
             provider=context.provider,
             is_headless=context.is_headless,
+            is_limited=context.is_planning,
         )
         return self.toolbox.fill(bare_call, event.args)
 

@@ -64,7 +64,7 @@ class Gate:
 
     async def decide(self, call: Call, context: RequestContext) -> Verdict:
         """Take a call through every stage, and return its verdict once that is in the log."""
-        ruled = await self._rule_anddraft_record(call, context)
+        ruled = await self._rule_and_draft_record(call, context)
         if context.caller.gone.done():
             return await self._commit(ruled, ABANDONED)
         verdict = await self._settle_call(ruled)
@@ -83,7 +83,7 @@ class Gate:
 
     # The stages
 
-    async def _rule_anddraft_record(self, call: Call, context: RequestContext) -> RuledCall:
+    async def _rule_and_draft_record(self, call: Call, context: RequestContext) -> RuledCall:
         ruling = await self._rule(call, context.project, context.policy)
         if ruling.review.terms:
             redactor = context.redactor.with_terms(ruling.review.terms.blocked)

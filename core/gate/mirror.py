@@ -125,7 +125,7 @@ class Mirror:
     ) -> OwnPrompt:
         """Complete the prompt with what its call told, and with what its agent's files tell."""
         call = replace(prompt.call, started_in=context.project.start)
-        if released:
+        if released and not released.has_twin:
             call = replace(call, tool_call_id=released.call.tool_call_id)
         prompt = replace(prompt, call=call)
         # An agent that takes an allow has dropped its routine prompt, so this is another kind.

@@ -21,6 +21,8 @@ class ReleasedCall:
     verdict: Verdict
     """The gate's own."""
     is_checkpointed: bool
+    has_twin: bool = False
+    """Another call just like it was under way, so a prompt may be about either."""
     prompt_id: str | None = None
     """The record of the agent's latest prompt for it."""
     answer: Verdict | None = None
@@ -64,6 +66,9 @@ class ReleasedCalls:
         alike = [each for each in self._calls.values() if _is_same(each.call, call)]
         if not alike:
             return None
+        if len(under_way := [each for each in alike if not each.answer]) > 1:
+            for each in under_way:
+                each.has_twin = True
         return next((each for each in reversed(alike) if not each.prompt_id), alike[-1])
 
     def finish(self, call: Call) -> ReleasedCall | None:

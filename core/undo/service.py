@@ -92,7 +92,7 @@ class Saved(NamedTuple):
     details: Mapping[str, object] = {}
     """Entries for its record."""
     is_checkpointed: bool = False
-    """A checkpoint of its project was taken in time, and holds all that it was to hold."""
+    """A checkpoint of its project was taken in time, and holds the uncommitted work."""
 
 
 class _Promise(NamedTuple):
@@ -218,8 +218,8 @@ class UndoService:
             taken = await self.checkpoints.before_call(
                 root, event, settings, seconds, needed, is_patient=is_patient
             )
-            is_checkpointed = not taken.shortfall
-            is_saved = event.is_destructive and is_checkpointed
+            is_checkpointed = not taken.why_unreliable
+            is_saved = event.is_destructive and not taken.shortfall
             if taken.shortfall:
                 seen = await _look(release, None)
                 if promise and promise.rests_on_checkpoint and not _is_whole(seen):

@@ -110,7 +110,7 @@ class CheckpointService:
         if not (worker.is_warm or is_patient):
             seconds = min(seconds, _brief_hold(settings))
         taken = await worker.take(event, settings, seconds, needed)
-        self._shortfalls[event.session] = taken.shortfall
+        self._shortfalls[event.session] = taken.why_unreliable
         return taken
 
     def withdraw(self, call: Call, settings: UndoSettings) -> None:

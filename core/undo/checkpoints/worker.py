@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from bouncer.core.errors import Problem, describe
 from bouncer.core.settings.undo import UndoSettings
-from bouncer.core.undo.checkpoints.files import state
+from bouncer.core.undo.checkpoints.files import Rank, state
 from bouncer.core.undo.checkpoints.model import Checkpoint, Occasion, is_saved
 from bouncer.core.undo.checkpoints.recorder import LATE, Recorder
-from bouncer.core.undo.checkpoints.scope import Unprotected, not_protected
+from bouncer.core.undo.checkpoints.scope import Unprotected, not_protected, size_limit
 from bouncer.core.undo.store import SnapshotStore
 from bouncer.core.util.humanize import first_few
 from bouncer.core.util.paths import relative
@@ -29,6 +29,15 @@ class Taken(NamedTuple):
     checkpoint: Checkpoint | None = None
     shortfall: str = ""
     """Why it does not hold all that it was to hold."""
+    lacks_work: bool = False
+    """It had no time or no room for some uncommitted file, which the call may not name."""
+
+    @property
+    def why_unreliable(self) -> str:
+        """Why a call that could change any file cannot count on it, or "" if it can."""
+        if self.lacks_work and not self.shortfall:
+            return "its checkpoint had no time or no room for some uncommitted files"
+        return self.shortfall
 
 
 class Worker:
@@ -103,6 +112,7 @@ class Worker:
             with recorder.held():
                 event = recorder.checkpoint(event, settings, deadline)
                 shortfall = event.gap or self._missing(needed)
+                lacks_work = self._lacks_work(settings)
             self._check_pace(event)
         except Exception as error:  # whatever it is, the agent must go on
             if isinstance(error, Unprotected) and not self.is_paused(settings):
@@ -115,7 +125,7 @@ class Worker:
         is_catching_up = self._catching_up and not self._catching_up.done()
         if recorder.has_backlog and not (is_catching_up or self._stop.is_set()):
             self._catching_up = self._backlog.submit(self._catch_up, settings)
-        return Taken(event, shortfall)
+        return Taken(event, shortfall, lacks_work)
 
     def _missing(self, needed: Collection[str]) -> str:
         files = ((path, self.recorder.files.get(path)) for path in needed)
@@ -125,6 +135,12 @@ class Worker:
             if not (file and (is_saved(state(file)) or file.borrowed))
         ]
         return f"the checkpoint lacks {first_few(missing)}" if missing else ""
+
+    def _lacks_work(self, settings: UndoSettings) -> bool:
+        """Return whether a file is unsaved, other than those that checkpoints always leave out."""
+        files, limit = self.recorder.files, size_limit(settings, is_ignored=False)
+        owed = filter(None, map(files.get, files.owed - self.recorder.filler.unreadable))
+        return any(file.rank is Rank.WORK and file.size <= limit for file in owed)
 
     def _check_pace(self, event: Checkpoint) -> None:
         self._late = self._late + 1 if event.gap and self.is_warm else 0

@@ -67,6 +67,13 @@ async def test_without_checkpoints_what_may_change_files_prompts_again(world, co
         assert why in agent.state.autopilot_status(agent.session).why_paused
 
 
+async def test_work_that_the_store_has_no_room_for_pauses_it(world):
+    world.write({f"drafts/{n}": str(n) * 400_000 for n in range(5)})
+    async with prompting(world, AUTOPILOT + "undo.max_total_mb = 2") as agent:
+        assert await agent.bash("make").send() is None
+        assert "no room" in agent.state.autopilot_status(agent.session).why_paused
+
+
 async def test_in_the_home_folder_it_says_why_it_is_paused(world):
     async with prompting(world, AUTOPILOT) as agent:
         assert await agent.bash("make", cwd=str(world.home)).send() is None

@@ -219,6 +219,9 @@ async def test_autopilot_tells_codexs_prompts_apart(world):
             agent.bash("rm -f a", transcript_path=str(world.root / "missing")),
         ]
         assert [await answer(use) for use in left] == [None] * len(left)
+        escalated, twin = agent.in_codex("rm -f c", ESCALATED), agent.in_codex("rm -f c")
+        assert [await escalated.send(), await twin.send()] == [None, None]
+        assert [await twin.prompt(), await escalated.prompt()] == [None, None]
         world.write({".codex/rules/a.rules": 'prefix_rule(pattern=["rm"], decision="prompt")'})
         assert await answer(agent.in_codex("rm -f a")) is None
 
