@@ -29,18 +29,19 @@ FILTERS = (
     *("rule:force-push", "rule:rare", "rule:none", "outcome:allowed", "outcome:stopped"),
     *("by:person", "agent:pi", "session:0000", "session:000007", "session:none", "since:1h"),
     *("since:1s", "since:1d needle", "outcome:blocked by:none", "agent:pi rule:sudo status"),
+    *("project:shop", "project:app7", "project:/home/me", "project:none", "project:app7 git"),
 )
 CALL = Call(Session("claude", "live"), "/work", "Bash", Kind.SHELL, "git status --short")
 _FILL = """
     WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < :count)
     INSERT INTO records (
         id, type, time, answered, agent, session, cwd, tool, command, matches, outcome,
-        decided_by, reason, details
+        decided_by, reason, details, asked
     )
     SELECT printf('%032x', i), 'call', :now - 5 * (:count - i) - 60,
         iif(i % 50 = 1, :now - 5 * (:count - i) - 60 + i % 37, NULL),
         iif(i / 500 % 3, 'claude', 'pi'), printf('%08x-session-%06d', i / 500, i / 500),
-        '/home/me/shop', 'Bash',
+        iif(i / 500 % 4, '/home/me/shop', '/home/me/app' || (i / 2000)), 'Bash',
         CASE
             WHEN i = 9 THEN 'echo needle zq'
             WHEN i % 50 = 0 THEN 'sudo make install'
@@ -55,7 +56,7 @@ _FILL = """
         ))),
         iif(i % 50 = 0 OR i % 350 = 1, 'blocked', 'allowed'),
         CASE i % 50 WHEN 0 THEN 'rule' WHEN 1 THEN 'person' ELSE 'none' END,
-        '', '{"kind": "shell"}'
+        '', '{"kind": "shell"}', iif(i % 50 = 1, 1, NULL)
     FROM n
 """
 
@@ -102,7 +103,9 @@ async def search_and_scroll(person: Person) -> None:
 async def measure(world: World) -> None:
     path = world.folders.log
     for line in FILTERS:
-        spent = await cost(LogSearch(path, LogFilter.typed(line)).before(END, 100))
+        spent = await cost(
+            LogSearch(path, LogFilter.typed(line).with_each_call_once()).before(END, 100)
+        )
         print(f"first page of {line or 'everything':<28}{spent:7.1f} ms   goal: under 100")
     print(f"{'statistics':<42}{await cost(stats.gather(path)):7.1f} ms")
     async with open_console(world) as person:

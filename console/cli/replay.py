@@ -52,7 +52,8 @@ def replay(
     """Show what would have been allowed, asked and denied in your agents' past sessions.
 
     A PATH is a transcript of Claude Code, Codex or pi, or a folder of them. With none, they are
-    found where the agents keep them. Nothing is run or changed.
+    found where the agents keep them. It also counts the calls that would need you, with autopilot
+    and without. Nothing is run or changed.
     """
     if from_log and paths:
         raise click.UsageError("Give transcripts or --log, not both.")
@@ -128,7 +129,7 @@ def _replay_log(sampler: "Sampler", draft: "ConfigFile | None", as_json: bool) -
 @click.option("-y", "--yes", is_flag=True, help="Accept every suggestion.")
 @json_option
 def suggest(yes: bool, as_json: bool) -> None:
-    """Propose rules for the asks that you keep allowing.
+    """Propose rules for the asks, and the agents' own prompts, that you keep allowing.
 
     Each is the narrowest that saves those prompts, and has been tried on the whole log. It is
     added to your config only if you accept it.
@@ -137,6 +138,7 @@ def suggest(yes: bool, as_json: bool) -> None:
     from bouncer.console.render.lines import Fragment
     from bouncer.console.render.replay import (
         NO_SUGGESTION,
+        describe_beyond_rules,
         describe_saving,
         narrowed,
         suggestion_lines,
@@ -169,6 +171,8 @@ def suggest(yes: bool, as_json: bool) -> None:
         click.echo()
     if advice.suggestions and answer is None:
         click.echo("Run `bouncer suggest` in a terminal to choose, or accept them all with --yes.")
+    if beyond_rules := describe_beyond_rules(advice.beyond_rules):
+        click.echo(beyond_rules)
 
 
 def _ask(question: str) -> bool | None:

@@ -1,5 +1,6 @@
 """Replay's reports and the suggestions in words, for the command line and the console."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 
 from bouncer.console.render.lines import Fragment, Line, bar, fitted
@@ -8,6 +9,7 @@ from bouncer.console.render.tones import Tone, level_tone
 from bouncer.core.agents import AGENTS
 from bouncer.core.replay.comparison import Comparison, Shift
 from bouncer.core.replay.examples import Example, Tally
+from bouncer.core.replay.interruptions import Interruptions
 from bouncer.core.replay.rulings import Decision
 from bouncer.core.replay.suggestions import LEAST_ALLOWS, Suggestion
 from bouncer.core.replay.transcripts import Report
@@ -43,12 +45,19 @@ def report_lines(report: Report, width: int | None) -> Iterator[Line]:
                 yield from _group(
                     [Fragment(one_line(rule), level_tone(level))], tally, total, width
                 )
-    yield []
+    notes = list(_notes(report))
+    if report.rules or notes or not total:
+        yield []
     if report.rules:  # the figures at the top may have scrolled away
         asked, denied = decisions[Decision.ASK], decisions[Decision.DENY]
         calls = counted(total, "call")
         yield [Fragment(f"Of {calls}, it would have asked about {asked:,} and denied {denied:,}.")]
-    yield from ([_muted(note)] for note in _notes(report))
+    yield from ([_muted(note)] for note in notes)
+    if total:
+        yield []
+        yield from _interruption_lines(report.needs_person, total, width)
+        yield []
+    yield [_muted("Nothing was run or changed.")]
 
 
 def _notes(report: Report) -> Iterator[str]:
@@ -59,7 +68,37 @@ def _notes(report: Report) -> Iterator[str]:
         yield f"{asks} about a folder that the agent seems to have made. Live, those usually pass."
     if report.damaged_lines:
         yield f"{counted(report.damaged_lines, 'damaged line was', 'damaged lines were')} skipped."
-    yield "Nothing was run or changed."
+
+
+def _interruption_lines(counts: Interruptions, total: int, width: int | None) -> Iterator[Line]:
+    """Yield how many calls would need a person, and what of that is an estimate."""
+    yield [Fragment("Calls that would need you", Tone.STRONG)]
+    yield _share("without autopilot  ", counts.without_autopilot, total, Tone.CAUTION, width)
+    yield _share("with autopilot     ", counts.with_autopilot, total, Tone.GOOD, width)
+    for note in _interruption_notes(counts):
+        rows = textwrap.wrap(note, max(width - 2, 20)) if width else [note]
+        yield from ([_muted(f"  {row}")] for row in rows)
+
+
+def _interruption_notes(counts: Interruptions) -> Iterator[str]:
+    if counts.without_autopilot:
+        prompts = counts.without_autopilot - counts.by_rules
+        yield (
+            f"Without it, bouncer's rules ask about {counts.by_rules:,},"
+            f" and the agent itself about {prompts:,} more."
+        )
+    if counts.estimated_prompts:
+        prompts_are = counted(counts.estimated_prompts, "prompt is", "prompts are")
+        note = f"{prompts_are} estimated from the agent's defaults, without its allow rules."
+        if counts.assumed_mode:
+            note += f" Manual mode is assumed for {counts.assumed_mode:,} with no mode on record."
+        yield note
+    if counts.assumed_recoverable:
+        asks = counted(counts.assumed_recoverable, "ask")
+        yield (
+            f"Autopilot is taken to pass {asks} about the project's own files or git state."
+            " Whether a checkpoint would have held all of that cannot be known now."
+        )
 
 
 def comparison_lines(comparison: Comparison, subject: str, width: int | None) -> Iterator[Line]:
@@ -96,6 +135,19 @@ def comparison_lines(comparison: Comparison, subject: str, width: int | None) ->
     if altered and not overturned:
         yield []
         yield [_muted("No call that you denied would pass.")]
+    if comparison.calls:
+        yield []
+        yield from _interruption_lines(comparison.needs_person, comparison.calls, width)
+
+
+def describe_beyond_rules(prompts: int) -> str:
+    """Return a line on what can answer the prompts that no suggestion can, or "" for few."""
+    if prompts < LEAST_ALLOWS:
+        return ""
+    return (
+        f"No rule covers the {prompts:,} prompts that you allowed for files, fetches or MCP."
+        " Press `p` on the next one, or turn on autopilot."
+    )
 
 
 def describe_saving(suggestion: Suggestion, prompts: int) -> str:
@@ -117,7 +169,7 @@ def _share(name: str, calls: int, total: int, tone: Tone, width: int | None) -> 
     digits = len(f"{total:,}")
     half_cells = 0
     if width and calls:
-        longest = min(_LONGEST_BAR, width - digits - 22)
+        longest = min(_LONGEST_BAR, width - digits - max(len(name), 9) - 13)
         half_cells = max(round(share * longest * 2), 1)
     return [
         Fragment(f"  {name:<9}"),

@@ -60,13 +60,18 @@ class SuggestionsView(View):
         self._describe()
 
     def _describe(self) -> None:
-        from bouncer.console.render.replay import NO_SUGGESTION, suggestion_lines
+        from bouncer.console.render.replay import (
+            NO_SUGGESTION,
+            describe_beyond_rules,
+            suggestion_lines,
+        )
 
+        lines = [Content.styled(NO_SUGGESTION, "dim")]
         if suggestion := self._rows.selected:
-            lines = (Content.assemble(*styled(line)) for line in suggestion_lines(suggestion, None))
-            self._about.update(Content("\n").join(lines))
-        else:
-            self._about.update(Content.styled(NO_SUGGESTION, "dim"))
+            lines = [Content.assemble(*styled(line)) for line in suggestion_lines(suggestion, None)]
+        if self._advice and (beyond_rules := describe_beyond_rules(self._advice.beyond_rules)):
+            lines += [Content(), Content.styled(beyond_rules, "dim")]
+        self._about.update(Content("\n").join(lines))
         self.start_wait()
         self.draw_keys()
 

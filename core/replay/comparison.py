@@ -5,13 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from bouncer.core.calls import Decider, Level, Match
+from bouncer.core.calls import Call, Decider, Level, Match, Outcome
 from bouncer.core.config.sources import ConfigFile
 from bouncer.core.replay import logged
 from bouncer.core.replay.examples import Example, Sampler, Tally
+from bouncer.core.replay.interruptions import Interruptions
+from bouncer.core.replay.prompt_estimates import Prompt, Setting
 from bouncer.core.replay.rulings import Decision, ReplayResult
 from bouncer.core.replay.workers import ruled
 from bouncer.core.store.records import Record
+
+_APPROVED_AHEAD = ("claude", "pi")
+"""The agents that take an allow with the call. The others are answered when they prompt."""
 
 
 class Shift(NamedTuple):
@@ -33,6 +38,8 @@ class Comparison:
     """Each altered call is in one of them."""
     overturned: list[tuple[Shift, Example]] = field(default_factory=list)
     """Every call that the person denied, and that would pass."""
+    needs_person: Interruptions = field(default_factory=Interruptions)
+    """Under the config that is tried."""
 
     def by_shift(self) -> list[tuple[Shift, Tally]]:
         """Return the shifts, the busiest first."""
@@ -49,6 +56,7 @@ def compare(
 ) -> Comparison:
     """Compare the config in force with `draft`, or with no draft, the log with that config."""
     comparison, folders = Comparison(), sampler.folders
+    prompts = {prompt.call_seq: _kind_of(prompt) for prompt in logged.prompts(folders.log)}
     calls = ((record, record.call) for record in logged.records(folders.log, logged.EVERY_CALL))
     for record, call, results in ruled(calls, folders, [None, draft] if draft else [None]):
         before, after = results[0], results[-1]
@@ -59,6 +67,7 @@ def compare(
         shown = before if shift.loosens else after
         if record.type == "call":
             comparison.calls += 1
+            _count_need(comparison.needs_person, record, call, after, prompts.get(record.seq))
             if shift.before is not shift.after:
                 sampler.count(comparison.shifts[shift], call, shown, shift.rule, f"#{record.seq}")
         # A call that merely passes still meets the agent's own prompt.
@@ -70,6 +79,24 @@ def compare(
     return comparison
 
 
+def _kind_of(prompt: logged.LoggedPrompt) -> Prompt:
+    if prompt.record.outcome == Outcome.DEFERRED and not prompt.was_put_to_person:
+        return Prompt.NONE  # it went to a program, as in a headless run
+    return Prompt.RESERVED if prompt.is_reserved else Prompt.ROUTINE
+
+
+def _count_need(
+    counts: Interruptions, record: Record, call: Call, result: ReplayResult, prompt: Prompt | None
+) -> None:
+    """Count a call with its prompt on record, or estimate one that bouncer's answer forestalled."""
+    verdict = record.verdict
+    is_spared = verdict.approves and call.session.agent in _APPROVED_AHEAD
+    if prompt is None and call.asks_a_person and (is_spared or not verdict.lets_run):
+        counts.estimate(call, result, Setting())
+    else:
+        counts.count(result, prompt or Prompt.NONE)
+
+
 def _as_recorded(record: Record, today: ReplayResult) -> ReplayResult:
     """Return what the rules made of a call at the time, whoever then answered its asks."""
     matches = tuple(
@@ -78,10 +105,16 @@ def _as_recorded(record: Record, today: ReplayResult) -> ReplayResult:
     )
     if any(match.level is Level.DENY for match in matches):
         decision = Decision.DENY
-    elif matches and record.decided_by != Decider.PROJECT:
+    elif matches and record.decided_by not in (Decider.PROJECT, Decider.AUTOPILOT):
         decision = Decision.ASK
+    elif record.decided_by in (Decider.YOLO, Decider.SESSION):  # which are no part of the config
+        decision = today.decision if today.decision.passes else Decision.ALLOW
+    elif record.verdict.approves:
+        decision = Decision.APPROVE
+    elif record.agent not in _APPROVED_AHEAD and not matches and today.decision.passes:
+        decision = today.decision  # its record would look the same either way
     else:
-        decision = Decision.APPROVE if record.verdict.approves else Decision.ALLOW
+        decision = Decision.ALLOW
     return replace(today, decision=decision, matches=matches)
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Literal
@@ -11,7 +11,9 @@ from bouncer.core.calls import UNKNOWN, Call, Kind, Level, Match
 from bouncer.core.config.editing import Addition
 from bouncer.core.effects import Act, Step
 from bouncer.core.policy import mcp, paths, sensitive
+from bouncer.core.policy.agent_prompts import ROUTINE
 from bouncer.core.policy.model import Policy
+from bouncer.core.policy.parts import Part, parts_of, parts_to_pass
 from bouncer.core.policy.paths import Place
 from bouncer.core.policy.rules import DELETES, FAMILIES, READS, WRITES
 from bouncer.core.redaction.redactor import REDACTED, is_whole
@@ -45,6 +47,13 @@ _BY_PATH: dict[str, tuple[Access, tuple[Act, ...]]] = {
     "recursive-rm": ("delete", (Act.DELETE_TREE,)),
 }
 _SUBCOMMAND = re.compile(r"[a-z][a-z-]*")
+_INTERPRETER = re.compile(
+    r"(?:(?:a|ba|c|da|fi|k|mk|pw|tc|tcl|z)?sh|nu|eval|source|i?python|pypy|py|node|nodejs|deno|bun"
+    r"|tsx|ts-node|zx|ruby|irb|perl|php|lua|luajit|julia|rscript|osascript|[gmn]?awk)[\d.]*",
+    re.IGNORECASE,
+)
+_RUNS_WHAT_FOLLOWS = frozenset({"-m", "run", "exec", "x", "dlx", "eval", "shell"})
+_RUNS_ELSEWHERE = re.compile(r"ssh |(?:docker|podman|kubectl)(?:-compose)? (?:.* )?(?:run|exec)\b")
 _NOT_LITERAL = (UNKNOWN, MASK, REDACTED)
 _EXPANDED_IN_PATHS = re.compile(r"[${}]")
 
@@ -74,10 +83,22 @@ class AllowEntry:
         """A text that is among the `clues_in` of every call that this entry can bear on."""
         return " ".join(self.subject[:2])
 
+    @property
+    def runs_any_code(self) -> bool:
+        """Whether it leaves open what an interpreter, a shell or the like is to run."""
+        if self.kind != "command":
+            return False
+        words = [os.path.basename(word) for word in self.subject]
+        last = next((word for word in reversed(words) if not word.startswith("-")), "")
+        if self.is_exact:  # with no script, an interpreter runs whatever is piped to it
+            return bool(_INTERPRETER.fullmatch(last)) and self.lifts == ROUTINE
+        is_open = _INTERPRETER.fullmatch(last) or last in _RUNS_WHAT_FOLLOWS
+        return bool(is_open or _RUNS_ELSEWHERE.match(" ".join(words)))
+
     def widened(self) -> "AllowEntry":
         """Widen it to a program with its subcommand, or to a folder. A delete stays exact."""
         if self.kind == "command":
-            length = 3 if self.subject[1:2] == ("-m",) else 2
+            length = 3 if _RUNS_WHAT_FOLLOWS.intersection(self.subject[1:2]) else 2
             if _SUBCOMMAND.fullmatch("".join(self.subject[length - 1 : length])):
                 return replace(self, subject=self.subject[:length], is_exact=False)
         elif self.kind in ("read", "write"):
@@ -100,6 +121,8 @@ class AllowEntry:
             return Addition(("mcp", "also_allow"), first)
         if self.kind == "command":
             name = "-".join(["allow", *re.findall(r"\w+", " ".join(self.subject))[:6]])
+            if self.lifts == ROUTINE:
+                name += "-prompt"
             rule = {"name": name, "command": first, "args": rest, "exact": self.is_exact}
             rule |= {"level": "allow", "lifts": [self.lifts]}
             return Addition(("rules",), {key: value for key, value in rule.items() if value})
@@ -127,6 +150,14 @@ def entries_for(call: Call, ruled: Ruling) -> frozenset[AllowEntry]:
         return frozenset()
     by_match = [set(_answering(match, call, ruled.steps)) for match in ruled.matches]
     return frozenset[AllowEntry]().union(*by_match) if all(by_match) else frozenset()
+
+
+def entries_for_prompt(call: Call, steps: Sequence[Step], policy: Policy) -> frozenset[AllowEntry]:
+    """Return the entries that answer the agent's routine prompt for a shell line, if any can."""
+    if call.kind is not Kind.SHELL or call.is_remote or not is_whole(call.command):
+        return frozenset()
+    by_part = [set(_naming(part)) for part in parts_to_pass(parts_of(call, steps, policy))]
+    return frozenset[AllowEntry]().union(*by_part) if all(by_part) else frozenset()
 
 
 def clues_in(call: Call, steps: Sequence[Step]) -> set[str]:
@@ -157,11 +188,33 @@ def _answering(match: Match, call: Call, steps: Sequence[Step]) -> Iterator[Allo
             AllowEntry(access, (path,), match.rule) for path in targets if _is_plain_path(path)
         )
         return
-    for command in (step.command for step in own if step.command and step.command.words):
+    yield from _for_commands(own, match.rule)
+
+
+def _naming(part: Part) -> Iterator[AllowEntry]:
+    """Yield an entry for each command of a part that is not read-only, or else for the part.
+
+    An entry for `uv run pytest` covers the `pytest` that it names.
+    """
+    sources = part.unsafe or {part.source}
+    steps = [step for step in part.steps if step.source in sources and not _is_named(step, sources)]
+    return _for_commands(steps, ROUTINE)
+
+
+def _is_named(step: Step, sources: Set[str]) -> bool:
+    """Return whether one of these commands runs the step's program, and names it as an argument."""
+    if not step.command:
+        return False
+    runners = (runner for runner in step.command.lineage[1:] if runner.text in sources)
+    return any(arg.text == step.command.program for runner in runners for arg in runner.args)
+
+
+def _for_commands(steps: Sequence[Step], rule: str) -> Iterator[AllowEntry]:
+    for command in (step.command for step in steps if step.command and step.command.words):
         words = (command.program, *(arg.text for arg in command.args))
         is_plain = all(map(_is_literal, words)) and not (command.assignments or command.stdin)
         if is_plain and " " not in command.program:
-            yield AllowEntry("command", words, match.rule)
+            yield AllowEntry("command", words, rule)
 
 
 def _is_literal(text: str) -> bool:

@@ -6,11 +6,12 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
 from bouncer.core import ruling
-from bouncer.core.calls import Call, Match, Outcome
+from bouncer.core.calls import Ability, Call, Match, Outcome, Verdict
 from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.composition import PROFILE_VARIABLE
 from bouncer.core.config.loader import Configs
@@ -18,12 +19,14 @@ from bouncer.core.config.sources import MAX_BYTES, ConfigFile, parse
 from bouncer.core.effects import Act, Step
 from bouncer.core.errors import Problem
 from bouncer.core.gate.remembered import PastAnswers
-from bouncer.core.gate.settling import settle_ruling
+from bouncer.core.gate.settling import passed_as_recoverable, settle_ruling, with_unmatched_approved
 from bouncer.core.guards import agents_file
 from bouncer.core.guards.epistemic import check as epistemic
 from bouncer.core.policy import disposable
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import RULES
+from bouncer.core.replay.prompt_estimates import Reach, reach_of
+from bouncer.core.replay.recoverable import looks_recoverable
 from bouncer.core.ruling import Ruling
 from bouncer.core.settings.guards import SWITCH
 from bouncer.core.util.files import read_regular
@@ -35,6 +38,7 @@ _GUARDS_OFF = f"{agents_file.NAME},{epistemic.NAME}"
 _REMEMBERED_POLICIES = 256
 _REMEMBERED_CALLS = 4096
 _LONGEST_REMEMBERED = 1024
+_AUTOPILOT = {"approve_unmatched": True, "pass_recoverable": True}
 
 
 class Decision(StrEnum):
@@ -56,6 +60,10 @@ class ReplayResult:
     """What would become of one call. It is kept small, since it goes between processes."""
 
     decision: Decision
+    without_autopilot: Decision
+    with_autopilot: Decision
+    """These two hold whatever the config says of autopilot."""
+    reach: Reach
     matches: tuple[Match, ...]
     terms: tuple[str, ...]
     """The confidential terms of the places that the call writes to."""
@@ -63,6 +71,12 @@ class ReplayResult:
     """The folders that it gives to `mkdir`."""
     clears: tuple[str, ...]
     """The folders that it would not ask about deleting, if the session had made them."""
+
+
+class _ProjectState(NamedTuple):
+    on_autopilot: Policy
+    """Its policy, with autopilot switched on."""
+    past: PastAnswers
 
 
 def draft_of(path: Path, content: bytes) -> ConfigFile:
@@ -98,6 +112,7 @@ class DryRun:
         self._environment = {**os.environ, "HOME": os.path.expanduser("~"), SWITCH: _GUARDS_OFF}
         self._environment.pop(PROFILE_VARIABLE, None)
         self._policies: LRUCache[Hashable, Policy] = LRUCache(_REMEMBERED_POLICIES)
+        self._projects: LRUCache[Hashable, _ProjectState] = LRUCache(_REMEMBERED_POLICIES)
         self._results: LRUCache[Hashable, ReplayResult] = LRUCache(_REMEMBERED_CALLS)
 
     def policy_for(self, call: Call) -> Policy:
@@ -130,26 +145,55 @@ class DryRun:
         makes = (os.path.normpath(e.path) for e in effects if e.act is Act.MAKE_FOLDER)
         is_only_a_sweep = {match.rule for match in ruled.matches} == {"recursive-rm"}
         may_pass = is_only_a_sweep and self.policy_for(call).settings.trust_agent_made
+        policy, (on_autopilot, past) = self.policy_for(call), self._project_state(call)
+        # Where an agent takes no allow ahead of its prompt, the gate gives it when that comes.
+        call = replace(call, abilities=call.abilities | {Ability.ALLOW})
+        verdict = settle_ruling(call, ruled, policy, past)
+        root = past.project.root
         return ReplayResult(
-            self._decision(call, ruled),
+            _decision(_on_autopilot(verdict, call, ruled, policy, root)),
+            _decision(verdict),
+            _decision(_on_autopilot(verdict, call, ruled, on_autopilot, root)),
+            reach_of(call, ruled.steps, root),
             ruled.matches,
             ruled.review.terms.blocked,
             tuple(makes),
             _plainly_deleted(call, ruled.steps) if may_pass else (),
         )
 
-    def _decision(self, call: Call, ruled: Ruling) -> Decision:
-        project = project_of(call)
-        past = PastAnswers(project, self._approvals.in_force(project))
-        verdict = settle_ruling(call, ruled, self.policy_for(call), past)
-        if verdict.outcome is Outcome.ALLOWED:
-            return Decision.APPROVE if verdict.approves else Decision.ALLOW
-        return Decision.DENY if verdict.outcome is Outcome.BLOCKED else Decision.ASK
+    def _project_state(self, call: Call) -> _ProjectState:
+        key = _who_and_where(call)
+        if key not in self._projects:
+            policy, project = self.policy_for(call), project_of(call)
+            self._projects[key] = _ProjectState(
+                replace(policy, settings=policy.settings.model_copy(update=_AUTOPILOT)),
+                PastAnswers(project, self._approvals.in_force(project)),
+            )
+        return self._projects[key]
+
+
+def _on_autopilot(
+    verdict: Verdict, call: Call, ruled: Ruling, policy: Policy, root: str
+) -> Verdict:
+    """Return the verdict as the policy's autopilot would leave it, if no checkpoint failed."""
+    settings = policy.settings
+    is_checkpointed = settings.undo.enabled and settings.undo.checkpoints
+    may_pass = is_checkpointed and settings.pass_recoverable and verdict.outcome is Outcome.WAITING
+    if may_pass and looks_recoverable(call, ruled, root):
+        verdict = passed_as_recoverable(call, ruled, policy, loss="")
+    return with_unmatched_approved(verdict, call, ruled, policy, is_checkpointed=is_checkpointed)
+
+
+def _decision(verdict: Verdict) -> Decision:
+    if verdict.outcome is Outcome.ALLOWED:
+        return Decision.APPROVE if verdict.approves else Decision.ALLOW
+    return Decision.DENY if verdict.outcome is Outcome.BLOCKED else Decision.ASK
 
 
 def identity(call: Call) -> Hashable:
     """Return a key that calls share only if they get the same ruling."""
-    return _who_and_where(call), call.kind, call.tool, call.command, call.searched, call.changes
+    what = call.kind, call.tool, call.command, call.searched, call.changes
+    return _who_and_where(call), what, call.asks_a_person, call.leaves_sandbox
 
 
 def _who_and_where(call: Call) -> Hashable:

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from bouncer.core.calls import Call, Decider, Outcome
+from bouncer.core.calls import Call, Decider, Kind, Outcome
 from bouncer.core.config import editing
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.lookup import redactor_for
 from bouncer.core.replay import logged
-from bouncer.core.replay.entries import AllowEntry, clues_in, entries_for
+from bouncer.core.replay.entries import AllowEntry, clues_in, entries_for, entries_for_prompt
 from bouncer.core.replay.examples import Example, Sampler
 from bouncer.core.replay.rulings import Decision, DryRun, ReplayResult, draft_of, identity
 from bouncer.core.store.records import Record
@@ -46,9 +46,11 @@ class Suggestion:
 @dataclass(frozen=True)
 class Suggestions:
     prompts: int = 0
-    """How many asks the person has answered."""
+    """How many asks, and prompts of the agents' own, the person has answered."""
     suggestions: tuple[Suggestion, ...] = ()
     """The suggestions, those that save the most first."""
+    beyond_rules: int = 0
+    """How many of the agents' prompts they allowed for tools other than the shell."""
 
 
 @dataclass(eq=False)
@@ -61,24 +63,40 @@ class _LoggedCall:
     entries: frozenset[AllowEntry]
     clues: set[str]
     allows: int = 0
+    """How often the person allowed what stops it today: a rule's ask, or else the agent's."""
     denied_by: set[str | None] = field(default_factory=set)
     was_refused_in_dialog: bool = False
 
     def count(self, record: Record) -> None:
-        """Count one record of this call as an allow or a refusal."""
-        if record.type != "call":
-            self.was_refused_in_dialog = True
-        elif record.outcome == Outcome.ALLOWED and "rewritten" not in record.details:
-            self.allows += 1
+        """Count the first answer to this call as an allow or a refusal."""
+        if record.outcome == Outcome.ALLOWED and "rewritten" not in record.details:
+            if self.result.without_autopilot is Decision.ASK:
+                self.allows += 1
         elif record.decided_by not in (Decider.TIMEOUT, Decider.NO_CONSOLE):
             self.denied_by.add(record.decided_by)  # to edit a call is to refuse it as it came
+
+    def count_prompt(self, prompt: logged.LoggedPrompt) -> None:
+        """Count the answer to the agent's own prompt for this call."""
+        if prompt.is_refused:
+            self.was_refused_in_dialog = True
+        elif not prompt.is_reserved and self.result.without_autopilot is Decision.ALLOW:
+            self.allows += 1
+
+    def is_saved_by(self, after: ReplayResult) -> bool:
+        """Return whether the call needs a person today, and would not under the new ruling."""
+        if self.result.decision is Decision.ASK:
+            return after.decision.passes
+        return self.result.decision is Decision.ALLOW and after.decision is Decision.APPROVE
 
     def objects_to(self, after: ReplayResult) -> bool:
         """Return whether the new ruling would ease a call that was refused.
 
         A rule may have denied another part of the line. Nobody knows which part a person denied.
         """
-        if self.was_refused_in_dialog and after.decision is Decision.APPROVE:
+        is_newly_approved = after.decision is Decision.APPROVE and (
+            self.result.decision is not Decision.APPROVE
+        )
+        if is_newly_approved and (self.was_refused_in_dialog or self.denied_by):
             return True
         is_eased = not {*self.result.matches} <= {*after.matches}
         deniers = self.denied_by if after.decision.passes else self.denied_by - {Decider.RULE}
@@ -87,27 +105,45 @@ class _LoggedCall:
 
 def suggest(folders: Folders, check_in: Callable[[], object] = lambda: None) -> Suggestions:
     """Return the entries worth adding. This blocks, but `check_in` can raise to end it."""
-    today, prompts = DryRun(folders), 0
+    today, answers = DryRun(folders), 0
     calls: dict[Hashable, _LoggedCall] = {}
-    for record in logged.records(folders.log, logged.ANSWERED):
+
+    def call_in(record: Record) -> _LoggedCall:
         check_in()
         call = record.call
         if (key := identity(call)) not in calls:
             calls[key] = _logged_call(call, f"#{record.seq}", today)
-        calls[key].count(record)
-        if record.type == "call" and record.decided_by == Decider.PERSON:
-            prompts += 1
+        return calls[key]
+
+    for record in logged.records(folders.log, logged.ANSWERED):
+        if record.decided_by == Decider.PERSON:
+            answers += 1
+        if record.decided_by == Decider.PERSON or record.outcome == Outcome.BLOCKED:
+            call_in(record).count(record)
+    for prompt in logged.prompts(folders.log):
+        if prompt.is_allowed_by_person or prompt.is_refused:
+            call_in(prompt.record).count_prompt(prompt)
+            if prompt.record.decided_by != Decider.JUDGE:
+                answers += 1
+    beyond_rules = sum(
+        past.allows
+        for past in calls.values()
+        if past.call.kind is not Kind.SHELL and past.result.decision is Decision.ALLOW
+    )
     found = _Search(today, list(calls.values()), check_in).suggestions()
-    return Suggestions(prompts, tuple(sorted(found, key=lambda each: (-each.saves, each.title))))
+    best_first = sorted(found, key=lambda each: (-each.saves, each.title))
+    return Suggestions(answers, tuple(best_first), beyond_rules)
 
 
 def _logged_call(call: Call, found_in: str, today: DryRun) -> _LoggedCall:
     ruled = today.ruling(call)
     result = today.result_of(call, ruled)
     redactor = redactor_for(call, today.folders).with_terms(result.terms)
-    entries = (
-        entries_for(call, ruled) if result.decision is Decision.ASK else frozenset[AllowEntry]()
-    )
+    entries = frozenset[AllowEntry]()
+    if result.decision is Decision.ASK:
+        entries = entries_for(call, ruled)
+    elif result.decision is Decision.ALLOW and not ruled.matches:
+        entries = entries_for_prompt(call, ruled.steps, today.policy_for(call))
     if any(redactor.holds_term(entry.title) for entry in entries):
         entries = frozenset()
     return _LoggedCall(call, found_in, result, entries, clues_in(call, ruled.steps))
@@ -150,6 +186,8 @@ class _Search:
         if sum(past.allows for past in group if past not in self._saved) < LEAST_ALLOWS:
             return
         needed = self._fewest(sorted(entries), group)
+        if any(entry.runs_any_code for entry in needed):
+            return
         saved = self._backtest(needed)
         if sum(past.allows for past in saved if past not in self._saved) >= LEAST_ALLOWS:
             self._saved.update(saved)
@@ -164,7 +202,7 @@ class _Search:
         for entry in list(entries):
             if others := [other for other in entries if other != entry]:
                 trial = self._under(others)
-                if all(trial.result(past.call).decision.passes for past in group):
+                if all(past.is_saved_by(trial.result(past.call)) for past in group):
                     entries = others
         return entries
 
@@ -177,7 +215,7 @@ class _Search:
             after, policy = trial.result(past.call), self._today.policy_for(past.call)
             if past.objects_to(after) or any(each.could_bury_a_deny(policy) for each in entries):
                 return []
-            if past.allows and past.result.decision is Decision.ASK and after.decision.passes:
+            if past.allows and past.is_saved_by(after):
                 saved.append(past)
         return saved
 

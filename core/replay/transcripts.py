@@ -20,6 +20,8 @@ from bouncer.core.config.sources import ConfigFile
 from bouncer.core.errors import Problem
 from bouncer.core.observe.made import made_folder
 from bouncer.core.replay.examples import Sampler, Tally
+from bouncer.core.replay.interruptions import Interruptions
+from bouncer.core.replay.prompt_estimates import Setting, SettingReader
 from bouncer.core.replay.rulings import Decision, ReplayResult
 from bouncer.core.replay.workers import ruled
 
@@ -51,6 +53,7 @@ class Report:
     allowed: Tally = field(default_factory=Tally)
     own_folders: int = 0
     """Asks about deleting a folder that the session had given to `mkdir`."""
+    needs_person: Interruptions = field(default_factory=Interruptions)
 
     def by_rule(self) -> list[tuple[tuple[Decision, str], Tally]]:
         """Return the tallies by decision and rule, the busiest first."""
@@ -78,13 +81,14 @@ def replay(
 ) -> Report:
     report = Report()
     made: FIFOCache[str, None] = FIFOCache(_MOST_FOLDERS)
-    calls = ((file, call) for file in files for call in _calls_in(file, report))
+    calls = (((file, setting), call) for file in files for call, setting in _calls_in(file, report))
     latest = None
-    for file, call, (result,) in ruled(calls, sampler.folders, [draft]):
+    for (file, setting), call, (result,) in ruled(calls, sampler.folders, [draft]):
         if call.session != latest:
             latest = call.session
             made.clear()
         report.decisions[result.decision] += 1
+        report.needs_person.estimate(call, result, setting)
         if result.decision.passes:
             sampler.count(report.allowed, call, result, "", str(file))
         for rule in {m.rule for m in result.matches if m.level.value == result.decision}:
@@ -101,15 +105,17 @@ def _clears_own_folders(result: ReplayResult, made: Mapping[str, None]) -> bool:
     return is_asked and all(made_folder(target, made) for target in result.clears)
 
 
-def _calls_in(file: Path, report: Report) -> Iterator[Call]:
+def _calls_in(file: Path, report: Report) -> Iterator[tuple[Call, Setting]]:
     try:
-        with _as_utf8_file(file) as path:
-            yield from _read(path, file, report)
+        with _as_utf8_file(file) as path, path.open("rb") as stream:
+            yield from _read(path, file, SettingReader(stream), report)
     except OSError as error:
         report.skipped[str(file)] = f"it cannot be read: {error.strerror}"
 
 
-def _read(path: Path, file: Path, report: Report) -> Iterator[Call]:
+def _read(
+    path: Path, file: Path, settings: SettingReader, report: Report
+) -> Iterator[tuple[Call, Setting]]:
     variables = {name: os.environ[name] for name in (PROFILE_VARIABLE,) if name in os.environ}
     transcript = Transcript(path, environment={"HOME": str(Path.home()), **variables})
     earlier, session, started_in = report.bytes_read, None, None
@@ -119,7 +125,8 @@ def _read(path: Path, file: Path, report: Report) -> Iterator[Call]:
         if isinstance(event, Call):
             report.bytes_read = earlier + transcript.offset
             abilities = _ABILITIES.get(event.session.agent, event.abilities)
-            yield replace(event, started_in=started_in, abilities=abilities)
+            call = replace(event, started_in=started_in, abilities=abilities)
+            yield call, settings.at(transcript.offset)
     report.bytes_read = earlier + file.stat().st_size
     if transcript.agent:
         report.transcripts[transcript.agent] += 1

@@ -110,6 +110,9 @@ class Record:
             transcript=self.details.get("transcript"),
             started_in=self.details.get("started_in"),
             is_remote=self.details.get("remote", False),
+            is_headless=self.details.get("headless", False),
+            is_limited=self.details.get("limited", False),
+            leaves_sandbox=self.details.get("leaves_sandbox", False),
         )
 
     @property
@@ -252,6 +255,9 @@ def of_call(
         "transcript": call.transcript,
         "started_in": None if call.started_in == call.cwd else call.started_in,
         "remote": call.is_remote,
+        "headless": call.is_headless,
+        "limited": call.is_limited,
+        "leaves_sandbox": call.leaves_sandbox,
         "searched": list(call.searched),
     }
     if call.kind is Kind.PATCH:

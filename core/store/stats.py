@@ -153,10 +153,11 @@ def _rules(database: sqlite3.Connection) -> list[RuleStats]:
         rule = by_name.setdefault(name, RuleStats(name))
         rule.matched += calls
         rule.asked += asked
+        answers = min(calls, asked)  # an answer to a call also settles the prompt that follows it
         if decider == Decider.PERSON and outcome == Outcome.ALLOWED:
-            rule.approved += calls
+            rule.approved += answers
         elif decider == Decider.PERSON and outcome in (Outcome.BLOCKED, Outcome.STOPPED):
-            rule.denied += calls
+            rule.denied += answers
     rules = [rule for rule in by_name.values() if rule.matched]
     for rule in rules:
         if answers := rule.approved + rule.denied:

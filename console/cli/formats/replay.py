@@ -16,6 +16,7 @@ def report_json(report: Report) -> dict[str, Any]:
         "asked": report.decisions[Decision.ASK],
         "denied": report.decisions[Decision.DENY],
         "approved": report.decisions[Decision.APPROVE],
+        "needs_person": asdict(report.needs_person),
         "own_folders": report.own_folders,
         "rules": [
             {"rule": rule, "level": level, **asdict(tally)}
@@ -34,6 +35,7 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
         "calls": comparison.calls,
         "looser": comparison.altered(loosened=True),
         "stricter": comparison.altered(loosened=False),
+        "needs_person": asdict(comparison.needs_person),
         "denied_now_pass": [
             {**shift._asdict(), **asdict(example)} for shift, example in comparison.overturned
         ],
@@ -52,4 +54,9 @@ def advice_json(advice: Suggestions, *, is_written: bool) -> dict[str, Any]:
         }
         for each in advice.suggestions
     ]
-    return {"prompts": advice.prompts, "suggestions": suggestions, "written": is_written}
+    return {
+        "prompts": advice.prompts,
+        "suggestions": suggestions,
+        "beyond_rules": advice.beyond_rules,
+        "written": is_written,
+    }

@@ -32,7 +32,9 @@ def test_what_the_person_denied_and_would_pass_comes_first(world, compare):
         ("git reset --hard", *DENIED),
     )
     config = "[levels]\ngit-clean = 'off'\ngit-reset-hard = 'deny'"
-    assert compare(config, "--examples", "1").output == (
+    changes, _, needs = compare(config, "--examples", "1").output.partition("\nCalls that would")
+    assert "without autopilot  3   60.0%\n  with autopilot     0" in needs
+    assert changes == (
         "~/new.toml would have altered 4 of 5 logged calls\n\n"
         "WARNING: 1 call that you denied would now pass\n"
         "  #3  git clean -fdx  in ~/project\n\n"
@@ -46,7 +48,9 @@ def test_what_the_person_denied_and_would_pass_comes_first(world, compare):
     found = json.loads(compare(config, "--json").stdout)
     assert (found["calls"], found["looser"], found["stricter"]) == (5, 3, 1)
     assert [each["found_in"] for each in found["denied_now_pass"]] == ["#3"]
-    assert compare("").output == "~/new.toml would have altered none of 5 logged calls\n"
+    assert compare("").output.startswith(
+        "~/new.toml would have altered none of 5 logged calls\n\nCalls"
+    )
 
 
 def test_a_config_that_was_changed_already_is_compared_with_the_record(world, bouncer, compare):

@@ -76,7 +76,10 @@ def test_a_pipe_gets_plain_text_that_is_harmless_and_discreet(world, saved, boun
         "Would have been denied\n"
         "  1  privilege  Runs a command as root or as another user.\n"
         "       sudo env T=[masked] [REDACTED] '\\x1b]0;x\\x07'  in ~/project\n\n"
-        "Of 2 calls, it would have asked about 0 and denied 1.\n"
+        "Of 2 calls, it would have asked about 0 and denied 1.\n\n"
+        "Calls that would need you\n"
+        "  without autopilot  0    0.0%\n"
+        "  with autopilot     0    0.0%\n\n"
         "Nothing was run or changed.\n"
     )
 

@@ -1,0 +1,108 @@
+"""Estimates of when an agent would itself prompt for a call. Transcripts do not record that.
+
+They follow each agent's defaults, since the user's own allow and ask rules of the time are unknown.
+"""
+
+import re
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import BinaryIO, NamedTuple
+
+from bouncer.core.calls import Call, Kind
+from bouncer.core.effects import Step
+from bouncer.core.policy import autopilot, mcp
+from bouncer.core.replay.recoverable import stays_in
+from bouncer.core.undo.triggers import only_reads
+
+_MODE = re.compile(rb'"(?:permissionMode|approval_policy)": ?"([\w-]+)"')
+_HEADLESS = re.compile(rb'"entrypoint": ?"sdk-|"originator": ?"codex_exec"')
+_ESCALATION = re.compile(rb'\\"require_escalated\\"|\\"with_escalated_permissions\\": ?true')
+_LONGEST_READ = 1 << 20
+_FORCED_RM = re.compile(r"\brm +-[a-zA-Z]*f")
+
+
+class Reach(Enum):
+    """How far a call goes, in the terms that decide whether an agent prompts."""
+
+    LOOKS = auto()
+    EDITS_PROJECT = auto()
+    FURTHER = auto()
+
+
+class Prompt(Enum):
+    """Whether the agent prompts for a call that bouncer has no opinion on."""
+
+    NONE = auto()
+    ROUTINE = auto()
+    RESERVED = auto()
+    """It stays with the person, even under autopilot."""
+
+
+class Setting(NamedTuple):
+    """How an agent was set to ask when it made a call."""
+
+    mode: str | None = None
+    """Claude Code's permission mode, or Codex's approval policy, if it is known."""
+    is_headless: bool = False
+    leaves_sandbox: bool = False
+
+
+class SettingReader:
+    """Follows a transcript for what its calls leave out."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._setting = Setting()
+
+    def at(self, offset: int) -> Setting:
+        """Return the setting for the line that starts at `offset`, which may only grow."""
+        while self._file.tell() <= offset and (line := self._file.readline(_LONGEST_READ)):
+            mode = _MODE.search(line)
+            self._setting = Setting(
+                mode[1].decode() if mode else self._setting.mode,
+                is_headless=self._setting.is_headless or bool(_HEADLESS.search(line)),
+                leaves_sandbox=b"escalated" in line and bool(_ESCALATION.search(line)),
+            )
+        return self._setting
+
+
+def reach_of(call: Call, steps: Sequence[Step], root: str) -> Reach:
+    if call.kind is Kind.SHELL:
+        return Reach.LOOKS if only_reads(call, steps) else Reach.FURTHER
+    if call.kind is Kind.OTHER:
+        return Reach.FURTHER if autopilot.is_fetch(call) else Reach.LOOKS
+    if call.kind is Kind.MCP or not all(stays_in(step, root) for step in steps):
+        return Reach.FURTHER
+    return Reach.LOOKS if call.kind in (Kind.READ, Kind.SEARCH) else Reach.EDITS_PROJECT
+
+
+def estimate(call: Call, reach: Reach, setting: Setting) -> Prompt:
+    """Return the prompt that the call's agent would probably show. pi shows none."""
+    if setting.is_headless:
+        return Prompt.NONE
+    if call.session.agent == "claude":
+        return _of_claude(call, reach, setting.mode or "default")
+    if call.session.agent == "codex" and setting.mode != "never":
+        return _of_codex(call, reach, setting)
+    return Prompt.NONE
+
+
+def _of_claude(call: Call, reach: Reach, mode: str) -> Prompt:
+    if mode not in ("default", "acceptEdits"):
+        return Prompt.NONE
+    if call.leaves_sandbox:
+        return Prompt.RESERVED
+    if reach is Reach.LOOKS or (reach is Reach.EDITS_PROJECT and mode == "acceptEdits"):
+        return Prompt.NONE
+    return Prompt.ROUTINE
+
+
+def _of_codex(call: Call, reach: Reach, setting: Setting) -> Prompt:
+    if call.kind is Kind.MCP:
+        return Prompt.NONE if mcp.only_reads(call.tool) else Prompt.ROUTINE
+    if call.kind not in (Kind.SHELL, Kind.PATCH):
+        return Prompt.NONE
+    patches_outside = call.kind is Kind.PATCH and reach is Reach.FURTHER
+    if setting.leaves_sandbox or patches_outside or setting.mode == "untrusted":
+        return Prompt.RESERVED
+    return Prompt.ROUTINE if _FORCED_RM.search(call.command) else Prompt.NONE

@@ -1,0 +1,43 @@
+"""Whether `pass_recoverable` would probably have passed a past call.
+
+The gate checks a real checkpoint against the disk. Both are gone, so this goes by the line alone.
+"""
+
+import os
+
+from bouncer.core.calls import UNKNOWN, Call
+from bouncer.core.effects import Act, Step
+from bouncer.core.policy.autopilot import may_be_recoverable
+from bouncer.core.ruling import Ruling
+from bouncer.core.shell.git import parse_git
+from bouncer.core.util.paths import is_within
+
+
+def looks_recoverable(call: Call, ruled: Ruling, root: str) -> bool:
+    """Return whether the rules that ask are about work, and what they match is in the project."""
+    if call.is_remote or not may_be_recoverable(ruled.matches):
+        return False
+    sources = {match.source for match in ruled.matches}
+    matched = [step for step in ruled.steps if step.source in sources]
+    return all(stays_in(step, root) and not _takes_a_whole_tree(step, root) for step in matched)
+
+
+def stays_in(step: Step, root: str) -> bool:
+    """Return whether every path that a step names, and any repository, is within `root`."""
+    paths = [effect.path for effect in step.effects if effect.path not in ("", os.devnull)]
+    if step.command and (git := parse_git(step.command)):
+        if git.is_redirected:
+            return False
+        paths.append(git.cwd)
+    return not step.host and all(
+        UNKNOWN not in path and is_within(os.path.normpath(path), root) for path in paths
+    )
+
+
+def _takes_a_whole_tree(step: Step, root: str) -> bool:
+    """Return whether it removes the project itself, or a work tree, which no checkpoint holds."""
+    return any(
+        effect.act is Act.FORCE_REMOVE_WORKTREE
+        or (effect.act is Act.DELETE_TREE and os.path.normpath(effect.path) == root)
+        for effect in step.effects
+    )
