@@ -125,4 +125,7 @@ def _remark(record: Record) -> Fragment:
         return Fragment("denied too late", Tone.BAD)
     if "recoverable" in record.details and record.verdict.lets_run:
         return Fragment("recoverable", Tone.ACCENT)
-    return Fragment(plain(counts_of(record)), Tone.ACCENT)
+    counts = plain(counts_of(record))
+    if record.outcome == "deferred" and record.result and not counts:
+        return Fragment(f"then {record.result}", Tone.MUTED)
+    return Fragment(counts, Tone.ACCENT)

@@ -13,7 +13,7 @@ from bouncer.core.store.stats import Stats
 
 _MOST_RULES = 10
 _RISING = " ▁▂▃▄▅▆▇█"
-_DECIDERS = {"none": "no rule matched", "session": "session allow", "project": "project allow"}
+_DECIDERS = {"none": "left to agent", "session": "session allow", "project": "project allow"}
 
 
 class ChartSize(NamedTuple):

@@ -71,6 +71,7 @@ def test_a_call_is_one_row_that_tells_its_project_and_what_happened(world):
         "claude work allowed autopilot rm -r data recoverable recursive-rm",
     ]
     assert "the agent asked" in table.line(replace(late, details={"prompted": True}))
+    assert "then ran" in table.line(call("make", "deferred", result="ran"))
     details = {d.label: d.text for each in (late, swept) for g in record_groups(each) for d in g}
     assert details["Outcome"] == "allowed by autopilot"
     assert details["Recoverable"].startswith("Deletes 4 files. Autopilot did not ask")
