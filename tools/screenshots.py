@@ -79,7 +79,7 @@ class Scene:
         await self.person.reply(self.send(ending, **self.call))
 
 
-async def fill_in_the_past(log):
+async def fill_in_the_past(log, home):
     """Made-up records, so that the log and its charts have something to show."""
     chance, now = random.Random(1), time.time()
     ages = [chance.uniform(0.1, 30) for _ in range(500)] + [
@@ -90,12 +90,14 @@ async def fill_in_the_past(log):
         at, session = now - 3600 * hours, Session(chance.choice(["claude", "codex"]), "earlier")
         waited = chance.expovariate(1 / 9) if by == "person" else 0
         record = records.call(command, outcome, by, rules=rules, session=session, time=at)
-        await log.commit(replace(record, answered=at + waited if waited else None), SECRETS_ONLY)
+        project = str(home / ("ledger" if session.agent == "claude" else "storefront"))
+        record = replace(record, project=project, answered=at + waited if waited else None)
+        await log.commit(record, SECRETS_ONLY)
 
 
 async def shoot(person):
     scene = Scene(person)
-    await fill_in_the_past(person.gate.log)
+    await fill_in_the_past(person.gate.log, person.world.home)
     await scene.save("first-run", (100, 26))
     await person.pilot.resize_terminal(*WIDE)
 
@@ -143,13 +145,33 @@ async def shoot(person):
     person.app.theme = "light"
     await scene.save("diff-light", WIDE)
     person.app.theme = "dark"
+    await deny_all(person)
+    await shoot_batch(scene)
     await shoot_changes(scene)
+
+
+async def deny_all(person):
+    while person.gate.asks.waiting:
+        await person.press("d")
+
+
+async def shoot_batch(scene):
+    person = scene.person
+    await person.approves("A")
+    for number, folder in enumerate(("data", "scripts", "data migrations"), start=1):
+        scene.asks(command=f"rm -rf {folder}")
+        await person.sees(f"{number} waiting")
+    await person.press("m")
+    await person.approves("a")
+    await person.sees("The whole batch")
+    await scene.save("batch", (110, 30))
+    await person.press("escape", "escape")
+    await deny_all(person)
+    await person.approves("A")
 
 
 async def shoot_changes(scene):
     person, project = scene.person, scene.world.project
-    while person.gate.asks.waiting:
-        await person.press("d")
     await person.reply(scene.send("Stop"))
     await person.reply(scene.send("UserPromptSubmit", prompt=CARELESS_PROMPT))
     for call in CARELESS_CALLS:

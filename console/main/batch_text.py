@@ -9,7 +9,7 @@ from bouncer.console.main import undo
 from bouncer.console.render.listing import ListingLine
 from bouncer.console.render.text import one_line
 from bouncer.console.widgets.call_pane import origin_of
-from bouncer.console.widgets.call_text.calls import lines_of_call
+from bouncer.console.widgets.call_text.calls import lines_of_call, listed
 from bouncer.core.calls import Match
 from bouncer.core.session.asks import Ask
 from bouncer.core.undo.combined import combine
@@ -57,7 +57,9 @@ def _together(batch: Sequence[Previewed]) -> list[Content]:
     headline = combined.headline or "What they would destroy is unknown"
     style = "bold $text-error" if combined.is_grave else "bold"
     return [
-        Content.styled(one_line(f"Together: {headline[0].lower()}{headline[1:]}", 600), style),
+        Content.styled(
+            one_line(f"The whole batch: {headline[0].lower()}{headline[1:]}", 600), style
+        ),
         _weakest_promise([each.coverage for each in batch]),
         *(Content.styled(one_line(line, _MAX_SENTENCE), "dim") for line in combined.details),
     ]
@@ -80,8 +82,8 @@ def _one_call(previewed: Previewed, place: str) -> Iterator[ListingLine]:
     badge = Content.styled(f" {place} ", "bold reverse $text-warning")
     yield ListingLine.of(badge + " " + origin_of(ask.call))
     yield from lines_of_call(ask.call, ask.matches)
-    objections = {line.plain: line for line in (_objection(ask, each) for each in ask.matches)}
-    yield from map(ListingLine.of, objections.values())
+    objections = [_objection(ask, match) for match in listed(ask.matches)]
+    yield from map(ListingLine.of, {line.plain: line for line in objections}.values())
     if isinstance(preview, Preview):
         losses = undo.preview_lines(preview, with_promise=undo.can_promise(ask), with_details=False)
     else:
@@ -91,7 +93,7 @@ def _one_call(previewed: Previewed, place: str) -> Iterator[ListingLine]:
 
 def _objection(ask: Ask, match: Match) -> Content:
     """Return a match in one line, with its source if the call hides that, as a script does."""
-    is_in_view = ask.is_mirror or match.source in ask.call.command
+    is_in_view = match.source in ask.call.command
     return Content.assemble(
         (f"{one_line(match.rule)}: ", "$text-warning"),
         (one_line(match.summary, _MAX_SENTENCE), "dim"),

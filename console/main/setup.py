@@ -29,11 +29,18 @@ async def offer_to_connect(page: Page, agent: Agent, on_connected: Callable[[], 
         backups = await page.controls.connect_agent(plan)
         on_connected()
         kept = "".join(f" The earlier file is kept as {short_path(str(b))}." for b in backups)
-        page.say(f"{agent.title} is connected. Restart it.{kept}")
-        for found in await asyncio.to_thread(list, agent.obstacles(own_environment(), None)):
-            page.say(f"{found.cause} {found.fix}", is_problem=True)
+        obstacles = await asyncio.to_thread(list, agent.obstacles(own_environment(), None))
+
+        def report(_: object = None) -> None:
+            page.say(f"{agent.title} is connected. Restart it.{kept}")
+            for found in obstacles:
+                page.say(f"{found.cause} {found.fix}", is_problem=True)
+
         if page.is_active and not page.state.autopilot_status(None).is_on:
-            await page.app.push_screen(AutopilotDialog())
+            # The messages wait for the answer, since they would cover the risk.
+            await page.app.push_screen(AutopilotDialog(), report)
+        else:
+            report()
 
     if not plan.is_needed:
         page.say(f"{agent.title} is connected already.")

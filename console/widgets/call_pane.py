@@ -15,12 +15,16 @@ from bouncer.console.render.text import clock, one_line, short_path
 from bouncer.console.widgets.call_text import calls
 from bouncer.console.widgets.listing import Listing
 from bouncer.console.widgets.queue import URGENT_SECONDS
-from bouncer.core.calls import Call, Match
+from bouncer.core.calls import Call
 from bouncer.core.session.asks import Ask
 from bouncer.core.util.humanize import counted
 
 _BAR_WIDTH = 12
-_LEAST_HEIGHT_FOR_REASON = 8
+_ROWS_BEFORE_REASON = 5
+"""The agent's stated reason gets none of these rows of the pane, and a third of the others."""
+_MOST_ROWS_OF_REASON = 4
+_LONGEST_HOLD = 120
+"""An agent that holds its dialog back for us gives us no longer. One that shows it gives a day."""
 _HEADLINES = 2
 """How many lines of a preview share the matches' rows. The rest take what the call leaves."""
 
@@ -102,14 +106,16 @@ class CallPane(Vertical):
             self.post_message(self.CallShown())
 
     def _show_reason_if_it_fits(self, ask: Ask) -> None:
-        """Show the agent's stated reason, unless the call needs its row.
+        """Show the agent's stated reason, in the rows that the call can spare.
 
         It is indented behind its label, so that no part of it can pass for a line of bouncer's.
         """
-        is_low = 0 < self.size.height < _LEAST_HEIGHT_FOR_REASON
-        is_shown = bool(ask.call.stated_reason.strip()) and not is_low
-        if is_shown != self._reason_row.display:
-            self._reason_row.display = is_shown
+        rows = 0
+        if ask.call.stated_reason.strip():
+            rows = min((self.size.height - _ROWS_BEFORE_REASON) // 3, _MOST_ROWS_OF_REASON)
+        if rows > 0 or self._reason_row.display:
+            self._reason_row.display = rows > 0
+            self._reason.styles.max_height = max(rows, 1)
             self.call_after_refresh(self._share_rows)
 
     def on_resize(self) -> None:
@@ -161,15 +167,8 @@ class CallPane(Vertical):
 
 
 def _lines(ask: Ask) -> tuple[list[ListingLine], list[list[ListingLine]]]:
-    layouts = calls.layouts_of_matches(_listed_matches(ask), with_source=not ask.is_mirror)
+    layouts = calls.layouts_of_matches(calls.listed(ask.matches))
     return calls.lines_of_call(ask.call, ask.matches), layouts
-
-
-def _listed_matches(ask: Ask) -> Sequence[Match]:
-    """Return the matches to list. The agent's prompt matches each part of a line, all alike."""
-    if ask.is_mirror:
-        return list({match.rule: match for match in ask.matches}.values())
-    return ask.matches
 
 
 def _title(ask: Ask, rows_to_scroll: int) -> Content:
@@ -184,10 +183,10 @@ def _title(ask: Ask, rows_to_scroll: int) -> Content:
 def _countdown(ask: Ask, *, is_with_judge: bool) -> Content:
     if is_with_judge:
         return Content("the judge is thinking")
-    if ask.may_be_answered:
-        return Content("or answer in the agent, if you have not")
+    if ask.is_mirror and ask.timeout <= _LONGEST_HOLD:
+        return Content(f"the agent's dialog opens in {clock(ask.seconds_left)}")
     if ask.is_mirror:
-        return Content(f"left to the agent's dialog in {clock(ask.seconds_left)}")
+        return Content("or answer in the agent")
     full = math.ceil(_BAR_WIDTH * ask.seconds_left / ask.timeout) if ask.timeout > 0 else 0
     colour = "$text-error" if ask.seconds_left < URGENT_SECONDS else "$text-warning"
     return Content.assemble(
@@ -202,7 +201,7 @@ def origin_of(call: Call) -> Content:
     who = f"{call.session.agent} ({call.subagent})" if call.subagent else call.session.agent
     where = f"{one_line(call.cwd)} (remote)" if call.is_remote else short_path(call.cwd)
     return Content.assemble(
-        ("Asks to leave its sandbox: " if call.leaves_sandbox else "", "bold $text-error"),
+        ("May leave its sandbox: " if call.leaves_sandbox else "", "bold $text-error"),
         (one_line(who), "bold $text-primary"),
         (f" · {one_line(call.tool)} · {where}", "dim"),
     )

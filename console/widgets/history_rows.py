@@ -7,6 +7,7 @@ from bouncer.console.render.lines import styled
 from bouncer.console.render.record_summary import is_routine, summarise
 from bouncer.console.render.text import one_line
 from bouncer.console.widgets.rows import SplitRow
+from bouncer.core.policy import agent_prompts
 from bouncer.core.store.records import Record
 
 _SIGNS_AND_STYLES = {
@@ -51,14 +52,14 @@ def _account(record: Record, status: str) -> tuple[str, str]:
         return "ran anyway", " · the deny came too late"
     if record.outcome == "deferred" and details.get("prompted"):
         if record.result:
-            return "allowed", " in the agent's own window"
-        return "asked", " by the agent · not known to have run"
+            return "allowed", " in the agent, not here"
+        return "asked", " by the agent · not seen to run"
     if details.get("recoverable"):
         why = "recoverable"
     elif record.type == "prompt":
         why = record.reason or ""
     elif details.get("prompted") and not record.rules:
-        why = "the agent's own prompt"
+        why = agent_prompts.ROUTINE
     else:
         why = ", ".join(record.rules)
     decider = "" if record.decided_by == "none" else f" by {record.decided_by}"

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from textual.content import Content, Span
 
@@ -11,6 +12,7 @@ from bouncer.console.render.text import one_line, short_path
 from bouncer.console.widgets.call_text import diffs
 from bouncer.console.widgets.call_text.syntax import json_spans, shell_spans
 from bouncer.core.calls import Call, Kind, Level, Match
+from bouncer.core.policy import agent_prompts
 
 MARK = "bold underline $text-warning on $warning 18%"
 _QUICK_CHARACTERS = 2_000
@@ -57,9 +59,13 @@ def _arguments(call: Call) -> Iterator[ListingLine]:
         )
 
 
-def layouts_of_matches(
-    matches: Sequence[Match], *, with_source: bool = True
-) -> list[list[ListingLine]]:
+def listed(matches: Sequence[Match]) -> list[Match]:
+    """Return the matches to list, with each label of the agent's own prompt once, for all parts."""
+    labels = {m.rule: replace(m, source="") for m in matches if m.rule in agent_prompts.LABELS}
+    return [*(match for match in matches if match.rule not in labels), *labels.values()]
+
+
+def layouts_of_matches(matches: Sequence[Match]) -> list[list[ListingLine]]:
     """Return three layouts of the matches, from the roomiest to the tightest.
 
     The tightest names every match before it explains any, so that none is out of view.
@@ -71,7 +77,7 @@ def layouts_of_matches(
         badge = (f" {match.level.upper()} ", f"bold reverse {colour}")
         count = f"  {number} of {len(matches)}" if len(matches) > 1 else ""
         title = Content.assemble((one_line(match.rule), "bold"), (count, "dim"))
-        source = Content.styled(short_path(_unpadded(match.source)) if with_source else "", colour)
+        source = Content.styled(short_path(_unpadded(match.source)), colour)
         warning = Content.styled("  cannot be undone" if match.irreversible else "", "$text-error")
         heading = ListingLine.of(title + "  " + source, *badge)
         summary = ListingLine(_unpadded(match.summary, _MAX_SENTENCE))

@@ -1,7 +1,12 @@
 import json
+import os
+import pty
 import subprocess
+from contextlib import suppress
 
 import pytest
+
+from tests.support.world import BOUNCER
 
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "their-hook"}]}
 SETTINGS = {"model": "opus", "hooks": {"PreToolUse": [THEIRS]}, "env": {"NAME": "Zoë"}}
@@ -41,6 +46,34 @@ def test_install_repeats_safely_and_uninstall_restores_the_file(world, settings)
     assert world.run("uninstall", "claude", stdin="y\n").returncode == 0
     assert (settings.read_text(), settings.stat().st_mode & 0o777) == (original, 0o640)
     assert "not connected" in world.run("uninstall", "claude").stdout
+
+
+@pytest.mark.parametrize(
+    ("config", "flags", "typed", "is_offered", "after"),
+    [
+        ("", [], "y\ny\n", True, 'stance = "autopilot"\n'),
+        ("", [], "\n\n", True, ""),
+        ("", ["--yes"], "y\n", False, ""),
+        ("pass_recoverable = true", [], "y\ny\n", False, "pass_recoverable = true"),
+    ],
+)
+def test_a_terminal_is_offered_autopilot(world, config, flags, typed, is_offered, after):
+    world.configure(config)
+    keyboard, terminal = pty.openpty()
+    process = world.spawn([BOUNCER, "install", "pi", *flags], stdin=terminal, stdout=terminal)
+    os.close(terminal)
+    os.write(keyboard, typed.encode())
+    shown = b""
+    with open(keyboard, "rb", buffering=0) as screen, suppress(OSError):  # how Linux ends one
+        while piece := screen.read(4096):
+            shown += piece
+    assert (process.wait(), b"harm outside" in shown) == (0, is_offered)
+    assert world.folders.config_file.read_text() == after
+
+
+def test_autopilot_is_not_chosen_through_a_pipe(world):
+    assert "autopilot on?" not in world.run("install", "pi", stdin="y\ny\n").stdout
+    assert not world.folders.config_file.exists()
 
 
 def test_the_registered_command_works_with_no_path_and_awkward_folder_names(world, settings):

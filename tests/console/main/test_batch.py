@@ -16,13 +16,17 @@ async def test_one_answer_covers_the_marked_calls_and_none_that_came_later(opene
         await person.approves("e")
         await person.sees("An edit is for one call")
         await person.approves("a")
-        await person.sees("Together: deletes 3 files (9 B); 1 holds work that git cannot restore")
+        await person.sees(
+            "The whole batch: deletes 3 files (9 B); 1 holds work that git cannot restore"
+        )
         await person.sees("Each can be undone")
+        person.app.say("A message that would cover a call")
         leaver.process.kill()
         for text in ("Dropped 1 marked call", "2 of 2", "$ rm -rf old/deep"):
             await person.sees(text)
         await person.press("y")
         await person.sees("y was ignored")
+        assert not any(toast.region for toast in person.app.screen.query("Toast"))
         promised = []
         person.gate.undo.promise = lambda call_id, preview: promised.append(preview.headline[:15])
         await person.approves("y")

@@ -20,6 +20,7 @@ async def test_an_empty_console_connects_an_agent_after_showing_the_change(opene
         await person.press("y")
         await person.sees("y was ignored")
         await person.approves("enter")
+        await person.sees("Claude Code is connected. Restart it.")
         await person.sees("Claude Code  ● connected")
         assert not world.folders.config_file.exists()
         assert "PreToolUse" in settings.read_text()

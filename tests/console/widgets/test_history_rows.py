@@ -16,9 +16,9 @@ PROMPTED = {"prompted": True}
         ("allowed", "autopilot", [], {}, "ran", []),
         ("allowed", "yolo", [], PROMPTED, "ran", []),
         ("allowed", "yolo", ["publish"], {}, "ran", ["allowed by yolo · publish"]),
-        ("blocked", "person", [], PROMPTED, None, ["blocked by person · the agent's own prompt"]),
-        ("deferred", "none", [], PROMPTED, "ran", ["allowed in the agent's own window"]),
-        ("deferred", "none", [], PROMPTED, None, ["asked by the agent · not known to have run"]),
+        ("blocked", "person", [], PROMPTED, None, ["blocked by person · agent-prompt"]),
+        ("deferred", "none", [], PROMPTED, "ran", ["allowed in the agent, not here"]),
+        ("deferred", "none", [], PROMPTED, None, ["asked by the agent · not seen to run"]),
         ("allowed", "none", [], {"too_late": True}, "ran", ["ran anyway · the deny came too late"]),
         (
             *("allowed", "autopilot", ["recursive-rm"], {"recoverable": "Deletes 4 files."}, "ran"),
