@@ -167,6 +167,8 @@ _PROFILES = (
     ),
 )
 
+DEMO_AGENT = "demo"
+"""The name under which the demo plays Claude Code. Its records are kept, but count nowhere."""
 AGENT_PROFILES = {profile.name: profile for profile in _PROFILES}
 NOTICE_PREFIXES = tuple(prefix for profile in _PROFILES for prefix in profile.notice_prefixes)
 """A prompt that starts with one of these was written by an agent, and not by its user."""

@@ -14,7 +14,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from bouncer.core.agents import DEMO
+from bouncer.core.agent_profiles import DEMO_AGENT
 from bouncer.core.agents.base import Json
 from bouncer.core.pipe.hook import ASK_DEADLINE, hook_argv
 from bouncer.core.util.folders import Folders
@@ -201,7 +201,7 @@ class _Agent:
 
     async def send(self, event: str, **fields: object) -> Json:
         hook = await asyncio.create_subprocess_exec(
-            *hook_argv(DEMO, event, ASK_DEADLINE, self._folders),
+            *hook_argv(DEMO_AGENT, event, ASK_DEADLINE, self._folders),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
         )

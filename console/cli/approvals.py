@@ -14,7 +14,7 @@ from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
     from bouncer.core.config.approvals import Approval
-    from bouncer.core.store.log import Allow
+    from bouncer.core.store.allows import Allow
 
 
 class _Listed(NamedTuple):

@@ -4,10 +4,10 @@ from textual.content import Content
 
 from bouncer.console.render.text import one_line
 from bouncer.core.errors import describe
+from bouncer.core.policy.rules import SNAPSHOT_FAILED
 from bouncer.core.session.asks import Ask
 from bouncer.core.undo.plan import Coverage
 from bouncer.core.undo.preview import Preview
-from bouncer.core.undo.service import SNAPSHOT_FAILED
 
 _PROMISE_STYLES = {
     Coverage.FULL: "$text-success",

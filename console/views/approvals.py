@@ -10,7 +10,7 @@ from bouncer.console.render.text import ago, one_line, session_name, short_path
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.config.approvals import Approval
-from bouncer.core.store.log import Allow
+from bouncer.core.store.allows import Allow
 
 
 class ApprovalsView(View):

@@ -15,10 +15,10 @@ from bouncer.console.views.approvals import allow_row
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.console.widgets.top_bar import MODE_NAMES
+from bouncer.core.agent_profiles import DEMO_AGENT
 from bouncer.core.calls import Mode, Session
 from bouncer.core.session.live import LiveSession
-from bouncer.core.store.log import Allow
-from bouncer.core.store.records import DEMO_AGENT
+from bouncer.core.store.allows import Allow
 from bouncer.core.util.humanize import counted
 
 _ALL_SESSIONS = Session("", "")

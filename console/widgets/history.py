@@ -5,9 +5,10 @@ from textual.content import Content
 from bouncer.console.render.text import session_name
 from bouncer.console.widgets.history_rows import history_row
 from bouncer.console.widgets.rows import Rows, SplitRow
+from bouncer.core.agent_profiles import DEMO_AGENT
 from bouncer.core.calls import Session
 from bouncer.core.store.log import History
-from bouncer.core.store.records import DEMO_AGENT, Record
+from bouncer.core.store.records import Record
 
 PAGE = 60
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bouncer.core import calls
+from bouncer.core.agent_profiles import DEMO_AGENT
 from bouncer.core.agents.base import Adapter, Agent, Environment
 from bouncer.core.agents.claude import Claude
 from bouncer.core.agents.codex import Codex
@@ -25,8 +26,7 @@ AGENTS: dict[str, Agent] = {
 }
 """The agents that can be installed."""
 
-DEMO = "demo"
-ADAPTERS: dict[str, Adapter] = {**AGENTS, Generic.name: Generic(), DEMO: Claude(DEMO)}
+ADAPTERS: dict[str, Adapter] = {**AGENTS, Generic.name: Generic(), DEMO_AGENT: Claude(DEMO_AGENT)}
 
 
 def adapt(request: Request, environment: Environment) -> Event:

@@ -18,7 +18,7 @@ from bouncer.core.redaction import term_store
 from bouncer.core.redaction.terms import TermStatus
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.notices import Notice
-from bouncer.core.store.log import Allow
+from bouncer.core.store.allows import Allow
 from bouncer.core.undo.preview import Preview
 from bouncer.core.undo.restore_plan import Restoration
 from bouncer.core.undo.rewind.plan import RewindPlan

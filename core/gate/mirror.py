@@ -22,6 +22,7 @@ from bouncer.core.calls import (
     OwnPrompt,
     Verdict,
 )
+from bouncer.core.config.approval_scopes import covers
 from bouncer.core.gate.gate import Gate, draft_record
 from bouncer.core.gate.remembered import as_kept_for_session
 from bouncer.core.gate.services import Services
@@ -236,6 +237,6 @@ class Mirror:
             kept = as_kept_for_session(call, agent_prompts.ROUTINE)
             await services.log.remember_allow(released.record_id, kept, labels)
         for approval in past.approvals:
-            if not approval.prefix_length and approval.covers(first, call, steps, past.project):
+            if not approval.prefix_length and covers(approval, first, call, steps, past.project):
                 wider = replace(approval, rules=tuple(match.rule for match in labels))
                 await asyncio.to_thread(services.approvals.add, wider)

@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bouncer.core.calls import Call, Decider, Match
+from bouncer.core.config.approval_scopes import covers
 from bouncer.core.config.approvals import Approval
 from bouncer.core.effects import Step
 from bouncer.core.policy import agent_prompts
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.parts import Part, allowed_by_rules, parts_of, parts_to_pass
+from bouncer.core.policy.rules import SNAPSHOT_FAILED
 from bouncer.core.policy.settle import Remembered
-from bouncer.core.store.log import AllowedRules
-from bouncer.core.undo.service import SNAPSHOT_FAILED
+from bouncer.core.store.allows import AllowedRules
 from bouncer.core.util.project import Project
 
 
@@ -32,13 +33,13 @@ class PastAnswers:
         if is_for_session and match.rule != SNAPSHOT_FAILED:
             return Decider.SESSION
         whole = (each for each in self.approvals if not each.prefix_length)
-        if any(each.covers(match, call, steps, self.project) for each in whole):
+        if any(covers(each, match, call, steps, self.project) for each in whole):
             return Decider.PROJECT
         return None
 
     def by_prefix(self, call: Call, steps: Sequence[Step], match: Match) -> bool:
         prefixes = (each for each in self.approvals if each.prefix_length)
-        return any(each.covers(match, call, steps, self.project) for each in prefixes)
+        return any(covers(each, match, call, steps, self.project) for each in prefixes)
 
 
 def remembered_for(

@@ -20,7 +20,8 @@ from bouncer.core.session.asks import Ask
 from bouncer.core.session.changes import Watcher
 from bouncer.core.session.live import LiveSession
 from bouncer.core.session.modes import YOLO_MODES
-from bouncer.core.store.log import Allow, History
+from bouncer.core.store.allows import Allow
+from bouncer.core.store.log import History
 from bouncer.core.store.records import Record
 from bouncer.core.undo.preview import Preview
 from bouncer.core.undo.rewind.diffs import LineCount

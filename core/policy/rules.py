@@ -10,6 +10,9 @@ from bouncer.core.policy.conditions import REPLACES_TREE, RuleInput
 
 Condition = Callable[[RuleInput], bool]
 
+SNAPSHOT_FAILED = "snapshot-failed"
+"""Stands as the rule when the gate asks again because saving has failed. No config can name it."""
+
 READS = (Act.READ, Act.READ_TREE)
 WRITES = (
     *(Act.WRITE, Act.WRITE_RAW, Act.WRITE_TREE, Act.COPY_INTO, Act.MAKE_FOLDER, Act.WIPE),

@@ -9,10 +9,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from bouncer.core.agent_profiles import DEMO_AGENT
 from bouncer.core.calls import Decider, Outcome
 from bouncer.core.policy.agent_prompts import RESERVED
 from bouncer.core.store.database import BUSY_SECONDS, explained
-from bouncer.core.store.records import COLUMNS, DEMO_AGENT, Record, from_row
+from bouncer.core.store.records import COLUMNS, Record, from_row
 
 EVERY_CALL = "type = 'call' OR (decided_by = 'person' AND outcome IN ('blocked', 'stopped'))"
 """The agent's own prompts repeat a call, and add to it only when the person refused them."""

@@ -1,7 +1,6 @@
 """Writing and reading the log. Each write is atomic, and committed when it returns."""
 
 import asyncio
-import hashlib
 import json
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Mapping, Sequence
@@ -9,16 +8,17 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from bouncer.core.agent_profiles import DEMO_AGENT
 from bouncer.core.calls import ABANDONED, Call, CallFinished, Kind, Match, Session, Verdict
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.store import index
+from bouncer.core.store.allows import Allow, AllowedRules, covered_by
 from bouncer.core.store.database import Database, bindable, query_in_thread
 from bouncer.core.store.filters import LogFilter
 from bouncer.core.store.memory import Memory
 from bouncer.core.store.records import (
     COLUMNS,
-    DEMO_AGENT,
     REPEATS_A_CALL,
     SELECT,
     Record,
@@ -95,37 +95,6 @@ class History:
     """How many times a person was needed."""
     latest: list[Record]
     """Newest first, with one record for each call."""
-
-
-@dataclass(frozen=True)
-class Allow:
-    """A call that the person allowed for the rest of its session."""
-
-    session: Session
-    digest: str
-    tool: str
-    command: str
-    """The masked command. It is empty for an MCP tool, which is allowed with any arguments."""
-    rules: tuple[str, ...]
-
-    @property
-    def id(self) -> str:
-        """A name for the allow that is short enough to type."""
-        return hashlib.sha256(json.dumps([*self.session, self.digest]).encode()).hexdigest()[:8]
-
-
-@dataclass(frozen=True)
-class AllowedRules:
-    """All of one session's allows, for looking up."""
-
-    pairs: frozenset[tuple[str, ...]] = frozenset()
-    """Each is what an allow covers, and one of its rules."""
-
-    def __bool__(self) -> bool:
-        return bool(self.pairs)
-
-    def has(self, call: Call, rule: str) -> bool:
-        return (_covered(call), rule) in self.pairs
 
 
 @asynccontextmanager
@@ -218,9 +187,11 @@ class Log:
     async def remember_allow(self, record_id: str, call: Call, matches: Sequence[Match]) -> None:
         """Allow this call past these matches' rules for the rest of its session."""
         rules = [match.rule for match in matches]
-        await self._run(_REMEMBER_ALLOW, *call.session, _covered(call), record_id, rules, record_id)
+        await self._run(
+            _REMEMBER_ALLOW, *call.session, covered_by(call), record_id, rules, record_id
+        )
 
-    async def allowed_rules(self, session: Session) -> "AllowedRules":
+    async def allowed_rules(self, session: Session) -> AllowedRules:
         """Return the rules that the person has allowed for each call in a session."""
         query = f"SELECT call_digest, rule FROM allows WHERE {_IN_SESSION}"
         return AllowedRules(frozenset(map(tuple, await self._run(query, *session))))
@@ -260,8 +231,3 @@ class Log:
     def records(self, filters: Sequence[str] = ()) -> AsyncGenerator[Record, None]:
         """Yield the records that meet the filters, oldest first."""
         return LogSearch(self.database.path, LogFilter.of(filters)).stream()
-
-
-def _covered(call: Call) -> str:
-    """Return what an allow covers: the exact call, or an MCP tool with any arguments."""
-    return call.tool if call.kind is Kind.MCP else call.digest

@@ -30,8 +30,6 @@ from bouncer.core.calls import (
 from bouncer.core.redaction.redactor import Redactor, is_whole
 
 MAX_ARGUMENTS = 200
-DEMO_AGENT = "demo"
-"""The agent of the demo's records, which are kept but count nowhere."""
 REPEATS_A_CALL = "(type = 'permission' AND json_extract(details, '$.call') IS NOT NULL)"
 """SQL for the agent's own prompt about a call whose record tells how that prompt ended."""
 

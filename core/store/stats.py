@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
+from bouncer.core.agent_profiles import DEMO_AGENT
 from bouncer.core.calls import Decider, Outcome
 from bouncer.core.store.database import query_in_thread
 from bouncer.core.store.index import SLOT_SECONDS, rule_tallies_of, tallies_of
-from bouncer.core.store.records import DEMO_AGENT
 
 HOURS = 48
 DAYS = 30

@@ -27,6 +27,7 @@ from bouncer.core.effects import Step
 from bouncer.core.errors import Problem, describe
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.policy.model import Policy
+from bouncer.core.policy.rules import SNAPSHOT_FAILED
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.redaction.secrets import masked_start
 from bouncer.core.session.events import Notes, RequestContext
@@ -55,7 +56,6 @@ if TYPE_CHECKING:
 AddDetails = Callable[[str, Mapping[str, object], Redactor], Awaitable[None]]
 """Adds details to the log's record with that id."""
 
-SNAPSHOT_FAILED = "snapshot-failed"
 _KEPT_PROMISES = 200
 _LEAST_SHARE = 0.25
 """The share of a call's time that a snapshot gets even after a checkpoint has used all of it."""

@@ -7,7 +7,8 @@ from click.testing import CliRunner
 from bouncer.console.cli import main
 from bouncer.core import ruling
 from bouncer.core.calls import Call, FileChange, Kind, Session
-from bouncer.core.config.approvals import Approvals, approval_for
+from bouncer.core.config.approval_scopes import approval_for
+from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.loader import Configs
 from bouncer.core.explain import Explainer
 from bouncer.core.util.project import project_of

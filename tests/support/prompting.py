@@ -6,7 +6,7 @@ import uuid
 from contextlib import asynccontextmanager
 
 from bouncer.core.calls import Session
-from bouncer.core.config.approvals import approval_for
+from bouncer.core.config.approval_scopes import approval_for
 from bouncer.core.gate.controls import Controls
 from bouncer.core.gate.running import open_gate
 from bouncer.core.gate.state import GateState

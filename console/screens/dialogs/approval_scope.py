@@ -8,7 +8,7 @@ from bouncer.console.keys.bindings import key
 from bouncer.console.render.text import one_line, short_path
 from bouncer.console.screens.dialogs.base import Dialog, radio
 from bouncer.core.calls import Kind
-from bouncer.core.config import approvals
+from bouncer.core.config import approval_scopes
 from bouncer.core.config.approvals import Approval
 from bouncer.core.errors import Problem
 from bouncer.core.session.asks import Ask
@@ -36,8 +36,8 @@ class ScopeDialog(Dialog):
         self._ask = ask
         self._subject = self.state.subject_of(ask)
         self._project = project_of(ask.call)
-        self._exact = one_line(approvals.exact_scope(self._subject.call))
-        wider = approvals.wider_scope(ask.call, ask.matches, ask.steps, self._project)
+        self._exact = one_line(approval_scopes.exact_scope(self._subject.call))
+        wider = approval_scopes.wider_scope(ask.call, ask.matches, ask.steps, self._project)
         self._wider = wider if wider and one_line(wider) == wider else None
         self._input = Input(self._exact, select_on_focus=False)
         self._input.cursor_blink = False
@@ -56,7 +56,7 @@ class ScopeDialog(Dialog):
         ask, scope = self._ask, self._input.value
         if scope == self._exact:
             ask, scope = self._subject, ""
-        return approvals.approval_for(ask.call, ask.matches, ask.steps, self._project, scope)
+        return approval_scopes.approval_for(ask.call, ask.matches, ask.steps, self._project, scope)
 
     def on_input_changed(self) -> None:
         is_exact = self._input.value == self._exact
@@ -78,7 +78,7 @@ class ScopeDialog(Dialog):
 
     def _exact_label(self) -> str:
         call = self._subject.call
-        if approvals.site_of(call):
+        if approval_scopes.site_of(call):
             return "Any page of this site"
         if call.cwd != self._ask.call.cwd:
             return f"This exact command, in {one_line(short_path(call.cwd))}"

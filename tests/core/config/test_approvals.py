@@ -1,6 +1,7 @@
 import pytest
 
-from bouncer.core.config.approvals import Approvals, approval_for, wider_scope
+from bouncer.core.config.approval_scopes import approval_for, covers, wider_scope
+from bouncer.core.config.approvals import Approvals
 from bouncer.core.errors import Problem
 from bouncer.core.explain import Explainer
 from bouncer.core.util.project import find_project
@@ -14,9 +15,9 @@ def test_an_exact_approval_covers_that_line_in_that_folder(setup):
     for other in ("git push --force origin", "git push --force && git clean -fd"):
         assert setup.decision(other) == "ask"
     call, matches, steps, project = approval_inputs(setup, "git push --force")
-    assert approval.covers(*matches, call, steps, project)
+    assert covers(approval, *matches, call, steps, project)
     elsewhere = setup.call(call.command, cwd=f"{project.root}/vendor")
-    assert not approval.covers(*matches, elsewhere, steps, project)
+    assert not covers(approval, *matches, elsewhere, steps, project)
     assert approvals.in_force(project) == [approval]
     assert approvals.in_force(find_project(f"{project.root}2")) == []
 
@@ -28,9 +29,9 @@ def test_an_exact_approval_lapses_when_the_script_that_it_runs_changes(setup):
     call = setup.call("./clean.sh")
     _, matches, steps, project = approval_inputs(setup, "git push -f")
     approval = approval_for(call, matches, steps, project)
-    assert approval.covers(*matches, call, steps, project)
+    assert covers(approval, *matches, call, steps, project)
     _, matches, steps, _ = approval_inputs(setup, "git push -f origin main")
-    assert not approval.covers(*matches, call, steps, project)
+    assert not covers(approval, *matches, call, steps, project)
 
 
 def test_no_approval_covers_a_deny_or_a_firm_ask(setup):

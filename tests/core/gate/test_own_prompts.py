@@ -5,7 +5,7 @@ import json
 import pytest
 
 from bouncer.core.calls import Mode
-from bouncer.core.config.approvals import ANY_FILE
+from bouncer.core.config.approval_scopes import ANY_FILE
 from bouncer.core.errors import Problem
 from bouncer.core.gate.gate import Gate
 from tests.support.model_server import says
@@ -42,6 +42,13 @@ async def test_a_remembered_prompt_covers_its_command_among_safe_parts(world, sc
         }
         assert {line: await agent.bash(line).send() for line in expected} == expected
         assert await agent.bash("cd web && npm test", permission_mode="dontAsk").send() is None
+
+
+async def test_a_prefix_covers_a_commit_with_its_message_in_a_heredoc(world):
+    async with prompting(world) as agent:
+        await agent.remember(await agent.prompted(agent.bash("git commit -m a")), "git commit *")
+        line = "git commit -m \"$(cat <<'EOF'\nFix it\n\nBecause.\nEOF\n)\""
+        assert await agent.bash(line).send() == "allow"
 
 
 async def test_an_exact_answer_to_a_rule_holds_only_among_safe_parts(world):
@@ -104,7 +111,8 @@ async def test_worktrees_share_approvals_and_a_project(world):
     async with prompting(world) as agent:
         await agent.remember(await agent.prompted(agent.bash("npm test", cwd=str(linked))))
         await agent.remember(await agent.prompted(agent.bash("make a")), "make *")
-        for line in ("npm test", "make b"):
+        await agent.remember(await agent.prompted(agent.bash("go vet ./...")))
+        for line in ("npm test", "make b", "go vet ./..."):
             places = (world.project, linked, impostor)
             found = [await agent.bash(line, cwd=str(place)).send() for place in places]
             assert found == ["allow", "allow", None]

@@ -1,0 +1,193 @@
+"""What an approval covers: an exact call, a command's first words, a site, or a project's files."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from bouncer.core.calls import UNKNOWN, Call, Kind, Match
+from bouncer.core.config.approvals import Approval, digest_of, is_approvable
+from bouncer.core.effects import Step
+from bouncer.core.errors import Problem
+from bouncer.core.policy import agent_prompts, autopilot
+from bouncer.core.redaction.secrets import mask
+from bouncer.core.shell.commands import Command, Redirect
+from bouncer.core.util.paths import is_within
+from bouncer.core.util.project import Project
+
+_SITE = re.compile(r"(https?://[\w.-]+(?::\d+)?)(?:[/?#]|\Z)", re.ASCII)
+_NOT_A_PROJECT_FILE = re.compile(
+    r"(?i)\.\.(?:/|\Z)|(?:.*/)?\.(?:git|claude|codex|gemini|opencode|pi|mcp\.json)(?:/|\Z)"
+)
+_PARENT_FOLDER = re.compile(r"(?<![\w.])\.\.(?![\w.])")
+_SUBCOMMAND = re.compile(r"[a-z][a-z-]*")
+_WRITING_KINDS = (Kind.WRITE, Kind.EDIT)
+ANY_FILE = "any file in this project"
+"""The scope that answers the agent's own prompts for every write, edit and patch in a project."""
+_ANY_FILE_DIGEST = "any-file"
+
+
+def covers(
+    approval: Approval, match: Match, call: Call, steps: Sequence[Step], project: Project
+) -> bool:
+    """Return whether an approval answers one match of a call, in that work tree."""
+    if not is_approvable(match) or match.rule not in approval.rules:
+        return False
+    if approval.digest == _ANY_FILE_DIGEST:
+        return _changes_only_files_in(call, project.root)
+    if not approval.prefix_length:
+        return approval.digest == _exact_digest(_moved(call, project.root, approval.project), steps)
+    command = _plain_command(match, steps, project.root)
+    words = [word.text for word in command.words] if command else []
+    return approval.digest == digest_of("prefix", *words[: approval.prefix_length])
+
+
+def exact_scope(call: Call) -> str:
+    """Return the text that an exact approval of this call stands for.
+
+    That is a shell line in its folder, a file whatever is written to it, an MCP tool, or a site.
+    """
+    if call.kind is Kind.SHELL:
+        return call.command
+    if site := site_of(call):
+        return f"{call.tool} {site}"
+    return call.tool if call.kind is Kind.MCP else f"{call.tool} {call.command}"
+
+
+def site_of(call: Call) -> str | None:
+    """Return the scheme and host of the page that a fetch tool reads."""
+    if not autopilot.is_fetch(call):
+        return None
+    with suppress(ValueError):  # a call from the log may have its arguments cut short
+        if found := _SITE.match(str(json.loads(call.command).get("url"))):
+            return found[1].lower()
+    return None
+
+
+def wider_scope(
+    call: Call, matches: Sequence[Match], steps: Sequence[Step], project: Project
+) -> str | None:
+    """Return a scope to offer beside the exact call: a prefix such as `npm run *`, or `ANY_FILE`.
+
+    A bare program, as in `rm *`, is never suggested.
+    """
+    if _may_cover_any_file(call, matches, project):
+        return ANY_FILE
+    for match in filter(is_approvable, matches):
+        command = _plain_command(match, steps, project.root)
+        if command and command.args and _SUBCOMMAND.fullmatch(command.args[0].text):
+            return shlex.join(word.text for word in command.words[:2]) + " *"
+    return None
+
+
+def approval_for(
+    call: Call, matches: Sequence[Match], steps: Sequence[Step], project: Project, scope: str = ""
+) -> Approval:
+    """Build an approval of a call, or raise `Problem` if `scope` would not cover it.
+
+    `scope` is a prefix or `ANY_FILE`, or by default the exact call.
+    """
+    asks = [match for match in matches if is_approvable(match)]
+    if not asks:
+        raise Problem("This call must be answered each time.")
+    root = project.shared_root
+    if scope.strip() == ANY_FILE and _may_cover_any_file(call, asks, project):
+        return Approval(root, ANY_FILE, _ANY_FILE_DIGEST, _rules(asks))
+    if scope.strip() in ("", exact_scope(call).strip(), mask(exact_scope(call)).strip()):
+        digest = _exact_digest(_moved(call, project.root, root), steps)
+        return Approval(root, mask(exact_scope(call)), digest, _rules(asks))
+    words = _prefix_in(scope)
+    shown, digest = mask(f"{shlex.join(words)} *"), digest_of("prefix", *words)
+    widest = Approval(root, shown, digest, _rules(asks), len(words))
+    if fitting := [match for match in asks if covers(widest, match, call, steps, project)]:
+        return Approval(root, shown, digest, _rules(fitting), len(words))
+    raise Problem(
+        f"`{shown}` does not cover this call. A prefix covers a command in the project that "
+        "starts with its words, and has no variable, redirect or unknown argument."
+    )
+
+
+def _may_cover_any_file(call: Call, matches: Sequence[Match], project: Project) -> bool:
+    is_prompt = all(match.rule in agent_prompts.LABELS for match in matches)
+    return is_prompt and _changes_only_files_in(call, project.root)
+
+
+def _changes_only_files_in(call: Call, root: str) -> bool:
+    """Return whether a file tool changes only the project's own files, wherever links lead.
+
+    What git and the agents keep there is left out, since it can change what they run.
+    """
+    paths = [path for change in call.changes for path in (change.path, change.moved_to) if path]
+    root = os.path.realpath(root)
+    names = [os.path.relpath(os.path.realpath(path), root) for path in paths]
+    is_local = bool(paths) and not call.is_remote
+    return is_local and not any(_NOT_A_PROJECT_FILE.match(name) for name in names)
+
+
+def _moved(call: Call, root: str, to: str) -> Call:
+    """Return the call as it would be in another work tree, unless it may reach out of its own."""
+    if root == to or _PARENT_FOLDER.search(call.command):
+        return call
+
+    def move(path: str) -> str:
+        return to + path.removeprefix(root) if is_within(path, root) else path
+
+    command = call.command
+    if call.kind is not Kind.SHELL:
+        command = "\n".join(map(move, command.split("\n")))
+    searched = tuple(map(move, call.searched))
+    return replace(call, cwd=move(call.cwd), command=command, searched=searched)
+
+
+def _rules(matches: Sequence[Match]) -> tuple[str, ...]:
+    return tuple(sorted({match.rule for match in matches}))
+
+
+def _prefix_in(scope: str) -> list[str]:
+    try:
+        *words, last = shlex.split(scope) or [""]
+    except ValueError as error:
+        raise Problem(f"The prefix cannot be read: {str(error).lower()}.") from None
+    if not words or last != "*":
+        raise Problem("Keep the command as it is, or give its first words and `*`: npm run *")
+    return words
+
+
+def _plain_command(match: Match, steps: Sequence[Step], project: str) -> Command | None:
+    """Return the command that matched, or None if a prefix cannot cover it.
+
+    Its words must tell all that it does, and it must run in the project.
+    """
+    commands = [step.command for step in steps if step.command and step.source == match.source]
+    outermost = [each for each in commands if not each.runner or each.runner.text != each.text]
+    is_plain = all(_is_plain(each, project) for each in commands)
+    spellings = {tuple(word.text for word in each.words) for each in outermost}
+    return outermost[0] if is_plain and len(spellings) == 1 else None
+
+
+def _is_plain(command: Command, project: str) -> bool:
+    texts = (command.cwd, *(word.text for word in command.words))
+    return (
+        is_within(os.path.normpath(command.cwd), project)
+        and not (command.host or command.assignments or command.stdin)
+        and not any(UNKNOWN in text for text in texts)
+        and all(map(_is_harmless, command.redirects))
+    )
+
+
+def _is_harmless(redirect: Redirect) -> bool:
+    target = redirect.target.text
+    return target == os.devnull or (redirect.operator == ">&" and target.isdigit())
+
+
+def _exact_digest(call: Call, steps: Sequence[Step]) -> str:
+    if call.kind is Kind.SHELL:
+        # What a script that the agent wrote runs is part of the call, and may have changed since.
+        in_scripts = [step.source for step in steps if step.source not in call.command]
+        return digest_of("shell", call.cwd, call.command.strip(), *in_scripts)
+    if call.kind in _WRITING_KINDS:
+        return digest_of("write", call.command)
+    return digest_of(call.kind, exact_scope(call), *call.searched)
