@@ -55,6 +55,8 @@ class AgentProfile(NamedTuple):
     has_command_hooks: bool = False
     """It runs a command for each event, so `bouncer container` can print settings for it."""
     has_subagents: bool = False
+    holds_dialog_back: bool = False
+    """Its own permission dialog opens only once the hook has declined to answer."""
     can_type_unseen: bool = False
     """It can type into a running command, and no hook is told."""
 
@@ -123,6 +125,7 @@ _PROFILES = (
         ),
         has_command_hooks=True,
         has_subagents=True,
+        holds_dialog_back=True,
         can_type_unseen=True,
     ),
     AgentProfile(

@@ -15,6 +15,7 @@ from bouncer.console.render.text import clock, one_line, short_path
 from bouncer.console.widgets.call_text import calls
 from bouncer.console.widgets.listing import Listing
 from bouncer.console.widgets.queue import URGENT_SECONDS
+from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.calls import Call
 from bouncer.core.session.asks import Ask
 from bouncer.core.util.humanize import counted
@@ -23,8 +24,6 @@ _BAR_WIDTH = 12
 _ROWS_BEFORE_REASON = 5
 """The agent's stated reason gets none of these rows of the pane, and a third of the others."""
 _MOST_ROWS_OF_REASON = 4
-_LONGEST_HOLD = 120
-"""An agent that holds its dialog back for us gives us no longer. One that shows it gives a day."""
 _HEADLINES = 2
 """How many lines of a preview share the matches' rows. The rest take what the call leaves."""
 
@@ -183,7 +182,8 @@ def _title(ask: Ask, rows_to_scroll: int) -> Content:
 def _countdown(ask: Ask, *, is_with_judge: bool) -> Content:
     if is_with_judge:
         return Content("the judge is thinking")
-    if ask.is_mirror and ask.timeout <= _LONGEST_HOLD:
+    profile = AGENT_PROFILES.get(ask.call.session.agent)
+    if ask.is_mirror and profile and profile.holds_dialog_back:
         return Content(f"the agent's dialog opens in {clock(ask.seconds_left)}")
     if ask.is_mirror:
         return Content("or answer in the agent")

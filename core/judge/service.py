@@ -112,6 +112,7 @@ class JudgeService:
             brief = partial(self._brief, ask.call, matches, settings, context.redactor, preview)
             verdict = await self._race(judged, context, brief)
         elif self._asks.has_console:
+            await self._log.count_as_asked(ask.id)
             verdict = await self._asks.wait(ask, context.caller)
         else:
             verdict = unattended
@@ -227,6 +228,9 @@ class JudgeService:
     async def _record_result(self, judged: JudgedAsk, decisive: Opinion | None) -> None:
         """Count the opinion towards a pause, log the trace, and report a failed first stage."""
         session, trace = judged.ask.call.session, judged.trace
+        if judged.ask in self._asks.waiting:
+            await self._log.count_as_asked(judged.ask.id)
+            self._notices.changes.signal()
         if decisive and decisive.answer is Answer.ALLOW:
             await self.breaker.end_streak(session)
         elif decisive and (why := await self.breaker.count_deny(session)):

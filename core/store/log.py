@@ -138,6 +138,11 @@ class Log:
         statement = "UPDATE records SET details = json_patch(details, ?) WHERE id = ?"
         await self._run(statement, redactor.redact_all(storable(details)), record_id)
 
+    async def count_as_asked(self, record_id: str) -> None:
+        """Note that a waiting record has come to need a person."""
+        statement = "UPDATE records SET asked = 1 WHERE id = ? AND outcome = 'waiting'"
+        await self._run(statement, record_id)
+
     async def amend(self, record_id: str, verdict: Verdict, redactor: Redactor) -> None:
         """Give a settled record the outcome, decider and reason that later turned out to be true.
 

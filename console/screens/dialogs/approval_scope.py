@@ -21,6 +21,10 @@ _EXACT = {
     Kind.EDIT: "Any write to this file",
     Kind.PATCH: "Any patch of these files",
 }
+_WARNINGS = {
+    "agent-rule": "It then passes your ask rules in the agent too.",
+    "agent-sandbox": "It may then leave the agent's sandbox unasked.",
+}
 
 
 class ScopeDialog(Dialog):
@@ -67,14 +71,17 @@ class ScopeDialog(Dialog):
             scopes.append(radio(self._wider.capitalize(), not is_exact))
         self._scopes.update(Content("\n").join(scopes))
         try:
-            rules, project = (
-                ", ".join(self._approval().rules),
-                short_path(self._project.shared_root),
-            )
-            status = Content.styled(f"Answers {one_line(rules)} in {project}.", "dim")
+            status = self._what_it_answers(self._approval())
         except Problem as problem:
             status = Content.styled(one_line(str(problem)), "$text-warning")
         self._status.update(status)
+
+    def _what_it_answers(self, approval: Approval) -> Content:
+        rules, project = one_line(", ".join(approval.rules)), short_path(approval.project)
+        status = Content.styled(f"Answers {rules} in {project}.", "dim")
+        for rule in sorted(_WARNINGS.keys() & approval.rules):
+            status += Content.styled(f" {_WARNINGS[rule]}", "$text-warning")
+        return status
 
     def _exact_label(self) -> str:
         call = self._subject.call

@@ -172,6 +172,7 @@ async def test_the_judge_answers_only_routine_prompts_and_never_reads_the_reason
         ]
         labels = ["agent-rule", "agent-rule", "agent-sandbox", "agent-tool"]
         assert [rules_of(use)[1] for use in reserved] == labels
+        assert await agent.asked() == len(reserved)
         assert len(server.received) == 2 and "zebra" not in server.received[1].text
         assert await agent.controls.overrule(calls[1]["id"])
         assert await agent.bash("npm test").send() == "allow"
