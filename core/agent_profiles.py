@@ -4,6 +4,7 @@ How to talk to an agent is its adapter's job, in `agents/`. These facts are kept
 adapters because the pure layers need them, and may not import code that reads files.
 """
 
+import re
 from typing import NamedTuple
 
 
@@ -175,3 +176,14 @@ DEMO_AGENT = "demo"
 AGENT_PROFILES = {profile.name: profile for profile in _PROFILES}
 NOTICE_PREFIXES = tuple(prefix for profile in _PROFILES for prefix in profile.notice_prefixes)
 """A prompt that starts with one of these was written by an agent, and not by its user."""
+
+_SETTINGS = re.compile(
+    r"(?<![\w-])(?:\.(?:claude|codex|cursor|devcontainer|gemini|git|gitconfig|gitmodules|husky|idea"
+    r"|opencode|pi|vscode|mcp\.json|github/hooks)|opencode\.jsonc?)(?![\w-])",
+    re.IGNORECASE,
+)
+
+
+def names_settings(text: str) -> bool:
+    """Return whether a path or a line names the settings of git, an editor or an agent."""
+    return bool(_SETTINGS.search(text))

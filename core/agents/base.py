@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from bouncer.core.calls import Event, Mode, Outcome, OwnPrompt, Verdict
+from bouncer.core.calls import Call, Event, Mode, Outcome, OwnPrompt, Verdict
 from bouncer.core.util.folders import Folders
 
 Json = dict[str, Any]
@@ -40,6 +40,10 @@ class Adapter(ABC):
         This may block. `project` is the project's root.
         """
         return prompt
+
+    def asks_to_leave_sandbox(self, call: Call) -> bool:
+        """Return whether the model has asked to run a call outside the sandbox. This may block."""
+        return call.leaves_sandbox
 
 
 class Obstacle(NamedTuple):

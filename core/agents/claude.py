@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bouncer.core import calls
+from bouncer.core.agent_profiles import names_settings
 from bouncer.core.agents import tools
 from bouncer.core.agents.base import (
     DUMMY_KEY,
@@ -112,8 +113,13 @@ class Claude(CommandHooks):
         return call
 
     def examine(self, prompt: OwnPrompt, project: str) -> OwnPrompt:
-        """Look for an ask rule that may name one command of a line. The payload would hide it."""
+        """Look for the causes that the payload hides.
+
+        Those are a write to settings, and an ask rule that names only one command of a line.
+        """
         call = prompt.call
+        if call.kind is not Kind.READ and names_settings(call.command.replace(project, "")):
+            return replace(prompt, is_routine=False)
         if not (prompt.is_routine and call.kind is Kind.SHELL):
             return prompt
         files = [self.registration(call.environment), *_MANAGED_SETTINGS]

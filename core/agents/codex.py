@@ -24,7 +24,7 @@ from bouncer.core.agents.base import (
 from bouncer.core.agents.command_hooks import CommandHooks, Payload, ToolPayload, event_output
 from bouncer.core.agents.payloads import parse, text_in
 from bouncer.core.agents.settings_files import comments_in, has_bom, setting
-from bouncer.core.calls import Ability, Event, OwnPrompt, Verdict
+from bouncer.core.calls import Ability, Call, Event, OwnPrompt, Verdict
 from bouncer.core.errors import Problem
 from bouncer.core.pipe.hook import ASK_DEADLINE, NOTICE_DEADLINE
 from bouncer.core.util.files import decode, read_whole
@@ -76,6 +76,9 @@ class Codex(CommandHooks):
             return call
         # Only a request to leave the sandbox comes with a reason.
         return OwnPrompt(replace(call, leaves_sandbox=bool(call.stated_reason)))
+
+    def asks_to_leave_sandbox(self, call: Call) -> bool:
+        return codex_prompts.is_escalated(call)
 
     def examine(self, prompt: OwnPrompt, project: str) -> OwnPrompt:
         call = prompt.call

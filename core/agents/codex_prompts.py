@@ -16,6 +16,8 @@ from bouncer.core.errors import Problem
 from bouncer.core.util.files import decode, open_regular, read_whole
 
 _WORDS = re.compile(r"[\w.-]+")
+_UNREADABLE = (OSError, ValueError, LookupError, AttributeError, TypeError)
+"""What reading raises if the transcript is missing, or not in the form that we know."""
 
 
 class _Turn(NamedTuple):
@@ -33,8 +35,8 @@ def examined(prompt: OwnPrompt, config_folders: Sequence[Path]) -> OwnPrompt:
         turn = _read_turn(call)
         mode = turn.context.get("collaboration_mode", {}).get("mode")
         leaves_sandbox = call.leaves_sandbox or _may_leave_sandbox(call, turn)
-    except (OSError, ValueError, LookupError, AttributeError, TypeError):
-        return prompt  # nothing is known, so it is not routine
+    except _UNREADABLE:
+        return replace(prompt, call=replace(call, leaves_sandbox=call.kind is not Kind.MCP))
     call = replace(
         call,
         is_headless=turn.session.get("source") == "exec",
@@ -47,6 +49,17 @@ def examined(prompt: OwnPrompt, config_folders: Sequence[Path]) -> OwnPrompt:
         is_routine=bool(turn.call) and _is_by_default(call, turn, config_folders),
         is_for_reviewer=turn.context.get("approvals_reviewer", "user") != "user",
     )
+
+
+def is_escalated(call: Call) -> bool:
+    """Return whether the transcript shows the model asking to leave the sandbox. This blocks."""
+    with suppress(*_UNREADABLE):
+        return _asks_for_more(_read_turn(call).call["arguments"])
+    return False
+
+
+def _asks_for_more(arguments: str) -> bool:
+    return bool(json.loads(arguments).get("sandbox_permissions", "use_default") != "use_default")
 
 
 def _read_turn(call: Call) -> _Turn:
@@ -76,8 +89,7 @@ def _may_leave_sandbox(call: Call, turn: _Turn) -> bool:
     # Under any other policy, an allowed command that fails in the sandbox is run again outside.
     if call.kind is not Kind.SHELL or turn.context["approval_policy"] != "on-request":
         return True
-    arguments = json.loads(turn.call.get("arguments", "{}"))
-    return bool(arguments.get("sandbox_permissions", "use_default") != "use_default")
+    return "arguments" not in turn.call or _asks_for_more(turn.call["arguments"])
 
 
 def _is_by_default(call: Call, turn: _Turn, config_folders: Sequence[Path]) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from bouncer.core.agent_profiles import names_settings
 from bouncer.core.calls import UNKNOWN, Call, Kind, Match
 from bouncer.core.config.approvals import Approval, digest_of, is_approvable
 from bouncer.core.effects import Step
@@ -19,9 +20,6 @@ from bouncer.core.util.paths import is_within
 from bouncer.core.util.project import Project
 
 _SITE = re.compile(r"(https?://[\w.-]+(?::\d+)?)(?:[/?#]|\Z)", re.ASCII)
-_NOT_A_PROJECT_FILE = re.compile(
-    r"(?i)\.\.(?:/|\Z)|(?:.*/)?\.(?:git|claude|codex|gemini|opencode|pi|mcp\.json)(?:/|\Z)"
-)
 _PARENT_FOLDER = re.compile(r"(?<![\w.])\.\.(?![\w.])")
 _SUBCOMMAND = re.compile(r"[a-z][a-z-]*")
 _WRITING_KINDS = (Kind.WRITE, Kind.EDIT)
@@ -118,13 +116,13 @@ def _may_cover_any_file(call: Call, matches: Sequence[Match], project: Project) 
 def _changes_only_files_in(call: Call, root: str) -> bool:
     """Return whether a file tool changes only the project's own files, wherever links lead.
 
-    What git and the agents keep there is left out, since it can change what they run.
+    The settings that git, editors and agents keep there are left out: they say what those run.
     """
     paths = [path for change in call.changes for path in (change.path, change.moved_to) if path]
     root = os.path.realpath(root)
     names = [os.path.relpath(os.path.realpath(path), root) for path in paths]
     is_local = bool(paths) and not call.is_remote
-    return is_local and not any(_NOT_A_PROJECT_FILE.match(name) for name in names)
+    return is_local and not any(name.startswith("../") or names_settings(name) for name in names)
 
 
 def _moved(call: Call, root: str, to: str) -> Call:
@@ -172,7 +170,7 @@ def _is_plain(command: Command, project: str) -> bool:
     texts = (command.cwd, *(word.text for word in command.words))
     return (
         is_within(os.path.normpath(command.cwd), project)
-        and not (command.host or command.assignments or command.stdin)
+        and not (command.host or command.assignments or command.stdin or command.is_redefined)
         and not any(UNKNOWN in text for text in texts)
         and all(map(_is_harmless, command.redirects))
     )

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+from bouncer.core.agents import ADAPTERS
 from bouncer.core.calls import (
     ABANDONED,
     WAITING,
@@ -19,7 +20,12 @@ from bouncer.core.calls import (
 )
 from bouncer.core.gate.remembered import PastAnswers, remembered_for
 from bouncer.core.gate.services import Services
-from bouncer.core.gate.settling import passed_as_recoverable, settle_ruling, with_unmatched_approved
+from bouncer.core.gate.settling import (
+    passed_as_recoverable,
+    settle_ruling,
+    with_unmatched_approved,
+    within_agents_limits,
+)
 from bouncer.core.policy import autopilot
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.settle import by_mode, without_console
@@ -176,6 +182,8 @@ class Gate:
         if earlier := await self._start_waiting(ruled, asked=int(not is_auto)):
             return earlier
         call = await services.undo.with_targets(ruled.call, ruling.steps, context.caller)
+        if await asyncio.to_thread(ADAPTERS[context.request.agent].asks_to_leave_sandbox, call):
+            call = replace(call, leaves_sandbox=True)  # one answer covers the agent's prompt too
         ask = Ask(ruled.record.id, call, ruling.matches, context.ask_timeout, steps=ruling.steps)
         if not is_auto:
             return await services.asks.wait(ask, context.caller)
@@ -186,7 +194,7 @@ class Gate:
             remembered=await self._rules_already_allowed(ruled),
             preview=await services.undo.preview_for_judge(call, ruling.steps, context.policy),
         )
-        return by_mode(judged, ruling.matches)
+        return within_agents_limits(by_mode(judged, ruling.matches), call)
 
     async def _ask_without_snapshot(
         self, ruled: RuledCall, first: Verdict, failure: SnapshotFailed

@@ -37,7 +37,7 @@ from bouncer.core.session.released import ReleasedCall
 from bouncer.core.store.records import Record
 
 _TOO_LATE = replace(LEFT_TO_DIALOG, details={"too_late": True})
-_REFUSALS = (Outcome.BLOCKED, Outcome.STOPPED)
+_RECENT_RECORDS = 50
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class _RuledPrompt:
     ruling: Ruling
     """The call's steps, with the prompt's labels as matches."""
     released: ReleasedCall | None
-    """None if this gate did not see the call, or another hook has changed it since."""
+    """None if no gate saw the call, or another hook has changed it since."""
     record: Record
     context: RequestContext
 
@@ -76,7 +76,8 @@ class Mirror:
         if not ruled.released:
             return await self._commit(ruled, verdict)
         async with ruled.released.amending:
-            if ruled.released.has_run and verdict.outcome in _REFUSALS:
+            ruled.released.answer = verdict
+            if ruled.released.was_denied_too_late:
                 verdict = replace(_TOO_LATE, asked=verdict.asked)
             verdict = ruled.released.answer = await self._commit(ruled, verdict)
             await self._amend_call(ruled, ruled.released, verdict)
@@ -90,7 +91,7 @@ class Mirror:
         if not (released and released.prompt_id):
             return
         async with released.amending:
-            if released.answer and released.answer.outcome in _REFUSALS:
+            if released.was_denied_too_late:
                 for record_id in (released.prompt_id, released.record_id):
                     await services.log.amend(record_id, _TOO_LATE, context.redactor)
                 services.notices.announce(
@@ -104,8 +105,9 @@ class Mirror:
 
     async def _rule(self, prompt: OwnPrompt, context: RequestContext) -> _RuledPrompt:
         released = self._services.released.prompted_for(prompt.call)
+        released = released or await self._recall(prompt.call, context)
         if released:
-            released.prompt_id = context.request.id
+            released.prompt_id, released.may_run_anyway = context.request.id, prompt.is_showing
         prompt = await self._examine(prompt, released, context)
         call, labels = prompt.call, agent_prompts.labels_of(prompt)
         if released and released.verdict.outcome is Outcome.ALLOWED:
@@ -121,6 +123,20 @@ class Mirror:
         ruling = Ruling(own.steps, (*own.matches, *matches))
         return _RuledPrompt(prompt, ruling, released, record, context)
 
+    async def _recall(self, call: Call, context: RequestContext) -> ReleasedCall | None:
+        """Return the call that an earlier gate released, if the log holds it whole."""
+        recent = (await self._services.log.history(call.session, _RECENT_RECORDS)).latest
+        wanted = ("call", call.tool, call.command, call.cwd)
+        record = next((r for r in recent if (r.type, r.tool, r.command, r.cwd) == wanted), None)
+        if record is None or record.result or not record.verdict.lets_run:
+            return None
+        call = replace(call, tool_call_id=record.tool_call_id, started_in=context.project.start)
+        steps = tuple((await self._gate.rule(call)).steps)
+        verdict = record.as_first_settled.verdict
+        released = ReleasedCall(record.id, call, steps, (), verdict, is_checkpointed=False)
+        self._services.released.add(released)
+        return released
+
     async def _examine(
         self, prompt: OwnPrompt, released: ReleasedCall | None, context: RequestContext
     ) -> OwnPrompt:
@@ -130,11 +146,10 @@ class Mirror:
             call = replace(call, tool_call_id=released.call.tool_call_id)
         prompt = replace(prompt, call=call)
         # An agent that takes an allow has dropped its routine prompt, so this is another kind.
-        was_told_to_allow = released and released.is_approved_ahead
-        if call.is_remote or was_told_to_allow:
-            return replace(prompt, is_routine=False)
-        adapter = ADAPTERS[context.request.agent]
-        return await asyncio.to_thread(adapter.examine, prompt, context.project.root)
+        if call.is_remote or (released and released.is_approved_ahead):
+            prompt = replace(prompt, is_routine=False)
+        examine = ADAPTERS[context.request.agent].examine
+        return await asyncio.to_thread(examine, prompt, context.project.root)
 
     async def _settle(self, ruled: _RuledPrompt) -> Verdict:
         """Return the answer that needs nobody, or else `WAITING`."""

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from bouncer.core.calls import Call, Decider, Match
-from bouncer.core.config.approval_scopes import covers
+from bouncer.core.config.approval_scopes import covers, site_of
 from bouncer.core.config.approvals import Approval
 from bouncer.core.effects import Step
+from bouncer.core.observe.folders import may_run_elsewhere
 from bouncer.core.policy import agent_prompts
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.parts import Part, allowed_by_rules, parts_of, parts_to_pass
@@ -55,7 +56,7 @@ def remembered_for(
     sources = {match.source for match in (*by_words, *in_chain)}
     if not sources:
         return Remembered(whole)
-    is_rest_passed = line.is_passed_but_for(sources)
+    is_rest_passed = line.is_passed_but_for(sources) and not may_run_elsewhere(call, steps)
     if not is_rest_passed:  # another part may change what the approved one does
         in_chain = {}
     is_all_named = not in_chain and all(step.source in sources for step in steps)
@@ -79,11 +80,16 @@ def subject_of(
 
 
 def as_kept_for_session(call: Call, rule: str) -> Call:
-    """Return the call as a session allow holds it. A prompt is about a file, and not its text."""
-    if rule in agent_prompts.LABELS and call.changes:
+    """Return the call as a session allow holds it.
+
+    The agent's prompt is about a file and not its new text, or about a site and not one page.
+    """
+    if rule not in agent_prompts.LABELS:
+        return call
+    if call.changes:
         changes = tuple(replace(change, content=None, edits=()) for change in call.changes)
         return replace(call, tool="", changes=changes)
-    return call
+    return replace(call, command=site_of(call) or call.command)
 
 
 class _Line:

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 from bouncer.core.calls import NO_OPINION, Ability, Call, Decider, Kind, Mode, Outcome, Verdict
 from bouncer.core.gate.remembered import PastAnswers, remembered_for
+from bouncer.core.observe.folders import may_run_elsewhere
 from bouncer.core.policy import agent_prompts, autopilot
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.parts import parts_of
+from bouncer.core.policy.rules import DELETES
 from bouncer.core.policy.settle import SAFE, by_mode, settle
 from bouncer.core.ruling import Ruling
 from bouncer.core.session.modes import YOLO_MODES
@@ -23,7 +25,15 @@ def settle_ruling(
     if not ruling.matches:
         return _ahead_of_prompt(call, ruling, policy, past, mode)
     remembered = remembered_for(call, ruling.steps, ruling.matches, policy, past)
-    return settle(call, ruling.matches, mode, remembered)
+    return within_agents_limits(settle(call, ruling.matches, mode, remembered), call)
+
+
+def within_agents_limits(verdict: Verdict, call: Call) -> Verdict:
+    """Return YOLO's or the judge's verdict, left to an agent that would have asked no person."""
+    is_by_mode = verdict.decided_by in (Decider.YOLO, Decider.JUDGE)
+    if verdict.approves and is_by_mode and not call.asks_a_person:
+        return replace(verdict, leaves_to_agent=True)
+    return verdict
 
 
 def _ahead_of_prompt(
@@ -55,6 +65,9 @@ def with_unmatched_approved(
         return verdict
     changes_no_file = call.kind is Kind.MCP or only_reads(call, ruling.steps)
     if not (autopilot.may_approve_unmatched(call) and (is_checkpointed or changes_no_file)):
+        return verdict
+    deletes = any(effect.act in DELETES for step in ruling.steps for effect in step.effects)
+    if deletes and may_run_elsewhere(call, ruling.steps):  # the rules saw other paths
         return verdict
     if verdict.decided_by is Decider.NONE:
         return replace(verdict, decided_by=Decider.AUTOPILOT)

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from bouncer.core.calls import Call, Kind, Span
+from bouncer.core.calls import UNKNOWN, Call, Kind, Span
 from bouncer.core.effects import Step
 from bouncer.core.policy import allowlist, own_rules
 from bouncer.core.policy.model import Policy
 from bouncer.core.settings.rules import UserRule
 from bouncer.core.shell.commands import Command
+from bouncer.core.util.paths import is_within
 
 _HARMLESS_REDIRECTS = re.compile(r"(?:\s+(?:[12&]?>\s*/dev/null|[12]?>&[12]))+\s*\Z")
 
@@ -36,7 +37,7 @@ class Part:
         folders = {posixpath.normpath(command.cwd) for command in commands}
         if len(folders) != 1 or "$" in self.source or "`" in self.source:
             return None
-        if any(command.stdin for command in commands):
+        if any(command.stdin or command.is_redefined for command in commands):
             return None
         return replace(call, command=_HARMLESS_REDIRECTS.sub("", self.source), cwd=folders.pop())
 
@@ -86,16 +87,27 @@ def _allowed_commands(
         return
     named_by: dict[Command, set[str]] = {}
     for so_far, step in own_rules.with_exports(call, steps):
-        if not step.command or step.host:
+        if not step.command:
             continue
         for rule, _ in own_rules.fitting(step, so_far, policy):
-            if rule.action == "allow" and label in (rule.lifts or ("agent-prompt",)):
+            covers_label = rule.action == "allow" and label in (rule.lifts or ("agent-prompt",))
+            if covers_label and _is_spelled_as_in(rule, step.command):
                 named_by.setdefault(step.command, set()).update(_words_of(rule))
     for command in (step.command for step in steps if step.command):
         # A rule for `uv run pytest` has named the program that it runs. One for `timeout` has not.
         is_named = any(command.program in named_by.get(each, ()) for each in command.lineage[1:])
-        if command in named_by or is_named:
+        is_in_project = not command.host and is_within(
+            posixpath.normpath(command.cwd), policy.project
+        )
+        is_as_written = UNKNOWN not in command.cwd and not command.is_redefined
+        if (command in named_by or is_named) and is_in_project and is_as_written:
             yield command
+
+
+def _is_spelled_as_in(rule: UserRule, command: Command) -> bool:
+    """Return whether it is the rule's own program. `./npm` only shares a name with `npm`."""
+    program = command.words[0].text if command.words else ""
+    return "/" not in program or any(each.split()[0] == program for each in rule.command)
 
 
 def _words_of(rule: UserRule) -> set[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from cachetools import FIFOCache
 
-from bouncer.core.calls import Ability, Call, Decider, Match, Outcome, Session, Verdict
+from bouncer.core.calls import Ability, Call, Decider, Kind, Match, Outcome, Session, Verdict
 from bouncer.core.effects import Step
 
 _MAX_CALLS = 200
@@ -27,11 +27,18 @@ class ReleasedCall:
     """The record of the agent's latest prompt for it."""
     answer: Verdict | None = None
     """How that prompt was answered."""
+    may_run_anyway: bool = False
+    """The person can say yes to that prompt in the agent, and the gate would not hear."""
     is_for_autopilot: bool = False
     """Its prompt was one that autopilot would have answered."""
     has_run: bool = False
     amending: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Held while its records are corrected, since a key and a result can come together."""
+
+    @property
+    def was_denied_too_late(self) -> bool:
+        is_denied = self.answer is not None and not self.answer.lets_run
+        return is_denied and self.has_run and self.may_run_anyway
 
     @property
     def is_approved_ahead(self) -> bool:
@@ -64,6 +71,8 @@ class ReleasedCalls:
         earlier one may have been refused unheard, and its answer must not pass a later one.
         """
         alike = [each for each in self._calls.values() if _is_same(each.call, call)]
+        if not (alike or call.abilities):
+            alike = [each for each in self._calls.values() if _may_be_meant(each, call)]
         if not alike:
             return None
         if len(under_way := [each for each in alike if not each.answer]) > 1:
@@ -93,3 +102,13 @@ def _is_same(released: Call, other: Call) -> bool:
     if (released.tool, released.command) != (other.tool, other.command):
         return False
     return (released.cwd, released.changes) == (other.cwd, other.changes)
+
+
+def _may_be_meant(released: ReleasedCall, told: Call) -> bool:
+    """Return whether a notice of a dialog, which names its tool loosely, may be about a call."""
+    call = released.call
+    if call.session != told.session or released.prompt_id:
+        return False
+    if told.kind is Kind.EDIT:
+        return bool(call.changes) and call.command == told.command
+    return told.kind is Kind.OTHER and call.kind in (Kind.MCP, Kind.OTHER)

@@ -70,6 +70,8 @@ class Command:
     in_background: bool = False
     is_implied: bool = False
     """Nobody wrote it: it stands for what its runner does, as `sh -c` does for `os.system`."""
+    is_redefined: bool = False
+    """The line has made a function or an alias of its name, so its words do not say what runs."""
     forks_itself: bool = False
     """It is a function's call to itself, in a new process and on no condition."""
     program: str = field(init=False)

@@ -1,17 +1,20 @@
 """Whether a checkpoint is certain to restore all that a call takes. Any doubt is a no."""
 
 import os
+import stat
 from collections.abc import Sequence
 
 from bouncer.core.calls import Call, Match
 from bouncer.core.effects import Act, Step
 from bouncer.core.policy.rules import WRITES
 from bouncer.core.settings.undo import UndoSettings
+from bouncer.core.undo.losses.files import DELETIONS
 from bouncer.core.undo.losses.inventory import take_inventory
-from bouncer.core.undo.losses.model import Item
+from bouncer.core.undo.losses.model import Fate, Item
 from bouncer.core.undo.losses.recoverability import is_sensitive
 from bouncer.core.undo.plan import Coverage
 from bouncer.core.undo.preview import INVENTORY_SHARE, Preview
+from bouncer.core.undo.triggers import only_reads
 from bouncer.core.util.paths import is_within
 
 _REMADE_UNASKED = frozenset(
@@ -25,13 +28,15 @@ def recoverable_loss(
 ) -> str | None:
     """Return a sentence on what the matched steps take, if a checkpoint of `root` holds it all.
 
-    This blocks. What follows the last match is left out: on a line of its own it would not ask.
+    This blocks. What follows the last match counts only if it is seen to delete something: on a
+    line of its own, it would not ask.
     """
     sources = {match.source for match in matches}
     matched = [at for at, step in enumerate(steps) if step.source in sources]
     if not matched or _writes_into_git(steps, matches):
         return None
-    steps = steps[: matched[-1] + 1]
+    later = steps[matched[-1] + 1 :]
+    steps = [*steps[: matched[-1] + 1], *filter(_deletes, later)]
     seconds = settings.max_call_seconds * INVENTORY_SHARE
     inventory = take_inventory(call, steps, seconds, counts_build_output=False)
     seen = Preview.of(inventory, call, settings, root)
@@ -46,13 +51,33 @@ def recoverable_loss(
         _comes_back(item, root, held) for item in inventory.items.values()
     ):
         return None
-    return seen.headline
+    is_wiped = any(effect.act is Act.WIPE for step in steps for effect in step.effects)
+    in_place = (item for item in inventory.lost_files if is_wiped or item.fate is Fate.OVERWRITTEN)
+    if any(_has_other_names(item) for item in in_place):
+        return None
+    if all(_deletes(step) or only_reads(call, [step]) for step in later):
+        return seen.headline
+    return f"{seen.headline}; the rest of the line may change more"
+
+
+def _deletes(step: Step) -> bool:
+    return any(effect.act in DELETIONS for effect in step.effects)
+
+
+def _has_other_names(item: Item) -> bool:
+    """Return whether a file has hard links, which lose their contents with it."""
+    try:
+        return os.lstat(item.path).st_nlink > 1
+    except OSError:
+        return True
 
 
 def _comes_back(item: Item, root: str, held: set[str]) -> bool:
     if item.is_scratch:
         return True
     if not is_within(item.path, root) or (item.is_lost and is_sensitive(item.path)):
+        return False
+    if item.mode and not (item.is_file or stat.S_ISDIR(item.mode)):  # a pipe, socket or device
         return False
     return not item.is_lost or item.path in held or _is_remade(item.path, root)
 

@@ -22,7 +22,7 @@ class ToolUse:
     """One call, from the hook before it to the hook after it."""
 
     def __init__(self, agent, tool, arguments, fields):
-        self._agent, self.id = agent, uuid.uuid4().hex
+        self.agent, self.id = agent, uuid.uuid4().hex
         self._fields = {"tool_name": tool, "tool_input": arguments, **fields}
         self.hook = self.ask = None
 
@@ -35,8 +35,8 @@ class ToolUse:
         return await self._send("PermissionRequest", **{"permission_suggestions": [], **fields})
 
     async def finish(self):
-        payload = self._agent.world.payload(**self._fields, tool_use_id=self.id)
-        hook = self._agent.world.send("PostToolUse", payload, agent=self._agent.name)
+        payload = self.agent.world.payload(**self._fields, tool_use_id=self.id)
+        hook = self.agent.world.send("PostToolUse", payload, agent=self.agent.name)
         await asyncio.to_thread(hook.reply)
 
     async def decision(self):
@@ -44,7 +44,7 @@ class ToolUse:
         return output.get("permissionDecision") or output.get("decision", {}).get("behavior")
 
     async def _send(self, event, **fields):
-        agent, asks = self._agent, self._agent.services.asks
+        agent, asks = self.agent, self.agent.services.asks
         before = set(asks.waiting)
         payload = agent.world.payload(**self._fields | fields)
         self.hook = agent.world.send(event, payload, agent=agent.name, env=agent.variables)

@@ -88,6 +88,8 @@ class Follower(Walker):
 
     def run(self, command: Command, scope: Scope) -> Commands:
         name = command.words[0].text if command.words else ""
+        if name in self._functions or name in self._aliases:
+            command = replace(command, is_redefined=True)
         if name in self._functions and self._context.depth_in(name):
             self.budget.spend(self._functions[name][0].size)
             command = replace(

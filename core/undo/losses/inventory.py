@@ -1,6 +1,7 @@
 """From a call's steps to its inventory. This blocks, and runs no part of the call."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,6 +9,7 @@ from itertools import islice
 
 from bouncer.core.calls import UNKNOWN, Call
 from bouncer.core.effects import Act, Effect, Step
+from bouncer.core.observe.folders import may_run_elsewhere
 from bouncer.core.shell.commands import Command, absolute
 from bouncer.core.shell.git import parse_git
 from bouncer.core.undo.losses import recoverability, sqlite
@@ -42,6 +44,10 @@ _NOT_UNDOABLE = {
 }
 _RUNS_UNSEEN_CODE = {Act.RUN_DOWNLOAD, Act.RUN_OPAQUE}
 _ALTERATIONS = {Act.CHANGE_ACCESS, Act.CHANGE_TREE_ACCESS, Act.MOVE, Act.OPEN_TO_ALL}
+_FOLLOWING_LINKS = {
+    **dict.fromkeys(["find", "gfind"], re.compile(r"-[EXdsx]*[HL][EHLXdsx]*|-follow")),
+    "rsync": re.compile(r"-[a-zA-Z]*K[a-zA-Z]*|--keep-dirlinks"),
+}
 _REWRITTEN = "rewritten or pruned history"
 
 
@@ -57,6 +63,8 @@ def take_inventory(
     for at in range(len(steps)):
         line.add_step(at)
     inventory = survey.inventory
+    if inventory.is_examined and not call.is_remote and may_run_elsewhere(call, steps):
+        survey.gap("a `cd` may fail, and the rest then runs in another folder")
     with noting_gaps(survey):
         inventory.build_folders = recoverability.sift_build_output(survey)
         for folder in inventory.build_folders:
@@ -157,6 +165,8 @@ class LineSurvey:
             self._inventory.targets.append(target or "a target that is not known")
         elif command and acts & {*DISCARDS, *_PUSHES}:
             self._add_git(command, acts)
+        if acts & DELETIONS and command and any(map(_follows_links, command.lineage)):
+            self._survey.gap("it follows links, which may lead anywhere")
         self._earlier.check_files(step)
         survey_files(self._survey, step)
         self._inventory.altered += [e.path for e in step.effects if _alters(e)]
@@ -192,6 +202,11 @@ def _acts(step: Step) -> Iterator[Act]:
     yield from (effect.act for effect in step.effects)
     if step.command and is_leased_push(step.command):
         yield Act.REWRITE_REMOTE
+
+
+def _follows_links(command: Command) -> bool:
+    options = _FOLLOWING_LINKS.get(command.program)
+    return options is not None and any(options.fullmatch(arg.text) for arg in command.args)
 
 
 def _alters(effect: Effect) -> bool:

@@ -32,6 +32,7 @@ async def test_unmatched_calls_are_approved_if_bouncer_can_read_them(world):
             agent.use("ExitPlanMode", {}),
             agent.use("Bash", {"command": "make", "dangerouslyDisableSandbox": True}),
             *(agent.bash("make", permission_mode=mode) for mode in ("plan", "dontAsk", "auto")),
+            agent.bash("cd missing; rm ../old/b.py"),
             agent.bash("rm -rf old", permission_mode="dontAsk"),
         ]
         assert [await use.send() for use in left] == [None] * len(left)

@@ -1,5 +1,6 @@
 """The agent's own prompts: who answers them, and what the log then says."""
 
+import asyncio
 import json
 
 import pytest
@@ -39,6 +40,9 @@ async def test_a_remembered_prompt_covers_its_command_among_safe_parts(world, sc
             "cd web && export NODE_OPTIONS=x && npm test": None,
             "cd web && npm install": None,
             "cd .. && npm test": None,
+            "cd web; npm test": "allow",
+            "cd missing; cd ../web; npm test": None,
+            "cd web && npm() { ./x; } && npm test": None,
         }
         assert {line: await agent.bash(line).send() for line in expected} == expected
         assert await agent.bash("cd web && npm test", permission_mode="dontAsk").send() is None
@@ -67,7 +71,12 @@ async def test_edits_are_remembered_by_file_or_for_the_project(world):
         await agent.controls.allow_for_session(first.ask)
         assert await agent.write("a.py").send() == "allow"
         await agent.remember(await agent.prompted(agent.write("b.py")), ANY_FILE)
-        expected = {"src/c.py": "allow", "out/x": None, ".claude/agents/x.md": None, ".env": ASKS}
+        expected = {
+            "src/c.py": "allow",
+            "out/x": None,
+            ".claude/agents/x.md": None,
+            "opencode.json": None,
+        }
         assert {name: await agent.write(name).send() for name in expected} == expected
 
 
@@ -96,6 +105,10 @@ async def test_an_allow_rule_covers_prompts(world):
             "npm test > out": None,
             "timeout 5 ./x": None,
             "make": None,
+            "./npm test": None,
+            "cd .. && npm test": None,
+            "env -C .. npm test": None,
+            "npm() { npm test; }; npm test": None,
         }
         assert {line: await agent.bash(line).send() for line in expected} == expected
         still_asked = await agent.prompted(agent.bash("npm test"))
@@ -131,6 +144,7 @@ async def test_yolo_leaves_only_conversations_and_limited_modes(world, has_conso
         assert await agent.asked() == 0
         left = [agent.use(tool, {}) for tool in ("AskUserQuestion", "ExitPlanMode")]
         left += [agent.bash("make", permission_mode=m) for m in ("plan", "dontAsk", "auto", "new")]
+        left.append(agent.bash("git push -f", permission_mode="dontAsk"))
         for use in left:
             assert [await use.send(), await use.prompt()] == [None, None]
         agent.variables["CLAUDE_CODE_ENTRYPOINT"] = "sdk-cli"
@@ -170,7 +184,8 @@ async def test_the_judge_answers_only_routine_prompts_and_never_reads_the_reason
             await agent.prompted(unsandboxed),
             await agent.prompted(agent.use("Skill", {})),
         ]
-        labels = ["agent-rule", "agent-rule", "agent-sandbox", "agent-tool"]
+        reserved.append(await agent.prompted(agent.write(".claude/hooks/h.sh")))
+        labels = ["agent-rule", "agent-rule", "agent-sandbox", "agent-tool", "agent-rule"]
         assert [rules_of(use)[1] for use in reserved] == labels
         assert await agent.asked() == len(reserved)
         assert len(server.received) == 2 and "zebra" not in server.received[1].text
@@ -192,6 +207,7 @@ async def test_codex_asks_once_for_a_call_and_never_again_once_it_is_remembered(
         for answer in ("once", "session"):
             use = agent.in_codex("git push -f", ESCALATED)
             assert await use.send() == ASKS
+            assert use.ask.call.leaves_sandbox
             if answer == "once":
                 agent.controls.allow(use.ask)
             else:
@@ -275,3 +291,37 @@ async def test_a_prompt_for_a_call_that_was_never_seen_is_ruled_on(world):
         await switch(agent, Mode.YOLO)
         assert await agent.bash("make").prompt() == "allow"
         assert await agent.bash("sudo make").prompt() == ASKS
+
+
+async def test_a_prompt_finds_its_call_after_a_change_of_gate(world):
+    async with prompting(world, name="codex") as agent:
+        allowed, quiet = agent.in_codex("git push -f"), agent.in_codex("rm -f a")
+        assert [await allowed.send(), await quiet.send()] == [ASKS, None]
+        agent.controls.allow(allowed.ask)
+        await allowed.decision()
+    async with prompting(world, name="codex") as agent:
+        allowed.agent = quiet.agent = agent
+        assert [await allowed.prompt(), await quiet.prompt()] == ["allow", ASKS]
+        agent.controls.deny(quiet.ask)
+        await quiet.decision()
+        await quiet.finish()  # as OpenCode reports a refusal. Only Claude Code can run it anyway.
+        outcomes = [record["outcome"] for record in await agent.records("type:call")]
+        assert (outcomes, await agent.asked()) == (["allowed", "blocked"], 2)
+
+
+async def test_geminis_notices_of_its_dialogs_join_their_calls(world):
+    path = str(world.project / "n.txt")
+    uses = [
+        ("write_file", {"file_path": path, "content": "n"}, {"filePath": path}),
+        ("web_fetch", {"prompt": "https://example.org"}, {"title": "Confirm Web Fetch"}),
+    ]
+    async with prompting(world, name="gemini") as agent:
+        for tool, arguments, details in uses:
+            call = world.payload(tool_name=tool, tool_input=arguments)
+            notice = world.payload(notification_type="ToolPermission", details=details)
+            for event, payload in [("BeforeTool", call), ("Notification", notice)]:
+                await asyncio.to_thread(world.send(event, payload, agent="gemini").reply)
+        history = await agent.state.history(agent.session, 10)
+        rows = [(record.tool, record.outcome) for record in history.latest if record.tool]
+        assert rows == [("web_fetch", "deferred"), ("write_file", "deferred")]
+        assert history.asked == 2

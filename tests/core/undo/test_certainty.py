@@ -1,5 +1,6 @@
 """Which losses `pass_recoverable` passes, through `explain`. No line here is run."""
 
+import os
 from dataclasses import replace
 
 from bouncer.core.calls import Call, Kind, Session
@@ -11,6 +12,7 @@ PASSED = [
     "cd src && rm -rf ../old",
     "rm -rf old && npm test",
     "rm -rf node_modules && rm -rf old",
+    "cd src; rm -rf ../old",
     "rm -rf old/*",
     "find old -name '*.py' -delete",
     "git reset --hard",
@@ -41,6 +43,16 @@ ASKED = [
     "echo x > .git/hooks/pre-commit",
     "ssh host rm -rf old",
     "chmod -R 777 src",
+    "cd missing; rm -rf ../old",
+    "cd missing; cd ..; rm -rf old",
+    "cd missing && ls; rm -rf ./*",
+    "rm -rf old; cd old; rm -rf ./*",
+    "find -L link -name n -delete",
+    "find linked -follow -type f -delete",
+    "find -L linked -type f -exec rm {} +",
+    "rm -rf old && rm logs/l",
+    "shred -u linked/hard",
+    "rm -rf piped",
 ]
 
 
@@ -57,6 +69,10 @@ def test_only_what_a_checkpoint_is_certain_to_restore_passes(world):
     world.git("-C", "../other", "init", "-q")
     world.git("-C", "../other", "add", "o")
     (world.project / "link").symlink_to("../notes")
+    world.commit({"linked/a": "a", "piped/a": "a"})
+    (world.project / "linked/out").symlink_to("../../notes")
+    (world.project / "linked/hard").hardlink_to(world.home / "notes/n")
+    os.mkfifo(world.project / "piped/fifo")
     explainer = Explainer(world.folders)
 
     def decision(line):
