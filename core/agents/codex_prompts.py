@@ -15,6 +15,7 @@ from bouncer.core.calls import Call, Kind, OwnPrompt
 from bouncer.core.errors import Problem
 from bouncer.core.util.files import decode, open_regular, read_whole
 
+_MCP_MODES_THAT_ASK = ("prompt", "writes")
 _WORDS = re.compile(r"[\w.-]+")
 _UNREADABLE = (OSError, ValueError, LookupError, AttributeError, TypeError)
 """What reading raises if the transcript is missing, or not in the form that we know."""
@@ -24,6 +25,7 @@ class _Turn(NamedTuple):
     """The transcript's entries for one call. Each is empty if it was not found."""
 
     session: Json
+    start: Json
     context: Json
     call: Json
 
@@ -31,15 +33,18 @@ class _Turn(NamedTuple):
 def examined(prompt: OwnPrompt, config_folders: Sequence[Path]) -> OwnPrompt:
     """Return the prompt with its cause, and with the mode that Codex is in. This blocks."""
     call = prompt.call
+    if not call.transcript:  # `codex exec --ephemeral` gives no other sign of itself
+        return replace(prompt, call=replace(call, is_headless=True))
     try:
         turn = _read_turn(call)
         mode = turn.context.get("collaboration_mode", {}).get("mode")
+        is_headless = _is_headless(turn)
         leaves_sandbox = call.leaves_sandbox or _may_leave_sandbox(call, turn)
     except _UNREADABLE:
         return replace(prompt, call=replace(call, leaves_sandbox=call.kind is not Kind.MCP))
     call = replace(
         call,
-        is_headless=turn.session.get("source") == "exec",
+        is_headless=is_headless,
         is_limited=mode == "plan",
         leaves_sandbox=leaves_sandbox,
     )
@@ -69,6 +74,7 @@ def _read_turn(call: Call) -> _Turn:
     ):
         return _Turn(
             json.loads(text.readline())["payload"],
+            _last_with(text, "type", "task_started"),
             _last_with(text, "type", "turn_context"),
             _last_with(text, "call_id", call.tool_call_id),
         )
@@ -81,6 +87,14 @@ def _last_with(text: mmap.mmap, key: str, value: str | None) -> Json:
         return {}
     text.seek(text.rfind(b"\n", 0, at) + 1)
     return dict(json.loads(text.readline())["payload"])
+
+
+def _is_headless(turn: _Turn) -> bool:
+    """Return whether `codex exec` runs the turn. Either form can resume the other's session."""
+    trigger = turn.start.get("turn_attribution", {}).get("turn_trigger")
+    if trigger in ("exec", "user"):
+        return bool(trigger == "exec")
+    return turn.session.get("source") == "exec" or turn.session.get("originator") == "codex_exec"
 
 
 def _may_leave_sandbox(call: Call, turn: _Turn) -> bool:
@@ -96,13 +110,23 @@ def _is_by_default(call: Call, turn: _Turn, config_folders: Sequence[Path]) -> b
     """Return whether Codex would prompt for the call with no rule of the user's."""
     if call.kind is Kind.MCP:
         servers = (setting(folder / "config.toml", "mcp_servers") for folder in config_folders)
-        return not any("approval_mode': 'prompt'" in str(each) for each in servers)
+        return not any(_asks_for_a_tool(each) for each in servers)
     words = set(_WORDS.findall(call.command))
     asks_anyway = "rm" in words or turn.context["approval_policy"] == "untrusted"
     may_be_named = any(
         "prompt" in named and named & words for named in _words_of_rule_files(config_folders)
     )
     return asks_anyway and "arguments" in turn.call and not may_be_named
+
+
+def _asks_for_a_tool(table: object) -> bool:
+    """Return whether these MCP settings ask for a prompt, for a whole server or for one tool."""
+    if not isinstance(table, dict):
+        return False
+    modes = (table.get("default_tools_approval_mode"), table.get("approval_mode"))
+    if any(mode in _MCP_MODES_THAT_ASK for mode in modes):
+        return True
+    return any(_asks_for_a_tool(inner) for inner in table.values())
 
 
 def _words_of_rule_files(config_folders: Sequence[Path]) -> Iterator[set[str]]:
