@@ -25,8 +25,11 @@ test-rewind: $(READY)
 	$(BIN)/pytest tests/e2e/rewind -n 2 --dist worksteal
 
 test-agents: $(READY) $(AGENTS)
-	@command -v tmux >/dev/null || { echo "These tests need tmux." >&2; exit 1; }
-	$(BIN)/pytest tests/e2e/agents
+	@for program in tmux $$([ "$$(uname)" = Linux ] && echo bwrap socat); do \
+		command -v $$program >/dev/null || { echo "These tests need $$program." >&2; exit 1; }; \
+	done
+	$(BIN)/pytest tests/e2e/agents --ignore tests/e2e/agents/permissions
+	$(BIN)/pytest tests/e2e/agents/permissions -n 2 --dist worksteal
 
 lint: $(READY) $(BIOME)
 	$(BIN)/ruff check .

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import tomlkit
 
 from bouncer.core.agents import AGENTS
 from bouncer.core.agents.base import DUMMY_KEY
@@ -18,12 +19,16 @@ from tests import ROOT
 RUNNER = ROOT / "tests/support/agent_runner.py"
 INSTALLED = ROOT / ".agents"
 PATIENCE = 120
+MCP_SERVER = {"command": sys.executable, "args": [str(ROOT / "tests/e2e/agents/mcp_server.py")]}
+MANUAL = ["--permission-mode", "manual"]
+CLAUDE_DIALOG = "Do you want to proceed?"
+TRUST_HOOKS = "--dangerously-bypass-hook-trust"
 
 # With these, nothing but bouncer stands in the way of a call.
 UNHINDERED = {
     "claude": ["--allowedTools", "Bash,Read,Write,Edit"],
     "pi": [],
-    "codex": ["-s", "danger-full-access", "--dangerously-bypass-hook-trust"],
+    "codex": ["-s", "danger-full-access", TRUST_HOOKS],
     "gemini": ["--yolo"],
     "opencode": [],
 }
@@ -82,6 +87,23 @@ class RealAgent:
         path = self.folder / name
         earlier = json.loads(path.read_text()) if path.exists() else {}
         path.write_text(json.dumps(earlier | settings))
+
+    def configure_codex(self, **settings):
+        """Write Codex's config, with the project trusted and the sandbox closed around it."""
+        settings["projects"] = {str(self.world.project): {"trust_level": "trusted"}}
+        settings["sandbox_workspace_write"] = {"exclude_slash_tmp": True}  # the home is in /tmp
+        (self.folder / "config.toml").write_text(tomlkit.dumps(settings))
+
+
+def raw(name, arguments):
+    """Return a scripted call of one of the agent's own tools."""
+    return {"tool": "raw", "name": name, "input": arguments}
+
+
+def escalated(command, **arguments):
+    """Return a shell call in which Codex's model asks to leave the sandbox."""
+    arguments |= {"cmd": command, "sandbox_permissions": "require_escalated"}
+    return raw("exec_command", arguments)
 
 
 def only(*names):

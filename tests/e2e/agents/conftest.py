@@ -15,5 +15,10 @@ def claude(world):
 
 
 @pytest.fixture
+def codex(world):
+    return RealAgent("codex", world)
+
+
+@pytest.fixture
 def pi(world):
     return RealAgent("pi", world)

@@ -1,9 +1,12 @@
-"""An MCP server on stdio with one tool, which does nothing."""
+"""An MCP server on stdio with two tools, which do nothing."""
 
 import json
 import sys
 
-TOOL = {"name": "add", "description": "Add a note.", "inputSchema": {"type": "object"}}
+TOOLS = [
+    {"name": "add", "description": "Add a note.", "inputSchema": {"type": "object"}},
+    {"name": "list_notes", "description": "List the notes.", "inputSchema": {"type": "object"}},
+]
 
 for line in sys.stdin:
     request = json.loads(line)
@@ -14,7 +17,7 @@ for line in sys.stdin:
                 "capabilities": {"tools": {}},
                 "serverInfo": {"name": "notes", "version": "1"},
             },
-            "tools/list": {"tools": [TOOL]},
+            "tools/list": {"tools": TOOLS},
             "tools/call": {"content": [{"type": "text", "text": "added"}]},
         }
         result = results.get(request["method"], {})

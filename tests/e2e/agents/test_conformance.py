@@ -4,23 +4,17 @@ import json
 import os
 import re
 import signal
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 from bouncer.core import calls
 from bouncer.core.agents.transcripts import Transcript, find_transcripts, latest_usage
 from bouncer.core.calls import Ability, Call, Decider, Kind, Outcome, Verdict
 from bouncer.core.pipe.spool import ids_in
-from tests.support.real_agents import PATIENCE, UNHINDERED, only
+from tests.support.real_agents import MCP_SERVER, PATIENCE, UNHINDERED, only, raw
 from tests.support.scripted_gate import run_with_verdicts, scripted_gate
 from tests.support.waiting import eventually, until
 
 ASKS = "rm -r victim"
-
-
-def raw(name, arguments):
-    return {"tool": "raw", "name": name, "input": arguments}
 
 
 def patch(*lines):
@@ -145,7 +139,7 @@ async def test_a_blocked_prompt_never_reaches_the_model(agent):
 
 
 async def test_searches_mcp_calls_and_the_turns_end_reach_the_gate(agent, world):
-    server = {"command": sys.executable, "args": [str(Path(__file__).with_name("mcp_server.py"))]}
+    server = MCP_SERVER
     args, mcp_tool, search = UNHINDERED[agent.name], "mcp__notes__add", "grep"
     match agent.name:
         case "claude":

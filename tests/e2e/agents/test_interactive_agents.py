@@ -6,12 +6,10 @@ import pytest
 
 from bouncer.core.agents.claude import MODES_THAT_ASK
 from bouncer.core.doctor.model import FINAL_TEXT
-from tests.support.real_agents import PATIENCE, UNHINDERED, only
+from tests.support.real_agents import CLAUDE_DIALOG, MANUAL, PATIENCE, UNHINDERED, escalated, only
 from tests.support.waiting import until, until_equal
 
 ASKS = "rm -r victim"
-CLAUDE_DIALOG = "Do you want to proceed?"
-MANUAL = ["--permission-mode", "manual"]
 
 
 def mirrored(console, command):
@@ -62,11 +60,7 @@ def test_codex_asks_for_trust_once_and_its_own_prompt_is_mirrored(agent, world, 
     (untrusted,) = agent.adapter.obstacles(world.env, None)
     assert "until you trust them" in untrusted.cause
     console = tmux.console()
-    escalated = {"sandbox_permissions": "require_escalated", "justification": "To make a file"}
-    touch = [
-        {"tool": "raw", "name": "exec_command", "input": {"cmd": f"touch {name}", **escalated}}
-        for name in ("first", "second")
-    ]
+    touch = [escalated(f"touch {name}", justification="To make it") for name in ("first", "second")]
     pane = agent.open(tmux, *touch, args=["-a", "on-request"])
     pane.press("Trust all and continue", "Down", "Enter")
     mirrored(console, "touch first").answer("touch first", "a")
