@@ -56,6 +56,8 @@ class AgentProfile(NamedTuple):
     has_command_hooks: bool = False
     """It runs a command for each event, so `bouncer container` can print settings for it."""
     has_subagents: bool = False
+    is_approved_ahead: bool = False
+    """An approval goes to it with the call's verdict, and not when it prompts."""
     holds_dialog_back: bool = False
     """Its own permission dialog opens only once the hook has declined to answer."""
     can_type_unseen: bool = False
@@ -97,6 +99,7 @@ _PROFILES = (
             *("ToolSearch", "WebFetch", "WebSearch"),
         ),
         fetch_tools=("WebFetch", "WebSearch"),
+        is_approved_ahead=True,
         has_command_hooks=True,
         has_subagents=True,
     ),
@@ -109,6 +112,7 @@ _PROFILES = (
         plugin_folders=(".pi/extensions", ".pi/agent/extensions"),
         credentials=(".pi/agent/auth.json",),
         notes=NoteFolders("PI_CODING_AGENT_DIR", ".pi/agent", ("plans", "memory")),
+        is_approved_ahead=True,
     ),
     AgentProfile(
         name="codex",

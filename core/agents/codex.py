@@ -74,8 +74,11 @@ class Codex(CommandHooks):
             return calls.CallFinished(call, _has_failed(fields), text_in(fields.tool_response))
         if event == "PreToolUse":
             return call
+        # A null transcript is the one sign of `codex exec --ephemeral`.
+        is_headless = "transcript_path" in fields.model_fields_set and not fields.transcript_path
         # Only a request to leave the sandbox comes with a reason.
-        return OwnPrompt(replace(call, leaves_sandbox=bool(call.stated_reason)))
+        leaves_sandbox = bool(call.stated_reason)
+        return OwnPrompt(replace(call, is_headless=is_headless, leaves_sandbox=leaves_sandbox))
 
     def asks_to_leave_sandbox(self, call: Call) -> bool:
         return codex_prompts.is_escalated(call)

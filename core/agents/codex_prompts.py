@@ -33,8 +33,6 @@ class _Turn(NamedTuple):
 def examined(prompt: OwnPrompt, config_folders: Sequence[Path]) -> OwnPrompt:
     """Return the prompt with its cause, and with the mode that Codex is in. This blocks."""
     call = prompt.call
-    if not call.transcript:  # `codex exec --ephemeral` gives no other sign of itself
-        return replace(prompt, call=replace(call, is_headless=True))
     try:
         turn = _read_turn(call)
         mode = turn.context.get("collaboration_mode", {}).get("mode")

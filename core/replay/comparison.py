@@ -5,18 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from bouncer.core.agent_profiles import AGENT_PROFILES
+from bouncer.core.agents.default_prompts import Prompt, Setting
 from bouncer.core.calls import Call, Decider, Level, Match, Outcome
 from bouncer.core.config.sources import ConfigFile
 from bouncer.core.replay import logged
 from bouncer.core.replay.examples import Example, Sampler, Tally
 from bouncer.core.replay.interruptions import Interruptions
-from bouncer.core.replay.prompt_estimates import Prompt, Setting
 from bouncer.core.replay.rulings import Decision, ReplayResult
 from bouncer.core.replay.workers import ruled
 from bouncer.core.store.records import Record
 
-_APPROVED_AHEAD = ("claude", "pi")
-"""The agents that take an allow with the call. The others are answered when they prompt."""
+_APPROVED_AHEAD = [name for name, profile in AGENT_PROFILES.items() if profile.is_approved_ahead]
 
 
 class Shift(NamedTuple):

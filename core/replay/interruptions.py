@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from bouncer.core.agents.default_prompts import Prompt, Setting, estimate
 from bouncer.core.calls import Call
-from bouncer.core.replay.prompt_estimates import Prompt, Setting, estimate
 from bouncer.core.replay.rulings import Decision, ReplayResult
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from bouncer.core import ruling
+from bouncer.core.agents.default_prompts import Reach
 from bouncer.core.calls import Ability, Call, Match, Outcome, Verdict
 from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.composition import PROFILE_VARIABLE
@@ -25,8 +26,7 @@ from bouncer.core.guards.epistemic import check as epistemic
 from bouncer.core.policy import disposable
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import RULES
-from bouncer.core.replay.prompt_estimates import Reach, reach_of
-from bouncer.core.replay.recoverable import looks_recoverable
+from bouncer.core.replay.reach import looks_recoverable, reach_of
 from bouncer.core.ruling import Ruling
 from bouncer.core.settings.guards import SWITCH
 from bouncer.core.util.files import read_regular

@@ -13,6 +13,7 @@ from pathlib import Path
 from cachetools import FIFOCache
 
 from bouncer.core.agent_profiles import AGENT_PROFILES
+from bouncer.core.agents.default_prompts import Setting, SettingReader
 from bouncer.core.agents.transcripts import Transcript
 from bouncer.core.calls import Ability, Call, CallFinished
 from bouncer.core.config.composition import PROFILE_VARIABLE
@@ -21,7 +22,6 @@ from bouncer.core.errors import Problem
 from bouncer.core.observe.made import made_folder
 from bouncer.core.replay.examples import Sampler, Tally
 from bouncer.core.replay.interruptions import Interruptions
-from bouncer.core.replay.prompt_estimates import Setting, SettingReader
 from bouncer.core.replay.rulings import Decision, ReplayResult
 from bouncer.core.replay.workers import ruled
 

@@ -4,15 +4,10 @@ They follow each agent's defaults, since the user's own allow and ask rules of t
 """
 
 import re
-from collections.abc import Sequence
 from enum import Enum, auto
 from typing import BinaryIO, NamedTuple
 
 from bouncer.core.calls import Call, Kind
-from bouncer.core.effects import Step
-from bouncer.core.policy import autopilot, mcp
-from bouncer.core.replay.recoverable import stays_in
-from bouncer.core.undo.triggers import only_reads
 
 _MODE = re.compile(rb'"(?:permissionMode|approval_policy)": ?"([\w-]+)"')
 _HEADLESS = re.compile(rb'"entrypoint": ?"sdk-|"originator": ?"codex_exec"')
@@ -25,6 +20,7 @@ class Reach(Enum):
     """How far a call goes, in the terms that decide whether an agent prompts."""
 
     LOOKS = auto()
+    LOOKS_THROUGH_MCP = auto()
     EDITS_PROJECT = auto()
     FURTHER = auto()
 
@@ -66,16 +62,6 @@ class SettingReader:
         return self._setting
 
 
-def reach_of(call: Call, steps: Sequence[Step], root: str) -> Reach:
-    if call.kind is Kind.SHELL:
-        return Reach.LOOKS if only_reads(call, steps) else Reach.FURTHER
-    if call.kind is Kind.OTHER:
-        return Reach.FURTHER if autopilot.is_fetch(call) else Reach.LOOKS
-    if call.kind is Kind.MCP or not all(stays_in(step, root) for step in steps):
-        return Reach.FURTHER
-    return Reach.LOOKS if call.kind in (Kind.READ, Kind.SEARCH) else Reach.EDITS_PROJECT
-
-
 def estimate(call: Call, reach: Reach, setting: Setting) -> Prompt:
     """Return the prompt that the call's agent would probably show. pi shows none."""
     if setting.is_headless:
@@ -99,7 +85,7 @@ def _of_claude(call: Call, reach: Reach, mode: str) -> Prompt:
 
 def _of_codex(call: Call, reach: Reach, setting: Setting) -> Prompt:
     if call.kind is Kind.MCP:
-        return Prompt.NONE if mcp.only_reads(call.tool) else Prompt.ROUTINE
+        return Prompt.NONE if reach is Reach.LOOKS_THROUGH_MCP else Prompt.ROUTINE
     if call.kind not in (Kind.SHELL, Kind.PATCH):
         return Prompt.NONE
     patches_outside = call.kind is Kind.PATCH and reach is Reach.FURTHER

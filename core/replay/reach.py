@@ -1,28 +1,44 @@
-"""Whether `pass_recoverable` would probably have passed a past call.
+"""How far a past call reached, and so whether `pass_recoverable` would probably have passed it.
 
 The gate checks a real checkpoint against the disk. Both are gone, so this goes by the line alone.
 """
 
 import os
+from collections.abc import Sequence
 
-from bouncer.core.calls import UNKNOWN, Call
+from bouncer.core.agents.default_prompts import Reach
+from bouncer.core.calls import UNKNOWN, Call, Kind
 from bouncer.core.effects import Act, Step
-from bouncer.core.policy.autopilot import may_be_recoverable
+from bouncer.core.policy import autopilot, mcp
 from bouncer.core.ruling import Ruling
 from bouncer.core.shell.git import parse_git
+from bouncer.core.undo.triggers import only_reads
 from bouncer.core.util.paths import is_within
 
 
 def looks_recoverable(call: Call, ruled: Ruling, root: str) -> bool:
     """Return whether the rules that ask are about work, and what they match is in the project."""
-    if call.is_remote or not may_be_recoverable(ruled.matches):
+    if call.is_remote or not autopilot.may_be_recoverable(ruled.matches):
         return False
     sources = {match.source for match in ruled.matches}
     matched = [step for step in ruled.steps if step.source in sources]
-    return all(stays_in(step, root) and not _takes_a_whole_tree(step, root) for step in matched)
+    return all(_stays_in(step, root) and not _takes_a_whole_tree(step, root) for step in matched)
 
 
-def stays_in(step: Step, root: str) -> bool:
+def reach_of(call: Call, steps: Sequence[Step], root: str) -> Reach:
+    """Return how far a call goes from the project at `root`."""
+    if call.kind is Kind.SHELL:
+        return Reach.LOOKS if only_reads(call, steps) else Reach.FURTHER
+    if call.kind is Kind.OTHER:
+        return Reach.FURTHER if autopilot.is_fetch(call) else Reach.LOOKS
+    if call.kind is Kind.MCP:
+        return Reach.LOOKS_THROUGH_MCP if mcp.only_reads(call.tool) else Reach.FURTHER
+    if not all(_stays_in(step, root) for step in steps):
+        return Reach.FURTHER
+    return Reach.LOOKS if call.kind in (Kind.READ, Kind.SEARCH) else Reach.EDITS_PROJECT
+
+
+def _stays_in(step: Step, root: str) -> bool:
     """Return whether every path that a step names, and any repository, is within `root`."""
     paths = [effect.path for effect in step.effects if effect.path not in ("", os.devnull)]
     if step.command and (git := parse_git(step.command)):
