@@ -7,6 +7,7 @@ import pytest
 
 from bouncer.core.calls import Mode
 from bouncer.core.config.approval_scopes import ANY_FILE
+from bouncer.core.config.approvals import Approval, digest_of
 from bouncer.core.errors import Problem
 from bouncer.core.gate.gate import Gate
 from tests.support.model_server import says
@@ -325,3 +326,13 @@ async def test_geminis_notices_of_its_dialogs_join_their_calls(world):
         rows = [(record.tool, record.outcome) for record in history.latest if record.tool]
         assert rows == [("web_fetch", "deferred"), ("write_file", "deferred")]
         assert history.asked == 2
+
+
+async def test_an_approval_that_a_release_kept_under_a_worktree_still_holds_there(world):
+    world.commit({"a": ""})
+    linked = str(world.home / "linked")
+    world.git("worktree", "add", "-q", linked)
+    digest = digest_of("shell", linked, "git push -f")
+    async with prompting(world) as agent:
+        agent.services.approvals.add(Approval(linked, "git push -f", digest, ("git-push-force",)))
+        assert await agent.bash("git push -f", cwd=linked).send() == "allow"
