@@ -153,7 +153,7 @@ def test_claudes_plan_mode_is_left_alone(claude, world, tmux, person):
 
 
 def test_claudes_dont_ask_mode_is_left_alone(claude, world, tmux, person):
-    pane = claude.open(tmux, ROUTINE, args=["--permission-mode", "dontAsk"])
+    pane = claude.open(tmux, ROUTINE, FORCED_DELETE, args=["--permission-mode", "dontAsk"])
     assert person.attend(pane, "d") == []
     assert made(world) == {"victim"}
 
@@ -167,15 +167,7 @@ def test_claudes_auto_mode_is_left_alone(claude, world, tmux, person):
 
 
 def test_a_headless_claude_is_left_alone(claude, world, person):
-    claude.start(ROUTINE, args=MANUAL)
-    wait_for_the_end(person, claude)
-    assert made(world) == {"victim"}
-
-
-@only_for("autopilot")
-@pytest.mark.parametrize("mode", ["manual", "dontAsk"])
-def test_a_recoverable_delete_does_not_run_where_claude_would_refuse(claude, world, person, mode):
-    claude.start(FORCED_DELETE, args=["--permission-mode", mode])
+    claude.start(ROUTINE, FORCED_DELETE, args=MANUAL)
     wait_for_the_end(person, claude)
     assert made(world) == {"victim"}
 
@@ -211,8 +203,7 @@ def test_a_session_that_codex_resumes_headless_is_left_alone(codex, world, tmux,
 def test_codexs_plan_mode_is_left_alone(codex, world, tmux, person):
     codex.configure_codex()
     pane = codex.open(tmux, FORCED_DELETE, args=[TRUST_HOOKS], options=["--prompt", ""])
-    pane.press("GPT-5.5", "BTab")
-    pane.press("Plan mode", "Make a plan")
+    pane.press("GPT-5.5", "/plan Make a plan")  # unlike Shift-Tab, it waits for Codex's start-up
     pane.press("Make a plan", "Enter")
     assert person.attend(pane, "d") == [FORCED_DELETE]
     assert made(world) == {"victim"}
