@@ -24,7 +24,6 @@ from bouncer.core.gate.settling import (
     passed_as_recoverable,
     settle_ruling,
     with_unmatched_approved,
-    within_agents_limits,
 )
 from bouncer.core.policy import autopilot
 from bouncer.core.policy.model import Policy
@@ -194,7 +193,7 @@ class Gate:
             remembered=await self._rules_already_allowed(ruled),
             preview=await services.undo.preview_for_judge(call, ruling.steps, context.policy),
         )
-        return within_agents_limits(by_mode(judged, ruling.matches), call)
+        return by_mode(judged, ruling.matches)
 
     async def _ask_without_snapshot(
         self, ruled: RuledCall, first: Verdict, failure: SnapshotFailed

@@ -25,15 +25,7 @@ def settle_ruling(
     if not ruling.matches:
         return _ahead_of_prompt(call, ruling, policy, past, mode)
     remembered = remembered_for(call, ruling.steps, ruling.matches, policy, past)
-    return within_agents_limits(settle(call, ruling.matches, mode, remembered), call)
-
-
-def within_agents_limits(verdict: Verdict, call: Call) -> Verdict:
-    """Return YOLO's or the judge's verdict, left to an agent that would have asked no person."""
-    is_by_mode = verdict.decided_by in (Decider.YOLO, Decider.JUDGE)
-    if verdict.approves and is_by_mode and not call.asks_a_person:
-        return replace(verdict, leaves_to_agent=True)
-    return verdict
+    return settle(call, ruling.matches, mode, remembered)
 
 
 def _ahead_of_prompt(

@@ -145,7 +145,6 @@ async def test_yolo_leaves_only_conversations_and_limited_modes(world, has_conso
         assert await agent.asked() == 0
         left = [agent.use(tool, {}) for tool in ("AskUserQuestion", "ExitPlanMode")]
         left += [agent.bash("make", permission_mode=m) for m in ("plan", "dontAsk", "auto", "new")]
-        left.append(agent.bash("git push -f", permission_mode="dontAsk"))
         for use in left:
             assert [await use.send(), await use.prompt()] == [None, None]
         agent.variables["CLAUDE_CODE_ENTRYPOINT"] = "sdk-cli"

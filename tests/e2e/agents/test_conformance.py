@@ -10,7 +10,7 @@ from bouncer.core import calls
 from bouncer.core.agents.transcripts import Transcript, find_transcripts, latest_usage
 from bouncer.core.calls import Ability, Call, Decider, Kind, Outcome, Verdict
 from bouncer.core.pipe.spool import ids_in
-from tests.support.real_agents import MANUAL, MCP_SERVER, PATIENCE, UNHINDERED, only, raw
+from tests.support.real_agents import MCP_SERVER, PATIENCE, UNHINDERED, only, raw
 from tests.support.scripted_gate import run_with_verdicts, scripted_gate
 from tests.support.waiting import eventually, until
 
@@ -257,13 +257,12 @@ def test_a_patch_is_ruled_on_part_by_part_even_in_a_heredoc(agent, world):
     assert {path.name for path in world.project.iterdir()} == {"a", ".bouncer.toml", "victim"}
 
 
-def test_yolo_gives_a_headless_run_no_permission_that_it_did_not_have(claude, world):
+def test_a_quiet_call_gets_no_permission_that_it_did_not_have(claude, world):
     world.serve("--yolo")
-    world.write({"spare/a": ""})
-    args = [*MANUAL, "--allowedTools", "Bash(rm -r spare)"]
-    claude.start("touch ran", ASKS, "rm -r spare", args=args)
+    claude.start("touch ran", ASKS, args=["--permission-mode", "manual"])
     claude.report()
-    assert {path.name for path in world.project.iterdir()} == {"victim"}
+    assert not (world.project / "ran").exists()
+    assert not claude.victim.exists()
 
 
 def test_a_call_that_pi_gave_up_on_is_not_logged_as_allowed(pi, world):

@@ -153,7 +153,7 @@ def test_claudes_plan_mode_is_left_alone(claude, world, tmux, person):
 
 
 def test_claudes_dont_ask_mode_is_left_alone(claude, world, tmux, person):
-    pane = claude.open(tmux, ROUTINE, FORCED_DELETE, args=["--permission-mode", "dontAsk"])
+    pane = claude.open(tmux, ROUTINE, args=["--permission-mode", "dontAsk"])
     assert person.attend(pane, "d") == []
     assert made(world) == {"victim"}
 
@@ -167,7 +167,15 @@ def test_claudes_auto_mode_is_left_alone(claude, world, tmux, person):
 
 
 def test_a_headless_claude_is_left_alone(claude, world, person):
-    claude.start(ROUTINE, FORCED_DELETE, args=MANUAL)
+    claude.start(ROUTINE, args=MANUAL)
+    wait_for_the_end(person, claude)
+    assert made(world) == {"victim"}
+
+
+@only_for("autopilot")
+@pytest.mark.parametrize("mode", ["manual", "dontAsk"])
+def test_a_recoverable_delete_does_not_run_where_claude_would_refuse(claude, world, person, mode):
+    claude.start(FORCED_DELETE, args=["--permission-mode", mode])
     wait_for_the_end(person, claude)
     assert made(world) == {"victim"}
 
