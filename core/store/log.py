@@ -8,6 +8,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from cachetools import LRUCache
+
 from bouncer.core.agent_profiles import DEMO_AGENT
 from bouncer.core.calls import ABANDONED, Call, CallFinished, Kind, Match, Session, Verdict
 from bouncer.core.errors import Problem
@@ -29,6 +31,7 @@ from bouncer.core.store.records import (
 from bouncer.core.store.search import LogSearch
 from bouncer.core.util.threads import run_off_loop_if_large
 
+_MAX_SESSIONS = 200
 _WRITTEN = [column for column in COLUMNS if column != "seq"]
 _COMMIT = f"""
     INSERT INTO records ({", ".join(_WRITTEN)}) VALUES ({", ".join("?" * len(_WRITTEN))})
@@ -119,6 +122,8 @@ class Log:
         self.memory = Memory(database)
         self.has_news = asyncio.Event()
         self._run = database.run
+        self._has_allows: LRUCache[Session, bool] = LRUCache(_MAX_SESSIONS)
+        """Spares most calls a query. Only the gate adds allows, so it knows when that changes."""
 
     async def commit(self, record: Record, redactor: Redactor) -> Record:
         """Redact and store a record, or settle the one that waits under its id.
@@ -192,14 +197,19 @@ class Log:
     async def remember_allow(self, record_id: str, call: Call, matches: Sequence[Match]) -> None:
         """Allow this call past these matches' rules for the rest of its session."""
         rules = [match.rule for match in matches]
+        self._has_allows[call.session] = True
         await self._run(
             _REMEMBER_ALLOW, *call.session, covered_by(call), record_id, rules, record_id
         )
 
     async def allowed_rules(self, session: Session) -> AllowedRules:
         """Return the rules that the person has allowed for each call in a session."""
+        if not self._has_allows.get(session, True):
+            return AllowedRules()
         query = f"SELECT call_digest, rule FROM allows WHERE {_IN_SESSION}"
-        return AllowedRules(frozenset(map(tuple, await self._run(query, *session))))
+        allowed = AllowedRules(frozenset(map(tuple, await self._run(query, *session))))
+        self._has_allows.setdefault(session, bool(allowed))
+        return allowed
 
     async def allows(self, session: Session) -> list[Allow]:
         """Return a session's allows, oldest first."""
