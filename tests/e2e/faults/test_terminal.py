@@ -77,7 +77,7 @@ def test_a_new_console_picks_up_the_calls_of_a_killed_one(world, tmux):
 
 def test_closing_the_pane_ends_yolo_on_record(world, tmux):
     console = tmux.console("--yolo")
-    mirror = world.bash("ls", "PermissionRequest")
+    mirror = world.bash("ls", "PermissionRequest", permission_mode="plan")  # which YOLO leaves
     console.wait_for("bouncer  1 waiting")
     tmux("kill-session", "-t", console.name)
     assert mirror.reply() is None
