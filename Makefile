@@ -3,8 +3,11 @@ BIN := .venv/bin
 READY := .venv/.ready
 AGENTS := .agents/.ready
 BIOME := .venv/lint/.ready
-REWIND_TESTS := $(addprefix tests/core/undo/test_,checkpoints.py rewind.py snapshots.py thinning.py)
-IN_OTHER_SUITES := tests/e2e tests/installation $(REWIND_TESTS)
+REWIND_TESTS := $(addprefix tests/core/undo/test_,checkpoints.py rewind.py snapshots.py thinning.py) \
+	tests/core/undo/test_preview.py tests/console/main/test_undo.py tests/console/views/test_changes.py
+PROCESS_TESTS := tests/installation tests/console/cli/test_install.py tests/core/gate/test_headless.py \
+	tests/console/terminal/test_in_a_terminal.py tests/core/agents/test_other_clients.py
+IN_OTHER_SUITES := tests/e2e $(PROCESS_TESTS) $(REWIND_TESTS)
 
 .PHONY: run test test-faults test-rewind test-agents lint format bench docs screenshots check-node
 
@@ -15,7 +18,8 @@ test: $(READY)
 	$(BIN)/pytest $(IN_OTHER_SUITES:%=--ignore %) -n 3 --dist loadfile
 
 test-faults: $(READY)
-	$(BIN)/pytest tests/installation tests/e2e/faults
+	$(BIN)/pytest $(PROCESS_TESTS) -n 2 --dist loadfile
+	$(BIN)/pytest tests/e2e/faults
 
 test-rewind: $(READY)
 	@for program in sqlite3 node npm; do \
