@@ -67,7 +67,7 @@ class Sandbox:
             is_quiet,
         )
         try:
-            return await self.undo.save(release)
+            return (await self.undo.save(release)).details
         finally:
             await self.undo.close()
 
