@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from bouncer.core import ruling
@@ -11,8 +12,7 @@ from bouncer.core.config import display
 from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.loader import Configs
 from bouncer.core.gate.remembered import PastAnswers
-from bouncer.core.gate.settling import passed_as_recoverable, settle_ruling, with_unmatched_approved
-from bouncer.core.policy import autopilot
+from bouncer.core.gate.settling import as_autopilot_would, settle_ruling
 from bouncer.core.policy.model import Policy, Trust
 from bouncer.core.policy.settle import is_only_mcp, without_console
 from bouncer.core.redaction.lookup import redactor_for
@@ -96,13 +96,17 @@ class Explainer:
         ruled = ruling.rule(call, self._folders, policy, project=project)
         in_auto_mode = ruled.in_auto_mode(policy)
         settings, past = policy.settings, PastAnswers(project, self._approvals.in_force(project))
-        root = None
+        root = find_loss = None
         if previews or settings.approve_unmatched or settings.pass_recoverable:
             root = protected_root(call, project, self._folders, settings.undo)
+        if root:  # cached, since two of the situations may each ask for it
+            find_loss = cache(
+                partial(recoverable_loss, call, ruled.steps, ruled.matches, settings.undo, root)
+            )
 
         def settled(ruled: Ruling, mode: Mode) -> PredictedOutcome | None:
             verdict = settle_ruling(call, ruled, policy, past, mode)
-            return _predicted(_on_autopilot(verdict, call, ruled, policy, root))
+            return _predicted(as_autopilot_would(verdict, call, ruled, policy, find_loss))
 
         normal = settled(ruled, Mode.NORMAL)
         outcomes = {
@@ -125,19 +129,6 @@ class Explainer:
         if self._trusted is not None:
             return "--trusted" if self._trusted else "--untrusted"
         return "default" if policy.trust is Trust.UNTRUSTED else self._configs.trust_file
-
-
-def _on_autopilot(
-    verdict: Verdict, call: Call, ruled: Ruling, policy: Policy, root: str | None
-) -> Verdict:
-    """Return the verdict as autopilot would leave it, if a checkpoint of `root` were taken."""
-    settings = policy.settings
-    may_pass = settings.pass_recoverable and autopilot.may_be_recoverable(ruled.matches)
-    if root and may_pass and verdict.outcome is Outcome.WAITING:
-        loss = recoverable_loss(call, ruled.steps, ruled.matches, settings.undo, root)
-        if loss is not None:
-            verdict = passed_as_recoverable(call, ruled, policy, loss)
-    return with_unmatched_approved(verdict, call, ruled, policy, is_checkpointed=root is not None)
 
 
 def _predicted(verdict: Verdict) -> PredictedOutcome | None:

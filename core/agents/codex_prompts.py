@@ -80,8 +80,10 @@ def _read_turn(call: Call) -> _Turn:
 
 def _last_with(text: mmap.mmap, key: str, value: str | None) -> Json:
     """Return the last entry with this pair. Output cannot imitate one: its quotes are escaped."""
+    if value is None:
+        return {}
     at = text.rfind(f'"{key}":{json.dumps(value)}'.encode(), 0)
-    if value is None or at < 0:
+    if at < 0:
         return {}
     text.seek(text.rfind(b"\n", 0, at) + 1)
     return dict(json.loads(text.readline())["payload"])

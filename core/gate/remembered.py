@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from bouncer.core.calls import Call, Decider, Match
 from bouncer.core.config.approval_scopes import covers, site_of
@@ -98,18 +99,18 @@ class _Line:
     def __init__(
         self, call: Call, steps: Sequence[Step], policy: Policy, past: PastAnswers
     ) -> None:
-        self._call, self._steps, self._policy, self._past = call, steps, policy, past
+        self._call, self._steps, self._past = call, steps, past
         self._parts = parts_of(call, steps, policy)
-        self._by_rules = {
-            label: allowed_by_rules(call, steps, policy, label) for label in agent_prompts.LABELS
-        }
+        self._allowed_by_rules = cache(partial(allowed_by_rules, call, steps, policy))
 
     def by_words(self, match: Match) -> Decider | None:
         """Return who answers a match by its command's first words: a prefix, or an allow rule."""
         if self._past.by_prefix(self._call, self._steps, match):
             return Decider.PROJECT
-        allowed = self._by_rules.get(match.rule, ())
-        if match.source in allowed and all(p.unsafe <= {*allowed} for p in self._with(match)):
+        if match.rule not in agent_prompts.LABELS:
+            return None
+        allowed = self._allowed_by_rules(match.rule)
+        if match.source in allowed and all(p.unsafe <= allowed for p in self._with(match)):
             return Decider.RULE
         return None
 

@@ -1,5 +1,6 @@
 """From a ruling to a verdict, in the same way for the gate, `explain` and `replay`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from bouncer.core.calls import NO_OPINION, Ability, Call, Decider, Kind, Mode, Outcome, Verdict
@@ -35,7 +36,7 @@ def _ahead_of_prompt(
 
     The agent then shows no dialog at all, and still applies the user's own ask and deny rules.
     """
-    if not (Ability.ALLOW in call.abilities and agent_prompts.can_be_spared(call)):
+    if not _can_be_approved(call):
         return NO_OPINION
     if mode in YOLO_MODES:
         return Verdict(Outcome.ALLOWED, Decider.YOLO)
@@ -53,7 +54,7 @@ def with_unmatched_approved(
     """Return the verdict with `approve_unmatched` applied to whatever it leaves to the agent."""
     if not policy.settings.approve_unmatched or verdict.outcome is not Outcome.ALLOWED:
         return verdict
-    if not (Ability.ALLOW in call.abilities and agent_prompts.can_be_spared(call)):
+    if not _can_be_approved(call):
         return verdict
     changes_no_file = call.kind is Kind.MCP or only_reads(call, ruling.steps)
     if not (autopilot.may_approve_unmatched(call) and (is_checkpointed or changes_no_file)):
@@ -79,3 +80,29 @@ def passed_as_recoverable(call: Call, ruling: Ruling, policy: Policy, loss: str)
         leaves_to_agent=not (is_all_seen and agent_prompts.can_be_spared(call)),
     )
     return by_mode(verdict, ruling.matches)
+
+
+def as_autopilot_would(
+    verdict: Verdict,
+    call: Call,
+    ruling: Ruling,
+    policy: Policy,
+    find_loss: Callable[[], str | None] | None,
+) -> Verdict:
+    """Return the verdict as autopilot would leave it, for a call that gets no real checkpoint.
+
+    `find_loss` says what the call takes, if all of that could be restored. Pass None in its place
+    if the project would have no checkpoints.
+    """
+    may_pass = policy.settings.pass_recoverable and autopilot.may_be_recoverable(ruling.matches)
+    if find_loss and may_pass and verdict.outcome is Outcome.WAITING:
+        loss = find_loss()
+        if loss is not None:
+            verdict = passed_as_recoverable(call, ruling, policy, loss)
+    is_checkpointed = find_loss is not None
+    return with_unmatched_approved(verdict, call, ruling, policy, is_checkpointed=is_checkpointed)
+
+
+def _can_be_approved(call: Call) -> bool:
+    """Return whether the agent takes an allow now, and it would spare only a routine prompt."""
+    return Ability.ALLOW in call.abilities and agent_prompts.can_be_spared(call)

@@ -16,13 +16,16 @@ from bouncer.core.undo.triggers import only_reads
 from bouncer.core.util.paths import is_within
 
 
-def looks_recoverable(call: Call, ruled: Ruling, root: str) -> bool:
-    """Return whether the rules that ask are about work, and what they match is in the project."""
-    if call.is_remote or not autopilot.may_be_recoverable(ruled.matches):
-        return False
+def likely_loss(call: Call, ruled: Ruling, root: str) -> str | None:
+    """Return words for the call's loss if all that its rules match is in the project, else None."""
     sources = {match.source for match in ruled.matches}
     matched = [step for step in ruled.steps if step.source in sources]
-    return all(_stays_in(step, root) and not _takes_a_whole_tree(step, root) for step in matched)
+    is_inside = all(
+        _stays_in(each, root) and not _takes_a_whole_tree(each, root) for each in matched
+    )
+    if call.is_remote or not is_inside:
+        return None
+    return "Takes something in the project"
 
 
 def reach_of(call: Call, steps: Sequence[Step], root: str) -> Reach:

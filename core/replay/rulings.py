@@ -5,6 +5,7 @@ import os
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,13 +21,13 @@ from bouncer.core.config.sources import MAX_BYTES, ConfigFile, parse
 from bouncer.core.effects import Act, Step
 from bouncer.core.errors import Problem
 from bouncer.core.gate.remembered import PastAnswers
-from bouncer.core.gate.settling import passed_as_recoverable, settle_ruling, with_unmatched_approved
+from bouncer.core.gate.settling import as_autopilot_would, settle_ruling
 from bouncer.core.guards import agents_file
 from bouncer.core.guards.epistemic import check as epistemic
 from bouncer.core.policy import disposable
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import RULES
-from bouncer.core.replay.reach import looks_recoverable, reach_of
+from bouncer.core.replay.reach import likely_loss, reach_of
 from bouncer.core.ruling import Ruling
 from bouncer.core.settings.guards import SWITCH
 from bouncer.core.util.files import read_regular
@@ -176,12 +177,11 @@ def _on_autopilot(
     verdict: Verdict, call: Call, ruled: Ruling, policy: Policy, root: str
 ) -> Verdict:
     """Return the verdict as the policy's autopilot would leave it, if no checkpoint failed."""
-    settings = policy.settings
-    is_checkpointed = settings.undo.enabled and settings.undo.checkpoints
-    may_pass = is_checkpointed and settings.pass_recoverable and verdict.outcome is Outcome.WAITING
-    if may_pass and looks_recoverable(call, ruled, root):
-        verdict = passed_as_recoverable(call, ruled, policy, loss="")
-    return with_unmatched_approved(verdict, call, ruled, policy, is_checkpointed=is_checkpointed)
+    undo = policy.settings.undo
+    find_loss = None
+    if undo.enabled and undo.checkpoints:
+        find_loss = partial(likely_loss, call, ruled, root)
+    return as_autopilot_would(verdict, call, ruled, policy, find_loss)
 
 
 def _decision(verdict: Verdict) -> Decision:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from click.testing import CliRunner
 
@@ -14,3 +16,12 @@ def bouncer(world):
         return done
 
     return run
+
+
+@pytest.fixture
+def titles(bouncer):
+    def suggested(*flags):
+        advice = json.loads(bouncer("suggest", "--json", *flags).stdout)
+        return [each["title"] for each in advice["suggestions"]]
+
+    return suggested

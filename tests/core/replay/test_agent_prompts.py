@@ -5,8 +5,6 @@ import json
 import uuid
 from dataclasses import replace
 
-import pytest
-
 from bouncer.core.calls import Decider, Outcome, Session, Verdict
 from bouncer.core.policy.rules import RULES
 from bouncer.core.redaction.redactor import SECRETS_ONLY
@@ -40,15 +38,6 @@ def prompted(world, commands, answer=ALLOWED, *, has_run=True, label=None, agent
 
     world.folders.data.mkdir(exist_ok=True)
     asyncio.run(commit())
-
-
-@pytest.fixture
-def titles(bouncer):
-    def suggested(*flags):
-        advice = json.loads(bouncer("suggest", "--json", *flags).stdout)
-        return [each["title"] for each in advice["suggestions"]]
-
-    return suggested
 
 
 def test_prompts_that_were_allowed_anywhere_become_a_rule(world, titles):

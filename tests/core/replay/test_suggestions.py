@@ -1,20 +1,9 @@
-import json
-
 import pytest
 
 from tests.support.transcripts import ALLOWED, DENIED, call_of, log, matches_of
 
 ALLOWLIST = "stance = 'allowlist'"
 RESET = "git reset --hard"
-
-
-@pytest.fixture
-def titles(bouncer):
-    def suggested(*flags):
-        advice = json.loads(bouncer("suggest", "--json", *flags).stdout)
-        return [each["title"] for each in advice["suggestions"]]
-
-    return suggested
 
 
 def allow(world, *calls):
