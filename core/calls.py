@@ -193,6 +193,8 @@ class OwnPrompt(_EventAboutCall):
 
     is_routine: bool = False
     """It is known to come from the agent's defaults, and not from a rule of the user's."""
+    may_be_named: bool = False
+    """One of the user's own ask rules may name the call, whatever else makes it prompt."""
     is_showing: bool = False
     """The dialog is open meanwhile, and the hook is not told if the person says yes there."""
     is_for_reviewer: bool = False

@@ -123,7 +123,7 @@ def _remark(record: Record) -> Fragment:
     """Return what the outcome alone does not tell: what changed, or why the call ran."""
     if record.details.get("too_late"):
         return Fragment("denied too late", Tone.BAD)
-    if "recoverable" in record.details and record.verdict.lets_run:
+    if record.recoverable_loss:
         return Fragment("recoverable", Tone.ACCENT)
     counts = plain(counts_of(record))
     if record.outcome == "deferred" and record.result and not counts:

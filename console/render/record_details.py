@@ -133,7 +133,7 @@ def _outcome(record: Record) -> Iterator[Detail]:
         yield Detail("Too late", _TOO_LATE, Tone.BAD)
     if record.details.get("prompted"):
         yield Detail("Agent's prompt", _about_prompt(record))
-    if loss := record.details.get("recoverable"):
+    if loss := record.recoverable_loss:
         yield Detail("Recoverable", f"{loss} Autopilot did not ask, since a checkpoint held it.")
     yield Detail("Then", f"it {record.result}" if record.result else "")
     yield Detail("Changed", plain(counts_of(record)))

@@ -9,7 +9,6 @@ from bouncer.core.util.paths import relative
 
 _REMARKS = {
     "prompted": "the agent prompted",
-    "recoverable": "recoverable",
     "too_late": "denied too late",
 }
 
@@ -58,6 +57,8 @@ def summarise(record: Record, time_format: str, limit: int = 300) -> RecordSumma
     if record.decided_by not in ("none", "rule"):
         causes.insert(0, str(record.decided_by))
     causes += [words for name, words in _REMARKS.items() if details.get(name)]
+    if record.recoverable_loss:
+        causes.append("recoverable")
     if record.outcome == "deferred" and record.result:  # or the line would not say how it ended
         causes.append(record.result)
     return RecordSummary(when, str(record.outcome), ", ".join(causes), one_line(subject, limit))

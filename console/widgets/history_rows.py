@@ -39,7 +39,7 @@ def history_row(record: Record) -> SplitRow:
     status, account = _account(record, summary.status)
     sign, colour = _SIGNS_AND_STYLES.get(status, _PLAIN)
     below = Content.assemble(_INDENT, (status, colour), (account, "dim"))
-    if taken := record.details.get("recoverable"):
+    if taken := record.recoverable_loss:
         below += f"\n{_INDENT}{one_line(taken)}"
     first = Content.assemble(time, (sign, f"bold {colour}"), f" {summary.subject}")
     return SplitRow(first, _result(record), below)
@@ -54,7 +54,7 @@ def _account(record: Record, status: str) -> tuple[str, str]:
         if record.result:
             return "allowed", " in the agent, not here"
         return "asked", " by the agent · not seen to run"
-    if details.get("recoverable"):
+    if record.recoverable_loss:
         why = "recoverable"
     elif record.type == "prompt":
         why = record.reason or ""
@@ -68,7 +68,7 @@ def _account(record: Record, status: str) -> tuple[str, str]:
 
 def can_undo(record: Record) -> bool:
     """Return whether the record's call has a snapshot, or changed files between checkpoints."""
-    return record.has_snapshot or bool(record.changed)
+    return (record.has_snapshot and record.verdict.lets_run) or bool(record.changed)
 
 
 def _result(record: Record) -> Content:

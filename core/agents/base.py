@@ -41,8 +41,8 @@ class Adapter(ABC):
         """
         return prompt
 
-    def asks_to_leave_sandbox(self, call: Call) -> bool:
-        """Return whether the model has asked to run a call outside the sandbox. This may block."""
+    def may_leave_sandbox(self, call: Call) -> bool:
+        """Return whether allowing a call may let it run outside the sandbox. This may block."""
         return call.leaves_sandbox
 
 

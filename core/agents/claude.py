@@ -119,8 +119,8 @@ class Claude(CommandHooks):
         """
         call = prompt.call
         if call.kind is not Kind.READ and names_settings(call.command.replace(project, "")):
-            return replace(prompt, is_routine=False)
-        if not (prompt.is_routine and call.kind is Kind.SHELL):
+            prompt = replace(prompt, is_routine=False)
+        if call.kind is not Kind.SHELL:
             return prompt
         files = [self.registration(call.environment), *_MANAGED_SETTINGS]
         files += self.folder(call.environment).glob("remote-settings.json")
@@ -130,7 +130,9 @@ class Claude(CommandHooks):
             files += Path(folder).glob(".claude/settings*.json")
         lists = (setting(path, "permissions", "ask") for path in files)
         rules = [str(rule) for each in lists if isinstance(each, list) for rule in each]
-        return replace(prompt, is_routine=not any(_may_name(rule, call.command) for rule in rules))
+        if any(_may_name(rule, call.command) for rule in rules):
+            return replace(prompt, is_routine=False, may_be_named=True)
+        return prompt
 
     def _provider(self, environment: Environment) -> str:
         return next((_CLOUDS[name] for name in _CLOUDS if environment.get(name)), "anthropic")

@@ -80,8 +80,8 @@ class Codex(CommandHooks):
         leaves_sandbox = bool(call.stated_reason)
         return OwnPrompt(replace(call, is_headless=is_headless, leaves_sandbox=leaves_sandbox))
 
-    def asks_to_leave_sandbox(self, call: Call) -> bool:
-        return codex_prompts.is_escalated(call)
+    def may_leave_sandbox(self, call: Call) -> bool:
+        return codex_prompts.may_leave_sandbox(call)
 
     def examine(self, prompt: OwnPrompt, project: str) -> OwnPrompt:
         call = prompt.call

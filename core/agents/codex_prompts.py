@@ -33,6 +33,7 @@ class _Turn(NamedTuple):
 def examined(prompt: OwnPrompt, config_folders: Sequence[Path]) -> OwnPrompt:
     """Return the prompt with its cause, and with the mode that Codex is in. This blocks."""
     call = prompt.call
+    prompt = replace(prompt, may_be_named=_may_be_named(call, config_folders))
     try:
         turn = _read_turn(call)
         mode = turn.context.get("collaboration_mode", {}).get("mode")
@@ -49,16 +50,23 @@ def examined(prompt: OwnPrompt, config_folders: Sequence[Path]) -> OwnPrompt:
     return replace(
         prompt,
         call=call,
-        is_routine=bool(turn.call) and _is_by_default(call, turn, config_folders),
+        is_routine=bool(turn.call) and not prompt.may_be_named and _is_by_default(call, turn),
         is_for_reviewer=turn.context.get("approvals_reviewer", "user") != "user",
     )
 
 
-def is_escalated(call: Call) -> bool:
-    """Return whether the transcript shows the model asking to leave the sandbox. This blocks."""
-    with suppress(*_UNREADABLE):
-        return _asks_for_more(_read_turn(call).call["arguments"])
-    return False
+def may_leave_sandbox(call: Call) -> bool:
+    """Return whether a command may run outside the sandbox if its prompt is allowed. This blocks.
+
+    A patch needs no such warning: all that it does is in view.
+    """
+    if call.kind is not Kind.SHELL:
+        return False
+    try:
+        turn = _read_turn(call)
+        return turn.context["approval_policy"] != "never" and _may_leave_sandbox(call, turn)
+    except _UNREADABLE:
+        return bool(call.transcript) or call.is_remote  # a run with neither never prompts
 
 
 def _asks_for_more(arguments: str) -> bool:
@@ -106,17 +114,23 @@ def _may_leave_sandbox(call: Call, turn: _Turn) -> bool:
     return "arguments" not in turn.call or _asks_for_more(turn.call["arguments"])
 
 
-def _is_by_default(call: Call, turn: _Turn, config_folders: Sequence[Path]) -> bool:
+def _is_by_default(call: Call, turn: _Turn) -> bool:
     """Return whether Codex would prompt for the call with no rule of the user's."""
     if call.kind is Kind.MCP:
+        return True
+    is_untrusted = turn.context["approval_policy"] == "untrusted"
+    return "arguments" in turn.call and (is_untrusted or "rm" in _WORDS.findall(call.command))
+
+
+def _may_be_named(call: Call, config_folders: Sequence[Path]) -> bool:
+    """Return whether a rule of the user's that asks may be about the call."""
+    if call.kind is Kind.MCP:
         servers = (setting(folder / "config.toml", "mcp_servers") for folder in config_folders)
-        return not any(_asks_for_a_tool(each) for each in servers)
+        return any(_asks_for_a_tool(each) for each in servers)
     words = set(_WORDS.findall(call.command))
-    asks_anyway = "rm" in words or turn.context["approval_policy"] == "untrusted"
-    may_be_named = any(
+    return any(
         "prompt" in named and named & words for named in _words_of_rule_files(config_folders)
     )
-    return asks_anyway and "arguments" in turn.call and not may_be_named
 
 
 def _asks_for_a_tool(table: object) -> bool:

@@ -181,7 +181,7 @@ class Gate:
         if earlier := await self._start_waiting(ruled, asked=int(not is_auto)):
             return earlier
         call = await services.undo.with_targets(ruled.call, ruling.steps, context.caller)
-        if await asyncio.to_thread(ADAPTERS[context.request.agent].asks_to_leave_sandbox, call):
+        if await asyncio.to_thread(ADAPTERS[context.request.agent].may_leave_sandbox, call):
             call = replace(call, leaves_sandbox=True)  # one answer covers the agent's prompt too
         ask = Ask(ruled.record.id, call, ruling.matches, context.ask_timeout, steps=ruling.steps)
         if not is_auto:

@@ -8,7 +8,7 @@ from bouncer.core.calls import Call, Decider, Match
 from bouncer.core.config.approval_scopes import covers, site_of
 from bouncer.core.config.approvals import Approval
 from bouncer.core.effects import Step
-from bouncer.core.observe.folders import may_run_elsewhere
+from bouncer.core.observe.folders import is_led_out, may_run_elsewhere
 from bouncer.core.policy import agent_prompts
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.parts import Part, allowed_by_rules, parts_of, parts_to_pass
@@ -47,7 +47,16 @@ class PastAnswers:
 def remembered_for(
     call: Call, steps: Sequence[Step], matches: Sequence[Match], policy: Policy, past: PastAnswers
 ) -> Remembered:
-    """Return the matches that need no answer, and whether the rest of the line is passed."""
+    """Return the matches that need no answer, and whether the rest of the call is passed."""
+    remembered = _for_line(call, steps, matches, policy, past)
+    if call.leaves_sandbox and not any(match.rule == agent_prompts.SANDBOX for match in matches):
+        return replace(remembered, leaves_to_agent=True)  # the answers may be from inside it
+    return remembered
+
+
+def _for_line(
+    call: Call, steps: Sequence[Step], matches: Sequence[Match], policy: Policy, past: PastAnswers
+) -> Remembered:
     whole = {match: who for match in matches if (who := past.exactly(call, steps, match))}
     if len(whole) == len(matches):
         return Remembered(whole)
@@ -105,6 +114,12 @@ class _Line:
 
     def by_words(self, match: Match) -> Decider | None:
         """Return who answers a match by its command's first words: a prefix, or an allow rule."""
+        who = self._by_prefix_or_rule(match)
+        if who and any(is_led_out(p.steps, self._past.project.root) for p in self._with(match)):
+            return None
+        return who
+
+    def _by_prefix_or_rule(self, match: Match) -> Decider | None:
         if self._past.by_prefix(self._call, self._steps, match):
             return Decider.PROJECT
         if match.rule not in agent_prompts.LABELS:

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from bouncer.core.calls import NO_OPINION, Ability, Call, Decider, Kind, Mode, Outcome, Verdict
 from bouncer.core.gate.remembered import PastAnswers, remembered_for
-from bouncer.core.observe.folders import may_run_elsewhere
+from bouncer.core.observe.folders import may_run_elsewhere, names_relative_paths
 from bouncer.core.policy import agent_prompts, autopilot
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.parts import parts_of
-from bouncer.core.policy.rules import DELETES
 from bouncer.core.policy.settle import SAFE, by_mode, settle
 from bouncer.core.ruling import Ruling
 from bouncer.core.session.modes import YOLO_MODES
@@ -59,9 +58,8 @@ def with_unmatched_approved(
     changes_no_file = call.kind is Kind.MCP or only_reads(call, ruling.steps)
     if not (autopilot.may_approve_unmatched(call) and (is_checkpointed or changes_no_file)):
         return verdict
-    deletes = any(effect.act in DELETES for step in ruling.steps for effect in step.effects)
-    if deletes and may_run_elsewhere(call, ruling.steps):  # the rules saw other paths
-        return verdict
+    if names_relative_paths(ruling.steps) and may_run_elsewhere(call, ruling.steps):
+        return verdict  # the rules saw other paths
     if verdict.decided_by is Decider.NONE:
         return replace(verdict, decided_by=Decider.AUTOPILOT)
     return replace(verdict, leaves_to_agent=False)

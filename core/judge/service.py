@@ -266,7 +266,8 @@ class JudgeService:
 
 def _verdict(ask: Ask, opinion: Opinion) -> Verdict | None:
     if opinion.answer is Answer.ALLOW:
-        return Verdict(Outcome.ALLOWED, Decider.JUDGE, without_mode=Level.ASK)
+        verdict = Verdict(Outcome.ALLOWED, Decider.JUDGE, without_mode=Level.ASK)
+        return replace(verdict, leaves_to_agent=ask.call.leaves_sandbox)  # that is the person's
     if opinion.answer is not Answer.DENY:
         return None
     first, *others = ask.matches

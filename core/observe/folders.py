@@ -11,6 +11,7 @@ from bouncer.core.calls import Call
 from bouncer.core.effects import Step
 from bouncer.core.effects.safe import why_unsafe
 from bouncer.core.shell.commands import Command, absolute
+from bouncer.core.util.paths import is_within
 
 _ONLY_ON_SUCCESS = re.compile(r"\s*(?:&&|\|&?)\s*")
 
@@ -27,6 +28,18 @@ def may_run_elsewhere(call: Call, steps: Sequence[Step]) -> bool:
         elif why_unsafe(command):
             is_disk_as_seen = False
     return False
+
+
+def names_relative_paths(steps: Sequence[Step]) -> bool:
+    """Return whether a step acts on a path that its words do not spell out from the root."""
+    return any(effect.path not in step.source for step in steps for effect in step.effects)
+
+
+def is_led_out(steps: Sequence[Step], root: str) -> bool:
+    """Return whether a link takes one of these steps to a folder outside `root`."""
+    folders = {step.command.cwd for step in steps if step.command and not step.host}
+    inside = (f for f in folders if "\0" not in f and is_within(os.path.normpath(f), root))
+    return not all(is_within(os.path.realpath(f), os.path.realpath(root)) for f in inside)
 
 
 def _can_enter(cd: Command) -> bool:

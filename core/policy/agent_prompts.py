@@ -9,7 +9,8 @@ from bouncer.core.policy.rules import RULES
 
 ROUTINE = "agent-prompt"
 """The label that every prompt has."""
-RESERVED = ("agent-rule", "agent-sandbox", "agent-tool")
+SANDBOX = "agent-sandbox"
+RESERVED = ("agent-rule", SANDBOX, "agent-tool")
 """A prompt with one of these too is the person's: neither autopilot nor the judge answers it."""
 LABELS = (ROUTINE, *RESERVED)
 
@@ -19,7 +20,9 @@ def labels_of(prompt: OwnPrompt) -> list[str]:
     call = prompt.call
     labels = [ROUTINE]
     if call.leaves_sandbox:
-        labels.append("agent-sandbox")
+        labels.append(SANDBOX)
+        if prompt.may_be_named:
+            labels.append("agent-rule")
     elif not autopilot.is_readable(call):
         labels.append("agent-tool")
     elif not prompt.is_routine:

@@ -22,7 +22,7 @@ def is_readable(call: Call) -> bool:
 def may_approve_unmatched(call: Call) -> bool:
     """Return whether `approve_unmatched` covers this kind of call."""
     if call.kind is Kind.MCP:
-        return mcp.only_reads(call.tool)
+        return mcp.plainly_only_reads(call.tool)
     return is_readable(call)
 
 

@@ -128,6 +128,12 @@ class Record:
         return self.details.get("changed")
 
     @property
+    def recoverable_loss(self) -> str:
+        """What the call took that autopilot passed, unless the agent's prompt then stopped it."""
+        loss: str = self.details.get("recoverable", "")
+        return loss if loss and self.verdict.lets_run else ""
+
+    @property
     def rules(self) -> list[str]:
         return list(dict.fromkeys(match["rule"] for match in self.matches or ()))
 

@@ -28,15 +28,15 @@ def recoverable_loss(
 ) -> str | None:
     """Return a sentence on what the matched steps take, if a checkpoint of `root` holds it all.
 
-    This blocks. What follows the last match counts only if it is seen to delete something: on a
-    line of its own, it would not ask.
+    This blocks. What follows the last match counts only if it is seen to delete or write: a
+    program that bouncer cannot read would not ask on a line of its own.
     """
     sources = {match.source for match in matches}
     matched = [at for at, step in enumerate(steps) if step.source in sources]
     if not matched or _writes_into_git(steps, matches):
         return None
     later = steps[matched[-1] + 1 :]
-    steps = [*steps[: matched[-1] + 1], *filter(_deletes, later)]
+    steps = [*steps[: matched[-1] + 1], *filter(_changes_files, later)]
     seconds = settings.max_call_seconds * INVENTORY_SHARE
     inventory = take_inventory(call, steps, seconds, counts_build_output=False)
     seen = Preview.of(inventory, call, settings, root)
@@ -62,6 +62,10 @@ def recoverable_loss(
 
 def _deletes(step: Step) -> bool:
     return any(effect.act in DELETIONS for effect in step.effects)
+
+
+def _changes_files(step: Step) -> bool:
+    return _deletes(step) or any(effect.act in WRITES for effect in step.effects)
 
 
 def _has_other_names(item: Item) -> bool:

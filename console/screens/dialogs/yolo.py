@@ -16,14 +16,14 @@ from bouncer.core.calls import Mode, Session
 
 _MINUTES = (None, 15, 60, 240)
 _ASKS = (
-    "Runs without asking:[/] every call that would wait for you, ordinary denies, and the agent's"
-    " own prompts, even from your ask rules or to leave its sandbox."
+    "Runs without asking:[/] what bouncer would ask or ordinarily deny, in any mode of the"
+    " agent's; and its own prompts, even from your ask rules or to leave its sandbox."
 )
 _LOCAL = "Still asks, beyond this machine:[/] databases, cloud, publishing, forced pushes."
 _STILL_ASKS = (
-    "Still asks:[/] the agent's questions and plan approvals; its prompts in plan mode, dontAsk,"
-    " its own auto mode or a headless run; all prompts of Gemini CLI; a failed snapshot; a guard"
-    " or an always-deny rule that is set to ask."
+    "Still asks:[/] the agent's questions and plan approvals; its prompts for other calls in"
+    " plan mode, dontAsk, its own auto mode or a headless run; all prompts of Gemini CLI; a failed"
+    " snapshot; a guard or an always-deny rule that is set to ask."
 )
 _REFUSED = (
     "Still refused:[/] the always-deny set (sudo, power, disks, root and home, bouncer itself),"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bouncer.console.widgets.history_rows import history_row
 from tests.support.prompting import ASKS, prompting
 
 AUTOPILOT = 'stance = "autopilot"\n'
@@ -17,6 +18,7 @@ async def test_unmatched_calls_are_approved_if_bouncer_can_read_them(world):
     async with prompting(world, AUTOPILOT) as agent:
         approved = [
             agent.bash("npm install && npm test"),
+            agent.bash("cd src; echo x > new.py"),
             agent.write("src/new.py"),
             agent.use("Read", {"file_path": "/etc/hosts"}),
             agent.use("Grep", {"pattern": "a"}),
@@ -33,6 +35,11 @@ async def test_unmatched_calls_are_approved_if_bouncer_can_read_them(world):
             agent.use("Bash", {"command": "make", "dangerouslyDisableSandbox": True}),
             *(agent.bash("make", permission_mode=mode) for mode in ("plan", "dontAsk", "auto")),
             agent.bash("cd missing; rm ../old/b.py"),
+            agent.bash("cd missing; echo x > ../notes/n"),
+            agent.bash("cd missing; cp src/a.py ../notes/n"),
+            agent.bash("cd missing; sed -i d ../notes/n"),
+            agent.use("mcp__redis__list_push", {}),
+            agent.use("mcp__files__readWriteFile", {}),
             agent.bash("rm -rf old", permission_mode="dontAsk"),
         ]
         assert [await use.send() for use in left] == [None] * len(left)
@@ -50,6 +57,17 @@ async def test_a_recoverable_loss_passes_and_its_record_says_what_it_took(world)
         assert await agent.bash("rm -rf old && make").send() is None
         assert await agent.bash("make").send() is None
         assert await agent.bash("rm -rf ../notes").send() == ASKS
+
+
+async def test_a_recoverable_call_that_is_denied_at_its_prompt_took_nothing(world):
+    async with prompting(world, AUTOPILOT) as agent:
+        use = await agent.prompted(agent.bash("rm -rf old"), permission_suggestions=None)
+        agent.controls.deny(use.ask)
+        assert await use.decision() == "deny"
+        record = (await agent.state.history(agent.session, 1)).latest[0]
+        shown = " ".join(map(str, vars(history_row(record)).values()))
+        assert "blocked by person · recursive-rm" in shown
+        assert "Deletes" not in shown and "↺" not in shown
 
 
 @pytest.mark.parametrize(

@@ -223,6 +223,61 @@ async def test_codex_asks_once_for_a_call_and_never_again_once_it_is_remembered(
         assert len(await agent.records("type:permission")) == 3
 
 
+async def test_an_answer_to_a_rule_does_not_let_a_call_leave_the_sandbox(world, server):
+    server.script["a"] = [says("allow")]
+    async with prompting(world, server.config("a")) as agent:
+        inside = agent.bash("git push -f")
+        assert await inside.send() == ASKS
+        await agent.remember(inside)
+        await switch(agent, Mode.AUTO)
+        for line in ("git push -f", "git status && git push -f", "git reset --hard"):
+            use = agent.use("Bash", {"command": line, "dangerouslyDisableSandbox": True})
+            assert [await use.send(), await use.prompt()] == [None, ASKS]
+            assert "agent-sandbox" in rules_of(use)
+        assert len(server.received) == 1
+
+
+async def test_a_remembered_way_out_of_the_sandbox_does_not_pass_an_ask_rule(world):
+    world.write({".claude/settings.json": json.dumps({"permissions": {"ask": ["Bash(make up)"]}})})
+    async with prompting(world) as agent:
+
+        def outside(line):
+            return agent.use("Bash", {"command": line, "dangerouslyDisableSandbox": True})
+
+        await agent.remember(await agent.prompted(outside("make a")), "make *")
+        assert [await outside("make b").prompt(), await outside("make up").prompt()] == [
+            "allow",
+            ASKS,
+        ]
+    async with prompting(world, name="codex") as agent:
+        world.write({".codex/rules/a.rules": 'prefix_rule(pattern=["make"], decision="prompt")'})
+        use = await agent.prompted(agent.in_codex("make up", ESCALATED))
+        assert rules_of(use) == ["agent-prompt", "agent-sandbox", "agent-rule"]
+
+
+async def test_an_ask_warns_whenever_its_answer_may_open_codexs_sandbox(world):
+    async with prompting(world, name="codex") as agent:
+        uses = {
+            agent.in_codex("git push -f"): False,
+            agent.in_codex("git push -f", approval_policy="never"): False,
+            agent.in_codex("git push -f", approval_policy="untrusted"): True,
+            agent.bash("git push -f", transcript_path=str(world.root / "missing")): True,
+        }
+        for use, warns in uses.items():
+            assert (await use.send(), use.ask.call.leaves_sandbox) == (ASKS, warns)
+
+
+async def test_a_prefix_or_an_allow_rule_does_not_follow_a_link_out_of_the_project(world):
+    world.write({"web/a": "", "../notes/n": ""})
+    (world.project / "inner").symlink_to("web")
+    (world.project / "outer").symlink_to("../notes")
+    async with prompting(world, 'rules = [{ command = "make", level = "allow" }]') as agent:
+        await agent.remember(await agent.prompted(agent.bash("npm test")), "npm test *")
+        for command in ("make", "npm test"):
+            assert await agent.bash(f"cd inner && {command}").send() == "allow"
+            assert await agent.bash(f"cd outer && {command}").send() is None
+
+
 async def test_autopilot_tells_codexs_prompts_apart(world):
     world.commit({"a": ""})
     async with prompting(world, 'stance = "autopilot"', name="codex", has_console=False) as agent:

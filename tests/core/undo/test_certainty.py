@@ -11,6 +11,7 @@ PASSED = [
     "rm -rf missing",
     "cd src && rm -rf ../old",
     "rm -rf old && npm test",
+    "rm -rf old && mkdir old && echo x > src/a.py",
     "rm -rf node_modules && rm -rf old",
     "cd src; rm -rf ../old",
     "rm -rf old/*",
@@ -51,6 +52,8 @@ ASKED = [
     "find linked -follow -type f -delete",
     "find -L linked -type f -exec rm {} +",
     "rm -rf old && rm logs/l",
+    "rm -rf old && echo x > logs/l",
+    "rm -rf old && cp src/a.py logs/l",
     "shred -u linked/hard",
     "rm -rf piped",
 ]
