@@ -178,6 +178,7 @@ class Console(App[Ending]):
         screen = self.screen if self.screen_stack else None
         if isinstance(event, events.Key) and not event.is_forwarded:
             self.keystrokes.record(event.key, event.time)
+            self.controls.note_key()
             if isinstance(screen, BaseScreen) and not screen.admits(event):
                 return
         elif isinstance(screen, BaseScreen):

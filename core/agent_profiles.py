@@ -51,6 +51,10 @@ class AgentProfile(NamedTuple):
     """How the prompts start that it sends to itself, such as a background task's result."""
     fileless_tools: tuple[str, ...] = ()
     """Its tools that change no file. Some wait long, for a subagent or for the person."""
+    question_tools: tuple[str, ...] = ()
+    """Its tools that put a question to the person, and wait."""
+    plan_tools: tuple[str, ...] = ()
+    """Its tools that wait for the person to approve a plan, or the start of planning."""
     fetch_tools: tuple[str, ...] = ()
     """Its tools that read a page or search the web."""
     has_command_hooks: bool = False
@@ -98,6 +102,8 @@ _PROFILES = (
             *("TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskUpdate", "TodoWrite"),
             *("ToolSearch", "WebFetch", "WebSearch"),
         ),
+        question_tools=("AskUserQuestion",),
+        plan_tools=("EnterPlanMode", "ExitPlanMode"),
         fetch_tools=("WebFetch", "WebSearch"),
         is_approved_ahead=True,
         has_command_hooks=True,
@@ -128,6 +134,7 @@ _PROFILES = (
             *("close_agent", "request_user_input", "send_input", "spawn_agent", "update_plan"),
             "wait_agent",
         ),
+        question_tools=("request_user_input",),
         has_command_hooks=True,
         has_subagents=True,
         holds_dialog_back=True,
@@ -155,6 +162,8 @@ _PROFILES = (
             *("ask_user", "enter_plan_mode", "exit_plan_mode", "google_web_search"),
             *("invoke_agent", "web_fetch", "write_todos"),
         ),
+        question_tools=("ask_user",),
+        plan_tools=("enter_plan_mode", "exit_plan_mode"),
         fetch_tools=("google_web_search", "web_fetch"),
         has_command_hooks=True,
         has_subagents=True,
@@ -170,6 +179,8 @@ _PROFILES = (
         credentials=(".config/opencode/auth.json", ".local/share/opencode/auth.json"),
         notes=NoteFolders("XDG_DATA_HOME", ".local/share", ("opencode/plans",)),
         fileless_tools=("task", "todowrite", "webfetch", "websearch"),
+        question_tools=("question",),
+        plan_tools=("plan_enter", "plan_exit"),
         fetch_tools=("webfetch", "websearch"),
         has_subagents=True,
     ),
@@ -186,6 +197,11 @@ _SETTINGS = re.compile(
     r"|opencode|pi|vscode|mcp\.json|github/hooks)|opencode\.jsonc?)(?![\w-])",
     re.IGNORECASE,
 )
+
+
+def is_notice(prompt: str) -> bool:
+    """Return whether an agent sent this prompt to itself."""
+    return prompt.lstrip().startswith(NOTICE_PREFIXES)
 
 
 def names_settings(text: str) -> bool:

@@ -93,6 +93,7 @@ class _Event:
     transcript: str | None = None
     """The path of the agent's own record of the session."""
     subagent: str | None = None
+    """The kind of subagent that it comes from, such as `Explore`."""
     is_remote: bool = False
     """It comes from a container, so its paths are not this machine's."""
 
@@ -130,6 +131,12 @@ class Call(_Event):
     """Why the agent says that it makes the call. It is for the person alone, never the judge."""
     started_in: str | None = None
     """The folder where its session began. That sets the project, wherever the agent is now."""
+    subagent_id: str | None = None
+
+    @property
+    def subagent_key(self) -> str | None:
+        """What tells its subagent from the session's others, or None for the agent's own call."""
+        return self.subagent and (self.subagent_id or self.subagent)
 
     @property
     def asks_a_person(self) -> bool:
@@ -332,6 +339,8 @@ class Decider(StrEnum):
     NONE = "none"
     RULE = "rule"
     PERSON = "person"
+    PHONE = "phone"
+    """The person, from a paired phone."""
     SESSION = "session"
     PROJECT = "project"
     JUDGE = "judge"
@@ -339,6 +348,12 @@ class Decider(StrEnum):
     AUTOPILOT = "autopilot"
     TIMEOUT = "timeout"
     NO_CONSOLE = "no-console"
+    AWAY = "away"
+    """The person had said that they are away, and that asks are to be refused."""
+
+
+BY_HAND = (Decider.PERSON, Decider.PHONE)
+UNANSWERED = (Decider.TIMEOUT, Decider.NO_CONSOLE, Decider.AWAY)
 
 
 @dataclass(frozen=True, slots=True)
@@ -363,6 +378,13 @@ class Verdict:
     """The asks were approved, but the line has more, which is left to the agent's own checks."""
     asked: int = 0
     """How many times a person was needed for it, whether or not one answered."""
+    is_in_dialog: bool = False
+    """It is left to a dialog of the agent's, which now waits for the person."""
+
+    @property
+    def is_missed(self) -> bool:
+        """Whether it was refused only because nobody was there to answer."""
+        return self.outcome is Outcome.BLOCKED and self.decided_by in UNANSWERED
 
     @property
     def lets_run(self) -> bool:
@@ -380,3 +402,4 @@ NO_OPINION = Verdict(Outcome.ALLOWED)
 WAITING = Verdict(Outcome.WAITING)
 ABANDONED = Verdict(Outcome.ABANDONED, reason="bouncer lost touch with this call. It did not run.")
 LEFT_TO_DIALOG = Verdict(Outcome.DEFERRED)
+WAITS_IN_DIALOG = Verdict(Outcome.DEFERRED, asked=1, is_in_dialog=True)

@@ -41,8 +41,9 @@ def status() -> None:
 
     from bouncer.core.config.loader import Configs
     from bouncer.core.judge.breaker import DenyBreaker
-    from bouncer.core.judge.status import Report, modes_on_record, report
+    from bouncer.core.judge.status import Report, report
     from bouncer.core.session.modes import Modes
+    from bouncer.core.session.on_record import modes_on_record
     from bouncer.core.store.log import open_log
 
     async def gather() -> Report:

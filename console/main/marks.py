@@ -22,7 +22,7 @@ class Marks:
             self.asks = [ask for ask in self.asks if ask not in asks]
             return True
         room = MAX_MARKED - len(self.asks)
-        self.asks = sorted([*self.asks, *unmarked[:room]], key=lambda ask: ask.since)
+        self.asks = sorted([*self.asks, *unmarked[:room]], key=lambda ask: ask.clock.started_at)
         return len(unmarked) <= room
 
     def drop_all_but(self, waiting: Sequence[Ask]) -> int:

@@ -118,8 +118,6 @@ class MainScreen(Page):
     async def load(self) -> None:
         self._follow_queue()
         self._banner.show(await current_warnings(self, self.policy_in_view))
-        if self.ask and await self.state.recall_prompt(self.ask.call.session):
-            self._follow_queue()
         if session := self.session:
             limit = self._history.rows_wanted(session)
             self._history.show_history(session, await self.state.history(session, limit), limit)

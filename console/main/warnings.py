@@ -7,6 +7,7 @@ from bouncer.console.screens.page import Page
 from bouncer.core.gate.state import GateState
 from bouncer.core.policy.model import Policy, Trust
 from bouncer.core.redaction.terms import TermStatus
+from bouncer.core.session.live import guards_off
 from bouncer.core.util.humanize import counted
 
 
@@ -21,8 +22,8 @@ async def current_warnings(page: Page, policy: Policy) -> list[str]:
         warnings.append(f"An agent has proposed {counted(proposals, 'term')}: {terms_key} answers")
     warnings += [*map(str, policy.problems), *page.host.preferences.problems]
     live = page.state.live_session(page.session)
-    if live and live.guards_off:
-        warnings.append(f"BOUNCER_GUARDS_OFF switches off {', '.join(live.guards_off)}")
+    if live and guards_off(live):
+        warnings.append(f"BOUNCER_GUARDS_OFF switches off {', '.join(guards_off(live))}")
     return warnings
 
 

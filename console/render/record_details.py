@@ -37,6 +37,7 @@ _DECIDERS = {
     "none": "",
     "rule": " by a rule",
     "person": " by you",
+    "phone": " by you, from your phone",
     "session": " by your allow for the session",
     "project": " by your allow for the project",
     "judge": " by the judge",
@@ -44,6 +45,7 @@ _DECIDERS = {
     "autopilot": " by autopilot",
     "timeout": " because nobody answered",
     "no-console": " because no console was open",
+    "away": " because you were away",
 }
 
 

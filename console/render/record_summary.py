@@ -27,7 +27,7 @@ def is_routine(record: Record) -> bool:
         return False
     if record.decided_by == "none":
         return True
-    return not record.matches and record.decided_by not in ("person", "judge")
+    return not record.matches and record.decided_by not in ("person", "phone", "judge")
 
 
 def summarise(record: Record, time_format: str, limit: int = 300) -> RecordSummary:

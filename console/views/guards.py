@@ -8,6 +8,7 @@ from bouncer.console.render.text import one_line
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows
 from bouncer.core.guards.epistemic.check import Flagged
+from bouncer.core.session.live import guards_off
 from bouncer.core.settings.guards import NAMES, SWITCH, GuardSettings
 
 _MAX_ROWS = 300
@@ -33,7 +34,7 @@ class GuardsView(View):
         session = self.session
         live = self.state.live_session(session)
         policy = self.state.policy_of(session)
-        switched_off = live.guards_off if live else []
+        switched_off = guards_off(live) if live else []
         lines = (_switch(name, policy.settings.guards, name in switched_off) for name in NAMES)
         self._switches.update(Content("\n").join(lines))
         flagged = await self.state.flagged(session) if session else []

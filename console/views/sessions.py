@@ -17,8 +17,9 @@ from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.console.widgets.top_bar import MODE_NAMES
 from bouncer.core.agent_profiles import DEMO_AGENT
 from bouncer.core.calls import Mode, Session
-from bouncer.core.session.live import LiveSession
+from bouncer.core.session.live import guards_off
 from bouncer.core.store.allows import Allow
+from bouncer.core.store.board import SessionFacts
 from bouncer.core.util.humanize import counted
 
 _ALL_SESSIONS = Session("", "")
@@ -71,7 +72,7 @@ class SessionsView(View):
         ]
         self._allows.show({allow: allow_row(allow) for allow in allows})
 
-    async def _row(self, live: LiveSession) -> SplitRow:
+    async def _row(self, live: SessionFacts) -> SplitRow:
         history = await self.state.history(live.session, 0)
         waiting = sum(ask.call.session == live.session for ask in self.state.waiting)
         name = Content.assemble(
@@ -80,11 +81,11 @@ class SessionsView(View):
         facts = f"{counted(history.calls, 'call')} · {history.asked} asked"
         if live.session.agent == DEMO_AGENT:
             facts = "not counted"
-        guards_off = one_line(", ".join(live.guards_off))
+        switched_off = one_line(", ".join(guards_off(live)))
         below = Content.assemble(
             "  ",
             (f"{waiting} waiting · " if waiting else "", "$text-warning"),
-            (f"guards off: {guards_off} · " if guards_off else "", "$text-warning"),
+            (f"guards off: {switched_off} · " if switched_off else "", "$text-warning"),
             (f"{facts} · {ago(time.time() - live.heard_at)}", "dim"),
         )
         return SplitRow(name, self._badge(live.session), below)

@@ -184,15 +184,19 @@ def _countdown(ask: Ask, *, is_with_judge: bool) -> Content:
         return Content("the judge is thinking")
     profile = AGENT_PROFILES.get(ask.call.session.agent)
     if ask.is_mirror and profile and profile.holds_dialog_back:
-        return Content(f"the agent's dialog opens in {clock(ask.seconds_left)}")
+        return Content(f"the agent's dialog opens in {clock(ask.clock.seconds_left)}")
     if ask.is_mirror:
         return Content("or answer in the agent")
-    full = math.ceil(_BAR_WIDTH * ask.seconds_left / ask.timeout) if ask.timeout > 0 else 0
-    colour = "$text-error" if ask.seconds_left < URGENT_SECONDS else "$text-warning"
+    full = (
+        math.ceil(_BAR_WIDTH * ask.clock.seconds_left / ask.clock.length)
+        if ask.clock.length > 0
+        else 0
+    )
+    colour = "$text-error" if ask.clock.seconds_left < URGENT_SECONDS else "$text-warning"
     return Content.assemble(
         ("━" * full, colour),
         ("┄" * (_BAR_WIDTH - full), "dim"),
-        f" denied in {clock(ask.seconds_left)}",
+        f" denied in {clock(ask.clock.seconds_left)}",
     )
 
 

@@ -57,7 +57,7 @@ def _same_or_next(selected: Ask | None, asks: Sequence[Ask]) -> Ask | None:
     """Return `selected` if it still waits, or the next to have come, or else the oldest."""
     if selected in asks:
         return selected
-    later = [ask for ask in asks if selected and ask.since >= selected.since]
+    later = [ask for ask in asks if selected and ask.clock.started_at >= selected.clock.started_at]
     return next(iter(later or asks), None)
 
 
@@ -82,6 +82,8 @@ def _times(ask: Ask, *, is_with_judge: bool) -> Content:
     elif ask.is_mirror:
         left = Content.styled("agent", "$text-secondary")
     else:
-        is_urgent = ask.seconds_left < URGENT_SECONDS
-        left = Content.styled(clock(ask.seconds_left), "bold $text-error" if is_urgent else "")
-    return Content.styled(f"{clock(ask.waited)} · ", "dim") + left
+        is_urgent = ask.clock.seconds_left < URGENT_SECONDS
+        left = Content.styled(
+            clock(ask.clock.seconds_left), "bold $text-error" if is_urgent else ""
+        )
+    return Content.styled(f"{clock(ask.clock.waited)} · ", "dim") + left

@@ -23,6 +23,7 @@ export function guard({ client: opencode, directory }, setup) {
       cwd: directory,
       session: rootOf(own).id,
       subagent: own.parentID && (own.agent ?? "subagent"),
+      subagentId: own.parentID && own.id,
       provider: own.model?.providerID,
       model: own.model?.modelID,
       isHeadless,

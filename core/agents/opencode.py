@@ -34,6 +34,7 @@ class _Context(CamelCase):
     session: str
     """The user's own, also for a subagent's call."""
     subagent: str | None = None
+    subagent_id: str | None = None
     provider: str | None = None
     model: str | None = None
     is_headless: bool = False
@@ -134,6 +135,7 @@ class OpenCode(Extension):
             environment=environment,
             tool_call_id=event.call_id,
             subagent=context.subagent,
+            subagent_id=context.subagent_id,
             abilities=abilities,
             provider=context.provider,
             is_headless=context.is_headless,

@@ -18,7 +18,9 @@ from bouncer.core.redaction import term_store
 from bouncer.core.redaction.terms import TermStatus
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.notices import Notice
+from bouncer.core.session.presence import Away
 from bouncer.core.store.allows import Allow
+from bouncer.core.store.missed import MissedCall
 from bouncer.core.undo.preview import Preview
 from bouncer.core.undo.restore_plan import Restoration
 from bouncer.core.undo.rewind.plan import RewindPlan
@@ -105,6 +107,32 @@ class Controls:
     def _require_waiting(self, ask: Ask) -> None:
         if ask not in self._services.asks.waiting:
             raise Problem("That call is no longer waiting.")
+
+    # Being away, and coming back
+
+    def toggle_hold(self, ask: Ask) -> None:
+        """Stop the ask's clock, or start it afresh."""
+        self._require_waiting(ask)
+        self._services.asks.toggle_hold(ask)
+
+    def go_away(self, away: Away) -> None:
+        """Hold or refuse every ask, those that wait now too, until the next key."""
+        self._services.presence.leave(away)
+        self._services.asks.follow_presence()
+
+    def note_key(self) -> None:
+        """Note that the person is here. If they were gone, each ask gets its full time again."""
+        if self._services.presence.note_key():
+            self._services.asks.follow_presence()
+
+    async def allow_missed(self, missed: MissedCall) -> None:
+        """Let exactly that call through once if it is retried, and have the agent told."""
+        if missed not in self._services.missed.all:
+            raise Problem("That call has been dealt with.")
+        await self._services.missed.allow_retry(missed)
+
+    async def dismiss_missed(self, missed: MissedCall) -> None:
+        await self._services.missed.dismiss(missed)
 
     # Modes
 

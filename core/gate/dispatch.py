@@ -6,7 +6,7 @@ from dataclasses import replace
 from bouncer.core import calls, ruling
 from bouncer.core.agents import ADAPTERS, adapt
 from bouncer.core.agents.base import Environment
-from bouncer.core.calls import NO_OPINION, Call, Event, Mode, Verdict
+from bouncer.core.calls import NO_OPINION, Call, Event, Mode, Outcome, Verdict
 from bouncer.core.gate import canary
 from bouncer.core.gate.faults import fault_record, redactor_after_fault
 from bouncer.core.gate.gate import Gate
@@ -43,7 +43,7 @@ class Dispatch:
             if request.environment.get(canary.VARIABLE):
                 verdict = await canary.answer(self._services, request.id, event)
             elif isinstance(event, calls.Heartbeat):
-                self._services.sessions.hear(event)
+                self._services.sessions.hear_agent(event)
                 verdict = NO_OPINION
             else:
                 await self._services.footprint.follow(event)  # first: it knows where sessions began
@@ -85,12 +85,18 @@ class Dispatch:
         return event, RequestContext(request, caller, project, policy, redactor)
 
     async def _answer(self, event: Event, context: RequestContext) -> Verdict:
+        sessions = self._services.sessions
         await self._start_mode(event, context.policy)
-        self._services.sessions.hear(event)
+        await sessions.hear(event, context)
+        verdict = await self._route(event, context)
+        await sessions.hear_answer(event, verdict)
+        return verdict
+
+    async def _route(self, event: Event, context: RequestContext) -> Verdict:
         match event:
             case Call():
                 await self._tell_listeners(event, context)
-                return await self._gate.decide(event, context)
+                return await self._with_retries(event, await self._gate.decide(event, context))
             case calls.OwnPrompt():
                 return await self._mirror.answer(event, context)
             case calls.CallFinished():
@@ -115,6 +121,13 @@ class Dispatch:
         added = [await listener.on_event(event, context) for listener in listeners]
         return [notes for notes in added if notes]
 
+    async def _with_retries(self, call: Call, verdict: Verdict) -> Verdict:
+        """Tell a refused call what the agent may retry. One that runs is told with its output."""
+        if verdict.outcome is not Outcome.BLOCKED or call.subagent:
+            return verdict
+        note = await self._services.missed.take_note(call.session)
+        return replace(verdict, reason=f"{verdict.reason}\n\n{note}") if note else verdict
+
     async def _finish_call(self, event: calls.CallFinished, context: RequestContext) -> Verdict:
         await self._mirror.finish(event, context)
         await self._services.log.add_result(event, context.redactor)
@@ -131,8 +144,6 @@ class Dispatch:
             )
         record = records.of_prompt(context.request.id, prompt, verdict)
         await services.log.commit(context.in_project(record), context.redactor)
-        if verdict.lets_run:
-            services.sessions.keep_prompt(prompt)
         return verdict
 
     async def _start_session(self, event: calls.SessionStarted, context: RequestContext) -> Verdict:
@@ -161,10 +172,11 @@ class Dispatch:
         The user's own `start_mode` was applied to all sessions when the console started.
         """
         services, session, wanted = self._services, event.session, policy.settings.start_mode
-        if services.sessions.get(session) or event.subagent or not services.modes.follows_profiles:
+        modes = services.modes
+        if event.subagent or not (services.sessions.is_new(session) and modes.follows_profiles):
             return
         usual = services.configs.user().settings.start_mode
-        if wanted == usual or services.modes.of(session) != usual:
+        if wanted == usual or modes.of(session) != usual:
             return
         if wanted == "auto" and (why := services.judge.unusable(policy.settings)):
             services.notices.announce(f"Auto mode stays off: {why}", is_problem=True)

@@ -102,7 +102,10 @@ class Gate:
         verdict = await self._settle(ruled.call, ruled.ruling, context.project, context.policy)
         if verdict.outcome is Outcome.BLOCKED:
             return verdict
-        return await self._services.followups.take_pass(ruled.call) or verdict
+        services, call = self._services, ruled.call
+        if earlier := await services.followups.take_pass(call):
+            return earlier
+        return await services.missed.take_retry(call) or verdict
 
     async def _pass_if_recoverable(self, ruled: RuledCall) -> tuple[RuledCall, Verdict]:
         """Pass a call unasked, once a checkpoint holds all that it takes. Or else let it wait."""
@@ -157,11 +160,12 @@ class Gate:
         return verdict if committed is settled else committed.verdict
 
     async def _remember(self, ruled: RuledCall, verdict: Verdict) -> None:
-        """Keep what later events need to know of a call that may now run."""
-        if not verdict.lets_run:
-            return
+        """Keep what later events need to know of a call that was missed, or may now run."""
         services, call = self._services, ruled.call
         steps, matches = tuple(ruled.ruling.steps), ruled.ruling.matches
+        await services.missed.follow(Ask(ruled.record.id, call, matches, steps=steps), verdict)
+        if not verdict.lets_run:
+            return
         services.released.add(
             ReleasedCall(ruled.record.id, call, steps, matches, verdict, ruled.is_checkpointed)
         )
@@ -183,7 +187,7 @@ class Gate:
         call = await services.undo.with_targets(ruled.call, ruling.steps, context.caller)
         if await asyncio.to_thread(ADAPTERS[context.request.agent].may_leave_sandbox, call):
             call = replace(call, leaves_sandbox=True)  # one answer covers the agent's prompt too
-        ask = Ask(ruled.record.id, call, ruling.matches, context.ask_timeout, steps=ruling.steps)
+        ask = Ask(ruled.record.id, call, ruling.matches, context.countdown(), steps=ruling.steps)
         if not is_auto:
             return await services.asks.wait(ask, context.caller)
         judged = await services.judge.decide(
@@ -203,7 +207,7 @@ class Gate:
             return failure.refusal
         context, ruling = ruled.context, ruled.ruling
         matches = (failure.match, *ruling.matches)
-        ask = Ask(ruled.record.id, ruled.call, matches, context.ask_timeout, steps=ruling.steps)
+        ask = Ask(ruled.record.id, ruled.call, matches, context.countdown(), steps=ruling.steps)
         second = await self._start_waiting(ruled, asked=first.asked + 1)
         second = second or await self._services.asks.wait(ask, context.caller)
         rewritten, note = second.rewritten or first.rewritten, second.note or first.note

@@ -11,6 +11,7 @@ from bouncer.core.calls import (
     LEFT_TO_DIALOG,
     NO_OPINION,
     WAITING,
+    WAITS_IN_DIALOG,
     Ability,
     Call,
     CallFinished,
@@ -32,6 +33,7 @@ from bouncer.core.policy.parts import parts_of
 from bouncer.core.policy.rules import RULES
 from bouncer.core.ruling import Ruling
 from bouncer.core.session.asks import Ask
+from bouncer.core.session.countdown import Countdown
 from bouncer.core.session.events import RequestContext
 from bouncer.core.session.released import ReleasedCall
 from bouncer.core.store.records import Record
@@ -59,6 +61,13 @@ class _RuledPrompt:
         """Whether nothing asks but the agent's defaults."""
         return all(match.rule == agent_prompts.ROUTINE for match in self.ruling.matches)
 
+    @property
+    def as_missed(self) -> Ask:
+        """The ask to list if nobody answers. A retry is known by the call that comes first."""
+        call = self.released.call if self.released else self.call
+        record_id = self.released.record_id if self.released else self.record.id
+        return Ask(record_id, call, self.ruling.matches, steps=self.ruling.steps)
+
 
 class Mirror:
     """Answers the agent's own prompts, or shows them in the console."""
@@ -73,6 +82,7 @@ class Mirror:
         verdict = await self._settle(ruled)
         if verdict.outcome is Outcome.WAITING:
             verdict = await self._ask(ruled)
+        await self._services.missed.follow(ruled.as_missed, verdict)
         if not ruled.released:
             return await self._commit(ruled, verdict)
         async with ruled.released.amending:
@@ -157,10 +167,10 @@ class Mirror:
         if ruled.prompt.is_for_reviewer or (released and released.is_asked_in_dialog):
             return LEFT_TO_DIALOG
         if Ability.ALLOW not in call.abilities:
-            return replace(LEFT_TO_DIALOG, asked=1)
-        if released and released.is_allowed_by_person:
+            return WAITS_IN_DIALOG
+        if released and (decider := released.allowed_by_hand):
             await self._extend_remembered(ruled, released)
-            return Verdict(Outcome.ALLOWED, Decider.PERSON)
+            return Verdict(Outcome.ALLOWED, decider)
         if not call.asks_a_person:
             return WAITING
         verdict = await self._gate.settle(call, ruled.ruling)
@@ -180,7 +190,7 @@ class Mirror:
     async def _ask(self, ruled: _RuledPrompt) -> Verdict:
         """Wait for the person, or in auto mode for the judge too, or leave it to the dialog."""
         services, call, context = self._services, ruled.call, ruled.context
-        in_dialog = replace(LEFT_TO_DIALOG, asked=int(not call.is_headless))
+        in_dialog = LEFT_TO_DIALOG if call.is_headless else WAITS_IN_DIALOG
         is_judged = self._is_for_judge(ruled)
         if ruled.released and ruled.is_routine and call.asks_a_person:
             ruled.released.is_for_autopilot = autopilot.may_approve_unmatched(call)
@@ -198,7 +208,7 @@ class Mirror:
             ruled.record.id,
             call,
             ruled.ruling.matches,
-            context.seconds_left,
+            Countdown(context.seconds_left, context.seconds_left),
             is_mirror=True,
             may_be_answered=ruled.prompt.is_showing,
             call_record=ruled.record.details.get("call"),
@@ -208,7 +218,7 @@ class Mirror:
         if is_judged:
             preview = await services.undo.preview_for_judge(call, ask.steps, context.policy)
         if ruled.released and ruled.released.has_run:
-            return in_dialog
+            return replace(in_dialog, is_in_dialog=False)
         if not is_judged:
             return await services.asks.wait(ask, context.caller)
         return await services.judge.decide(

@@ -73,6 +73,8 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
         server = Server(folders.pipe, dispatch.handle)
         await log.abandon_waiting(keep=server.spooled())
         services.sessions.heard_at |= await log.last_heard(ignoring_session=canary.SESSION)
+        for kept in (services.sessions, services.missed, services.presence):
+            await kept.load()
         server.open()
         warming = asyncio.create_task(_warm_up())
         try:
@@ -84,6 +86,9 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
             await dispatch.pending.catch_up()
             await services.judge.close()
             await services.undo.close()
+            if has_console:
+                with suppress(Problem):  # only the next account of an absence starts too early
+                    await services.presence.save()
             if services.modes.is_any_on:
                 await Gate(services).switch_mode(None, Mode.NORMAL, "the gate closed")
 

@@ -16,8 +16,10 @@ from bouncer.core.session.followups import Followups
 from bouncer.core.session.footprint import Footprint
 from bouncer.core.session.history import SessionHistory
 from bouncer.core.session.live import Sessions
+from bouncer.core.session.missed import MissedCalls
 from bouncer.core.session.modes import Modes
 from bouncer.core.session.notices import Notices
+from bouncer.core.session.presence import Presence
 from bouncer.core.session.proposals import TermProposals
 from bouncer.core.session.released import ReleasedCalls
 from bouncer.core.store.log import Log
@@ -36,7 +38,9 @@ class Services:
 
     changes: Changes
     notices: Notices
+    presence: Presence
     asks: AskQueue
+    missed: MissedCalls
     modes: Modes
     sessions: Sessions
     released: ReleasedCalls
@@ -55,7 +59,7 @@ class Services:
     @property
     def bookkeepers(self) -> tuple[Listener, ...]:
         """The listeners that are always on. They hear each event first, in this order."""
-        return self.followups, self.history, self.conversation, self.config_log
+        return self.followups, self.missed, self.history, self.conversation, self.config_log
 
     @property
     def features(self) -> tuple[Feature, ...]:
@@ -66,7 +70,8 @@ class Services:
 def build_services(folders: Folders, log: Log, notices: Notices, *, has_console: bool) -> Services:
     """Build and connect the services. `notices` comes first, since opening the log may need it."""
     changes = notices.changes
-    asks = AskQueue(changes, has_console=has_console)
+    presence, sessions = Presence(log.database), Sessions(log)
+    asks = AskQueue(changes, presence, has_console=has_console)
     modes = Modes()
     followups = Followups(log.memory)
     judge = JudgeService(log, asks, notices, modes, followups)
@@ -77,9 +82,11 @@ def build_services(folders: Folders, log: Log, notices: Notices, *, has_console:
         approvals=Approvals(folders),
         changes=changes,
         notices=notices,
+        presence=presence,
         asks=asks,
+        missed=MissedCalls(log),
         modes=modes,
-        sessions=Sessions(),
+        sessions=sessions,
         released=ReleasedCalls(),
         footprint=Footprint(log.memory),
         followups=followups,
@@ -90,5 +97,5 @@ def build_services(folders: Folders, log: Log, notices: Notices, *, has_console:
         guards=GuardService(log.memory, asks, notices),
         judge=judge,
         prompts=PromptService(folders, log, notices, judge.models),
-        undo=UndoService(folders, notices, log.add_details),
+        undo=UndoService(folders, notices, log.add_details, sessions.note_changes),
     )

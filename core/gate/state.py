@@ -1,6 +1,7 @@
 """What the console may read of a running gate. To change anything, it uses `Controls`."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,12 +17,16 @@ from bouncer.core.judge.service import JudgedAsk
 from bouncer.core.policy.model import Policy
 from bouncer.core.redaction import term_store
 from bouncer.core.ruling import Ruling
+from bouncer.core.session.absence import Absence, account_of
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.changes import Watcher
-from bouncer.core.session.live import LiveSession
 from bouncer.core.session.modes import YOLO_MODES
+from bouncer.core.session.presence import Away
+from bouncer.core.session.status import OpenAsk, SessionStatus, name_of, statuses
 from bouncer.core.store.allows import Allow
+from bouncer.core.store.board import SessionFacts, State
 from bouncer.core.store.log import History
+from bouncer.core.store.missed import MissedCall
 from bouncer.core.store.records import Record
 from bouncer.core.undo.preview import Preview
 from bouncer.core.undo.rewind.diffs import LineCount
@@ -95,7 +100,7 @@ class GateState:
 
     def is_with_judge(self, ask: Ask) -> bool:
         """Return whether the judge still has the ask, so that the person is not needed yet."""
-        return self._services.asks.is_held(ask)
+        return self._services.asks.is_with_judge(ask)
 
     async def rule(self, call: Call) -> Ruling:
         """Return what the rules and guards make of a call. It is neither logged nor answered."""
@@ -116,13 +121,29 @@ class GateState:
 
     # Sessions
 
-    @property
-    def live_sessions(self) -> list[LiveSession]:
-        """The sessions that have not ended, in the order in which they were first heard from."""
-        return self._services.sessions.live
+    def board(self) -> list[SessionStatus]:
+        """Return the sessions on the board, in the order in which they began."""
+        services, now = self._services, time.time()
+        asks = [
+            OpenAsk(ask.call.session, ask.call.subagent_key, now - ask.clock.waited)
+            for ask in services.asks.for_person
+        ]
+        return statuses(services.sessions.all, asks, (each.session for each in self.missed), now)
 
-    def live_session(self, session: Session | None) -> LiveSession | None:
-        return self._services.sessions.get(session)
+    @property
+    def live_sessions(self) -> list[SessionFacts]:
+        """The sessions on the board that have not ended."""
+        return [each.facts for each in self.board() if each.state is not State.ENDED]
+
+    def live_session(self, session: Session | None) -> SessionFacts | None:
+        """Return a session's facts, unless it has ended."""
+        facts = self._services.sessions.get(session)
+        return facts if facts and facts.state is not State.ENDED else None
+
+    def name_of(self, session: Session) -> str:
+        """Return a session's project and task, or only its agent if it has long left the board."""
+        facts = self._services.sessions.get(session)
+        return name_of(facts) if facts else session.agent
 
     @property
     def latest_session(self) -> Session | None:
@@ -142,12 +163,38 @@ class GateState:
     def shell_calls(self) -> int:
         return self._services.sessions.shell_calls
 
-    async def recall_prompt(self, session: Session) -> bool:
-        """Look in the log for a last prompt from before this gate, and return whether it had one.
+    # Being away, and coming back
 
-        The result is cached as the session's `last_prompt`, which is only ever shown.
+    @property
+    def away(self) -> Away | None:
+        return self._services.presence.away
+
+    @property
+    def missed(self) -> list[MissedCall]:
+        """The missed calls that the person has not dealt with, oldest first."""
+        return self._services.missed.all
+
+    async def missed_ask(self, missed: MissedCall) -> tuple[Ask, bool]:
+        """Return a missed call as an ask that no longer waits, and whether the call is whole.
+
+        One that an earlier gate missed comes from the log, which has no secret and no file's text.
         """
-        return await self._services.sessions.recall_prompt(session, self._services.log)
+        if ask := self._services.missed.ask_of(missed):
+            return ask, True
+        call = (await self.record(missed.record_id)).call
+        if facts := self._services.sessions.get(call.session):
+            call = replace(call, environment={**facts.environment, **call.environment})
+        ruling = await self._gate.rule(call)
+        ask = Ask(missed.record_id, call, ruling.matches, steps=ruling.steps)
+        return ask, call.digest == missed.digest
+
+    async def absence(self) -> Absence:
+        """Return the account of the person's last absence, from before the oldest missed call."""
+        services = self._services
+        sessions = [status.facts for status in self.board()]
+        since = services.presence.left_at or min((s.started_at for s in sessions), default=0)
+        since = min([since or time.time(), *(missed.time for missed in self.missed)])
+        return await account_of(services.log, [facts.session for facts in sessions], since)
 
     # Modes and the judge
 
@@ -235,6 +282,12 @@ class GateState:
 
     async def history(self, session: Session, limit: int) -> History:
         return await self._services.log.history(session, limit)
+
+    async def merged_history(self, limit: int) -> list[Record]:
+        return await self._services.log.merged_history(limit)
+
+    async def subagent_history(self, session: Session, subagent: str, limit: int) -> list[Record]:
+        return await self._services.log.subagent_history(session, subagent, limit)
 
     async def session_allows(self, session: Session) -> list[Allow]:
         return await self._services.log.allows(session)

@@ -9,7 +9,18 @@ from functools import partial
 from cachetools import FIFOCache
 
 from bouncer.core import calls
-from bouncer.core.calls import Call, Decider, Event, Level, Match, Mode, Outcome, Session, Verdict
+from bouncer.core.calls import (
+    BY_HAND,
+    Call,
+    Decider,
+    Event,
+    Level,
+    Match,
+    Mode,
+    Outcome,
+    Session,
+    Verdict,
+)
 from bouncer.core.errors import Problem, describe
 from bouncer.core.judge import chain
 from bouncer.core.judge.background import background_of
@@ -116,7 +127,7 @@ class JudgeService:
             verdict = await self._asks.wait(ask, context.caller)
         else:
             verdict = unattended
-        if verdict.approves and verdict.decided_by is Decider.PERSON:
+        if verdict.approves and verdict.decided_by in BY_HAND:
             await self.resume(session)
         elif verdict.outcome is Outcome.DEFERRED and session in self.paused:
             await self._log.memory.remember(session, _IN_DIALOG, {ask.call.correlation_id: 1})
@@ -167,7 +178,7 @@ class JudgeService:
         task = asyncio.create_task(self._ask_models(judged, context.policy.settings, brief))
         self._under_way[task] = judged
         task.add_done_callback(self._under_way.pop)
-        verdict = await self._asks.wait(judged.ask, context.caller, is_held=True)
+        verdict = await self._asks.wait(judged.ask, context.caller, is_with_judge=True)
         trace = judged.trace
         would_decide = not trace.opinion or trace.opinion.answer in (Answer.ALLOW, Answer.DENY)
         if would_decide and verdict.decided_by is not Decider.JUDGE:
@@ -277,7 +288,7 @@ def _verdict(ask: Ask, opinion: Opinion) -> Verdict | None:
 
 
 def _what_came_first(verdict: Verdict) -> str:
-    return "you answered first" if verdict.decided_by is Decider.PERSON else "the call had ended"
+    return "you answered first" if verdict.decided_by in BY_HAND else "the call had ended"
 
 
 def _exact_call(record: Record) -> Call:

@@ -11,7 +11,6 @@ from bouncer.core.llm.client import obstacle
 from bouncer.core.policy.model import Policy
 from bouncer.core.session.modes import Modes
 from bouncer.core.settings.auto import AutoSettings, Providers, provider_of
-from bouncer.core.store.log import Log
 
 
 class StatusLine(NamedTuple):
@@ -54,15 +53,6 @@ def report(
         "Problems": [StatusLine(fault, is_problem=True) for fault in faults],
     }
     return {heading: each or _NONE for heading, each in lines.items()}
-
-
-async def modes_on_record(log: Log) -> Modes:
-    """Rebuild the modes from the switches in the log, for a process other than the gate."""
-    modes = Modes()
-    async for record in log.records(["type:mode"]):
-        session = Session(record.agent, record.session or "") if record.agent else None
-        modes.set(session, Mode(record.details["mode"]))
-    return modes
 
 
 def _is_ours(key: str) -> bool:

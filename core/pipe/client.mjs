@@ -26,7 +26,7 @@ export class Client {
   #setup;
   #folder;
   #replies;
-  #carried = new Set(["HOME"]); // and whichever variables a gate has asked for since
+  #carried = new Set(["HOME", "TMUX", "TMUX_PANE"]); // and whichever a gate has asked for since
 
   /** `setup` is {agent, python, data, config}, as `bouncer install` wrote it. */
   constructor(setup) {

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from bouncer.core.calls import (
+    BY_HAND,
     NO_OPINION,
     WAITING,
     Ability,
@@ -73,7 +74,7 @@ def by_mode(verdict: Verdict, matches: Sequence[Match]) -> Verdict:
 
     A cloned repository must not get a call past the agent's own prompt by asking about it.
     """
-    is_unasked = verdict.decided_by is not Decider.PERSON and all(m.is_untrusted for m in matches)
+    is_unasked = verdict.decided_by not in BY_HAND and all(m.is_untrusted for m in matches)
     return replace(verdict, leaves_to_agent=True) if is_unasked else verdict
 
 
@@ -96,6 +97,7 @@ def without_console(call: Call, matches: Sequence[Match], settings: Settings) ->
             call.is_headless and any(match.mode_proof for match in matches)
         ):
             question = wording.for_dialog(call, matches)
-            return Verdict(Outcome.DEFERRED, Decider.NO_CONSOLE, question, asked=1)
+            verdict = Verdict(Outcome.DEFERRED, Decider.NO_CONSOLE, question, asked=1)
+            return replace(verdict, is_in_dialog=True)
     reason = wording.nobody_to_ask(call, matches)
     return Verdict(Outcome.BLOCKED, Decider.NO_CONSOLE, reason, asked=1)

@@ -6,6 +6,9 @@ from bouncer.core.calls import UNKNOWN, Call, Kind, Match
 
 MAX_LISTED = 10
 _NO_WORKAROUND = "Do not work around this by another command, script or tool."
+_GO_ON = "Go on with other work, and tell the user."
+_NO_SEQUEL = "Do not go on with steps that depend on it."
+_MAX_QUOTED = 500
 _REWRITABLE = ("unparseable", "inline-too-deep", "too-large")
 RECIPE = (
     "To clean up without waiting for approval, keep scratch files in the temp folder, or in a new"
@@ -71,8 +74,24 @@ def denied_by_person(call: Call, matches: Sequence[Match], reason: str, *, stop:
 
 def unanswered(call: Call, matches: Sequence[Match], seconds: float) -> str:
     opening = f"bouncer blocked this call: nobody approved it within {seconds:g} s."
-    advice = _and_advice("Go on with other work, and tell the user.", matches)
-    return _refusal(opening, call, matches, advice)
+    return _refusal(opening, call, matches, _and_advice(_GO_ON, matches))
+
+
+def while_away(call: Call, matches: Sequence[Match]) -> str:
+    opening = "bouncer blocked this call: it needs the user's approval, and they are away."
+    return _refusal(opening, call, matches, _and_advice(_GO_ON, matches))
+
+
+def may_retry(calls: Sequence[tuple[str, str]]) -> str:
+    """Word the approval of missed calls, each given as its tool and its command."""
+    lines = [
+        "The user has now approved what follows, which bouncer had blocked when nobody answered."
+        " If it is still needed, you may retry each call once, exactly as you first made it."
+    ]
+    for tool, command in calls:
+        ending = " ..." if len(command) > _MAX_QUOTED else ""
+        lines.append(f"{tool}: `{command[:_MAX_QUOTED]}`{ending}")
+    return "\n".join(lines)
 
 
 def nobody_to_ask(call: Call, matches: Sequence[Match]) -> str:
@@ -103,7 +122,8 @@ def fault(cause: str) -> str:
 
 def _refusal(opening: str, call: Call, matches: Sequence[Match], advice: str) -> str:
     nothing_ran = "No part of the line ran." if call.kind is Kind.SHELL else "The call did not run."
-    return f"{opening}\n{_listed(matches)}\n{nothing_ran} {_NO_WORKAROUND} {advice}"
+    closing = f"{nothing_ran} {_NO_SEQUEL} {_NO_WORKAROUND} {advice}"
+    return f"{opening}\n{_listed(matches)}\n{closing}"
 
 
 def _listed(matches: Sequence[Match]) -> str:

@@ -10,16 +10,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bouncer.core.agent_profiles import DEMO_AGENT
-from bouncer.core.calls import Decider, Outcome
+from bouncer.core.calls import BY_HAND, Outcome
 from bouncer.core.policy.agent_prompts import RESERVED
 from bouncer.core.store.database import BUSY_SECONDS, explained
 from bouncer.core.store.records import COLUMNS, Record, from_row
 
-EVERY_CALL = "type = 'call' OR (decided_by = 'person' AND outcome IN ('blocked', 'stopped'))"
+EVERY_CALL = (
+    "type = 'call' OR (decided_by IN ('person', 'phone') AND outcome IN ('blocked', 'stopped'))"
+)
 """The agent's own prompts repeat a call, and add to it only when the person refused them."""
 ANSWERED = """type = 'call' AND (
-    decided_by = 'person' OR outcome = 'blocked'
-    OR json_extract(details, '$.amended_from.decided_by') = 'person'
+    decided_by IN ('person', 'phone') OR outcome = 'blocked'
+    OR json_extract(details, '$.amended_from.decided_by') IN ('person', 'phone')
 )"""
 
 _PAGE = 200
@@ -63,7 +65,7 @@ class LoggedPrompt(NamedTuple):
         """Whether they allowed it in the console, or in the agent's window and so it ran."""
         if self.record.outcome == Outcome.DEFERRED:
             return self.was_put_to_person and self.has_run
-        is_theirs = self.was_put_to_person and self.record.decided_by == Decider.PERSON
+        is_theirs = self.was_put_to_person and self.record.decided_by in BY_HAND
         return is_theirs and self.record.outcome == Outcome.ALLOWED
 
     @property
@@ -96,7 +98,7 @@ def count(log: Path, condition: str) -> int:
 
 def is_denied_by_person(record: Record) -> bool:
     is_refused = record.outcome in (Outcome.BLOCKED, Outcome.STOPPED)
-    return is_refused and record.decided_by == Decider.PERSON
+    return is_refused and record.decided_by in BY_HAND
 
 
 def _record(row: sqlite3.Row) -> Record:

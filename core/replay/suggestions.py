@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from bouncer.core.calls import Call, Decider, Kind, Outcome
+from bouncer.core.calls import BY_HAND, UNANSWERED, Call, Decider, Kind, Outcome
 from bouncer.core.config import editing
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.lookup import redactor_for
@@ -72,7 +72,7 @@ class _LoggedCall:
         if record.outcome == Outcome.ALLOWED and "rewritten" not in record.details:
             if self.result.without_autopilot is Decision.ASK:
                 self.allows += 1
-        elif record.decided_by not in (Decider.TIMEOUT, Decider.NO_CONSOLE):
+        elif record.decided_by not in UNANSWERED:
             self.denied_by.add(record.decided_by)  # to edit a call is to refuse it as it came
 
     def count_prompt(self, prompt: logged.LoggedPrompt) -> None:
@@ -116,9 +116,9 @@ def suggest(folders: Folders, check_in: Callable[[], object] = lambda: None) -> 
         return calls[key]
 
     for record in logged.records(folders.log, logged.ANSWERED):
-        if record.decided_by == Decider.PERSON:
+        if record.decided_by in BY_HAND:
             answers += 1
-        if record.decided_by == Decider.PERSON or record.outcome == Outcome.BLOCKED:
+        if record.decided_by in BY_HAND or record.outcome == Outcome.BLOCKED:
             call_in(record).count(record)
     for prompt in logged.prompts(folders.log):
         if prompt.is_allowed_by_person or prompt.is_refused:

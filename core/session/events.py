@@ -9,6 +9,7 @@ from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
 from bouncer.core.policy.model import Policy
 from bouncer.core.redaction.redactor import Redactor
+from bouncer.core.session.countdown import Countdown
 from bouncer.core.store.records import Record
 from bouncer.core.util.project import Project
 
@@ -31,10 +32,9 @@ class RequestContext:
         """How much longer the agent will wait for an answer."""
         return self.request.deadline - _DEADLINE_MARGIN - (time.monotonic() - self.began)
 
-    @property
-    def ask_timeout(self) -> float:
-        """How long an ask may wait: `ask_timeout`, or less if the agent gives up sooner."""
-        return min(self.policy.settings.ask_timeout, round(self.seconds_left))
+    def countdown(self) -> Countdown:
+        """Start an ask's clock: `ask_timeout`, or less if the agent gives up sooner."""
+        return Countdown(self.policy.settings.ask_timeout, round(self.seconds_left))
 
     def in_project(self, record: Record) -> Record:
         """Return the record with its project. A container's folders belong to none."""

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from bouncer.core.agent_profiles import NOTICE_PREFIXES
+from bouncer.core.agent_profiles import is_notice
 from bouncer.core.calls import Call, CallFinished, Event, Kind, Session, SessionStarted, UserPrompt
 from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.session.events import RequestContext
@@ -51,7 +51,7 @@ class SessionHistory:
                     for topic in (MESSAGES, RAN, REMOTES, BACKFILL):
                         await self._memory.forget(session, topic)
                 await self._keep_remotes(event, redactor)
-            case UserPrompt(text=text) if text.strip() and not text.startswith(NOTICE_PREFIXES):
+            case UserPrompt(text=text) if text.strip() and not is_notice(text):
                 redacted = await run_off_loop_if_large(len(text), lambda: redactor.redact(text))
                 await self._append(session, MESSAGES, redacted, message_key(redacted))
                 await self._keep_remotes(event, redactor)

@@ -1,37 +1,47 @@
-"""The sessions that this gate has heard from."""
+"""The sessions of the last day: what each is doing, as its events tell."""
 
+import hashlib
+import os
+import re
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from copy import deepcopy
+from dataclasses import replace
 
 from bouncer.core import calls
-from bouncer.core.calls import Event, Session
-from bouncer.core.redaction.secrets import masked_start
+from bouncer.core.agent_profiles import AGENT_PROFILES, is_notice
+from bouncer.core.calls import Call, Event, Outcome, Session, Verdict
+from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
+from bouncer.core.session.events import RequestContext
+from bouncer.core.session.status import MAX_SESSIONS, SILENT_SESSION_STAYS
 from bouncer.core.settings.guards import switched_off
+from bouncer.core.store.board import Need, SessionFacts, State, Subagent
 from bouncer.core.store.log import Log
+from bouncer.core.store.prompts import NEW_CONVERSATION
 
-MAX_SESSIONS = 200
 MAX_PROMPT = 2_000
+CHANGED_FILES = "changed-files"
+"""A topic of a session's memory: when each file last changed, by the digest of its path."""
+TURNS = "turns"
+"""A topic of a session's memory: the time at which each turn ended."""
 
-
-@dataclass
-class LiveSession:
-    session: Session
-    cwd: str = ""
-    last_prompt: str | None = field(default=None, repr=False)
-    """The start of its last prompt, or None if none has come since this gate started."""
-    heard_at: float = 0.0
-    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
-
-    @property
-    def guards_off(self) -> list[str]:
-        """The guards that its agent's environment switches off."""
-        return sorted(switched_off(self.environment))
+_MAX_SUBAGENTS = 20
+_SAVE_SECONDS = 20
+"""How far the stored `heard_at` may lag. It spares a stream of calls a second write each."""
+_GO_AHEAD = re.compile(
+    r"(?:(?:y|yes|yep|ok|okay|sure|please|thanks|continue|proceed|retry|try again|do it"
+    r"|go|go on|go ahead|carry on|keep going)\b[\s,.!]*){1,4}",
+    re.IGNORECASE,
+)
 
 
 class Sessions:
-    def __init__(self) -> None:
-        self._live: dict[Session, LiveSession] = {}
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._facts: dict[Session, SessionFacts] = {}
+        self._saved: dict[Session, SessionFacts] = {}
+        """What this gate last stored of each session. It has heard from no other."""
+        self._redactors: dict[Session, Redactor] = {}
         self.latest: Session | None = None
         """The session that was last active. It may have ended since."""
         self.heard_at: dict[str, float] = {}
@@ -40,49 +50,177 @@ class Sessions:
         self.turns_ended = 0
         self.prompts_allowed = 0
 
+    async def load(self) -> None:
+        """Take over the sessions that earlier gates heard from."""
+        stored = await self._log.board.recent(time.time() - SILENT_SESSION_STAYS, MAX_SESSIONS)
+        self._facts = {facts.session: facts for facts in stored}
+        self.latest = stored[0].session if stored else None
+
     @property
-    def live(self) -> list[LiveSession]:
-        """The sessions that have not ended, in the order in which they were first heard from."""
-        return list(self._live.values())
+    def all(self) -> list[SessionFacts]:
+        return list(self._facts.values())
 
-    def get(self, session: Session | None) -> LiveSession | None:
-        return self._live.get(session) if session else None
+    def get(self, session: Session | None) -> SessionFacts | None:
+        return self._facts.get(session) if session else None
 
-    async def recall_prompt(self, session: Session, log: Log) -> bool:
-        """Load a session's last prompt from the log, and return whether there was one.
+    def is_new(self, session: Session) -> bool:
+        """Return whether this gate has not heard from the session, or not since it ended."""
+        return session not in self._saved or self._facts[session].state is State.ENDED
 
-        This is for a console that was opened after the agent was set going.
-        """
-        if (live := self.get(session)) and live.last_prompt is None:
-            filters = ["type:prompt", f"agent:{session.agent}", f"session:{session.id}"]
-            texts = [
-                record.details["text"][:MAX_PROMPT]
-                async for record in log.records(filters)
-                if record.session == session.id and record.outcome != calls.Outcome.BLOCKED
-            ]
-            live.last_prompt = live.last_prompt or (texts[-1] if texts else "")
-            return bool(texts)
-        return False
+    def hear_agent(self, event: Event) -> None:
+        self.heard_at[event.session.agent] = time.time()
 
-    def keep_prompt(self, prompt: calls.UserPrompt) -> None:
-        """Keep a prompt that reached the model, to be shown beside the calls that follow it."""
-        if live := self.get(prompt.session):
-            live.last_prompt = masked_start(prompt.text, MAX_PROMPT)
-
-    def hear(self, event: Event) -> None:
-        """Update the event's session and the counts. A session is live from its first event."""
+    async def hear(self, event: Event, context: RequestContext) -> None:
+        """Bring the event's session up to date, before the event is answered."""
+        self.hear_agent(event)
         session = event.session
-        now = self.heard_at[session.agent] = time.time()
-        if isinstance(event, calls.Call) and event.kind is calls.Kind.SHELL:
-            self.shell_calls += 1
+        facts = self.get(session) or await self._recall(session)
+        facts.heard_at = time.time()
+        if not isinstance(event, calls.SessionEnded):  # which says nothing of where it was
+            self._redactors[session] = context.redactor
+            _locate(facts, event, context)
+        _follow(facts, event)
         match event:
-            case calls.Call() | calls.OwnPrompt() | calls.UserPrompt() | calls.SessionStarted():
-                live = self._live.setdefault(session, LiveSession(session))
-                live.cwd, live.environment, live.heard_at = event.cwd, event.environment, now
-                self.latest = session
+            case Call(kind=calls.Kind.SHELL):
+                self.shell_calls += 1
+            case calls.CallFinished(call, failed=False):
+                await self._count_changes(facts, (change.path for change in call.changes))
             case calls.TurnEnded():
                 self.turns_ended += 1
-            case calls.SessionEnded():
-                self._live.pop(session, None)
-        if len(self._live) > MAX_SESSIONS:  # a killed agent never says that its session has ended
-            del self._live[min(self.live, key=lambda live: live.heard_at).session]
+                ended = {str(facts.heard_at): facts.heard_at}
+                await self._log.memory.remember(session, TURNS, ended)
+        if isinstance(event, Call | calls.OwnPrompt | calls.UserPrompt | calls.SessionStarted):
+            self.latest = session
+        await self._save(facts)
+
+    async def hear_answer(self, event: Event, verdict: Verdict) -> None:
+        """Bring the event's session up to date with what follows from its answer."""
+        if not (facts := self.get(event.session)):
+            return
+        match event:
+            case calls.UserPrompt() if verdict.lets_run:
+                _start_turn(facts, event, self._redactors.get(event.session, SECRETS_ONLY))
+            case Call() | calls.OwnPrompt() if verdict.outcome is Outcome.STOPPED:
+                _set_state(facts, State.IDLE)
+            case Call() | calls.OwnPrompt() if need := _need_after(event, verdict):
+                facts.need, facts.need_since = need, time.time()
+                facts.needed_by = _subagent_of(event)
+            case _:
+                return
+        await self._save(facts)
+
+    async def note_changes(self, session: Session, paths: Iterable[str]) -> None:
+        """Count these files among those that the session has changed."""
+        if facts := self.get(session):
+            await self._count_changes(facts, paths)
+            await self._save(facts)
+
+    async def _count_changes(self, facts: SessionFacts, paths: Iterable[str]) -> None:
+        memory, now = self._log.memory, time.time()
+        if changed := {_digest(path): now for path in paths}:
+            await memory.remember(facts.session, CHANGED_FILES, changed)
+            facts.files_changed = len(await memory.recall(facts.session, CHANGED_FILES))
+
+    async def _recall(self, session: Session) -> SessionFacts:
+        """Add a session that is new, or has come back after it left the board."""
+        now = time.time()
+        facts = await self._log.board.get(session)
+        facts = facts or SessionFacts(session, started_at=now, state_since=now)
+        if len(self._facts) >= MAX_SESSIONS:
+            oldest = min(self._facts.values(), key=lambda each: each.heard_at).session
+            for table in (self._facts, self._saved, self._redactors):
+                table.pop(oldest, None)
+        return self._facts.setdefault(session, facts)  # another event may have got here first
+
+    async def _save(self, facts: SessionFacts) -> None:
+        saved = self._saved.get(facts.session)
+        is_fresh = saved and abs(facts.heard_at - saved.heard_at) < _SAVE_SECONDS
+        if saved and is_fresh and replace(facts, heard_at=saved.heard_at) == saved:
+            return
+        await self._log.board.save(facts, self._redactors.get(facts.session, SECRETS_ONLY))
+        if facts.session in self._facts:
+            self._saved[facts.session] = deepcopy(facts)
+
+
+def guards_off(facts: SessionFacts) -> list[str]:
+    """Return the guards that the session's agent switches off through its environment."""
+    return sorted(switched_off(facts.environment))
+
+
+def _locate(facts: SessionFacts, event: Event, context: RequestContext) -> None:
+    """Note where the session works. A call cannot yet have changed the branch."""
+    is_new_here = not facts.project or isinstance(event, calls.SessionStarted)
+    facts.environment, facts.is_remote = dict(event.environment), event.is_remote
+    if is_new_here or isinstance(event, calls.UserPrompt) or not event.is_remote:
+        facts.cwd = event.cwd or facts.cwd
+    if event.is_remote:
+        facts.project = facts.cwd if is_new_here else facts.project
+    elif is_new_here or not isinstance(event, Call):
+        repository = context.project.repository
+        if is_new_here:
+            facts.project = context.project.shared_root
+        facts.branch = repository.branch() if repository else ""
+
+
+def _follow(facts: SessionFacts, event: Event) -> None:
+    """Work out the session's state from one more event."""
+    subagent = _subagent_of(event)
+    if subagent:
+        known = Subagent(event.subagent or "", facts.heard_at, facts.heard_at)
+        facts.subagents.setdefault(subagent, known).heard_at = facts.heard_at
+        if len(facts.subagents) > _MAX_SUBAGENTS:
+            del facts.subagents[next(iter(facts.subagents))]
+    if subagent == facts.needed_by and not isinstance(event, calls.OwnPrompt):
+        facts.need = None
+    match event:
+        case Call() if not subagent or facts.state is State.ENDED:
+            _set_state(facts, State.WORKING)
+        case calls.SessionStarted(is_new_context=True):
+            _set_state(facts, State.IDLE)
+            if event.cause in NEW_CONVERSATION:
+                facts.last_prompt = facts.task = ""
+        case calls.TurnEnded() if facts.state is not State.ENDED:
+            _set_state(facts, State.IDLE)
+        case calls.SessionEnded():
+            _set_state(facts, State.ENDED)
+            facts.need = None
+
+
+def _start_turn(facts: SessionFacts, prompt: calls.UserPrompt, redactor: Redactor) -> None:
+    _set_state(facts, State.WORKING)
+    if is_notice(prompt.text) or not prompt.text.strip():
+        return
+    facts.state_since, facts.need, facts.subagents = time.time(), None, {}
+    facts.last_prompt = redactor.redact_start(prompt.text.strip(), MAX_PROMPT)
+    if not (facts.task and _GO_AHEAD.fullmatch(facts.last_prompt)):
+        facts.task = facts.last_prompt
+
+
+def _need_after(event: Call | calls.OwnPrompt, verdict: Verdict) -> Need | None:
+    """Return what the agent will now ask of the person in its own window, if anything."""
+    call = event if isinstance(event, Call) else event.call
+    if call.is_headless or not verdict.lets_run:
+        return None
+    profile = AGENT_PROFILES.get(call.session.agent)
+    if profile and call.tool in profile.question_tools:
+        return Need.QUESTION
+    if profile and call.tool in profile.plan_tools:
+        return Need.PLAN
+    if verdict.outcome is Outcome.DEFERRED and verdict.is_in_dialog:
+        return Need.DIALOG
+    return None
+
+
+def _set_state(facts: SessionFacts, state: State) -> None:
+    if facts.state is not state:
+        facts.state, facts.state_since = state, time.time()
+
+
+def _subagent_of(event: Event) -> str | None:
+    call = event.call if isinstance(event, calls.OwnPrompt | calls.CallFinished) else event
+    return call.subagent_key if isinstance(call, Call) else None
+
+
+def _digest(path: str) -> str:
+    """Return a short stand-in for a path, which may hold a secret or a term."""
+    return hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:12]

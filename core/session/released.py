@@ -5,7 +5,17 @@ from dataclasses import dataclass, field
 
 from cachetools import FIFOCache
 
-from bouncer.core.calls import Ability, Call, Decider, Kind, Match, Outcome, Session, Verdict
+from bouncer.core.calls import (
+    BY_HAND,
+    Ability,
+    Call,
+    Decider,
+    Kind,
+    Match,
+    Outcome,
+    Session,
+    Verdict,
+)
 from bouncer.core.effects import Step
 
 _MAX_CALLS = 200
@@ -51,10 +61,12 @@ class ReleasedCall:
         return self.verdict.outcome is Outcome.DEFERRED and bool(self.verdict.reason)
 
     @property
-    def is_allowed_by_person(self) -> bool:
-        """Whether the person has said yes to this very call, to us or at an earlier prompt."""
-        answers = filter(None, [self.verdict, self.answer])
-        return any(each.approves and each.decided_by is Decider.PERSON for each in answers)
+    def allowed_by_hand(self) -> Decider | None:
+        """Where the person said yes to this very call, to us or at an earlier prompt, if at all."""
+        for answer in filter(None, [self.verdict, self.answer]):
+            if answer.approves and answer.decided_by in BY_HAND:
+                return answer.decided_by
+        return None
 
 
 class ReleasedCalls:

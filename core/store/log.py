@@ -16,9 +16,11 @@ from bouncer.core.errors import Problem
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.store import index
 from bouncer.core.store.allows import Allow, AllowedRules, covered_by
+from bouncer.core.store.board import Board
 from bouncer.core.store.database import Database, bindable, query_in_thread
 from bouncer.core.store.filters import LogFilter
 from bouncer.core.store.memory import Memory
+from bouncer.core.store.missed import MissedTable
 from bouncer.core.store.records import (
     COLUMNS,
     REPEATS_A_CALL,
@@ -70,8 +72,14 @@ _LAST_HEARD = """
     ) WHERE session != ? GROUP BY agent
 """
 _IN_SESSION = "agent = ? AND session = ?"
-_HISTORY = f"""
-    {SELECT} WHERE {_IN_SESSION} AND seq >= ? AND NOT {REPEATS_A_CALL} ORDER BY seq DESC LIMIT ?
+_IS_HISTORY = f"type NOT IN ('config', 'canary') AND NOT {REPEATS_A_CALL}"
+_HISTORY = f"{SELECT} WHERE {_IN_SESSION} AND seq >= ? AND {_IS_HISTORY} ORDER BY seq DESC LIMIT ?"
+_MERGED_HISTORY = f"{SELECT} WHERE {_IS_HISTORY} ORDER BY seq DESC LIMIT ?"
+# No index has subagents, so it looks only so far back.
+_SUBAGENT_HISTORY = f"""
+    {SELECT} WHERE seq IN (SELECT seq FROM records WHERE {_IN_SESSION} ORDER BY seq DESC LIMIT 2000)
+    AND ? = coalesce(json_extract(details, '$.subagent_id'), json_extract(details, '$.subagent'))
+    AND {_IS_HISTORY} ORDER BY seq DESC LIMIT ?
 """
 _RELEASED = "outcome IN ('allowed', 'deferred')"
 _ADD_RESULT_BY_ID = f"""
@@ -120,6 +128,8 @@ class Log:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.memory = Memory(database)
+        self.board = Board(database)
+        self.missed = MissedTable(database)
         self.has_news = asyncio.Event()
         self._run = database.run
         self._has_allows: LRUCache[Session, bool] = LRUCache(_MAX_SESSIONS)
@@ -178,10 +188,13 @@ class Log:
             raise Problem(f"several records have an id that starts with {name!r}; give more of it")
         return from_row(rows[0])
 
+    async def waiting(self) -> list[Record]:
+        return [from_row(row) for row in await self._run(f"{SELECT} WHERE outcome = 'waiting'")]
+
     async def abandon_waiting(self, *, keep: Collection[str]) -> None:
         """Close the asks that a killed gate left open, and whose clients have left since."""
-        for row in await self._run(f"{SELECT} WHERE outcome = 'waiting'"):
-            if (record := from_row(row)).id not in keep:
+        for record in await self.waiting():
+            if record.id not in keep:
                 await self.commit(record.settled(ABANDONED), SECRETS_ONLY)
 
     async def add_result(self, finished: CallFinished, redactor: Redactor) -> None:
@@ -238,6 +251,15 @@ class Log:
             calls = asked = 0
         rows = await self._run(_HISTORY, *session, first_seq, limit)
         return History(calls, asked, [from_row(row) for row in rows])
+
+    async def merged_history(self, limit: int) -> list[Record]:
+        """Return the latest records of all sessions, newest first, with one for each call."""
+        return [from_row(row) for row in await self._run(_MERGED_HISTORY, limit)]
+
+    async def subagent_history(self, session: Session, subagent: str, limit: int) -> list[Record]:
+        """Return the latest calls of one subagent, newest first."""
+        rows = await self._run(_SUBAGENT_HISTORY, *session, subagent, limit)
+        return [from_row(row) for row in rows]
 
     async def last_heard(self, *, ignoring_session: str) -> dict[str, float]:
         """Return the time of each agent's latest record."""

@@ -83,7 +83,7 @@ async def _remove_oldest_session(log: Log, before_time: float, before_seq: float
     await log.forget_allows(session)
     await log.memory.forget_session(session)
     removed = await _remove(log, f"{of_session} AND seq <= ?", *session, last_seq)
-    for table in ("sessions", "last_heard", "folders"):
+    for table in ("sessions", "last_heard", "folders", "board", "missed"):
         await log.database.run(f"DELETE FROM {table} WHERE {of_session}", *session)
     return removed + await _remove(log, "session IS NULL AND time <= ?", last_time)
 

@@ -105,6 +105,7 @@ class Record:
             tool_call_id=self.tool_call_id,
             parent_call=self.details.get("parent_call"),
             subagent=self.details.get("subagent"),
+            subagent_id=self.details.get("subagent_id"),
             transcript=self.details.get("transcript"),
             started_in=self.details.get("started_in"),
             is_remote=self.details.get("remote", False),
@@ -189,14 +190,14 @@ class Record:
     def as_json(self) -> dict[str, Any]:
         """Return the documented JSON form, which leaves out what is not known."""
         values = {name: getattr(self, name) for name in COLUMNS if name != "details"}
-        values["time"] = _iso(self.time)
+        values["time"] = iso_time(self.time)
         if self.answered:
-            values["answered"] = _iso(self.answered)
+            values["answered"] = iso_time(self.answered)
         values |= {name: more for name, more in self.details.items() if values.get(name) is None}
         return {name: value for name, value in values.items() if value is not None}
 
 
-def _iso(seconds: float) -> str:
+def iso_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
 
 
@@ -256,6 +257,7 @@ def of_call(
         "profile": call.environment.get("BOUNCER_PROFILE"),
         "parent_call": call.parent_call,
         "subagent": call.subagent,
+        "subagent_id": call.subagent and call.subagent_id,
         "transcript": call.transcript,
         "started_in": None if call.started_in == call.cwd else call.started_in,
         "remote": call.is_remote,

@@ -192,6 +192,50 @@ MIGRATIONS = (
         DO UPDATE SET asked = asked + excluded.asked WHERE first_seq <= NEW.seq;
     END;
     """,
+    """
+    -- `facts` is the JSON of `board.SessionFacts`.
+    CREATE TABLE board (
+        agent TEXT NOT NULL,
+        session TEXT NOT NULL,
+        heard_at REAL NOT NULL,
+        facts TEXT NOT NULL,
+        PRIMARY KEY (agent, session)
+    ) WITHOUT ROWID;
+    CREATE INDEX board_by_time ON board (heard_at);
+
+    CREATE TABLE missed (
+        agent TEXT NOT NULL,
+        session TEXT NOT NULL,
+        digest TEXT NOT NULL,
+        record_id TEXT NOT NULL,
+        PRIMARY KEY (agent, session, digest)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE presence (last_key_at REAL NOT NULL);
+    INSERT INTO presence VALUES (0);
+
+    -- Earlier sessions get their place and their task. What they are doing is not on record.
+    INSERT INTO board SELECT agent, session, time, json_object(
+        'started_at', time, 'state_since', time,
+        'cwd', coalesce(cwd, ''), 'project', coalesce(project, cwd, ''),
+        'task', coalesce((
+            SELECT substr(json_extract(details, '$.text'), 1, 2000)
+            FROM records AS prompts INDEXED BY records_of_prompts
+            WHERE type IN ('prompt', 'session') AND type = 'prompt' AND outcome IS NULL
+            AND agent = records.agent AND session = records.session
+            AND json_extract(details, '$.text') NOT LIKE '<task-notification>%'
+            ORDER BY seq DESC LIMIT 1
+        ), '')
+    ) FROM records WHERE type != 'canary' AND seq IN (
+        SELECT (
+            SELECT seq FROM records WHERE agent = heard.agent AND session = heard.session
+            AND cwd IS NOT NULL ORDER BY seq DESC LIMIT 1
+        ) FROM (
+            SELECT agent, session FROM last_heard
+            UNION SELECT agent, session FROM backlog CROSS JOIN records USING (seq)
+        ) AS heard
+    );
+    """,
 )
 
 

@@ -198,14 +198,16 @@ def _any_of(database: sqlite3.Connection, query: str, *values: str) -> list[str]
 
 
 def _first_in_time(database: sqlite3.Connection, wanted: LogFilter) -> int:
-    """Return the first record that may meet `since:`, even if the clock has jumped."""
     moments = [value for _, value in wanted.terms if isinstance(value, float)]
-    if not moments:
-        return 0
+    return first_since(database, max(moments)) if moments else 0
+
+
+def first_since(database: sqlite3.Connection, moment: float) -> int:
+    """Return the first record that may be from this time or later, even if the clock has jumped."""
     (first,) = database.execute(
         "SELECT min(seq) FROM (SELECT first_seq AS seq FROM tallies WHERE slot >= ?"
         " UNION ALL SELECT min(seq) FROM backlog)",
-        [max(moments) // SLOT_SECONDS],
+        [moment // SLOT_SECONDS],
     ).fetchone()
     return int(first or END)
 

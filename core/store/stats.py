@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from bouncer.core.agent_profiles import DEMO_AGENT
-from bouncer.core.calls import Decider, Outcome
+from bouncer.core.calls import BY_HAND, Outcome
 from bouncer.core.store.database import query_in_thread
 from bouncer.core.store.index import SLOT_SECONDS, rule_tallies_of, tallies_of
 
@@ -154,9 +154,9 @@ def _rules(database: sqlite3.Connection) -> list[RuleStats]:
         rule.matched += calls
         rule.asked += asked
         answers = min(calls, asked)  # an answer to a call also settles the prompt that follows it
-        if decider == Decider.PERSON and outcome == Outcome.ALLOWED:
+        if decider in BY_HAND and outcome == Outcome.ALLOWED:
             rule.approved += answers
-        elif decider == Decider.PERSON and outcome in (Outcome.BLOCKED, Outcome.STOPPED):
+        elif decider in BY_HAND and outcome in (Outcome.BLOCKED, Outcome.STOPPED):
             rule.denied += answers
     rules = [rule for rule in by_name.values() if rule.matched]
     for rule in rules:

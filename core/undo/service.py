@@ -18,6 +18,7 @@ from bouncer.core.calls import (
     Level,
     Match,
     Outcome,
+    Session,
     SessionStarted,
     TurnEnded,
     UserPrompt,
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
     from bouncer.core.undo.rewind.rewinder import Rewinder
 
 AddDetails = Callable[[str, Mapping[str, object], Redactor], Awaitable[None]]
+NoteChanges = Callable[[Session, list[str]], Awaitable[None]]
 """Adds details to the log's record with that id."""
 
 _KEPT_PROMISES = 200
@@ -103,7 +105,10 @@ class _Promise(NamedTuple):
 
 
 class UndoService:
-    def __init__(self, folders: Folders, notices: Notices, add_details: AddDetails) -> None:
+    def __init__(
+        self, folders: Folders, notices: Notices, add_details: AddDetails, note_changes: NoteChanges
+    ) -> None:
+        self._note_changes = note_changes
         self.store = SnapshotStore(folders)
         self.checkpoints = CheckpointService(self.store)
         self._folders, self._notices, self._add_details = folders, notices, add_details
@@ -262,8 +267,10 @@ class UndoService:
     async def _count_changes(self, root: str, result: Checkpoint, settings: UndoSettings) -> None:
         with suppress(Problem, OSError):  # the row only goes without its counts
             if found := await asyncio.to_thread(self.rewinder(settings).counts_of, root, result):
-                record_id, counts = found
+                record_id, counts, paths = found
                 await self._add_details(record_id, {"changed": counts}, SECRETS_ONLY)
+                if result.session:
+                    await self._note_changes(result.session, paths)
                 self._notices.changes.signal()
 
     async def close(self) -> None:

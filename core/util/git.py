@@ -38,6 +38,8 @@ _NEVER_FILTER = frozenset(
     {"check-ignore", "config", "for-each-ref", "log", "ls-tree", "remote", "rev-list", "rev-parse"}
     | {"symbolic-ref", "update-ref"}
 )
+_ON_A_BRANCH = "ref: refs/heads/"
+_IN_A_REFTABLE = f"{_ON_A_BRANCH}.invalid"
 
 
 class GitFailed(Problem):
@@ -66,6 +68,14 @@ class Repository:
         if is_listed and back and os.path.realpath(back) == os.path.realpath(f"{self.root}/.git"):
             return common.removesuffix("/.git")
         return self.root
+
+    def branch(self) -> str:
+        """Return the branch that is checked out, without running git. With none, return ""."""
+        with suppress(OSError), open_regular(os.path.join(own_folder(self.root), "HEAD")) as file:
+            head = os.fsdecode(file.readline(4096)).strip()
+            if head.startswith(_ON_A_BRANCH) and head != _IN_A_REFTABLE:
+                return head.removeprefix(_ON_A_BRANCH)
+        return ""
 
     def worktrees(self) -> list[str]:
         """Return the top of each work tree, the main one first."""

@@ -37,6 +37,7 @@ MAY_IMPORT = {
     "rescue": LOG | CONFIG,
     "rewind --list": CONFIG,
     "rules": CONFIG,
+    "sessions": LOG | {"rich"},
     "stats": LOG | {"rich"},
     "status": set(),
     "submit": set(),

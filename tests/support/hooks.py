@@ -33,7 +33,7 @@ class Agent:
 
     async def handed_over(self):
         """The ask that now waits for the person."""
-        asks = await eventually(lambda: [a for a in self.asks.waiting if not self.asks.is_held(a)])
+        asks = await eventually(lambda: self.asks.for_person)
         return asks[0]
 
     async def is_asked(self, hook, answer="denied"):

@@ -13,14 +13,14 @@ from bouncer.core.undo.service import UndoService
 from bouncer.core.undo.triggers import Release
 from bouncer.core.util.project import find_project
 from tests.support.ruling import call_of
-from tests.support.sandbox import Sandbox
+from tests.support.sandbox import Sandbox, note_no_changes
 
 
 class Project(Sandbox):
     def __init__(self, world):
         super().__init__(world)
         self.details = {}
-        self.undo = UndoService(world.folders, self.notices, self._add_details)
+        self.undo = UndoService(world.folders, self.notices, self._add_details, note_no_changes)
         self.root = str(self.project)
 
     async def _add_details(self, record_id, details, _):

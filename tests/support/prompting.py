@@ -18,13 +18,18 @@ ASKS = "asks"
 """In place of a decision: the console has it, and a person is needed."""
 
 
+async def _note_in(hook):
+    reply = await asyncio.to_thread(hook.reply) or {}
+    return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
 class ToolUse:
     """One call, from the hook before it to the hook after it."""
 
     def __init__(self, agent, tool, arguments, fields):
         self.agent, self.id = agent, uuid.uuid4().hex
         self._fields = {"tool_name": tool, "tool_input": arguments, **fields}
-        self.hook = self.ask = None
+        self.hook = self.ask = self.reason = None
 
     async def send(self):
         """Return "allow", "deny", None or `ASKS`."""
@@ -35,12 +40,14 @@ class ToolUse:
         return await self._send("PermissionRequest", **{"permission_suggestions": [], **fields})
 
     async def finish(self):
+        """Send its result, and return the note for the model."""
         payload = self.agent.world.payload(**self._fields, tool_use_id=self.id)
         hook = self.agent.world.send("PostToolUse", payload, agent=self.agent.name)
-        await asyncio.to_thread(hook.reply)
+        return await _note_in(hook)
 
     async def decision(self):
         output = (await asyncio.to_thread(self.hook.reply) or {}).get("hookSpecificOutput", {})
+        self.reason = output.get("permissionDecisionReason")
         return output.get("permissionDecision") or output.get("decision", {}).get("behavior")
 
     async def _send(self, event, **fields):
@@ -50,7 +57,7 @@ class ToolUse:
         self.hook = agent.world.send(event, payload, agent=agent.name, env=agent.variables)
 
         def new_asks():
-            return [a for a in asks.waiting if a not in before and not asks.is_held(a)]
+            return [a for a in asks.for_person if a not in before]
 
         await eventually(lambda: new_asks() or not self.hook.is_waiting)
         if self.hook.is_waiting:
@@ -86,6 +93,13 @@ class PromptingAgent:
         lines = [{"type": t, "payload": p} for t, p in [*entries, ("response_item", call)]]
         transcript.write_text("".join(json.dumps(e, separators=(",", ":")) + "\n" for e in lines))
         return use
+
+    async def tell(self, event, **fields):
+        """Send an event that is not about a tool, and return the note for the model."""
+        hook = self.world.send(
+            event, self.world.payload(**fields), agent=self.name, env=self.variables
+        )
+        return await _note_in(hook)
 
     async def prompted(self, use, **fields):
         """Send a call and then its prompt, which must need the person."""

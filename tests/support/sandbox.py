@@ -29,11 +29,15 @@ IDENTITY = {
 }
 
 
+async def note_no_changes(session, paths):
+    """There is no board here to count them on."""
+
+
 class Sandbox:
     def __init__(self, world):
         self.world, self.project = world, world.project
         self.notices = Notices(Changes())
-        self.undo = UndoService(world.folders, self.notices, add_details=None)
+        self.undo = UndoService(world.folders, self.notices, None, note_no_changes)
         self.store = self.undo.store
         self.configs = Configs(world.folders)
         self.configure()

@@ -84,8 +84,10 @@ class Rewinder:
         except Problem:
             return timeline
 
-    def counts_of(self, root: str, result: Checkpoint) -> tuple[str, dict[str, int]] | None:
-        """Return the record's id and the counts of the call that a result ended, if it has any."""
+    def counts_of(
+        self, root: str, result: Checkpoint
+    ) -> tuple[str, dict[str, int], list[str]] | None:
+        """Return the record's id, the counts and the files of a result's call, if it has any."""
         with closing(Journal(self.store)) as journal, journal.reading() as tables:
             events = [
                 event
@@ -98,7 +100,8 @@ class Rewinder:
             return None
         counts = list(filter(None, self.line_counts(call.files)))
         added, removed = sum(c.added for c in counts), sum(c.removed for c in counts)
-        return call.record_id, {"files": len(call.files), "added": added, "removed": removed}
+        totals = {"files": len(call.files), "added": added, "removed": removed}
+        return call.record_id, totals, [file.path for file in call.files]
 
     def line_counts(self, files: Sequence[Difference]) -> list[LineCount | None]:
         return diffs.line_counts(self.store, files)

@@ -97,7 +97,7 @@ async def yolo_comes_on(agent):
 async def auto_goes_off_and_on(agent):
     for mode in (Mode.NORMAL, Mode.AUTO):
         await Gate(agent.gate).switch_mode(None, mode, "a test")
-    assert not agent.asks.is_held(agent.asks.waiting[0])
+    assert not agent.asks.is_with_judge(agent.asks.waiting[0])
     await person_denies(agent)
 
 
@@ -113,7 +113,7 @@ async def test_a_late_verdict_is_discarded(agent, server, first, late, stands, w
     server.script["a"] = [reply := held(says(late))]
     hook = agent.world.bash(RISKY)
     await eventually(lambda: server.received)
-    assert agent.asks.is_held(agent.asks.waiting[0]), "no bell rings while the judge thinks"
+    assert agent.asks.is_with_judge(agent.asks.waiting[0]), "no bell rings while the judge thinks"
     await first(agent)
     await agent.decision(hook)
     reply.released.set()

@@ -1,0 +1,39 @@
+"""The `missed` table: the asks that nobody answered, and that the person has not dealt with."""
+
+from dataclasses import dataclass, field
+
+from bouncer.core.calls import Session
+from bouncer.core.store.database import Database
+
+
+@dataclass(frozen=True)
+class MissedCall:
+    record_id: str
+    session: Session
+    digest: str = field(repr=False)
+    """Of the whole call. Its record may lack a secret, or the text that it writes."""
+    time: float
+
+
+class MissedTable:
+    def __init__(self, database: Database) -> None:
+        self._run = database.run
+
+    async def add(self, missed: MissedCall) -> None:
+        """Store a missed call, in place of an earlier try of the same."""
+        statement = "INSERT OR REPLACE INTO missed VALUES (?, ?, ?, ?)"
+        await self._run(statement, *missed.session, missed.digest, missed.record_id)
+
+    async def remove(self, missed: MissedCall) -> None:
+        await self._run("DELETE FROM missed WHERE record_id = ?", missed.record_id)
+
+    async def all(self) -> list[MissedCall]:
+        """Return the missed calls whose records are still in the log, oldest first."""
+        rows = await self._run(
+            "SELECT record_id, missed.agent, missed.session, digest, time"
+            " FROM missed CROSS JOIN records ON id = record_id ORDER BY seq"
+        )
+        return [
+            MissedCall(record_id, Session(agent, session), digest, at)
+            for record_id, agent, session, digest, at in rows
+        ]

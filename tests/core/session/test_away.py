@@ -1,0 +1,133 @@
+"""Holding a call, being away, and what was missed. No call here is run."""
+
+import time
+
+import time_machine
+
+from bouncer.core.calls import Mode
+from bouncer.core.gate.gate import Gate
+from bouncer.core.session.missed import RETRY_SECONDS
+from bouncer.core.session.presence import Away
+from tests.support.prompting import ASKS, prompting
+
+TOKEN = "ghp_" + "a1B2" * 9
+BRIEF = "ask_timeout = 0.05"
+
+
+async def missed(use):
+    decision = await use.send()
+    assert (await use.decision() if decision == ASKS else decision) == "deny"
+    return use
+
+
+async def test_a_missed_call_outlives_its_gate_and_may_be_retried_once(world):
+    line = f"git push -f https://{TOKEN}@example.org/r"
+    async with prompting(world, BRIEF) as agent:
+        for each in (line, line, "git push -f origin"):
+            use = await missed(agent.bash(each))
+        assert "Do not go on with steps that depend on it." in use.reason
+        assert agent.state.board()[0].missed == 2
+    async with prompting(world) as agent:
+        first, second = agent.state.missed
+        ask, is_whole = await agent.state.missed_ask(first)
+        assert (ask.matches[0].rule, is_whole) == ("git-push-force", False)
+        assert (await agent.state.missed_ask(second))[1]
+        await agent.controls.allow_missed(first)
+        await agent.controls.dismiss_missed(second)
+    async with prompting(world) as agent:
+        assert agent.state.missed == []
+        await agent.tell("SessionStart", source="resume")
+        note = await agent.tell("UserPromptSubmit", prompt="Go on")
+        assert "you may retry" in note and "git push -f https://" in note and TOKEN not in note
+        assert await agent.bash("ls").finish() == ""
+        others = [agent.bash(line.replace("a1", "b1")), agent.bash(line, session_id="s2")]
+        assert [await use.send() for use in others] == [ASKS, ASKS]
+        assert [await agent.bash(line).send() for _ in range(2)] == ["allow", ASKS]
+
+
+async def test_a_retry_is_told_with_a_refusal_and_lapses_after_a_day(world):
+    async with prompting(world, has_console=False, name="codex") as agent:
+        await missed(agent.bash("git push -f"))
+        await agent.controls.allow_missed(*agent.state.missed)
+        assert "you may retry" in (await missed(agent.bash("sudo ls"))).reason
+        assert agent.state.missed == []
+        with time_machine.travel(time.time() + RETRY_SECONDS + 1):
+            await missed(agent.bash("git push -f"))
+
+
+async def test_a_missed_call_is_dealt_with_once_its_retry_is_answered(world):
+    async with prompting(world, BRIEF) as agent:
+        await missed(agent.bash("git push -f"))
+        world.configure("")
+        again = agent.bash("git push -f")
+        assert await again.send() == ASKS
+        agent.controls.deny(again.ask)
+        await again.decision()
+        assert agent.state.missed == []
+
+
+async def test_after_a_time_out_asks_wait_briefly_until_a_key_is_pressed(world):
+    async with prompting(world, BRIEF) as agent:
+        await missed(agent.bash("git push -f"))
+        world.configure("ask_timeout = 3000")
+        later = agent.bash("git reset --hard")
+        assert (await later.send(), later.ask.clock.length) == (ASKS, 15)
+        agent.services.presence.has_phone = True
+        reachable = agent.bash("git clean -fd")
+        assert await reachable.send() == ASKS
+        agent.controls.note_key()
+        assert min(use.ask.clock.seconds_left for use in (later, reachable)) > 500
+
+
+async def test_a_held_call_outlasts_its_time_out_and_then_gets_it_afresh(world):
+    async with prompting(world, BRIEF) as agent:
+        agent.controls.go_away(Away.HOLD)
+        held, other = agent.bash("git push -f"), agent.bash("git reset --hard")
+        assert [await held.send(), await other.send()] == [ASKS, ASKS]
+        assert 500 < other.ask.clock.seconds_left < 600, "it ends within the agent's deadline"
+        agent.controls.toggle_hold(held.ask)
+        agent.controls.note_key()
+        assert await other.decision() == "deny"
+        assert agent.state.waiting == [held.ask] and held.ask.clock.is_stopped
+        agent.controls.toggle_hold(held.ask)
+        assert await held.decision() == "deny"
+
+
+async def test_while_away_asks_and_the_agents_own_prompts_can_be_refused_at_once(world):
+    async with prompting(world) as agent:
+        waiting, own = agent.bash("git push -f"), agent.bash("make")
+        assert await waiting.send() == ASKS
+        agent.controls.go_away(Away.REFUSE)
+        assert await waiting.decision() == "deny"
+        assert "they are away" in waiting.reason
+        await own.send()
+        decision = await own.prompt()
+        assert (await own.decision() if decision == ASKS else decision) == "deny"
+        assert [record["decided_by"] for record in await agent.records("type:call")] == ["away"] * 2
+        agent.controls.note_key()
+        assert agent.state.away is None
+        await agent.controls.allow_missed(agent.state.missed[1])
+        assert [await agent.bash("make").send() for _ in range(2)] == ["allow", None]
+
+
+async def test_the_account_covers_only_the_absence(world):
+    async with prompting(world) as agent:
+
+        async def work(name):
+            await agent.bash("sudo ls").send()
+            await agent.bash("git push -f").send()
+            await agent.bash("make").send()
+            await agent.write(name).finish()
+            await agent.tell("Stop")
+
+        await Gate(agent.services).switch_mode(None, Mode.YOLO, "a test")
+        await work("before")
+        agent.controls.go_away(Away.REFUSE)
+        await work("a")
+        await work("a")
+    async with prompting(world) as agent:
+        agent.controls.note_key()
+        absence = await agent.state.absence()
+        assert (absence.turns, absence.files) == (2, 1)
+        groups = [(g.by, g.calls, g.latest[0].command) for g in absence.refused + absence.passed]
+        assert groups == [("rule", 2, "sudo ls"), ("yolo", 2, "git push -f")]
