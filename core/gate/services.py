@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.loader import Configs
+from bouncer.core.gate.phone_switch import PhoneSwitch
 from bouncer.core.guards.service import GuardService
 from bouncer.core.judge.service import JudgeService
 from bouncer.core.prompts.service import PromptService
@@ -55,6 +56,7 @@ class Services:
     judge: JudgeService
     prompts: PromptService
     undo: UndoService
+    phone: PhoneSwitch
 
     @property
     def bookkeepers(self) -> tuple[Listener, ...]:
@@ -98,4 +100,5 @@ def build_services(folders: Folders, log: Log, notices: Notices, *, has_console:
         judge=judge,
         prompts=PromptService(folders, log, notices, judge.models),
         undo=UndoService(folders, notices, log.add_details, sessions.note_changes),
+        phone=PhoneSwitch(),
     )

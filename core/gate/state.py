@@ -21,6 +21,7 @@ from bouncer.core.session.absence import Absence, account_of
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.changes import Watcher
 from bouncer.core.session.modes import YOLO_MODES
+from bouncer.core.session.phone_status import PhoneStatus
 from bouncer.core.session.presence import Away
 from bouncer.core.session.status import OpenAsk, SessionStatus, name_of, statuses
 from bouncer.core.store.allows import Allow
@@ -168,6 +169,11 @@ class GateState:
     @property
     def away(self) -> Away | None:
         return self._services.presence.away
+
+    @property
+    def phone(self) -> PhoneStatus | None:
+        """How the link to the phone is doing, or None if the config has no `[phone]`."""
+        return self._services.phone.status
 
     @property
     def missed(self) -> list[MissedCall]:
