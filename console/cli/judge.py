@@ -42,6 +42,7 @@ def status() -> None:
     from bouncer.core.config.loader import Configs
     from bouncer.core.judge.breaker import DenyBreaker
     from bouncer.core.judge.status import Report, report
+    from bouncer.core.session.live import Sessions
     from bouncer.core.session.modes import Modes
     from bouncer.core.session.on_record import modes_on_record
     from bouncer.core.store.log import open_log
@@ -49,11 +50,14 @@ def status() -> None:
     async def gather() -> Report:
         policy = Configs(folders).user()
         if not folders.log.exists():
-            return report(policy, Modes(), {}, {})
+            return report(policy, Modes(), {}, {}, str)
         async with open_log(folders.log) as log:
             modes = await modes_on_record(log) if is_held_for_good(folders.pipe) else Modes()
             breaker = DenyBreaker(log.memory)
-            return report(policy, modes, await breaker.pauses(), await breaker.failures())
+            pauses, failures = await breaker.pauses(), await breaker.failures()
+            sessions = Sessions(log)
+            await sessions.load()
+            return report(policy, modes, pauses, failures, sessions.name_of)
 
     folders = Folders.from_environment()
     for heading, lines in asyncio.run(gather()).items():

@@ -120,7 +120,8 @@ class MainScreen(Page):
         self._banner.show(await current_warnings(self, self.policy_in_view))
         if session := self.session:
             limit = self._history.rows_wanted(session)
-            self._history.show_history(session, await self.state.history(session, limit), limit)
+            history = await self.state.history(session, limit)
+            self._history.show_history(session, self.state.name_of(session), history, limit)
             self._gaps.show(self.state.session_gaps(session))
         if not self.ask:
             labels = {str(each.id): key_label(each.key) for each in self.named_keys()}

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-from bouncer.core.calls import Session
 from bouncer.core.util.paths import is_within
 
 # Python calls these printable, but they draw nothing: fillers, joiners and variation selectors.
@@ -51,10 +50,6 @@ def short_problem(problem: str) -> str:
     """Return a config problem with only its file's name, so that it fits a narrow pane."""
     path, colon, rest = problem.partition(".toml: ")
     return one_line(Path(path).name + colon + rest if colon else problem)
-
-
-def session_name(session: Session) -> str:
-    return one_line(f"{session.agent} {session.id[-6:]}")
 
 
 def ago(seconds: float) -> str:

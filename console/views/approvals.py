@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from bouncer.console.keys.bindings import key
-from bouncer.console.render.text import ago, one_line, session_name, short_path
+from bouncer.console.render.text import ago, one_line, short_path
 from bouncer.console.views.base import View
 from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.config.approvals import Approval
@@ -33,7 +33,8 @@ class ApprovalsView(View):
         approvals = await self.state.project_approvals()
         allows = await self.state.all_session_allows()
         rows: dict[Approval | Allow, SplitRow] = {each: _approval_row(each) for each in approvals}
-        self._rows.show(rows | {allow: allow_row(allow) for allow in allows})
+        rows |= {allow: allow_row(allow, self.state.name_of(allow.session)) for allow in allows}
+        self._rows.show(rows)
         self._rows.border_subtitle = f"projects: {len(approvals)} · sessions: {len(allows)}"
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -52,10 +53,10 @@ def _approval_row(approval: Approval) -> SplitRow:
     return _row(approval.scope, Content.styled("project", "$text-secondary"), approval.rules, where)
 
 
-def allow_row(allow: Allow) -> SplitRow:
+def allow_row(allow: Allow, session_name: str) -> SplitRow:
     scope = allow.command or f"{allow.tool}, with any arguments"
     reach = Content.styled("session", "$text-primary")
-    return _row(scope, reach, allow.rules, session_name(allow.session))
+    return _row(scope, reach, allow.rules, one_line(session_name))
 
 
 def _row(scope: str, reach: Content, rules: tuple[str, ...], where: str) -> SplitRow:

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widgets import OptionList
 
 from bouncer.console.keys.bindings import key
-from bouncer.console.render.text import ago, clock, one_line, session_name, short_path
+from bouncer.console.render.text import ago, clock, one_line, short_path
 from bouncer.console.screens.mode_actions import MODE_KEYS, ModeActions
 from bouncer.console.views.approvals import allow_row
 from bouncer.console.views.base import View
@@ -70,13 +70,14 @@ class SessionsView(View):
         allows = [
             allow for session in sessions for allow in await self.state.session_allows(session)
         ]
-        self._allows.show({allow: allow_row(allow) for allow in allows})
+        self._allows.show({a: allow_row(a, self.state.name_of(a.session)) for a in allows})
 
     async def _row(self, live: SessionFacts) -> SplitRow:
         history = await self.state.history(live.session, 0)
         waiting = sum(ask.call.session == live.session for ask in self.state.waiting)
         name = Content.assemble(
-            (session_name(live.session), "bold $text-primary"), f"  {short_path(live.cwd)}"
+            (one_line(self.state.name_of(live.session)), "bold $text-primary"),
+            f"  {short_path(live.cwd)}",
         )
         facts = f"{counted(history.calls, 'call')} · {history.asked} asked"
         if live.session.agent == DEMO_AGENT:

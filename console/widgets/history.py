@@ -2,7 +2,7 @@
 
 from textual.content import Content
 
-from bouncer.console.render.text import session_name
+from bouncer.console.render.text import one_line
 from bouncer.console.widgets.history_rows import history_row
 from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.agent_profiles import DEMO_AGENT
@@ -42,7 +42,7 @@ class HistoryPane(Rows[str]):
         is_full = len(self.items) >= self._limit
         return self._limit + PAGE if is_full and is_near_end else self._limit
 
-    def show_history(self, session: Session, history: History, limit: int) -> None:
+    def show_history(self, session: Session, name: str, history: History, limit: int) -> None:
         """Show the history that was read with this `limit`."""
         if not self.is_attached:
             return
@@ -58,7 +58,7 @@ class HistoryPane(Rows[str]):
         self.show(rows)
         if was_at_rest and self.items:
             self.highlighted = 0
-        self.border_title = Content(f"History · {session_name(session)}")
+        self.border_title = Content(f"History · {one_line(name)}")
         if session.agent == DEMO_AGENT:
             self.border_subtitle = "demo calls are not counted"
         else:

@@ -8,7 +8,7 @@ from textual.content import Content
 
 from bouncer.console.render.change_counts import change_counts
 from bouncer.console.render.lines import styled
-from bouncer.console.render.text import one_line, session_name
+from bouncer.console.render.text import one_line
 from bouncer.console.widgets.long_rows import LongRows
 from bouncer.console.widgets.rows import SplitRow
 from bouncer.core.undo.rewind.timeline import CallEntry, Entry, Timeline, Turn
@@ -77,7 +77,7 @@ class TurnList(LongRows[Place]):
         if isinstance(entry, CallEntry) and entry.session == turn.session:
             sign = Content("  · ")
         elif isinstance(entry, CallEntry):
-            sign += Content.styled(f"{session_name(entry.session)}: ", "$text-secondary")
+            sign += Content.styled(f"{one_line(entry.session.agent)}: ", "$text-secondary")
         title = one_line(entry.title.replace(f"{self._root}/", ""))
         return SplitRow(sign + Content.styled(title, _title_style(entry)), self._counts(entry))
 
@@ -88,7 +88,7 @@ class TurnList(LongRows[Place]):
         title = Content.styled(
             one_line(turn.title) or "(no prompt)", _title_style(turn) or "bold $text-primary"
         )
-        facts = [Content.styled(f"{_when(turn.time)} {session_name(turn.session)}", "dim")]
+        facts = [Content.styled(f"{_when(turn.time)} {one_line(turn.session.agent)}", "dim")]
         facts.append(self._counts(turn))
         if turn.is_working:
             facts.append(Content.styled("working", "$text-warning"))

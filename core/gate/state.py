@@ -23,7 +23,7 @@ from bouncer.core.session.changes import Watcher
 from bouncer.core.session.modes import YOLO_MODES
 from bouncer.core.session.phone_status import PhoneStatus
 from bouncer.core.session.presence import Away
-from bouncer.core.session.status import OpenAsk, SessionStatus, name_of, statuses
+from bouncer.core.session.status import OpenAsk, SessionStatus, statuses
 from bouncer.core.store.allows import Allow
 from bouncer.core.store.board import SessionFacts, State
 from bouncer.core.store.log import History
@@ -142,9 +142,7 @@ class GateState:
         return facts if facts and facts.state is not State.ENDED else None
 
     def name_of(self, session: Session) -> str:
-        """Return a session's project and task, or only its agent if it has long left the board."""
-        facts = self._services.sessions.get(session)
-        return name_of(facts) if facts else session.agent
+        return self._services.sessions.name_of(session)
 
     @property
     def latest_session(self) -> Session | None:
@@ -243,7 +241,8 @@ class GateState:
     async def judge_status(self) -> status.Report:
         breaker = self._services.judge.breaker
         pauses, failures = await breaker.pauses(), await breaker.failures()
-        return status.report(self.user_policy(), self._services.modes, pauses, failures)
+        modes = self._services.modes
+        return status.report(self.user_policy(), modes, pauses, failures, self.name_of)
 
     # The config
 

@@ -1,7 +1,7 @@
 """How auto mode stands, found without calling a model."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from bouncer.core.calls import Mode, Session
@@ -24,17 +24,21 @@ _NONE = [StatusLine("none")]
 
 
 def report(
-    policy: Policy, modes: Modes, pauses: Mapping[Session, str], failures: Mapping[str, Failure]
+    policy: Policy,
+    modes: Modes,
+    pauses: Mapping[Session, str],
+    failures: Mapping[str, Failure],
+    name_of: Callable[[Session], str],
 ) -> Report:
     auto, providers = policy.settings.auto, policy.settings.providers
-    mode = [StatusLine(_mode(modes))]
+    mode = [StatusLine(_mode(modes, name_of))]
     if why_not := chain.unusable(auto, providers):
         mode.append(StatusLine(why_not, is_problem=True))
     faults = [str(problem) for problem in policy.problems if _is_ours(problem.key)]
     lines = {
         "Mode": mode,
         "Pause": [
-            StatusLine(f"{_name(each)}: paused after {why}", is_problem=True)
+            StatusLine(f"{name_of(each)}: paused after {why}", is_problem=True)
             for each, why in pauses.items()
         ],
         "First stage": list(_first_stage(auto, providers)),
@@ -60,16 +64,12 @@ def _is_ours(key: str) -> bool:
     return not key or key.partition(".")[0] in ("auto", "providers")
 
 
-def _mode(modes: Modes) -> str:
-    on = [_name(session) for session, mode in modes.by_session.items() if mode is Mode.AUTO]
+def _mode(modes: Modes, name_of: Callable[[Session], str]) -> str:
+    on = [name_of(session) for session, mode in modes.by_session.items() if mode is Mode.AUTO]
     if modes.for_all is not Mode.AUTO:
         return f"auto is on for {', '.join(on)}" if on else "auto is off"
-    off = ", ".join(map(_name, modes.by_session))
+    off = ", ".join(map(name_of, modes.by_session))
     return f"auto is on for all sessions but {off}" if off else "auto is on for all sessions"
-
-
-def _name(session: Session) -> str:
-    return f"{session.agent} {session.id[:8]}"
 
 
 def _first_stage(auto: AutoSettings, providers: Providers) -> Iterator[StatusLine]:

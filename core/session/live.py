@@ -13,7 +13,7 @@ from bouncer.core.agent_profiles import AGENT_PROFILES, is_notice
 from bouncer.core.calls import Call, Event, Outcome, Session, Verdict
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.session.events import RequestContext
-from bouncer.core.session.status import MAX_SESSIONS, SILENT_SESSION_STAYS
+from bouncer.core.session.status import MAX_SESSIONS, SILENT_SESSION_STAYS, name_of
 from bouncer.core.settings.guards import switched_off
 from bouncer.core.store.board import Need, SessionFacts, State, Subagent
 from bouncer.core.store.log import Log
@@ -62,6 +62,11 @@ class Sessions:
 
     def get(self, session: Session | None) -> SessionFacts | None:
         return self._facts.get(session) if session else None
+
+    def name_of(self, session: Session) -> str:
+        """Return a session's project and task, or only its agent if it has long left the board."""
+        facts = self.get(session)
+        return name_of(facts) if facts else session.agent
 
     def is_new(self, session: Session) -> bool:
         """Return whether this gate has not heard from the session, or not since it ended."""

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from bouncer.console.cli.saved import whole
-from bouncer.console.render.text import one_line, session_name, visible
+from bouncer.console.render.text import one_line, visible
 from bouncer.core.undo.rewind.diffs import LineCount
 from bouncer.core.undo.rewind.plan import RewindPlan
 from bouncer.core.undo.rewind.timeline import CallEntry, Difference, Entry, Turn
@@ -21,7 +21,7 @@ def heading(entry: Entry) -> str:
     taken = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry.time))
     parts = [entry.id, taken]
     if isinstance(entry, Turn | CallEntry):
-        parts.append(session_name(entry.session))
+        parts.append(one_line(entry.session.agent))
     return "  ".join([*parts, one_line(entry.title, 100) or "(no prompt)"])
 
 

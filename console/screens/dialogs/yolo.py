@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from bouncer.console.keys.bindings import key, yielding
-from bouncer.console.render.text import session_name
+from bouncer.console.render.text import one_line
 from bouncer.console.screens.dialogs.base import Dialog, radio
 from bouncer.core.calls import Mode, Session
 
@@ -56,7 +56,7 @@ class YoloDialog(Dialog):
         """Offer YOLO for this session or for all. With None, offer it only for all."""
         super().__init__("Switch YOLO on?", classes="-danger")
         self._session, self._row = session, 0
-        whom = (session_name(session), "all sessions") if session else ("all sessions",)
+        whom = ("this session", "all sessions") if session else ("all sessions",)
         self._whom = _Choice("For", whom)
         self._limit = _Choice("Limit", ("none", "15m", "1h", "4h"))
         self._form = _Choice("Covers", ("everything", "this machine"))
@@ -64,6 +64,8 @@ class YoloDialog(Dialog):
         self._choices = (self._whom, self._limit, self._form)
 
     def body(self) -> ComposeResult:
+        if self._session:
+            yield Static(Content(one_line(self.state.name_of(self._session))), id="session")
         yield Static(id="choices", classes="lead")
         yield self._effects
 

@@ -37,7 +37,7 @@ async def test_status_tells_all_and_calls_no_model(agent, server, monkeypatch):
     shown = (await asyncio.to_thread(judge, "status")).output
     for text in (
         "auto is on for all sessions",
-        "claude s1: paused after 3 denies in a row",
+        "project · claude: paused after 3 denies in a row",
         "allow_at 0.9 (from safety), deny_at 0.97",
         "local/a: needs no key",
         "local2/b: no key: KEY is not set",

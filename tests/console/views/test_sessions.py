@@ -28,5 +28,5 @@ async def test_the_sessions_view_switches_modes_and_revokes_allows(opened, world
         await person.approves("tab", "x")
         await person.sees("Nothing yet")
         await person.press("enter")
-        await person.sees("History · claude s1")
+        await person.sees("History · project · claude")
         await person.queued(PUSH)
