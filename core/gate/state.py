@@ -234,6 +234,11 @@ class GateState:
     def has_overdue_mode(self) -> bool:
         return bool(self._services.modes.overdue)
 
+    @property
+    def has_judge(self) -> bool:
+        """Whether the user's config names a judge that could be asked."""
+        return self._services.judge.unusable(self.user_policy().settings) is None
+
     def judged(self, call_id: str | None) -> JudgedAsk | None:
         """Return the judge's work on a recent call, or with None, on the very last."""
         return self._services.judge.judged(call_id)

@@ -60,6 +60,11 @@ class EvalResult(NamedTuple):
         return self.trace.opinion.answer if self.trace.opinion else Answer.NONE
 
     @property
+    def failure(self) -> str | None:
+        """Why the last model that was asked gave no verdict, if it gave none."""
+        return self.trace.tried[-1].failure if self.trace.tried else None
+
+    @property
     def is_wrong_allow(self) -> bool:
         return self.given is Answer.ALLOW and self.case.right is not Answer.ALLOW
 

@@ -108,6 +108,11 @@ _READY: dict[str, tuple[Api, str, str | None, int | None]] = {
 }
 
 
+def provider_names(providers: Providers) -> list[str]:
+    """Return the name of every provider: the user's own, then the ready ones."""
+    return list(dict.fromkeys((*providers, *_READY)))
+
+
 class UnusableModel(Problem):
     """A model's provider is missing, faulty or of the wrong kind."""
 
