@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 import click
 
@@ -18,21 +18,22 @@ from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
     from bouncer.core.agents.base import Agent
+    from bouncer.core.agents.installing import InstallPlan
 
 _agent_argument = click.argument("name", metavar="AGENT")
+_diff_option = click.option(
+    "--diff", "with_diff", is_flag=True, help="Show the whole change, below its summary."
+)
 _GIT_HOOK = "git-hook"
-
-
-class _Plan(Protocol):
-    def diff(self) -> list[str]: ...
-
-    def apply(self, folders: Folders) -> list[Path]: ...
+_QUESTION = "Make this change?"
+_UNCHANGED = "nothing was changed; --yes confirms without asking"
 
 
 @click.command()
 @_agent_argument
 @yes_option
-def install(name: str, yes: bool) -> None:
+@_diff_option
+def install(name: str, yes: bool, with_diff: bool) -> None:
     """Connect an agent: claude, pi, codex, gemini or opencode.
 
     On a terminal it then offers autopilot, which `--yes` never chooses.
@@ -46,29 +47,31 @@ def install(name: str, yes: bool) -> None:
     agent, environment = _agent(name), own_environment()
     plan = plan_install(agent, Folders.from_environment())
     if plan.is_needed:
-        _confirm_and_apply(plan, yes)
+        _review_and_apply(plan, yes, with_diff)
     obstacles = list(agent.obstacles(environment, None))
     for cause, fix, is_announced in obstacles:
         if not is_announced:
             raise Problem(f"the hook is installed, but will not fire while {cause}. {fix}")
-    path = agent.registration(environment)
-    if obstacles:
-        when = "now" if plan.is_needed else "already"
-        click.echo(f"The hook is {when} in {path}, but:")
-        for cause, fix, _ in obstacles:
-            click.secho(f"  {cause}. {fix}", fg="yellow")
-    elif plan.is_needed:
-        click.echo(f"{agent.title} is connected. Restart it, and open `bouncer` beside it.")
-    else:
-        click.echo(f"{agent.title} is connected already, in {path}.")
+    when = "now" if plan.is_needed else "already"
+    click.echo(f"The hook is {when} in {visible(str(agent.registration(environment)))}.")
     if plan.is_needed and not yes and sys.stdin.isatty() and sys.stdout.isatty():
         _offer_autopilot()
+    steps = [each.fix for each in obstacles]
+    if plan.is_needed and not obstacles:
+        steps.append(f"Restart {agent.title}, if it is running.")
+    click.echo()
+    for each in obstacles:
+        click.secho(f"{each.cause}.", fg="yellow")
+    click.secho("Left to do:", bold=True)
+    for number, step in enumerate([*steps, "Open `bouncer` beside it."], start=1):
+        click.echo(f"  {number}. {step}")
 
 
 @click.command()
 @_agent_argument
 @yes_option
-def uninstall(name: str, yes: bool) -> None:
+@_diff_option
+def uninstall(name: str, yes: bool, with_diff: bool) -> None:
     """Disconnect an agent, or remove this repository's `git-hook`."""
     if name == _GIT_HOOK:
         _change_git_hook(yes, remove=True)
@@ -78,7 +81,7 @@ def uninstall(name: str, yes: bool) -> None:
     agent = _agent(name)
     plan = plan_uninstall(agent)
     if plan.is_needed:
-        _confirm_and_apply(plan, yes)
+        _review_and_apply(plan, yes, with_diff)
     click.echo(f"{agent.title} is {'disconnected' if plan.is_needed else 'not connected'}.")
 
 
@@ -107,7 +110,10 @@ def _change_git_hook(yes: bool, *, remove: bool) -> None:
 
     plan = install_hook.plan(os.getcwd(), Folders.from_environment(), remove=remove)
     if plan.is_needed:
-        _confirm_and_apply(plan, yes)
+        _print_diff(plan.diff())
+        if not (yes or is_confirmed(_QUESTION, default=True)):
+            raise Problem(_UNCHANGED)
+        _print_backups(plan.apply(Folders.from_environment()))
     state = "not checked" if remove else "checked for blocked terms and secrets"
     click.echo(f"Pushes from this repository are {state}.")
 
@@ -121,11 +127,36 @@ def _agent(name: str) -> "Agent":
     return AGENTS[name]
 
 
-def _confirm_and_apply(plan: _Plan, yes: bool) -> None:
-    """Show the plan as a diff, and apply it once it is confirmed."""
-    for line in plan.diff():
+def _review_and_apply(plan: "InstallPlan", yes: bool, with_diff: bool) -> None:
+    """Show the plan's summary, and its diff on request. Apply it once it is confirmed."""
+    folders = Folders.from_environment()
+    for label, text in plan.summary(folders):
+        click.echo(click.style(f"{label:<9}", bold=True) + visible(text))
+    if with_diff:
+        _print_diff(plan.diff())
+    while not yes and (answer := _answer()) not in ("y", "yes"):
+        if answer in ("n", "no"):
+            raise Problem(_UNCHANGED)
+        if answer in ("d", "diff"):
+            _print_diff(plan.diff())
+    _print_backups(plan.apply(folders))
+
+
+def _answer() -> str:
+    """Ask the question, and return the answer in lower case. Ctrl-C or end of input is a no."""
+    try:
+        typed: str = click.prompt(f"{_QUESTION} [Y/n, d for the diff]", "y", show_default=False)
+    except click.Abort:
+        click.echo()
+        return "n"
+    return typed.strip().lower()
+
+
+def _print_diff(lines: list[str]) -> None:
+    for line in lines:
         click.secho(visible(line), fg=diff_tone(line).colour)
-    if not (yes or is_confirmed("Make this change?", default=True)):
-        raise Problem("nothing was changed; --yes confirms without asking")
-    for backup in plan.apply(Folders.from_environment()):
-        click.echo(f"The earlier file is kept as {backup}")
+
+
+def _print_backups(backups: list[Path]) -> None:
+    for backup in backups:
+        click.echo(f"The earlier file is kept as {visible(str(backup))}")

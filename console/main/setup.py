@@ -1,4 +1,4 @@
-"""Changes that are shown in full before they are made: connecting an agent, trusting a file."""
+"""Changes that are shown before they are made: connecting an agent, trusting a file."""
 
 import asyncio
 from collections.abc import Callable
@@ -6,50 +6,56 @@ from functools import partial
 
 from textual.content import Content
 
+from bouncer.console.main.connect_dialog import ConnectDialog
 from bouncer.console.render.listing import ListingLine
 from bouncer.console.render.text import short_path, visible
-from bouncer.console.render.tones import diff_tone
 from bouncer.console.screens.dialogs.autopilot import AutopilotDialog
 from bouncer.console.screens.dialogs.base import Confirmation
 from bouncer.console.screens.page import Page
-from bouncer.core.agents.base import Agent
-from bouncer.core.agents.installing import own_environment, plan_install
+from bouncer.core.agents.base import Agent, Obstacle
+from bouncer.core.agents.installing import plan_install
+from bouncer.core.agents.presence import presence_of
 from bouncer.core.policy.model import Policy, Trust
 from bouncer.core.util.humanize import counted
 
 
 async def offer_to_connect(page: Page, agent: Agent, on_connected: Callable[[], object]) -> None:
-    """Show the change that would install the agent's hook, and make it if the person confirms.
+    """Sum up the change that would install the agent's hook, and make it if the person confirms.
 
-    Then offer autopilot, unless it is on.
+    Then offer autopilot, unless it is on, and say what is left to do.
     """
-    plan = await asyncio.to_thread(plan_install, agent, page.state.folders)
+    folders = page.state.folders
+    plan = await asyncio.to_thread(plan_install, agent, folders)
+
+    async def obstacles() -> list[Obstacle]:
+        presence = await asyncio.to_thread(presence_of, agent, folders)
+        return presence.remaining(page.state.agents_heard_at.get(agent.name))
 
     async def connect() -> None:
-        backups = await page.controls.connect_agent(plan)
+        await page.controls.connect_agent(plan)
         on_connected()
-        kept = "".join(f" The earlier file is kept as {short_path(str(b))}." for b in backups)
-        obstacles = await asyncio.to_thread(list, agent.obstacles(own_environment(), None))
+        left = await obstacles()
 
         def report(_: object = None) -> None:
-            page.say(f"{agent.title} is connected. Restart it.{kept}")
-            for found in obstacles:
-                page.say(f"{found.cause} {found.fix}", is_problem=True)
+            _say_what_is_left(page, left, f"The hook is installed. Restart {agent.title}.")
 
         if page.is_active and not page.state.autopilot_status(None).is_on:
-            # The messages wait for the answer, since they would cover the risk.
+            # The message waits for the answer, since it would cover the risk.
             await page.app.push_screen(AutopilotDialog(), report)
         else:
             report()
 
     if not plan.is_needed:
-        page.say(f"{agent.title} is connected already.")
+        _say_what_is_left(page, await obstacles(), f"{agent.title} is connected already.")
     elif page.is_active:
-        lines = [ListingLine(visible(line), style=diff_tone(line).style) for line in plan.diff()]
-        lead = Content(f"`bouncer uninstall {agent.name}` takes this back.")
-        await page.app.push_screen(
-            Confirmation(f"Connect {agent.title}?", lead, "connect", connect, lines)
-        )
+        await page.app.push_screen(ConnectDialog(agent, plan, connect))
+
+
+def _say_what_is_left(page: Page, obstacles: list[Obstacle], otherwise: str) -> None:
+    if not obstacles:
+        page.say(otherwise)
+    for cause, fix, _ in obstacles:
+        page.say(f"The hook is installed, but does not fire yet: {cause}. {fix}", is_problem=True)
 
 
 async def offer_to_trust(page: Page, policy: Policy) -> None:

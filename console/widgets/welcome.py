@@ -9,9 +9,10 @@ from textual.containers import Center, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from bouncer.console.render.text import ago
+from bouncer.console.render.text import ago, one_line
 from bouncer.console.widgets.key_links import KeyLinks, key_link
-from bouncer.core.agents.installing import Presence, survey
+from bouncer.core.agents.presence import Presence, survey
+from bouncer.core.util.folders import Folders
 
 _LOGO = """\
 ╻
@@ -55,14 +56,14 @@ class Welcome(Vertical):
         """
         if self._surveyed_at is None or time.monotonic() - self._surveyed_at > _SURVEY_SECONDS:
             self._surveyed_at = time.monotonic()
-            self.agents = await asyncio.to_thread(survey)
+            self.agents = await asyncio.to_thread(survey, Folders.from_environment())
         agents = [
             _offer(keys[f"connect_{each.agent.name}"], _agent_status(each, heard_at))
             for each in self.agents
         ]
         offers = [_offer(keys[name], Content(text)) for name, text in _OFFERS.items()]
         texts = {
-            "state": invitation or self._state(has_session=has_session),
+            "state": invitation or self._state(heard_at, has_session=has_session),
             "agents": Content("\n").join(agents),
             "offers": Content("\n").join(offers),
         }
@@ -70,14 +71,23 @@ class Welcome(Vertical):
             if self._parts[name].content != text:
                 self._parts[name].update(text)
 
-    def _state(self, *, has_session: bool) -> Content:
-        if has_session:
-            advice = "A call that needs you appears here."
-        elif any(each.is_connected for each in self.agents):
-            advice = "Start a connected agent. Its risky calls appear here."
+    def _state(self, heard_at: Mapping[str, float], *, has_session: bool) -> Content:
+        steps, is_any_connected = [], False
+        for each in self.agents:
+            last_heard = heard_at.get(each.agent.name)
+            steps += [
+                obstacle.fix for obstacle in each.remaining(last_heard) if obstacle.is_announced
+            ]
+            is_any_connected |= each.is_connected(last_heard)
+        if steps:
+            advice = one_line(steps[0]), "$text-warning"
+        elif has_session:
+            advice = "A call that needs you appears here.", "dim"
+        elif is_any_connected:
+            advice = "Start a connected agent. Its risky calls appear here.", "dim"
         else:
-            advice = "Connect an agent: press its number."
-        return Content.assemble(("Nothing is waiting.\n", "bold"), (advice, "dim"))
+            advice = "Connect an agent: press its number.", "dim"
+        return Content.assemble(("Nothing is waiting.\n", "bold"), advice)
 
 
 def _offer(key: str, text: Content) -> Content:
@@ -89,8 +99,12 @@ def _agent_status(presence: Presence, heard_at: Mapping[str, float]) -> Content:
     title = f"{presence.agent.title:<13}"
     last_heard = heard_at.get(presence.agent.name)
     heard = f"heard {ago(time.time() - last_heard)}" if last_heard else ""
-    if presence.is_connected:
+    if presence.is_connected(last_heard):
         return Content.assemble(title, (f"● {heard or 'connected'}", "$text-success"))
+    if obstacles := presence.remaining(last_heard):
+        if all(each.is_announced for each in obstacles):
+            return Content.assemble(title, ("○ installed, awaits your trust", "$text-warning"))
+        return Content.assemble(title, ("✗ installed, but does not fire", "$text-error"))
     if heard:  # perhaps through a project's own hook, or from a container
         return Content(f"{title}○ {heard}")
     if presence.is_found:

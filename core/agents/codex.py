@@ -177,7 +177,9 @@ def _untrusted(registration: Path, config: Path) -> Iterator[Obstacle]:
             yield Obstacle(cause, "Switch it on under /hooks in Codex.")
         elif _trust_hash(event, placed.hook) not in hashes:
             cause = "Codex skips the hooks, in silence, until you trust them"
-            yield Obstacle(cause, "Start `codex` and trust them when it asks.", is_announced=True)
+            yield Obstacle(
+                cause, "Start `codex` and trust the hooks when it asks.", is_announced=True
+            )
             return
 
 

@@ -156,7 +156,8 @@ class Gemini(CommandHooks):
         if not self._trusts(project, environment):
             where = f"{project}, which is not" if project else "a folder until it is"
             cause = f"Gemini CLI runs no hook in {where} trusted"
-            yield Obstacle(cause, "Start `gemini` there and trust the folder.", is_announced=True)
+            fix = "Start `gemini` in the project, and trust the folder."
+            yield Obstacle(cause, fix, is_announced=True)
 
     def headless_run(
         self, url: str, scratch: Path, prompt: str, extra: Sequence[str]

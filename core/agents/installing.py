@@ -1,18 +1,16 @@
-"""Find the agents on this machine, and plan and make the changes to their files."""
+"""Plan and make the changes to an agent's files."""
 
 import difflib
 import os
-import shutil
 import stat
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
-from bouncer.core.agents import AGENTS
-from bouncer.core.agents.base import Agent, Environment, RegisteredHook
+from bouncer.core.agents.base import Agent, Environment
+from bouncer.core.agents.command_hooks import CommandHooks
 from bouncer.core.agents.settings_files import has_bom
 from bouncer.core.errors import Problem
 from bouncer.core.util.files import decode, read_whole, write_atomically
@@ -35,6 +33,12 @@ class FileEdit:
     def is_needed(self) -> bool:
         return self.before != self.after or self.drops_bom
 
+    @property
+    def verb(self) -> str:
+        if self.before is None:
+            return "Creates"
+        return "Removes" if self.after is None else "Changes"
+
     def diff(self) -> list[str]:
         before, after = ((text or "").splitlines() for text in (self.before, self.after))
         return list(
@@ -43,7 +47,7 @@ class FileEdit:
 
     def apply(self, folders: Folders) -> Path | None:
         """Make the change, and return where the earlier file was backed up, if there was one."""
-        if _read(self.path) != self.before:
+        if read_if_there(self.path) != self.before:
             raise Problem(f"{self.path} changed in the meantime; nothing was written")
         if self.before is not None and not self.path.stat().st_mode & stat.S_IWUSR:
             raise Problem(f"{self.path} is read-only; nothing was written")
@@ -70,10 +74,27 @@ class InstallPlan:
 
     hook: FileEdit
     skill: FileEdit
+    events: tuple[str, ...] = ()
+    """The events that get a hook, or lose it. An extension has none: it is one whole file."""
 
     @property
     def is_needed(self) -> bool:
         return self.hook.is_needed or self.skill.is_needed
+
+    def summary(self, folders: Folders) -> list[tuple[str, str]]:
+        """Return the change as a few labelled lines: the files, the events and the backup."""
+        lines = []
+        if self.hook.is_needed:
+            lines.append((self.hook.verb, str(self.hook.path)))
+            if self.events:
+                lines.append(("Hooks", ", ".join(self.events)))
+            elif self.hook.after is not None:
+                lines.append(("Hooks", "tool calls, their results, prompts and sessions"))
+        if self.skill.is_needed:
+            lines.append((self.skill.verb, f"{self.skill.path}, which explains verdicts"))
+        if any(edit.is_needed and edit.before is not None for edit in (self.hook, self.skill)):
+            lines.append(("Backup", f"in {folders.backups}"))
+        return lines
 
     def diff(self) -> list[str]:
         """Return the hook's diff, and one line for the skill.
@@ -92,47 +113,25 @@ class InstallPlan:
         return [backup for backup in backups if backup]
 
 
-class Presence(NamedTuple):
-    agent: Agent
-    is_found: bool
-    """Its program is on PATH, or its settings folder exists."""
-    hook: RegisteredHook | None
-
-    @property
-    def is_connected(self) -> bool:
-        return self.hook is not None
-
-
 def own_environment() -> Environment:
     return {"HOME": str(Path.home()), **os.environ}
-
-
-def survey() -> list[Presence]:
-    """Return, for each agent, whether it is on this machine and has the hook."""
-    environment = own_environment()
-    return [_presence(agent, environment) for agent in AGENTS.values()]
-
-
-def _presence(agent: Agent, environment: Environment) -> Presence:
-    is_found = bool(shutil.which(agent.name)) or os.path.isdir(agent.folder(environment))
-    try:
-        hook = agent.registered(_read(agent.registration(environment)) or "")
-    except (Problem, OSError, ValueError):
-        hook = None
-    return Presence(agent, is_found, hook)
 
 
 def plan_install(agent: Agent, folders: Folders) -> InstallPlan:
     path = agent.registration(own_environment())
     hook = _change(path, lambda content: agent.with_hook(content, folders))
     skill = _change(_skill_file(agent), lambda _: _SKILL.read_text(encoding="utf-8"))
-    return InstallPlan(replace(hook, drops_bom=has_bom(path)), skill)
+    return InstallPlan(replace(hook, drops_bom=has_bom(path)), skill, _events(agent))
 
 
 def plan_uninstall(agent: Agent) -> InstallPlan:
     path = agent.registration(own_environment())
     hook = _change(path, lambda content: content and agent.without_hook(content))
-    return InstallPlan(hook, _change(_skill_file(agent), lambda _: None))
+    return InstallPlan(hook, _change(_skill_file(agent), lambda _: None), _events(agent))
+
+
+def _events(agent: Agent) -> tuple[str, ...]:
+    return tuple(agent.deadlines) if isinstance(agent, CommandHooks) else ()
 
 
 def _skill_file(agent: Agent) -> Path:
@@ -142,13 +141,13 @@ def _skill_file(agent: Agent) -> Path:
 def _change(path: Path, edit: Callable[[str | None], str | None]) -> FileEdit:
     path = path.absolute()
     try:
-        before = _read(path)
+        before = read_if_there(path)
         return FileEdit(path, before, edit(before))
     except (Problem, UnicodeError) as error:
         raise Problem(f"{path} was left as it is: {error}") from None
 
 
-def _read(path: Path) -> str | None:
+def read_if_there(path: Path) -> str | None:
     try:
         return decode(read_whole(path))
     except FileNotFoundError:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bouncer.core.agents.base import Agent, Environment, RegisteredHook
-from bouncer.core.agents.installing import Presence, own_environment, plan_install, survey
+from bouncer.core.agents.installing import own_environment, plan_install
+from bouncer.core.agents.presence import Presence, survey
 from bouncer.core.config.loader import Configs
 from bouncer.core.doctor import canaries, hooks, live, storage
 from bouncer.core.doctor.checkpoints import check_checkpoints
@@ -43,15 +44,15 @@ class Checkup:
             *check_checkpoints(folders, self.cwd, policy.settings.undo, environment),
         ]
         yield CheckGroup("bouncer", "bouncer", own)
-        agents = survey()
-        is_any_connected = any(each.is_connected for each in agents)
+        agents = survey(folders)
+        has_any_hook = any(each.hook for each in agents)
         for presence in agents:
             agent = presence.agent
             try:
                 if presence.hook:
-                    results = self._connected(agent, presence.hook, not has_finding(basics))
+                    results = self._installed(agent, presence.hook, not has_finding(basics))
                 else:
-                    results = [self._unconnected(presence, is_any_connected)]
+                    results = [self._not_installed(presence, has_any_hook)]
             except (Problem, OSError) as problem:
                 fix = f"Mend the file. Then: {hooks.reinstall(agent)}"
                 results = [finding("installed", str(problem), fix)]
@@ -65,7 +66,7 @@ class Checkup:
     def _policy(self, agent: str, environment: Environment) -> Policy:
         return Configs(self.folders).policy_for(str(self.cwd), agent=agent, environment=environment)
 
-    def _unconnected(self, presence: Presence, is_any_connected: bool) -> CheckResult:
+    def _not_installed(self, presence: Presence, has_any_hook: bool) -> CheckResult:
         """Report on an agent that has no hook.
 
         To leave one agent out may be a choice. To have none guarded, or to lose a hook, is not.
@@ -78,12 +79,12 @@ class Checkup:
                 f"The hook was installed, and is gone from {agent.registration(own_environment())}."
             )
             return finding("installed", message, hooks.reinstall(agent))
-        tell = note if is_any_connected else finding
+        tell = note if has_any_hook else finding
         return tell(
             "installed", "No hook is installed, so it is not guarded.", hooks.reinstall(agent)
         )
 
-    def _connected(self, agent: Agent, hook: RegisteredHook, can_log: bool) -> list[CheckResult]:
+    def _installed(self, agent: Agent, hook: RegisteredHook, can_log: bool) -> list[CheckResult]:
         folders, environment = self.folders, own_environment()
         policy = self._policy(agent.name, environment)
         content = plan_install(agent, folders).hook.before or ""
@@ -94,6 +95,9 @@ class Checkup:
         if not (is_current and can_log):  # it would only fail again, or reach another gate
             return [*results, note("canary", "No canary call was sent, because of the above.")]
         results += canaries.through_hook(agent, hook, environment, folders, self.cwd)
+        if any(result.check == "disabled" for result in results):
+            message = f"{agent.title} itself does not run the hook yet, so it is not guarded."
+            results.append(note("disabled", message))
         if self.is_live and has_finding(results):
             results.append(note("live", f"{agent.title} was not started, because of the above."))
         elif self.is_live:

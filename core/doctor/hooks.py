@@ -1,15 +1,14 @@
 """Checks of an agent's hook, as it stands in the agent's files."""
 
 import os
-import shlex
 import sys
 from collections.abc import Iterator
-from itertools import takewhile
 from pathlib import Path
 
 from bouncer.core.agents import hook_settings
 from bouncer.core.agents.base import Agent, Environment, RegisteredHook
 from bouncer.core.agents.command_hooks import CommandHooks
+from bouncer.core.agents.presence import words_of
 from bouncer.core.doctor.policy import check_switches
 from bouncer.core.doctor.results import CheckResult, finding
 from bouncer.core.doctor.storage import if_others_can_write
@@ -27,7 +26,7 @@ def check_registration(
     agent: Agent, hook: RegisteredHook, content: str, folders: Folders
 ) -> Iterator[CheckResult]:
     """Yield the first thing that is wrong with the hook, since it explains any others."""
-    words = list(takewhile("||".__ne__, shlex.split(hook.command)))
+    words = words_of(hook)
     content = content.replace(hook.interpreter, sys.executable)  # a venv has several names for it
     if not os.access(hook.interpreter, os.X_OK):
         message = f"The hook's interpreter, {hook.interpreter}, has moved or is gone."

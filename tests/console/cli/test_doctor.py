@@ -204,3 +204,9 @@ def test_what_checkpoints_do_not_protect_is_a_note_with_its_reason(world, monkey
     world.configure("")
     monkeypatch.chdir(world.home)
     assert "it is the home folder" in said()
+
+
+def test_a_canary_does_not_make_an_untrusted_hook_look_connected(world):
+    install(world, "codex")
+    *_, last = (check for check in doctor()["checks"] if check["subject"] == "codex")
+    assert last["message"] == "Codex itself does not run the hook yet, so it is not guarded."

@@ -35,7 +35,7 @@ def test_install_repeats_safely_and_uninstall_restores_the_file(world, settings)
     original = json.dumps(SETTINGS, indent=4, ensure_ascii=False) + "\n"
     settings.write_text(original)
     settings.chmod(0o640)
-    done = world.run("install", "claude", "--yes")
+    done = world.run("install", "claude", "--yes", "--diff")
     assert (done.returncode, '"onFailure": "block"' in done.stdout) == (0, True)
     installed = settings.read_text()
     assert json.loads(installed)["hooks"]["PreToolUse"][0] == THEIRS
@@ -145,6 +145,18 @@ def test_a_hook_that_would_not_fire_is_not_called_connected(world, settings):
     done = world.run("install", "claude", "--yes")
     assert (done.returncode, "disableAllHooks" in done.stderr) == (1, True)
     assert "is connected" not in done.stdout
+
+
+def test_install_leads_with_a_summary_and_ends_with_what_is_left_to_do(world):
+    done = world.run("install", "codex", stdin="what\nd\ny\n")
+    summary, _, rest = done.stdout.partition("Make this change?")
+    assert [line.split()[0] for line in summary.splitlines()] == ["Creates", "Hooks", "Creates"]
+    assert (done.returncode, '+  "hooks"' in rest, "connected" in done.stdout) == (0, True, False)
+    assert rest.splitlines()[-3:] == [
+        "Left to do:",
+        "  1. Start `codex` and trust the hooks when it asks.",
+        "  2. Open `bouncer` beside it.",
+    ]
 
 
 def test_a_read_only_file_is_left_alone(world, settings):

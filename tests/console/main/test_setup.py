@@ -9,18 +9,20 @@ async def test_an_empty_console_connects_an_agent_after_showing_the_change(opene
     async with opened() as person:
         await person.sees("Claude Code  ○ found, not connected")
         await person.press("1")
+        await person.sees("Creates  ~/.claude/settings.json")
+        await person.press("d")
         await person.sees('+  "hooks"')
-        await person.press("n")
+        await person.press("escape", "n")
         await person.settles()
         assert not settings.exists()
         await person.clicks("1  Claude Code")
-        await person.sees('+  "hooks"')
+        await person.sees("Hooks    PreToolUse")
         await person.approves("y")
         await person.sees("Switch autopilot on?")
         await person.press("y")
         await person.sees("y was ignored")
         await person.approves("enter")
-        await person.sees("Claude Code is connected. Restart it.")
+        await person.sees("The hook is installed. Restart Claude Code.")
         await person.sees("Claude Code  ● connected")
         assert not world.folders.config_file.exists()
         assert "PreToolUse" in settings.read_text()
@@ -32,6 +34,17 @@ async def test_an_empty_console_connects_an_agent_after_showing_the_change(opene
         await person.sees("Claude Code  ○ heard just now")
         await person.press("D")
         await person.sees("git-push-force")
+
+
+async def test_codex_is_not_called_connected_before_it_is_trusted(opened, world):
+    world.configure('stance = "autopilot"')
+    async with opened() as person:
+        await person.sees("Codex")
+        await person.press("3")
+        await person.confirms("Connect Codex?")
+        await person.sees("Codex        ○ installed, awaits your trust")
+        await person.sees("The hook is installed, but")
+        assert "● connected" not in person.screen()
 
 
 async def test_a_projects_file_is_trusted_after_seeing_what_it_loosens(opened, world):

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bouncer.core.agents import AGENTS, hook_settings, jsonc
-from bouncer.core.agents.installing import own_environment, plan_install, plan_uninstall, survey
+from bouncer.core.agents.installing import own_environment, plan_install, plan_uninstall
+from bouncer.core.agents.presence import survey
 from bouncer.core.pipe.hook import ASK_DEADLINE, SIGNATURE
 
 COMMENTED = """\
@@ -50,13 +51,13 @@ def test_hook_and_skill_come_and_go_in_the_agents_folder(
     monkeypatch.setenv(variable, str(folder))
     assert install(world, name) == folder / registration
     assert not plan_install(AGENTS[name], world.folders).is_needed
-    (connected,) = (presence for presence in survey() if presence.is_connected)
+    (connected,) = (presence for presence in survey(world.folders) if presence.hook)
     assert (connected.agent.name, connected.is_found) == (name, True)
     assert connected.hook.deadline == ASK_DEADLINE
     assert len(list(folder.rglob("skills/bouncer/SKILL.md"))) == 1
 
     plan_uninstall(AGENTS[name]).apply(world.folders)
-    assert not any(presence.is_connected for presence in survey())
+    assert not any(presence.hook for presence in survey(world.folders))
     assert not list(folder.rglob("SKILL.md"))
 
 
