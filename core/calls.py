@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, astuple, dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -155,6 +155,12 @@ class Call(_Event):
     def digest(self) -> str:
         """A hash of the unmasked call. Masking would give calls with different secrets one hash."""
         exact = [self.tool, self.cwd, self.command, self.written]
+        return hashlib.sha256(json.dumps(exact).encode()).hexdigest()
+
+    @property
+    def exact_digest(self) -> str:
+        """A hash that also tells apart two edits which put the same text in different places."""
+        exact = [self.digest, *map(astuple, self.changes)]
         return hashlib.sha256(json.dumps(exact).encode()).hexdigest()
 
     @property

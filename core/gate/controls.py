@@ -125,11 +125,11 @@ class Controls:
         if self._services.presence.note_key():
             self._services.asks.follow_presence()
 
-    async def allow_missed(self, missed: MissedCall) -> None:
+    async def allow_missed(self, missed: MissedCall, shown: Ask) -> None:
         """Let exactly that call through once if it is retried, and have the agent told."""
         if missed not in self._services.missed.all:
             raise Problem("That call has been dealt with.")
-        await self._services.missed.allow_retry(missed)
+        await self._services.missed.allow_retry(missed, shown)
 
     async def dismiss_missed(self, missed: MissedCall) -> None:
         await self._services.missed.dismiss(missed)

@@ -105,7 +105,11 @@ class Gate:
         services, call = self._services, ruled.call
         if earlier := await services.followups.take_pass(call):
             return earlier
-        return await services.missed.take_retry(call) or verdict
+        retry = await services.missed.take_retry(call)
+        if retry and retry.covers(await _as_shown(call, context), ruled.ruling.matches):
+            services.undo.hand_on_promise(retry.record_id, ruled.record.id)
+            return retry.verdict
+        return verdict
 
     async def _pass_if_recoverable(self, ruled: RuledCall) -> tuple[RuledCall, Verdict]:
         """Pass a call unasked, once a checkpoint holds all that it takes. Or else let it wait."""
@@ -163,7 +167,8 @@ class Gate:
         """Keep what later events need to know of a call that was missed, or may now run."""
         services, call = self._services, ruled.call
         steps, matches = tuple(ruled.ruling.steps), ruled.ruling.matches
-        await services.missed.follow(Ask(ruled.record.id, call, matches, steps=steps), verdict)
+        shown = await _as_shown(call, ruled.context) if verdict.is_missed else call
+        await services.missed.follow(Ask(ruled.record.id, shown, matches, steps=steps), verdict)
         if not verdict.lets_run:
             return
         services.released.add(
@@ -185,8 +190,7 @@ class Gate:
         if earlier := await self._start_waiting(ruled, asked=int(not is_auto)):
             return earlier
         call = await services.undo.with_targets(ruled.call, ruling.steps, context.caller)
-        if await asyncio.to_thread(ADAPTERS[context.request.agent].may_leave_sandbox, call):
-            call = replace(call, leaves_sandbox=True)  # one answer covers the agent's prompt too
+        call = await _as_shown(call, context)
         ask = Ask(ruled.record.id, call, ruling.matches, context.countdown(), steps=ruling.steps)
         if not is_auto:
             return await services.asks.wait(ask, context.caller)
@@ -304,6 +308,13 @@ def draft_record(
     if profile := context.policy.profile:
         record.details["profile"] = profile
     return record
+
+
+async def _as_shown(call: Call, context: RequestContext) -> Call:
+    """Mark a call that may leave the agent's sandbox, since one answer covers its prompt too."""
+    if await asyncio.to_thread(ADAPTERS[context.request.agent].may_leave_sandbox, call):
+        return replace(call, leaves_sandbox=True)
+    return call
 
 
 def _release_of(ruled: RuledCall) -> Release:

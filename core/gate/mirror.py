@@ -64,7 +64,9 @@ class _RuledPrompt:
     @property
     def as_missed(self) -> Ask:
         """The ask to list if nobody answers. A retry is known by the call that comes first."""
-        call = self.released.call if self.released else self.call
+        call = self.call
+        if self.released:
+            call = replace(self.released.call, leaves_sandbox=call.leaves_sandbox)
         record_id = self.released.record_id if self.released else self.record.id
         return Ask(record_id, call, self.ruling.matches, steps=self.ruling.steps)
 

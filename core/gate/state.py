@@ -178,19 +178,23 @@ class GateState:
         """The missed calls that the person has not dealt with, oldest first."""
         return self._services.missed.all
 
-    async def missed_ask(self, missed: MissedCall) -> tuple[Ask, bool]:
+    async def missed_records(self) -> dict[MissedCall, Record]:
+        """Return the record of each missed call, oldest first."""
+        return await self._services.missed.records()
+
+    async def missed_ask(self, missed: MissedCall, record: Record) -> tuple[Ask, bool]:
         """Return a missed call as an ask that no longer waits, and whether the call is whole.
 
         One that an earlier gate missed comes from the log, which has no secret and no file's text.
         """
         if ask := self._services.missed.ask_of(missed):
             return ask, True
-        call = (await self.record(missed.record_id)).call
+        call = record.call
         if facts := self._services.sessions.get(call.session):
             call = replace(call, environment={**facts.environment, **call.environment})
         ruling = await self._gate.rule(call)
         ask = Ask(missed.record_id, call, ruling.matches, steps=ruling.steps)
-        return ask, call.digest == missed.digest
+        return ask, call.exact_digest == missed.digest
 
     async def absence(self) -> Absence:
         """Return the account of the person's last absence, from before the oldest missed call."""

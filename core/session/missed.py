@@ -1,24 +1,46 @@
 """The asks that nobody was there to answer, until the person has dealt with them."""
 
+import hashlib
 import time
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from bouncer.core import calls
-from bouncer.core.calls import Call, Decider, Event, Outcome, Session, Verdict
-from bouncer.core.policy import wording
+from bouncer.core.calls import Call, Decider, Event, Match, Outcome, Session, Verdict
+from bouncer.core.policy import agent_prompts, wording
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.events import Notes, RequestContext
 from bouncer.core.store.log import Log
 from bouncer.core.store.missed import MissedCall
 from bouncer.core.store.prompts import NEW_CONVERSATION
+from bouncer.core.store.records import SELECT, Record, from_row
 
 RETRY_SECONDS = 24 * 3600
 """How long a missed call may be retried, once it has been allowed."""
 
 _RETRIES = "retries"
-"""By a call's digest, when it was allowed."""
+"""By a call's digest, a `Retry`."""
 _UNTOLD = "retries.untold"
 """By a call's digest, the id of its record."""
 _MAX_WHOLE = 100
+
+
+class Retry(NamedTuple):
+    """The person's leave to make a missed call once more."""
+
+    record_id: str
+    allowed_at: float
+    warnings: list[str]
+    """What they were shown against it, as `_warnings` gives that."""
+
+    def covers(self, call: Call, matches: Sequence[Match]) -> bool:
+        """Return whether nothing new speaks against the call, as when its script has changed."""
+        return _warnings(call, matches) <= set(self.warnings)
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict(Outcome.ALLOWED, Decider.PERSON, details={"retry_of": self.record_id})
 
 
 class MissedCalls:
@@ -40,6 +62,17 @@ class MissedCalls:
         """The missed calls, oldest first."""
         return list(self._missed.values())
 
+    async def records(self) -> dict[MissedCall, Record]:
+        """Return each missed call's record. One that has been pruned from the log is dropped."""
+        listed = self.all
+        query = f"{SELECT} WHERE id IN (SELECT value FROM json_each(?))"
+        rows = await self._log.database.run(query, [missed.record_id for missed in listed])
+        found = {record.id: record for record in map(from_row, rows)}
+        for missed in listed:
+            if missed.record_id not in found:
+                await self.dismiss(missed)
+        return {each: found[each.record_id] for each in self.all if each.record_id in found}
+
     def ask_of(self, missed: MissedCall) -> Ask | None:
         """Return the whole ask of a missed call, unless it was an earlier gate's."""
         return self._whole.get(missed.record_id)
@@ -48,7 +81,7 @@ class MissedCalls:
         """Add a call that was missed, or drop one whose retry has now been decided."""
         if not (verdict.is_missed or self._missed):
             return
-        session, digest = ask.call.session, ask.call.digest
+        session, digest = ask.call.session, ask.call.exact_digest
         earlier = self._missed.get((session, digest))
         if earlier and (verdict.is_missed or _is_decided(verdict)):
             await self.dismiss(earlier)
@@ -66,24 +99,24 @@ class MissedCalls:
         self._whole.pop(missed.record_id, None)
         await self._log.missed.remove(missed)
 
-    async def allow_retry(self, missed: MissedCall) -> None:
+    async def allow_retry(self, missed: MissedCall, shown: Ask) -> None:
         """Let exactly that call through once, and tell the agent so at its next event."""
         memory = self._log.memory
-        await memory.remember(missed.session, _RETRIES, {missed.digest: time.time()})
+        retry = Retry(missed.record_id, time.time(), sorted(_warnings(shown.call, shown.matches)))
+        await memory.remember(missed.session, _RETRIES, {missed.digest: retry})
         await memory.remember(missed.session, _UNTOLD, {missed.digest: missed.record_id})
         await self.dismiss(missed)
 
-    async def take_retry(self, call: Call) -> Verdict | None:
-        """Use up the call's retry and return its verdict, or return None if it has none."""
+    async def take_retry(self, call: Call) -> Retry | None:
+        """Use up the call's retry and return it, or return None if it has none."""
         memory = self._log.memory
         retries = await memory.recall(call.session, _RETRIES)
-        if not retries or (allowed_at := retries.get(digest := call.digest)) is None:
+        if not retries or (stored := retries.get(digest := call.exact_digest)) is None:
             return None
         await memory.forget(call.session, _RETRIES, [digest])
         await memory.forget(call.session, _UNTOLD, [digest])
-        if time.time() - allowed_at > RETRY_SECONDS:
-            return None
-        return Verdict(Outcome.ALLOWED, Decider.PERSON, details={"retried": True})
+        retry = Retry(*stored)
+        return retry if time.time() - retry.allowed_at <= RETRY_SECONDS else None
 
     async def on_event(self, event: Event, context: RequestContext) -> Notes | None:
         """Tell the agent what it may retry. A resumed session may; a new conversation may not."""
@@ -103,6 +136,15 @@ class MissedCalls:
         await self._log.memory.forget(session, _UNTOLD)
         query = "SELECT tool, command FROM records WHERE id IN (SELECT value FROM json_each(?))"
         return wording.may_retry(await self._log.database.run(f"{query} ORDER BY seq", untold))
+
+
+def _warnings(call: Call, matches: Sequence[Match]) -> set[str]:
+    """Return a stand-in for each thing that the person would be told against a call."""
+    warnings = {agent_prompts.SANDBOX} if call.leaves_sandbox else set()
+    for match in matches:
+        source = SECRETS_ONLY.redact(match.source).encode(errors="replace")
+        warnings.add(f"{match.rule} {hashlib.sha256(source).hexdigest()[:12]}")
+    return warnings
 
 
 def _is_decided(verdict: Verdict) -> bool:

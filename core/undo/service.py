@@ -174,6 +174,11 @@ class UndoService:
         coverage = shown.plan.coverage if shown.plan.saves_anything else Coverage.NONE
         self._promises[call_id] = _Promise(coverage, shown.plan.uses_checkpoint)
 
+    def hand_on_promise(self, missed_id: str, retry_id: str) -> None:
+        """Hold a retry to what the person was told when they allowed the missed call."""
+        if promise := self._promises.pop(missed_id, None):
+            self._promises[retry_id] = promise
+
     # Before the call runs
 
     async def save(self, release: Release) -> Saved:

@@ -20,6 +20,33 @@ async def missed(use):
     return use
 
 
+async def allow_latest(agent):
+    *_, (call, record) = (await agent.state.missed_records()).items()
+    ask, _ = await agent.state.missed_ask(call, record)
+    await agent.controls.allow_missed(call, ask)
+
+
+async def test_a_retry_passes_only_what_the_person_was_shown(world):
+    script = {"file_path": str(world.project / "ship.sh"), "content": "git push -f"}
+    edit = {"file_path": str(world.home / ".bashrc"), "old_string": "a", "new_string": "b"}
+    async with prompting(world, BRIEF) as agent:
+        await agent.use("Write", script).send()
+        world.write({"ship.sh": "git push -f"})
+        for use in (agent.bash("sh ship.sh"), agent.bash("npm publish"), agent.use("Edit", edit)):
+            await missed(use)
+            await allow_latest(agent)
+        world.configure("")
+        world.write({"ship.sh": "git push -f; git clean -fdx"})
+        unsandboxed = {"command": "npm publish", "dangerouslyDisableSandbox": True}
+        changed = [
+            agent.bash("sh ship.sh"),
+            agent.use("Bash", unsandboxed),
+            agent.use("Edit", edit | {"old_string": "c"}),
+        ]
+        assert [await use.send() for use in changed] == [ASKS] * 3
+        assert await agent.use("Edit", edit).send() == "allow"
+
+
 async def test_a_missed_call_outlives_its_gate_and_may_be_retried_once(world):
     line = f"git push -f https://{TOKEN}@example.org/r"
     async with prompting(world, BRIEF) as agent:
@@ -28,12 +55,12 @@ async def test_a_missed_call_outlives_its_gate_and_may_be_retried_once(world):
         assert "Do not go on with steps that depend on it." in use.reason
         assert agent.state.board()[0].missed == 2
     async with prompting(world) as agent:
-        first, second = agent.state.missed
-        ask, is_whole = await agent.state.missed_ask(first)
+        first, second = (await agent.state.missed_records()).items()
+        ask, is_whole = await agent.state.missed_ask(*first)
         assert (ask.matches[0].rule, is_whole) == ("git-push-force", False)
-        assert (await agent.state.missed_ask(second))[1]
-        await agent.controls.allow_missed(first)
-        await agent.controls.dismiss_missed(second)
+        assert (await agent.state.missed_ask(*second))[1]
+        await agent.controls.allow_missed(first[0], ask)
+        await agent.controls.dismiss_missed(second[0])
     async with prompting(world) as agent:
         assert agent.state.missed == []
         await agent.tell("SessionStart", source="resume")
@@ -48,7 +75,7 @@ async def test_a_missed_call_outlives_its_gate_and_may_be_retried_once(world):
 async def test_a_retry_is_told_with_a_refusal_and_lapses_after_a_day(world):
     async with prompting(world, has_console=False, name="codex") as agent:
         await missed(agent.bash("git push -f"))
-        await agent.controls.allow_missed(*agent.state.missed)
+        await allow_latest(agent)
         assert "you may retry" in (await missed(agent.bash("sudo ls"))).reason
         assert agent.state.missed == []
         with time_machine.travel(time.time() + RETRY_SECONDS + 1):
@@ -106,7 +133,7 @@ async def test_while_away_asks_and_the_agents_own_prompts_can_be_refused_at_once
         assert [record["decided_by"] for record in await agent.records("type:call")] == ["away"] * 2
         agent.controls.note_key()
         assert agent.state.away is None
-        await agent.controls.allow_missed(agent.state.missed[1])
+        await allow_latest(agent)
         assert [await agent.bash("make").send() for _ in range(2)] == ["allow", None]
 
 
