@@ -8,9 +8,9 @@ from textual.binding import Binding
 from textual.content import Content
 
 from bouncer.console.keys.bindings import key
-from bouncer.console.main import undo
 from bouncer.console.main.batch_text import Previewed, lines_of_batch
 from bouncer.console.render.listing import ListingLine
+from bouncer.console.screens import previews
 from bouncer.console.screens.dialogs.base import Dialog
 from bouncer.console.widgets.key_bar import Hint
 from bouncer.console.widgets.listing import TrackedListing
@@ -148,6 +148,6 @@ class BatchDialog(Dialog):
         """Hold the gate to what was said of undoing each call, and return the answer's work."""
         for ask in self._asks:
             preview = self._previews.get(ask)
-            if self._allows and isinstance(preview, Preview) and undo.can_promise(ask):
+            if self._allows and isinstance(preview, Preview) and previews.can_promise(ask):
                 self.controls.promise_undo(ask, preview)
         return self._then(self._asks)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from textual.content import Content
 
-from bouncer.console.main import undo
 from bouncer.console.render.listing import ListingLine
 from bouncer.console.render.text import one_line
+from bouncer.console.screens import previews
 from bouncer.console.widgets.call_pane import origin_of
 from bouncer.console.widgets.call_text.calls import lines_of_call, listed
 from bouncer.core.calls import Match
@@ -33,7 +33,7 @@ class Previewed(NamedTuple):
         is_final = any(match.irreversible for match in self.ask.matches)
         if not (isinstance(preview, Preview) and preview.promise):
             return Coverage.NONE if is_final else None
-        if undo.can_promise(self.ask):
+        if previews.can_promise(self.ask):
             return min(preview.plan.coverage, Coverage.PARTLY if is_final else Coverage.FULL)
         if is_final or preview.plan.coverage is Coverage.NONE:
             return Coverage.NONE
@@ -49,11 +49,11 @@ def lines_of_batch(batch: Sequence[Previewed]) -> list[ListingLine]:
 
 
 def _together(batch: Sequence[Previewed]) -> list[Content]:
-    previews = [each.preview for each in batch if isinstance(each.preview, Preview)]
+    made = [each.preview for each in batch if isinstance(each.preview, Preview)]
     gaps = []
-    if silent := len(batch) - sum(bool(preview.headline) for preview in previews):
+    if silent := len(batch) - sum(bool(preview.headline) for preview in made):
         gaps.append(f"{counted(silent, 'call has', 'calls have')} no preview")
-    combined = combine(previews, gaps)
+    combined = combine(made, gaps)
     headline = combined.headline or "What they would destroy is unknown"
     style = "bold $text-error" if combined.is_grave else "bold"
     return [
@@ -85,10 +85,10 @@ def _one_call(previewed: Previewed, place: str) -> Iterator[ListingLine]:
     objections = [_objection(ask, match) for match in listed(ask.matches)]
     yield from map(ListingLine.of, {line.plain: line for line in objections}.values())
     if isinstance(preview, Preview):
-        losses = undo.preview_lines(preview, with_promise=undo.can_promise(ask), with_details=False)
+        losses = previews.losses_of(preview, with_promise=previews.can_promise(ask))
     else:
-        losses = undo.no_preview(preview)
-    yield from map(ListingLine.of, losses)
+        losses = previews.no_preview(preview)
+    yield from map(ListingLine.of, losses.summary)
 
 
 def _objection(ask: Ask, match: Match) -> Content:

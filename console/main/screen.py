@@ -9,7 +9,7 @@ from textual.widgets import OptionList
 from bouncer.console.keys.bindings import (
     key_label,
 )
-from bouncer.console.main import setup, undo
+from bouncer.console.main import setup
 from bouncer.console.main.answers import ALLOWING, AnswerActions
 from bouncer.console.main.autopilot import AutopilotMention
 from bouncer.console.main.batch import Batch
@@ -19,6 +19,7 @@ from bouncer.console.main.marks import alike
 from bouncer.console.main.warnings import current_warnings
 from bouncer.console.screens.mode_actions import ModeActions
 from bouncer.console.screens.page import Page
+from bouncer.console.screens.previews import promised_preview
 from bouncer.console.screens.undo_actions import UndoActions
 from bouncer.console.views.record import RecordView
 from bouncer.console.widgets.banner import Banner
@@ -159,18 +160,9 @@ class MainScreen(Page):
         self.start_wait()
 
     async def _preview(self, ask: Ask) -> None:
-        """Show what the call would destroy, and hold the gate to what that says of undoing it."""
-        try:
-            preview = await self.state.preview(ask)
-        except Exception as error:  # the call can still be answered without a preview
-            lines = undo.no_preview(error)
-        else:
-            can_promise = undo.can_promise(ask)
-            if can_promise:
-                self.controls.promise_undo(ask, preview)
-            lines = undo.preview_lines(preview, with_promise=can_promise)
+        losses = await promised_preview(self, ask)
         if self.ask is ask:
-            self._call.show_preview(lines)
+            self._call.show_preview(losses)
 
     def _draw_call(self, ask: Ask | None) -> None:
         if ask:

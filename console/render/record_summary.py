@@ -1,9 +1,12 @@
 """A log record in a few words, for the history pane and `bouncer log` alike."""
 
+import json
+import re
 import time
 from typing import NamedTuple
 
 from bouncer.console.render.text import one_line
+from bouncer.core.calls import Decider, Kind
 from bouncer.core.store.records import Record
 from bouncer.core.util.paths import relative
 
@@ -11,6 +14,26 @@ _REMARKS = {
     "prompted": "the agent prompted",
     "too_late": "denied too late",
 }
+DECIDERS: dict[str, str] = {
+    Decider.RULE: "a rule",
+    Decider.PERSON: "you",
+    Decider.PHONE: "your phone",
+    Decider.SESSION: "your answer for the session",
+    Decider.PROJECT: "your answer for the project",
+    Decider.JUDGE: "the judge",
+    Decider.YOLO: "YOLO",
+    Decider.AUTOPILOT: "autopilot",
+}
+"""The words that follow "by"."""
+WHY_MISSED: dict[str, str] = {
+    Decider.TIMEOUT: "timed out",
+    Decider.AWAY: "you were away",
+    Decider.NO_CONSOLE: "no console was open",
+}
+_TELLING = ("question", "description", "subject", "pattern", "query", "url", "skill", "plan")
+"""Arguments that sum up a call by themselves, the best first."""
+_NAMED_TEXT = re.compile(r'"(\w+)":\s*\[?\s*"((?:[^"\\]|\\.)*)')
+_MAX_ARGUMENTS = 4_000
 
 
 class RecordSummary(NamedTuple):
@@ -50,9 +73,6 @@ def summarise(record: Record, time_format: str, limit: int = 300) -> RecordSumma
             return RecordSummary(
                 when, "fault", "", one_line(f"{details['event']}: {details['cause']}")
             )
-    subject = record.command or record.reason or ""
-    if details.get("kind") != "shell":
-        subject = f"{record.tool} {relative(subject, record.cwd) if record.cwd else subject}"
     causes = list(dict.fromkeys(match["rule"] for match in record.matches or ()))
     if record.decided_by not in ("none", "rule"):
         causes.insert(0, str(record.decided_by))
@@ -61,4 +81,39 @@ def summarise(record: Record, time_format: str, limit: int = 300) -> RecordSumma
         causes.append("recoverable")
     if record.outcome == "deferred" and record.result:  # or the line would not say how it ended
         causes.append(record.result)
-    return RecordSummary(when, str(record.outcome), ", ".join(causes), one_line(subject, limit))
+    return RecordSummary(when, str(record.outcome), ", ".join(causes), subject_of(record, limit))
+
+
+def subject_of(record: Record, limit: int = 300) -> str:
+    """Return what a call does in one safe line: its command, or its tool and what that is given."""
+    subject = record.command or record.reason or ""
+    if record.details.get("kind") == Kind.SHELL:
+        return one_line(subject, limit)
+    if changes := record.details.get("changes"):
+        subject = ", ".join(_from_cwd(change["path"], record) for change in changes)
+    elif subject.startswith("{"):
+        subject = " · ".join(_from_cwd(text, record) for text in _gist(subject))
+    else:
+        subject = _from_cwd(subject, record)
+    return one_line(f"{record.tool} {subject}", limit)
+
+
+def _from_cwd(path: str, record: Record) -> str:
+    return relative(path, record.cwd) if record.cwd else path
+
+
+def _gist(arguments: str) -> list[str]:
+    """Return the values in a tool's JSON that say most. The log may have cut the JSON short."""
+    texts: dict[str, list[str]] = {}
+    for name, text in _NAMED_TEXT.findall(arguments[:_MAX_ARGUMENTS]):
+        texts.setdefault(name, []).append(_unescaped(text))
+    if telling := next((name for name in _TELLING if name in texts), None):
+        return texts[telling]
+    return [text for named in texts.values() for text in named if text]
+
+
+def _unescaped(text: str) -> str:
+    try:
+        return str(json.loads(f'"{text}"'))
+    except ValueError:  # cut in the middle of an escape
+        return text

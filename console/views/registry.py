@@ -8,6 +8,7 @@ from bouncer.console.views.handover import HandoverView
 from bouncer.console.views.judge_request import JudgeRequestView
 from bouncer.console.views.judge_status import JudgeStatusView
 from bouncer.console.views.log import LogView
+from bouncer.console.views.missed import MissedView
 from bouncer.console.views.sessions import SessionsView
 from bouncer.console.views.settings import SettingsView
 from bouncer.console.views.stats import StatsView
@@ -15,6 +16,7 @@ from bouncer.console.views.suggestions import SuggestionsView
 from bouncer.console.views.terms import TermsView
 
 VIEWS: dict[str, type[View]] = {
+    "missed": MissedView,
     "changes": ChangesView,
     "log": LogView,
     "sessions": SessionsView,

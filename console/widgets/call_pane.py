@@ -1,8 +1,7 @@
-"""The selected call, whole, with the parts that matched marked in place and listed below it."""
+"""The selected call, whole, and below it what would be lost and why it asks."""
 
 import asyncio
 import math
-from collections.abc import Sequence
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -11,21 +10,26 @@ from textual.message import Message
 from textual.widgets import Static
 
 from bouncer.console.render.listing import ListingLine
+from bouncer.console.render.sessions import span
 from bouncer.console.render.text import clock, one_line, short_path
 from bouncer.console.widgets.call_text import calls
+from bouncer.console.widgets.call_text.matches import (
+    Layout,
+    Losses,
+    Objection,
+    layouts,
+    objections_to,
+)
 from bouncer.console.widgets.listing import Listing
 from bouncer.console.widgets.queue import URGENT_SECONDS
 from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.calls import Call
 from bouncer.core.session.asks import Ask
-from bouncer.core.util.humanize import counted
 
 _BAR_WIDTH = 12
 _ROWS_BEFORE_REASON = 5
 """The agent's stated reason gets none of these rows of the pane, and a third of the others."""
 _MOST_ROWS_OF_REASON = 4
-_HEADLINES = 2
-"""How many lines of a preview share the matches' rows. The rest take what the call leaves."""
 
 
 class CallPane(Vertical):
@@ -41,8 +45,9 @@ class CallPane(Vertical):
         label = Static("The agent says: ", id="reason-label")
         self._reason_row = Horizontal(label, self._reason, id="reason")
         self._command, self._matches = Listing(id="command"), Listing(id="matches")
-        self._preview: list[ListingLine] = []
-        self._layouts: list[list[ListingLine]] = [[]]
+        self._losses = Losses()
+        self._objections: list[Objection] = []
+        self._layouts = layouts((), self._losses)
 
     def compose(self) -> ComposeResult:
         yield self._origin
@@ -52,11 +57,19 @@ class CallPane(Vertical):
 
     def show(self, ask: Ask, last_prompt: str | None, *, is_with_judge: bool) -> None:
         if ask is not self.ask:
-            self.clear()
-            self.ask = ask
-            self._start(ask)
+            self._start(ask, is_whole=True)
         self.border_subtitle = _countdown(ask, is_with_judge=is_with_judge)
-        self.set_class(is_with_judge, "-held")
+        self.set_class(is_with_judge, "-with-judge")
+        self._show_prompt(last_prompt)
+
+    def show_missed(self, ask: Ask, status: str, *, is_whole: bool) -> None:
+        """Show a call that no longer waits, with `status` in place of its clock."""
+        if ask is not self.ask:
+            self._start(ask, is_whole=is_whole)
+        self.border_subtitle = Content(status)
+        self._show_prompt(None)
+
+    def _show_prompt(self, last_prompt: str | None) -> None:
         asked = Content.assemble(("You asked: ", "dim"), one_line(last_prompt or "", 600))
         if asked != self._prompt.content:
             self._prompt.update(asked)
@@ -67,35 +80,39 @@ class CallPane(Vertical):
         """Forget the call, and stop reading it."""
         self.ask = None
         self.workers.cancel_group(self, "lines")
-        self._preview = []
+        self._losses = Losses()
         self._was_shown = False
 
-    def show_preview(self, lines: Sequence[Content]) -> None:
-        """Show what the call would destroy. It goes after the matches, and hides none."""
-        if lines:
-            self._preview = [ListingLine.of(line) for line in lines]
+    def show_preview(self, losses: Losses) -> None:
+        """Show what the call would destroy. It goes before the matches."""
+        if losses.summary or losses.details:
+            self._losses = losses
+            self._layouts = layouts(self._objections, losses)
             self._share_rows()
 
-    def _start(self, ask: Ask) -> None:
+    def _start(self, ask: Ask, *, is_whole: bool) -> None:
+        self.clear()
+        self.ask = ask
         self._origin.update(origin_of(ask.call))
         self._reason.update(Content(one_line(" ".join(ask.call.stated_reason.split()), 600)))
         self._show_reason_if_it_fits(ask)
         self._is_reading = not calls.is_quick(ask.call)
         if self._is_reading:
-            self._show_lines([ListingLine("Reading…", style="dim")], [[]])
-            self.run_worker(self._read(ask), group="lines")
+            self._show_lines([ListingLine("Reading…", style="dim")], [])
+            self.run_worker(self._read(ask, is_whole=is_whole), group="lines")
         else:
-            self._show_lines(*_lines(ask))
+            self._show_lines(*_lines(ask, is_whole=is_whole))
 
-    async def _read(self, ask: Ask) -> None:
-        lines = await asyncio.to_thread(_lines, ask)
+    async def _read(self, ask: Ask, *, is_whole: bool) -> None:
+        lines = await asyncio.to_thread(_lines, ask, is_whole=is_whole)
         self._is_reading = False
         self._show_lines(*lines)
 
-    def _show_lines(self, command: list[ListingLine], layouts: list[list[ListingLine]]) -> None:
-        self._layouts = layouts
+    def _show_lines(self, command: list[ListingLine], objections: list[Objection]) -> None:
+        self._objections = objections
+        self._layouts = layouts(objections, self._losses)
         self._command.show(command)
-        self._matches.show(layouts[-1])
+        self._matches.show(self._layouts[-1].lines)
         self._share_rows()
 
     def on_listing_wrapped(self) -> None:
@@ -133,23 +150,20 @@ class CallPane(Vertical):
         needed = len(self._command.rows)
         least_for_call = min(needed, max(room // 3, 1))
         for_matches = max(room - least_for_call, 1)
-        headlines, details = self._preview[:_HEADLINES], self._preview[_HEADLINES:]
-        lines = self._roomiest_layout(headlines, for_matches)
-        if lines + details != self._matches.lines:
-            self._matches.show(lines + details)
-        listed = min(max(len(self._matches.rows) - len(details), len(lines)), for_matches)
-        for_call = room - listed
+        lines, rest = self._roomiest_layout(for_matches)
+        if lines + rest != self._matches.lines:
+            self._matches.show(lines + rest)
+        rows = self._matches.rows_for(lines, for_matches + 1)
+        for_call = room - min(rows, for_matches)
         self._command.styles.height = max(min(needed, for_call), 1)
-        self.border_title = _title(self.ask, needed if needed > for_call else 0)
+        self.border_title = _title(
+            self.ask, len(self._objections), is_cut=needed > for_call or rows > for_matches
+        )
 
-    def _roomiest_layout(self, headlines: list[ListingLine], rows: int) -> list[ListingLine]:
-        """Return the matches and then `headlines`, in the roomiest layout that fits `rows`."""
+    def _roomiest_layout(self, rows: int) -> Layout:
         *roomier, tightest = self._layouts
-        for layout in roomier:
-            lines = [*layout, ListingLine(""), *headlines] if headlines else layout
-            if self._matches.fits(lines, rows):
-                return lines
-        return tightest + headlines
+        fitting = (each for each in roomier if self._matches.rows_for(each.lines, rows + 1) <= rows)
+        return next(fitting, tightest)
 
     @property
     def is_ready(self) -> bool:
@@ -160,22 +174,33 @@ class CallPane(Vertical):
         """Return whether one line each of call and match cannot fit, even with `rows_lent` back."""
         return self.query_one("#listings").size.height + rows_lent < 2 or self.size.width < 20
 
+    def why_not_in_view(self, rows_lent: int) -> str | None:
+        """Return why the call cannot be seen, and so must not be approved, if it cannot."""
+        if not self.is_ready:
+            return "The call is still being read."
+        if self.is_cramped(rows_lent):
+            return "This pane is too small to show the call."
+        return None
+
     def scroll_pages(self, pages: int) -> None:
         for listing in (self._command, self._matches):
             listing.scroll_relative(y=pages * max(1, listing.size.height - 1), animate=False)
 
 
-def _lines(ask: Ask) -> tuple[list[ListingLine], list[list[ListingLine]]]:
-    layouts = calls.layouts_of_matches(calls.listed(ask.matches))
-    return calls.lines_of_call(ask.call, ask.matches), layouts
+def _lines(ask: Ask, *, is_whole: bool) -> tuple[list[ListingLine], list[Objection]]:
+    if ask.call.changes and not is_whole:
+        lines = calls.lines_of_paths(ask.call)
+    else:
+        lines = calls.lines_of_call(ask.call, ask.matches)
+    return lines, objections_to(ask.call, ask.matches)
 
 
-def _title(ask: Ask, rows_to_scroll: int) -> Content:
+def _title(ask: Ask, objections: int, *, is_cut: bool) -> Content:
     title = Content("The agent's own prompt" if ask.is_mirror else "Call")
-    if len(ask.matches) > 1 and not ask.is_mirror:
-        title += f" · {counted(len(ask.matches), 'match', 'matches')}"
-    if rows_to_scroll:
-        title += Content.styled(f" · {rows_to_scroll:,} rows, PgDn", "$text-warning")
+    if objections > 1 and not ask.is_mirror:
+        title += f" · {objections} rules"
+    if is_cut:
+        title += Content.styled(" · PgDn for more", "$text-warning")
     return title
 
 
@@ -187,11 +212,9 @@ def _countdown(ask: Ask, *, is_with_judge: bool) -> Content:
         return Content(f"the agent's dialog opens in {clock(ask.clock.seconds_left)}")
     if ask.is_mirror:
         return Content("or answer in the agent")
-    full = (
-        math.ceil(_BAR_WIDTH * ask.clock.seconds_left / ask.clock.length)
-        if ask.clock.length > 0
-        else 0
-    )
+    if ask.clock.is_stopped:
+        return Content(f"held: the agent waits {span(ask.clock.seconds_left)} more")
+    full = math.ceil(_BAR_WIDTH * min(ask.clock.seconds_left / (ask.clock.length or 1), 1))
     colour = "$text-error" if ask.clock.seconds_left < URGENT_SECONDS else "$text-warning"
     return Content.assemble(
         ("━" * full, colour),

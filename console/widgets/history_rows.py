@@ -4,7 +4,7 @@ from textual.content import Content
 
 from bouncer.console.render.change_counts import counts_of
 from bouncer.console.render.lines import styled
-from bouncer.console.render.record_summary import is_routine, summarise
+from bouncer.console.render.record_summary import DECIDERS, WHY_MISSED, is_routine, summarise
 from bouncer.console.render.text import one_line
 from bouncer.console.widgets.rows import SplitRow
 from bouncer.core.policy import agent_prompts
@@ -15,6 +15,7 @@ _SIGNS_AND_STYLES = {
     "blocked": ("✗", "$text-error"),
     "stopped": ("■", "$text-error"),
     "fault": ("!", "$text-error"),
+    "missed": ("✗", "$text-warning"),
     "waiting": ("?", "$text-warning"),
     "deferred": ("→", "$text-warning"),
     "ran anyway": ("!", "$text-error"),
@@ -58,11 +59,12 @@ def _account(record: Record, status: str) -> tuple[str, str]:
         why = "recoverable"
     elif record.type == "prompt":
         why = record.reason or ""
-    elif details.get("prompted") and not record.rules:
-        why = agent_prompts.ROUTINE
     else:
-        why = ", ".join(record.rules)
-    decider = "" if record.decided_by == "none" else f" by {record.decided_by}"
+        rules = [rule for rule in record.rules if rule not in agent_prompts.LABELS]
+        why = ", ".join(rules) or "the agent asked"
+    if record.verdict.is_missed:
+        return "missed", f" · {WHY_MISSED[str(record.decided_by)]} · {one_line(why)}"
+    decider = f" by {DECIDERS[record.decided_by]}" if record.decided_by in DECIDERS else ""
     return status, f"{decider} · {one_line(why)}"
 
 

@@ -34,9 +34,9 @@ class Listing(ScrollView, can_focus=False):
         self.scroll_home(animate=False, immediate=True)
         self._wrap()
 
-    def fits(self, lines: Sequence[ListingLine], rows: int) -> bool:
-        """Return whether these lines would take no more than `rows` rows here."""
-        return len(lines) <= rows and len(self._lay_out(lines)[1]) <= rows
+    def rows_for(self, lines: Sequence[ListingLine], most: int) -> int:
+        """Return how many rows these lines would take here, counting no further than `most`."""
+        return min(len(self._lay_out(lines[:most])[1]), most)
 
     def on_resize(self) -> None:
         if self.size.width != self._width:

@@ -48,6 +48,29 @@ class DeleteObjection(StrEnum):
     FILESYSTEM_FAILURE = "filesystem-failure"
 
 
+_OBJECTIONS_IN_WORDS: dict[str, str] = {
+    DeleteObjection.DISABLED: "Folders that the agent made ask too: trust_agent_made is off.",
+    DeleteObjection.SIBLING_TOOL_CALLS: "Another call is running, and could add to {name}.",
+    DeleteObjection.EXPANSION: "The path comes from a variable or a command.",
+    DeleteObjection.WRAPPER: "Another program runs the delete.",
+    DeleteObjection.COMPOUND_COMMAND: "The rest of the line could add to what it deletes.",
+    DeleteObjection.RELATIVE_CWD_AMBIGUOUS: "The line changes folder, and the path is relative.",
+    DeleteObjection.NONLITERAL_PATH: "The path has a wildcard, braces or two dots.",
+    DeleteObjection.UNTRACKED_OR_PREEXISTING: "The agent was not seen to make {name}.",
+    DeleteObjection.OLDER_CONTENTS: "The agent made {name}, but it holds older files.",
+    DeleteObjection.TREE_LIMIT: "The agent made {name}, but it is too large to check.",
+    DeleteObjection.FILESYSTEM_FAILURE: "bouncer could not look through {name}.",
+}
+
+
+def note_in_words(note: str) -> str:
+    """Return a match's note as a sentence, if it is on record as a path and an objection's code."""
+    path, _, code = note.rpartition(": ")
+    if not (path and code in _OBJECTIONS_IN_WORDS):
+        return note
+    return _OBJECTIONS_IN_WORDS[code].format(name=posixpath.basename(path.rstrip("/")) or path)
+
+
 def sweeps(steps: Sequence[Step]) -> Iterator[tuple[Step, Effect, bool]]:
     """Yield each local sweep, and whether the line first moves or links something into it."""
     destinations: set[Place] = set()

@@ -12,7 +12,7 @@ from bouncer.console.render.text import one_line, visible
 from bouncer.console.screens.dialogs import edit_text
 from bouncer.console.screens.dialogs.base import Dialog
 from bouncer.console.screens.dialogs.edit_text import CommandAndNote
-from bouncer.console.widgets.call_text.calls import layouts_of_matches
+from bouncer.console.widgets.call_text.matches import Losses, layouts, objections_to
 from bouncer.console.widgets.listing import Listing
 from bouncer.core.calls import Ability, Level, Match, Outcome
 from bouncer.core.gate.controls import can_rewrite
@@ -80,7 +80,8 @@ class EditDialog(Dialog):
         self._status.update(Content(status))
         self._status.set_class(bool(matches), "-problem")
         self._matches.display = bool(matches)
-        self._matches.show(layouts_of_matches(matches)[-1])
+        _, tight, _ = layouts(objections_to(self._ask.call, matches), Losses())
+        self._matches.show(tight.lines)
 
     def action_run_edited(self) -> None:
         self.key_guard.restart()

@@ -1,22 +1,21 @@
-"""The lines of a call, and of its matches."""
+"""The lines of a call, with the parts that matched marked."""
 
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from textual.content import Content, Span
+from textual.content import Span
 
 from bouncer.console.render.listing import ListingLine, numbered
-from bouncer.console.render.text import one_line, short_path
+from bouncer.console.render.text import one_line
 from bouncer.console.widgets.call_text import diffs
 from bouncer.console.widgets.call_text.syntax import json_spans, shell_spans
-from bouncer.core.calls import Call, Kind, Level, Match
+from bouncer.core.calls import Call, Kind, Match
 from bouncer.core.policy import agent_prompts
 
 MARK = "bold underline $text-warning on $warning 18%"
 _QUICK_CHARACTERS = 2_000
-_MAX_SENTENCE = 2_000
 
 
 def is_quick(call: Call) -> bool:
@@ -36,6 +35,12 @@ def lines_of_call(call: Call, matches: Sequence[Match]) -> list[ListingLine]:
     if call.kind is Kind.READ:
         return list(diffs.heading(call.command, is_remote=call.is_remote))
     return list(_arguments(call))
+
+
+def lines_of_paths(call: Call) -> list[ListingLine]:
+    """Return only the paths that a call changes, for one whose text is not known."""
+    paths = [path for change in call.changes for path in (change.path, change.moved_to) if path]
+    return [line for path in paths for line in diffs.heading(path, is_remote=call.is_remote)]
 
 
 def _changes(call: Call) -> Iterator[ListingLine]:
@@ -63,38 +68,3 @@ def listed(matches: Sequence[Match]) -> list[Match]:
     """Return the matches to list, with each label of the agent's own prompt once, for all parts."""
     labels = {m.rule: replace(m, source="") for m in matches if m.rule in agent_prompts.LABELS}
     return [*(match for match in matches if match.rule not in labels), *labels.values()]
-
-
-def layouts_of_matches(matches: Sequence[Match]) -> list[list[ListingLine]]:
-    """Return three layouts of the matches, from the roomiest to the tightest.
-
-    The tightest names every match before it explains any, so that none is out of view.
-    """
-    roomy: list[ListingLine] = []
-    tight, headings, explanations = [], [], []
-    for number, match in enumerate(matches, start=1):
-        colour = "$text-error" if match.level is Level.DENY else "$text-warning"
-        badge = (f" {match.level.upper()} ", f"bold reverse {colour}")
-        count = f"  {number} of {len(matches)}" if len(matches) > 1 else ""
-        title = Content.assemble((one_line(match.rule), "bold"), (count, "dim"))
-        source = Content.styled(short_path(_unpadded(match.source)), colour)
-        warning = Content.styled("  cannot be undone" if match.irreversible else "", "$text-error")
-        heading = ListingLine.of(title + "  " + source, *badge)
-        summary = ListingLine(_unpadded(match.summary, _MAX_SENTENCE))
-        notes = [ListingLine(_unpadded(note, _MAX_SENTENCE), style="dim") for note in match.notes]
-
-        if roomy:
-            roomy.append(ListingLine(""))
-        roomy.append(ListingLine.of(title + warning, *badge))
-        if source:
-            roomy.append(ListingLine.of(source))
-        roomy += [summary, *notes]
-        tight += [heading, summary, *notes]
-        headings.append(heading)
-        explanations += [summary._replace(gutter=f"{number}."), *notes]
-    tightest = headings + explanations if len(matches) > 1 else tight
-    return [roomy, tight, tightest]
-
-
-def _unpadded(text: str, limit: int = 300) -> str:
-    return one_line(" ".join(text.split()), limit)

@@ -51,7 +51,7 @@ async def test_a_allows_the_call_and_o_overrules_the_judges_deny(opened, server)
         assert (await person.decision(hook))[0] == "allow"
         await person.sees("AUTO")
         assert (await person.decision(person.world.bash(RISKY)))[0] == "deny"
-        await person.sees("blocked by judge")
+        await person.sees("blocked by the judge")
         await person.press("tab")
         await person.approves("o")
         await person.sees("overruled")

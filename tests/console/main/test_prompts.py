@@ -17,7 +17,8 @@ async def test_a_prompt_says_what_is_true_of_it_and_why_a_key_does_not_apply(ope
             await person.sees(text)
         await person.sees("or answer in the agent")
         rows = person.screen().split("\n")
-        assert sum("agent-prompt" in row for row in rows) == 1
+        assert sum("▸" in row for row in rows if "beyond the agent's sandbox" in row) == 1
+        assert not any("agent-" in row for row in rows)
         assert all("The agent says" in row for row in rows if "Can be undone" in row)
         await person.approves("e")
         await person.sees("cannot be edited")

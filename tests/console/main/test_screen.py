@@ -19,7 +19,7 @@ async def test_a_long_call_is_shown_whole_and_hides_no_match_at_any_size(opened)
         hook = await person.queued(command)
         for size in ((200, 60), (80, 24), (50, 16)):
             await person.pilot.resize_terminal(*size)
-            for text in ("# line 0", "publish  1 of 2", "git-clean  2 of 2", "a allow", "PgDn"):
+            for text in ("# line 0", "▸ Publishes", "▸ Deletes untracked", "a allow", "PgDn"):
                 await person.sees(text)
         await person.press("pagedown")
         await person.sees_no("# line 0")
@@ -73,7 +73,7 @@ async def test_the_history_has_every_call_and_opens_a_record(opened, world):
             prompt.settled(Verdict(Outcome.BLOCKED, reason="A secret.")), SECRETS_ONLY
         )
         person.app.main.reload()
-        for text in (" ran ", " failed ", "blocked by rule · privilege", "blocked · A secret."):
+        for text in (" ran ", " failed ", "blocked by a rule · privilege", "blocked · A secret."):
             await person.sees(text)
         await person.press("j", "j", "down", "k", "enter")
         await person.sees("No part of the line ran")

@@ -66,7 +66,7 @@ async def test_a_recoverable_call_that_is_denied_at_its_prompt_took_nothing(worl
         assert await use.decision() == "deny"
         record = (await agent.state.history(agent.session, 1)).latest[0]
         shown = " ".join(map(str, vars(history_row(record)).values()))
-        assert "blocked by person · recursive-rm" in shown
+        assert "blocked by you · recursive-rm" in shown
         assert "Deletes" not in shown and "↺" not in shown
 
 

@@ -1,0 +1,158 @@
+"""Coming back: what happened meanwhile, and the calls that nobody was there to answer."""
+
+import time
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+from textual.widgets import Static
+
+from bouncer.console.keys.bindings import key
+from bouncer.console.render.absence import account_lines
+from bouncer.console.render.record_summary import WHY_MISSED, subject_of
+from bouncer.console.render.text import ago, one_line
+from bouncer.console.screens.previews import promised_preview
+from bouncer.console.views.base import View
+from bouncer.console.widgets.call_pane import CallPane
+from bouncer.console.widgets.call_text.matches import Losses
+from bouncer.console.widgets.rows import Rows, SplitRow
+from bouncer.core.session.asks import Ask
+from bouncer.core.store.board import State
+from bouncer.core.store.missed import MissedCall
+from bouncer.core.store.records import Record
+
+_ROWS_FOR_EXAMPLES = 30
+_NOT_WHOLE = "The log keeps no secret and no file's text, so what it would destroy is unknown"
+
+
+class MissedView(View):
+    TITLE = "Missed"
+    KEY = "w"
+    KEY_YIELDS = True
+    SUMMARY = "See what you missed"
+    IS_IN_KEY_BAR = True
+    REDRAW_PAUSE = 1
+    APPROVING = ("allow_retry",)
+    BINDINGS = [
+        key("a", "allow_retry", "allow a retry", "Let it through once, if it is retried"),
+        key("d", "dismiss_call", "dismiss", "Take it off this list"),
+        key("pagedown", "page(1)", "", "Scroll down", "page_down"),
+        key("pageup", "page(-1)", "", "Scroll up", "page_up"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._account = Static(id="account", classes="pane")
+        self._rows = _MissedRows("Missed calls", empty="No call was missed.", id="missed")
+        self._call = CallPane()
+        self._records: dict[MissedCall, Record] = {}
+        self._in_view: MissedCall | None = None
+
+    def body(self) -> ComposeResult:
+        yield self._account
+        yield Container(self._rows, self._call, classes="columns")
+
+    @property
+    def redraw_interval(self) -> float:
+        return 30
+
+    async def load(self) -> None:
+        await self._list_calls()
+        absence = await self.state.absence()
+        since = time.strftime("%a %H:%M", time.localtime(absence.since))
+        self._account.border_title = f"Since {since}"
+        with_examples = self.size.height >= _ROWS_FOR_EXAMPLES
+        lines = account_lines(absence, self.state.name_of, with_examples=with_examples)
+        self._account.update(Content("\n").join(lines))
+
+    def on_resize(self) -> None:
+        self.reload()
+
+    async def _list_calls(self) -> None:
+        self._records = await self.state.missed_records()
+        self._rows.show({each: self._row(each, record) for each, record in self._records.items()})
+        self._call.display = bool(self._records)
+        self._follow_selection()
+
+    def _row(self, missed: MissedCall, record: Record) -> SplitRow:
+        when = Content.styled(ago(time.time() - missed.time), "dim")
+        whose = Content.styled(f"  {one_line(self.state.name_of(missed.session))}", "dim")
+        return SplitRow(Content(subject_of(record)), when, whose)
+
+    # The selected call
+
+    def on_option_list_option_highlighted(self) -> None:
+        self._follow_selection()
+
+    def _follow_selection(self) -> None:
+        missed = self._rows.selected
+        if missed == self._in_view:
+            return
+        self._in_view = missed
+        self.cancel_wait()  # until the pane says that it has shown the call
+        self._call.clear()
+        self.workers.cancel_group(self, "call")
+        if missed:
+            self.run_worker(self._show(missed, self._records[missed]), group="call")
+        self.draw_keys()
+
+    async def _show(self, missed: MissedCall, record: Record) -> None:
+        ask, is_whole = await self.state.missed_ask(missed, record)
+        self._call.show_missed(ask, WHY_MISSED.get(str(record.decided_by), ""), is_whole=is_whole)
+        if is_whole:
+            self._call.show_preview(await promised_preview(self, ask))
+        else:
+            self._call.show_preview(Losses(Content.styled(_NOT_WHOLE, "bold $text-warning")))
+
+    def on_call_pane_call_shown(self) -> None:
+        self.start_wait()
+
+    def action_page(self, pages: int) -> None:
+        self._call.scroll_pages(pages)
+
+    # Dealing with it
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("allow_retry", "dismiss_call") or self._in_view is not None
+
+    def admits(self, event: events.Key) -> bool:
+        active = self.active_bindings.get(event.key)
+        why_not = self._call.why_not_in_view(self.key_bar.note_rows)
+        if active and self.approves(active.binding) and why_not:
+            self.refuse(why_not)
+            return False
+        return super().admits(event)
+
+    def action_allow_retry(self) -> None:
+        async def allow(missed: MissedCall, shown: Ask) -> None:
+            await self.controls.allow_missed(missed, shown)
+            self.show_note(self._what_follows(missed), seconds=8)
+            await self._list_calls()
+
+        if (missed := self._in_view) and (shown := self._call.ask):
+            self.approve(lambda: self.in_background(allow(missed, shown)))
+
+    def action_dismiss_call(self) -> None:
+        async def dismiss(missed: MissedCall) -> None:
+            await self.controls.dismiss_missed(missed)
+            await self._list_calls()
+
+        if self._in_view:
+            self.in_background(dismiss(self._in_view))
+
+    def _what_follows(self, missed: MissedCall) -> str:
+        """Return when the agent will hear that it may retry. No hook can wake an idle one."""
+        live = self.state.live_session(missed.session)
+        if not live:
+            return "Allowed once, if you resume that session within a day."
+        if live.state is State.IDLE:
+            return "Allowed once. The agent is idle, and is told with your next prompt."
+        return "Allowed once. The agent is told at its next step."
+
+
+class _MissedRows(Rows[MissedCall]):
+    """The list, which leaves the paging keys to the call beside it."""
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("page_down", "page_up")

@@ -1,0 +1,46 @@
+"""Coming back to what was missed. No call here is run."""
+
+from bouncer.core.calls import Mode
+from bouncer.core.session.presence import Away
+
+
+async def test_missed_calls_are_previewed_and_then_allowed_once_or_dismissed(opened, world):
+    world.write({"old/notes.txt": "the only copy"})
+    async with opened(size=(50, 16)) as person:
+        await person.reply(world.event("UserPromptSubmit", prompt="Tidy [/b] up"))
+        person.app.controls.go_away(Away.REFUSE)
+        for command in ("make && rm -r old", "npm publish", "sudo ls"):
+            await person.reply(world.bash(command))
+        person.app.controls.note_key()
+        await person.press("w")
+        for text in ("Refused 1 by a rule", "Tidy [/b] up", "$ make && rm -r old", "you were away"):
+            await person.sees(text)
+        await person.sees("work that git cannot restore")
+        screen = person.screen()
+        assert screen.index("work that git cannot restore") < screen.index("▸ Deletes a folder")
+        assert "compound-command" not in screen
+
+        await person.press("a")
+        await person.sees("too soon")
+        await person.approves("a")
+        await person.sees("$ npm publish")
+        await person.press("d")
+        await person.sees("No call was missed.")
+        assert (await person.decision(world.bash("make && echo")))[0] is None
+        await person.press("escape")
+        await person.queued("npm publish")
+        assert (await person.decision(world.bash("make && rm -r old")))[0] == "allow"
+
+
+async def test_a_write_that_an_earlier_gate_missed_is_not_said_to_change_nothing(opened, world):
+    world.configure("ask_timeout = 0.05")
+    (world.home / ".bashrc").write_text("alias l=ls\n")
+    write = {"file_path": str(world.home / ".bashrc"), "content": "echo hi"}
+    async with opened() as person:
+        await person.reply(world.event("PreToolUse", tool_name="Write", tool_input=write))
+    async with opened(size=(150, 36), mode=Mode.YOLO) as person:
+        await person.reply(world.bash("git push -f"))
+        await person.press("w")
+        for text in ("what it would destroy is unknown", "Passed 1 by YOLO", "  git push -f"):
+            await person.sees(text)
+        assert "no change" not in person.screen()
