@@ -33,10 +33,11 @@ class MissedView(View):
     SUMMARY = "See what you missed"
     IS_IN_KEY_BAR = True
     REDRAW_PAUSE = 1
-    APPROVING = ("allow_retry",)
+    APPROVING = ("allow_retry", "dismiss_all")
     BINDINGS = [
         key("a", "allow_retry", "allow a retry", "Let it through once, if it is retried"),
         key("d", "dismiss_call", "dismiss", "Take it off this list"),
+        key("D", "dismiss_all", "dismiss all", "Take every call off this list"),
         key("pagedown", "page(1)", "", "Scroll down", "page_down"),
         key("pageup", "page(-1)", "", "Scroll up", "page_up"),
     ]
@@ -72,6 +73,8 @@ class MissedView(View):
     async def _list_calls(self) -> None:
         self._records = await self.state.missed_records()
         self._rows.show({each: self._row(each, record) for each, record in self._records.items()})
+        more = len(self.state.missed) - len(self._records)
+        self._rows.border_subtitle = f"and {more:,} more" if more > 0 else ""
         self._call.display = bool(self._records)
         self._follow_selection()
 
@@ -114,7 +117,10 @@ class MissedView(View):
     # Dealing with it
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in ("allow_retry", "dismiss_call") or self._in_view is not None
+        return (
+            action not in ("allow_retry", "dismiss_call", "dismiss_all")
+            or self._in_view is not None
+        )
 
     def admits(self, event: events.Key) -> bool:
         active = self.active_bindings.get(event.key)
@@ -134,12 +140,17 @@ class MissedView(View):
             self.approve(lambda: self.in_background(allow(missed, shown)))
 
     def action_dismiss_call(self) -> None:
-        async def dismiss(missed: MissedCall) -> None:
-            await self.controls.dismiss_missed(missed)
-            await self._list_calls()
-
         if self._in_view:
-            self.in_background(dismiss(self._in_view))
+            self.in_background(self._dismiss([self._in_view]))
+
+    def action_dismiss_all(self) -> None:
+        listed = list(self._records)
+        self.approve(lambda: self.in_background(self._dismiss(listed)))
+
+    async def _dismiss(self, calls: list[MissedCall]) -> None:
+        for missed in calls:
+            await self.controls.dismiss_missed(missed)
+        await self._list_calls()
 
     def _what_follows(self, missed: MissedCall) -> str:
         """Return when the agent will hear that it may retry. No hook can wake an idle one."""

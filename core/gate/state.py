@@ -179,7 +179,7 @@ class GateState:
         return self._services.missed.all
 
     async def missed_records(self) -> dict[MissedCall, Record]:
-        """Return the record of each missed call, oldest first."""
+        """Return the records of the oldest missed calls, oldest first."""
         return await self._services.missed.records()
 
     async def missed_ask(self, missed: MissedCall, record: Record) -> tuple[Ask, bool]:

@@ -60,7 +60,8 @@ class Ask:
         return Verdict(Outcome.STOPPED if stop else Outcome.BLOCKED, Decider.PERSON, told)
 
     def timed_out(self) -> Verdict:
-        told = wording.unanswered(self.call, self.matches, self.clock.length)
+        seconds = round(self.clock.waited) if self.clock.is_stopped else self.clock.length
+        told = wording.unanswered(self.call, self.matches, seconds)
         return self._unless_mirror(Verdict(Outcome.BLOCKED, Decider.TIMEOUT, told))
 
     def while_away(self) -> Verdict:

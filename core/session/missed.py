@@ -24,6 +24,7 @@ _RETRIES = "retries"
 _UNTOLD = "retries.untold"
 """By a call's digest, the id of its record."""
 _MAX_WHOLE = 100
+_MAX_LISTED = 200
 
 
 class Retry(NamedTuple):
@@ -63,8 +64,8 @@ class MissedCalls:
         return list(self._missed.values())
 
     async def records(self) -> dict[MissedCall, Record]:
-        """Return each missed call's record. One that has been pruned from the log is dropped."""
-        listed = self.all
+        """Return the records of the oldest missed calls. One that has been pruned is dropped."""
+        listed = self.all[:_MAX_LISTED]
         query = f"{SELECT} WHERE id IN (SELECT value FROM json_each(?))"
         rows = await self._log.database.run(query, [missed.record_id for missed in listed])
         found = {record.id: record for record in map(from_row, rows)}

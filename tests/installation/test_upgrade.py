@@ -3,6 +3,7 @@
 The commands sent to hooks are data, and never run.
 """
 
+import asyncio
 import json
 import shutil
 import subprocess
@@ -10,6 +11,8 @@ import subprocess
 import pytest
 
 from bouncer.core.agents import AGENTS
+from bouncer.core.calls import Session
+from bouncer.core.store.log import open_log
 from tests.support.releases import ELSEWHERE, RECORDED_IN, RELEASES, restore_release
 from tests.support.world import Hook
 
@@ -86,6 +89,18 @@ def test_old_records_are_counted_explained_and_replayed(world):
     assert world.records("type:call", "project:.") == here != calls
     assert "privilege" in printed(world, "explain", "--id", calls[0]["id"])
     assert f" {len(calls)} logged calls" in printed(world, "replay", "--log")
+
+
+def test_old_sessions_are_on_the_board_with_their_tasks(world):
+    *_, prompt = [r for r in world.records("type:prompt") if "outcome" not in r]
+
+    async def facts():
+        async with open_log(world.folders.log) as log:
+            return await log.board.get(Session(prompt["agent"], prompt["session"]))
+
+    found = asyncio.run(facts())
+    assert (found.task, found.state) == (prompt["text"], "idle")
+    assert found.project.startswith(str(world.root))
 
 
 def test_an_allow_for_the_session_holds_in_that_session(world):

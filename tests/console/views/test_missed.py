@@ -9,7 +9,7 @@ async def test_missed_calls_are_previewed_and_then_allowed_once_or_dismissed(ope
     async with opened(size=(50, 16)) as person:
         await person.reply(world.event("UserPromptSubmit", prompt="Tidy [/b] up"))
         person.app.controls.go_away(Away.REFUSE)
-        for command in ("make && rm -r old", "npm publish", "sudo ls"):
+        for command in ("make && rm -r old", "npm publish", "git push -f", "sudo ls"):
             await person.reply(world.bash(command))
         person.app.controls.note_key()
         await person.press("w")
@@ -25,6 +25,8 @@ async def test_missed_calls_are_previewed_and_then_allowed_once_or_dismissed(ope
         await person.approves("a")
         await person.sees("$ npm publish")
         await person.press("d")
+        await person.sees("$ git push -f")
+        await person.approves("D")
         await person.sees("No call was missed.")
         assert (await person.decision(world.bash("make && echo")))[0] is None
         await person.press("escape")
