@@ -9,7 +9,7 @@ PROCESS_TESTS := tests/installation tests/console/cli/test_install.py tests/core
 	tests/console/terminal/test_in_a_terminal.py tests/core/agents/test_other_clients.py
 IN_OTHER_SUITES := tests/e2e $(PROCESS_TESTS) $(REWIND_TESTS)
 
-.PHONY: run test test-faults test-rewind test-agents lint format bench docs screenshots check-node
+.PHONY: run test test-faults test-rewind test-phone test-agents lint format bench docs screenshots check-node
 
 run: $(READY)
 	$(BIN)/bouncer
@@ -27,6 +27,10 @@ test-rewind: $(READY)
 	done
 	$(BIN)/pytest $(REWIND_TESTS) -n 2
 	$(BIN)/pytest tests/e2e/rewind -n 2 --dist worksteal
+
+test-phone: $(READY)
+	@command -v ntfy >/dev/null || { echo "These tests need the ntfy server, 2.21 or later." >&2; exit 1; }
+	$(BIN)/pytest tests/e2e/phone -n 2 --dist worksteal
 
 test-agents: $(READY) $(AGENTS)
 	@for program in tmux $$([ "$$(uname)" = Linux ] && echo bwrap socat); do \

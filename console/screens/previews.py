@@ -6,7 +6,6 @@ from bouncer.console.render.text import one_line
 from bouncer.console.screens.base import BaseScreen
 from bouncer.console.widgets.call_text.matches import Losses
 from bouncer.core.errors import describe
-from bouncer.core.policy.rules import SNAPSHOT_FAILED
 from bouncer.core.session.asks import Ask
 from bouncer.core.undo.plan import Coverage
 from bouncer.core.undo.preview import Preview
@@ -34,7 +33,7 @@ def can_promise(ask: Ask) -> bool:
 
     None is taken for the agent's own prompt, or for a call whose snapshot has just failed.
     """
-    return not (ask.is_mirror or any(match.rule == SNAPSHOT_FAILED for match in ask.matches))
+    return ask.is_saved_first
 
 
 def losses_of(preview: Preview, *, with_promise: bool) -> Losses:

@@ -53,6 +53,19 @@ def set_value(path: Path, key: Sequence[str], value: object) -> None:
     write_private(path, _edited(path, change))
 
 
+def set_values(path: Path, key: Sequence[str], values: Mapping[str, object]) -> None:
+    """Set several keys of one table in one write, so that no gate reads only some of them."""
+
+    def change(text: str) -> str:
+        document = tomlkit.parse(text)
+        table = _table_at(document, key)
+        for name, value in values.items():
+            table[_spelling(table, name)] = value
+        return document.as_string()
+
+    write_private(path, _edited(path, change))
+
+
 def add(path: Path, additions: Sequence[Addition]) -> None:
     """Add items to a file's lists, all of them or none. One that is there already is skipped."""
     write_private(path, with_added(path, additions))

@@ -19,6 +19,7 @@ from bouncer.core.settings.rules import UserRule
 
 _USERS_ALONE: set[Key] = {
     *((name,) for name in ("auto", "providers", "mcp", "log", "undo", "bell", "theme", "keys")),
+    ("phone",),
     *(("prompts", name) for name in ("model", "tier", "ask_every_prompt")),
 }
 _ONLY_TIGHTEN = (("protect",), ("allowlist", "unsafe_patterns"))

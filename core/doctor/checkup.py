@@ -20,7 +20,7 @@ from bouncer.core.util.folders import Folders
 
 class CheckGroup(NamedTuple):
     subject: str
-    """`bouncer`, or an agent's name."""
+    """`bouncer`, `phone`, or an agent's name."""
     title: str
     results: list[CheckResult]
 
@@ -44,6 +44,10 @@ class Checkup:
             *check_checkpoints(folders, self.cwd, policy.settings.undo, environment),
         ]
         yield CheckGroup("bouncer", "bouncer", own)
+        if policy.settings.phone:
+            from bouncer.core.doctor.phone import check_phone  # it imports httpx
+
+            yield CheckGroup("phone", "Phone", list(check_phone(folders, policy.settings.phone)))
         agents = survey(folders)
         has_any_hook = any(each.hook for each in agents)
         for presence in agents:

@@ -51,9 +51,13 @@ def check_permissions(folders: Folders) -> Iterator[CheckResult]:
         is_shared = folders.data == folders.config
         for path in sorted(folders.data.iterdir()):
             if path.name.startswith(folders.log.name) or path == folders.backups:
-                yield from _if_open(path, 0o077, "go=", "read")
+                yield from if_others_can_read(path)
             elif path != folders.pipe and not (is_shared and path == folders.config_file):
                 yield from if_others_can_write(path)
+
+
+def if_others_can_read(path: Path) -> Iterator[CheckResult]:
+    return _if_open(path, 0o077, "go=", "read")
 
 
 def if_others_can_write(path: Path) -> Iterator[CheckResult]:

@@ -77,6 +77,8 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
             await kept.load()
         server.open()
         warming = asyncio.create_task(_warm_up())
+        if has_console:
+            services.phone.start()
         try:
             yield RunningGate(services, server, dispatch.pending, server.bell.stat())
         finally:
@@ -84,6 +86,7 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
             services.asks.close()
             await server.close()
             await dispatch.pending.catch_up()
+            await services.phone.close()
             await services.judge.close()
             await services.undo.close()
             if has_console:

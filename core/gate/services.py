@@ -66,7 +66,7 @@ class Services:
     @property
     def features(self) -> tuple[Feature, ...]:
         """The listeners that can be off. Their notes reach the agent in this order."""
-        return self.judge, self.undo, self.prompts, self.guards
+        return self.judge, self.undo, self.prompts, self.guards, self.phone
 
 
 def build_services(folders: Folders, log: Log, notices: Notices, *, has_console: bool) -> Services:
@@ -77,16 +77,18 @@ def build_services(folders: Folders, log: Log, notices: Notices, *, has_console:
     modes = Modes()
     followups = Followups(log.memory)
     judge = JudgeService(log, asks, notices, modes, followups)
+    configs, missed = Configs(folders), MissedCalls(log)
+    undo = UndoService(folders, notices, log.add_details, sessions.note_changes)
     return Services(
         folders=folders,
         log=log,
-        configs=Configs(folders),
+        configs=configs,
         approvals=Approvals(folders),
         changes=changes,
         notices=notices,
         presence=presence,
         asks=asks,
-        missed=MissedCalls(log),
+        missed=missed,
         modes=modes,
         sessions=sessions,
         released=ReleasedCalls(),
@@ -99,6 +101,6 @@ def build_services(folders: Folders, log: Log, notices: Notices, *, has_console:
         guards=GuardService(log.memory, asks, notices),
         judge=judge,
         prompts=PromptService(folders, log, notices, judge.models),
-        undo=UndoService(folders, notices, log.add_details, sessions.note_changes),
-        phone=PhoneSwitch(),
+        undo=undo,
+        phone=PhoneSwitch(folders, configs, notices, presence, asks, missed, sessions, undo),
     )

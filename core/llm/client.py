@@ -11,6 +11,7 @@ from bouncer.core.llm import protocols
 from bouncer.core.llm.protocols import NoAnswer, Prompt, PromptTooLarge, TuningRejected
 from bouncer.core.redaction.secrets import MASK, masked_start
 from bouncer.core.settings.auto import Provider, Providers, UnusableModel, provider_of
+from bouncer.core.util.http import new_client
 
 if TYPE_CHECKING:
     import httpx
@@ -92,7 +93,7 @@ class Models:
 
     async def open(self) -> "httpx.AsyncClient":
         async with self._opening:
-            self._client = self._client or await asyncio.to_thread(_new_client)
+            self._client = self._client or await asyncio.to_thread(new_client)
             return self._client
 
     async def _post(
@@ -121,15 +122,6 @@ class Models:
         if failure := protocols.error_in(status, body):
             raise type(failure)(_safe_error_text(str(failure), key))
         return body
-
-
-def _new_client() -> "httpx.AsyncClient":
-    """Return a new client. Its imports and certificates take 0.1 s, so call it in a thread."""
-    import httpx
-
-    # A server on this machine is reached directly, whatever proxy the environment names.
-    direct = dict.fromkeys(["all://localhost", "all://127.0.0.1", "all://[::1]"])
-    return httpx.AsyncClient(timeout=None, limits=httpx.Limits(keepalive_expiry=120), mounts=direct)
 
 
 async def _exchange(

@@ -61,6 +61,7 @@ def observe(
     facts = Facts(
         homes=(home, links.real(home)),
         term_stores=(Place.of(f"{folders.config}/{GLOBAL_NAME}"),),
+        pairings=_pairings(folders),
         resolved={effect: links.target(effect) for effect in effects},
     )
     if all(effect.act in READS for effect in effects) and not restricts_reading(policy):
@@ -86,6 +87,13 @@ def observe(
 def is_slow(steps: Sequence[Step]) -> bool:
     """Return whether observing may run git or walk a folder."""
     return any(effect.act in SWEEPS for step in steps for effect in step.effects)
+
+
+def _pairings(folders: Folders) -> tuple[Place, ...]:
+    path = folders.pairing
+    if not os.path.lexists(path):
+        return ()
+    return Place.of(str(path)), Place.of(os.path.realpath(path))
 
 
 def _ours(environment: Mapping[str, str], folders: Folders, links: Links) -> tuple[Place, ...]:

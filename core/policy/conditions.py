@@ -1,6 +1,7 @@
 """When an effect matches a rule: the questions that the catalogue in `rules.py` asks."""
 
 import re
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from bouncer.core.agent_profiles import AGENT_PROFILES
@@ -101,10 +102,32 @@ def _reads_terms(subject: RuleInput) -> bool:
     )
 
 
+def _reads_pairing(subject: RuleInput) -> bool:
+    """Return whether it reads the phone's pairing, by its name or with all of its folder."""
+    place = subject.place
+    return any(
+        place.names(pairing) or (place.names(pairing.parent) and _sweeps_up(subject, pairing))
+        for pairing in subject.facts.pairings
+    )
+
+
+def _sweeps_up(subject: RuleInput, file: Place) -> bool:
+    """Return whether it reads a whole tree, and would come upon this file in it."""
+    effect = subject.effect
+    # A search tool's glob may have braces, which `fnmatch` does not know.
+    is_wanted = not effect.only or any(
+        "{" in glob or fnmatchcase(file.name, glob.lower().rpartition("/")[2])
+        for glob in effect.only
+    )
+    return (
+        effect.act in (Act.READ_TREE, Act.SEND_SECRET) and is_wanted and subject.place.holds(file)
+    )
+
+
 def is_ours(subject: RuleInput) -> bool:
-    """Return whether it changes one of bouncer's own files, or reads its confidential terms."""
+    """Return whether it changes one of bouncer's own files, or reads one that is confidential."""
     if subject.effect.act in (Act.READ, Act.READ_TREE):
-        return _reads_terms(subject)
+        return _reads_terms(subject) or _reads_pairing(subject)
     return _touches_bouncer(subject)
 
 
@@ -168,6 +191,8 @@ def reads_secret(subject: RuleInput) -> bool:
     if not effect.path or sensitive.is_secret(subject.place, homes):
         return True
     if any(sensitive.is_secret_name(name.lower(), is_glob=True) for name in effect.only):
+        return True
+    if any(_sweeps_up(subject, pairing) for pairing in subject.facts.pairings):
         return True
     is_tree = effect.act in (Act.READ_TREE, Act.SEND_SECRET)
     return is_tree and sensitive.holds_secrets(subject.place, homes)

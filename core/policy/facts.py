@@ -29,6 +29,8 @@ class Facts:
     ours: tuple[Place, ...] = ()
     """bouncer's config, data, code and hook registrations."""
     term_stores: tuple[Place, ...] = ()
+    pairings: tuple[Place, ...] = ()
+    """The file with the phone's topics, as named and with symlinks resolved, if there is one."""
     protected: tuple[PathGlob, ...] = ()
     """What the config adds to the folders that must never be deleted."""
     zones: tuple[tuple[Place, Zone], ...] = ()

@@ -1,5 +1,6 @@
 """Match a call's steps against the built-in rules and the user's own."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import repeat
@@ -16,8 +17,10 @@ from bouncer.core.policy.rules import BY_ACT, RULES, Rule
 from bouncer.core.settings.rules import UserRule
 from bouncer.core.shell.commands import Command
 from bouncer.core.shell.git import parse_git
+from bouncer.core.util.paths import PAIRING_NAME
 
 _BUILT_IN = Policy()
+_PAIRING = re.compile(re.escape(PAIRING_NAME), re.IGNORECASE)
 
 
 def with_declared_effects(call: Call, steps: Sequence[Step], policy: Policy) -> Sequence[Step]:
@@ -45,6 +48,7 @@ def rule_on(
     calls = own_rules.with_exports(call, steps) if settings.rules else zip(repeat(call), steps)
     for so_far, step in calls:
         matches += _of_step(so_far, step, facts, policy, allowed)
+    matches += _with_levels(_naming_pairing(call, steps), policy)
     if call.kind is Kind.MCP and not mcp.is_allowed(call.tool, settings.mcp):
         matches += _with_levels([RULES["mcp-tool"].match(call.tool)], policy)
     matches += _with_levels(allowlist.unsafe_patterns(steps, policy), policy)
@@ -131,6 +135,19 @@ def _of_step(
     if step.second_opinion and found:
         return _with_levels([RULES["readers-disagree"].match(step.source, step.span)], policy)
     return found
+
+
+def _naming_pairing(call: Call, steps: Sequence[Step]) -> Iterator[Match]:
+    """Yield a match for whatever is given the path of the phone's pairing.
+
+    A program that is in no table has no effects, and nor has an MCP tool, yet either could read it.
+    """
+    rule = RULES["path-bouncer"]
+    if call.kind in (Kind.MCP, Kind.OTHER) and _PAIRING.search(call.command):
+        yield rule.match(call.tool)
+    for step in steps:
+        if step.command and any(_PAIRING.search(arg.text) for arg in step.command.args):
+            yield rule.match(step.source, step.span)
 
 
 def _of_unsaved(step: Step, facts: Facts, policy: Policy) -> list[Match]:

@@ -87,7 +87,7 @@ _ALWAYS_DENIED = (
     ),
     _deny(
         "path-bouncer",
-        "Changes bouncer's own config, data, code or hooks, or reads its confidential terms.",
+        "Changes bouncer's own config, data, code or hooks, or reads its terms or phone pairing.",
         *({*READS, *_CHANGES, *REPLACES_TREE, Act.LINK_TO} - {Act.COPY_INTO}),
         only=when.is_ours,
     ),

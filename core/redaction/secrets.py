@@ -94,6 +94,8 @@ _SHAPED = {
         " ATATT3 figd_ xkeysib-",
         _NO_NAME + r"[\w=+/-]{22,}",
     ),
+    "ntfy token": _prefixed("tk_", r"(?=[a-z]{0,28}[0-9])[a-z0-9]{29}\b"),
+    "phone's topic": _prefixed("bouncer-ask- bouncer-answer-", "[0-9a-f]{32}"),
     "Databricks token": _prefixed("dapi", r"[0-9a-f]{32}\b"),
     "SendGrid key": _prefixed("SG.", r"[\w-]{22}\.[\w-]{43}"),
     "Telegram token": _kind(":aa", r"(?<![0-9])([0-9]{8,10}:AA[\w-]{33})"),

@@ -20,6 +20,7 @@ from bouncer.core.calls import (
 from bouncer.core.effects import Step
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.policy import wording
+from bouncer.core.policy.rules import SNAPSHOT_FAILED
 from bouncer.core.session.changes import Changes
 from bouncer.core.session.countdown import Countdown
 from bouncer.core.session.presence import Away, Presence
@@ -51,6 +52,11 @@ class Ask:
         if self.is_mirror and not self.call.asks_a_person:
             return "In this mode of the agent's, bouncer answers none of its prompts by itself."
         return None
+
+    @property
+    def is_saved_first(self) -> bool:
+        """Whether a snapshot follows an allow. The agent's own prompt and a second try get none."""
+        return not (self.is_mirror or any(match.rule == SNAPSHOT_FAILED for match in self.matches))
 
     def allowed(self, note: str = "", rewritten: Call | None = None) -> Verdict:
         return Verdict(Outcome.ALLOWED, Decider.PERSON, rewritten=rewritten, note=note)

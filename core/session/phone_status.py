@@ -8,3 +8,7 @@ class PhoneStatus:
     words: str
     """Short enough for the header: "phone", or "phone: reconnecting"."""
     is_problem: bool = False
+
+
+CONNECTING = PhoneStatus("phone: connecting")
+CONNECTED = PhoneStatus("phone")

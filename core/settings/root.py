@@ -8,6 +8,7 @@ from bouncer.core.settings.auto import AutoSettings, Provider
 from bouncer.core.settings.base import Action, Positive, Regex, Section, Text
 from bouncer.core.settings.guards import GuardSettings
 from bouncer.core.settings.log import LogSettings
+from bouncer.core.settings.phone import PhoneSettings
 from bouncer.core.settings.prompts import PromptSettings
 from bouncer.core.settings.rules import UserRule
 from bouncer.core.settings.undo import UndoSettings
@@ -146,3 +147,5 @@ class Settings(Profile):
         default_factory=UndoSettings, description="Snapshots of what calls destroy."
     )
     prompts: PromptSettings = Field(default_factory=PromptSettings, description="The prompt gate.")
+    # It is valid or ignored as a whole, so that a misspelt `rule_only` sends no command.
+    phone: PhoneSettings | None = Field(default=None, description="Send asks to a paired phone.")

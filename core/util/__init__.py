@@ -1,4 +1,4 @@
-"""Small helpers: files, folders, paths, projects, git, the clipboard, and numbers for people.
+"""Small helpers: files, folders, paths, projects, git, the clipboard, HTTP, and text for people.
 
 Nothing here knows of a rule, a feature or any one agent.
 """

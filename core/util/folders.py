@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from bouncer.core.util.paths import PAIRING_NAME
+
 CORE = Path(__file__).parents[1]
 """The installed `bouncer.core` folder. Hooks run from it, so agents may not write to it."""
 
@@ -36,6 +38,11 @@ class Folders:
     @property
     def pipe(self) -> Path:
         return self.data / "pipe"
+
+    @property
+    def pairing(self) -> Path:
+        """The phone's topics and logins. Not beside the config, which people keep in git."""
+        return self.data / PAIRING_NAME
 
     @property
     def backups(self) -> Path:

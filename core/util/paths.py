@@ -1,5 +1,8 @@
 """Compare absolute, normalised paths as text. Nothing here looks at the disk."""
 
+PAIRING_NAME = "ntfy-pairing.key"
+"""The file with the phone's topics. Rules know it by this name, wherever it lies."""
+
 
 def is_within(path: str, folder: str) -> bool:
     """Return whether `path` is `folder` or lies under it."""

@@ -32,6 +32,7 @@ MAY_IMPORT = {
     "install claude --yes": CONFIG,
     "judge status": LOG | CONFIG,
     "log": LOG | {"rich"},
+    "phone off": CONFIG | {"tomlkit"},
     "pre-push config -- origin": set(),
     "replay --log": LOG | CONFIG | {"rich", "tomlkit"},
     "rescue": LOG | CONFIG,
@@ -96,3 +97,9 @@ def test_the_hook_imports_next_to_nothing(world):
     assert "client" in imported
     imported -= imported_by(sys.executable, "-I", "-S", "-c", "pass")
     assert imported - set(sys.builtin_module_names) <= {"client", "select"}
+
+
+def test_a_console_imports_nothing_of_the_phone_unless_it_has_one(world):
+    code = "import sys, bouncer.console.cli, bouncer.console.run; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], env=world.env, text=True)
+    assert {"bouncer.core.phone", "httpx"}.isdisjoint(modules.split())
