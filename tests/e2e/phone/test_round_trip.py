@@ -193,11 +193,11 @@ async def test_a_gate_with_no_console_sends_nothing(world, ntfy):
 
 
 async def test_an_ask_falls_due_with_half_of_its_time_left_at_the_latest(world):
-    async with prompting(world, "ask_timeout = 600") as agent:
+    async with prompting(world, "ask_timeout = 500") as agent:
         services = agent.services
         news = News(services.asks, services.missed, services.sessions, services.presence)
         ask = (await asking(agent, "git push -f")).ask
-        for after, due_at in [(200, 200), (3600, 300)]:
+        for after, due_at in [(200, 200), (3600, 250)]:
             earliest = ask.clock.waited
             seconds_to_go = news.items(PhoneSettings(after=after))[ask]
             assert earliest - 0.001 <= due_at - seconds_to_go <= ask.clock.waited + 0.001
