@@ -96,7 +96,11 @@ _PROFILES = (
             per_project=("projects", "memory"),
         ),
         npm_package="@anthropic-ai/claude-code",
-        notice_prefixes=("<task-notification>",),
+        notice_prefixes=(
+            *("<task-notification>", "<teammate-message", "<agent-message"),
+            *("<cross-session-message", "Another Claude session sent a message"),
+            "[SYSTEM NOTIFICATION - NOT USER INPUT]",
+        ),
         fileless_tools=(
             *("Agent", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "SendMessage"),
             *("TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskUpdate", "TodoWrite"),
@@ -134,6 +138,7 @@ _PROFILES = (
             *("close_agent", "request_user_input", "send_input", "spawn_agent", "update_plan"),
             "wait_agent",
         ),
+        notice_prefixes=("<subagent_notification>", "<agent_message_board_notification>"),
         question_tools=("request_user_input",),
         has_command_hooks=True,
         has_subagents=True,
@@ -197,11 +202,20 @@ _SETTINGS = re.compile(
     r"|opencode|pi|vscode|mcp\.json|github/hooks)|opencode\.jsonc?)(?![\w-])",
     re.IGNORECASE,
 )
+_SUMMARY_OF_NOTICE = re.compile(r'<summary>([^<]+)</summary>|\ssummary="([^"]+)"')
+_HEAD_OF_NOTICE = 4_000
 
 
 def is_notice(prompt: str) -> bool:
     """Return whether an agent sent this prompt to itself."""
     return prompt.lstrip().startswith(NOTICE_PREFIXES)
+
+
+def notice_in_words(notice: str) -> str:
+    """Return a notice's own summary, or else say what kind of thing it is."""
+    if found := _SUMMARY_OF_NOTICE.search(notice[:_HEAD_OF_NOTICE]):
+        return " ".join((found[1] or found[2]).split())
+    return "word from a background task or another agent"
 
 
 def names_settings(text: str) -> bool:

@@ -22,6 +22,8 @@ class _Listed(NamedTuple):
     kind: str
     holder: str
     """The project's root, or the agent and its session."""
+    name: str
+    """The holder, for people."""
     scope: str
     rules: tuple[str, ...]
 
@@ -43,16 +45,15 @@ def list_approvals(as_json: bool) -> None:
     rows = list(asyncio.run(_remembered(Folders.from_environment())))
     if not (rows or as_json):
         click.echo("Nothing is remembered. In the console, `p` and `s` remember an approval.")
-    last_heading = None
+    last_holder = None
     for row in rows:
         if as_json:
             shown = {"id": row.id, "kind": row.kind, row.kind: row.holder}
             click.echo(json.dumps({**shown, "scope": row.scope, "rules": row.rules}))
             continue
-        heading = f"{row.kind.capitalize()} {short_path(row.holder)}"
-        if heading != last_heading:
-            click.secho(heading, bold=True)
-            last_heading = heading
+        if row.holder != last_holder:
+            click.secho(f"{row.kind.capitalize()} {row.name}", bold=True)
+            last_holder = row.holder
         click.echo(f"  {row.id}  {one_line(row.scope)}  [{one_line(', '.join(row.rules))}]")
 
 
@@ -72,17 +73,22 @@ def revoke(names: tuple[str, ...], everything: bool) -> None:
 
 async def _remembered(folders: Folders) -> "dict[_Listed, Approval | Allow]":
     from bouncer.core.config.approvals import Approvals
+    from bouncer.core.session.status import name_of
     from bouncer.core.store.log import open_log
 
     found: dict[_Listed, Approval | Allow] = {
-        _Listed(each.id, "project", each.project, each.scope, each.rules): each
+        _Listed(
+            each.id, "project", each.project, short_path(each.project), each.scope, each.rules
+        ): each
         for each in Approvals(folders).everywhere()
     }
     if folders.log.exists():
         async with open_log(folders.log) as log:
             for allow in await log.all_allows():
                 holder, scope = " ".join(allow.session), allow.command or allow.tool
-                found[_Listed(allow.id, "session", holder, scope, allow.rules)] = allow
+                facts = await log.board.get(allow.session)
+                name = one_line(name_of(facts) if facts else allow.session.agent)
+                found[_Listed(allow.id, "session", holder, name, scope, allow.rules)] = allow
     return found
 
 

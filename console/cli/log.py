@@ -13,6 +13,7 @@ from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
     from bouncer.console.cli.formats.log import LogFormat
+    from bouncer.core.calls import Session
     from bouncer.core.store.search import LogSearch
 
 _LATEST_BEFORE_FOLLOWING = 20
@@ -51,6 +52,8 @@ def log(
         for_scripts = JSON
     elif as_csv:
         for_scripts = CSV
+    elif sys.stdout.isatty():
+        wanted = wanted.with_each_call_once().without_bookkeeping()
     else:
         wanted = wanted.with_each_call_once()
     search = LogSearch(Folders.from_environment().log, wanted)
@@ -73,16 +76,18 @@ async def _print(
 
     from bouncer.console.cli.formats.log import PLAIN, as_table
     from bouncer.core.store.log import open_log
+    from bouncer.core.store.tasks import session_of, tasks_of
 
     while not search.path.exists():  # noqa: ASYNC110  another process makes it
         await asyncio.sleep(_POLL_SECONDS)
     async with open_log(search.path):  # which brings its schema up to date
         mark = await search.mark()
     is_table = form is None and sys.stdout.isatty()
+    tasks: dict[Session, str] = {}
     if is_table:
         width = shutil.get_terminal_size().columns
         room_to_grow = 100 if follow else 1  # two more digits for the records' numbers
-        form = as_table(width, (mark.latest + 1) * room_to_grow, in_colour=in_colour())
+        form = as_table(width, (mark.latest + 1) * room_to_grow, in_colour=in_colour(), tasks=tasks)
     if is_table and follow and last is None:
         last = _LATEST_BEFORE_FOLLOWING
     form = form or PLAIN
@@ -94,9 +99,13 @@ async def _print(
     if form.header:
         click.echo(form.header)
     async for record in search.stream(after, mark.latest + 1):
+        if is_table and session_of(record) not in tasks:
+            tasks |= await tasks_of(search.path, [record])
         click.echo(form.line(record))
     while follow:
         await asyncio.sleep(_POLL_SECONDS)
         news, mark = await search.since(mark)
+        if is_table and news:
+            tasks |= await tasks_of(search.path, news)
         for record in news:
             click.echo(form.line(record))

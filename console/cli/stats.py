@@ -15,10 +15,10 @@ _WIDEST = 78
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def stats(as_json: bool) -> None:
-    """Sum up the log: calls over time, who decided, noisy rules and waiting times."""
+    """Sum up the log: interruptions, the noisiest rules, who decided, and calls over time."""
     import asyncio
 
-    from bouncer.console.render.lines import Fragment
+    from bouncer.console.render.lines import Fragment, Line
     from bouncer.console.render.stats import SECTIONS, ChartSize
     from bouncer.console.render.tones import Tone
     from bouncer.core.store.log import open_log
@@ -36,11 +36,8 @@ def stats(as_json: bool) -> None:
         click.echo(EMPTY_LOG, err=True)
     else:
         size = ChartSize(min(shutil.get_terminal_size().columns - 2, _WIDEST))
-        lines = [
-            [Fragment(f"Calls on record: {figures.calls:,}", Tone.STRONG)],
-            [Fragment(f"Times that you were needed: {figures.asked:,}", Tone.STRONG)],
-        ]
+        lines: list[Line] = []
         for title, draw in SECTIONS.items():
             lines += [[], [Fragment(title, Tone.STRONG)]]
             lines += [[Fragment("  "), *line] for line in draw(figures, size)]
-        print_lines(lines)
+        print_lines(lines[1:])

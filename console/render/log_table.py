@@ -21,14 +21,15 @@ class Column(NamedTuple):
 
 
 _LEAST_WHAT = 16
+_ROUTINE = ("session", "config", "notice")
 _NUMBER = Column("#", 0, shown_from=60)
 _COLUMNS = (
     _NUMBER,
     Column("date", 6, shown_from=110),
     Column("time", 5),
     Column("agent", 8, shown_from=90),
-    Column("session", 7, shown_from=150),
     Column("project", 10, shown_from=72),
+    Column("task", 24, shown_from=150),
     Column("outcome", 9),
     Column("by", 10, shown_from=72),
     Column("what", 0),
@@ -50,13 +51,14 @@ class LogTable:
     def header(self) -> Line:
         return self._line({title: Fragment(title.upper(), Tone.STRONG) for title in self._widths})
 
-    def row(self, record: Record) -> Line:
+    def row(self, record: Record, task: str = "") -> Line:
+        """Return a record's row. `task` is that of its session."""
         summary = summarise(record, "%H:%M")
         is_quiet = record.outcome == "allowed" and not (
             record.matches or record.details.get("prompted")
         )
         tone = STATUS_TONES.get(summary.status, Tone.MUTED)
-        is_routine = record.type in ("session", "config") or (is_quiet and record.type != "prompt")
+        is_routine = summary.status in _ROUTINE or (is_quiet and record.type != "prompt")
         day = time.strftime("%b %d", time.localtime(record.time))
         is_today = time.localtime(record.time)[:3] == time.localtime()[:3]
         when = summary.time if is_today or "date" in self._widths else day.replace(" ", "")
@@ -68,7 +70,7 @@ class LogTable:
                 "date": Fragment(day, Tone.MUTED),
                 "time": Fragment(when, Tone.MUTED),
                 "agent": Fragment(one_line(record.agent or "all"), Tone.MUTED),
-                "session": Fragment(one_line((record.session or "")[-6:]), Tone.MUTED),
+                "task": Fragment(one_line(task), Tone.MUTED),
                 "project": Fragment(one_line(PurePath(project).name), Tone.MUTED),
                 "outcome": Fragment(summary.status, Tone.MUTED if is_routine else tone),
                 "by": Fragment(decider or ""),

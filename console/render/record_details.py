@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rich.cells import cell_len
@@ -13,7 +14,9 @@ from bouncer.console.render.prose import wrap_prose
 from bouncer.console.render.stats import duration
 from bouncer.console.render.text import visible
 from bouncer.console.render.tones import STATUS_TONES, Tone
+from bouncer.core.agent_profiles import is_notice, notice_in_words
 from bouncer.core.calls import Level, Match
+from bouncer.core.policy.disposable import note_in_words
 from bouncer.core.policy.settle import decision
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.redaction.secrets import MASK
@@ -60,7 +63,7 @@ class Detail(NamedTuple):
 Group = Sequence[Detail]
 
 
-def record_groups(record: Record) -> list[Group]:
+def record_groups(record: Record, task: str = "") -> list[Group]:
     """Return all of a record, in groups. The call follows its outcome, as it can be very long."""
     details = record.details
     subject = "Command" if details.get("kind") == "shell" else record.tool or "Call"
@@ -69,8 +72,8 @@ def record_groups(record: Record) -> list[Group]:
         list(_outcome(record)),
         match_details(record.matches or ()),
         [
-            Detail(subject, record.command or "", Tone.STRONG),
-            Detail("Prompt", details.get("text", ""), Tone.STRONG),
+            Detail(subject, _command_of(record), Tone.STRONG),
+            *_prompt(details.get("text", "")),
             Detail("Ran instead", details.get("rewritten", ""), Tone.STRONG),
         ],
         [Detail(told, record.reason or ""), Detail("Note", details.get("note", ""))],
@@ -80,11 +83,31 @@ def record_groups(record: Record) -> list[Group]:
             Detail("Agent", " · ".join(filter(None, [record.agent, record.tool]))),
             Detail("Folder", record.cwd or ""),
             Detail("Project", record.project or ""),
-            Detail("Session", record.session or ""),
+            Detail("Task", task),
+            Detail("Session", record.session or "", Tone.MUTED),
             Detail("Tool call", record.tool_call_id or "", Tone.MUTED),
             Detail("Record", record.id, Tone.MUTED),
             Detail("Call's record", details.get("call", ""), Tone.MUTED),
         ],
+    ]
+
+
+def _command_of(record: Record) -> str:
+    """Return the record's command, or a tool's JSON as a line for each argument."""
+    command = record.command or ""
+    if record.details.get("kind") != "shell" and command.startswith("{"):
+        with suppress(ValueError, RecursionError):  # the log may have cut it short
+            return "\n".join(_flattened(json.loads(command))) or command
+    return command
+
+
+def _prompt(text: str) -> list[Detail]:
+    if not is_notice(text):
+        return [Detail("Prompt", text, Tone.STRONG)]
+    return [
+        Detail("Notice", notice_in_words(text), Tone.STRONG),
+        Detail("", "The agent sent this to itself. You did not write it."),
+        Detail("In full", text, Tone.MUTED),
     ]
 
 
@@ -101,7 +124,8 @@ def match_details(matches: Sequence[Mapping[str, Any]], title: str = "Match") ->
             Detail(label, " · ".join(traits), tone),
             Detail("", match.get("summary", "")),
             Detail("", match["source"], Tone.PRIMARY),
-            *(Detail("", note, Tone.MUTED) for note in [*match.get("notes", ()), origin]),
+            *(Detail("", note_in_words(note), Tone.MUTED) for note in match.get("notes", ())),
+            Detail("", origin, Tone.MUTED),
         ]
     return details
 
@@ -157,22 +181,30 @@ def _about_prompt(record: Record) -> str:
 
 
 def _detail(name: str, value: object) -> Detail:
-    text = "\n".join(_flattened(value)) if isinstance(value, dict) else _as_text(value)
+    text = "\n".join(_flattened(_as_table(value))) or _as_text(value)
     return Detail(name.replace("_", " ").capitalize(), text)
 
 
+def _as_table(value: object) -> Mapping[str, object]:
+    """Return a table as it is, and a list of tables by number. Anything else gives an empty one."""
+    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        return {str(number): item for number, item in enumerate(value, start=1)}
+    return value if isinstance(value, dict) else {}
+
+
 def _flattened(table: Mapping[str, object], prefix: str = "") -> Iterator[str]:
+    """Yield an entry for each value. Its further lines are indented, so none poses as an entry."""
     for name, value in table.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}.")
+        if inner := _as_table(value):
+            yield from _flattened(inner, f"{prefix}{name}.")
         else:
-            yield f"{prefix}{name}: {_as_text(value)}"
+            yield f"{prefix}{name}: {_as_text(value)}".replace("\n", "\n  ")
 
 
 def _as_text(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if value is None:
+    if value in (None, {}):
         return ""
     return value if isinstance(value, str) else json.dumps(value)
 

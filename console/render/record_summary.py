@@ -6,6 +6,7 @@ import time
 from typing import NamedTuple
 
 from bouncer.console.render.text import one_line
+from bouncer.core.agent_profiles import is_notice, notice_in_words
 from bouncer.core.calls import Decider, Kind
 from bouncer.core.store.records import Record
 from bouncer.core.util.paths import relative
@@ -60,6 +61,9 @@ def summarise(record: Record, time_format: str, limit: int = 300) -> RecordSumma
     match record.type:
         case "prompt" if record.outcome == "blocked":
             return RecordSummary(when, "blocked", "prompt gate", one_line(details["text"], limit))
+        case "prompt" if is_notice(details["text"]):
+            words = one_line(notice_in_words(details["text"]), limit)
+            return RecordSummary(when, "notice", "", words)
         case "prompt":
             return RecordSummary(when, "prompt", "", one_line(details["text"], limit))
         case "session":

@@ -16,8 +16,9 @@ from bouncer.core.errors import Problem
 from bouncer.core.store.filters import LogFilter
 from bouncer.core.store.records import Record
 from bouncer.core.store.search import LogSearch
+from bouncer.core.store.tasks import tasks_of
 
-_HINT = "text rule: outcome: by: agent: project: session: since:"
+_HINT = "text rule: outcome: by: agent: project: since: type:"
 
 
 class LogView(View):
@@ -55,7 +56,7 @@ class LogView(View):
     def _search(self, line: str) -> None:
         """Start a search for the typed filter. That cancels the one before, and its query."""
         try:
-            wanted = LogFilter.typed(line).with_each_call_once()
+            wanted = LogFilter.typed(line).with_each_call_once().without_bookkeeping()
             pager = Pager(LogSearch(self.state.folders.log, wanted))
         except Problem as problem:
             self._input.border_subtitle = Content(one_line(str(problem)))
@@ -69,6 +70,7 @@ class LogView(View):
             self._needs_filling.clear()
             try:
                 await pager.fill()
+                self._list.tasks = await tasks_of(pager.search.path, pager.records)
             except Problem as problem:
                 self._list.border_subtitle = Content(one_line(str(problem)))
             else:

@@ -19,6 +19,7 @@ from bouncer.console.views.base import View
 from bouncer.console.widgets.text_pane import TextPane
 from bouncer.core.errors import Problem
 from bouncer.core.store.records import Record
+from bouncer.core.store.tasks import tasks_of
 
 RECORD_KEYS = [
     key("c", "copy", "copy", "Copy the command, or the prompt"),
@@ -65,7 +66,8 @@ class RecordView(View):
         width = self._pane.text_width
         if (drawn := (self._record, self._replayed, width)) != self._drawn:
             self._drawn = drawn
-            groups = [self._replayed, *record_groups(self._record)]
+            (task,) = (await tasks_of(self.state.folders.log, [self._record])).values()
+            groups = [self._replayed, *record_groups(self._record, task)]
             self._pane.show(await asyncio.to_thread(lay_out, groups, width))
 
     def action_copy(self) -> None:

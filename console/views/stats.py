@@ -32,7 +32,7 @@ class StatsPane(Widget):
         return Content("\n").join(Content.assemble(*styled(line)) for line in lines)
 
     def _lines(self, width: int) -> list[Line]:
-        chart_rows = max(self.screen.size.height * 3 // 10, 3)
+        chart_rows = max(self.screen.size.height // 6, 3)
         return self._draw(self._stats, ChartSize(width, chart_rows)) if self._stats else [[]]
 
 
@@ -53,6 +53,5 @@ class StatsView(View):
 
     async def load(self) -> None:
         stats = await gather(self.state.folders.log)
-        self.sub_title = f"calls: {stats.calls:,} · asked: {stats.asked:,}"
         for section in self.query(StatsPane):
             section.show(stats)

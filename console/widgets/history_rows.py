@@ -32,7 +32,7 @@ def history_row(record: Record) -> SplitRow:
     time = Content.styled(summary.time + " ", "dim")
     if record.outcome is None:
         sign, colour = _SIGNS_AND_STYLES.get(summary.status, _PLAIN)
-        label = "" if record.type == "prompt" else f"{summary.status} "
+        label = "" if summary.status == "prompt" else f"{summary.status} "
         return SplitRow(time + Content.styled(f"{sign} {label}{summary.subject}", colour))
     if is_routine(record):
         quiet = Content.styled(f"· {summary.subject}", "$foreground 70%")

@@ -1,5 +1,6 @@
 """The rows of the log view."""
 
+from collections.abc import Mapping
 from datetime import date
 
 from textual import events
@@ -9,12 +10,14 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from bouncer.console.render.lines import Fragment
+from bouncer.console.render.lines import Fragment, Line
 from bouncer.console.render.log_table import LogTable
 from bouncer.console.render.tones import Tone
 from bouncer.console.widgets.pager import Pager
 from bouncer.console.widgets.text_pane import strip_of
+from bouncer.core.calls import Session
 from bouncer.core.store.records import Record
+from bouncer.core.store.tasks import session_of
 
 _WHEEL_ROWS = 3
 
@@ -39,6 +42,7 @@ class RecordList(Widget, can_focus=True):
     def __init__(self) -> None:
         super().__init__(classes="pane")
         self.pager: Pager | None = None
+        self.tasks: Mapping[Session, str] = {}
         self._drawn: object = None
         self._layout: object = None
         self._rows: dict[str, tuple[Record, Strip]] = {}
@@ -47,7 +51,8 @@ class RecordList(Widget, can_focus=True):
     def show(self, pager: Pager) -> None:
         self.pager = pager
         pager.fit(self.size.height - 1)
-        if (drawn := (pager.in_view, pager.cursor - pager.top, pager.search)) != self._drawn:
+        drawn = (pager.in_view, pager.cursor - pager.top, pager.search, self.tasks)
+        if drawn != self._drawn:
             self._drawn = drawn
             self.refresh()
 
@@ -72,20 +77,23 @@ class RecordList(Widget, can_focus=True):
             empty = "No record matches." if pager.search.filter.terms else "The log is empty."
             return [strip_of([Fragment(f" {empty}", Tone.MUTED)], width, style)]
         table = LogTable(width - 2, records[0].seq or 0)
-        layout = (table.header(), style, date.today())
+        layout = (table.header(), style, date.today(), self.tasks)
         # Scrolling or following changes a few rows, and the others are not drawn again.
         known = self._rows if layout == self._layout else {}
         self._layout, self._rows = layout, {}
         for record in records:
             was, strip = known.get(record.id, (None, None))
             if strip is None or was != record:
-                strip = strip_of([Fragment(" "), *table.row(record)], width, style)
+                strip = strip_of([Fragment(" "), *self._row(table, record)], width, style)
             self._rows[record.id] = record, strip
         strips = [strip for _, strip in self._rows.values()]
         if 0 <= (at := pager.cursor - pager.top) < len(records):
-            marked = [Fragment("▌", Tone.PRIMARY), *table.row(records[at])]
+            marked = [Fragment("▌", Tone.PRIMARY), *self._row(table, records[at])]
             strips[at] = strip_of(marked, width, self.get_visual_style("record-list--cursor"))
         return [strip_of([Fragment(" "), *table.header()], width, style), *strips]
+
+    def _row(self, table: LogTable, record: Record) -> Line:
+        return table.row(record, self.tasks.get(session_of(record), ""))
 
     def action_move(self, rows: int, *, with_view: bool = False) -> None:
         if self.pager:

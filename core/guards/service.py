@@ -8,6 +8,7 @@ from datetime import date
 from typing import Any
 
 from bouncer.core import calls
+from bouncer.core.agent_profiles import is_notice
 from bouncer.core.calls import Call, Decider, Event, Kind, Outcome, Session, Verdict
 from bouncer.core.guards import agents_file, ai_tell
 from bouncer.core.guards.confidential import check as confidential
@@ -92,7 +93,8 @@ class GuardService:
             await self.seen.add_from(session, event)
         if isinstance(event, calls.SessionStarted):
             self.seen.backfill(session, event.transcript, event.cwd, again=True)
-        elif isinstance(event, calls.UserPrompt):  # a person has spoken, so a new run begins
+        elif isinstance(event, calls.UserPrompt) and not is_notice(event.text):
+            # A person has spoken, so a new run begins.
             await self._memory.forget(session, epistemic.NAME, [epistemic.BLOCKS])
 
     async def _check_answer(self, turn: calls.TurnEnded, context: RequestContext) -> Notes | None:

@@ -20,7 +20,7 @@ from bouncer.core.store.database import query_in_thread
 from bouncer.core.store.log import Log
 from bouncer.core.store.prompts import PastPrompt, prompts_of
 
-_RECORDS_READ = 30
+_PROMPTS_READ = 30
 _MAX_EARLIER, _EARLIER_LENGTH = 8, 500
 _TRANSCRIPT_TAIL = 2 * 1024 * 1024
 _SAME_SHARE = 0.7
@@ -36,7 +36,7 @@ class Conversation:
     @classmethod
     async def of(cls, log: Log, session: Session) -> Self:
         past = await query_in_thread(
-            log.database.path, lambda db: prompts_of(db, session, _RECORDS_READ, MAX_READ)
+            log.database.path, lambda db: prompts_of(db, session, _PROMPTS_READ, MAX_READ)
         )
         return cls(log, session, await log.memory.recall(session, TOPIC), past)
 

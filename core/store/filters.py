@@ -55,6 +55,10 @@ _ASKING_FOR_PROMPTS = {
     ("outcome", "waiting"),
     *(("rule", f"agent-{kind}") for kind in ("prompt", "rule", "sandbox", "tool")),
 }
+# A start at which the shell reader did not load tells of a fault.
+_IS_BOOKKEEPING = (
+    "(type = 'config' OR type = 'session' AND json_extract(details, '$.reader_loaded') IS NOT 0)"
+)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _DAYS_AGO = {"today": 0, "yesterday": 1}
 
@@ -70,6 +74,7 @@ class LogFilter:
 
     terms: tuple[FilterTerm, ...] = ()
     hides_repeats: bool = False
+    hides_bookkeeping: bool = False
 
     @classmethod
     def of(cls, words: Iterable[str]) -> Self:
@@ -91,11 +96,17 @@ class LogFilter:
         """Leave out the agent's prompts that repeat a call, unless a term asks for them."""
         return replace(self, hides_repeats=_ASKING_FOR_PROMPTS.isdisjoint(self.terms))
 
+    def without_bookkeeping(self) -> Self:
+        """Leave out sessions' starts and their configs, unless a term asks for a type."""
+        return replace(self, hides_bookkeeping=all(term.field != "type" for term in self.terms))
+
     @property
     def condition(self) -> str:
         conditions = [_CONDITIONS[field] for field, _ in self.terms]
         if self.hides_repeats:
             conditions.append(f"NOT {REPEATS_A_CALL}")
+        if self.hides_bookkeeping:
+            conditions.append(f"NOT {_IS_BOOKKEEPING}")
         return " AND ".join(["1", *conditions])
 
     @property

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from typing import NamedTuple
 
+from bouncer.core.agent_profiles import is_notice
 from bouncer.core.calls import Session
 
 ALL = -1
@@ -14,7 +15,7 @@ _PROMPTS = f"""
     SELECT type, json_extract(details, '$.cause'),
         id, substr(json_extract(details, '$.text'), 1, ?),
         iif(outcome = 'blocked', json_extract(details, '$.category'), NULL)
-    FROM {_OF_PROMPTS} AND {_IN_SESSION} ORDER BY seq DESC LIMIT ?
+    FROM {_OF_PROMPTS} AND {_IN_SESSION} ORDER BY seq DESC
 """
 _PLACES = f"""
     SELECT agent, session, cwd, json_extract(details, '$.transcript'),
@@ -51,13 +52,16 @@ class SessionPlace(NamedTuple):
 def prompts_of(
     database: sqlite3.Connection, session: Session, count: int = ALL, length: int = 10**9
 ) -> list[PastPrompt]:
-    """Return the latest prompts of the present conversation, oldest first, cut to `length`."""
-    rows = database.execute(_PROMPTS, [length, *session, count])
-    prompts = []
+    """Return the person's latest prompts in the present conversation, oldest first.
+
+    Each is cut to `length`. Those with no text are left out, as are the agent's own notices.
+    """
+    prompts: list[PastPrompt] = []
+    rows = database.execute(_PROMPTS, [length, *session])
     for record_type, cause, record_id, text, blocked_as in rows:
-        if cause in NEW_CONVERSATION:
+        if cause in NEW_CONVERSATION or len(prompts) == count:
             break
-        if record_type == "prompt":
+        if record_type == "prompt" and text and not is_notice(text):
             prompts.append(PastPrompt(record_id, text, blocked_as))
     return prompts[::-1]
 

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from bouncer.core.agent_profiles import DEMO_AGENT
-from bouncer.core.calls import BY_HAND, Outcome
+from bouncer.core.calls import BY_HAND, UNANSWERED, Decider, Outcome
 from bouncer.core.store.database import query_in_thread
 from bouncer.core.store.index import SLOT_SECONDS, rule_tallies_of, tallies_of
 
@@ -22,6 +22,7 @@ METHOD = (
     f" {VAGUE_TOKENS:,} for a vague prompt. A prompt that was sent anyway counts for nothing."
 )
 
+_ANSWERED_AT: dict[str, str] = {Decider.PERSON: "console", Decider.PHONE: "phone"}
 _DEMO = f"(SELECT seq FROM records WHERE agent = '{DEMO_AGENT}')"
 _TALLIES = f"""(
     SELECT * FROM tallies UNION ALL {tallies_of("backlog")} UNION ALL {tallies_of(_DEMO, -1)}
@@ -31,9 +32,11 @@ _RULE_TALLIES = f"""
     UNION ALL {rule_tallies_of("backlog")} UNION ALL {rule_tallies_of(_DEMO, -1)}
 """
 # When the person answers in the agent's own window, bouncer is not told at what time.
+# An ask that was refused at once, the person being away, would make the waits look short.
 _WAITS = f"""
     SELECT asked, iif(
-        coalesce(json_extract(details, '$.amended_from.outcome'), outcome) = 'deferred',
+        coalesce(json_extract(details, '$.amended_from.outcome'), outcome) = 'deferred'
+        OR decided_by = 'away' AND answered - time < 1,
         NULL, max(answered - time, 0)
     )
     FROM records INDEXED BY records_by_wait
@@ -58,6 +61,8 @@ class RuleStats:
     denied: int = 0
     approval_rate: float | None = None
     """The share of a person's answers that approved."""
+    missed: int = 0
+    """How many of its asks were refused because nobody answered."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +95,8 @@ class Stats:
     calls: int = 0
     asked: int = 0
     """How many times a person was needed, the agents' own prompts included."""
+    interruptions: dict[str, int] = field(default_factory=dict)
+    """Those times, by how they ended: `console`, `phone`, `agent`, `missed`, `waiting`, `other`."""
     outcomes: dict[str, int] = field(default_factory=dict)
     decided_by: dict[str, int] = field(default_factory=dict)
     calls_by_hour: dict[str, int] = field(default_factory=dict)
@@ -114,10 +121,15 @@ def _stats(database: sqlite3.Connection) -> Stats:
         outcomes[outcome] += calls
         deciders[decider] += calls
     by_hour, by_day = _over_time(database, time.time())
-    (asked,) = database.execute(f"SELECT total(asked) FROM {_TALLIES}").fetchone()
+    endings = Counter[str]()
+    for outcome, decider, asked in database.execute(
+        f"SELECT outcome, decided_by, sum(asked) FROM {_TALLIES} GROUP BY 1, 2 HAVING sum(asked)"
+    ):
+        endings[_ending(outcome, decider)] += asked
     return Stats(
         calls=outcomes.total(),
-        asked=int(asked),
+        asked=endings.total(),
+        interruptions=dict(endings.most_common()),
         outcomes=dict(outcomes.most_common()),
         decided_by=dict(deciders.most_common()),
         calls_by_hour=by_hour,
@@ -126,6 +138,17 @@ def _stats(database: sqlite3.Connection) -> Stats:
         waits=_waits(database),
         prompts=_prompts(database),
     )
+
+
+def _ending(outcome: str, decider: str) -> str:
+    """Return how an ask ended, as a key of `Stats.interruptions`."""
+    if outcome == Outcome.WAITING:
+        return "waiting"
+    if outcome == Outcome.DEFERRED:
+        return "agent"
+    if outcome == Outcome.BLOCKED and decider in UNANSWERED:
+        return "missed"
+    return _ANSWERED_AT.get(decider, "other")
 
 
 def _over_time(database: sqlite3.Connection, now: float) -> tuple[dict[str, int], dict[str, int]]:
@@ -158,6 +181,8 @@ def _rules(database: sqlite3.Connection) -> list[RuleStats]:
             rule.approved += answers
         elif decider in BY_HAND and outcome in (Outcome.BLOCKED, Outcome.STOPPED):
             rule.denied += answers
+        elif _ending(outcome, decider) == "missed":
+            rule.missed += answers
     rules = [rule for rule in by_name.values() if rule.matched]
     for rule in rules:
         if answers := rule.approved + rule.denied:

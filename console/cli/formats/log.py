@@ -5,14 +5,16 @@ import io
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from bouncer.console.render.lines import printed
 from bouncer.console.render.log_table import LogTable
 from bouncer.console.render.record_summary import summarise
 from bouncer.console.render.text import one_line, visible
+from bouncer.core.calls import Session
 from bouncer.core.store.records import Record
+from bouncer.core.store.tasks import session_of
 
 _CSV_COLUMNS = (
     *("seq", "id", "time", "type", "agent", "session", "cwd", "tool", "command", "rules"),
@@ -28,12 +30,17 @@ class LogFormat(NamedTuple):
     line: Callable[[Record], str]
 
 
-def as_table(width: int, largest_number: int, *, in_colour: bool) -> LogFormat:
+def as_table(
+    width: int, largest_number: int, *, in_colour: bool, tasks: Mapping[Session, str] | None = None
+) -> LogFormat:
+    """Return the format of a table. `tasks` is read as each line is made, so it may grow."""
     table = LogTable(width, largest_number)
-    return LogFormat(
-        printed(table.header(), in_colour=in_colour),
-        lambda record: printed(table.row(record), in_colour=in_colour),
-    )
+
+    def line(record: Record) -> str:
+        task = (tasks or {}).get(session_of(record), "")
+        return printed(table.row(record, task), in_colour=in_colour)
+
+    return LogFormat(printed(table.header(), in_colour=in_colour), line)
 
 
 def _plain_line(record: Record) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
+from bouncer.core.agent_profiles import is_notice, notice_in_words
 from bouncer.core.calls import Session
 from bouncer.core.undo.snapshot import State
 
@@ -148,3 +149,8 @@ class Checkpoint:
     time: float = field(default_factory=time.time)
     seq: int = 0
     changes: list[Change] = field(default_factory=list)
+
+
+def turn_title(prompt: str) -> str:
+    """Return the prompt, or words for it if the agent sent it to itself."""
+    return f"(notice) {notice_in_words(prompt)}" if is_notice(prompt) else prompt

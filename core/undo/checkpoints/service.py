@@ -13,7 +13,7 @@ from bouncer.core.errors import Problem
 from bouncer.core.session.events import RequestContext
 from bouncer.core.settings.undo import UndoSettings
 from bouncer.core.undo.checkpoints.journal import Journal
-from bouncer.core.undo.checkpoints.model import MAX_TITLE, Checkpoint, Occasion
+from bouncer.core.undo.checkpoints.model import MAX_TITLE, Checkpoint, Occasion, turn_title
 from bouncer.core.undo.checkpoints.scope import Unprotected, not_protected, root_of
 from bouncer.core.undo.checkpoints.worker import Taken, Worker
 from bouncer.core.undo.store import SnapshotStore
@@ -183,7 +183,7 @@ def _result_of(call: Call) -> Checkpoint:
 def _checkpoint_for(event: Event, context: RequestContext) -> Checkpoint | None:
     match event:
         case calls.UserPrompt(session, text=text):
-            title = context.redactor.redact_start(text, MAX_TITLE)
+            title = context.redactor.redact_start(turn_title(text), MAX_TITLE)
             return Checkpoint(Occasion.PROMPT, session, context.request.id, title)
         case calls.TurnEnded(session):
             return Checkpoint(Occasion.TURN_END, session)

@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bouncer.core.calls import Session
-from bouncer.core.undo.checkpoints.model import ENDS, Change, Checkpoint, Key, Occasion, Role
+from bouncer.core.undo.checkpoints.model import (
+    ENDS,
+    Change,
+    Checkpoint,
+    Key,
+    Occasion,
+    Role,
+    turn_title,
+)
 from bouncer.core.undo.rewind.ownership import CallSpan, Ownership
 from bouncer.core.undo.rewind.wording import git_sentences, name_of
 from bouncer.core.undo.snapshot import State, snapshot_id
@@ -166,6 +174,7 @@ class Turn(Entry):
         self.last_seq = event.seq
         self.is_working = True
         self.has_prompt = event.occasion is Occasion.PROMPT
+        self.title = turn_title(self.title)  # an earlier version stored a notice as it came
         if not self.has_prompt:
             self.id, self.title = snapshot_id(f"turn {event.record_id}"), ""
 

@@ -5,6 +5,7 @@ import csv
 import io
 import json
 import subprocess
+import time
 from dataclasses import replace
 
 import pytest
@@ -16,7 +17,7 @@ from bouncer.console.render.record_details import record_groups
 from bouncer.core.calls import Decider, Outcome, Verdict
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store.log import open_log
-from tests.support.records import call
+from tests.support.records import NOTICE, call
 from tests.support.world import BOUNCER
 
 
@@ -112,6 +113,20 @@ def test_stats_are_given_in_words_and_as_json(world):
     record(world, call(), call("x", by="person", rules=["push"], time=9.0, answered=99.0))
     assert json.loads(run("stats", "--json"))["rules"][0]["approval_rate"] == 1
     words = " ".join(run("stats").split())
-    assert "Times that you were needed: 1" in words
-    for part in ("Calls on record: 2", "█", "person 1 50%", "push 1 1 100%", "wait 1 min 30 s"):
-        assert part in words
+    assert words.startswith("Interruptions You were needed 1 time in 2 calls. answered here 1 100%")
+    assert "wait 1 min 30 s waiting in all 1 min 30 s Noisiest rules" in words
+    assert ("you 1 50%" in words, "push 1 100% 0 1" in words, "┤" in words) == (True, True, False)
+    record(world, *(call(time=time.time() - hours * 3600) for hours in (1, 2)))
+    assert "1 ┤" in run("stats")
+
+
+def test_a_record_shows_a_tools_arguments_and_a_notice_in_words():
+    def shown(made):
+        return {each.label: each.text for group in record_groups(made) for each in group}
+
+    arguments = {"questions": [{"question": "Which?\nanswer: yes"}], "all": True}
+    asking = call(json.dumps(arguments), tool="Ask", details={"kind": "other"})
+    assert shown(asking)["Ask"] == "questions.1.question: Which?\n  answer: yes\nall: yes"
+    assert shown(replace(asking, command='{"cut": "sh'))["Ask"] == '{"cut": "sh'
+    notice = shown(replace(asking, type="prompt", details={"text": NOTICE}))
+    assert (notice["Notice"], "Prompt" in notice) == ('Agent "Find tests" finished', False)

@@ -11,7 +11,7 @@ from bouncer.console.widgets.record_list import RecordList
 from bouncer.console.widgets.text_pane import TextPane
 from bouncer.core.calls import Decider, Level, Mode, Outcome, Verdict
 from bouncer.core.redaction.redactor import SECRETS_ONLY
-from tests.support.records import call
+from tests.support.records import NOTICE, call
 
 HOSTILE = "ls [/tmp] [b]x \x1b]0;title\x07 \u202eevil 日本語 😀"
 
@@ -140,3 +140,23 @@ async def test_rows_drawn_under_one_theme_are_not_reused_under_another(opened, w
         person.app.theme = "other"
         await person.until(lambda: colours() != [before])
         assert len(colours()) == 1
+
+
+async def test_a_notice_is_nowhere_taken_for_a_prompt_and_bookkeeping_is_left_out(opened, world):
+    world.configure("ask_timeout = 200")
+    async with opened(size=(170, 30)) as person:
+        await person.reply(world.event("SessionStart", source="startup"))
+        await person.agent_takes_turn("Fix the cart", {"make a": {"a": "1"}})
+        await person.agent_takes_turn(NOTICE, {"make b": {"b": "1"}})
+        handover, _ = await person.app.controls.write_handover(None)
+        assert ("Fix the cart" in handover, "Find tests" in handover) == (True, False)
+        await person.press("c")
+        await person.sees('(notice) Agent "Find tests" finished')
+        await person.press("escape", "l")
+        await person.sees("make b")
+        rows = [" ".join(row.split()) for row in person.screen().splitlines()]
+        assert any('Fix the cart notice Agent "Find tests" finished' in row for row in rows)
+        assert "startup" not in person.screen()
+        await person.press("slash")
+        person.app.focused.value = "type:session"
+        await person.sees("startup")

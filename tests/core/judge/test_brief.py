@@ -32,7 +32,8 @@ async def test_events_feed_it_in_every_mode_and_no_content_goes(agent, server):
     world.configure(config + '[prompts]\nmode = "off"\n')  # or it would hold the token back
     world.write({"AGENTS.md": "UNSENT"})
     await Gate(agent.gate).switch_mode(None, Mode.NORMAL, "a test")
-    for prompt in ("First", "Second", "Use DB_PASS=UNSENT", "<task-notification>UNSENT"):
+    notices = ("<task-notification>UNSENT", '<teammate-message teammate_id="a">UNSENT')
+    for prompt in ("First", "Second", "Use DB_PASS=UNSENT", *notices):
         await agent.sends("UserPromptSubmit", prompt=prompt)
     for event, tool, arguments in [
         ("PostToolUse", "Bash", {"command": "mkdir out", "description": "UNSENT"}),

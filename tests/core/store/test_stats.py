@@ -34,7 +34,25 @@ async def test_the_figures_are_those_of_the_records(log, path, is_indexed):
         {"allowed": 4, "blocked": 2, "stopped": 1, "waiting": 1},
     )
     assert stats.decided_by == {"person": 3, "none": 2, "rule": 1, "timeout": 1, "judge": 1}
-    assert stats.rules == [RuleStats("push", 5, 4, 2, 1, 0.667), RuleStats("sudo", 1)]
+    assert stats.rules == [RuleStats("push", 5, 4, 2, 1, 0.667, missed=1), RuleStats("sudo", 1)]
     assert stats.waits == Waits(4, 306, 3, 300, 300)
     assert stats.calls_by_day[time.strftime("%Y-%m-%d", time.localtime(then))] == 7
     assert (sum(stats.calls_by_hour.values()), len(stats.calls_by_day)) == (1, 30)
+
+
+async def test_each_interruption_is_counted_by_how_it_ended(log, path):
+    for outcome, by, waited in [
+        ("allowed", "person", 10),
+        ("blocked", "phone", 30),
+        ("blocked", "away", 0),
+        ("blocked", "no-console", None),
+        ("deferred", "no-console", None),
+        ("allowed", "yolo", 20),
+    ]:
+        answered = None if waited is None else 100.0 + waited
+        made = call("x", outcome, by, rules=["push"], time=100.0, answered=answered, asked=1)
+        await log.commit(made, SECRETS_ONLY)
+    stats = await gather(path)
+    assert stats.interruptions == {"console": 1, "phone": 1, "missed": 2, "agent": 1, "other": 1}
+    assert (stats.asked, stats.waits.median_seconds) == (6, 20)
+    assert stats.rules == [RuleStats("push", 6, 6, 1, 1, 0.5, missed=2)]
