@@ -1,125 +1,94 @@
 """The settings that people change most. Each change is written to the user's config."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import partial
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import Container, VerticalScroll
 from textual.content import Content
-from textual.widgets import Static
+from textual.widgets import Input, Static
 
 from bouncer.console import themes
-from bouncer.console.keys.bindings import key
+from bouncer.console.keys.bindings import key, yielding
 from bouncer.console.render.text import one_line, short_path, short_problem, visible
 from bouncer.console.render.tones import Tone, level_tone
 from bouncer.console.screens.dialogs.autopilot import AutopilotDialog
-from bouncer.console.screens.dialogs.base import Picker, radio
+from bouncer.console.screens.dialogs.base import LineDialog, Picker, radio
 from bouncer.console.views.base import View
+from bouncer.console.views.judge_setup import JudgeSetupView
+from bouncer.console.views.setting_entries import (
+    ANOTHER_TIME,
+    AUTOPILOT,
+    JUDGE,
+    LEVELS,
+    SWITCH,
+    TIME_OUT,
+    Setting,
+    entries,
+    seconds_in,
+)
 from bouncer.console.widgets.rows import Rows, SplitRow
-from bouncer.core.config import autopilot, project_limits
-from bouncer.core.policy.model import Policy
-from bouncer.core.policy.rules import RULES
-from bouncer.core.settings.guards import NAMES, GuardSettings
-from bouncer.core.settings.root import Settings
+from bouncer.core.config import autopilot
+from bouncer.core.policy.model import ConfigProblem
 
-_STANCES = {
-    "balanced": "The built-in rules. Unknown commands pass.",
-    "autopilot": "As balanced, with autopilot on.",
-    "careful": "Also asks on force flags, and denies more.",
-    "allowlist": "Whatever is not known to be safe asks.",
-    "paranoid": "As allowlist, and writes ask or are denied.",
-    "ci": "Never asks: what would have asked is denied.",
-}
-_PROMPT_MODES = {
-    "secrets": "Stops only a prompt that holds a secret.",
-    "balanced": "Also stops prompts that would waste a turn.",
-    "strict": "Stops more of them.",
-    "off": "Lets every prompt through.",
-}
-_BELLS = {
-    "off": "Never rings.",
-    "ask": "Rings when a call needs you.",
-    "turn": "Also when an agent finishes its turn.",
-    "all": "Also for every command.",
-}
-_LEVELS = {"ask": "It waits for you.", "deny": "It is refused.", "off": "It passes."}
-_SWITCH = {"on": "", "off": ""}
-_AUTOPILOT = ("autopilot",)
-"""It stands for the stance or the two keys that `AutopilotChoice` writes."""
-
-
-@dataclass(frozen=True)
-class Setting:
-    """One row. Two are equal if their keys are, so that a row stays selected as it changes."""
-
-    key: tuple[str, ...]
-    group: str = field(compare=False)
-    value: str = field(compare=False)
-    choices: Mapping[str, str] = field(compare=False)
-    about: str = field(compare=False)
-
-    @property
-    def name(self) -> str:
-        return "prompt gate" if self.key[0] == "prompts" else self.key[-1]
+_SENTENCES_FROM = 110
+"""The narrowest screen on which each row has its sentence."""
+_NAME_WIDTH = 24
+_MAX_VALUE = 24
 
 
 class SettingsView(View):
     TITLE = "Settings"
     KEY = "comma"
-    SUMMARY = "Autopilot, stance, guards, rule levels"
+    SUMMARY = "Autopilot, the judge, guards, rule levels"
     IS_IN_KEY_BAR = True
-    BINDINGS = [key("enter,space", "change", "change", "Change the selected setting")]
+    AUTO_FOCUS = "Rows"
+    BINDINGS = [
+        key("enter,space", "change", "change", "Change the selected setting"),
+        yielding(key("slash", "search", "search", "Search the settings, as you type")),
+    ]
     APPROVING = ("change",)
 
     def __init__(self) -> None:
         super().__init__()
-        self._rows = Rows[Setting]("Settings")
+        self._search = Input(placeholder="Any words", classes="pane", select_on_focus=False)
+        self._rows = Rows[Setting]("Settings", empty="No setting matches.")
         self._about = Static()
         self._settings: dict[Setting, Setting] = {}
         """The latest of each setting. The list may hold an equal one with an older value."""
         self._problems: list[str] = []
 
     def body(self) -> ComposeResult:
+        self._search.border_title = "Search"
+        self._search.display = False
+        yield self._search
         about = VerticalScroll(self._about, classes="pane", id="about", can_focus=False)
         about.border_title = "About"
         yield Container(self._rows, about, classes="columns")
 
     async def load(self) -> None:
         policy = self.state.user_policy()
-        self._settings = {each: each for each in self._listed(policy)}
-        rows, group = {}, ""
-        for setting in self._settings:
-            rows[setting] = _row(setting, is_first=setting.group != group)
-            group = setting.group
-        self._rows.show(rows)
-        problems = (*policy.problems, *self.host.policy_in_view.problems)
+        offered = (themes.DARK.name, themes.LIGHT.name, *self.app.available_themes)
+        self._settings = {each: each for each in entries(policy.settings, self.app.theme, offered)}
+        problems = map(_without_secrets, (*policy.problems, *self.host.policy_in_view.problems))
         self._problems = [*map(str, dict.fromkeys(problems)), *self.host.preferences.problems]
-        self._describe()
+        self._list()
 
-    def _listed(self, policy: Policy) -> Iterator[Setting]:
-        settings = policy.settings
-        yield _general("stance", settings.stance, _STANCES)
-        about = f"{autopilot.BENEFIT} {autopilot.RISK}"
-        yield Setting(_AUTOPILOT, "General", _autopilot_value(settings), _SWITCH, about)
-        about = "Which of your prompts are stopped before they reach the model."
-        yield Setting(("prompts", "mode"), "General", settings.prompts.mode, _PROMPT_MODES, about)
-        yield _general("approve_safe", _on_or_off(settings.approve_safe), _SWITCH)
-        yield _general("bell", settings.bell, _BELLS)
-        offered = dict.fromkeys(
-            (themes.DARK.name, themes.LIGHT.name, *self.app.available_themes), ""
-        )
-        yield _general("theme", self.app.theme, offered)
-        for name, guard in zip(NAMES, GuardSettings.model_fields.values(), strict=True):
-            value = _on_or_off(name in settings.guards.enabled)
-            yield Setting(("guards", name), "Guards", value, _SWITCH, guard.description or "")
-        for name, rule in RULES.items():
-            if not rule.is_fixed:
-                choices = dict(_LEVELS)
-                if rule.mode_proof:
-                    del choices["off"]
-                level = project_limits.level_of(name, settings) or rule.level
-                yield Setting(("levels", name), "Rules", level, choices, rule.summary)
+    def on_resize(self) -> None:
+        self.reload()
+
+    def _list(self) -> None:
+        """List the settings that the search finds."""
+        rows, group = {}, ""
+        with_sentence = self.size.width >= _SENTENCES_FROM
+        for setting in self._settings:
+            if setting.has_words(self._search.value):
+                is_first = setting.group != group
+                rows[setting] = _row(setting, is_first=is_first, with_sentence=with_sentence)
+                group = setting.group
+        self._rows.show(rows)
+        self._describe()
 
     @property
     def _chosen(self) -> Setting | None:
@@ -133,23 +102,67 @@ class SettingsView(View):
 
     def _describe(self) -> None:
         """Fill the About pane with the config's problems and the selected setting."""
-        if not (setting := self._chosen):
-            return
         lines = [
             Content.styled(f"! {short_problem(each)}", "$text-warning") for each in self._problems
         ]
-        lines += [Content.styled(".".join(setting.key), "bold"), Content(visible(setting.about))]
-        if any(setting.choices.values()):
+        if lines:
             lines.append(Content())
-            for value, meaning in setting.choices.items():
-                lines += [radio(value, value == setting.value), Content(f"  {meaning}")]
-        where = f"\nSaved in {short_path(str(self.state.folders.config_file))}"
-        self._about.update(Content("\n").join([*lines, Content.styled(where, "dim")]))
+        where = short_path(str(self.state.folders.config_file))
+        if setting := self._chosen:
+            lines += [Content(visible(setting.about)), Content()]
+            if any(setting.choices.values()):
+                for value, meaning in setting.choices.items():
+                    lines.append(radio(f"{value}: ", value == setting.value) + meaning)
+                lines.append(Content())
+            name = "" if setting.key == AUTOPILOT else f" as {'.'.join(setting.key)}"
+            lines.append(Content.styled(f"Saved{name} in {where}", "dim"))
+        else:
+            lines.append(Content(f"The other settings are in {where}. See `bouncer config show`."))
+        self._about.update(Content("\n").join(lines))
+
+    # Searching
+
+    @property
+    def is_typing(self) -> bool:
+        return self.focused is self._search
+
+    def approves(self, binding: Binding) -> bool:
+        return super().approves(binding) and not self.is_typing  # there Enter only leaves the field
+
+    def action_search(self) -> None:
+        self._search.display = True
+        self.set_focus(self._search)
+
+    def on_input_changed(self) -> None:
+        self._list()
+        if self._search.value:
+            self._rows.action_first()
+
+    def key_down(self) -> None:
+        self._leave_search()
+
+    def _leave_search(self) -> None:
+        self.set_focus(self._rows)
+        self._search.display = bool(self._search.value)
+
+    async def action_back(self) -> None:
+        if self._search.display:
+            self._search.value = ""
+            self._leave_search()
+        else:
+            await super().action_back()
+
+    # Changing
 
     async def action_change(self) -> None:
-        if not (setting := self._chosen):
+        setting = self._chosen
+        if self.is_typing:
+            self._search.call_later(self._leave_search)  # after the letters still on their way
+        elif setting is None:
             return
-        if (setting.key, setting.value) == (_AUTOPILOT, "off"):
+        elif setting.key == JUDGE:
+            await self.app.push_screen(JudgeSetupView())
+        elif (setting.key, setting.value) == (AUTOPILOT, "off"):
             await self.app.push_screen(AutopilotDialog())
         else:
             save = partial(self._save, setting)
@@ -159,40 +172,49 @@ class SettingsView(View):
         """Write the choice. One that switches autopilot on is first confirmed, with its risk."""
         if (setting.key, choice) == (("stance",), "autopilot"):
             await self.app.push_screen(AutopilotDialog(replaces_stance=True))
-        elif (setting.key, choice) == (_AUTOPILOT, "on"):
+        elif (setting.key, choice) == (AUTOPILOT, "on"):
             await self.app.push_screen(AutopilotDialog())
-        elif setting.key == _AUTOPILOT:
+        elif setting.key == AUTOPILOT:
             await self.controls.add_to_config(autopilot.AutopilotChoice(is_on=False))
-        elif setting.choices is _SWITCH:
+        elif choice == ANOTHER_TIME:
+            await self.app.push_screen(
+                LineDialog(
+                    setting.name,
+                    setting.about,
+                    "Such as 90 s, 20 min or 2 h",
+                    lambda typed: self.in_background(self._save_time_out(typed)),
+                )
+            )
+        elif setting.key == TIME_OUT:
+            await self._save_time_out(choice)
+        elif setting.choices is SWITCH:
             await self.controls.change_setting(setting.key, choice == "on")
         else:
             await self.controls.change_setting(setting.key, choice)
         self.host.preferences.apply()
 
-
-def _general(name: str, value: str, choices: Mapping[str, str]) -> Setting:
-    return Setting(
-        (name,), "General", value, choices, Settings.model_fields[name].description or ""
-    )
+    async def _save_time_out(self, words: str) -> None:
+        await self.controls.change_setting(TIME_OUT, seconds_in(words))
 
 
-def _autopilot_value(settings: Settings) -> str:
-    if settings.approve_unmatched != settings.pass_recoverable:
-        return "partly"
-    return _on_or_off(settings.approve_unmatched)
+def _without_secrets(problem: ConfigProblem) -> ConfigProblem:
+    """Return a problem with `[phone]` without its message, which could quote a topic or a token."""
+    if problem.key.lower().partition(".")[0] != "phone":
+        return problem
+    return replace(problem, key="phone", message="has a fault, which `bouncer doctor` explains")
 
 
-def _on_or_off(is_on: bool) -> str:
-    return "on" if is_on else "off"
-
-
-def _row(setting: Setting, *, is_first: bool) -> SplitRow:
+def _row(setting: Setting, *, is_first: bool, with_sentence: bool) -> SplitRow:
     group = setting.group if is_first else ""
-    left = Content.assemble((f"{group:<9}", "bold $text-primary"), one_line(setting.name))
-    return SplitRow(left, Content.styled(setting.value, _tone_of(setting.value).style))
+    left = Content.assemble((f"{group:<9}", "bold $text-primary"), f"{setting.name:<{_NAME_WIDTH}}")
+    value = one_line(setting.value, _MAX_VALUE)
+    if not with_sentence:
+        return SplitRow(left.rstrip(), Content.styled(value, _tone_of(setting.value).style))
+    left += Content.styled(f"{value:<11} ", _tone_of(setting.value).style)
+    return SplitRow(left + Content.styled(one_line(setting.about), "dim"))
 
 
 def _tone_of(value: str) -> Tone:
-    if value in _LEVELS:
+    if value in LEVELS:
         return level_tone(value)
     return Tone.GOOD if value == "on" else Tone.PRIMARY

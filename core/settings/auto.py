@@ -58,7 +58,8 @@ class JevSettings(Section):
 
 class AutoSettings(Section):
     models: tuple[ModelName, ...] = Field(
-        default=(), description="The judges as provider/id, tried in order"
+        default=(),
+        description="The models that answer routine asks in auto mode, each as provider/id.",
     )
     first_by_provider: dict[str, ModelName] = Field(
         default={}, description="The entry to try first, by who provides the agent's own model"

@@ -13,7 +13,8 @@ Tier = Literal["silver", "gold"]
 
 class PromptSettings(Section):
     mode: PromptMode = Field(
-        default="secrets", description="Which prompts are stopped. `secrets` adds no note."
+        default="secrets",
+        description="Which of your prompts are stopped before they reach the model.",
     )
     eco_at: int | None = Field(
         default=None,

@@ -86,7 +86,10 @@ class Mcp(Section):
 
 
 class Profile(Section):
-    stance: Stance = Field(default="balanced", description="The preset that the other keys adjust.")
+    stance: Stance = Field(
+        default="balanced",
+        description="How much asks or is denied: a preset that other keys adjust.",
+    )
     levels: dict[str, RuleLevel] = Field(default={}, description="A level for each rule named.")
     rules: tuple[UserRule, ...] = Field(default=(), description="Rules of your own.")
     protect: tuple[Text, ...] = Field(default=(), description="More paths that `rm-root` guards.")
@@ -101,7 +104,8 @@ class Settings(Profile):
     """bouncer's config.toml, or a project's .bouncer.toml."""
 
     ask_timeout: Positive = Field(
-        default=300, description="Seconds until an unanswered ask is denied."
+        default=300,
+        description="How long a call waits for you, in seconds, before it is denied and missed.",
     )
     no_console: Literal["agent", "deny"] = Field(
         default="agent",
@@ -109,9 +113,13 @@ class Settings(Profile):
     )
     never_ask: bool = Field(default=False, description="Deny whatever would have asked.")
     mirror_prompts: bool = Field(
-        default=True, description="Show the agent's own prompts in the console."
+        default=True,
+        description="Show the agent's own permission prompts in the console, to be answered there.",
     )
-    approve_safe: bool = Field(default=False, description="Approve a wholly safe line outright.")
+    approve_safe: bool = Field(
+        default=False,
+        description="Approve a wholly safe command outright, so that the agent does not ask.",
+    )
     approve_unmatched: bool = Field(
         default=False, description="Approve a call that matches no rule, so the agent does not ask."
     )
@@ -126,7 +134,8 @@ class Settings(Profile):
         default="", description="The command that the agent is told to delete with."
     )
     bell: Bell = Field(
-        default="ask", description="When to ring. Each choice includes those before it."
+        default="ask",
+        description="When the terminal's bell rings. Each choice includes those before it.",
     )
     theme: str = Field(default="", description="The console's colour theme.")
     keys: dict[str, Text] = Field(default={}, description="Other keys for the console's actions.")

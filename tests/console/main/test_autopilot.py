@@ -36,7 +36,7 @@ async def test_it_is_mentioned_once_chosen_in_the_settings_and_shown_in_the_head
         await person.sees_no("Autopilot would")
 
         await person.press("comma")
-        await person.sees("prompt gate")
+        await person.sees("time-out")
         await person.approves("j", "enter")
         await person.confirms("harm outside the project")
         assert world.folders.config_file.read_text() == 'stance = "autopilot"\n'
