@@ -3,10 +3,10 @@ from contextlib import asynccontextmanager
 import pytest
 
 from bouncer.core.gate import phone_switch
-from bouncer.core.phone import backoff, pairing
+from bouncer.core.phone import backoff, link, messages, pairing
 from tests.support.ntfy import App, NtfyServer
 from tests.support.prompting import prompting
-from tests.support.waiting import eventually
+from tests.support.waiting import SECONDS, eventually
 
 
 @pytest.fixture
@@ -22,6 +22,8 @@ def paired(world, ntfy, monkeypatch):
     """Open a gate with a phone, and yield the agent and the app. No call of the agent's is run."""
     monkeypatch.setattr(phone_switch, "CHECK_SECONDS", 0.02)
     monkeypatch.setattr(backoff, "FIRST_SECONDS", 0.02)
+    monkeypatch.setattr(link, "_CLOSING_SECONDS", SECONDS)  # so that a busy machine loses nothing
+    monkeypatch.setattr(messages, "_PREVIEW_SECONDS", SECONDS)
 
     @asynccontextmanager
     async def open_gate(phone="after = 0\nanswers = true", config="", user=None, state="phone"):
