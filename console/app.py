@@ -26,11 +26,14 @@ from bouncer.console.keys.bindings import (
     textual_keys,
 )
 from bouncer.console.keys.stray import Clock, Keystrokes
+from bouncer.console.main.layout import SHORT_BELOW, TWO_COLUMNS_FROM
 from bouncer.console.main.screen import MainScreen
 from bouncer.console.preferences import Preferences
+from bouncer.console.render.board import BoardItem
 from bouncer.console.render.text import visible
 from bouncer.console.screens.base import BaseScreen
 from bouncer.console.screens.dialogs.approval_scope import ScopeDialog
+from bouncer.console.screens.dialogs.away import AwayDialog
 from bouncer.console.screens.dialogs.base import Confirmation, LineDialog, QuitDialog
 from bouncer.console.screens.dialogs.help import HelpDialog
 from bouncer.console.screens.dialogs.yolo import YoloDialog
@@ -45,7 +48,9 @@ from bouncer.console.views.registry import VIEWS
 from bouncer.core.calls import Session
 from bouncer.core.gate.controls import Controls
 from bouncer.core.gate.state import GateState
+from bouncer.core.judge.service import JudgedAsk
 from bouncer.core.policy.model import Policy
+from bouncer.core.session.status import SessionStatus
 
 _TERMINAL_CHECK_SECONDS = 0.3  # two checks find a stall, and must do so before the keys open
 _PROBLEM_SECONDS = 10
@@ -62,8 +67,8 @@ class Console(App[Ending]):
 
     TITLE = "bouncer"
     CSS_PATH = [*sorted(Path(tcss.__file__).parent.glob("*.tcss"))]
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (22, "-tall")]
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (TWO_COLUMNS_FROM, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (SHORT_BELOW, "-tall")]
     BINDINGS = [replace(binding, priority=False) for binding in EVERYWHERE]  # a field has undo
 
     def __init__(
@@ -128,8 +133,22 @@ class Console(App[Ending]):
     def policy_in_view(self) -> Policy:
         return self.main.policy_in_view
 
-    def browse(self, session: Session) -> None:
-        self.main.browse(session)
+    @property
+    def judged_in_view(self) -> JudgedAsk | None:
+        return self.main.panes.judged
+
+    @property
+    def board(self) -> list[SessionStatus]:
+        """The sessions, in the order of their rows."""
+        return self.main.selection.board
+
+    def browse(self, item: BoardItem) -> None:
+        self.main.browse(item)
+
+    def set_up_judge(self) -> None:
+        from bouncer.console.views.judge_setup import JudgeSetupView  # not for the first paint
+
+        self.push_screen(JudgeSetupView())
 
     # Following the gate
 
@@ -178,7 +197,11 @@ class Console(App[Ending]):
         screen = self.screen if self.screen_stack else None
         if isinstance(event, events.Key) and not event.is_forwarded:
             self.keystrokes.record(event.key, event.time)
+            was_away = self.state.away is not None
             self.controls.note_key()
+            if was_away:
+                self._come_back()
+                return
             if isinstance(screen, BaseScreen) and not screen.admits(event):
                 return
         elif isinstance(screen, BaseScreen):
@@ -186,6 +209,11 @@ class Console(App[Ending]):
             if is_stray_paste or isinstance(event, events.AppFocus | events.Resize):
                 screen.key_guard.restart()
         await super().on_event(event)
+
+    def _come_back(self) -> None:
+        """Say that the key which ended being away did nothing else, and start the wait again."""
+        screen = self.screen if isinstance(self.screen, BaseScreen) else self.main
+        screen.refuse("Welcome back. That key did nothing else.")
 
     def press(self, key: str) -> None:
         """Send a key as if it had been typed, so that a click on its label is guarded alike."""
@@ -296,7 +324,14 @@ def _bindings_by_screen() -> list[list[Binding]]:
     """Return the bindings of each screen, among which a moved key must not clash."""
     from bouncer.console.screens.dialogs.edit import EditDialog  # not needed for the first paint
 
-    dialogs: list[type] = [Confirmation, EditDialog, LineDialog, ScopeDialog, YoloDialog]
+    dialogs: list[type] = [
+        AwayDialog,
+        Confirmation,
+        EditDialog,
+        LineDialog,
+        ScopeDialog,
+        YoloDialog,
+    ]
     pages: list[type] = [MainScreen, *VIEWS.values()]
     return [bindings_of(screen) + EVERYWHERE for screen in pages + dialogs]
 

@@ -99,7 +99,8 @@ class BatchDialog(Dialog):
                     self._previews[ask] = await self.state.preview(ask)
                 except Exception as error:  # the preview then says what is unknown
                     self._previews[ask] = error
-        batch = [Previewed(ask, self._previews[ask]) for ask in asks]
+        name_of = self.state.name_of
+        batch = [Previewed(ask, self._previews[ask], name_of(ask.call.session)) for ask in asks]
         self._listing.show(await asyncio.to_thread(lines_of_batch, batch))
         self._is_reading = False
 

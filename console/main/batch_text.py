@@ -18,6 +18,7 @@ from bouncer.core.undo.preview import Preview
 from bouncer.core.util.humanize import counted
 
 _MAX_SENTENCE = 2_000
+_MAX_NAME = 80
 
 
 class Previewed(NamedTuple):
@@ -25,6 +26,7 @@ class Previewed(NamedTuple):
 
     ask: Ask
     preview: Preview | Exception
+    session_name: str
 
     @property
     def coverage(self) -> Coverage | None:
@@ -78,9 +80,10 @@ def _weakest_promise(coverages: Sequence[Coverage | None]) -> Content:
 
 
 def _one_call(previewed: Previewed, place: str) -> Iterator[ListingLine]:
-    ask, preview = previewed
+    ask, preview, session_name = previewed
     badge = Content.styled(f" {place} ", "bold reverse $text-warning")
-    yield ListingLine.of(badge + " " + origin_of(ask.call))
+    yield ListingLine.of(badge + " " + Content.styled(one_line(session_name, _MAX_NAME), "bold"))
+    yield ListingLine.of(origin_of(ask.call))
     yield from lines_of_call(ask.call, ask.matches)
     objections = [_objection(ask, match) for match in listed(ask.matches)]
     yield from map(ListingLine.of, {line.plain: line for line in objections}.values())

@@ -28,11 +28,12 @@ ANSWERS = section(
     _answer("s", "allow_for_session", "session", "Allow it here, for this session"),
     _answer("p", "allow_for_project", "project", "Allow it for this project"),
     _answer("e", "edit", "edit", "Edit the command, and add a note"),
-    _answer("n", "allow_with_note", "note", "Allow it, with a note"),
+    _answer("n", "allow_with_note", "allow+note", "Allow it, with a note"),
     _answer("d", "deny", "deny", "Deny it"),
-    key("escape", "escape", "", "Deny it, unmark, or leave the history"),
-    _answer("r", "deny_with_reason", "reason", "Deny it, and say why"),
+    key("escape", "escape", "", "Deny it, unmark, or go back to it"),
+    _answer("r", "deny_with_reason", "deny+why", "Deny it, and say why"),
     _answer("x", "stop", "stop", "Deny it, and stop the turn"),
+    yielding(key("h", "hold", "hold", "Stop its clock, or start it again")),
 )
 MARKS = section(
     "Answer several",
@@ -45,11 +46,18 @@ ON_A_ROW = section(
     key("o", "overrule", "overrule", "Overrule the judge's deny"),
 )
 STEPS = section("Rewind", STEP_BACK, STEP_FORWARD)
+AWAY = section(
+    "Leave",
+    yielding(key("f", "focus_agent", "focus", "Go to the agent's own tmux pane")),
+    yielding(key("z", "away", "away", "Say that you are away")),
+)
 VIEW_KEYS = section("Views", *(_opening(name) for name in VIEWS))
 MOVES = section(
     "Move",
     key("down,j", "move(1)", "", "Next call or row", "down"),
     key("up,k", "move(-1)", "", "Previous call or row", "up"),
+    yielding(key("right", "move_on_board(1)", "", "Next session", "next_session")),
+    yielding(key("left", "move_on_board(-1)", "", "Previous session", "previous_session")),
     key("pagedown", "page(1)", "", "Scroll down", "page_down"),
     key("pageup", "page(-1)", "", "Scroll up", "page_up"),
     key("tab", "switch_pane", "", "To the history, and back"),
@@ -64,4 +72,4 @@ SET_UP = section(
     key("D", "demo", "", "Run the demo"),
 )
 
-KEYS = [*ANSWERS, *MARKS, *ON_A_ROW, *STEPS, *MODE_KEYS, *MOVES, *VIEW_KEYS, *SET_UP]
+KEYS = [*ANSWERS, *MARKS, *ON_A_ROW, *MODE_KEYS, *STEPS, *AWAY, *MOVES, *VIEW_KEYS, *SET_UP]

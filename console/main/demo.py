@@ -6,8 +6,10 @@ from pathlib import Path
 from textual.content import Content
 
 from bouncer.console.keys.bindings import key_label
+from bouncer.console.render.board import BoardItem
 from bouncer.console.screens.page import Page
 from bouncer.console.widgets.key_links import key_link
+from bouncer.core.agent_profiles import DEMO_AGENT
 from bouncer.core.demo import INVITATION, demo_project, has_lost_work, run_demo
 
 
@@ -26,6 +28,7 @@ class Demo:
                     pass
                 self.is_playing = False
                 self._played_in = project
+                _select_demo(page)
                 page.reload()
                 await asyncio.Event().wait()
         except Exception:
@@ -44,3 +47,10 @@ class Demo:
             "Press ", (key_label(key), "bold $text-accent"), " to see what it did, and rewind it."
         )
         return Content.styled(f"{INVITATION}\n", "bold") + key_link(offer, key)
+
+
+def _select_demo(page: Page) -> None:
+    """Select the demo's session, which the person asked to see, unless a call waits."""
+    demos = [each.session for each in page.state.board() if each.session.agent == DEMO_AGENT]
+    if demos and not page.state.waiting:
+        page.host.browse(BoardItem(demos[-1]))

@@ -1,10 +1,20 @@
 """The words for a session's state, on the board and in `bouncer sessions`."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 from bouncer.console.render.lines import Fragment
 from bouncer.console.render.tones import Tone
+from bouncer.core.calls import Mode
 from bouncer.core.session.status import SessionStatus, SubagentStatus
 from bouncer.core.store.board import Need, State
 
+MODE_NAMES = {
+    Mode.NORMAL: "normal",
+    Mode.AUTO: "AUTO",
+    Mode.YOLO: "YOLO",
+    Mode.LOCAL_YOLO: "LOCAL YOLO",
+}
 NEEDS = {
     Need.ASK: "A call waits for your answer here.",
     Need.DIALOG: "The agent waits for your permission, in its own window.",
@@ -17,6 +27,17 @@ _STATES = {
     State.IDLE: Fragment("idle", Tone.PLAIN),
     State.ENDED: Fragment("ended", Tone.MUTED),
 }
+_SIGNS = {State.WORKING: "●", State.WAITING: "?", State.IDLE: "○", State.ENDED: "·"}
+
+
+def state_sign(status: SessionStatus) -> Fragment:
+    return Fragment(_SIGNS[status.state], _STATES[status.state].tone)
+
+
+def tally(board: Iterable[SessionStatus]) -> str:
+    """Return how many sessions are in each state, as in "2 working · 1 idle"."""
+    counts = Counter(status.state for status in board)
+    return " · ".join(f"{counts[state]} {state}" for state in State if counts[state])
 
 
 def state_words(status: SessionStatus | SubagentStatus, now: float) -> Fragment:

@@ -5,10 +5,13 @@ from typing import Protocol
 
 from bouncer.console.keys.stray import Clock, Keystrokes
 from bouncer.console.preferences import Preferences
+from bouncer.console.render.board import BoardItem
 from bouncer.core.calls import Session
 from bouncer.core.gate.controls import Controls
 from bouncer.core.gate.state import GateState
+from bouncer.core.judge.service import JudgedAsk
 from bouncer.core.policy.model import Policy
+from bouncer.core.session.status import SessionStatus
 
 
 class Host(Protocol):
@@ -33,7 +36,15 @@ class Host(Protocol):
     @property
     def policy_in_view(self) -> Policy: ...
 
-    def browse(self, session: Session) -> None: ...
+    @property
+    def judged_in_view(self) -> JudgedAsk | None: ...
+
+    @property
+    def board(self) -> list[SessionStatus]: ...
+
+    def browse(self, item: BoardItem) -> None: ...
+
+    def set_up_judge(self) -> None: ...
 
     def say(self, text: str, *, is_problem: bool = False) -> None: ...
 

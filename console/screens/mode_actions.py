@@ -15,6 +15,7 @@ MODE_KEYS = section(
     key("Y", "yolo", "YOLO", "YOLO, on or off"),
     key("A", "auto", "auto", "Auto mode, on or off"),
 )
+_ENDED = "That session has ended. The board's first row is for all sessions."
 
 
 @dataclass(frozen=True)
@@ -43,16 +44,28 @@ class ModeActions:
         """Switch YOLO off, or open the dialog that switches it on."""
         if self.is_in_yolo:
             self._switch_off()
+        elif self._has_ended:
+            self.page.refuse(_ENDED)
         else:
             await self.page.app.push_screen(YoloDialog(self.on_for))
 
     def toggle_auto(self) -> None:
-        """Switch auto mode off if its judge is at work, and otherwise on."""
+        """Switch auto mode off if its judge is at work, and otherwise on, or set up a judge."""
         status = self.page.state.mode_status(self.on_for)
         if status.mode is Mode.AUTO and not status.is_paused:
             self.page.approve(self._switch_off)
-        else:
+        elif self._has_ended:
+            self.page.refuse(_ENDED)
+        elif self.page.state.has_judge:
             self.page.approve(self._start_auto)
+        else:
+            self.page.approve(self.page.host.set_up_judge)
+
+    @property
+    def _has_ended(self) -> bool:
+        return bool(
+            self.on_for and not (self.selected or self.page.state.live_session(self.on_for))
+        )
 
     def _start_auto(self) -> None:
         self.page.in_background(self.page.controls.start_auto(self.on_for, self.selected))

@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 
 from bouncer.console.keys.bindings import GENERAL, key, section
 from bouncer.console.screens.base import BaseScreen
-from bouncer.console.widgets.top_bar import PauseLine, TopBar
+from bouncer.console.widgets.top_bar import Header, StatusLine, TopBar
 from bouncer.core.calls import Session
 from bouncer.core.errors import Problem
 
@@ -32,7 +32,7 @@ class Page(BaseScreen):
     def __init__(self) -> None:
         super().__init__()
         self._top_bar = TopBar()
-        self._pause_line = PauseLine()
+        self._status_line = StatusLine()
         self._changed = asyncio.Event()
         self._hurried = asyncio.Event()
         self._busy_batches = 0
@@ -56,7 +56,7 @@ class Page(BaseScreen):
 
     @property
     def session(self) -> Session | None:
-        """The session in view on the main screen."""
+        """The session that is selected on the main screen, or None for all sessions."""
         return self.host.session_in_view
 
     def reload(self) -> None:
@@ -72,7 +72,7 @@ class Page(BaseScreen):
 
     def compose(self) -> ComposeResult:
         yield self._top_bar
-        yield self._pause_line
+        yield self._status_line
         yield from self.body()
         yield self.key_bar
 
@@ -90,11 +90,19 @@ class Page(BaseScreen):
 
     def draw_frame(self) -> None:
         """Draw the header and the key bar."""
-        place = " · ".join(filter(None, (type(self).TITLE, self.sub_title)))
-        mode = self.state.mode_status(self.session)
-        autopilot = self.state.autopilot_status(self.session)
-        self._top_bar.show(len(self.state.waiting), place, mode, autopilot)
-        self._pause_line.show(autopilot, mode)
+        state = self.state
+        header = Header(
+            place=" · ".join(filter(None, (type(self).TITLE, self.sub_title))),
+            waiting=len(state.waiting),
+            in_own_window=len(state.waiting_in_own_window),
+            missed=len(state.missed),
+            away=state.away,
+            phone=state.phone,
+            mode=state.mode_status(self.session),
+            autopilot=state.autopilot_status(self.session),
+        )
+        self._top_bar.show(header)
+        self._status_line.show(header)
         self.draw_keys()
 
     async def _follow(self) -> None:

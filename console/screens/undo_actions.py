@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,6 +12,7 @@ from bouncer.console.keys.bindings import key, key_label, yielding
 from bouncer.console.render.undo_plans import describe_plan, named
 from bouncer.console.screens.dialogs.base import Confirmation, Report
 from bouncer.console.screens.page import Page
+from bouncer.core.calls import Session
 from bouncer.core.errors import Problem
 from bouncer.core.undo.restore_plan import Restoration
 from bouncer.core.undo.stepping import UndoPlan
@@ -23,6 +24,7 @@ _SLOW_SECONDS = 0.5
 _DONE = {"rewind": "Rewound.", "undo": "Restored.", "redo": "Redone."}
 _NO_PROJECT = "There is nothing to take back: no agent has changed a project yet."
 _NOTHING_ON_ROW = "The selected row has nothing left to take back, so this is the next step back."
+_NOTHING_IN_SESSION = "This session has nothing left to take back, so this is another's step."
 
 _Planner = Callable[[], Awaitable[tuple[UndoPlan, str]]]
 """Makes a plan, and a remark on why it is the one on offer."""
@@ -34,18 +36,24 @@ class UndoActions:
 
     page: Page
 
-    async def step_back(self, folder: str | None, record_id: str | None = None) -> None:
-        """Offer to take back that record's call or turn, or else the project's newest step."""
+    async def step_back(
+        self, folder: str | None, record_id: str | None = None, session: Session | None = None
+    ) -> None:
+        """Offer to take back that record, or else the session's newest step, or the project's."""
 
         async def make_plan() -> tuple[UndoPlan, str]:
-            state = self.page.state
+            state, remark = self.page.state, ""
             if folder is None:
                 raise Problem(_NO_PROJECT)
-            if record_id is None:
-                return await state.plan_step_back(folder), ""
-            if (plan := await state.plan_undo_of(folder, record_id)) is not None:
-                return plan, ""
-            return await state.plan_step_back(folder), _NOTHING_ON_ROW
+            if record_id:
+                if (plan := await state.plan_undo_of(folder, record_id)) is not None:
+                    return plan, ""
+                remark = _NOTHING_ON_ROW
+            if session:
+                with suppress(Problem):
+                    return await state.plan_step_back(folder, session), remark
+                remark = _NOTHING_IN_SESSION
+            return await state.plan_step_back(folder), remark
 
         await self._offer(make_plan)
 

@@ -5,8 +5,11 @@ import posixpath
 from collections.abc import Callable, Mapping
 
 from bouncer.console.render.text import one_line
+from bouncer.core.calls import Session
 from bouncer.core.gate.state import GateState
 from bouncer.core.session.asks import Ask
+from bouncer.core.session.status import project_name
+from bouncer.core.store.board import SessionFacts
 
 _END = "\x1b\\"
 
@@ -19,6 +22,7 @@ class Alerts:
         self._write = write
         self._ring = ring
         self._alerted_for: set[str] = set()
+        self._needs_told = {(each.session, each.need_since) for each in state.waiting_in_own_window}
         self._title = ""
         self._turns_ended = state.turns_ended
         self._shell_calls = state.shell_calls
@@ -31,21 +35,32 @@ class Alerts:
         state = self._state
         needed = [ask for ask in state.waiting if not state.is_with_judge(ask)]
         new = [ask for ask in needed if ask.id not in self._alerted_for]
+        needs = {(each.session, each.need_since): each for each in state.waiting_in_own_window}
+        new_needs = [facts for key, facts in needs.items() if key not in self._needs_told]
         has_finished = state.turns_ended > self._turns_ended and bell in ("turn", "all")
         has_run = state.shell_calls > self._shell_calls and bell == "all"
         self._alerted_for = {ask.id for ask in needed}
+        self._needs_told = {*needs, *filter(self._still_holds, self._needs_told)}
         self._turns_ended = state.turns_ended
         self._shell_calls = state.shell_calls
 
-        title = f"({len(needed)}) bouncer" if needed else "bouncer"
+        count = len(needed) + len(needs)
+        title = f"({count}) bouncer" if count else "bouncer"
         if title != self._title:
             self._title = title
             self._write(f"\x1b]2;{title}{_END}")
-        if bell != "off" and (new or has_finished or has_run):
+        news = [*map(_describe, new), *map(_describe_need, new_needs)]
+        if has_finished:
+            news.append("An agent has finished its turn")
+        if bell != "off" and (news or has_run):
             self._ring()
-            if new or has_finished:
-                text = _describe(new[0]) if new else "An agent has finished its turn"
-                self._write(notification(text, os.environ))
+            if news:
+                self._write(notification(news[0], os.environ))
+
+    def _still_holds(self, need: tuple[Session, float]) -> bool:
+        """Return whether a need lasts, though a call of its session in the queue may hide it."""
+        facts = self._state.live_session(need[0])
+        return facts is not None and facts.need is not None and facts.need_since == need[1]
 
 
 def _describe(ask: Ask) -> str:
@@ -53,6 +68,10 @@ def _describe(ask: Ask) -> str:
     project = posixpath.basename(ask.call.cwd)
     rules = ", ".join(dict.fromkeys(match.rule for match in ask.matches))
     return f"{ask.call.session.agent} in {project} needs you: {rules}"
+
+
+def _describe_need(facts: SessionFacts) -> str:
+    return f"{facts.session.agent} in {project_name(facts)} needs you, in its own window"
 
 
 def notification(text: str, environment: Mapping[str, str]) -> str:

@@ -29,7 +29,7 @@ class JudgeRequestView(View):
 
     def __init__(self) -> None:
         super().__init__()
-        case = self.state.judged(self.host.call_in_view)
+        case = self.host.judged_in_view
         self._requests = case.trace.requests if case else []
         self._index = max(0, len(self._requests) - 1)
         self._shown: tuple[int, int] | None = None

@@ -1,25 +1,34 @@
-"""What the session in view has done since it started, newest first."""
+"""What the selected row of the board has done, newest first."""
+
+from dataclasses import replace
 
 from textual.content import Content
 
+from bouncer.console.render.board import BoardItem
+from bouncer.console.render.lines import fitted
 from bouncer.console.render.text import one_line
 from bouncer.console.widgets.history_rows import history_row
 from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.agent_profiles import DEMO_AGENT
 from bouncer.core.calls import Session
-from bouncer.core.store.log import History
+from bouncer.core.gate.state import GateState
 from bouncer.core.store.records import Record
 
 PAGE = 60
+_NARROWEST_NAME = 10
+_WIDEST_NAME = 30
 
 
 class HistoryPane(Rows[str]):
     """A list whose items are the ids of records."""
 
-    def __init__(self) -> None:
-        super().__init__("History", empty="No agent has been heard from yet.")
-        self.session: Session | None = None
+    def __init__(self, state: GateState) -> None:
+        super().__init__("History", empty="Nothing yet.")
+        self._state = state
+        self.item: BoardItem | None = None
+        """Whose history it shows."""
         self._limit = PAGE
+        self._titles = ("", "")
         self._visited: str | None = None
         self._records: dict[str, Record] = {}
         self._drawn: dict[str, SplitRow] = {}
@@ -34,37 +43,75 @@ class HistoryPane(Rows[str]):
         """Whether the person is neither in the pane nor has scrolled it."""
         return not (self.has_focus or self.scroll_y)
 
-    def rows_wanted(self, session: Session) -> int:
+    async def load(self, item: BoardItem) -> None:
+        """Read and show the history of a session, of a subagent, or of all sessions merged."""
+        state, session, limit = self._state, item.session, self._rows_wanted(item)
+        title, subtitle = "all sessions", ""
+        if session is None:
+            records = await state.merged_history(limit)
+        elif item.subagent:
+            records = await state.subagent_history(session, item.subagent, limit)
+            name = next((record.details.get("subagent") for record in records), None)
+            title = f"{name or 'a subagent'} of {state.name_of(session)}"
+        else:
+            history = await state.history(session, limit)
+            records, title = history.latest, state.name_of(session)
+            subtitle = f"calls: {history.calls} · asked: {history.asked}"
+            if session.agent == DEMO_AGENT:
+                subtitle = "demo calls are not counted"
+        if self.is_attached:
+            self._limit = limit
+            self._show_records(item, records)
+            self._set_titles(f"History · {one_line(title)}", subtitle)
+
+    def _rows_wanted(self, item: BoardItem) -> int:
         """Return how many records to read: a page, and one more as the person nears the end."""
-        if session != self.session or self._is_at_rest:
+        if item != self.item or self._is_at_rest:
             return PAGE
         is_near_end = self.max_scroll_y - self.scroll_y < PAGE // 4
         is_full = len(self.items) >= self._limit
         return self._limit + PAGE if is_full and is_near_end else self._limit
 
-    def show_history(self, session: Session, name: str, history: History, limit: int) -> None:
-        """Show the history that was read with this `limit`."""
-        if not self.is_attached:
-            return
+    def _show_records(self, item: BoardItem, records: list[Record]) -> None:
         rows = {}
-        for record in history.latest:
+        for record in records:
             is_unchanged = self._records.get(record.id) == record
             rows[record.id] = self._drawn[record.id] if is_unchanged else history_row(record)
-        self.session = session
-        self._limit = limit
         self._drawn = rows
-        self._records = {record.id: record for record in history.latest}
-        was_at_rest = self._is_at_rest
+        self._records = {record.id: record for record in records}
+        starts_at_top = self._is_at_rest or item != self.item
+        self.item = item
+        if item.session is None:
+            rows = {record.id: self._with_owner(rows[record.id], record) for record in records}
         self.show(rows)
-        if was_at_rest and self.items:
+        if starts_at_top and self.items:
             self.highlighted = 0
-        self.border_title = Content(f"History · {one_line(name)}")
-        if session.agent == DEMO_AGENT:
-            self.border_subtitle = "demo calls are not counted"
-        else:
-            self.border_subtitle = f"calls: {history.calls} · asked: {history.asked}"
+
+    def _with_owner(self, row: SplitRow, record: Record) -> SplitRow:
+        """Return the row behind the name of its session."""
+        session = session_of(record)
+        width = min(max(self.size.width // 4, _NARROWEST_NAME), _WIDEST_NAME)
+        name = fitted(one_line(self._state.name_of(session)) if session else "", width)
+        below = row.below
+        if below:
+            below = Content("\n").join(line.pad_left(width + 1) for line in below.split("\n"))
+        return replace(
+            row, left=Content.assemble((name, "$text-primary"), " ", row.left), below=below
+        )
+
+    def _set_titles(self, title: str, subtitle: str) -> None:
+        if (title, subtitle) != self._titles:  # setting either repaints the whole pane
+            self._titles = title, subtitle
+            self.border_title, self.border_subtitle = Content(title), subtitle
 
     def take_move(self) -> bool:
         """Return whether the person has moved to another record since the last call of this."""
         before, self._visited = self._visited, self.selected
         return self.has_focus and before != self._visited
+
+
+def session_of(record: Record) -> Session | None:
+    """Return a record's session. One that switches the mode of all sessions has none."""
+    if record.agent is None or record.session is None:
+        return None
+    return Session(record.agent, record.session)

@@ -1,49 +1,50 @@
 """The calls that wait, oldest first."""
 
-import posixpath
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
+from rich.cells import cell_len
 from textual.content import Content
 
+from bouncer.console.render.lines import fitted
 from bouncer.console.render.text import clock, one_line
 from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.calls import Call, Kind
+from bouncer.core.gate.state import GateState
 from bouncer.core.session.asks import Ask
 from bouncer.core.util.paths import relative
 
 URGENT_SECONDS = 30
-_ORIGIN_WIDTH = 28
+_WIDEST_NAME = 28
 
 
 class QueuePane(Rows[Ask], can_focus=False):
-    def __init__(self) -> None:
+    def __init__(self, state: GateState) -> None:
         super().__init__("Queue")
+        self._state = state
 
-    def show_asks(
-        self,
-        asks: Sequence[Ask],
-        with_judge: Collection[Ask],
-        marked: Collection[Ask],
-        select: Ask | None = None,
-    ) -> None:
-        """Show the asks, and select `select`, or the same one as before, or else the next."""
-        selected = _same_or_next(select or self.selected, asks)
-        origins = {ask: _origin(ask.call) for ask in asks}
-        width = min(max((each.cell_length for each in origins.values()), default=0), _ORIGIN_WIDTH)
+    def show_asks(self, selected: Ask | None, marked: Collection[Ask]) -> None:
+        """Show the calls that wait now, each behind the name of its session."""
+        state = self._state
+        names = {ask: one_line(state.name_of(ask.call.session)) for ask in state.waiting}
+        width = min(max(map(cell_len, names.values()), default=0), self._widest_name)
         rows = {}
-        for ask, origin in origins.items():
+        for ask, name in names.items():
             left = Content.assemble(
                 ("▶ " if ask is selected else "  ", "$text-accent"),
                 _mark(ask, marked),
-                origin.truncate(width, ellipsis=True, pad=True),
+                (fitted(name, width), "$text-primary"),
                 "  " + subject(ask.call),
             )
-            rows[ask] = SplitRow(left, _times(ask, is_with_judge=ask in with_judge))
+            rows[ask] = SplitRow(left, _times(ask, is_with_judge=state.is_with_judge(ask)))
         self.show(rows)
-        self.highlighted = asks.index(selected) if selected else None
+        self.highlighted = self.items.index(selected) if selected in rows else None
         self.border_title = f"Queue · {len(marked)} marked" if marked else "Queue"
         self.border_subtitle = "waited · left"
-        self.set_class(len(asks) < 2, "-single")
+        self.set_class(len(rows) < 2, "-single")
+
+    @property
+    def _widest_name(self) -> int:
+        return min(self.app.size.width // 8 + 5, _WIDEST_NAME)
 
 
 def _mark(ask: Ask, marked: Collection[Ask]) -> Content:
@@ -53,14 +54,6 @@ def _mark(ask: Ask, marked: Collection[Ask]) -> Content:
     return Content.styled("○ " if marked else "", "dim")
 
 
-def _same_or_next(selected: Ask | None, asks: Sequence[Ask]) -> Ask | None:
-    """Return `selected` if it still waits, or the next to have come, or else the oldest."""
-    if selected in asks:
-        return selected
-    later = [ask for ask in asks if selected and ask.clock.started_at >= selected.clock.started_at]
-    return next(iter(later or asks), None)
-
-
 def subject(call: Call) -> str:
     """Return a call in one line: its command, or its tool and what that works on."""
     if call.kind is Kind.SHELL:
@@ -68,17 +61,11 @@ def subject(call: Call) -> str:
     return one_line(f"{call.tool} {relative(call.command[:1_000], call.cwd)}")
 
 
-def _origin(call: Call) -> Content:
-    agent = f"{call.session.agent}/{call.subagent}" if call.subagent else call.session.agent
-    project = posixpath.basename(call.cwd)
-    return Content.assemble(
-        (one_line(agent, 16), "$text-primary"), (f" {one_line(project)}", "dim")
-    )
-
-
 def _times(ask: Ask, *, is_with_judge: bool) -> Content:
     if is_with_judge:
         left = Content.styled("judge", "$text-secondary")
+    elif ask.clock.is_stopped:
+        left = Content.styled("held", "bold $text-secondary")
     elif ask.is_mirror:
         left = Content.styled("agent", "$text-secondary")
     else:

@@ -25,7 +25,7 @@ from bouncer.core.session.phone_status import PhoneStatus
 from bouncer.core.session.presence import Away
 from bouncer.core.session.status import OpenAsk, SessionStatus, statuses
 from bouncer.core.store.allows import Allow
-from bouncer.core.store.board import SessionFacts, State
+from bouncer.core.store.board import Need, SessionFacts, State
 from bouncer.core.store.log import History
 from bouncer.core.store.missed import MissedCall
 from bouncer.core.store.records import Record
@@ -54,6 +54,8 @@ class ModeStatus:
     """The mode was set for this session alone."""
     sessions_in_yolo: tuple[Session | None, ...]
     """Everywhere that YOLO is on. An item is None if it is on for all sessions."""
+    sessions_in_auto: tuple[Session | None, ...]
+    """The same for auto mode, without the sessions that have ended."""
 
     @property
     def is_yolo(self) -> bool:
@@ -136,6 +138,13 @@ class GateState:
         """The sessions on the board that have not ended."""
         return [each.facts for each in self.board() if each.state is not State.ENDED]
 
+    @property
+    def waiting_in_own_window(self) -> list[SessionFacts]:
+        """The sessions on the board that need the person, and have no call in the queue."""
+        if not any(facts.need for facts in self._services.sessions.all):  # which is quick
+            return []
+        return [each.facts for each in self.board() if each.need not in (None, Need.ASK)]
+
     def live_session(self, session: Session | None) -> SessionFacts | None:
         """Return a session's facts, unless it has ended."""
         facts = self._services.sessions.get(session)
@@ -210,6 +219,7 @@ class GateState:
         """Return the mode of a session, or with None, the mode for all sessions."""
         modes = self._services.modes
         mode = modes.of(session)
+        live = [None, *filter(self.live_session, modes.by_session)]
         return ModeStatus(
             session=session,
             mode=mode,
@@ -217,6 +227,7 @@ class GateState:
             is_paused=mode is Mode.AUTO and session in self._services.judge.paused,
             is_own=session in modes.by_session,
             sessions_in_yolo=tuple(modes.in_yolo),
+            sessions_in_auto=tuple(each for each in live if modes.of(each) is Mode.AUTO),
         )
 
     def autopilot_status(self, session: Session | None) -> AutopilotStatus:
@@ -403,8 +414,8 @@ class GateState:
             self._rewinder.plan, root, entry_id, paths=paths, alone=alone
         )
 
-    async def plan_step_back(self, folder: str) -> UndoPlan:
-        return await asyncio.to_thread(self._stepper(folder).back)
+    async def plan_step_back(self, folder: str, session: Session | None = None) -> UndoPlan:
+        return await asyncio.to_thread(self._stepper(folder).back, session)
 
     async def plan_undo_of(self, folder: str, record_id: str) -> UndoPlan | None:
         return await asyncio.to_thread(self._stepper(folder).back_from, record_id)

@@ -8,6 +8,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from bouncer.core.calls import Session
 from bouncer.core.errors import Problem
 from bouncer.core.undo.restore_plan import Restoration, compare
 from bouncer.core.undo.rewind.plan import RewindPlan
@@ -66,18 +67,24 @@ class Stepper:
     store: SnapshotStore
     folder: str
 
-    def back(self) -> UndoPlan:
-        """Plan to take back the newest turn or snapshot that has something left to take back."""
+    def back(self, session: Session | None = None) -> UndoPlan:
+        """Plan to take back the newest turn or snapshot that has something left to take back.
+
+        With a `session`, pass over those that are known to be another's.
+        """
         timeline = self._timeline()
         if timeline.unfinished:
             return self.rewinder.plan(timeline.root)
-        turn, snapshots = timeline.newest_changed(), self._snapshots()
+        turn = next((t for t in timeline.changed_turns() if session in (None, t.session)), None)
+        others = {call.record_id for call in timeline.calls if session not in (None, call.session)}
+        snapshots = self._snapshots()
         since = _last_changed_at(turn) if turn else -math.inf
-        newer = [snapshot for snapshot in snapshots if snapshot.time > since]
+        newer = [each for each in snapshots if each.time > since and each.call not in others]
         if restoration := self._first_restoration(newer, snapshots):
             return restoration
         if turn:
-            return self.rewinder.plan(timeline.root)
+            is_newest = turn is timeline.newest_changed()
+            return self.rewinder.plan(timeline.root, None if is_newest else turn.id)
         raise Problem("There is nothing left to take back in this project.")
 
     def back_from(self, record_id: str) -> UndoPlan | None:

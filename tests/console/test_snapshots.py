@@ -15,7 +15,7 @@ from pytest_textual_snapshot import SVGImageExtension
 
 from bouncer.console.screens.page import Page
 from bouncer.console.views.registry import VIEWS
-from bouncer.core.session.asks import Ask
+from bouncer.core.session.countdown import Countdown
 from bouncer.core.util.folders import Folders
 from tests.support.console import open_console
 from tests.support.world import World
@@ -39,7 +39,8 @@ def pictures(request, tmp_path_factory):
     with (
         closing(world),
         patch.dict(os.environ, world.env | {"PATH": str(world.home)}, clear=True),
-        patch.object(Ask, "waited", 12),
+        patch.object(Countdown, "waited", 12),
+        patch.object(Countdown, "seconds_left", 288),
         time_machine.travel(NOON, tick=False),
     ):
         return asyncio.run(visit_every_screen(world, SIZES[request.param]))

@@ -74,6 +74,7 @@ async def open_console(world, size=(120, 32), mode=Mode.NORMAL):
                 GateState(service.services), Controls(service.services), clock=ManualClock()
             )
             async with app.run_test(size=size, notifications=True) as pilot:
+                await eventually(lambda: app.main.panes.is_whole)
                 yield Person(world, service.services, app, pilot)
 
 

@@ -29,7 +29,7 @@ async def test_a_key_that_comes_too_soon_is_ignored_visibly(opened):
     async with opened() as person:
         hook = await person.queued(PUBLISH)
         await person.looks()  # or a key is refused because the call is still being read
-        await person.press("z")
+        await person.press("b")
         for key in "aspenYA":
             await person.press(key)
             await person.sees(f"{key} was ignored")
@@ -56,7 +56,7 @@ async def test_a_held_key_approves_one_call_and_not_the_next(opened):
     "disturb",
     [
         lambda person: person.app.post_message(events.AppFocus()),
-        lambda person: person.pastes("z"),
+        lambda person: person.pastes("b"),
         lambda person: person.app.post_message(events.Paste("a")),
     ],
     ids=["focus", "an unbound key", "a paste"],
@@ -75,7 +75,7 @@ async def test_a_click_on_a_key_is_guarded_like_the_key(opened):
     async with opened() as person:
         await person.queued(PUBLISH)
         await person.looks()
-        await person.press("z")
+        await person.press("b")
         await person.clicks("a allow")
         await person.sees("a was ignored")
         assert await person.waiting() == [PUBLISH]
@@ -102,7 +102,7 @@ async def test_coming_back_to_the_pane_does_not_send_a_note_by_accident(opened):
         assert await person.waiting() == [PUBLISH]
 
 
-@pytest.mark.parametrize("text", ["abs", "ja", "ks", "Yyz", "no\r", "pz\r", "Az"])
+@pytest.mark.parametrize("text", ["abs", "ja", "ks", "Yyb", "no\r", "pb\r", "Ab", "ha", "fa", "az"])
 async def test_text_pasted_without_brackets_does_not_approve(opened, text):
     async with opened() as person:
         await person.queued(PUBLISH)

@@ -141,7 +141,7 @@ async def test_a_mirrored_prompt_clears_when_the_agent_moves_on(opened, world, m
         assert await person.waiting() == ["touch x"]
         await person.reply(move_on(world))
         assert await person.reply(mirror) is None
-        await person.sees("Nothing is waiting")
+        await person.sees("all quiet")
 
 
 async def test_what_is_not_mirrored(opened, world):
@@ -163,7 +163,7 @@ async def test_a_call_whose_agent_has_gone_is_abandoned(opened, world):
         await person.sees("bouncer  2 waiting")
         killed.process.kill()
         orphan.process.stdout.close()
-        await person.sees("Nothing is waiting")
+        await person.sees("all quiet")
         await person.sees("abandoned")
     assert world.outcomes() == [("abandoned", "none")] * 2
 

@@ -22,5 +22,6 @@ async def test_the_demo_invites_a_rewind_and_removes_its_project_at_the_end(
         assert "March" in (project / "PLAN.md").read_text()
         assert (project / "data/invoices.csv").exists()
         await person.press("escape")
-        await person.sees("Nothing is waiting")
+        await person.sees_no("Press c to see")
+        await person.sees("rewound")
     await person.until(lambda: not project.exists())

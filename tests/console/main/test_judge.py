@@ -52,6 +52,13 @@ async def test_a_allows_the_call_and_o_overrules_the_judges_deny(opened, server)
         await person.sees("AUTO")
         assert (await person.decision(person.world.bash(RISKY)))[0] == "deny"
         await person.sees("blocked by the judge")
+        await person.reply(person.world.event("UserPromptSubmit", prompt="Tidy.", session_id="s2"))
+        for text in ("Not asked for.", "Tidy."):
+            await person.sees(text)
+        await person.press("j")
+        await person.sees("AUTO: 1 other session")
+        await person.sees_no("Not asked for.")
+        await person.press("k")
         await person.press("tab")
         await person.approves("o")
         await person.sees("overruled")

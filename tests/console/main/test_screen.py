@@ -114,7 +114,7 @@ async def test_the_mouse_and_the_palette(opened):
     async with opened() as person:
         await person.queued("npm publish")
         second = await person.queued("git clean -f")
-        await person.clicks("project  git clean")
+        await person.clicks("claude  git clean")
         await person.sees("$ git clean -f")
         await person.looks()
         await person.clicks("a allow")

@@ -44,3 +44,33 @@ def test_the_persons_editor_gets_the_terminal_and_gives_it_back(world, tmux):
     assert hook.reply()["hookSpecificOutput"]["updatedInput"]["command"] == "npm pack"
     painted = console.painted()
     assert all(len({*rgb}) == 1 for rgb in re.findall(r"[34]8;2;(\d+);(\d+);(\d+)", painted))
+
+
+def test_f_goes_to_the_agents_pane_or_says_why_not(world, tmux):
+    tmux.open(["cat"])
+    tmux("new-window", "-d", "-t", "pane1", "cat")
+    agents_pane = tmux("split-window", "-dP", "-F", "#{pane_id}", "-t", "pane1:1", "cat").strip()
+    socket, pid = tmux("display", "-p", "#{socket_path}\n#{pid}").splitlines()
+    console = tmux.console()
+    tmux.open(["env", "-u", "TMUX", "tmux", "-S", socket, "attach", "-t", console.name])
+
+    def shown():
+        return tmux("list-clients", "-F", "#{session_name} #{pane_id}").split()
+
+    def press_f(server, pane, prompt):
+        env = {"TMUX": f"{server},0", "TMUX_PANE": pane}
+        world.send("UserPromptSubmit", world.payload(prompt=prompt), env=env).reply()
+        console.press(prompt, "f")
+
+    until(shown)
+    for server, pane, why in (
+        (f"{world.root}/other,{pid}", agents_pane, "another"),
+        (f"{socket},1", agents_pane, "ended."),
+        (f"{socket},{pid}", "%999", "find"),
+        (f"{socket},{pid}", "%1; kill-server", "outside"),
+    ):
+        press_f(server, pane, f"Try {len(why)}{len(pane)}.")
+        console.wait_for(why)
+        assert shown()[0] == console.name
+    press_f(f"{socket},{pid}", agents_pane, "Go there.")
+    until(lambda: shown() == ["pane1", agents_pane])

@@ -60,9 +60,10 @@ async def test_a_narrow_view_follows_sessions_and_projects_and_keeps_its_selecti
     odd = {"[b]\x1b]0;x\x07\n.txt": "[/b]\x1b[2J\n"}
     async with opened(size=(60, 24)) as person:
         await person.agent_takes_turn("Elsewhere", {}, session_id="s0", cwd=str(other))
+        await person.sees("Elsewhere")
         await person.agent_takes_turn("First [/i]\x1b", {"make": many | odd})
         await person.sees("401 files")
-        await person.press("c")
+        await person.press("j", "c")
         for text in (r"First [/i]\x1b", r"[b]\x1b]0;x\x07\n.txt", r"[/b]\x1b[2J", "1 of 401"):
             await person.sees(text)
         await person.press("j", "enter", "end")
