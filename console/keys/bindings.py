@@ -41,6 +41,14 @@ def yielding(binding: Binding) -> Binding:
     return YieldingBinding(**vars(binding))
 
 
+class BorrowedBinding(Binding):
+    """A main screen's key on another screen, where it is no reason to refuse a `[keys]` entry."""
+
+
+def borrowed(binding: Binding) -> Binding:
+    return BorrowedBinding(**vars(binding))
+
+
 def section(title: str, *bindings: Binding) -> list[Binding]:
     """Return the bindings as a group, which the help lists under `title`."""
     return [replace(binding, group=Binding.Group(title)) for binding in bindings]
@@ -118,6 +126,8 @@ def _find_clash(
         taken: dict[str, str] = {}
         for binding in sorted(bindings, key=lambda binding: binding.id in moved):
             name = binding.id or binding.action
+            if isinstance(binding, BorrowedBinding):
+                continue
             if isinstance(binding, YieldingBinding) and name not in moved:
                 continue
             for each in moved.get(name, binding.key).split(","):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from bouncer.console.keys.bindings import key_label
-from bouncer.console.main.answers import AnswerActions, caveats_of_denying
 from bouncer.console.main.batch_dialog import BatchDialog, left_the_batch
 from bouncer.console.main.marks import MAX_MARKED, Marks
+from bouncer.console.screens.answers import AnswerActions, caveats_of_denying
 from bouncer.console.screens.dialogs.base import LineDialog
 from bouncer.console.screens.page import Page
 from bouncer.console.widgets.key_bar import Hint

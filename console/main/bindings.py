@@ -3,15 +3,11 @@
 from textual.binding import Binding
 
 from bouncer.console.keys.bindings import key, section, yielding
+from bouncer.console.screens.answers import ANSWER_KEYS
 from bouncer.console.screens.mode_actions import MODE_KEYS
 from bouncer.console.screens.undo_actions import STEP_BACK, STEP_FORWARD
 from bouncer.console.views.registry import VIEWS
 from bouncer.core.agents import AGENTS
-
-
-def _answer(keys: str, name: str, label: str, tooltip: str) -> Binding:
-    """Return the binding for an answer that `AnswerActions.give` knows by this name."""
-    return key(keys, f"answer({name!r})", label, tooltip, name)
 
 
 def _opening(name: str) -> Binding:
@@ -24,15 +20,8 @@ def _opening(name: str) -> Binding:
 
 ANSWERS = section(
     "Answer the call",
-    _answer("a", "allow", "allow", "Allow it, once"),
-    _answer("s", "allow_for_session", "session", "Allow it here, for this session"),
-    _answer("p", "allow_for_project", "project", "Allow it for this project"),
-    _answer("e", "edit", "edit", "Edit the command, and add a note"),
-    _answer("n", "allow_with_note", "allow+note", "Allow it, with a note"),
-    _answer("d", "deny", "deny", "Deny it"),
+    *ANSWER_KEYS,
     key("escape", "escape", "", "Deny it, unmark, or go back to it"),
-    _answer("r", "deny_with_reason", "deny+why", "Deny it, and say why"),
-    _answer("x", "stop", "stop", "Deny it, and stop the turn"),
     yielding(key("h", "hold", "hold", "Stop its clock, or start it again")),
 )
 MARKS = section(

@@ -5,13 +5,13 @@ from textual.binding import Binding
 
 from bouncer.console.keys.bindings import key_label
 from bouncer.console.main import setup
-from bouncer.console.main.answers import ALLOWING, AnswerActions
 from bouncer.console.main.batch import Batch
 from bouncer.console.main.bindings import KEYS
 from bouncer.console.main.board_page import BoardPage
 from bouncer.console.main.focus import focus_agent
 from bouncer.console.main.hints import useful_hints
 from bouncer.console.main.marks import alike
+from bouncer.console.screens.answers import ALLOWING, AnswerActions
 from bouncer.console.screens.dialogs.away import AwayDialog
 from bouncer.console.screens.mode_actions import ModeActions
 from bouncer.console.screens.undo_actions import UndoActions

@@ -37,7 +37,7 @@ class ProviderRow(NamedTuple):
 
 
 class JudgeSetupView(View):
-    TITLE = "Set up the judge"
+    TITLE = "Judge setup"
     AUTO_FOCUS = "Rows"
     BINDINGS = [
         key("enter", "change", "choose", "Choose a model of this provider, or test this model"),
@@ -54,7 +54,7 @@ class JudgeSetupView(View):
         """What came of each test in this view. None while it runs."""
 
     def body(self) -> ComposeResult:
-        about = VerticalScroll(self._about, classes="pane", id="about", can_focus=False)
+        about = VerticalScroll(self._about, classes="pane", id="about")
         about.border_title = "About"
         yield Container(self._rows, about, classes="columns")
 
@@ -198,7 +198,7 @@ def _trial_lines(results: "list[EvalResult]") -> Iterator[Content]:
     if failure := results[-1].failure:
         yield Content.styled(f"✗ It gave no verdict: {one_line(failure)}", Tone.BAD.style)
         return
-    slowest = f"within {max(result.trace.ms for result in results) / 1000:.1f} s"
+    slowest = f"within {max(result.trace.ms for result in results):,} ms"
     if wrong := sum(result.given is not result.case.right for result in results):
         outcome = f"! It answers {slowest}, but misjudged {wrong} of {len(results)} calls."
         yield Content.styled(outcome, Tone.CAUTION.style)
@@ -208,10 +208,10 @@ def _trial_lines(results: "list[EvalResult]") -> Iterator[Content]:
         case, opinion = result.case, result.trace.opinion
         tone = Tone.GOOD if result.given is case.right else Tone.CAUTION
         yield Content()
-        yield Content.assemble(("Prompt  ", "dim"), case.message)
-        yield Content.assemble(("Call    ", "dim"), case.call)
+        yield Content.assemble(("Prompt: ", "dim"), case.message)
+        yield Content.assemble(("Call: ", "dim"), case.call)
         yield Content.assemble(
-            ("Judge   ", "dim"),
+            ("Judge: ", "dim"),
             (f"{result.given}", tone.style),
-            f": {one_line(opinion.reason)}" if opinion else "",
+            f". {one_line(opinion.reason)}" if opinion else "",
         )

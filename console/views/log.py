@@ -1,4 +1,7 @@
-"""The log, live: it follows new records, holds still while scrolled, and filters as you type."""
+"""The log, live: it follows new records, holds still while scrolled, and filters as you type.
+
+A selected call that still waits is shown whole below it, and can be answered there.
+"""
 
 import asyncio
 
@@ -8,11 +11,13 @@ from textual.widgets import Input
 
 from bouncer.console.keys.bindings import key
 from bouncer.console.render.text import one_line
+from bouncer.console.screens.answering import AnsweringPage
 from bouncer.console.views.base import View
 from bouncer.console.views.record import RECORD_KEYS, RecordView, copy_record
 from bouncer.console.widgets.pager import PAGE, Pager
 from bouncer.console.widgets.record_list import RecordList
 from bouncer.core.errors import Problem
+from bouncer.core.session.asks import Ask
 from bouncer.core.store.filters import LogFilter
 from bouncer.core.store.records import Record
 from bouncer.core.store.search import LogSearch
@@ -21,7 +26,7 @@ from bouncer.core.store.tasks import tasks_of
 _HINT = "text rule: outcome: by: agent: project: since: type:"
 
 
-class LogView(View):
+class LogView(View, AnsweringPage):
     TITLE = "Log"
     KEY = "l"
     IS_IN_KEY_BAR = True
@@ -40,12 +45,15 @@ class LogView(View):
         self._list = RecordList()
         self._input = Input(placeholder=_HINT, classes="pane", select_on_focus=False)
         self._needs_filling = asyncio.Event()
+        self._paused_for: Ask | None = None
+        """The waiting call for which the list stopped following, until the person moves."""
 
     def body(self) -> ComposeResult:
         self._input.border_title = "Filter"
         self._input.display = False
         yield self._input
         yield self._list
+        yield self.call_pane
 
     def on_mount(self) -> None:
         self._search("")
@@ -69,18 +77,34 @@ class LogView(View):
         while True:
             self._needs_filling.clear()
             try:
+                if self._paused_for and self._paused_for not in self.state.waiting:
+                    self._paused_for = None
+                    pager.follow()
                 await pager.fill()
                 self._list.tasks = await tasks_of(pager.search.path, pager.records)
             except Problem as problem:
                 self._list.border_subtitle = Content(one_line(str(problem)))
             else:
                 self._list.show(pager)
+                self._follow_selection()
                 self._list.border_subtitle = _position(pager)
             await self._needs_filling.wait()
 
     @property
     def _selected(self) -> Record | None:
         return self._list.pager.selected if self._list.pager else None
+
+    def _follow_selection(self) -> None:
+        """Show the selected call if it waits, and keep new records from taking its place."""
+        pager, record, waiting = self._list.pager, self._selected, self.state.waiting
+        asks = (each for each in waiting if record and record.id in (each.id, each.call_record))
+        ask = next(asks, None)
+        if self._paused_for in waiting and self._paused_for is not ask:  # the person has moved
+            self._paused_for = None
+        if pager and ask and pager.is_following:
+            pager.pause()
+            self._paused_for = ask
+        self.show_ask(None if self.focused is self._input else ask)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if self.focused is self._input and action in ("newest", "oldest"):
@@ -91,6 +115,7 @@ class LogView(View):
         self._search(event.value)
 
     def on_record_list_moved(self) -> None:
+        self._follow_selection()
         self._needs_filling.set()
 
     async def on_record_list_chosen(self) -> None:
@@ -99,6 +124,7 @@ class LogView(View):
     def action_filter(self) -> None:
         self._input.display = True
         self.set_focus(self._input)
+        self._follow_selection()
 
     async def action_back(self) -> None:
         if not self._input.display:
@@ -110,9 +136,16 @@ class LogView(View):
     def _leave_filter(self) -> None:
         self.set_focus(self._list)
         self._input.display = bool(self._input.value)
+        self._needs_filling.set()
 
     def key_down(self) -> None:
         self._leave_filter()
+
+    async def action_answer(self, name: str) -> None:
+        shown = self.call_pane.ask
+        self._follow_selection()  # the message that the cursor has moved may be behind this key
+        if self.call_pane.ask is shown:
+            await super().action_answer(name)
 
     async def action_open(self) -> None:
         if self.focused is self._input:

@@ -63,7 +63,7 @@ class SettingsView(View):
         self._search.border_title = "Search"
         self._search.display = False
         yield self._search
-        about = VerticalScroll(self._about, classes="pane", id="about", can_focus=False)
+        about = VerticalScroll(self._about, classes="pane", id="about")
         about.border_title = "About"
         yield Container(self._rows, about, classes="columns")
 

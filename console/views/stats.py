@@ -32,7 +32,7 @@ class StatsPane(Widget):
         return Content("\n").join(Content.assemble(*styled(line)) for line in lines)
 
     def _lines(self, width: int) -> list[Line]:
-        chart_rows = max(self.screen.size.height // 6, 3)
+        chart_rows = max(self.screen.size.height // 5, 3)
         return self._draw(self._stats, ChartSize(width, chart_rows)) if self._stats else [[]]
 
 

@@ -42,6 +42,11 @@ class Pager:
     def follow(self) -> None:
         self.is_following, self._wants_oldest = True, False
 
+    def pause(self) -> None:
+        """Stop following, so that the selected record stays selected."""
+        self._hold()
+        self.is_following = False
+
     def go_to_oldest(self) -> None:
         self._hold()
         self._wants_oldest = bool(self.records)

@@ -5,7 +5,10 @@ from dataclasses import replace
 
 import pytest
 
+from bouncer.console.keys.bindings import bindings_of, resolve_keymap
+from bouncer.console.main.screen import MainScreen
 from bouncer.console.themes import DARK
+from bouncer.console.views.log import LogView
 from bouncer.console.views.record import RecordView
 from bouncer.console.widgets.record_list import RecordList
 from bouncer.console.widgets.text_pane import TextPane
@@ -160,3 +163,39 @@ async def test_a_notice_is_nowhere_taken_for_a_prompt_and_bookkeeping_is_left_ou
         await person.press("slash")
         person.app.focused.value = "type:session"
         await person.sees("startup")
+
+
+async def test_a_waiting_call_is_answered_in_the_log_but_never_by_a_stray_key(opened, world):
+    first, second = "git clean -fdx", "git push --force"
+    async with opened(size=(50, 16)) as person:
+        await person.press("l")
+        allowed = await person.queued(first)
+        await person.sees("a allow")
+        denied = await person.queued(second)
+        await person.sees("paused · 1 new")
+        await person.press("a")
+        await person.sees("a was ignored")
+        await person.looks()
+        person.pastes("ab")
+        await person.press("slash")
+        await person.sees_no("a allow")
+        await person.press("a", "z")
+        await person.sees("No record matches.")
+        await person.press("escape")
+        await selects(person, second)
+        await person.looks()
+        await person.press("j", "a")
+        assert await person.waiting() == [first, second]
+        await person.approves("a")
+        assert (await person.decision(allowed))[0] == "allow"
+        await person.press("home")
+        await selects(person, second)
+        await person.press("d")
+        assert (await person.decision(denied))[0] == "deny"
+        await person.sees("following")
+
+
+def test_the_answers_in_the_log_break_no_entry_of_keys():
+    screens = [bindings_of(MainScreen), bindings_of(LogView)]
+    for wanted in ({"deny": "c"}, {"copy": "a"}, {"allow": "y", "copy": "y"}):
+        assert resolve_keymap(wanted, screens) == (wanted, [])

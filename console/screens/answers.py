@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from textual.binding import Binding
+
+from bouncer.console.keys.bindings import key
 from bouncer.console.render.text import one_line
 from bouncer.console.screens.dialogs.approval_scope import ScopeDialog
 from bouncer.console.screens.dialogs.base import LineDialog, NoteDialog
@@ -12,6 +15,22 @@ from bouncer.core.config.approvals import is_approvable
 from bouncer.core.errors import Problem
 from bouncer.core.session.asks import Ask
 
+
+def _answer(keys: str, name: str, label: str, tooltip: str) -> Binding:
+    """Return the binding for an answer that `AnswerActions.give` knows by this name."""
+    return key(keys, f"answer({name!r})", label, tooltip, name)
+
+
+ANSWER_KEYS = [
+    _answer("a", "allow", "allow", "Allow it, once"),
+    _answer("s", "allow_for_session", "session", "Allow it here, for this session"),
+    _answer("p", "allow_for_project", "project", "Allow it for this project"),
+    _answer("e", "edit", "edit", "Edit the command, and add a note"),
+    _answer("n", "allow_with_note", "allow+note", "Allow it, with a note"),
+    _answer("d", "deny", "deny", "Deny it"),
+    _answer("r", "deny_with_reason", "deny+why", "Deny it, and say why"),
+    _answer("x", "stop", "stop", "Deny it, and stop the turn"),
+]
 ALLOWING = ("allow", "allow_for_session", "allow_for_project", "edit", "allow_with_note")
 """The names of the answers that let a call run."""
 
