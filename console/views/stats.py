@@ -53,5 +53,6 @@ class StatsView(View):
 
     async def load(self) -> None:
         stats = await gather(self.state.folders.log)
+        self.sub_title = f"calls: {stats.calls:,} · asked: {stats.asked:,}"
         for section in self.query(StatsPane):
             section.show(stats)
