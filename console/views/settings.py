@@ -16,7 +16,6 @@ from bouncer.console.render.tones import Tone, level_tone
 from bouncer.console.screens.dialogs.autopilot import AutopilotDialog
 from bouncer.console.screens.dialogs.base import LineDialog, Picker, radio
 from bouncer.console.views.base import View
-from bouncer.console.views.judge_setup import JudgeSetupView
 from bouncer.console.views.setting_entries import (
     ANOTHER_TIME,
     AUTOPILOT,
@@ -161,6 +160,8 @@ class SettingsView(View):
         elif setting is None:
             return
         elif setting.key == JUDGE:
+            from bouncer.console.views.judge_setup import JudgeSetupView  # not for the first paint
+
             await self.app.push_screen(JudgeSetupView())
         elif (setting.key, setting.value) == (AUTOPILOT, "off"):
             await self.app.push_screen(AutopilotDialog())
