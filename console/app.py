@@ -109,11 +109,13 @@ class Console(App[Ending]):
         self.redraw_soon()
         self.set_keymap(self.preferences.keymap)
         self.set_interval(_TERMINAL_CHECK_SECONDS, self._check_modes_and_terminal)
-        self.call_after_refresh(lambda: self.main.in_background(self._follow_config(), "config"))
         if self._with_demo:
             self.main.action_demo()
         if isinstance(self._driver, RelayDriver):
             self._handle_signals()
+
+    def on_board_page_opened(self) -> None:
+        self.main.in_background(self._follow_config(), "config")
 
     def on_unmount(self) -> None:
         self.state.unwatch(self.redraw_soon)

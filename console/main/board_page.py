@@ -2,12 +2,14 @@
 
 from textual.app import ComposeResult
 from textual.content import Content
+from textual.message import Message
 from textual.widgets import OptionList
 
 from bouncer.console.keys.bindings import key_label
 from bouncer.console.main.autopilot import AutopilotMention
 from bouncer.console.main.batch import Batch
 from bouncer.console.main.demo import Demo
+from bouncer.console.main.layout import SHORT_BELOW, TWO_COLUMNS_FROM
 from bouncer.console.main.panes import Panes
 from bouncer.console.main.selection import Selection
 from bouncer.console.main.warnings import current_warnings
@@ -31,8 +33,15 @@ class BoardPage(Page):
 
     AUTO_FOCUS = ""
 
+    class Opened(Message):
+        """The whole first screen has been painted, so what can wait may begin."""
+
     def __init__(self) -> None:
         super().__init__()
+        # Textual would add these only after a first layout, which would then be thrown away.
+        width, height = self.app.size
+        self.add_class("-wide" if width >= TWO_COLUMNS_FROM else "-narrow")
+        self.add_class("-short" if height < SHORT_BELOW else "-tall")
         self.selection = Selection(self.state)
         self.selection.follow_board()
         self.panes = Panes(self, self.selection)
@@ -92,15 +101,18 @@ class BoardPage(Page):
         super().reload()
 
     async def load(self) -> None:
-        self._follow_gate()
-        self._banner.show(await current_warnings(self, self.policy_in_view))
-        await self.panes.load(await self._notice())
-        if not self.panes.is_whole:
-            self.call_after_refresh(self._mount_rest)
+        try:
+            self._follow_gate()
+            self._banner.show(await current_warnings(self, self.policy_in_view))
+            await self.panes.load(await self._notice())
+        finally:  # a history that cannot be read must not keep calls from being shown
+            if not self.panes.is_whole:
+                self.call_after_refresh(self._mount_rest)
 
     async def _mount_rest(self) -> None:
         if not self.panes.is_whole:
             await self.panes.mount_rest()
+            self.post_message(self.Opened())
             self.reload()
 
     async def _notice(self) -> Content | None:
@@ -220,9 +232,6 @@ class BoardPage(Page):
         self.set_focus(None)
         if self._history.is_attached:
             self._history.scroll_home(animate=False)
-        self.reload()
-
-    def on_resize(self) -> None:
         self.reload()
 
     def on_screen_suspend(self) -> None:

@@ -70,7 +70,9 @@ class Panes(Container):
         self.draw_board()
 
     def on_resize(self) -> None:
-        self.draw_board()
+        if layout_for(self._selection, self.app.size) != self._layout_shown:
+            self.draw_board()
+            self._page.reload()
 
     def _arrange(self) -> Layout:
         """Show and place the panes as the selection and the size call for.

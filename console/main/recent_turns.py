@@ -15,8 +15,9 @@ from bouncer.core.gate.state import GateState
 _TURNS = 12
 _SETTLING_SECONDS = 0.1
 """A row that the selection only passes is not read."""
-_REST_FACTOR = 30
-"""How many times as long as a reading took to rest after it: its thread slows the gate's."""
+_UNNOTICED_SECONDS = 0.015
+_REST_FACTOR = 100
+"""A longer reading slows verdicts, so it is followed by a rest of this many times the excess."""
 
 
 class TurnReader:
@@ -51,7 +52,8 @@ class TurnReader:
                     self._recent = await self._read(session, counts)
                     revision_read = revision
                     self._on_read()
-            await asyncio.sleep((time.process_time() - started_at) * _REST_FACTOR)
+            excess = time.process_time() - started_at - _UNNOTICED_SECONDS
+            await asyncio.sleep(max(excess, 0) * _REST_FACTOR)
 
     async def _read(self, session: Session, counts: LineCounts) -> RecentTurns:
         state = self._state

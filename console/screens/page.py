@@ -14,7 +14,8 @@ from bouncer.core.calls import Session
 from bouncer.core.errors import Problem
 
 _BATCHES_TO_A_STREAM = 3
-_STREAM_PAUSE = 2.0
+_STREAM_PAUSE = 4.0
+"""Over a hundred times what a large frame takes, so that under 1% of verdicts wait for one."""
 
 
 class Page(BaseScreen):

@@ -38,7 +38,7 @@ class BoardPane(ScrollView, can_focus=False):
         self._mode_of = mode_of
         self._board: Sequence[SessionStatus] = ()
         self._selected: BoardItem | None = None
-        self._most_lines = 0
+        self._most_lines = self._width = 0
         self._lines: list[tuple[BoardItem, Line]] = []
 
     def show(
@@ -57,23 +57,27 @@ class BoardPane(ScrollView, can_focus=False):
             self._scroll_to_selection()
 
     def on_resize(self) -> None:
-        self._draw()
         self._scroll_to_selection()
 
-    def _draw(self) -> None:
-        width = self.size.width - len(_POINTER.text) - 1  # a margin, which a scrollbar may take
+    def _lay_out(self) -> None:
+        self._width = self.size.width
+        width = self._width - len(_POINTER.text) - 1  # a margin, which a scrollbar may take
         rows = board_rows(self._board, self._mode_of, time.time(), width, self._most_lines)
-        lines = []
+        self._lines = []
         for item, (first, *rest) in rows.items():
-            lines.append((item, [_POINTER if item == self._selected else _NO_POINTER, *first]))
-            lines += [(item, [_NO_POINTER, *line]) for line in rest]
-        before, self._lines = self._lines, lines
-        if len(lines) != len(before):
-            self.virtual_size = Size(0, len(lines))
+            pointer = _POINTER if item == self._selected else _NO_POINTER
+            self._lines.append((item, [pointer, *first]))
+            self._lines += [(item, [_NO_POINTER, *line]) for line in rest]
+
+    def _draw(self) -> None:
+        before = self._lines
+        self._lay_out()
+        if len(self._lines) != len(before):
+            self.virtual_size = Size(0, len(self._lines))
             self.refresh(layout=True)
             return
-        changed = {new[0] for old, new in zip(before, lines, strict=True) if old != new}
-        for index, (item, _) in enumerate(lines):
+        changed = {new[0] for old, new in zip(before, self._lines, strict=True) if old != new}
+        for index, (item, _) in enumerate(self._lines):
             if item in changed:
                 self.refresh_line(index)
 
@@ -83,6 +87,8 @@ class BoardPane(ScrollView, can_focus=False):
             self.scroll_to_region(Region(0, own[0], 1, len(own)), animate=False, immediate=True)
 
     def render_line(self, y: int) -> Strip:
+        if self._width != self.size.width:  # a resize is painted before its event arrives
+            self._lay_out()
         index = self.scroll_offset.y + y
         item, line = self._lines[index] if index < len(self._lines) else (None, [])
         is_selected = item is not None and item == self._selected

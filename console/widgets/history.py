@@ -1,7 +1,8 @@
 """What the selected row of the board has done, newest first."""
 
-from dataclasses import replace
+from typing import NamedTuple
 
+from rich.cells import cell_len
 from textual.content import Content
 
 from bouncer.console.render.board import BoardItem
@@ -16,7 +17,13 @@ from bouncer.core.store.records import Record
 
 PAGE = 60
 _NARROWEST_NAME = 10
-_WIDEST_NAME = 30
+_WIDEST_NAME = 20
+
+
+class _Drawn(NamedTuple):
+    record: Record
+    owner: str
+    row: SplitRow
 
 
 class HistoryPane(Rows[str]):
@@ -30,13 +37,13 @@ class HistoryPane(Rows[str]):
         self._limit = PAGE
         self._titles = ("", "")
         self._visited: str | None = None
-        self._records: dict[str, Record] = {}
-        self._drawn: dict[str, SplitRow] = {}
+        self._drawn: dict[str, _Drawn] = {}
 
     @property
     def record(self) -> Record | None:
         """The selected record, while the pane has the focus."""
-        return self._records.get(self.selected or "") if self.has_focus else None
+        drawn = self._drawn.get(self.selected or "")
+        return drawn.record if drawn and self.has_focus else None
 
     @property
     def _is_at_rest(self) -> bool:
@@ -73,31 +80,26 @@ class HistoryPane(Rows[str]):
         return self._limit + PAGE if is_full and is_near_end else self._limit
 
     def _show_records(self, item: BoardItem, records: list[Record]) -> None:
-        rows = {}
+        drawn = {}
         for record in records:
-            is_unchanged = self._records.get(record.id) == record
-            rows[record.id] = self._drawn[record.id] if is_unchanged else history_row(record)
-        self._drawn = rows
-        self._records = {record.id: record for record in records}
+            owner = self._owner_of(record) if item.session is None else ""
+            before = self._drawn.get(record.id)
+            if before and (before.record, before.owner) == (record, owner):
+                drawn[record.id] = before
+            else:
+                drawn[record.id] = _draw(record, owner)
+        self._drawn = drawn
         starts_at_top = self._is_at_rest or item != self.item
         self.item = item
-        if item.session is None:
-            rows = {record.id: self._with_owner(rows[record.id], record) for record in records}
-        self.show(rows)
+        self.show({record_id: each.row for record_id, each in drawn.items()})
         if starts_at_top and self.items:
             self.highlighted = 0
 
-    def _with_owner(self, row: SplitRow, record: Record) -> SplitRow:
-        """Return the row behind the name of its session."""
+    def _owner_of(self, record: Record) -> str:
+        """Return the name of the record's session, as wide as its column."""
         session = session_of(record)
-        width = min(max(self.size.width // 4, _NARROWEST_NAME), _WIDEST_NAME)
-        name = fitted(one_line(self._state.name_of(session)) if session else "", width)
-        below = row.below
-        if below:
-            below = Content("\n").join(line.pad_left(width + 1) for line in below.split("\n"))
-        return replace(
-            row, left=Content.assemble((name, "$text-primary"), " ", row.left), below=below
-        )
+        width = min(max(self.app.size.width // 8, _NARROWEST_NAME), _WIDEST_NAME)
+        return fitted(one_line(self._state.name_of(session)) if session else "", width)
 
     def _set_titles(self, title: str, subtitle: str) -> None:
         if (title, subtitle) != self._titles:  # setting either repaints the whole pane
@@ -108,6 +110,17 @@ class HistoryPane(Rows[str]):
         """Return whether the person has moved to another record since the last call of this."""
         before, self._visited = self._visited, self.selected
         return self.has_focus and before != self._visited
+
+
+def _draw(record: Record, owner: str) -> _Drawn:
+    """Return the record's row, behind the name of its session if one is given."""
+    row = history_row(record)
+    if owner:
+        row.left = Content.assemble((owner, "$text-primary"), " ", row.left)
+    if owner and row.below:
+        indent = cell_len(owner) + 1
+        row.below = Content("\n").join(line.pad_left(indent) for line in row.below.split("\n"))
+    return _Drawn(record, owner, row)
 
 
 def session_of(record: Record) -> Session | None:

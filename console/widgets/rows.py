@@ -23,16 +23,26 @@ class SplitRow(Visual):
     left: Content
     right: Content = field(default_factory=Content)
     below: Content | None = None
+    _rendered: dict[tuple[int, Style], list[Strip]] = field(
+        default_factory=dict, init=False, compare=False, repr=False
+    )
+    """A list renders all its rows again when one is added, and verdicts wait for that."""
 
     def render_strips(
         self, width: int, height: int | None, style: Style, options: RenderOptions
     ) -> list[Strip]:
+        if (width, style) not in self._rendered:
+            strips = self._laid_out(width).render_strips(width, None, style, options)
+            self._rendered = {(width, style): strips}
+        return self._rendered[width, style][:height]
+
+    def _laid_out(self, width: int) -> Content:
         right = Content("  ") + self.right if self.right else self.right
         room = max(width - right.cell_length, 1)
         content = self.left.truncate(room, ellipsis=True, pad=True) + right
         if self.below:
             content = Content("\n").join([content, self.below])
-        return content.render_strips(width, height, style, options)
+        return content
 
     def get_optimal_width(self, rules: RulesMap, container_width: int) -> int:
         return container_width

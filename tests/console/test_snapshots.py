@@ -3,7 +3,7 @@
 import asyncio
 import os
 import shutil
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import datetime
 from functools import partial
 from unittest.mock import patch
@@ -15,35 +15,72 @@ from pytest_textual_snapshot import SVGImageExtension
 
 from bouncer.console.screens.page import Page
 from bouncer.console.views.registry import VIEWS
+from bouncer.core.calls import Mode, Session
 from bouncer.core.session.countdown import Countdown
 from bouncer.core.util.folders import Folders
+from tests.support.busy_day import play_busy_day
 from tests.support.console import open_console
 from tests.support.world import World
 
 NOON = datetime(2026, 5, 14, 12, tzinfo=ZoneInfo("UTC"))
-DIALOGS = {"edit": "e", "scope": "p", "yolo": "Y", "help": "question_mark"}
+DIALOGS = {"edit": "e", "scope": "p", "yolo": "Y", "away": "z", "help": "question_mark"}
 KEYS = DIALOGS | {name: view.KEY for name, view in VIEWS.items() if name != "changes"}
 SIZES = {"narrow": (50, 16), "wide": (120, 36)}
 
 
-@pytest.fixture(scope="module", params=SIZES)
-def pictures(request, tmp_path_factory):
-    """Take every picture at one size in a single visit, since opening a console is slow.
+BOARD_SIZES = [(50, 16), (120, 36), (200, 50)]
+BOARDS = [f"{name}-{w}x{h}" for name in ("idle", "call") for w, h in BOARD_SIZES]
 
-    Nothing on the screen may depend on the clock, the installed agents or a temporary path.
+
+@contextmanager
+def still_world(tmp_path_factory):
+    """Yield a world, and a function that moves its clock on by some minutes.
+
+    Nothing on the screen may depend on the real clock, the installed agents or a temporary path.
     """
     world = World(tmp_path_factory.mktemp("pictures"))
     world.folders = Folders(world.home / "bouncer", world.home / "bouncer")
-    world.payload = partial(world.payload, cwd="/work/ledger")
     (world.home / "git").symlink_to(shutil.which("git"))
     with (
         closing(world),
         patch.dict(os.environ, world.env | {"PATH": str(world.home)}, clear=True),
         patch.object(Countdown, "waited", 12),
         patch.object(Countdown, "seconds_left", 288),
-        time_machine.travel(NOON, tick=False),
+        time_machine.travel(NOON, tick=False) as traveller,
     ):
+        yield world, lambda minutes: traveller.shift(60 * minutes)
+
+
+@pytest.fixture(scope="module", params=SIZES)
+def pictures(request, tmp_path_factory):
+    """Take every picture at one size in a single visit, since opening a console is slow."""
+    with still_world(tmp_path_factory) as (world, _):
+        world.payload = partial(world.payload, cwd="/work/ledger")
         return asyncio.run(visit_every_screen(world, SIZES[request.param]))
+
+
+@pytest.fixture(scope="module")
+def boards(tmp_path_factory):
+    with still_world(tmp_path_factory) as (world, pass_minutes):
+        return asyncio.run(visit_a_busy_day(world, pass_minutes))
+
+
+async def visit_a_busy_day(world, pass_minutes):
+    pictures = {}
+    async with open_console(world, size=BOARD_SIZES[0]) as person:
+        ledger = await play_busy_day(person, pass_minutes)
+        await person.app.controls.start_yolo(Session("codex", "codex-storefront"), Mode.YOLO, None)
+        for width, height in BOARD_SIZES:
+            await person.pilot.resize_terminal(width, height)
+            if height > 16:
+                await person.sees("added   docs/rounding.md")
+            pictures[f"idle-{width}x{height}"] = await picture(person)
+        ledger.asks("git stash && rm -rf notes tests")
+        await person.sees("Deletes 3 files")
+        for width, height in reversed(BOARD_SIZES):
+            await person.pilot.resize_terminal(width, height)
+            pictures[f"call-{width}x{height}"] = await picture(person)
+    return pictures
 
 
 async def visit_every_screen(world, size):
@@ -81,8 +118,8 @@ async def picture_of_changes(person):
     }
     await person.approves("d")
     await person.agent_takes_turn("Tidy up.", calls, session_id="s2", cwd=str(world.project))
-    await person.sees("make plan")
-    await person.press("c")
+    await person.sees("Tidy up.")
+    await person.press("j", "c")
     for text in (
         "2 files +1 -3",
         "1 file +1 -1",
@@ -109,6 +146,15 @@ async def picture(person):
 
 @pytest.mark.parametrize("name", ["first-run", "main", *KEYS, "changes"])
 def test_every_screen(pictures, name, snapshot, tmp_path):
+    compare(pictures, name, snapshot, tmp_path)
+
+
+@pytest.mark.parametrize("name", BOARDS)
+def test_the_board_on_a_busy_day(boards, name, snapshot, tmp_path):
+    compare(boards, name, snapshot, tmp_path)
+
+
+def compare(pictures, name, snapshot, tmp_path):
     drawn = tmp_path / f"{name}.svg"
     drawn.write_text(pictures[name])
     assert pictures[name] == snapshot.use_extension(SVGImageExtension), f"It is now {drawn}"

@@ -4,8 +4,6 @@ import uuid
 
 from bouncer.core.session.presence import Away
 
-PUSH = "git diff --check && git push --force origin main"
-
 
 class ScriptedAgent:
     """One session, in a repository of its own under the home."""

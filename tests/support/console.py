@@ -75,6 +75,7 @@ async def open_console(world, size=(120, 32), mode=Mode.NORMAL):
             )
             async with app.run_test(size=size, notifications=True) as pilot:
                 await eventually(lambda: app.main.panes.is_whole)
+                await pilot.pause()
                 yield Person(world, service.services, app, pilot)
 
 
