@@ -7,15 +7,19 @@ import re
 import shutil
 import tempfile
 import time
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
+import time_machine
 
 from bouncer.core.calls import Session
 from bouncer.core.demo import CARELESS_CALLS, CARELESS_PROMPT, PROMPT, act_out, make_project
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.util.folders import Folders
 from tests.support import records
+from tests.support.busy_day import play_busy_day
 from tests.support.console import open_console
 from tests.support.model_server import ModelServer, says
 from tests.support.world import World
@@ -202,10 +206,22 @@ async def main(world, server):
         await shoot(person)
 
 
+async def shoot_board(world):
+    """Take the board's picture, after a busy morning."""
+    os.environ.update(world.env)
+    with time_machine.travel(time.time() - 3600) as traveller:
+        async with open_console(world, size=WIDE) as person:
+            await play_busy_day(person, lambda minutes: traveller.shift(60 * minutes))
+            await person.sees("added   docs/rounding.md")
+            await Scene(person).save("board", (WIDE[0], 34))
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as root, ModelServer() as server:
-        world = World(Path(root))
-        try:
-            asyncio.run(main(world, server))
-        finally:
-            world.close()
+    with (
+        tempfile.TemporaryDirectory() as root,
+        ModelServer() as server,
+        closing(World(Path(root))) as world,
+    ):
+        asyncio.run(main(world, server))
+    with tempfile.TemporaryDirectory() as root, closing(World(Path(root))) as world:
+        asyncio.run(shoot_board(world))

@@ -75,7 +75,7 @@ async def visit_a_busy_day(world, pass_minutes):
             if height > 16:
                 await person.sees("added   docs/rounding.md")
             pictures[f"idle-{width}x{height}"] = await picture(person)
-        ledger.asks("git stash && rm -rf notes tests")
+        ledger.asks("rm -rf notes tests")
         await person.sees("Deletes 3 files")
         for width, height in reversed(BOARD_SIZES):
             await person.pilot.resize_terminal(width, height)
