@@ -143,6 +143,8 @@ async def shoot(person):
     await person.approves("s")
     for name, key in (("sessions", "S"), ("settings", "comma"), ("log", "l"), ("stats", "t")):
         await person.press(key)
+        if name == "sessions":
+            await person.press("j", "j", "j")
         await scene.save(name, (WIDE[0], 14 if name == "sessions" else 32))
         await person.press("escape")
     await person.sees("ROUNDING")

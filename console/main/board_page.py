@@ -90,7 +90,7 @@ class BoardPage(Page):
 
     @property
     def redraw_interval(self) -> float:
-        return 1 if self.ask or self.state.has_timed_mode else _IDLE_REDRAW_SECONDS
+        return 1 if self.ask else _IDLE_REDRAW_SECONDS
 
     def reload(self) -> None:
         """Show a call that has come or gone at once, and all else in the next batch."""
@@ -127,7 +127,7 @@ class BoardPage(Page):
         if status and status.need and not self.panes.session.display:
             return Content.styled(NEEDS[status.need], "bold $text-warning")
         invitation = await self._demo.invitation(self) or await self._mention.text(self)
-        if state.missed and not (invitation or state.away):
+        if state.missed and not (invitation or state.away or self.has_class("-short")):
             key = self.key_of("missed").split(",")[0]
             words = f"{len(state.missed)} missed."
             offer = f" Press {key_label(key)} to see what happened." if key else ""

@@ -1,13 +1,12 @@
 """The rows of the board, laid out for a pane's width."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from rich.cells import cell_len
 
 from bouncer.console.render.lines import Fragment, Line, fitted, plain
-from bouncer.console.render.sessions import MODE_NAMES, state_sign, state_words
+from bouncer.console.render.sessions import MODE_NAMES, minutes_left, state_sign, state_words
 from bouncer.console.render.text import one_line
 from bouncer.console.render.tones import Tone
 from bouncer.core.calls import Mode, Session
@@ -125,7 +124,7 @@ def _mode(status: ModeStatus, width: int) -> Fragment:
     if status.is_paused:
         text += " paused"
     elif status.seconds_left is not None:
-        text += f" {math.ceil(status.seconds_left / 60)}m"
+        text += f" {minutes_left(status.seconds_left)}"
     return Fragment(text, Tone.BAD if status.is_yolo else Tone.ACCENT)
 
 

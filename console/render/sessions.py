@@ -1,5 +1,6 @@
 """The words for a session's state, on the board and in `bouncer sessions`."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 
@@ -46,6 +47,11 @@ def state_words(status: SessionStatus | SubagentStatus, now: float) -> Fragment:
     if isinstance(status, SessionStatus) and status.has_stalled:
         words = "silent"
     return Fragment(f"{words} {span(now - status.since)}", tone)
+
+
+def minutes_left(seconds: float) -> str:
+    """Return a time limit, rounded up to the minute so that nothing is redrawn every second."""
+    return span(60 * math.ceil(seconds / 60))
 
 
 def span(seconds: float) -> str:

@@ -56,7 +56,12 @@ class SessionsView(View):
 
     @property
     def redraw_interval(self) -> float:
-        return 1 if self.state.has_timed_mode else 30
+        return 30
+
+    @property
+    def session(self) -> Session | None:
+        """The session that is selected here, which the header is then about."""
+        return self._item.session
 
     async def load(self) -> None:
         self._board = in_lasting_order(self.state.board(), self._board or self.host.board)
@@ -124,7 +129,7 @@ class SessionsView(View):
 
     @property
     def _modes(self) -> ModeActions:
-        return ModeActions(self, on_for=self._item.session, off_for=self._item.session)
+        return ModeActions(self, on_for=self.session, off_for=self.session)
 
     def approves(self, binding: Binding) -> bool:
         return self._modes.approves(binding)

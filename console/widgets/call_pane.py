@@ -117,7 +117,7 @@ class CallPane(Vertical):
 
     def on_listing_wrapped(self) -> None:
         self._share_rows()
-        if self.is_ready and not self._was_shown:
+        if self._is_ready and not self._was_shown:
             self._was_shown = True
             self.post_message(self.CallShown())
 
@@ -166,19 +166,19 @@ class CallPane(Vertical):
         return next(fitting, tightest)
 
     @property
-    def is_ready(self) -> bool:
+    def _is_ready(self) -> bool:
         """Whether the call and its matches have been read and wrapped."""
         return not self._is_reading and bool(self._command.rows) and not self._matches.is_wrapping
 
-    def is_cramped(self, rows_lent: int) -> bool:
+    def _is_cramped(self, rows_lent: int) -> bool:
         """Return whether one line each of call and match cannot fit, even with `rows_lent` back."""
         return self.query_one("#listings").size.height + rows_lent < 2 or self.size.width < 20
 
     def why_not_in_view(self, rows_lent: int) -> str | None:
         """Return why the call cannot be seen, and so must not be approved, if it cannot."""
-        if not self.is_ready:
+        if not self._is_ready:
             return "The call is still being read."
-        if self.is_cramped(rows_lent):
+        if self._is_cramped(rows_lent):
             return "This pane is too small to show the call."
         return None
 

@@ -7,8 +7,8 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
-from bouncer.console.render.sessions import MODE_NAMES
-from bouncer.console.render.text import clock, one_line
+from bouncer.console.render.sessions import MODE_NAMES, minutes_left
+from bouncer.console.render.text import one_line
 from bouncer.core.calls import Mode, Session
 from bouncer.core.gate.state import AutopilotStatus, ModeStatus
 from bouncer.core.session.phone_status import PhoneStatus
@@ -91,7 +91,7 @@ def _needs(header: Header, brevity: int) -> Iterator[Content]:
     if header.missed:
         yield Content.styled(f"{header.missed} missed", "bold $text-error")
     if not (header.waiting or header.in_own_window or header.missed):
-        yield Content.styled("all quiet", "$text-muted")
+        yield Content.styled("all quiet", "dim")
 
 
 def _badges(header: Header, brevity: int) -> Iterator[Content]:
@@ -100,7 +100,7 @@ def _badges(header: Header, brevity: int) -> Iterator[Content]:
     if phone and phone.is_problem:
         yield _badge(phone.words if brevity < 2 else "phone!", "bold $text-warning")
     elif phone and not brevity:
-        yield _badge(phone.words, "$text-muted")
+        yield _badge(phone.words, "dim")
     if autopilot.is_on and not mode.is_yolo and brevity < 2:
         style = "bold $text-warning" if autopilot.why_paused else "bold $text-success"
         yield _badge(_describe_autopilot(autopilot), style)
@@ -108,7 +108,7 @@ def _badges(header: Header, brevity: int) -> Iterator[Content]:
     for name, whom, style in modes:
         yield _badge(f"{name}: {whom}" if brevity < 2 else _brief(name, whom), style)
     if not (modes or autopilot.is_on or brevity):
-        yield _badge("mode: normal", "$text-muted")
+        yield _badge("mode: normal", "dim")
 
 
 def _badge(text: str, style: str) -> Content:
@@ -147,7 +147,7 @@ def _reach(status: ModeStatus, sessions: tuple[Session | None, ...]) -> str:
     if status.session in sessions and len(sessions) > 1:
         text += f" and {len(sessions) - 1} more"
     if status.seconds_left is not None:
-        text += f" {clock(status.seconds_left)}"
+        text += f" {minutes_left(status.seconds_left)}"
     return text
 
 

@@ -242,10 +242,6 @@ class GateState:
         return self._services.sessions.prompts_allowed
 
     @property
-    def has_timed_mode(self) -> bool:
-        return self._services.modes.is_any_limited
-
-    @property
     def has_overdue_mode(self) -> bool:
         return bool(self._services.modes.overdue)
 

@@ -47,10 +47,6 @@ class Modes:
         return max(min(wall - time.time(), steady - time.monotonic()), 0)
 
     @property
-    def is_any_limited(self) -> bool:
-        return bool(self._ends_at)
-
-    @property
     def overdue(self) -> list[Session | None]:
         """The sessions whose mode has run out, but has not yet been set back."""
         return [session for session in self._ends_at if self.seconds_left(session) == 0]

@@ -54,7 +54,7 @@ async def test_local_yolo_for_all_sessions_with_a_time_limit(opened, world):
         await person.clicks("○ this machine")
         await person.sees("Still asks")
         await person.approves("y")
-        await person.sees("LOCAL YOLO: all sessions 14:")
+        await person.sees("LOCAL YOLO: all sessions 15m")
         assert (await person.decision(world.bash(CLEAN, session_id="another")))[0] == "allow"
         assert await person.waiting() == [PUSH]
         with time_machine.travel(time.time() + 15 * 60):
