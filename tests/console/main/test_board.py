@@ -60,7 +60,7 @@ async def test_keys_act_on_the_selected_row_whoever_spoke_last(opened, world):
         await person.sees("That session has ended")
         await person.press("left")
         await person.approves("A")
-        await person.sees("Set up the judge")
+        await person.sees("Judge setup")
         assert person.gate.modes.for_all is Mode.NORMAL
 
 
