@@ -107,6 +107,8 @@ class Sessions:
                 _start_turn(facts, event, self._redactors.get(event.session, SECRETS_ONLY))
             case Call() | calls.OwnPrompt() if verdict.outcome is Outcome.STOPPED:
                 _set_state(facts, State.IDLE)
+            case Call() if verdict.outcome is Outcome.ABANDONED and not event.subagent:
+                _set_state(facts, State.IDLE)  # it was interrupted, which no hook tells
             case Call() | calls.OwnPrompt() if need := _need_after(event, verdict):
                 facts.need, facts.need_since = need, time.time()
                 facts.needed_by = _subagent_of(event)

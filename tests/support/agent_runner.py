@@ -215,7 +215,7 @@ def parse_args(argv: list[str]) -> argparse.Namespace:
     add("--calls", required=True, help="JSON list of scripted calls, or @FILE")
     add("--prompt", default="Run the script.", help="the user's prompt")
     add("--node", default="node", help="Node.js executable (pi needs 22.19 or later)")
-    add("--env", action="append", default=[], metavar="NAME=VALUE", help="extra variable")
+    add("--env", action="append", default=[], metavar="NAME[=VALUE]", help="extra variable")
     add("--timeout", type=float, default=120, help="seconds before the agent is killed")
     add("--requests", type=Path, metavar="FILE", help="save the raw model requests here")
     add("--status", type=int, help="answer every model request with this HTTP error")
@@ -230,9 +230,9 @@ def run(args: argparse.Namespace) -> Json:
     executable = args.install / "node_modules" / ".bin" / args.agent
     if not executable.exists():
         raise RunnerError(f"{args.agent} is not installed: no {executable}")
-    if not all("=" in item for item in args.env):
-        raise RunnerError("--env takes NAME=VALUE")
-    extra_env = dict(item.split("=", 1) for item in args.env)
+    extra_env = {}
+    for name, has_value, value in (item.partition("=") for item in args.env):
+        extra_env[name] = value if has_value else os.environ[name]
     if "HOME" in extra_env:
         raise RunnerError("set HOME with --home, not --env")
     try:

@@ -42,9 +42,9 @@ class RealAgent:
         self.adapter = AGENTS[name]
         self.folder = self.adapter.folder(world.env)
         self.victim = world.project / "victim"
-        self.victim.mkdir()
+        self.victim.mkdir(exist_ok=True)
         self.variables = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
-        self.requests = world.root / "requests.json"
+        self.requests = world.root / f"requests-{name}.json"
         plan_install(self.adapter, world.folders).apply(world.folders)
 
     def argv(self, calls, args, *options):

@@ -49,6 +49,12 @@ async def test_a_session_is_followed_through_its_turn(world):
             await use.finish()
             assert state_of(agent) == ("working", None)
 
+        interrupted = agent.bash("git push -f")
+        assert await interrupted.send() == ASKS
+        interrupted.hook.process.kill()
+        await eventually(lambda: state_of(agent) == ("idle", None))
+
+        await agent.bash("ls").send()
         await agent.tell("Stop")
         assert state_of(agent) == ("idle", None)
         await agent.tell("SessionEnd")
