@@ -1,32 +1,20 @@
 """A page other than the main screen on which one waiting call can be seen and answered."""
 
-from textual import events
 from textual.binding import Binding
 
-from bouncer.console.keys.bindings import borrowed, key, section
+from bouncer.console.keys.bindings import borrowed, section
 from bouncer.console.screens.answers import ALLOWING, ANSWER_KEYS, AnswerActions
-from bouncer.console.screens.page import Page
+from bouncer.console.screens.call_page import CallPage
 from bouncer.console.screens.previews import promised_preview
-from bouncer.console.widgets.call_pane import CallPane
 from bouncer.console.widgets.key_bar import Hint
 from bouncer.core.session.asks import Ask
 
-_SCROLLING = [
-    key("pagedown", "scroll_call(1)", "", "Scroll the call down", "page_down"),
-    key("pageup", "scroll_call(-1)", "", "Scroll the call up", "page_up"),
-]
 
-
-class AnsweringPage(Page):
+class AnsweringPage(CallPage):
     """A subclass yields `call_pane` in its body, and says with `show_ask` what that is to show."""
 
-    BINDINGS = [*section("Answer a waiting call", *map(borrowed, [*ANSWER_KEYS, *_SCROLLING]))]
+    BINDINGS = [*section("Answer a waiting call", *map(borrowed, ANSWER_KEYS))]
     APPROVING = ALLOWING
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.call_pane = CallPane()
-        self.call_pane.display = False
 
     @property
     def redraw_interval(self) -> float | None:
@@ -35,12 +23,10 @@ class AnsweringPage(Page):
     def show_ask(self, ask: Ask | None) -> None:
         """Show the call whole, with its preview, or with None show no call."""
         if ask is not self.call_pane.ask:
-            self.cancel_wait()  # until the pane says that it has shown the call
-            self.call_pane.clear()
+            self.clear_call()
             self.call_pane.display = ask is not None
-            self.workers.cancel_group(self, "preview")
             if ask:
-                self.run_worker(self._preview(ask), group="preview")
+                self.run_worker(self._preview(ask), group="call")
             self.reload()
         if ask:
             live = self.state.live_session(ask.call.session)
@@ -51,11 +37,8 @@ class AnsweringPage(Page):
     async def _preview(self, ask: Ask) -> None:
         self.call_pane.show_preview(await promised_preview(self, ask))
 
-    def on_call_pane_call_shown(self) -> None:
-        self.start_wait()
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action in ("answer", "scroll_call"):
+        if action == "answer":
             return self.call_pane.ask is not None
         return super().check_action(action, parameters)
 
@@ -68,18 +51,6 @@ class AnsweringPage(Page):
         answers = {binding.id for binding in ANSWER_KEYS}
         return sorted(super().hints(), key=lambda hint: hint.binding.id not in answers)
 
-    def admits(self, event: events.Key) -> bool:
-        """Refuse a stray key, and any approving key while the call cannot be seen."""
-        active = self.active_bindings.get(event.key)
-        why_not = self.call_pane.why_not_in_view(self.key_bar.note_rows)
-        if active and self.approves(active.binding) and why_not:
-            self.refuse(why_not)
-            return False
-        return super().admits(event)
-
     async def action_answer(self, name: str) -> None:
         if ask := self.call_pane.ask:
             await AnswerActions(self, ask).give(name)
-
-    def action_scroll_call(self, pages: int) -> None:
-        self.call_pane.scroll_pages(pages)

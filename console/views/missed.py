@@ -2,7 +2,6 @@
 
 import time
 
-from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
@@ -12,21 +11,22 @@ from bouncer.console.keys.bindings import key
 from bouncer.console.render.absence import account_lines
 from bouncer.console.render.record_summary import WHY_MISSED, subject_of
 from bouncer.console.render.text import ago, one_line
+from bouncer.console.screens.call_page import CallPage
 from bouncer.console.screens.previews import promised_preview
 from bouncer.console.views.base import View
-from bouncer.console.widgets.call_pane import CallPane
 from bouncer.console.widgets.call_text.matches import Losses
 from bouncer.console.widgets.rows import Rows, SplitRow
+from bouncer.core.errors import describe
 from bouncer.core.session.asks import Ask
 from bouncer.core.store.board import State
 from bouncer.core.store.missed import MissedCall
 from bouncer.core.store.records import Record
 
 _ROWS_FOR_EXAMPLES = 30
-_NOT_WHOLE = "The log keeps no secret and no file's text, so what it would destroy is unknown"
+_NOT_WHOLE = "The log has only part of this call, so what it would destroy is unknown"
 
 
-class MissedView(View):
+class MissedView(View, CallPage):
     TITLE = "Missed"
     KEY = "w"
     KEY_YIELDS = True
@@ -38,21 +38,18 @@ class MissedView(View):
         key("a", "allow_retry", "allow a retry", "Let it through once, if it is retried"),
         key("d", "dismiss_call", "dismiss", "Take it off this list"),
         key("D", "dismiss_all", "dismiss all", "Take every call off this list"),
-        key("pagedown", "page(1)", "", "Scroll down", "page_down"),
-        key("pageup", "page(-1)", "", "Scroll up", "page_up"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
         self._account = Static(id="account", classes="pane")
-        self._rows = _MissedRows("Missed calls", empty="No call was missed.", id="missed")
-        self._call = CallPane()
+        self._rows = Rows[MissedCall]("Missed calls", empty="No call was missed.", id="missed")
         self._records: dict[MissedCall, Record] = {}
         self._in_view: MissedCall | None = None
 
     def body(self) -> ComposeResult:
         yield self._account
-        yield Container(self._rows, self._call, classes="columns")
+        yield Container(self._rows, self.call_pane, classes="columns")
 
     @property
     def redraw_interval(self) -> float:
@@ -75,7 +72,7 @@ class MissedView(View):
         self._rows.show({each: self._row(each, record) for each, record in self._records.items()})
         more = len(self.state.missed) - len(self._records)
         self._rows.border_subtitle = f"and {more:,} more" if more > 0 else ""
-        self._call.display = bool(self._records)
+        self.call_pane.display = bool(self._records)
         self._follow_selection()
 
     def _row(self, missed: MissedCall, record: Record) -> SplitRow:
@@ -93,42 +90,31 @@ class MissedView(View):
         if missed == self._in_view:
             return
         self._in_view = missed
-        self.cancel_wait()  # until the pane says that it has shown the call
-        self._call.clear()
-        self.workers.cancel_group(self, "call")
+        self.clear_call()
         if missed:
             self.run_worker(self._show(missed, self._records[missed]), group="call")
         self.draw_keys()
 
     async def _show(self, missed: MissedCall, record: Record) -> None:
-        ask, is_whole = await self.state.missed_ask(missed, record)
-        self._call.show_missed(ask, WHY_MISSED.get(str(record.decided_by), ""), is_whole=is_whole)
+        try:
+            ask, is_whole = await self.state.missed_ask(missed, record)
+        except Exception as error:  # it can still be dismissed
+            self.say(f"That call cannot be shown: {describe(error)}", is_problem=True)
+            return
+        self.call_pane.show_missed(
+            ask, WHY_MISSED.get(str(record.decided_by), ""), is_whole=is_whole
+        )
         if is_whole:
-            self._call.show_preview(await promised_preview(self, ask))
+            self.call_pane.show_preview(await promised_preview(self, ask))
         else:
-            self._call.show_preview(Losses(Content.styled(_NOT_WHOLE, "bold $text-warning")))
-
-    def on_call_pane_call_shown(self) -> None:
-        self.start_wait()
-
-    def action_page(self, pages: int) -> None:
-        self._call.scroll_pages(pages)
+            self.call_pane.show_preview(Losses(Content.styled(_NOT_WHOLE, "bold $text-warning")))
 
     # Dealing with it
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return (
-            action not in ("allow_retry", "dismiss_call", "dismiss_all")
-            or self._in_view is not None
-        )
-
-    def admits(self, event: events.Key) -> bool:
-        active = self.active_bindings.get(event.key)
-        why_not = self._call.why_not_in_view(self.key_bar.note_rows)
-        if active and self.approves(active.binding) and why_not:
-            self.refuse(why_not)
-            return False
-        return super().admits(event)
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("allow_retry", "dismiss_call", "dismiss_all"):
+            return self._in_view is not None
+        return super().check_action(action, parameters)
 
     def action_allow_retry(self) -> None:
         async def allow(missed: MissedCall, shown: Ask) -> None:
@@ -136,7 +122,7 @@ class MissedView(View):
             self.show_note(self._what_follows(missed), seconds=8)
             await self._list_calls()
 
-        if (missed := self._in_view) and (shown := self._call.ask):
+        if (missed := self._in_view) and (shown := self.call_pane.ask):
             self.approve(lambda: self.in_background(allow(missed, shown)))
 
     def action_dismiss_call(self) -> None:
@@ -160,10 +146,3 @@ class MissedView(View):
         if live.state is State.IDLE:
             return "Allowed once. The agent is idle, and is told with your next prompt."
         return "Allowed once. The agent is told at its next step."
-
-
-class _MissedRows(Rows[MissedCall]):
-    """The list, which leaves the paging keys to the call beside it."""
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in ("page_down", "page_up")

@@ -1,8 +1,6 @@
 """One record, whole, and what today's policy makes of its call."""
 
 import asyncio
-from dataclasses import replace
-from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -81,7 +79,6 @@ class RecordView(View):
         if self._record.type != "call":
             self._replayed = [Detail("Today", "Only a call can be replayed.")]
         else:
-            call = self._record.call
-            call = replace(call, environment={"HOME": str(Path.home()), **call.environment})
-            self._replayed = replay_details(self._record, (await self.state.rule(call)).matches)
+            ruling = await self.state.rule(self._record.call_to_rule_on)
+            self._replayed = replay_details(self._record, ruling.matches)
         self._pane.scroll_home(animate=False)

@@ -106,7 +106,7 @@ class Gate:
         if earlier := await services.followups.take_pass(call):
             return earlier
         retry = await services.missed.take_retry(call)
-        if retry and retry.covers(await _as_shown(call, context), ruled.ruling.matches):
+        if retry and retry.covers(await self._as_shown(ruled), ruled.ruling.matches):
             services.undo.hand_on_promise(retry.record_id, ruled.record.id)
             return retry.verdict
         return verdict
@@ -167,7 +167,7 @@ class Gate:
         """Keep what later events need to know of a call that was missed, or may now run."""
         services, call = self._services, ruled.call
         steps, matches = tuple(ruled.ruling.steps), ruled.ruling.matches
-        shown = await _as_shown(call, ruled.context) if verdict.is_missed else call
+        shown = await self._as_shown(ruled) if verdict.is_missed else call
         await services.missed.follow(Ask(ruled.record.id, shown, matches, steps=steps), verdict)
         if not verdict.lets_run:
             return
@@ -189,8 +189,7 @@ class Gate:
             return unattended
         if earlier := await self._start_waiting(ruled, asked=int(not is_auto)):
             return earlier
-        call = await services.undo.with_targets(ruled.call, ruling.steps, context.caller)
-        call = await _as_shown(call, context)
+        call = await self._as_shown(ruled)
         ask = Ask(ruled.record.id, call, ruling.matches, context.countdown(), steps=ruling.steps)
         if not is_auto:
             return await services.asks.wait(ask, context.caller)
@@ -202,6 +201,14 @@ class Gate:
             preview=await services.undo.preview_for_judge(call, ruling.steps, context.policy),
         )
         return by_mode(judged, ruling.matches)
+
+    async def _as_shown(self, ruled: RuledCall) -> Call:
+        """Return the call with what the person is told of where it reaches."""
+        steps, context = ruled.ruling.steps, ruled.context
+        call = await self._services.undo.with_targets(ruled.call, steps, context.caller)
+        if await asyncio.to_thread(ADAPTERS[context.request.agent].may_leave_sandbox, call):
+            return replace(call, leaves_sandbox=True)  # one answer covers the agent's prompt too
+        return call
 
     async def _ask_without_snapshot(
         self, ruled: RuledCall, first: Verdict, failure: SnapshotFailed
@@ -308,13 +315,6 @@ def draft_record(
     if profile := context.policy.profile:
         record.details["profile"] = profile
     return record
-
-
-async def _as_shown(call: Call, context: RequestContext) -> Call:
-    """Mark a call that may leave the agent's sandbox, since one answer covers its prompt too."""
-    if await asyncio.to_thread(ADAPTERS[context.request.agent].may_leave_sandbox, call):
-        return replace(call, leaves_sandbox=True)
-    return call
 
 
 def _release_of(ruled: RuledCall) -> Release:

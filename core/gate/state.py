@@ -34,6 +34,7 @@ from bouncer.core.undo.rewind.diffs import LineCount
 from bouncer.core.undo.rewind.plan import RewindPlan
 from bouncer.core.undo.rewind.rewinder import Rewinder
 from bouncer.core.undo.rewind.timeline import Difference, Timeline
+from bouncer.core.undo.service import depends_on_variables
 from bouncer.core.undo.stepping import Stepper, UndoPlan, latest_project
 from bouncer.core.util.folders import Folders
 
@@ -194,16 +195,17 @@ class GateState:
     async def missed_ask(self, missed: MissedCall, record: Record) -> tuple[Ask, bool]:
         """Return a missed call as an ask that no longer waits, and whether the call is whole.
 
-        One that an earlier gate missed comes from the log, which has no secret and no file's text.
+        One that an earlier gate missed comes from the log, which has no secret, no file's text,
+        and none of the variables that choose a cluster or an account.
         """
         if ask := self._services.missed.ask_of(missed):
             return ask, True
-        call = record.call
+        call = record.call_to_rule_on
         if facts := self._services.sessions.get(call.session):
-            call = replace(call, environment={**facts.environment, **call.environment})
+            call = replace(call, environment={**call.environment, **facts.environment})
         ruling = await self._gate.rule(call)
         ask = Ask(missed.record_id, call, ruling.matches, steps=ruling.steps)
-        return ask, call.exact_digest == missed.digest
+        return ask, call.exact_digest == missed.digest and not depends_on_variables(ruling.steps)
 
     async def absence(self) -> Absence:
         """Return the account of the person's last absence, from before the oldest missed call."""

@@ -47,9 +47,10 @@ class Presence:
         return was_gone
 
     async def load(self) -> None:
-        """Take the person to have left at their last key in an earlier console."""
-        for (last_key_at,) in await self._run("SELECT last_key_at FROM presence"):
-            self._left_at = self._last_key_at = last_key_at
+        """Take over the last key and the last absence that an earlier console saw."""
+        rows = await self._run("SELECT last_key_at, left_at FROM presence")
+        self._last_key_at, self._left_at = rows[0]
 
     async def save(self) -> None:
-        await self._run("UPDATE presence SET last_key_at = ?", self._last_key_at)
+        statement = "UPDATE presence SET last_key_at = ?, left_at = ?"
+        await self._run(statement, self._last_key_at, self._left_at)

@@ -11,6 +11,8 @@ from bouncer.core.store.database import Database
 _STORED_VARIABLES = (
     "BOUNCER_GUARDS_OFF",
     "BOUNCER_PROFILE",
+    "HOME",
+    "TMPDIR",
     "TMUX",
     "TMUX_PANE",
     "WSL_DISTRO_NAME",
@@ -72,7 +74,7 @@ class SessionFacts:
     subagents: dict[str, Subagent] = field(default_factory=dict)
     """Those heard from since the person's last prompt, by id."""
     environment: dict[str, str] = field(default_factory=dict)
-    """The agent's variables. Only those that tell its pane and its config are stored."""
+    """The agent's variables. Only those that tell its pane, folders and config are stored."""
 
 
 class Board:

@@ -56,7 +56,7 @@ _ASKING_FOR_PROMPTS = {
     *(("rule", f"agent-{kind}") for kind in ("prompt", "rule", "sandbox", "tool")),
 }
 # A start at which the shell reader did not load tells of a fault.
-_IS_BOOKKEEPING = (
+IS_BOOKKEEPING = (
     "(type = 'config' OR type = 'session' AND json_extract(details, '$.reader_loaded') IS NOT 0)"
 )
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
@@ -106,7 +106,7 @@ class LogFilter:
         if self.hides_repeats:
             conditions.append(f"NOT {REPEATS_A_CALL}")
         if self.hides_bookkeeping:
-            conditions.append(f"NOT {_IS_BOOKKEEPING}")
+            conditions.append(f"NOT {IS_BOOKKEEPING}")
         return " AND ".join(["1", *conditions])
 
     @property

@@ -18,7 +18,7 @@ from bouncer.core.store import index
 from bouncer.core.store.allows import Allow, AllowedRules, covered_by
 from bouncer.core.store.board import Board
 from bouncer.core.store.database import Database, bindable, query_in_thread
-from bouncer.core.store.filters import LogFilter
+from bouncer.core.store.filters import IS_BOOKKEEPING, LogFilter
 from bouncer.core.store.memory import Memory
 from bouncer.core.store.missed import MissedTable
 from bouncer.core.store.records import (
@@ -72,7 +72,7 @@ _LAST_HEARD = """
     ) WHERE session != ? GROUP BY agent
 """
 _IN_SESSION = "agent = ? AND session = ?"
-_IS_HISTORY = f"type NOT IN ('config', 'canary') AND NOT {REPEATS_A_CALL}"
+_IS_HISTORY = f"type != 'canary' AND NOT {IS_BOOKKEEPING} AND NOT {REPEATS_A_CALL}"
 _HISTORY = f"{SELECT} WHERE {_IN_SESSION} AND seq >= ? AND {_IS_HISTORY} ORDER BY seq DESC LIMIT ?"
 _MERGED_HISTORY = f"{SELECT} WHERE {_IS_HISTORY} ORDER BY seq DESC LIMIT ?"
 # No index has subagents, so it looks only so far back.

@@ -5,6 +5,7 @@ A new record holds its texts as they came. `Log.commit` redacts them.
 
 import json
 import math
+import os
 import time
 import uuid
 from collections.abc import Mapping, Sequence
@@ -113,6 +114,12 @@ class Record:
             is_limited=self.details.get("limited", False),
             leaves_sandbox=self.details.get("leaves_sandbox", False),
         )
+
+    @property
+    def call_to_rule_on(self) -> Call:
+        """The call with this user's home, which is not on record and which every ruling needs."""
+        call = self.call
+        return replace(call, environment={"HOME": os.path.expanduser("~"), **call.environment})
 
     @property
     def as_first_settled(self) -> "Record":

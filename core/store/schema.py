@@ -211,8 +211,8 @@ MIGRATIONS = (
         PRIMARY KEY (agent, session, digest)
     ) WITHOUT ROWID;
 
-    CREATE TABLE presence (last_key_at REAL NOT NULL);
-    INSERT INTO presence VALUES (0);
+    CREATE TABLE presence (last_key_at REAL NOT NULL, left_at REAL NOT NULL);
+    INSERT INTO presence VALUES (0, 0);
 
     -- Earlier sessions get their place and their task. What they are doing is not on record.
     INSERT INTO board SELECT agent, session, time, json_object(

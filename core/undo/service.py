@@ -144,7 +144,7 @@ class UndoService:
 
     async def with_targets(self, call: Call, steps: Sequence[Step], caller: Caller) -> Call:
         """Add the agent's variables that choose a profile or a host, if the preview needs them."""
-        if not any(effect.act in SERVICES for step in steps for effect in step.effects):
+        if not depends_on_variables(steps):
             return call
         return replace(call, environment={**call.environment, **await caller.look_up(VARIABLES)})
 
@@ -296,6 +296,11 @@ class UndoService:
         except (Problem, OSError) as error:
             why = describe(error)
             self._notices.announce(f"Old checkpoints and snapshots stay: {why}.", is_problem=True)
+
+
+def depends_on_variables(steps: Sequence[Step]) -> bool:
+    """Return whether the agent's variables may choose the profile or host that a call hits."""
+    return any(effect.act in SERVICES for step in steps for effect in step.effects)
 
 
 async def _look(release: Release, root: str | None) -> Preview | None:

@@ -20,6 +20,11 @@ async def test_missed_calls_are_previewed_and_then_allowed_once_or_dismissed(ope
         assert screen.index("work that git cannot restore") < screen.index("▸ Deletes a folder")
         assert "compound-command" not in screen
 
+        await person.press("pagedown")
+        await person.sees("Undo: bouncer cannot tell")
+        await person.sees("$ make && rm -r old")
+
+        person.app.screen.key_guard.restart()
         await person.press("a")
         await person.sees("too soon")
         await person.approves("a")
@@ -34,15 +39,24 @@ async def test_missed_calls_are_previewed_and_then_allowed_once_or_dismissed(ope
         assert (await person.decision(world.bash("make && rm -r old")))[0] == "allow"
 
 
-async def test_a_write_that_an_earlier_gate_missed_is_not_said_to_change_nothing(opened, world):
+async def test_what_an_earlier_gate_missed_is_previewed_only_if_the_log_has_it_all(opened, world):
     world.configure("ask_timeout = 0.05")
     (world.home / ".bashrc").write_text("alias l=ls\n")
+    (world.home / "old").mkdir()
+    (world.home / "old/notes").write_text("text")
     write = {"file_path": str(world.home / ".bashrc"), "content": "echo hi"}
     async with opened() as person:
         await person.reply(world.event("PreToolUse", tool_name="Write", tool_input=write))
+        for command in ("rm -r ~/old", "kubectl delete namespace shop"):
+            await person.reply(world.bash(command))
     async with opened(size=(150, 36), mode=Mode.YOLO) as person:
-        await person.reply(world.bash("git push -f"))
+        await person.reply(world.bash("git push -f", session_id="s2"))
         await person.press("w")
         for text in ("what it would destroy is unknown", "Passed 1 by YOLO", "  git push -f"):
             await person.sees(text)
         assert "no change" not in person.screen()
+        await person.press("j")
+        await person.sees("Deletes 1 file")
+        await person.press("j")
+        await person.sees("$ kubectl")
+        await person.sees("The log has only part of this call")

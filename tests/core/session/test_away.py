@@ -152,6 +152,7 @@ async def test_the_account_covers_only_the_absence(world):
         agent.controls.go_away(Away.REFUSE)
         await work("a")
         await work("a")
+        agent.controls.note_key()
     async with prompting(world) as agent:
         agent.controls.note_key()
         absence = await agent.state.absence()

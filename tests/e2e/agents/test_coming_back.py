@@ -25,6 +25,7 @@ def test_the_console_tells_what_happened_and_a_missed_call_is_retried(
 ):
     prepare(world)
     world.commit({"victim/file": "text\n"})
+    codex.configure_codex()
     console = tmux.console()
     console.press("all quiet", "z")
     console.press("Refuse at once", "r")
