@@ -29,7 +29,11 @@ from bouncer.core.pipe import protocol
 from tests.support.world import BOUNCER, World
 
 ROUNDS = 5
-IDLE_SECONDS = 10
+SESSIONS = 50
+IDLE_SECONDS = 35
+"""Long enough to take in the board's redraw."""
+HISTORY = "calls: "
+"""The last part of the first screen to be painted."""
 KEYS_OPEN = r"\[1;[\d;]*ma\x1b"
 """The `a` of the key bar, in bold."""
 EMPTY_APP = """
@@ -90,10 +94,11 @@ class Line:
         os.mkfifo(self._pipe / "bench.reply")
         self._replies = os.open(self._pipe / "bench.reply", os.O_RDWR)
 
-    def send(self, command: str) -> None:
+    def send(self, command: str, session: int = 1) -> None:
         self._id = uuid.uuid4().hex
         header = "version=1\0agent=claude\0event=PreToolUse\0deadline=600\0reply=bench\0\0"
-        payload = self._world.payload(tool_name="Bash", tool_input={"command": command})
+        tool = {"tool_name": "Bash", "tool_input": {"command": command}}
+        payload = self._world.payload(session_id=f"s{session}", **tool)
         (self._pipe / f"{self._id}.call").write_text(header + json.dumps(payload))
         (self._pipe / "bell").write_bytes(protocol.ring(self._id))
 
@@ -108,7 +113,7 @@ class Line:
         times: list[float] = []
         for number in range(count):
             with timed(times):
-                self.send(f"grep -rn handler_{number} src | head")
+                self.send(f"grep -rn handler_{number} src | head", number % SESSIONS)
                 self.receive()
             time.sleep(pause)
         return times
@@ -125,11 +130,22 @@ def report(what: str, figure: float, unit: str, goal: str = "") -> None:
     print(f"{what:<46}{figure:8.1f} {unit:<3}" + (f" goal: {goal}" if goal else ""), flush=True)
 
 
+def start_sessions(world: World) -> None:
+    """Put sessions on the board, through a console that then closes."""
+    console = Terminal(world, [BOUNCER])
+    console.wait_for("all quiet")
+    for number in range(SESSIONS):
+        session = {"session_id": f"s{number}"}
+        world.event("UserPromptSubmit", prompt=f"Ship release {number}.", **session).reply()
+        world.bash("git status", **session).reply()
+    console.close()
+
+
 def first_paint(world: World) -> None:
     empty: list[float] = []
     opening: list[float] = []
     whole: list[float] = []
-    for _ in range(3):
+    for _ in range(ROUNDS):
         with timed(empty):
             terminal = Terminal(world, [sys.executable, "-c", EMPTY_APP])
             terminal.wait_for("all quiet")
@@ -138,11 +154,14 @@ def first_paint(world: World) -> None:
             with timed(opening):
                 terminal = Terminal(world, [BOUNCER])
                 terminal.wait_for("opening")
-            terminal.wait_for("all quiet")
+            terminal.wait_for(HISTORY)
         terminal.close()
-    for what, times in (("the opening frame", opening), ("the whole screen, gate open", whole)):
+    for what, times, goal in (
+        ("the opening frame", opening, "1.5"),
+        ("the whole screen, gate open", whole, "2"),
+    ):
         report(f"first paint of {what}", min(times), "ms")
-        report("  beside an empty Textual app", min(times) / min(empty), "x", "1.5")
+        report("  beside an empty Textual app", min(times) / min(empty), "x", goal)
 
 
 def answering(world: World, console: Terminal, line: Line) -> None:
@@ -168,11 +187,13 @@ def answering(world: World, console: Terminal, line: Line) -> None:
 
 def undisturbed(world: World, console: Terminal, line: Line) -> None:
     def measure(when: str, goal: str = "") -> None:
-        times = line.latencies(200)
+        times = line.latencies(1_000)
         report(f"verdict {when}, median", statistics.median(times), "ms", goal)
-        report("  p99", statistics.quantiles(times, n=100)[98], "ms")
+        report("  p99", statistics.quantiles(times, n=100)[98], "ms", "under 20")
 
     measure("as usual")
+    slow = line.latencies(300, pause=0.1)
+    report("  p99 at ten calls a second", statistics.quantiles(slow, n=100)[98], "ms", "under 20")
     termios.tcflow(console.theirs, termios.TCOOFF)
     measure("with the terminal not reading", "unchanged")
     termios.tcflow(console.theirs, termios.TCOON)
@@ -208,11 +229,11 @@ def main(calls: int = 3_000, records: int = 1_000_000) -> None:
         world.configure("[log]\nmax_mib = 100_000")
         try:
             asyncio.run(fill(world.folders.log, records))
-            print(f"with {records:,} records in the log", flush=True)
+            start_sessions(world)
+            print(f"with {records:,} records in the log, and {SESSIONS} sessions", flush=True)
             first_paint(world)
             console = Terminal(world, [BOUNCER])
             console.wait_for("all quiet")
-            world.event("UserPromptSubmit", prompt="Ship the release.").reply()
             line = Line(world)
             answering(world, console, line)
             undisturbed(world, console, line)

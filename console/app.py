@@ -121,6 +121,13 @@ class Console(App[Ending]):
         self.state.unwatch(self.redraw_soon)
         self.controls.use_clipboard(None)
 
+    def refresh_css(self, animate: bool = True) -> None:
+        """Take up a new theme. Before there is a screen, do not parse all the styles for that."""
+        if self.screen_stack:
+            super().refresh_css(animate)
+        else:
+            self.stylesheet.set_variables(self.get_css_variables())
+
     # What the main screen has in view, for the screens above it
 
     @property
@@ -233,7 +240,7 @@ class Console(App[Ending]):
                     yield SystemCommand(binding.tooltip, f"Key: {label}", run)
 
     async def action_view(self, name: str) -> None:
-        await self.push_screen(VIEWS[name]())
+        await self.push_screen(VIEWS[name].load()())
 
     async def action_help(self) -> None:
         if isinstance(self.screen, Page):
@@ -334,7 +341,7 @@ def _bindings_by_screen() -> list[list[Binding]]:
         ScopeDialog,
         YoloDialog,
     ]
-    pages: list[type] = [MainScreen, *VIEWS.values()]
+    pages: list[type] = [MainScreen, *(view.load() for view in VIEWS.values())]
     return [bindings_of(screen) + EVERYWHERE for screen in pages + dialogs]
 
 

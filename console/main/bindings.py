@@ -13,9 +13,9 @@ from bouncer.core.agents import AGENTS
 def _opening(name: str) -> Binding:
     """Return the binding that opens the view of this name."""
     view = VIEWS[name]
-    label = name if view.IS_IN_KEY_BAR else ""
-    binding = key(view.KEY, f"app.view({name!r})", label, view.SUMMARY, name)
-    return yielding(binding) if view.KEY_YIELDS else binding
+    label = name if view.is_in_key_bar else ""
+    binding = key(view.key, f"app.view({name!r})", label, view.summary, name)
+    return yielding(binding) if view.yields else binding
 
 
 ANSWERS = section(

@@ -15,7 +15,6 @@ from bouncer.console.screens.answers import ALLOWING, AnswerActions
 from bouncer.console.screens.dialogs.away import AwayDialog
 from bouncer.console.screens.mode_actions import ModeActions
 from bouncer.console.screens.undo_actions import UndoActions
-from bouncer.console.views.record import RecordView
 from bouncer.console.widgets.key_bar import Hint
 from bouncer.core.agents import AGENTS
 from bouncer.core.calls import Decider, Outcome, Session
@@ -134,6 +133,8 @@ class MainScreen(BoardPage):
     # On a row of the history
 
     async def action_open_record(self) -> None:
+        from bouncer.console.views.record import RecordView  # not needed for the first paint
+
         if record := self._history.record:
             await self.app.push_screen(RecordView(record))
 

@@ -15,9 +15,6 @@ from bouncer.core.store.allows import Allow
 
 class ApprovalsView(View):
     TITLE = "Approvals"
-    KEY = "P"
-    SUMMARY = "Review and revoke what is remembered"
-    IS_IN_KEY_BAR = True
     BINDINGS = [key("x,delete", "revoke", "revoke", "Revoke the selected approval")]
 
     def __init__(self) -> None:

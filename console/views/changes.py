@@ -35,10 +35,6 @@ _UNFINISHED = (
 
 class ChangesView(View):
     TITLE = "Changes"
-    KEY = "c"
-    KEY_YIELDS = True
-    SUMMARY = "See what each turn changed, and rewind it"
-    IS_IN_KEY_BAR = True
     AUTO_FOCUS = "TurnList"
     BINDINGS = [
         yielding(binding)

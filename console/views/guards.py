@@ -17,8 +17,6 @@ _OUTCOME_STYLES = {"blocked": "$text-error", "observed": "$text-warning", "liste
 
 class GuardsView(View):
     TITLE = "Guards"
-    KEY = "G"
-    SUMMARY = "See the guards, and what they flagged"
 
     def __init__(self) -> None:
         super().__init__()

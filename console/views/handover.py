@@ -18,8 +18,6 @@ from bouncer.core.gate.controls import NothingToHandOver
 
 class HandoverView(View):
     TITLE = "Handover"
-    KEY = "H"
-    SUMMARY = "Write a handover of this session"
     AUTO_FOCUS = "TextPane"
     BINDINGS = [key("c", "copy_handover", "copy", "Copy the handover")]
 

@@ -20,8 +20,6 @@ _NOTHING = "No request to show. Only those of the latest judged calls are kept, 
 
 class JudgeRequestView(View):
     TITLE = "Judge request"
-    KEY = "i"
-    SUMMARY = "Show the exact request that the judge got"
     BINDINGS = [
         key("tab", "next_request", "next model", "Show the request to the next model tried"),
         key("c", "copy_request", "copy", "Copy the request's body, exactly as it was sent"),

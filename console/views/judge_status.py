@@ -12,8 +12,6 @@ from bouncer.core.judge.status import Report
 
 class JudgeStatusView(View):
     TITLE = "Judge status"
-    KEY = "J"
-    SUMMARY = "Show auto mode's models, keys and failures"
     _shown: Report | None = None
 
     def body(self) -> ComposeResult:

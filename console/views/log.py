@@ -28,9 +28,6 @@ _HINT = "text rule: outcome: by: agent: project: since: type:"
 
 class LogView(View, AnsweringPage):
     TITLE = "Log"
-    KEY = "l"
-    IS_IN_KEY_BAR = True
-    SUMMARY = "Browse and search the log"
     AUTO_FOCUS = "RecordList"
     BINDINGS = [
         key("slash", "filter", "filter", "Filter by text and fields, as you type"),

@@ -28,10 +28,6 @@ _NOT_WHOLE = "The log has only part of this call, so what it would destroy is un
 
 class MissedView(View, CallPage):
     TITLE = "Missed"
-    KEY = "w"
-    KEY_YIELDS = True
-    SUMMARY = "See what you missed"
-    IS_IN_KEY_BAR = True
     REDRAW_PAUSE = 1
     APPROVING = ("allow_retry", "dismiss_all")
     BINDINGS = [

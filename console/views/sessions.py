@@ -29,9 +29,6 @@ from bouncer.core.util.humanize import counted
 
 class SessionsView(View):
     TITLE = "Sessions"
-    KEY = "S"
-    SUMMARY = "See the sessions, and switch their modes"
-    IS_IN_KEY_BAR = True
     AUTO_FOCUS = ""
     BINDINGS = [
         *MODE_KEYS,

@@ -39,9 +39,6 @@ _MAX_VALUE = 24
 
 class SettingsView(View):
     TITLE = "Settings"
-    KEY = "comma"
-    SUMMARY = "Autopilot, the judge, guards, rule levels"
-    IS_IN_KEY_BAR = True
     AUTO_FOCUS = "Rows"
     BINDINGS = [
         key("enter,space", "change", "change", "Change the selected setting"),

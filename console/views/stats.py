@@ -38,9 +38,6 @@ class StatsPane(Widget):
 
 class StatsView(View):
     TITLE = "Statistics"
-    KEY = "t"
-    IS_IN_KEY_BAR = True
-    SUMMARY = "See the statistics"
     AUTO_FOCUS = "#sections"
     REDRAW_PAUSE = 1.0
 

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 
 class SuggestionsView(View):
     TITLE = "Suggestions"
-    KEY = "g"
-    SUMMARY = "See rules for the asks that you keep allowing"
     AUTO_FOCUS = ".rows"
     BINDINGS = [key("a", "accept", "add to config", "Add the selected rule", "accept_suggestion")]
     APPROVING = ("accept_suggestion",)

@@ -32,8 +32,6 @@ class _StoredTerm(NamedTuple):
 
 class TermsView(View):
     TITLE = "Terms"
-    KEY = "T"
-    SUMMARY = "Block and allow confidential terms"
     BINDINGS = [
         key("b", "block", "block", "Block the term where it is recorded", "block_term"),
         key("a", "allow", "allow", "Allow the term", "allow_term"),

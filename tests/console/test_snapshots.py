@@ -24,7 +24,7 @@ from tests.support.world import World
 
 NOON = datetime(2026, 5, 14, 12, tzinfo=ZoneInfo("UTC"))
 DIALOGS = {"edit": "e", "scope": "p", "yolo": "Y", "away": "z", "help": "question_mark"}
-KEYS = DIALOGS | {name: view.KEY for name, view in VIEWS.items() if name != "changes"}
+KEYS = DIALOGS | {name: view.key for name, view in VIEWS.items() if name != "changes"}
 SIZES = {"narrow": (50, 16), "wide": (120, 36)}
 
 

@@ -44,7 +44,7 @@ async def test_outside_text_stays_text_in_every_view_and_dialog(opened, world):
                 await person.sees("all quiet")
         await person.sees(f"$ echo '{SPELLED}' 2")
         await person.sees(f"You asked: Print {SPELLED}")
-        for key in ("e", "p", "n", "r", "Y", *(view.KEY for view in VIEWS.values())):
+        for key in ("e", "p", "n", "r", "Y", *(view.key for view in VIEWS.values())):
             await person.approves(key)
             screen = person.app.screen
             assert screen is not person.app.main, key
@@ -122,7 +122,7 @@ async def test_the_mouse_and_the_palette(opened):
         assert await person.waiting() == ["npm publish"]
 
         offered = [command.title for command in person.app.get_system_commands(person.app.main)]
-        assert {view.SUMMARY for view in VIEWS.values()} < set(offered)
+        assert {view.summary for view in VIEWS.values()} < set(offered)
         assert not [title for title in offered if title.startswith("Allow")]
         await person.press("ctrl+p")
         await person.types("revoke what")

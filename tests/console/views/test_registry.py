@@ -8,7 +8,8 @@ from bouncer.console.views.base import View
 from bouncer.console.views.registry import VIEWS
 
 
-def test_every_view_with_a_key_is_listed():
+def test_every_view_is_listed_unless_another_view_opens_it():
     for module in iter_modules(views.__path__):
         import_module(f"{views.__name__}.{module.name}")
-    assert {view for view in View.__subclasses__() if view.KEY} == set(VIEWS.values())
+    unlisted = set(View.__subclasses__()) - {view.load() for view in VIEWS.values()}
+    assert {view.__name__ for view in unlisted} == {"JudgeSetupView", "RecordView"}
