@@ -132,11 +132,7 @@ class Call(_Event):
     started_in: str | None = None
     """The folder where its session began. That sets the project, wherever the agent is now."""
     subagent_id: str | None = None
-
-    @property
-    def subagent_key(self) -> str | None:
-        """What tells its subagent from the session's others, or None for the agent's own call."""
-        return self.subagent and (self.subagent_id or self.subagent)
+    """Set only for a real subagent. A main thread that runs as a named agent has just the name."""
 
     @property
     def asks_a_person(self) -> bool:
@@ -241,6 +237,11 @@ class SessionStarted(_Event):
     _: KW_ONLY
     model: str | None = None
     system_prompt: str = field(default="", repr=False)
+
+    @property
+    def is_cleared(self) -> bool:
+        """Whether the person threw the conversation away. A `startup` may also be a resume."""
+        return self.cause in ("clear", "new")
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,6 @@ import click
 
 from bouncer.console.render.text import one_line
 from bouncer.core.errors import Problem
-from bouncer.core.pipe.lock import is_held_for_good
 from bouncer.core.util.folders import Folders
 
 if TYPE_CHECKING:
@@ -52,7 +51,7 @@ def status() -> None:
         if not folders.log.exists():
             return report(policy, Modes(), {}, {}, str)
         async with open_log(folders.log) as log:
-            modes = await modes_on_record(log) if is_held_for_good(folders.pipe) else Modes()
+            modes = await modes_on_record(log, folders.pipe)
             breaker = DenyBreaker(log.memory)
             pauses, failures = await breaker.pauses(), await breaker.failures()
             sessions = Sessions(log)

@@ -8,7 +8,7 @@ import time
 import click
 
 from bouncer.console.cli.output import print_lines
-from bouncer.core.pipe.lock import holder, is_held_for_good
+from bouncer.core.pipe.lock import holder
 from bouncer.core.util.folders import Folders
 
 _WIDTH_IN_A_PIPE = 160
@@ -29,7 +29,7 @@ def sessions(as_json: bool) -> None:
     async def read() -> tuple[list[SessionStatus], Modes]:
         async with open_log(folders.log) as log:
             board = await board_on_record(log, is_gate_open=bool(holder(folders.pipe)))
-            return board, await modes_on_record(log) if is_held_for_good(folders.pipe) else Modes()
+            return board, await modes_on_record(log, folders.pipe)
 
     folders = Folders.from_environment()
     board, modes = asyncio.run(read()) if folders.log.exists() else ([], Modes())

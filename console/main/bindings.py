@@ -39,6 +39,7 @@ AWAY = section(
     "Leave",
     yielding(key("f", "focus_agent", "focus", "Go to the agent's own tmux pane")),
     yielding(key("z", "away", "away", "Say that you are away")),
+    yielding(key("X", "end_session", "", "Mark a dead session as ended")),
 )
 VIEW_KEYS = section("Views", *(_opening(name) for name in VIEWS))
 MOVES = section(

@@ -38,6 +38,8 @@ class MainScreen(BoardPage):
                 return record is not None and (record.outcome, record.decided_by) == denied
             case "escape":
                 return bool(self.ask or self._history.has_focus or self.state.waiting)
+            case "end_session":
+                return not self.ask and self.state.live_session(self.session) is not None
             case "connect" | "demo":
                 return not self.ask
         return True
@@ -129,6 +131,10 @@ class MainScreen(BoardPage):
             self.key_guard.restart()
         else:
             self.approve(lambda: self.in_background(focus_agent(self, status.facts)))
+
+    def action_end_session(self) -> None:
+        if session := self.session:
+            self.approve(lambda: self.in_background(self.controls.end_session(session)))
 
     # On a row of the history
 

@@ -71,4 +71,4 @@ class Selection:
 def _is_of(ask: Ask, item: BoardItem | None) -> bool:
     if item is None or item.session != ask.call.session:
         return False
-    return item.subagent in (None, ask.call.subagent_key)
+    return item.subagent in (None, ask.call.subagent_id)

@@ -23,7 +23,7 @@ from bouncer.core.store.missed import MissedCall
 from bouncer.core.store.records import Record
 
 _ROWS_FOR_EXAMPLES = 30
-_NOT_WHOLE = "The log has only part of this call, so what it would destroy is unknown"
+_NOT_WHOLE = "The log has only part of this call, so it has no preview"
 
 
 class MissedView(View, CallPage):
@@ -42,6 +42,8 @@ class MissedView(View, CallPage):
         self._rows = Rows[MissedCall]("Missed calls", empty="No call was missed.", id="missed")
         self._records: dict[MissedCall, Record] = {}
         self._in_view: MissedCall | None = None
+        self._losses: Losses | None = None
+        """Of the call in view, once they are shown."""
 
     def body(self) -> ComposeResult:
         yield self._account
@@ -85,7 +87,7 @@ class MissedView(View, CallPage):
         missed = self._rows.selected
         if missed == self._in_view:
             return
-        self._in_view = missed
+        self._in_view, self._losses = missed, None
         self.clear_call()
         if missed:
             self.run_worker(self._show(missed, self._records[missed]), group="call")
@@ -100,10 +102,8 @@ class MissedView(View, CallPage):
         self.call_pane.show_missed(
             ask, WHY_MISSED.get(str(record.decided_by), ""), is_whole=is_whole
         )
-        if is_whole:
-            self.call_pane.show_preview(await promised_preview(self, ask))
-        else:
-            self.call_pane.show_preview(Losses(Content.styled(_NOT_WHOLE, "bold $text-warning")))
+        self._losses = await promised_preview(self, ask) if is_whole else _losses_on_record(record)
+        self.call_pane.show_preview(self._losses)
 
     # Dealing with it
 
@@ -113,13 +113,16 @@ class MissedView(View, CallPage):
         return super().check_action(action, parameters)
 
     def action_allow_retry(self) -> None:
-        async def allow(missed: MissedCall, shown: Ask) -> None:
-            await self.controls.allow_missed(missed, shown)
+        async def allow(missed: MissedCall, shown: Ask, losses: Losses) -> None:
+            await self.controls.allow_missed(missed, shown, losses.reach)
             self.show_note(self._what_follows(missed), seconds=8)
             await self._list_calls()
 
-        if (missed := self._in_view) and (shown := self.call_pane.ask):
-            self.approve(lambda: self.in_background(allow(missed, shown)))
+        missed, shown, losses = self._in_view, self.call_pane.ask, self._losses
+        if missed and shown and losses:
+            self.approve(lambda: self.in_background(allow(missed, shown, losses)))
+        else:
+            self.refuse("What it would destroy is still being worked out.")
 
     def action_dismiss_call(self) -> None:
         if self._in_view:
@@ -142,3 +145,10 @@ class MissedView(View, CallPage):
         if live.state is State.IDLE:
             return "Allowed once. The agent is idle, and is told with your next prompt."
         return "Allowed once. The agent is told at its next step."
+
+
+def _losses_on_record(record: Record) -> Losses:
+    """Return what is known of a call that cannot be previewed: where it reached at the time."""
+    reach = record.details.get("reach", [])
+    text = f"When it was missed: {'; '.join(reach)}. {_NOT_WHOLE}" if reach else _NOT_WHOLE
+    return Losses(Content.styled(one_line(text, 600), "bold $text-warning"), reach=reach)

@@ -32,7 +32,7 @@ class Payload(Fields):
     transcript_path: str | None = None
     model: str | None = None
     agent_type: str | None = None
-    agent_id: str | None = None
+    agent_id: object = None
     source: str = "startup"
     prompt: str = ""
     last_assistant_message: str | None = None
@@ -111,7 +111,7 @@ class CommandHooks(Agent):
             tool_call_id=fields.tool_use_id,
             parent_call=fields.parent_tool_use_id,
             subagent=fields.agent_type,
-            subagent_id=fields.agent_id,
+            subagent_id=str(fields.agent_id) if fields.agent_id else None,
             transcript=fields.transcript_path,
             has_dialog=Ability.ASK in abilities,
             abilities=abilities,

@@ -16,8 +16,8 @@ from bouncer.core.shell.parsing.parser import DECLARATIONS
 _DISARM = Effect(Act.DISARM_BOUNCER)
 # A list of what is safe, so that a new command of ours is refused until it is added here.
 _READ_ONLY = re.compile(
-    r"(?:diff|explain|log|status|stats|rules|config (?:check|show|schema)|approvals list"
-    r"|judge status|terms ask)(?: .*)?|approvals|config|judge",
+    r"(?:diff|explain|log|sessions|status|stats|rules|config (?:check|show|schema)"
+    r"|approvals list|judge status|terms ask)(?: .*)?|approvals|config|judge",
     re.DOTALL,
 )
 _PROTECTED_VARIABLES = frozenset(

@@ -19,6 +19,7 @@ from bouncer.core.redaction.terms import TermStatus
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.notices import Notice
 from bouncer.core.session.presence import Away
+from bouncer.core.session.retries import Retry
 from bouncer.core.store.allows import Allow
 from bouncer.core.store.missed import MissedCall
 from bouncer.core.undo.preview import Preview
@@ -125,14 +126,30 @@ class Controls:
         if self._services.presence.note_key():
             self._services.asks.follow_presence()
 
-    async def allow_missed(self, missed: MissedCall, shown: Ask) -> None:
-        """Let exactly that call through once if it is retried, and have the agent told."""
-        if missed not in self._services.missed.all:
+    async def allow_missed(self, missed: MissedCall, shown: Ask, reach: Sequence[str]) -> None:
+        """Let exactly that call through once: now, if its retry waits, or else when that comes.
+
+        `reach` is what the person was told that it hits.
+        """
+        services, retry = self._services, Retry.of(shown, reach)
+        if missed not in services.missed.all:
             raise Problem("That call has been dealt with.")
-        await self._services.missed.allow_retry(missed, shown)
+        await services.missed.dismiss(missed)
+        for ask in services.asks.waiting:
+            if (ask.call.session, ask.call.exact_digest) == (missed.session, missed.digest):
+                if not await self._gate.is_covered(ask, retry):
+                    raise Problem("Its retry waits in the queue, and would do something else.")
+                services.undo.hand_on_promise(missed.record_id, ask.id)
+                self._answer(ask, retry.verdict)
+                return
+        await services.retries.grant(missed, retry)
 
     async def dismiss_missed(self, missed: MissedCall) -> None:
         await self._services.missed.dismiss(missed)
+
+    async def end_session(self, session: Session) -> None:
+        """Mark a session as ended on the board, until it is heard from again."""
+        await self._services.sessions.mark_ended(session)
 
     # Modes
 

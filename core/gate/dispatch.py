@@ -123,9 +123,9 @@ class Dispatch:
 
     async def _with_retries(self, call: Call, verdict: Verdict) -> Verdict:
         """Tell a refused call what the agent may retry. One that runs is told with its output."""
-        if verdict.outcome is not Outcome.BLOCKED or call.subagent:
+        if verdict.outcome is not Outcome.BLOCKED or call.subagent_id:
             return verdict
-        note = await self._services.missed.take_note(call.session)
+        note = await self._services.retries.take_note(call.session)
         return replace(verdict, reason=f"{verdict.reason}\n\n{note}") if note else verdict
 
     async def _finish_call(self, event: calls.CallFinished, context: RequestContext) -> Verdict:

@@ -33,9 +33,10 @@ from bouncer.core.ruling import Ruling, WouldBlock, rule
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.events import RequestContext
 from bouncer.core.session.released import ReleasedCall
+from bouncer.core.session.retries import Retry
 from bouncer.core.store import records
 from bouncer.core.store.records import Record
-from bouncer.core.undo.service import Saved, SnapshotFailed
+from bouncer.core.undo.service import Saved, SnapshotFailed, depends_on_variables
 from bouncer.core.undo.triggers import Release
 from bouncer.core.util.project import Project, project_of
 
@@ -55,6 +56,8 @@ class RuledCall:
     context: RequestContext
     saved: Saved | None = None
     """What protects it, once that has been done."""
+    missed: Ask | None = None
+    """How to show it later, if nobody was there to answer."""
 
     @property
     def is_checkpointed(self) -> bool:
@@ -82,6 +85,7 @@ class Gate:
         ruled, verdict = await self._save(ruled, verdict)
         verdict = _approve_unmatched(ruled, verdict)
         verdict = await self._conclude_guards(ruled, verdict)
+        ruled, verdict = await self._describe_if_missed(ruled, verdict)
         verdict = await self._commit(ruled, verdict)
         await self._remember(ruled, verdict)
         return verdict
@@ -105,8 +109,8 @@ class Gate:
         services, call = self._services, ruled.call
         if earlier := await services.followups.take_pass(call):
             return earlier
-        retry = await services.missed.take_retry(call)
-        if retry and retry.covers(await self._as_shown(ruled), ruled.ruling.matches):
+        retry = await services.retries.take(call)
+        if retry and await self.is_covered(await self._as_ask(ruled), retry):
             services.undo.hand_on_promise(retry.record_id, ruled.record.id)
             return retry.verdict
         return verdict
@@ -152,6 +156,18 @@ class Gate:
             return verdict
         return await self._services.guards.conclude(ruled.call, review, verdict, redactor)
 
+    async def _describe_if_missed(
+        self, ruled: RuledCall, verdict: Verdict
+    ) -> tuple[RuledCall, Verdict]:
+        """Put on record where a missed call reaches, which a later gate could not find out."""
+        if not verdict.is_missed:
+            return ruled, verdict
+        ask = await self._as_ask(ruled)
+        details: dict[str, object] = {"leaves_sandbox": ask.call.leaves_sandbox or None}
+        if depends_on_variables(ask.steps) or any(match.irreversible for match in ask.matches):
+            details["reach"] = await self._reach_of(ask) or None
+        return replace(ruled, missed=ask), _with_details(verdict, details)
+
     async def _commit(self, ruled: RuledCall, verdict: Verdict) -> Verdict:
         return await self.commit(ruled.record, verdict, ruled.call.session, ruled.context)
 
@@ -167,8 +183,7 @@ class Gate:
         """Keep what later events need to know of a call that was missed, or may now run."""
         services, call = self._services, ruled.call
         steps, matches = tuple(ruled.ruling.steps), ruled.ruling.matches
-        shown = await self._as_shown(ruled) if verdict.is_missed else call
-        await services.missed.follow(Ask(ruled.record.id, shown, matches, steps=steps), verdict)
+        await services.missed.follow(ruled.missed or Ask(ruled.record.id, call, matches), verdict)
         if not verdict.lets_run:
             return
         services.released.add(
@@ -189,8 +204,7 @@ class Gate:
             return unattended
         if earlier := await self._start_waiting(ruled, asked=int(not is_auto)):
             return earlier
-        call = await self._as_shown(ruled)
-        ask = Ask(ruled.record.id, call, ruling.matches, context.countdown(), steps=ruling.steps)
+        ask = await self._as_ask(ruled)
         if not is_auto:
             return await services.asks.wait(ask, context.caller)
         judged = await services.judge.decide(
@@ -198,17 +212,17 @@ class Gate:
             context,
             unattended=unattended,
             remembered=await self._rules_already_allowed(ruled),
-            preview=await services.undo.preview_for_judge(call, ruling.steps, context.policy),
+            preview=await services.undo.preview_for_judge(ask.call, ruling.steps, context.policy),
         )
         return by_mode(judged, ruling.matches)
 
-    async def _as_shown(self, ruled: RuledCall) -> Call:
-        """Return the call with what the person is told of where it reaches."""
-        steps, context = ruled.ruling.steps, ruled.context
-        call = await self._services.undo.with_targets(ruled.call, steps, context.caller)
+    async def _as_ask(self, ruled: RuledCall) -> Ask:
+        """Return the call as the person is shown it, with where it reaches."""
+        ruling, context = ruled.ruling, ruled.context
+        call = await self._services.undo.with_targets(ruled.call, ruling.steps, context.caller)
         if await asyncio.to_thread(ADAPTERS[context.request.agent].may_leave_sandbox, call):
-            return replace(call, leaves_sandbox=True)  # one answer covers the agent's prompt too
-        return call
+            call = replace(call, leaves_sandbox=True)  # one answer covers the agent's prompt too
+        return Ask(ruled.record.id, call, ruling.matches, context.countdown(), steps=ruling.steps)
 
     async def _ask_without_snapshot(
         self, ruled: RuledCall, first: Verdict, failure: SnapshotFailed
@@ -237,6 +251,16 @@ class Gate:
         allowed = remembered_for(call, ruling.steps, ruling.matches, ruled.context.policy, past).by
         still_asking = {match.rule for match in ruling.matches if match not in allowed}
         return {match.rule for match in allowed} - still_asking
+
+    # Retrying a missed call
+
+    async def is_covered(self, ask: Ask, retry: Retry) -> bool:
+        """Return whether a call would do no more than the person saw when they allowed a retry."""
+        return retry.covers(ask, await self._reach_of(ask))
+
+    async def _reach_of(self, ask: Ask) -> list[str]:
+        policy = self.policy_for(ask.call)
+        return (await self._services.undo.preview(ask.call, ask.steps, policy)).reach
 
     # Ruling and settling
 

@@ -84,7 +84,8 @@ class Mirror:
         verdict = await self._settle(ruled)
         if verdict.outcome is Outcome.WAITING:
             verdict = await self._ask(ruled)
-        await self._services.missed.follow(ruled.as_missed, verdict)
+        if not (ruled.released and ruled.released.has_run):
+            await self._services.missed.follow(ruled.as_missed, verdict)
         if not ruled.released:
             return await self._commit(ruled, verdict)
         async with ruled.released.amending:

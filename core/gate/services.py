@@ -23,6 +23,7 @@ from bouncer.core.session.notices import Notices
 from bouncer.core.session.presence import Presence
 from bouncer.core.session.proposals import TermProposals
 from bouncer.core.session.released import ReleasedCalls
+from bouncer.core.session.retries import Retries
 from bouncer.core.store.log import Log
 from bouncer.core.undo.service import UndoService
 from bouncer.core.util.folders import Folders
@@ -42,6 +43,7 @@ class Services:
     presence: Presence
     asks: AskQueue
     missed: MissedCalls
+    retries: Retries
     modes: Modes
     sessions: Sessions
     released: ReleasedCalls
@@ -61,7 +63,14 @@ class Services:
     @property
     def bookkeepers(self) -> tuple[Listener, ...]:
         """The listeners that are always on. They hear each event first, in this order."""
-        return self.followups, self.missed, self.history, self.conversation, self.config_log
+        return (
+            self.followups,
+            self.missed,
+            self.retries,
+            self.history,
+            self.conversation,
+            self.config_log,
+        )
 
     @property
     def features(self) -> tuple[Feature, ...]:
@@ -72,12 +81,13 @@ class Services:
 def build_services(folders: Folders, log: Log, notices: Notices, *, has_console: bool) -> Services:
     """Build and connect the services. `notices` comes first, since opening the log may need it."""
     changes = notices.changes
+    retries = Retries(log)
     presence, sessions = Presence(log.database), Sessions(log)
     asks = AskQueue(changes, presence, has_console=has_console)
     modes = Modes()
     followups = Followups(log.memory)
     judge = JudgeService(log, asks, notices, modes, followups)
-    configs, missed = Configs(folders), MissedCalls(log)
+    configs, missed = Configs(folders), MissedCalls(log, retries)
     undo = UndoService(folders, notices, log.add_details, sessions.note_changes)
     return Services(
         folders=folders,
@@ -89,6 +99,7 @@ def build_services(folders: Folders, log: Log, notices: Notices, *, has_console:
         presence=presence,
         asks=asks,
         missed=missed,
+        retries=retries,
         modes=modes,
         sessions=sessions,
         released=ReleasedCalls(),

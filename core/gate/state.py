@@ -129,7 +129,7 @@ class GateState:
         """Return the sessions on the board, in the order in which they began."""
         services, now = self._services, time.time()
         asks = [
-            OpenAsk(ask.call.session, ask.call.subagent_key, now - ask.clock.waited)
+            OpenAsk(ask.call.session, ask.call.subagent_id, now - ask.clock.waited)
             for ask in services.asks.for_person
         ]
         return statuses(services.sessions.all, asks, (each.session for each in self.missed), now)
@@ -210,10 +210,10 @@ class GateState:
     async def absence(self) -> Absence:
         """Return the account of the person's last absence, from before the oldest missed call."""
         services = self._services
-        sessions = [status.facts for status in self.board()]
-        since = services.presence.left_at or min((s.started_at for s in sessions), default=0)
+        starts = (status.facts.started_at for status in self.board())
+        since = services.presence.left_at or min(starts, default=0)
         since = min([since or time.time(), *(missed.time for missed in self.missed)])
-        return await account_of(services.log, [facts.session for facts in sessions], since)
+        return await account_of(services.log, since)
 
     # Modes and the judge
 

@@ -56,7 +56,7 @@ def observe(
         if effect.path and effect.path != os.devnull and not (step.host or call.is_remote)
     }
     if not effects:
-        return Facts()
+        return Facts(pairings=_pairings(folders))
     home, links = call.environment["HOME"], Links()
     facts = Facts(
         homes=(home, links.real(home)),

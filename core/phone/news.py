@@ -13,6 +13,9 @@ from bouncer.core.session.status import MAX_SESSIONS
 from bouncer.core.settings.phone import PhoneSettings
 from bouncer.core.store.board import Need
 
+_MISSED_PAUSE = 15 * 60
+"""The fewest seconds between two messages of one session's missed calls. A server counts them."""
+
 
 @dataclass(frozen=True)
 class Waiting:
@@ -46,7 +49,8 @@ class News:
         self, asks: AskQueue, missed: MissedCalls, sessions: Sessions, presence: Presence
     ) -> None:
         self._asks, self._missed, self._sessions, self._presence = asks, missed, sessions, presence
-        self._began_at = time.time()
+        self._began_at = self._looked_until = time.time()
+        self._told: dict[Missed, float] = {}
         self._finished: dict[Session, Finished] = {}
 
     def hear(self, event: Event) -> None:
@@ -68,9 +72,7 @@ class News:
             items[ask] = min(delay, ask.clock.timeout / 2) - ask.clock.waited
         for waiting in self._waiting():
             items[waiting] = waiting.since + delay - now
-        for missed in self._missed.all:
-            if missed.time >= self._began_at:
-                items[Missed(missed.session, missed.digest)] = 0
+        items |= dict.fromkeys(self._worth_telling(), 0)
         if settings.finished:
             items |= {each: each.since + delay - now for each in self._finished.values()}
         return items
@@ -80,6 +82,20 @@ class News:
             if Missed(missed.session, missed.digest) == item:
                 return self._missed.ask_of(missed)
         return None
+
+    def _worth_telling(self) -> list[Missed]:
+        """Return the missed calls, but for those that came soon after another of their session."""
+        listed = {Missed(each.session, each.digest): each.time for each in self._missed.all}
+        self._told = {item: at for item, at in self._told.items() if item in listed}
+        for item, at in listed.items():
+            if at > self._looked_until and item not in self._told:
+                earlier = [
+                    when for told, when in self._told.items() if told.session == item.session
+                ]
+                if at - max(earlier, default=0) > _MISSED_PAUSE:
+                    self._told[item] = at
+        self._looked_until = max([self._looked_until, *listed.values()])
+        return list(self._told)
 
     def _waiting(self) -> Iterator[Waiting]:
         for facts in self._sessions.all:

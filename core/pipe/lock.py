@@ -59,6 +59,11 @@ def is_held_for_good(folder: Path) -> bool:
     return listener is not None and not listener.startswith(Role.BACKGROUND)
 
 
+def held_since(folder: Path) -> float:
+    """Return when the lock was last taken, as a Unix time."""
+    return (folder / "lock").stat().st_mtime
+
+
 def _written_in_lock(folder: Path) -> str:
     with suppress(OSError):
         return (folder / "lock").read_text(errors="replace") or "a gate"

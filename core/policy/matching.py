@@ -48,7 +48,8 @@ def rule_on(
     calls = own_rules.with_exports(call, steps) if settings.rules else zip(repeat(call), steps)
     for so_far, step in calls:
         matches += _of_step(so_far, step, facts, policy, allowed)
-    matches += _with_levels(_naming_pairing(call, steps), policy)
+    if facts.pairings:
+        matches += _with_levels(_naming_pairing(call, steps), policy)
     if call.kind is Kind.MCP and not mcp.is_allowed(call.tool, settings.mcp):
         matches += _with_levels([RULES["mcp-tool"].match(call.tool)], policy)
     matches += _with_levels(allowlist.unsafe_patterns(steps, policy), policy)
@@ -146,7 +147,8 @@ def _naming_pairing(call: Call, steps: Sequence[Step]) -> Iterator[Match]:
     if call.kind in (Kind.MCP, Kind.OTHER) and _PAIRING.search(call.command):
         yield rule.match(call.tool)
     for step in steps:
-        if step.command and any(_PAIRING.search(arg.text) for arg in step.command.args):
+        words = [arg.text for arg in step.command.args] if step.command else []
+        if any(map(_PAIRING.search, [step.source, *words])):
             yield rule.match(step.source, step.span)
 
 

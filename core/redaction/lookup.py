@@ -13,13 +13,16 @@ from bouncer.core.util.project import Project
 
 
 def redactor_for(event: Event, folders: Folders, project: Project | None = None) -> Redactor:
-    """Return a redactor with the terms of the event's folder, and of those that a call changes.
+    """Return a redactor with the terms of the event's folders: its own, its first, those changed.
 
     Pass the event's project, if it is at hand, to save looking for its repository again.
     """
     subject = event.call if isinstance(event, OwnPrompt | CallFinished) else event
     places, terms = {event.cwd}, set[str]()
+    if project and not event.is_remote:  # the agent may have gone elsewhere since
+        places.add(project.start)
     if isinstance(subject, Call):
+        places.add(subject.started_in or event.cwd)
         places.update(os.path.dirname(change.path) for change in subject.changes)
         terms.update(proposed.term for proposed in proposals(subject))
     for place in places:

@@ -2,13 +2,13 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from bouncer.core.agent_profiles import DEMO_AGENT
-from bouncer.core.calls import Decider, Session
-from bouncer.core.session.live import CHANGED_FILES, TURNS
+from bouncer.core.calls import Decider
+from bouncer.core.session.live import CHANGED_FILES, SAVE_SECONDS, TURNS
+from bouncer.core.session.status import MAX_SESSIONS
 from bouncer.core.store.database import query_in_thread
 from bouncer.core.store.log import Log
 from bouncer.core.store.records import SELECT, Record, from_row
@@ -47,10 +47,11 @@ class Absence:
     """By the judge, YOLO or autopilot, where a person would have been asked."""
 
 
-async def account_of(log: Log, sessions: Iterable[Session], since: float) -> Absence:
-    """Return what has happened since a time. Turns and files are counted for `sessions`."""
+async def account_of(log: Log, since: float) -> Absence:
+    """Return what has happened since a time, also in sessions that have left the board."""
     turns, files = 0, set()
-    for session in sessions:
+    for facts in await log.board.recent(since - SAVE_SECONDS, MAX_SESSIONS):
+        session = facts.session
         if session.agent != DEMO_AGENT:
             turns += sum(at >= since for at in (await log.memory.recall(session, TURNS)).values())
             changed = await log.memory.recall(session, CHANGED_FILES)

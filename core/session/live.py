@@ -5,19 +5,20 @@ import os
 import re
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 
 from bouncer.core import calls
 from bouncer.core.agent_profiles import AGENT_PROFILES, is_notice
 from bouncer.core.calls import Call, Event, Outcome, Session, Verdict
+from bouncer.core.errors import Problem
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.session.events import RequestContext
 from bouncer.core.session.status import MAX_SESSIONS, SILENT_SESSION_STAYS, name_of
 from bouncer.core.settings.guards import switched_off
 from bouncer.core.store.board import Need, SessionFacts, State, Subagent
 from bouncer.core.store.log import Log
-from bouncer.core.store.prompts import NEW_CONVERSATION
 
 MAX_PROMPT = 2_000
 CHANGED_FILES = "changed-files"
@@ -26,7 +27,7 @@ TURNS = "turns"
 """A topic of a session's memory: the time at which each turn ended."""
 
 _MAX_SUBAGENTS = 20
-_SAVE_SECONDS = 20
+SAVE_SECONDS = 20
 """How far the stored `heard_at` may lag. It spares a stream of calls a second write each."""
 _GO_AHEAD = re.compile(
     r"(?:(?:y|yes|yep|ok|okay|sure|please|thanks|continue|proceed|retry|try again|do it"
@@ -93,7 +94,8 @@ class Sessions:
             case calls.TurnEnded():
                 self.turns_ended += 1
                 ended = {str(facts.heard_at): facts.heard_at}
-                await self._log.memory.remember(session, TURNS, ended)
+                with suppress(Problem):
+                    await self._log.memory.remember(session, TURNS, ended)
         if isinstance(event, Call | calls.OwnPrompt | calls.UserPrompt | calls.SessionStarted):
             self.latest = session
         await self._save(facts)
@@ -107,14 +109,21 @@ class Sessions:
                 _start_turn(facts, event, self._redactors.get(event.session, SECRETS_ONLY))
             case Call() | calls.OwnPrompt() if verdict.outcome is Outcome.STOPPED:
                 _set_state(facts, State.IDLE)
-            case Call() if verdict.outcome is Outcome.ABANDONED and not event.subagent:
+            case Call() if verdict.outcome is Outcome.ABANDONED and not event.subagent_id:
                 _set_state(facts, State.IDLE)  # it was interrupted, which no hook tells
             case Call() | calls.OwnPrompt() if need := _need_after(event, verdict):
                 facts.need, facts.need_since = need, time.time()
-                facts.needed_by = _subagent_of(event)
+                facts.needed_by, facts.need_tool = _subagent_of(event), _call_of(event).tool
             case _:
                 return
         await self._save(facts)
+
+    async def mark_ended(self, session: Session) -> None:
+        """Take a session to have ended. An agent that was killed never says so."""
+        if facts := self.get(session):
+            facts.need = None
+            _set_state(facts, State.ENDED)
+            await self._save(facts)
 
     async def note_changes(self, session: Session, paths: Iterable[str]) -> None:
         """Count these files among those that the session has changed."""
@@ -125,8 +134,9 @@ class Sessions:
     async def _count_changes(self, facts: SessionFacts, paths: Iterable[str]) -> None:
         memory, now = self._log.memory, time.time()
         if changed := {_digest(path): now for path in paths}:
-            await memory.remember(facts.session, CHANGED_FILES, changed)
-            facts.files_changed = len(await memory.recall(facts.session, CHANGED_FILES))
+            with suppress(Problem):
+                await memory.remember(facts.session, CHANGED_FILES, changed)
+                facts.files_changed = len(await memory.recall(facts.session, CHANGED_FILES))
 
     async def _recall(self, session: Session) -> SessionFacts:
         """Add a session that is new, or has come back after it left the board."""
@@ -134,17 +144,18 @@ class Sessions:
         facts = await self._log.board.get(session)
         facts = facts or SessionFacts(session, started_at=now, state_since=now)
         if len(self._facts) >= MAX_SESSIONS:
-            oldest = min(self._facts.values(), key=lambda each: each.heard_at).session
+            oldest = min(self._facts.values(), key=_worth_keeping).session
             for table in (self._facts, self._saved, self._redactors):
                 table.pop(oldest, None)
         return self._facts.setdefault(session, facts)  # another event may have got here first
 
     async def _save(self, facts: SessionFacts) -> None:
         saved = self._saved.get(facts.session)
-        is_fresh = saved and abs(facts.heard_at - saved.heard_at) < _SAVE_SECONDS
+        is_fresh = saved and abs(facts.heard_at - saved.heard_at) < SAVE_SECONDS
         if saved and is_fresh and replace(facts, heard_at=saved.heard_at) == saved:
             return
-        await self._log.board.save(facts, self._redactors.get(facts.session, SECRETS_ONLY))
+        with suppress(Problem):  # the next change is tried again, and no verdict rests on this
+            await self._log.board.save(facts, self._redactors.get(facts.session, SECRETS_ONLY))
         if facts.session in self._facts:
             self._saved[facts.session] = deepcopy(facts)
 
@@ -152,6 +163,10 @@ class Sessions:
 def guards_off(facts: SessionFacts) -> list[str]:
     """Return the guards that the session's agent switches off through its environment."""
     return sorted(switched_off(facts.environment))
+
+
+def _worth_keeping(facts: SessionFacts) -> tuple[bool, float]:
+    return facts.state is not State.ENDED, facts.heard_at
 
 
 def _locate(facts: SessionFacts, event: Event, context: RequestContext) -> None:
@@ -177,20 +192,31 @@ def _follow(facts: SessionFacts, event: Event) -> None:
         facts.subagents.setdefault(subagent, known).heard_at = facts.heard_at
         if len(facts.subagents) > _MAX_SUBAGENTS:
             del facts.subagents[next(iter(facts.subagents))]
-    if subagent == facts.needed_by and not isinstance(event, calls.OwnPrompt):
+    if subagent == facts.needed_by and _ends_need(event, facts):
         facts.need = None
     match event:
         case Call() if not subagent or facts.state is State.ENDED:
             _set_state(facts, State.WORKING)
         case calls.SessionStarted(is_new_context=True):
             _set_state(facts, State.IDLE)
-            if event.cause in NEW_CONVERSATION:
+            if event.is_cleared:
                 facts.last_prompt = facts.task = ""
         case calls.TurnEnded() if facts.state is not State.ENDED:
             _set_state(facts, State.IDLE)
         case calls.SessionEnded():
             _set_state(facts, State.ENDED)
             facts.need = None
+
+
+def _ends_need(event: Event, facts: SessionFacts) -> bool:
+    """Return whether an event shows that the person has answered. A parallel result does not."""
+    if isinstance(event, calls.CallFinished):
+        return event.call.tool == facts.need_tool
+    return not isinstance(event, calls.OwnPrompt)
+
+
+def _call_of(event: Call | calls.OwnPrompt) -> Call:
+    return event if isinstance(event, Call) else event.call
 
 
 def _start_turn(facts: SessionFacts, prompt: calls.UserPrompt, redactor: Redactor) -> None:
@@ -205,7 +231,7 @@ def _start_turn(facts: SessionFacts, prompt: calls.UserPrompt, redactor: Redacto
 
 def _need_after(event: Call | calls.OwnPrompt, verdict: Verdict) -> Need | None:
     """Return what the agent will now ask of the person in its own window, if anything."""
-    call = event if isinstance(event, Call) else event.call
+    call = _call_of(event)
     if call.is_headless or not verdict.lets_run:
         return None
     profile = AGENT_PROFILES.get(call.session.agent)
@@ -225,9 +251,11 @@ def _set_state(facts: SessionFacts, state: State) -> None:
 
 def _subagent_of(event: Event) -> str | None:
     call = event.call if isinstance(event, calls.OwnPrompt | calls.CallFinished) else event
-    return call.subagent_key if isinstance(call, Call) else None
+    return call.subagent_id if isinstance(call, Call) else None
 
 
 def _digest(path: str) -> str:
     """Return a short stand-in for a path, which may hold a secret or a term."""
-    return hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:12]
+    with suppress(ValueError):  # a name that no file can have
+        path = os.path.realpath(path)
+    return hashlib.sha256(ascii(path).encode()).hexdigest()[:12]

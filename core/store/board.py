@@ -69,6 +69,8 @@ class SessionFacts:
     need_since: float = 0.0
     needed_by: str | None = None
     """The subagent whose call has the `need`, if it is not the agent's own."""
+    need_tool: str = ""
+    """The tool of that call."""
     files_changed: int = 0
     is_remote: bool = False
     subagents: dict[str, Subagent] = field(default_factory=dict)
@@ -84,7 +86,7 @@ class Board:
         self._run = database.run
 
     async def save(self, facts: SessionFacts, redactor: Redactor) -> None:
-        """Store a session's facts, without secrets and terms."""
+        """Store a session's facts without confidential terms. Its prompts come masked."""
         variables = {n: v for n, v in facts.environment.items() if n in _STORED_VARIABLES}
         stored = asdict(replace(facts, environment=variables))
         del stored["session"], stored["heard_at"]
@@ -101,11 +103,14 @@ class Board:
         return _from_row(*rows[0]) if rows else None
 
     async def recent(self, since: float, limit: int) -> list[SessionFacts]:
-        """Return the latest sessions that were heard from after `since`, or have a missed call."""
+        """Return the latest sessions that were heard from after `since`, or have a missed call.
+
+        Those that have ended come last.
+        """
         query = f"""
             SELECT {_COLUMNS} FROM board
             WHERE heard_at > ? OR (agent, session) IN (SELECT agent, session FROM missed)
-            ORDER BY heard_at DESC LIMIT ?
+            ORDER BY json_extract(facts, '$.state') = 'ended', heard_at DESC LIMIT ?
         """
         return [_from_row(*row) for row in await self._run(query, since, limit)]
 

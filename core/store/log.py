@@ -78,7 +78,7 @@ _MERGED_HISTORY = f"{SELECT} WHERE {_IS_HISTORY} ORDER BY seq DESC LIMIT ?"
 # No index has subagents, so it looks only so far back.
 _SUBAGENT_HISTORY = f"""
     {SELECT} WHERE seq IN (SELECT seq FROM records WHERE {_IN_SESSION} ORDER BY seq DESC LIMIT 2000)
-    AND ? = coalesce(json_extract(details, '$.subagent_id'), json_extract(details, '$.subagent'))
+    AND ? = json_extract(details, '$.subagent_id')
     AND {_IS_HISTORY} ORDER BY seq DESC LIMIT ?
 """
 _RELEASED = "outcome IN ('allowed', 'deferred')"

@@ -264,7 +264,7 @@ def of_call(
         "profile": call.environment.get("BOUNCER_PROFILE"),
         "parent_call": call.parent_call,
         "subagent": call.subagent,
-        "subagent_id": call.subagent and call.subagent_id,
+        "subagent_id": call.subagent_id,
         "transcript": call.transcript,
         "started_in": None if call.started_in == call.cwd else call.started_in,
         "remote": call.is_remote,

@@ -215,6 +215,7 @@ MIGRATIONS = (
     INSERT INTO presence VALUES (0, 0);
 
     -- Earlier sessions get their place and their task. What they are doing is not on record.
+    -- An agent's notices open with a bracket, and a very short prompt is only a go-ahead.
     INSERT INTO board SELECT agent, session, time, json_object(
         'started_at', time, 'state_since', time,
         'cwd', coalesce(cwd, ''), 'project', coalesce(project, cwd, ''),
@@ -223,8 +224,8 @@ MIGRATIONS = (
             FROM records AS prompts INDEXED BY records_of_prompts
             WHERE type IN ('prompt', 'session') AND type = 'prompt' AND outcome IS NULL
             AND agent = records.agent AND session = records.session
-            AND json_extract(details, '$.text') NOT LIKE '<task-notification>%'
-            ORDER BY seq DESC LIMIT 1
+            AND substr(json_extract(details, '$.text'), 1, 1) NOT IN ('<', '[')
+            ORDER BY length(json_extract(details, '$.text')) > 12 DESC, seq DESC LIMIT 1
         ), '')
     ) FROM records WHERE type != 'canary' AND seq IN (
         SELECT (

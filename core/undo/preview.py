@@ -74,13 +74,22 @@ class Preview:
         parts = [*self._local_losses(), *map(_remote_loss, inventory.remotes)]
         if parts and inventory.is_incomplete and not (self._files and self._bound == _AT_LEAST):
             parts.append("what else it would destroy is unknown")
-        parts += [f"hits {target}" for target in dict.fromkeys(inventory.targets)]
+        parts += self._targets
         is_unknown = bool(inventory.unknowns or inventory.not_undoable)
         if not parts and (is_unknown or (inventory.is_examined and inventory.is_incomplete)):
             parts = ["what it would destroy is unknown"]
         elif not parts and inventory.is_examined:
             parts = ["destroys nothing that is there now"]
         return _sentence("; ".join(parts))
+
+    @property
+    def reach(self) -> list[str]:
+        """What the headline says of remotes, clusters, accounts and databases."""
+        return [*map(_remote_loss, self.inventory.remotes), *self._targets]
+
+    @property
+    def _targets(self) -> list[str]:
+        return [f"hits {target}" for target in dict.fromkeys(self.inventory.targets)]
 
     @cached_property
     def details(self) -> list[str]:

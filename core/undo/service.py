@@ -55,8 +55,9 @@ if TYPE_CHECKING:
     from bouncer.core.undo.rewind.rewinder import Rewinder
 
 AddDetails = Callable[[str, Mapping[str, object], Redactor], Awaitable[None]]
-NoteChanges = Callable[[Session, list[str]], Awaitable[None]]
 """Adds details to the log's record with that id."""
+NoteChanges = Callable[[Session, list[str]], Awaitable[None]]
+"""Is told the files that a session's call has changed."""
 
 _KEPT_PROMISES = 200
 _LEAST_SHARE = 0.25

@@ -26,6 +26,8 @@ class Losses(NamedTuple):
     """Whether the call can be undone, in three or four words."""
     why: str = ""
     details: Sequence[Content] = ()
+    reach: Sequence[str] = ()
+    """What the headline says that it hits beyond this machine."""
 
     @property
     def summary(self) -> list[Content]:

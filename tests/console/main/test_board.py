@@ -139,3 +139,12 @@ async def test_a_new_console_shows_the_day_and_rings_once_for_a_question(
         await person.reply(world.event("PostToolUse", **question))
         await person.sees("all quiet")
         assert bells == [1]
+
+
+async def test_a_session_that_died_at_its_question_can_be_marked_as_ended(opened, world):
+    async with opened() as person:
+        await person.reply(world.event("PreToolUse", tool_name="AskUserQuestion", tool_input={}))
+        await person.sees("1 agent needs you")
+        await person.press("X")
+        await person.sees("all quiet")
+        await person.sees("ended <1m")

@@ -52,11 +52,11 @@ async def test_what_an_earlier_gate_missed_is_previewed_only_if_the_log_has_it_a
     async with opened(size=(150, 36), mode=Mode.YOLO) as person:
         await person.reply(world.bash("git push -f", session_id="s2"))
         await person.press("w")
-        for text in ("what it would destroy is unknown", "Passed 1 by YOLO", "  git push -f"):
+        for text in ("so it has no preview", "Passed 1 by YOLO", "  git push -f"):
             await person.sees(text)
         assert "no change" not in person.screen()
         await person.press("j")
         await person.sees("Deletes 1 file")
         await person.press("j")
         await person.sees("$ kubectl")
-        await person.sees("The log has only part of this call")
+        await person.sees("When it was missed: hits")

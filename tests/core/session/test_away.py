@@ -6,8 +6,8 @@ import time_machine
 
 from bouncer.core.calls import Mode
 from bouncer.core.gate.gate import Gate
-from bouncer.core.session.missed import RETRY_SECONDS
 from bouncer.core.session.presence import Away
+from bouncer.core.session.retries import RETRY_SECONDS
 from tests.support.prompting import ASKS, prompting
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -22,8 +22,63 @@ async def missed(use):
 
 async def allow_latest(agent):
     *_, (call, record) = (await agent.state.missed_records()).items()
-    ask, _ = await agent.state.missed_ask(call, record)
-    await agent.controls.allow_missed(call, ask)
+    ask, is_whole = await agent.state.missed_ask(call, record)
+    reach = (await agent.state.preview(ask)).reach if is_whole else record.details.get("reach", [])
+    await agent.controls.allow_missed(call, ask, reach)
+
+
+async def test_a_retry_that_would_hit_something_else_asks_again(world):
+    async def missed_in(agent, profile):
+        agent.variables = {"AWS_PROFILE": profile}
+        return await agent.bash("aws s3 rb s3://shop --force").send()
+
+    async with prompting(world, has_console=False, name="codex") as agent:
+        assert await missed_in(agent, "dev") == "deny"
+        await allow_latest(agent)
+        assert await missed_in(agent, "prod") == "deny"
+    for profile, decision in [
+        ("dev", "deny"),
+        ("dev", None),
+    ]:  # each by a gate that did not miss it
+        async with prompting(world, has_console=False, name="codex") as agent:
+            await allow_latest(agent)
+            assert await missed_in(agent, profile) == decision
+
+
+async def test_a_call_that_may_leave_the_sandbox_is_shown_so_by_the_next_gate(world):
+    escalated = {"sandbox_permissions": "require_escalated"}
+    async with prompting(world, has_console=False, name="codex") as agent:
+        await missed(agent.in_codex("git push -f", escalated))
+    async with prompting(world, name="codex") as agent:
+        (record,) = (await agent.state.missed_records()).values()
+        assert record.call.leaves_sandbox
+        await allow_latest(agent)
+        assert await agent.in_codex("git push -f", escalated).send() is None
+
+
+async def test_a_retry_that_waits_already_is_released_and_no_other_is_left(world):
+    async with prompting(world, BRIEF) as agent:
+        await missed(agent.bash("git push -f"))
+        world.configure("")
+        agent.controls.note_key()
+        twin = agent.bash("git push -f")
+        assert await twin.send() == ASKS
+        await allow_latest(agent)
+        assert (await twin.decision(), await twin.finish()) == ("allow", "")
+        assert await agent.bash("git push -f").send() == ASKS
+
+
+async def test_a_call_that_runs_after_all_is_no_longer_missed(world):
+    async with prompting(world) as agent:
+        agent.controls.go_away(Away.REFUSE)
+        refused, again = agent.bash("./migrate"), agent.bash("./migrate")
+        await refused.send()
+        await refused.prompt()
+        assert (await refused.decision(), len(agent.state.missed)) == ("deny", 1)
+        await again.send()
+        assert len(agent.state.missed) == 1
+        await again.finish()
+        assert agent.state.missed == []
 
 
 async def test_a_retry_passes_only_what_the_person_was_shown(world):
@@ -59,11 +114,11 @@ async def test_a_missed_call_outlives_its_gate_and_may_be_retried_once(world):
         ask, is_whole = await agent.state.missed_ask(*first)
         assert (ask.matches[0].rule, is_whole) == ("git-push-force", False)
         assert (await agent.state.missed_ask(*second))[1]
-        await agent.controls.allow_missed(first[0], ask)
+        await agent.controls.allow_missed(first[0], ask, first[1].details.get("reach", []))
         await agent.controls.dismiss_missed(second[0])
     async with prompting(world) as agent:
         assert agent.state.missed == []
-        await agent.tell("SessionStart", source="resume")
+        await agent.tell("SessionStart", source="startup")
         note = await agent.tell("UserPromptSubmit", prompt="Go on")
         assert "you may retry" in note and "git push -f https://" in note and TOKEN not in note
         assert await agent.bash("ls").finish() == ""
@@ -152,9 +207,12 @@ async def test_the_account_covers_only_the_absence(world):
         agent.controls.go_away(Away.REFUSE)
         await work("a")
         await work("a")
+        await agent.tell("SessionEnd")
         agent.controls.note_key()
     async with prompting(world) as agent:
         agent.controls.note_key()
+        with time_machine.travel(time.time() + 7 * 3600):
+            assert agent.state.board() == []
         absence = await agent.state.absence()
         assert (absence.turns, absence.files) == (2, 1)
         groups = [(g.by, g.calls, g.latest[0].command) for g in absence.refused + absence.passed]

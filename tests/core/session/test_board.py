@@ -5,8 +5,10 @@ import json
 
 import pytest
 
-from bouncer.core.calls import Session
+from bouncer.core.calls import Mode, Session
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.session.status import statuses
+from bouncer.core.store import records
 from bouncer.core.store.board import SessionFacts, State
 from tests.support.prompting import ASKS, prompting
 from tests.support.waiting import eventually
@@ -45,6 +47,7 @@ async def test_a_session_is_followed_through_its_turn(world):
             use = agent.use(tool, {})
             assert [await use.send(), await use.prompt()] == [None, None]
             await agent.bash("ls", agent_type="Explore", agent_id="a").send()
+            await agent.use("Read", {"file_path": "/etc/hosts"}).finish()
             assert state_of(agent) == ("waiting", need)
             await use.finish()
             assert state_of(agent) == ("working", None)
@@ -158,3 +161,34 @@ def test_with_no_log_the_command_says_so(world):
     assert world.run("sessions", "--json").stdout == ""
     assert "No session" in world.run("sessions").stderr
     assert not world.folders.log.exists()
+
+
+async def test_the_board_is_no_reason_to_refuse_a_call(world):
+    async with prompting(world) as agent:
+        assert await agent.bash("ls", agent_type="reviewer").send() is None
+        assert agent.state.board()[0].subagents == ()
+        assert await agent.bash("ls", agent_type="Explore", agent_id=7).send() is None
+        await agent.write("a\0b").finish()
+        assert await agent.records("type:fault") == []
+        await agent.services.log.database.run(
+            "CREATE TRIGGER full BEFORE INSERT ON board BEGIN SELECT raise(FAIL, 'full'); END"
+        )
+        assert await agent.use("AskUserQuestion", {}, session_id="s2").send() is None
+
+
+async def test_a_killed_gates_mode_is_not_printed(world):
+    async with prompting(world) as agent:
+        await agent.bash("ls").send()
+        await agent.services.log.commit(records.of_mode(None, Mode.YOLO, "a test"), SECRETS_ONLY)
+        assert [row["mode"] for row in await printed(world)] == ["yolo"]
+    async with prompting(world):
+        assert [row["mode"] for row in await printed(world)] == ["normal"]
+
+
+async def test_a_projects_term_stays_hidden_once_the_agent_has_left_it(world):
+    world.commit({"file": "text"})
+    await asyncio.to_thread(world.run, "terms", "block", "zetacorp")
+    async with prompting(world) as agent:
+        await agent.tell("SessionStart")
+        await agent.bash("echo zetacorp", cwd=str(world.home)).send()
+        assert "zetacorp" not in str(await agent.records())

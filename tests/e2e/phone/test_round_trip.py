@@ -155,7 +155,7 @@ async def test_an_ask_stays_at_the_desk_until_it_is_due_or_the_person_is_away(pa
         await app.shows("git push -f")
         agent.controls.go_away(Away.REFUSE)
         await app.shows("Nobody answered")
-        assert await agent.bash("git reset --hard").send() == "deny"
+        assert await agent.bash("git reset --hard", session_id="s2").send() == "deny"
         assert labels_of(await app.shows("git reset --hard")) == []
         await eventually(lambda: len(app.showing()) == 2)
         assert "npm publish" not in json.dumps(app.events())
@@ -190,6 +190,20 @@ async def test_a_gate_with_no_console_sends_nothing(world, ntfy):
     async with prompting(world, config, has_console=False) as agent:
         assert await agent.bash("git push -f").send() == "deny"
         assert not any("PhoneSwitch" in repr(task) for task in asyncio.all_tasks())
+
+
+async def test_a_run_of_missed_calls_is_one_message_for_each_session(world):
+    async with prompting(world) as agent:
+        services = agent.services
+        news = News(services.asks, services.missed, services.sessions, services.presence)
+        agent.controls.go_away(Away.REFUSE)
+        for number, session in enumerate(["s1", "s1", "s2", "s1"]):
+            use = agent.bash(f"git push -f origin b{number}", session_id=session)
+            await use.send()
+            assert await use.decision() == "deny"
+        assert [item.session.id for item in news.items(PhoneSettings())] == ["s1", "s2"]
+        await agent.controls.dismiss_missed(agent.state.missed[0])
+        assert [item.session.id for item in news.items(PhoneSettings())] == ["s2"]
 
 
 async def test_an_ask_falls_due_with_half_of_its_time_left_at_the_latest(world):
