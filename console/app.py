@@ -151,6 +151,10 @@ class Console(App[Ending]):
         """The sessions, in the order of their rows."""
         return self.main.selection.board
 
+    @property
+    def item_in_view(self) -> BoardItem | None:
+        return self.main.selection.item
+
     def browse(self, item: BoardItem) -> None:
         self.main.browse(item)
 
@@ -222,7 +226,9 @@ class Console(App[Ending]):
     def _come_back(self) -> None:
         """Say that the key which ended being away did nothing else, and start the wait again."""
         screen = self.screen if isinstance(self.screen, BaseScreen) else self.main
-        screen.refuse("Welcome back. That key did nothing else.")
+        key = key_label(self.main.key_of("missed"))
+        offer = f" {key} tells what happened." if key and screen is self.main else ""
+        screen.refuse(f"Welcome back. That key did nothing else.{offer}")
 
     def press(self, key: str) -> None:
         """Send a key as if it had been typed, so that a click on its label is guarded alike."""

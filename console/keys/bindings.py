@@ -18,6 +18,8 @@ _SHOWN_AS = {
     "space": "Space",
 }
 
+_BORROWED = "borrowed:"
+
 
 def key(keys: str, action: str, label: str, tooltip: str, name: str = "") -> Binding:
     """Return a binding that `[keys]` can move by its `name`, which defaults to the action.
@@ -41,12 +43,17 @@ def yielding(binding: Binding) -> Binding:
     return YieldingBinding(**vars(binding))
 
 
-class BorrowedBinding(Binding):
-    """A main screen's key on another screen, where it is no reason to refuse a `[keys]` entry."""
-
-
 def borrowed(binding: Binding) -> Binding:
-    return BorrowedBinding(**vars(binding))
+    """Return a main screen's binding for another screen, where it takes no key of that one's.
+
+    It has an id of its own, since Textual moves every binding of one id together.
+    """
+    return replace(yielding(binding), id=f"{_BORROWED}{binding.id}")
+
+
+def own_name(binding: Binding) -> str:
+    """Return the name that a binding has in `[keys]`, even if it is borrowed."""
+    return (binding.id or "").removeprefix(_BORROWED)
 
 
 def section(title: str, *bindings: Binding) -> list[Binding]:
@@ -75,7 +82,7 @@ def resolve_keymap(
     wanted: Mapping[str, str], screens: Sequence[Sequence[Binding]]
 ) -> tuple[dict[str, str], list[str]]:
     """Return the usable entries of `[keys]`, and what is wrong with each of the others."""
-    names = sorted({binding.id for bindings in screens for binding in bindings if binding.id})
+    names = sorted({own_name(binding) for bindings in screens for binding in bindings})
     moved: dict[str, str] = {}
     problems = []
     for written, keys in wanted.items():
@@ -91,7 +98,22 @@ def resolve_keymap(
         name, other = clash
         problems.append(f"`keys.{name}` is left out, since `{other}` has that key")
         del moved[name]
-    return moved, problems
+    return moved | _borrowed_moves(moved, screens), problems
+
+
+def _borrowed_moves(
+    moved: Mapping[str, str], screens: Iterable[Sequence[Binding]]
+) -> dict[str, str]:
+    """Return the keys of the borrowed bindings that can move as their originals have."""
+    moves = {}
+    for bindings in screens:
+        own = [each for each in bindings if each.id == own_name(each)]
+        taken = {key for each in with_keymap(own, moved) for key in each.key.split(",")}
+        for binding in bindings:
+            keys = moved.get(own_name(binding))
+            if binding not in own and keys and taken.isdisjoint(keys.split(",")):
+                moves[str(binding.id)] = keys
+    return moves
 
 
 def with_keymap(bindings: Sequence[Binding], keymap: Mapping[str, str]) -> list[Binding]:
@@ -126,8 +148,6 @@ def _find_clash(
         taken: dict[str, str] = {}
         for binding in sorted(bindings, key=lambda binding: binding.id in moved):
             name = binding.id or binding.action
-            if isinstance(binding, BorrowedBinding):
-                continue
             if isinstance(binding, YieldingBinding) and name not in moved:
                 continue
             for each in moved.get(name, binding.key).split(","):

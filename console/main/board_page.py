@@ -15,6 +15,7 @@ from bouncer.console.main.selection import Selection
 from bouncer.console.main.warnings import current_warnings
 from bouncer.console.render.board import BoardItem, neighbour
 from bouncer.console.render.sessions import NEEDS
+from bouncer.console.render.text import one_line
 from bouncer.console.screens.page import Page
 from bouncer.console.widgets.banner import Banner
 from bouncer.console.widgets.board import BoardPane
@@ -126,6 +127,10 @@ class BoardPage(Page):
             return Content.styled(words, "bold $text-warning")
         if status and status.need and not self.panes.session.display:
             return Content.styled(NEEDS[status.need], "bold $text-warning")
+        if other := self._other_in_need:
+            key = key_label(self.key_of("escape"))
+            words = f"{key} selects an agent that needs you: {one_line(state.name_of(other))}"
+            return Content.styled(words, "bold $text-warning")
         invitation = await self._demo.invitation(self) or await self._mention.text(self)
         if state.missed and not (invitation or state.away or self.has_class("-short")):
             key = self.key_of("missed").split(",")[0]
@@ -133,6 +138,13 @@ class BoardPage(Page):
             offer = f" Press {key_label(key)} to see what happened." if key else ""
             return key_link(Content.styled(words + offer, "bold $text-error"), key)
         return invitation
+
+    @property
+    def _other_in_need(self) -> Session | None:
+        """A session that waits in its own window, unless one such is selected."""
+        board = self.selection.board
+        waiting = [each.session for each in board if each.facts.need]
+        return waiting[0] if waiting and self.session not in waiting else None
 
     def _follow_gate(self) -> None:
         self.selection.follow_board()

@@ -17,14 +17,14 @@ def useful_hints(
     if len(state.waiting) < 2 and not has_marks:
         left_out += ["mark", "mark_alike"]
     if not selection.board:
-        left_out += ["undo", "away"]
+        left_out += ["undo", "away", "missed"]
     if status and status.facts.need:
         pressing.append("focus_agent")
     elif selection.ask or not (status and pane_of(status.facts.environment)):
         left_out.append("focus_agent")
     if state.missed:
         pressing.append("missed")
-    else:
+    elif selection.ask:
         left_out.append("missed")
     kept = [hint for hint in hints if hint.binding.id not in left_out]
     if selection.ask:

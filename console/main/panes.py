@@ -8,12 +8,12 @@ from textual.widget import Widget
 from bouncer.console.keys.bindings import key_label
 from bouncer.console.main.decision import DecisionPanes
 from bouncer.console.main.layout import BELOW, Layout, layout_for
-from bouncer.console.main.recent_turns import TurnReader
 from bouncer.console.main.selection import Selection
 from bouncer.console.render.board import ALL_SESSIONS
 from bouncer.console.render.session_detail import SessionDetail
 from bouncer.console.render.sessions import tally
 from bouncer.console.screens.page import Page
+from bouncer.console.views.recent_turns import TurnReader
 from bouncer.console.widgets.board import BoardPane
 from bouncer.console.widgets.gaps import Gaps
 from bouncer.console.widgets.history import HistoryPane

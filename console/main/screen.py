@@ -11,6 +11,7 @@ from bouncer.console.main.board_page import BoardPage
 from bouncer.console.main.focus import focus_agent
 from bouncer.console.main.hints import useful_hints
 from bouncer.console.main.marks import alike
+from bouncer.console.render.board import BoardItem
 from bouncer.console.screens.answers import ALLOWING, AnswerActions
 from bouncer.console.screens.dialogs.away import AwayDialog
 from bouncer.console.screens.mode_actions import ModeActions
@@ -37,7 +38,8 @@ class MainScreen(BoardPage):
                 denied = (Outcome.BLOCKED, Decider.JUDGE)
                 return record is not None and (record.outcome, record.decided_by) == denied
             case "escape":
-                return bool(self.ask or self._history.has_focus or self.state.waiting)
+                has_target = self.state.waiting or self._other_in_need
+                return bool(self.ask or self._history.has_focus or has_target)
             case "end_session":
                 return not self.ask and self.state.live_session(self.session) is not None
             case "connect" | "demo":
@@ -97,6 +99,8 @@ class MainScreen(BoardPage):
             if self.state.waiting and self.panes.is_whole:
                 self._select_ask(self.state.waiting[0])
                 self._has_backed_out = True
+            elif other := self._other_in_need:
+                self.browse(BoardItem(other))
         elif self._batch.asks:
             self._batch.clear()
             self._has_backed_out = True

@@ -7,23 +7,32 @@ from textual.content import Content
 from bouncer.console.render.record_summary import DECIDERS, subject_of
 from bouncer.console.render.text import one_line
 from bouncer.core.calls import Session
-from bouncer.core.session.absence import Absence, Decisions
+from bouncer.core.session.absence import Absence
+from bouncer.core.store.decisions import Decisions
 from bouncer.core.util.humanize import counted
 
+_ROWS_FOR_LINES = 22
+_ROWS_FOR_EXAMPLES = 30
 
-def account_lines(
-    absence: Absence, name_of: Callable[[Session], str], *, with_examples: bool
-) -> list[Content]:
-    """Return the work done, then what was refused, then what passed with nobody asked."""
-    work = f"{counted(absence.turns, 'turn')} finished · {counted(absence.files, 'file')} changed"
-    lines = [Content.styled(work, "bold")]
-    for verb, groups, style in (
+
+def account_lines(absence: Absence, name_of: Callable[[Session], str], rows: int) -> list[Content]:
+    """Return the work done, what was refused, and what passed unasked, for a screen of `rows`."""
+    sides = [
         ("Refused", absence.refused, "$text-error"),
         ("Passed", absence.passed, "$text-warning"),
-    ):
+    ]
+    turns, files = counted(absence.turns, "turn"), counted(absence.files, "file")
+    if rows < _ROWS_FOR_LINES:
+        parts = [Content.styled(f"{turns} · {files}", "bold")]
+        for verb, groups, style in sides:
+            if total := sum(group.calls for group in groups):
+                parts.append(Content.styled(f"{total:,} {verb.lower()}", style))
+        return [Content(" · ").join(parts)]
+    lines = [Content.styled(f"{turns} finished · {files} changed", "bold")]
+    for verb, groups, style in sides:
         if groups:
             lines.append(Content.styled(verb, style) + f" {_counts(groups)}")
-        if with_examples:
+        if rows >= _ROWS_FOR_EXAMPLES:
             lines += _examples(groups, name_of)
     return lines
 

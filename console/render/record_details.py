@@ -16,7 +16,7 @@ from bouncer.console.render.text import visible
 from bouncer.console.render.tones import STATUS_TONES, Tone
 from bouncer.core.agent_profiles import is_notice, notice_in_words
 from bouncer.core.calls import Level, Match
-from bouncer.core.policy.disposable import note_in_words
+from bouncer.core.policy.disposable import notes_in_words
 from bouncer.core.policy.settle import decision
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.redaction.secrets import MASK
@@ -124,7 +124,7 @@ def match_details(matches: Sequence[Mapping[str, Any]], title: str = "Match") ->
             Detail(label, " · ".join(traits), tone),
             Detail("", match.get("summary", "")),
             Detail("", match["source"], Tone.PRIMARY),
-            *(Detail("", note_in_words(note), Tone.MUTED) for note in match.get("notes", ())),
+            *(Detail("", note, Tone.MUTED) for note in notes_in_words(match.get("notes", ()))),
             Detail("", origin, Tone.MUTED),
         ]
     return details

@@ -2,7 +2,7 @@
 
 from textual.binding import Binding
 
-from bouncer.console.keys.bindings import borrowed, section
+from bouncer.console.keys.bindings import borrowed, own_name, section
 from bouncer.console.screens.answers import ALLOWING, ANSWER_KEYS, AnswerActions
 from bouncer.console.screens.call_page import CallPage
 from bouncer.console.screens.previews import promised_preview
@@ -43,13 +43,13 @@ class AnsweringPage(CallPage):
         return super().check_action(action, parameters)
 
     def would_work(self, binding: Binding) -> bool:
-        if (ask := self.call_pane.ask) and AnswerActions(self, ask).why_not(binding.id):
+        if (ask := self.call_pane.ask) and AnswerActions(self, ask).why_not(own_name(binding)):
             return False
         return super().would_work(binding)
 
     def hints(self) -> list[Hint]:
         answers = {binding.id for binding in ANSWER_KEYS}
-        return sorted(super().hints(), key=lambda hint: hint.binding.id not in answers)
+        return sorted(super().hints(), key=lambda hint: own_name(hint.binding) not in answers)
 
     async def action_answer(self, name: str) -> None:
         if ask := self.call_pane.ask:

@@ -8,7 +8,7 @@ from textual.binding import Binding
 from textual.screen import Screen
 from textual.timer import Timer
 
-from bouncer.console.keys.bindings import bindings_of, key_label, with_keymap
+from bouncer.console.keys.bindings import bindings_of, key_label, own_name, with_keymap
 from bouncer.console.keys.stray import KeyGuard
 from bouncer.console.screens.host import Host
 from bouncer.console.widgets.key_bar import Hint, KeyBar
@@ -100,7 +100,7 @@ class BaseScreen(Screen[None]):
 
     def approves(self, binding: Binding) -> bool:
         """Return whether the binding approves or loosens something."""
-        return binding.id in self.APPROVING
+        return own_name(binding) in self.APPROVING
 
     def start_wait(self) -> None:
         """Shut the approving keys, and start their wait once the screen has really been painted."""

@@ -38,9 +38,12 @@ class CallPage(Page):
         """Refuse a stray key, and any approving key while the call cannot be seen."""
         active = self.active_bindings.get(event.key)
         why_not = self.call_pane.why_not_in_view(self.key_bar.note_rows)
-        if active and self.approves(active.binding) and why_not:
+        is_approving = active is not None and self.approves(active.binding)
+        if is_approving and why_not:
             self.refuse(why_not)
             return False
+        if event.is_printable and not is_approving:  # prose is full of this page's own letters
+            self.key_guard.restart()
         return super().admits(event)
 
     def action_scroll_call(self, pages: int) -> None:

@@ -22,14 +22,13 @@ from bouncer.core.store.board import State
 from bouncer.core.store.missed import MissedCall
 from bouncer.core.store.records import Record
 
-_ROWS_FOR_EXAMPLES = 30
 _NOT_WHOLE = "The log has only part of this call, so it has no preview"
 
 
 class MissedView(View, CallPage):
     TITLE = "Missed"
     REDRAW_PAUSE = 1
-    APPROVING = ("allow_retry", "dismiss_all")
+    APPROVING = ("allow_retry", "dismiss_call", "dismiss_all")
     BINDINGS = [
         key("a", "allow_retry", "allow a retry", "Let it through once, if it is retried"),
         key("d", "dismiss_call", "dismiss", "Take it off this list"),
@@ -39,7 +38,7 @@ class MissedView(View, CallPage):
     def __init__(self) -> None:
         super().__init__()
         self._account = Static(id="account", classes="pane")
-        self._rows = Rows[MissedCall]("Missed calls", empty="No call was missed.", id="missed")
+        self._rows = Rows[MissedCall]("Missed calls", empty="No missed call is left.", id="missed")
         self._records: dict[MissedCall, Record] = {}
         self._in_view: MissedCall | None = None
         self._losses: Losses | None = None
@@ -58,8 +57,7 @@ class MissedView(View, CallPage):
         absence = await self.state.absence()
         since = time.strftime("%a %H:%M", time.localtime(absence.since))
         self._account.border_title = f"Since {since}"
-        with_examples = self.size.height >= _ROWS_FOR_EXAMPLES
-        lines = account_lines(absence, self.state.name_of, with_examples=with_examples)
+        lines = account_lines(absence, self.state.name_of, self.size.height)
         self._account.update(Content("\n").join(lines))
 
     def on_resize(self) -> None:
@@ -68,8 +66,6 @@ class MissedView(View, CallPage):
     async def _list_calls(self) -> None:
         self._records = await self.state.missed_records()
         self._rows.show({each: self._row(each, record) for each, record in self._records.items()})
-        more = len(self.state.missed) - len(self._records)
-        self._rows.border_subtitle = f"and {more:,} more" if more > 0 else ""
         self.call_pane.display = bool(self._records)
         self._follow_selection()
 
@@ -85,6 +81,10 @@ class MissedView(View, CallPage):
 
     def _follow_selection(self) -> None:
         missed = self._rows.selected
+        if missed:
+            cause = WHY_MISSED.get(str(self._records[missed].decided_by), "")
+            place = f"{self._rows.items.index(missed) + 1} of {len(self.state.missed):,}"
+            self.call_pane.border_subtitle = f"{place} · {cause}"
         if missed == self._in_view:
             return
         self._in_view, self._losses = missed, None
@@ -99,9 +99,7 @@ class MissedView(View, CallPage):
         except Exception as error:  # it can still be dismissed
             self.say(f"That call cannot be shown: {describe(error)}", is_problem=True)
             return
-        self.call_pane.show_missed(
-            ask, WHY_MISSED.get(str(record.decided_by), ""), is_whole=is_whole
-        )
+        self.call_pane.show_missed(ask, await self.state.prompt_before(record), is_whole=is_whole)
         self._losses = await promised_preview(self, ask) if is_whole else _losses_on_record(record)
         self.call_pane.show_preview(self._losses)
 
@@ -125,8 +123,8 @@ class MissedView(View, CallPage):
             self.refuse("What it would destroy is still being worked out.")
 
     def action_dismiss_call(self) -> None:
-        if self._in_view:
-            self.in_background(self._dismiss([self._in_view]))
+        if missed := self._in_view:
+            self.approve(lambda: self.in_background(self._dismiss([missed])))
 
     def action_dismiss_all(self) -> None:
         listed = list(self._records)

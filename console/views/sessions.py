@@ -16,6 +16,7 @@ from bouncer.console.render.session_detail import SessionDetail
 from bouncer.console.screens.mode_actions import MODE_KEYS, ModeActions
 from bouncer.console.views.approvals import allow_row
 from bouncer.console.views.base import View
+from bouncer.console.views.recent_turns import TurnReader
 from bouncer.console.widgets.board import BoardPane
 from bouncer.console.widgets.rows import Rows
 from bouncer.console.widgets.session_pane import SessionPane
@@ -42,9 +43,10 @@ class SessionsView(View):
     def __init__(self) -> None:
         super().__init__()
         self._board: list[SessionStatus] = []
-        self._item = ALL_SESSIONS
+        self._item = self.host.item_in_view or ALL_SESSIONS
         self._sessions = BoardPane(self.state.mode_status)
         self._detail = SessionPane()
+        self._turns = TurnReader(self, self.state, self._draw_board)
         self._allows = Rows[Allow]("Allowed for the session", empty="Nothing yet.", id="allows")
 
     def body(self) -> ComposeResult:
@@ -82,7 +84,11 @@ class SessionsView(View):
         status = next((each for each in self._board if each.session == self._item.session), None)
         self._detail.display = status is not None
         if status:
-            self._detail.show_session(SessionDetail(status, self.state.mode_status(status.session)))
+            mode, turns = (
+                self.state.mode_status(status.session),
+                self._turns.turns_of(status.session),
+            )
+            self._detail.show_session(SessionDetail(status, mode, turns))
 
     async def _counts(self, session: Session) -> str:
         if session.agent == DEMO_AGENT:

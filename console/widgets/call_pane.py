@@ -62,12 +62,11 @@ class CallPane(Vertical):
         self.set_class(is_with_judge, "-with-judge")
         self._show_prompt(last_prompt)
 
-    def show_missed(self, ask: Ask, status: str, *, is_whole: bool) -> None:
-        """Show a call that no longer waits, with `status` in place of its clock."""
+    def show_missed(self, ask: Ask, prompt: str | None, *, is_whole: bool) -> None:
+        """Show a call that no longer waits, and so has no clock."""
         if ask is not self.ask:
             self._start(ask, is_whole=is_whole)
-        self.border_subtitle = Content(status)
-        self._show_prompt(None)
+        self._show_prompt(prompt)
 
     def _show_prompt(self, last_prompt: str | None) -> None:
         asked = Content.assemble(("You asked: ", "dim"), one_line(last_prompt or "", 600))

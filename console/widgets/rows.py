@@ -69,6 +69,10 @@ class Rows(OptionList, Generic[T]):
         index = self.highlighted
         return self.items[index] if index is not None and index < len(self.items) else None
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Refuse to page in a pane that has no room for a row, where Textual would fail."""
+        return action not in ("page_up", "page_down") or bool(self.scrollable_content_region)
+
     def show(self, rows: Mapping[T, Content | SplitRow]) -> None:
         """Show a row for each item. If the items are the same, draw only the rows that changed."""
         shown, self._rows = self._rows, rows

@@ -139,7 +139,7 @@ class Controls:
             if (ask.call.session, ask.call.exact_digest) == (missed.session, missed.digest):
                 if not await self._gate.is_covered(ask, retry):
                     raise Problem("Its retry waits in the queue, and would do something else.")
-                services.undo.hand_on_promise(missed.record_id, ask.id)
+                services.undo.hand_on_promise(shown.id, ask.id)
                 self._answer(ask, retry.verdict)
                 return
         await services.retries.grant(missed, retry)

@@ -29,6 +29,7 @@ from bouncer.core.store.board import Need, SessionFacts, State
 from bouncer.core.store.log import History
 from bouncer.core.store.missed import MissedCall
 from bouncer.core.store.records import Record
+from bouncer.core.store.tasks import prompt_before
 from bouncer.core.undo.preview import Preview
 from bouncer.core.undo.rewind.diffs import LineCount
 from bouncer.core.undo.rewind.plan import RewindPlan
@@ -206,6 +207,10 @@ class GateState:
         ruling = await self._gate.rule(call)
         ask = Ask(missed.record_id, call, ruling.matches, steps=ruling.steps)
         return ask, call.exact_digest == missed.digest and not depends_on_variables(ruling.steps)
+
+    async def prompt_before(self, record: Record) -> str | None:
+        """Return the start of the person's last prompt before a record, in its session."""
+        return await prompt_before(self.folders.log, record)
 
     async def absence(self) -> Absence:
         """Return the account of the person's last absence, from before the oldest missed call."""

@@ -9,7 +9,7 @@ from bouncer.core.calls import Call, Session
 from bouncer.core.config.loader import Configs
 from bouncer.core.phone import wording
 from bouncer.core.phone.answers import Tokens, new_token
-from bouncer.core.phone.news import Finished, Item, Missed, News, Waiting
+from bouncer.core.phone.news import Finished, Item, News, Waiting
 from bouncer.core.phone.ntfy import SHORT_BYTES, Message, fits
 from bouncer.core.phone.pairing import Pairing
 from bouncer.core.phone.wording import CallText
@@ -21,6 +21,7 @@ from bouncer.core.session.live import Sessions
 from bouncer.core.session.status import project_name
 from bouncer.core.settings.phone import PhoneSettings
 from bouncer.core.store.board import Need
+from bouncer.core.store.missed import MissedCall
 from bouncer.core.undo.preview import Preview
 from bouncer.core.undo.service import UndoService
 from bouncer.core.util.folders import Folders
@@ -53,7 +54,7 @@ class Composer:
         match item:
             case Ask():
                 return await self._of_ask(item)
-            case Missed():
+            case MissedCall():
                 return await self._of_missed(item)
             case Waiting(session, need):
                 title = await self._title(session, "waits for you")
@@ -90,7 +91,7 @@ class Composer:
         remarks = (*words.remarks, _no_allow(words.why_no_allow or wording.TOO_LONG))
         return self._cut_to_fit(replace(message, buttons=deny), replace(words, remarks=remarks))
 
-    async def _of_missed(self, missed: Missed) -> Message:
+    async def _of_missed(self, missed: MissedCall) -> Message:
         ask = self.news.ask_of(missed)
         words = await self._words(ask, None) if ask else CallText(())
         remarks = ("Nobody answered, so this call did not run.", *words.remarks)

@@ -12,6 +12,7 @@ from bouncer.core.session.presence import Presence
 from bouncer.core.session.status import MAX_SESSIONS
 from bouncer.core.settings.phone import PhoneSettings
 from bouncer.core.store.board import Need
+from bouncer.core.store.missed import MissedCall
 
 _MISSED_PAUSE = 15 * 60
 """The fewest seconds between two messages of one session's missed calls. A server counts them."""
@@ -32,14 +33,7 @@ class Finished:
     since: float
 
 
-@dataclass(frozen=True)
-class Missed:
-    session: Session
-    digest: str
-    """A call that is missed again and again is one item."""
-
-
-Item = Ask | Waiting | Missed | Finished
+Item = Ask | Waiting | MissedCall | Finished
 
 
 class News:
@@ -50,7 +44,7 @@ class News:
     ) -> None:
         self._asks, self._missed, self._sessions, self._presence = asks, missed, sessions, presence
         self._began_at = self._looked_until = time.time()
-        self._told: dict[Missed, float] = {}
+        self._told: dict[MissedCall, float] = {}
         self._finished: dict[Session, Finished] = {}
 
     def hear(self, event: Event) -> None:
@@ -77,15 +71,12 @@ class News:
             items |= {each: each.since + delay - now for each in self._finished.values()}
         return items
 
-    def ask_of(self, item: Missed) -> Ask | None:
-        for missed in self._missed.all:
-            if Missed(missed.session, missed.digest) == item:
-                return self._missed.ask_of(missed)
-        return None
+    def ask_of(self, missed: MissedCall) -> Ask | None:
+        return self._missed.ask_of(missed)
 
-    def _worth_telling(self) -> list[Missed]:
+    def _worth_telling(self) -> list[MissedCall]:
         """Return the missed calls, but for those that came soon after another of their session."""
-        listed = {Missed(each.session, each.digest): each.time for each in self._missed.all}
+        listed = {each: each.time for each in self._missed.all}
         self._told = {item: at for item, at in self._told.items() if item in listed}
         for item, at in listed.items():
             if at > self._looked_until and item not in self._told:

@@ -3,7 +3,7 @@
 import fnmatch
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 
 from bouncer.core.calls import UNKNOWN
@@ -13,6 +13,7 @@ from bouncer.core.effects.safe import why_unsafe
 from bouncer.core.policy.facts import Facts, Zone
 from bouncer.core.policy.paths import Place
 from bouncer.core.shell.commands import absolute
+from bouncer.core.util.humanize import first_few
 
 SWEEPS = (Act.DELETE_TREE, Act.DELETE_FOUND)
 """A sweep is a delete of a whole folder, or of all that a search finds."""
@@ -57,18 +58,26 @@ _OBJECTIONS_IN_WORDS: dict[str, str] = {
     DeleteObjection.RELATIVE_CWD_AMBIGUOUS: "The line changes folder, and the path is relative.",
     DeleteObjection.NONLITERAL_PATH: "The path has a wildcard, braces or two dots.",
     DeleteObjection.UNTRACKED_OR_PREEXISTING: "The agent was not seen to make {name}.",
-    DeleteObjection.OLDER_CONTENTS: "The agent made {name}, but it holds older files.",
-    DeleteObjection.TREE_LIMIT: "The agent made {name}, but it is too large to check.",
+    DeleteObjection.OLDER_CONTENTS: "There are older files in {name}, though the agent made it.",
+    DeleteObjection.TREE_LIMIT: "There is too much in {name} to check it.",
     DeleteObjection.FILESYSTEM_FAILURE: "bouncer could not look through {name}.",
 }
 
 
-def note_in_words(note: str) -> str:
-    """Return a match's note as a sentence, if it is on record as a path and an objection's code."""
-    path, _, code = note.rpartition(": ")
-    if not (path and code in _OBJECTIONS_IN_WORDS):
-        return note
-    return _OBJECTIONS_IN_WORDS[code].format(name=posixpath.basename(path.rstrip("/")) or path)
+def notes_in_words(notes: Iterable[str]) -> list[str]:
+    """Return a match's notes, with one sentence for all that are a path and the same objection."""
+    others: list[str] = []
+    names: dict[str, list[str]] = {}
+    for note in dict.fromkeys(notes):
+        path, _, code = note.rpartition(": ")
+        if path and code in _OBJECTIONS_IN_WORDS:
+            names.setdefault(code, []).append(posixpath.basename(path.rstrip("/")) or path)
+        else:
+            others.append(note)
+    worded = [
+        _OBJECTIONS_IN_WORDS[code].format(name=first_few(each)) for code, each in names.items()
+    ]
+    return worded + others
 
 
 def sweeps(steps: Sequence[Step]) -> Iterator[tuple[Step, Effect, bool]]:

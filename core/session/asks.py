@@ -171,10 +171,10 @@ class AskQueue:
         if not waiting or waiting.timer.expired():
             return
         is_for_person = not self.is_with_judge(ask)
-        if ask.id in self._held or presence.away is Away.HOLD:
-            ask.clock.stop()
-        elif is_for_person and presence.away is Away.REFUSE:
+        if is_for_person and presence.away is Away.REFUSE:
             self.answer(ask, ask.while_away())
+        elif ask.id in self._held or presence.away is Away.HOLD:
+            ask.clock.stop()
         elif ask.is_mirror:  # the agent would only go on waiting, in its own dialog
             ask.clock.run_for(ask.clock.timeout)
         elif is_for_person and presence.has_let_one_lapse and not presence.has_phone:

@@ -29,6 +29,8 @@ TURNS = "turns"
 _MAX_SUBAGENTS = 20
 SAVE_SECONDS = 20
 """How far the stored `heard_at` may lag. It spares a stream of calls a second write each."""
+_PARALLEL_SECONDS = 30
+"""A call that comes this soon after a question may have been made together with it."""
 _GO_AHEAD = re.compile(
     r"(?:(?:y|yes|yep|ok|okay|sure|please|thanks|continue|proceed|retry|try again|do it"
     r"|go|go on|go ahead|carry on|keep going)\b[\s,.!]*){1,4}",
@@ -209,7 +211,9 @@ def _follow(facts: SessionFacts, event: Event) -> None:
 
 
 def _ends_need(event: Event, facts: SessionFacts) -> bool:
-    """Return whether an event shows that the person has answered. A parallel result does not."""
+    """Return whether an event shows that the person has answered. A parallel call does not."""
+    if isinstance(event, Call):
+        return facts.heard_at - facts.need_since > _PARALLEL_SECONDS
     if isinstance(event, calls.CallFinished):
         return event.call.tool == facts.need_tool
     return not isinstance(event, calls.OwnPrompt)

@@ -10,7 +10,7 @@ from bouncer.core.session.events import RequestContext
 from bouncer.core.session.retries import Retries
 from bouncer.core.store.log import Log
 from bouncer.core.store.missed import MissedCall
-from bouncer.core.store.records import SELECT, Record, from_row
+from bouncer.core.store.records import Record
 
 _MAX_WHOLE = 100
 _MAX_LISTED = 200
@@ -39,9 +39,8 @@ class MissedCalls:
     async def records(self) -> dict[MissedCall, Record]:
         """Return the records of the oldest missed calls. One that has been pruned is dropped."""
         listed = self.all[:_MAX_LISTED]
-        query = f"{SELECT} WHERE id IN (SELECT value FROM json_each(?))"
-        rows = await self._log.database.run(query, [missed.record_id for missed in listed])
-        found = {record.id: record for record in map(from_row, rows)}
+        records = await self._log.get_those_left([missed.record_id for missed in listed])
+        found = {record.id: record for record in records}
         for missed in listed:
             if missed.record_id not in found:
                 await self.dismiss(missed)
@@ -49,7 +48,8 @@ class MissedCalls:
 
     def ask_of(self, missed: MissedCall) -> Ask | None:
         """Return the whole ask of a missed call, unless it was an earlier gate's."""
-        return self._whole.get(missed.record_id)
+        latest = self._missed.get((missed.session, missed.digest), missed)
+        return self._whole.get(latest.record_id)
 
     async def follow(self, ask: Ask, verdict: Verdict) -> None:
         """Add a call that was missed, or drop one whose retry has now been decided.
@@ -86,7 +86,7 @@ class MissedCalls:
             await self.dismiss(missed)
 
     async def dismiss(self, missed: MissedCall) -> None:
-        if self._missed.get((missed.session, missed.digest)) == missed:
-            del self._missed[missed.session, missed.digest]
-        self._whole.pop(missed.record_id, None)
-        await self._log.missed.remove(missed)
+        """Drop a missed call, under whichever record it has by now."""
+        if latest := self._missed.pop((missed.session, missed.digest), None):
+            self._whole.pop(latest.record_id, None)
+            await self._log.missed.remove(latest)

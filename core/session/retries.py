@@ -83,8 +83,8 @@ class Retries:
         if not untold:
             return ""
         await self._log.memory.forget(session, _UNTOLD)
-        query = "SELECT tool, command FROM records WHERE id IN (SELECT value FROM json_each(?))"
-        return wording.may_retry(await self._log.database.run(f"{query} ORDER BY seq", untold))
+        records = await self._log.get_those_left(untold)
+        return wording.may_retry([(each.tool or "", each.command or "") for each in records])
 
 
 def _warnings(ask: Ask, reach: Sequence[str]) -> set[str]:

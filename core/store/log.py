@@ -244,6 +244,11 @@ class Log:
     async def forget_allows(self, session: Session) -> None:
         await self._run(f"DELETE FROM allows WHERE {_IN_SESSION}", *session)
 
+    async def get_those_left(self, record_ids: Sequence[str]) -> list[Record]:
+        """Return those of these records that have not been pruned, oldest first."""
+        query = f"{SELECT} WHERE id IN (SELECT value FROM json_each(?)) ORDER BY seq"
+        return [from_row(row) for row in await self._run(query, list(record_ids))]
+
     async def history(self, session: Session, limit: int) -> History:
         query = f"SELECT first_seq, calls, asked FROM sessions WHERE {_IN_SESSION}"
         first_seq, calls, asked = next(iter(await self._run(query, *session)), (0, 0, 0))

@@ -8,11 +8,13 @@ from bouncer.core.store.database import Database
 
 @dataclass(frozen=True)
 class MissedCall:
-    record_id: str
+    """Two tries of one call in one session are equal."""
+
+    record_id: str = field(compare=False)
     session: Session
     digest: str = field(repr=False)
     """Of the whole call. Its record may lack a secret, or the text that it writes."""
-    time: float
+    time: float = field(compare=False)
 
 
 class MissedTable:

@@ -8,7 +8,7 @@ from click import style
 from bouncer.console.render.text import one_line
 from bouncer.console.render.tones import level_tone
 from bouncer.core.explain import Explanation
-from bouncer.core.policy.disposable import note_in_words
+from bouncer.core.policy.disposable import notes_in_words
 
 _LONGEST = 2000
 _NO_LOSS = "No part of it is known to destroy anything"
@@ -40,7 +40,7 @@ def explanation_lines(
     for match in explanation.matches:
         yield "\n  " + one_line(f"{match.rule} ({match.level})  {match.summary}", _LONGEST)
         yield f"    {one_line(match.source)}"
-        notes = map(note_in_words, match.notes)
+        notes = notes_in_words(match.notes)
         for note in filter(None, (*notes, match.advice, f"Level from {match.origin}")):
             yield style(f"    {one_line(note, _LONGEST)}", dim=True)
     if explanation.preview is not None:

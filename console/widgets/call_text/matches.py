@@ -9,7 +9,7 @@ from bouncer.console.render.listing import ListingLine
 from bouncer.console.render.text import one_line, short_path
 from bouncer.core.calls import Call, Match
 from bouncer.core.policy import agent_prompts
-from bouncer.core.policy.disposable import note_in_words
+from bouncer.core.policy.disposable import notes_in_words
 
 _MAX_SENTENCE = 2_000
 _MAX_AT_A_GLANCE = 120
@@ -81,7 +81,7 @@ def layouts(objections: Sequence[Objection], losses: Losses) -> list[Layout]:
         if roomy:
             roomy.append(_BLANK)
         roomy += [heading, *objection.details]
-        tight += [heading, *objection.details]
+        tight += [_bullet(sentence), *objection.details]
         headings.append(_bullet(sentence))
         details += objection.details
     return [Layout(roomy, []), Layout(tight, []), Layout(headings, details)]
@@ -107,8 +107,7 @@ def _parts_out_of_view(call: Call, group: Sequence[Match]) -> Iterator[ListingLi
 
 
 def _notes(group: Sequence[Match]) -> Iterator[ListingLine]:
-    notes = (note_in_words(note) for match in group for note in match.notes)
-    for note in dict.fromkeys(notes):
+    for note in notes_in_words(note for match in group for note in match.notes):
         yield ListingLine(_unpadded(note, _MAX_SENTENCE), style="dim")
 
 

@@ -143,8 +143,10 @@ async def test_a_new_console_shows_the_day_and_rings_once_for_a_question(
 
 async def test_a_session_that_died_at_its_question_can_be_marked_as_ended(opened, world):
     async with opened() as person:
+        await person.reply(world.bash("ls", session_id="other"))
+        await person.sees("calls: 1")
         await person.reply(world.event("PreToolUse", tool_name="AskUserQuestion", tool_input={}))
-        await person.sees("1 agent needs you")
-        await person.press("X")
+        await person.sees("Esc selects an agent that needs you")
+        await person.press("escape", "X")
         await person.sees("all quiet")
         await person.sees("ended <1m")

@@ -199,3 +199,17 @@ def test_the_answers_in_the_log_break_no_entry_of_keys():
     screens = [bindings_of(MainScreen), bindings_of(LogView)]
     for wanted in ({"deny": "c"}, {"copy": "a"}, {"allow": "y", "copy": "y"}):
         assert resolve_keymap(wanted, screens) == (wanted, [])
+
+
+async def test_the_logs_own_letters_keep_their_meaning_and_start_the_wait_again(opened, world):
+    world.configure('[keys]\nallow = "c"\ndeny = "b"')
+    async with opened() as person:
+        hook = await person.queued("npm publish")
+        await person.press("l")
+        for text in ("$ npm publish", "a allow", "b deny"):
+            await person.sees(text)
+        await person.looks()
+        await person.press("c", "a")
+        assert await person.waiting() == ["npm publish"]
+        await person.press("b")
+        assert (await person.decision(hook))[0] == "deny"

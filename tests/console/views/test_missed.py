@@ -13,7 +13,7 @@ async def test_missed_calls_are_previewed_and_then_allowed_once_or_dismissed(ope
             await person.reply(world.bash(command))
         person.app.controls.note_key()
         await person.press("w")
-        for text in ("Refused 1 by a rule", "Tidy [/b] up", "$ make && rm -r old", "you were away"):
+        for text in ("1 refused", "1 of 3", "Tidy [/b] up", "$ make && rm -r old", "you were away"):
             await person.sees(text)
         await person.sees("work that git cannot restore")
         screen = person.screen()
@@ -21,7 +21,7 @@ async def test_missed_calls_are_previewed_and_then_allowed_once_or_dismissed(ope
         assert "compound-command" not in screen
 
         await person.press("pagedown")
-        await person.sees("Undo: bouncer cannot tell")
+        await person.sees("The rest of the line could add")
         await person.sees("$ make && rm -r old")
 
         person.app.screen.key_guard.restart()
@@ -30,9 +30,11 @@ async def test_missed_calls_are_previewed_and_then_allowed_once_or_dismissed(ope
         await person.approves("a")
         await person.sees("$ npm publish")
         await person.press("d")
+        await person.sees("d was ignored")
+        await person.approves("d")
         await person.sees("$ git push -f")
         await person.approves("D")
-        await person.sees("No call was missed.")
+        await person.sees("No missed call is left.")
         assert (await person.decision(world.bash("make && echo")))[0] is None
         await person.press("escape")
         await person.queued("npm publish")
@@ -46,6 +48,7 @@ async def test_what_an_earlier_gate_missed_is_previewed_only_if_the_log_has_it_a
     (world.home / "old/notes").write_text("text")
     write = {"file_path": str(world.home / ".bashrc"), "content": "echo hi"}
     async with opened() as person:
+        await person.reply(world.event("UserPromptSubmit", prompt="Add an alias"))
         await person.reply(world.event("PreToolUse", tool_name="Write", tool_input=write))
         for command in ("rm -r ~/old", "kubectl delete namespace shop"):
             await person.reply(world.bash(command))
@@ -54,6 +57,7 @@ async def test_what_an_earlier_gate_missed_is_previewed_only_if_the_log_has_it_a
         await person.press("w")
         for text in ("so it has no preview", "Passed 1 by YOLO", "  git push -f"):
             await person.sees(text)
+        await person.sees("You asked: Add an alias")
         assert "no change" not in person.screen()
         await person.press("j")
         await person.sees("Deletes 1 file")

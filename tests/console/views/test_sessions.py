@@ -18,8 +18,6 @@ async def test_the_sessions_view_switches_modes_and_revokes_allows(opened, world
         await person.press("j")
         await person.sees("BOUNCER_GUARDS_OFF switches off ai-tell")
         await person.press("S")
-        await person.sees(PUSH)
-        await person.press("j", "j")
         await person.sees("switched off: ai-tell")
         await person.press("k")
         await person.sees("1 call · 1 asked")

@@ -67,3 +67,9 @@ def test_a_time_is_read_in_its_unit_and_must_fit_the_hooks_deadline():
     for words in ("", "0", "-5", "soon", "24 h", "inf"):
         with pytest.raises(Problem):
             seconds_in(words)
+
+
+async def test_paging_in_a_pane_with_no_room_does_nothing(opened):
+    async with opened(size=(50, 6)) as person:
+        await person.press("comma", "pagedown", "pageup")
+        await person.sees("Settings")

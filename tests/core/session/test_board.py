@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import time
 
 import pytest
+import time_machine
 
 from bouncer.core.calls import Mode, Session
 from bouncer.core.redaction.redactor import SECRETS_ONLY
@@ -47,7 +49,9 @@ async def test_a_session_is_followed_through_its_turn(world):
             use = agent.use(tool, {})
             assert [await use.send(), await use.prompt()] == [None, None]
             await agent.bash("ls", agent_type="Explore", agent_id="a").send()
-            await agent.use("Read", {"file_path": "/etc/hosts"}).finish()
+            parallel = agent.use("Read", {"file_path": "/etc/hosts"})
+            await parallel.send()
+            await parallel.finish()
             assert state_of(agent) == ("waiting", need)
             await use.finish()
             assert state_of(agent) == ("working", None)
@@ -69,7 +73,8 @@ async def test_an_agent_at_its_own_dialog_waits(world):
         ours, its_own = agent.bash("git push -f"), agent.bash("make")
         assert [await ours.send(), await ours.prompt()] == ["ask", None]
         assert state_of(agent) == ("waiting", "dialog")
-        assert await its_own.send() is None
+        with time_machine.travel(time.time() + 60):  # any sooner, and it may be a parallel call
+            assert await its_own.send() is None
         assert state_of(agent) == ("working", None)
         assert await its_own.prompt() is None
         assert state_of(agent) == ("waiting", "dialog")

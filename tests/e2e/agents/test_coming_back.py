@@ -35,7 +35,7 @@ def test_the_console_tells_what_happened_and_a_missed_call_is_retried(
         options = ("--prompt", prompt, "--env=TMUX", "--env=TMUX_PANE")
         return agent.open(tmux, *calls, args=UNHINDERED[agent.name], options=options)
 
-    ask = raw("AskUserQuestion", {"questions": [QUESTION]})
+    ask = [raw("AskUserQuestion", {"questions": [QUESTION]}), {"tool": "read", "path": "shop.css"}]
     asking = start(claude, "Restyle the shop", write("shop.css"), DELETE, ask, DELETE)
     start(codex, "Tidy the tree", "touch notes", "git clean -n; git stash clear")
     start(pi, "Read the logs", "sudo true")
