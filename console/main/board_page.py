@@ -27,6 +27,7 @@ from bouncer.core.session.asks import Ask
 from bouncer.core.util.humanize import counted
 
 _IDLE_REDRAW_SECONDS = 30
+_NAME_IN_NOTICE = 24
 
 
 class BoardPage(Page):
@@ -129,7 +130,7 @@ class BoardPage(Page):
             return Content.styled(NEEDS[status.need], "bold $text-warning")
         if other := self._other_in_need:
             key = key_label(self.key_of("escape"))
-            words = f"{key} selects an agent that needs you: {one_line(state.name_of(other))}"
+            words = f"{one_line(state.name_of(other), _NAME_IN_NOTICE)} needs you. Press {key}."
             return Content.styled(words, "bold $text-warning")
         invitation = await self._demo.invitation(self) or await self._mention.text(self)
         if state.missed and not (invitation or state.away or self.has_class("-short")):

@@ -18,6 +18,7 @@ _SETTLING_SECONDS = 0.1
 _UNNOTICED_SECONDS = 0.015
 _REST_FACTOR = 100
 """A longer reading slows verdicts, so it is followed by a rest of this many times the excess."""
+_LONGEST_REST = 8
 
 
 class TurnReader:
@@ -53,7 +54,7 @@ class TurnReader:
                     revision_read = revision
                     self._on_read()
             excess = time.process_time() - started_at - _UNNOTICED_SECONDS
-            await asyncio.sleep(max(excess, 0) * _REST_FACTOR)
+            await asyncio.sleep(min(max(excess, 0) * _REST_FACTOR, _LONGEST_REST))
 
     async def _read(self, session: Session, counts: LineCounts) -> RecentTurns:
         state = self._state

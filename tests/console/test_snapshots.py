@@ -72,6 +72,7 @@ async def visit_a_busy_day(world, pass_minutes):
         await person.app.controls.start_yolo(Session("codex", "codex-storefront"), Mode.YOLO, None)
         for width, height in BOARD_SIZES:
             await person.pilot.resize_terminal(width, height)
+            await person.sees("needs you. Press Esc.")
             if height > 16:
                 await person.sees("added   docs/rounding.md")
             pictures[f"idle-{width}x{height}"] = await picture(person)

@@ -146,7 +146,7 @@ async def test_a_session_that_died_at_its_question_can_be_marked_as_ended(opened
         await person.reply(world.bash("ls", session_id="other"))
         await person.sees("calls: 1")
         await person.reply(world.event("PreToolUse", tool_name="AskUserQuestion", tool_input={}))
-        await person.sees("Esc selects an agent that needs you")
+        await person.sees("needs you. Press Esc.")
         await person.press("escape", "X")
         await person.sees("all quiet")
         await person.sees("ended <1m")
