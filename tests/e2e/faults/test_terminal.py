@@ -99,9 +99,9 @@ def test_ctrl_z_with_a_call_waiting_denies_it_once_confirmed(world, tmux):
     shell.wait_for("Stopped")
     assert world.bash("npm publish").decision()[0] == "ask"
     shell.keys("fg", "Enter")
-    shell.wait_for("all quiet")
+    shell.wait_for("1 agent needs you · 1 missed")
     hook = world.bash("npm publish")
-    shell.answer("1 waiting", "a")
+    shell.answer("bouncer  1 waiting", "a")
     assert hook.decision()[0] == "allow"
 
 
