@@ -40,7 +40,7 @@ def test_with_no_console_pi_really_asks_the_person(pi, tmux, key, survives):
 def test_claudes_own_prompt_is_answered_in_either_place(claude, world, tmux):
     console = tmux.console()
     pane = claude.open(tmux, "touch first", "touch second", "touch third", args=MANUAL)
-    console.answer("agent-prompt", "a")
+    console.answer("The agent's own prompt", "a")
     until((world.project / "first").exists)
     mirrored(console, "touch second")
     pane.wait_for("touch second")  # until then, the dialog on screen may be the first one
