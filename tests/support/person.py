@@ -8,8 +8,8 @@ from tests.support.real_agents import PATIENCE
 from tests.support.waiting import until
 from tests.support.world import BOUNCER
 
-_SHORT_PANE = (120, 20)
-"""So short that a waiting call hides the history, where its words may stand already."""
+_SHORT_PANE = (108, 20)
+"""So small that a waiting call hides the history, where its words may stand already."""
 _WAITING = re.compile(r"\b[1-9]\d* waiting")
 
 

@@ -18,11 +18,11 @@ def test_a_deny_after_yes_in_claudes_dialog_is_corrected_by_the_result(claude, w
     world.write({"slow.sh": "touch started; cat ../release\n"})
     console = tmux.console()
     pane = claude.open(tmux, "sh slow.sh", args=MANUAL)
-    console.wait_for("agent-prompt", PATIENCE)
+    console.wait_for("The agent's own prompt", PATIENCE)
     pane.press(CLAUDE_DIALOG, "Enter")
     until((world.project / "started").exists)
 
-    console.answer("agent-prompt", "d")
+    console.answer("The agent's own prompt", "d")
     console.wait_for("too late")
     (world.home / "release").write_text("Go on\n")
     pane.wait_for(FINAL_TEXT)
@@ -34,7 +34,7 @@ def test_a_deny_after_yes_in_claudes_dialog_is_corrected_by_the_result(claude, w
 def test_no_in_claudes_dialog_is_not_logged_as_allowed(claude, world, tmux):
     console = tmux.console()
     pane = claude.open(tmux, "touch refused", args=MANUAL)
-    console.wait_for("agent-prompt", PATIENCE)
+    console.wait_for("The agent's own prompt", PATIENCE)
     pane.press(CLAUDE_DIALOG, "Up", "Enter")  # the list wraps round to its last choice, "No"
     pane.wait_for("Interrupted")
     until_equal(lambda: world.outcomes("outcome:waiting"), [])
