@@ -22,8 +22,7 @@ def test_a_call_made_while_the_console_opens_comes_to_it(world, tmux):
     console = tmux.open([BOUNCER])
     console.wait_for("bouncer")
     hook = world.bash("npm publish")
-    console.wait_for("bouncer  1 waiting")
-    console.keys("d")
+    console.answer("bouncer  1 waiting", "d")
     assert hook.decision()[0] == "deny"
 
 
