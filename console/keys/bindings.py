@@ -104,15 +104,16 @@ def resolve_keymap(
 def _borrowed_moves(
     moved: Mapping[str, str], screens: Iterable[Sequence[Binding]]
 ) -> dict[str, str]:
-    """Return the keys of the borrowed bindings that can move as their originals have."""
+    """Return the keys of the borrowed bindings whose originals have moved to a free key."""
     moves = {}
     for bindings in screens:
         own = [each for each in bindings if each.id == own_name(each)]
         taken = {key for each in with_keymap(own, moved) for key in each.key.split(",")}
         for binding in bindings:
-            keys = moved.get(own_name(binding))
-            if binding not in own and keys and taken.isdisjoint(keys.split(",")):
-                moves[str(binding.id)] = keys
+            wanted = moved.get(own_name(binding), "").split(",")
+            free = ",".join(each for each in wanted if each not in taken)
+            if binding not in own and free:
+                moves[str(binding.id)] = free
     return moves
 
 

@@ -54,8 +54,6 @@ class BoardPage(Page):
         self._mention = AutopilotMention()
         self._guarded: Session | None = None
         """The session that the approving keys went to when their wait last began."""
-        self._has_backed_out = False
-        """Whether Esc has just gone back to the call, so that one too many must not deny it."""
 
     def body(self) -> ComposeResult:
         yield self._banner
@@ -144,7 +142,7 @@ class BoardPage(Page):
     def _other_in_need(self) -> Session | None:
         """A session that waits in its own window, unless one such is selected."""
         board = self.selection.board
-        waiting = [each.session for each in board if each.facts.need]
+        waiting = [each.session for each in board if each.facts.waits]
         return waiting[0] if waiting and self.session not in waiting else None
 
     def _follow_gate(self) -> None:
@@ -171,8 +169,6 @@ class BoardPage(Page):
         self.draw_frame()
 
     def _change_call(self, before: Ask | None) -> None:
-        if before or self.key_guard.is_open():
-            self._has_backed_out = False
         self.cancel_wait()  # until the pane says that it has shown the call
         if not self.ask:
             self.start_wait()
@@ -246,9 +242,6 @@ class BoardPage(Page):
         if self._history.is_attached:
             self._history.scroll_home(animate=False)
         self.reload()
-
-    def on_screen_suspend(self) -> None:
-        self._has_backed_out = isinstance(self.app.screen, Page)
 
     def on_descendant_focus(self) -> None:
         self._draw_selection()

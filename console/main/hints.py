@@ -18,7 +18,7 @@ def useful_hints(
         left_out += ["mark", "mark_alike"]
     if not selection.board:
         left_out += ["undo", "away", "missed"]
-    if status and status.facts.need:
+    if status and status.facts.waits:
         pressing.append("focus_agent")
     elif selection.ask or not (status and pane_of(status.facts.environment)):
         left_out.append("focus_agent")

@@ -23,7 +23,7 @@ from bouncer.core.calls import Decider, Outcome, Session
 
 class MainScreen(BoardPage):
     BINDINGS = [*KEYS]
-    APPROVING = (*ALLOWING, "overrule")
+    APPROVING = (*ALLOWING, "overrule", "end_session")
 
     # Which keys apply
 
@@ -96,19 +96,24 @@ class MainScreen(BoardPage):
         if self._history.has_focus:
             self._leave_history()
         elif not self.ask:
-            if self.state.waiting and self.panes.is_whole:
-                self._select_ask(self.state.waiting[0])
-                self._has_backed_out = True
-            elif other := self._other_in_need:
-                self.browse(BoardItem(other))
+            self._go_to_what_waits()
         elif self._batch.asks:
             self._batch.clear()
-            self._has_backed_out = True
             self._draw_selection()
-        elif self._has_backed_out and not self.key_guard.is_open():
-            self.refuse("Esc was ignored: here it denies the call.")
-        else:
+        elif self.key_guard.is_open():
             await self.action_answer("deny")
+        else:  # it may be meant for what was on the screen a moment ago
+            self.refuse("Esc was ignored: here it denies the call.")
+
+    def _go_to_what_waits(self) -> None:
+        """Select a call that needs the person, or else such an agent, or else the judge's call."""
+        waiting = self.state.waiting if self.panes.is_whole else []
+        if asks := [ask for ask in waiting if not self.state.is_with_judge(ask)]:
+            self._select_ask(asks[0])
+        elif other := self._other_in_need:
+            self.browse(BoardItem(other))
+        elif waiting:
+            self._select_ask(waiting[0])
 
     # Time, and the agent's own window. Prose is full of these letters, so each starts the wait.
 

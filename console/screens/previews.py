@@ -44,7 +44,7 @@ def losses_of(preview: Preview, *, with_promise: bool) -> Losses:
     # What keeps a preview from being whole is often what keeps the undo from being so.
     said = {f"This preview is partial: {reason}" for reason in why.split("; ")}
     details = [Content.styled(one_line(d), "dim") for d in preview.details if d not in said]
-    return Losses(headline, coloured, one_line(why), details, preview.reach)
+    return Losses(headline, coloured, one_line(why), details, preview.stakes)
 
 
 def no_preview(error: Exception) -> Losses:

@@ -22,7 +22,7 @@ class Alerts:
         self._write = write
         self._ring = ring
         self._alerted_for: set[str] = set()
-        self._needs_told = {(each.session, each.need_since) for each in state.waiting_in_own_window}
+        self._needs_told = set(self._needs())
         self._title = ""
         self._turns_ended = state.turns_ended
         self._shell_calls = state.shell_calls
@@ -35,7 +35,7 @@ class Alerts:
         state = self._state
         needed = [ask for ask in state.waiting if not state.is_with_judge(ask)]
         new = [ask for ask in needed if ask.id not in self._alerted_for]
-        needs = {(each.session, each.need_since): each for each in state.waiting_in_own_window}
+        needs = self._needs()
         new_needs = [facts for key, facts in needs.items() if key not in self._needs_told]
         has_finished = state.turns_ended > self._turns_ended and bell in ("turn", "all")
         has_run = state.shell_calls > self._shell_calls and bell == "all"
@@ -57,10 +57,15 @@ class Alerts:
             if news:
                 self._write(notification(news[0], os.environ))
 
+    def _needs(self) -> dict[tuple[Session, float], SessionFacts]:
+        """Return the sessions that wait in their own windows, each by when its wait began."""
+        sessions = self._state.waiting_in_own_window
+        return {(each.session, each.wait.since): each for each in sessions if each.wait}
+
     def _still_holds(self, need: tuple[Session, float]) -> bool:
         """Return whether a need lasts, though a call of its session in the queue may hide it."""
         facts = self._state.live_session(need[0])
-        return facts is not None and facts.need is not None and facts.need_since == need[1]
+        return facts is not None and any(wait.since == need[1] for wait in facts.waits.values())
 
 
 def _describe(ask: Ask) -> str:

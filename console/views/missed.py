@@ -18,6 +18,7 @@ from bouncer.console.widgets.call_text.matches import Losses
 from bouncer.console.widgets.rows import Rows, SplitRow
 from bouncer.core.errors import describe
 from bouncer.core.session.asks import Ask
+from bouncer.core.session.stakes import Stakes
 from bouncer.core.store.board import State
 from bouncer.core.store.missed import MissedCall
 from bouncer.core.store.records import Record
@@ -41,6 +42,8 @@ class MissedView(View, CallPage):
         self._rows = Rows[MissedCall]("Missed calls", empty="No missed call is left.", id="missed")
         self._records: dict[MissedCall, Record] = {}
         self._in_view: MissedCall | None = None
+        self._record_in_view: str | None = None
+        """Another try of the call has another record, and may hit something else."""
         self._losses: Losses | None = None
         """Of the call in view, once they are shown."""
 
@@ -85,9 +88,10 @@ class MissedView(View, CallPage):
             cause = WHY_MISSED.get(str(self._records[missed].decided_by), "")
             place = f"{self._rows.items.index(missed) + 1} of {len(self.state.missed):,}"
             self.call_pane.border_subtitle = f"{place} · {cause}"
-        if missed == self._in_view:
+        record_id = self._records[missed].id if missed else None
+        if record_id == self._record_in_view:
             return
-        self._in_view, self._losses = missed, None
+        self._in_view, self._record_in_view, self._losses = missed, record_id, None
         self.clear_call()
         if missed:
             self.run_worker(self._show(missed, self._records[missed]), group="call")
@@ -112,8 +116,10 @@ class MissedView(View, CallPage):
 
     def action_allow_retry(self) -> None:
         async def allow(missed: MissedCall, shown: Ask, losses: Losses) -> None:
-            await self.controls.allow_missed(missed, shown, losses.reach)
-            self.show_note(self._what_follows(missed), seconds=8)
+            if await self.controls.allow_missed(missed, shown, losses.stakes):
+                self.show_note("Allowed. Its retry was waiting, and runs now.", seconds=8)
+            else:
+                self.show_note(self._what_follows(missed), seconds=8)
             await self._list_calls()
 
         missed, shown, losses = self._in_view, self.call_pane.ask, self._losses
@@ -149,4 +155,4 @@ def _losses_on_record(record: Record) -> Losses:
     """Return what is known of a call that cannot be previewed: where it reached at the time."""
     reach = record.details.get("reach", [])
     text = f"When it was missed: {'; '.join(reach)}. {_NOT_WHOLE}" if reach else _NOT_WHOLE
-    return Losses(Content.styled(one_line(text, 600), "bold $text-warning"), reach=reach)
+    return Losses(Content.styled(one_line(text, 600), "bold $text-warning"), stakes=Stakes(reach))

@@ -20,6 +20,7 @@ from bouncer.core.session.asks import Ask
 from bouncer.core.session.notices import Notice
 from bouncer.core.session.presence import Away
 from bouncer.core.session.retries import Retry
+from bouncer.core.session.stakes import Stakes
 from bouncer.core.store.allows import Allow
 from bouncer.core.store.missed import MissedCall
 from bouncer.core.undo.preview import Preview
@@ -126,12 +127,12 @@ class Controls:
         if self._services.presence.note_key():
             self._services.asks.follow_presence()
 
-    async def allow_missed(self, missed: MissedCall, shown: Ask, reach: Sequence[str]) -> None:
+    async def allow_missed(self, missed: MissedCall, shown: Ask, stakes: Stakes) -> bool:
         """Let exactly that call through once: now, if its retry waits, or else when that comes.
 
-        `reach` is what the person was told that it hits.
+        `stakes` is from the preview that the person saw. Return whether the call passed now.
         """
-        services, retry = self._services, Retry.of(shown, reach)
+        services, retry = self._services, Retry.of(shown, stakes)
         if missed not in services.missed.all:
             raise Problem("That call has been dealt with.")
         await services.missed.dismiss(missed)
@@ -141,8 +142,9 @@ class Controls:
                     raise Problem("Its retry waits in the queue, and would do something else.")
                 services.undo.hand_on_promise(shown.id, ask.id)
                 self._answer(ask, retry.verdict)
-                return
+                return True
         await services.retries.grant(missed, retry)
+        return False
 
     async def dismiss_missed(self, missed: MissedCall) -> None:
         await self._services.missed.dismiss(missed)

@@ -34,6 +34,7 @@ from bouncer.core.session.asks import Ask
 from bouncer.core.session.events import RequestContext
 from bouncer.core.session.released import ReleasedCall
 from bouncer.core.session.retries import Retry
+from bouncer.core.session.stakes import Stakes
 from bouncer.core.store import records
 from bouncer.core.store.records import Record
 from bouncer.core.undo.service import Saved, SnapshotFailed, depends_on_variables
@@ -54,6 +55,8 @@ class RuledCall:
     record: Record
     """The call as the agent sent it, with no outcome yet."""
     context: RequestContext
+    unedited: Call | None = None
+    """What the person was asked about, if they have edited it."""
     saved: Saved | None = None
     """What protects it, once that has been done."""
     missed: Ask | None = None
@@ -133,7 +136,9 @@ class Gate:
             return ruled
         edited = await self._rule(verdict.rewritten, ruled.context.project, ruled.context.policy)
         ruling = replace(ruled.ruling, steps=edited.steps)
-        return replace(ruled, call=verdict.rewritten, ruling=ruling)
+        return replace(
+            ruled, call=verdict.rewritten, ruling=ruling, unedited=ruled.unedited or ruled.call
+        )
 
     async def _save(self, ruled: RuledCall, verdict: Verdict) -> tuple[RuledCall, Verdict]:
         """Save what the call could destroy. If that fails, the person decides again."""
@@ -165,7 +170,7 @@ class Gate:
         ask = await self._as_ask(ruled)
         details: dict[str, object] = {"leaves_sandbox": ask.call.leaves_sandbox or None}
         if depends_on_variables(ask.steps) or any(match.irreversible for match in ask.matches):
-            details["reach"] = await self._reach_of(ask) or None
+            details["reach"] = (await self._stakes_of(ask)).reach or None
         return replace(ruled, missed=ask), _with_details(verdict, details)
 
     async def _commit(self, ruled: RuledCall, verdict: Verdict) -> Verdict:
@@ -183,7 +188,8 @@ class Gate:
         """Keep what later events need to know of a call that was missed, or may now run."""
         services, call = self._services, ruled.call
         steps, matches = tuple(ruled.ruling.steps), ruled.ruling.matches
-        await services.missed.follow(ruled.missed or Ask(ruled.record.id, call, matches), verdict)
+        ask = ruled.missed or Ask(ruled.record.id, ruled.unedited or call, matches)
+        await services.missed.follow(ask, verdict)
         if not verdict.lets_run:
             return
         services.released.add(
@@ -256,11 +262,11 @@ class Gate:
 
     async def is_covered(self, ask: Ask, retry: Retry) -> bool:
         """Return whether a call would do no more than the person saw when they allowed a retry."""
-        return retry.covers(ask, await self._reach_of(ask))
+        return retry.covers(ask, await self._stakes_of(ask))
 
-    async def _reach_of(self, ask: Ask) -> list[str]:
+    async def _stakes_of(self, ask: Ask) -> Stakes:
         policy = self.policy_for(ask.call)
-        return (await self._services.undo.preview(ask.call, ask.steps, policy)).reach
+        return (await self._services.undo.preview(ask.call, ask.steps, policy)).stakes
 
     # Ruling and settling
 

@@ -143,7 +143,7 @@ class GateState:
     @property
     def waiting_in_own_window(self) -> list[SessionFacts]:
         """The sessions on the board that need the person, and have no call in the queue."""
-        if not any(facts.need for facts in self._services.sessions.all):  # which is quick
+        if not any(facts.waits for facts in self._services.sessions.all):  # which is quick
             return []
         return [each.facts for each in self.board() if each.need not in (None, Need.ASK)]
 

@@ -90,5 +90,5 @@ class News:
 
     def _waiting(self) -> Iterator[Waiting]:
         for facts in self._sessions.all:
-            if facts.need and facts.need_since >= self._began_at:
-                yield Waiting(facts.session, facts.need, facts.need_since)
+            if (wait := facts.wait) and wait.since >= self._began_at:
+                yield Waiting(facts.session, wait.need, wait.since)

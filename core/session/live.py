@@ -17,7 +17,7 @@ from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.session.events import RequestContext
 from bouncer.core.session.status import MAX_SESSIONS, SILENT_SESSION_STAYS, name_of
 from bouncer.core.settings.guards import switched_off
-from bouncer.core.store.board import Need, SessionFacts, State, Subagent
+from bouncer.core.store.board import MAIN_AGENT, Need, SessionFacts, State, Subagent, Wait
 from bouncer.core.store.log import Log
 
 MAX_PROMPT = 2_000
@@ -73,7 +73,10 @@ class Sessions:
 
     def is_new(self, session: Session) -> bool:
         """Return whether this gate has not heard from the session, or not since it ended."""
-        return session not in self._saved or self._facts[session].state is State.ENDED
+        if session not in self._saved:
+            return True
+        facts = self._facts[session]
+        return facts.state is State.ENDED and not facts.is_marked_ended
 
     def hear_agent(self, event: Event) -> None:
         self.heard_at[event.session.agent] = time.time()
@@ -114,16 +117,17 @@ class Sessions:
             case Call() if verdict.outcome is Outcome.ABANDONED and not event.subagent_id:
                 _set_state(facts, State.IDLE)  # it was interrupted, which no hook tells
             case Call() | calls.OwnPrompt() if need := _need_after(event, verdict):
-                facts.need, facts.need_since = need, time.time()
-                facts.needed_by, facts.need_tool = _subagent_of(event), _call_of(event).tool
+                call = verdict.rewritten or _call_of(event)
+                wait = Wait(need, time.time(), _call_digest(call))
+                facts.waits[_subagent_of(event) or MAIN_AGENT] = wait
             case _:
                 return
         await self._save(facts)
 
     async def mark_ended(self, session: Session) -> None:
         """Take a session to have ended. An agent that was killed never says so."""
-        if facts := self.get(session):
-            facts.need = None
+        if (facts := self.get(session)) and facts.state is not State.ENDED:
+            facts.waits, facts.is_marked_ended = {}, True
             _set_state(facts, State.ENDED)
             await self._save(facts)
 
@@ -135,7 +139,7 @@ class Sessions:
 
     async def _count_changes(self, facts: SessionFacts, paths: Iterable[str]) -> None:
         memory, now = self._log.memory, time.time()
-        if changed := {_digest(path): now for path in paths}:
+        if changed := {_path_digest(path): now for path in paths}:
             with suppress(Problem):
                 await memory.remember(facts.session, CHANGED_FILES, changed)
                 facts.files_changed = len(await memory.recall(facts.session, CHANGED_FILES))
@@ -194,8 +198,13 @@ def _follow(facts: SessionFacts, event: Event) -> None:
         facts.subagents.setdefault(subagent, known).heard_at = facts.heard_at
         if len(facts.subagents) > _MAX_SUBAGENTS:
             del facts.subagents[next(iter(facts.subagents))]
-    if subagent == facts.needed_by and _ends_need(event, facts):
-        facts.need = None
+    wait = facts.waits.get(subagent or MAIN_AGENT)
+    if wait and _ends_wait(event, wait, facts.heard_at):
+        del facts.waits[subagent or MAIN_AGENT]
+    if facts.is_marked_ended:
+        facts.is_marked_ended = False
+        is_mid_call = isinstance(event, Call | calls.OwnPrompt | calls.CallFinished)
+        _set_state(facts, State.WORKING if is_mid_call else State.IDLE)
     match event:
         case Call() if not subagent or facts.state is State.ENDED:
             _set_state(facts, State.WORKING)
@@ -207,16 +216,24 @@ def _follow(facts: SessionFacts, event: Event) -> None:
             _set_state(facts, State.IDLE)
         case calls.SessionEnded():
             _set_state(facts, State.ENDED)
-            facts.need = None
+            facts.waits = {}
 
 
-def _ends_need(event: Event, facts: SessionFacts) -> bool:
+def _ends_wait(event: Event, wait: Wait, now: float) -> bool:
     """Return whether an event shows that the person has answered. A parallel call does not."""
     if isinstance(event, Call):
-        return facts.heard_at - facts.need_since > _PARALLEL_SECONDS
+        return now - wait.since > _PARALLEL_SECONDS
     if isinstance(event, calls.CallFinished):
-        return event.call.tool == facts.need_tool
+        return _call_digest(event.call) == wait.call
     return not isinstance(event, calls.OwnPrompt)
+
+
+def _call_digest(call: Call) -> str:
+    """Return a digest that a call shares with its result. A dialog's notice has no call id.
+
+    Some calls are known by their tool alone, since a question comes back with the answers in it.
+    """
+    return _digest(call.tool if call.kind in (calls.Kind.MCP, calls.Kind.OTHER) else call.command)
 
 
 def _call_of(event: Call | calls.OwnPrompt) -> Call:
@@ -227,7 +244,7 @@ def _start_turn(facts: SessionFacts, prompt: calls.UserPrompt, redactor: Redacto
     _set_state(facts, State.WORKING)
     if is_notice(prompt.text) or not prompt.text.strip():
         return
-    facts.state_since, facts.need, facts.subagents = time.time(), None, {}
+    facts.state_since, facts.waits, facts.subagents = time.time(), {}, {}
     facts.last_prompt = redactor.redact_start(prompt.text.strip(), MAX_PROMPT)
     if not (facts.task and _GO_AHEAD.fullmatch(facts.last_prompt)):
         facts.task = facts.last_prompt
@@ -258,8 +275,12 @@ def _subagent_of(event: Event) -> str | None:
     return call.subagent_id if isinstance(call, Call) else None
 
 
-def _digest(path: str) -> str:
+def _path_digest(path: str) -> str:
     """Return a short stand-in for a path, which may hold a secret or a term."""
     with suppress(ValueError):  # a name that no file can have
         path = os.path.realpath(path)
-    return hashlib.sha256(ascii(path).encode()).hexdigest()[:12]
+    return _digest(path)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:12]

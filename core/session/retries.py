@@ -2,17 +2,19 @@
 
 import hashlib
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from bouncer.core import calls
-from bouncer.core.calls import Call, Decider, Event, Outcome, Session, Verdict
+from bouncer.core.calls import Call, Decider, Event, Kind, Outcome, Session, Verdict
 from bouncer.core.policy import wording
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.events import Notes, RequestContext
+from bouncer.core.session.stakes import Stakes
 from bouncer.core.store.log import Log
 from bouncer.core.store.missed import MissedCall
+from bouncer.core.util.project import project_of
 
 RETRY_SECONDS = 24 * 3600
 
@@ -28,16 +30,24 @@ class Retry(NamedTuple):
     record_id: str
     allowed_at: float
     warnings: list[str]
-    """What they were shown against it, as `_warnings` gives that."""
+    """What they were shown against it. This and the next two hold digests."""
+    reach: list[str]
+    only_copies: str | None
+    """None if they were shown no preview."""
 
     @classmethod
-    def of(cls, shown: Ask, reach: Sequence[str]) -> "Retry":
-        """Return the leave for a missed call. `reach` is what its preview said that it hits."""
-        return cls(shown.id, time.time(), sorted(_warnings(shown, reach)))
+    def of(cls, shown: Ask, stakes: Stakes) -> "Retry":
+        """Return the leave for a missed call, as it and its preview were shown."""
+        only_copies = None if stakes.only_copies is None else _digest(repr(stakes.only_copies))
+        warnings, reach = _masked_digests(_warnings(shown)), _masked_digests(stakes.reach)
+        return cls(shown.id, time.time(), warnings, reach, only_copies)
 
-    def covers(self, ask: Ask, reach: Sequence[str]) -> bool:
-        """Return whether nothing new speaks against the call, such as another cluster."""
-        return _warnings(ask, reach) <= set(self.warnings)
+    def covers(self, ask: Ask, stakes: Stakes) -> bool:
+        """Return whether the call would hit what was shown, and nothing new speaks against it."""
+        needed = Retry.of(ask, stakes)
+        if stakes.only_copies and self.only_copies not in (None, needed.only_copies):
+            return False
+        return needed.reach == self.reach and set(needed.warnings) <= set(self.warnings)
 
     @property
     def verdict(self) -> Verdict:
@@ -87,11 +97,20 @@ class Retries:
         return wording.may_retry([(each.tool or "", each.command or "") for each in records])
 
 
-def _warnings(ask: Ask, reach: Sequence[str]) -> set[str]:
-    """Return a digest of each thing that the person would be told against a call."""
-    warnings = [*reach, *(f"{match.rule} {match.source}" for match in ask.matches)]
-    if ask.call.leaves_sandbox:
-        warnings.append("sandbox")
-    # Masked, since a call that an earlier gate missed is shown from its record.
-    texts = (SECRETS_ONLY.redact(warning).encode(errors="replace") for warning in warnings)
-    return {hashlib.sha256(text).hexdigest()[:16] for text in texts}
+def _warnings(ask: Ask) -> Iterator[str]:
+    """Yield each thing that the person would be told against a call, and the branch it is on."""
+    call = ask.call
+    yield from (f"{match.rule} {match.source}" for match in ask.matches)
+    if call.leaves_sandbox:
+        yield "sandbox"
+    if call.kind is Kind.SHELL and (repository := project_of(call).repository):
+        yield f"branch {repository.branch()}"
+
+
+def _masked_digests(texts: Iterable[str]) -> list[str]:
+    """Return a digest of each text, masked as in the record that a later gate shows it from."""
+    return sorted({_digest(SECRETS_ONLY.redact(text)) for text in texts})
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -93,8 +93,8 @@ def _status(facts: SessionFacts, asks: list[OpenAsk], missed: int, now: float) -
     state, since, need = facts.state, facts.state_since, None
     if asks:
         state, since, need = State.WAITING, min(ask.since for ask in asks), Need.ASK
-    elif facts.need:
-        state, since, need = State.WAITING, facts.need_since, facts.need
+    elif wait := facts.wait:
+        state, since, need = State.WAITING, wait.since, wait.need
     elif state is State.WORKING and is_silent:
         state, since = State.IDLE, facts.heard_at
     elif state is State.IDLE and at_work:
@@ -107,8 +107,8 @@ def _subagent_status(
     key: str, subagent: Subagent, parent: SessionFacts, asks: list[OpenAsk], now: float
 ) -> SubagentStatus:
     waits = [ask.since for ask in asks if ask.subagent == key]
-    if parent.need and parent.needed_by == key:
-        waits.append(parent.need_since)
+    if wait := parent.waits.get(key):
+        waits.append(wait.since)
     if waits:
         return SubagentStatus(key, subagent.name, State.WAITING, min(waits))
     was_outlived = parent.state is not State.WORKING and subagent.heard_at <= parent.state_since

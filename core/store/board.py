@@ -40,6 +40,20 @@ class Need(StrEnum):
     PLAN = "plan"
 
 
+MAIN_AGENT = ""
+"""In place of a subagent's id."""
+
+
+@dataclass
+class Wait:
+    """An agent or subagent waits for the person, in its own window."""
+
+    need: Need
+    since: float
+    call: str
+    """A digest by which the result of the call that waits is known."""
+
+
 @dataclass
 class Subagent:
     name: str
@@ -63,20 +77,23 @@ class SessionFacts:
     task: str = ""
     """The same, of their last prompt that was more than a go-ahead."""
     state: State = State.IDLE
-    """Working, idle or ended. While it has a `need`, it waits instead."""
+    """Working, idle or ended. While it has a `wait`, it waits instead."""
     state_since: float = 0.0
-    need: Need | None = None
-    need_since: float = 0.0
-    needed_by: str | None = None
-    """The subagent whose call has the `need`, if it is not the agent's own."""
-    need_tool: str = ""
-    """The tool of that call."""
+    is_marked_ended: bool = False
+    """It has ended by the person's word alone, which any event disproves."""
+    waits: dict[str, Wait] = field(default_factory=dict)
+    """By the subagent's id, or `MAIN_AGENT`."""
     files_changed: int = 0
     is_remote: bool = False
     subagents: dict[str, Subagent] = field(default_factory=dict)
     """Those heard from since the person's last prompt, by id."""
     environment: dict[str, str] = field(default_factory=dict)
     """The agent's variables. Only those that tell its pane, folders and config are stored."""
+
+    @property
+    def wait(self) -> Wait | None:
+        """The oldest of its `waits`."""
+        return min(self.waits.values(), key=lambda wait: wait.since, default=None)
 
 
 class Board:
@@ -116,9 +133,12 @@ class Board:
 
 
 def _from_row(agent: str, session: str, heard_at: float, stored: str) -> SessionFacts:
-    facts = SessionFacts(Session(agent, session), heard_at, **json.loads(stored))
+    fields = json.loads(stored)
+    facts = SessionFacts(Session(agent, session), heard_at, **fields)
     facts.state = State(facts.state)
-    facts.need = facts.need and Need(facts.need)
-    subagents = json.loads(stored).get("subagents", {})
+    waits, subagents = fields.get("waits", {}), fields.get("subagents", {})
+    facts.waits = {
+        name: Wait(Need(wait["need"]), wait["since"], wait["call"]) for name, wait in waits.items()
+    }
     facts.subagents = {name: Subagent(**values) for name, values in subagents.items()}
     return facts

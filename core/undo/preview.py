@@ -8,6 +8,7 @@ from typing import Any
 
 from bouncer.core.calls import Call
 from bouncer.core.effects import Step
+from bouncer.core.session.stakes import Stakes
 from bouncer.core.settings.undo import UndoSettings
 from bouncer.core.undo.losses.git_queries import MAX_COMMITS
 from bouncer.core.undo.losses.inventory import take_inventory
@@ -83,9 +84,10 @@ class Preview:
         return _sentence("; ".join(parts))
 
     @property
-    def reach(self) -> list[str]:
-        """What the headline says of remotes, clusters, accounts and databases."""
-        return [*map(_remote_loss, self.inventory.remotes), *self._targets]
+    def stakes(self) -> Stakes:
+        reach = [*map(_remote_loss, self.inventory.remotes), *self._targets]
+        commits = [commit.id for commit in self._commits]
+        return Stakes(reach, [*self.unique, *commits, *(stash.value for stash in self._stashes)])
 
     @property
     def _targets(self) -> list[str]:

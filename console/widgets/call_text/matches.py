@@ -10,6 +10,7 @@ from bouncer.console.render.text import one_line, short_path
 from bouncer.core.calls import Call, Match
 from bouncer.core.policy import agent_prompts
 from bouncer.core.policy.disposable import notes_in_words
+from bouncer.core.session.stakes import Stakes
 
 _MAX_SENTENCE = 2_000
 _MAX_AT_A_GLANCE = 120
@@ -26,8 +27,7 @@ class Losses(NamedTuple):
     """Whether the call can be undone, in three or four words."""
     why: str = ""
     details: Sequence[Content] = ()
-    reach: Sequence[str] = ()
-    """What the headline says that it hits beyond this machine."""
+    stakes: Stakes = Stakes()
 
     @property
     def summary(self) -> list[Content]:

@@ -29,6 +29,8 @@ async def test_an_ask_is_shown_rung_and_on_record_before_it_is_allowed(opened, w
 async def test_a_deny_tells_the_agent_the_rule(opened, key):
     async with opened() as person:
         hook = await person.queued(PUSH)
+        if key == "escape":  # which also backs out, and so must wait
+            await person.looks()
         await person.press(key)
         decision, reason = await person.decision(hook)
         assert (decision, "git-push-force" in reason) == ("deny", True)

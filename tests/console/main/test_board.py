@@ -3,6 +3,7 @@
 from bouncer.console.render.board import ALL_SESSIONS, BoardItem
 from bouncer.core.calls import Mode, Session
 from bouncer.core.session.phone_status import PhoneStatus
+from tests.support.model_server import ModelServer, held, says
 
 PUBLISH = "npm publish"
 CLEAN = "git clean -fdx"
@@ -141,6 +142,27 @@ async def test_a_new_console_shows_the_day_and_rings_once_for_a_question(
         assert bells == [1]
 
 
+async def test_esc_goes_to_the_agent_that_it_was_offered_for_and_denies_no_new_call(opened, world):
+    with ModelServer() as server:
+        server.script["a"] = [reply := held(says("ask"))]
+        world.configure(server.config("a"))
+        async with opened(mode=Mode.AUTO) as person:
+            await person.reply(world.bash("ls", session_id="other"))
+            await person.sees("calls: 1")
+            question = {"tool_name": "AskUserQuestion", "tool_input": {}}
+            await person.reply(world.event("PreToolUse", **question))
+            world.bash("git clean -fdx", session_id="judged")
+            await person.until(lambda: person.gate.asks.waiting)
+            await person.sees("needs you. Press Esc.")
+            await person.press("escape")
+            assert (person.app.main.session.id, person.app.main.ask) == ("s1", None)
+            reply.released.set()
+            await person.sees("$ git clean -fdx")
+            await person.press("escape")
+            await person.sees("Esc was ignored")
+            assert await person.waiting() == ["git clean -fdx"]
+
+
 async def test_a_session_that_died_at_its_question_can_be_marked_as_ended(opened, world):
     async with opened() as person:
         await person.reply(world.bash("ls", session_id="other"))
@@ -148,5 +170,7 @@ async def test_a_session_that_died_at_its_question_can_be_marked_as_ended(opened
         await person.reply(world.event("PreToolUse", tool_name="AskUserQuestion", tool_input={}))
         await person.sees("needs you. Press Esc.")
         await person.press("escape", "X")
+        await person.sees("X was ignored")
+        await person.approves("X")
         await person.sees("all quiet")
         await person.sees("ended <1m")

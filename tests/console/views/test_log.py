@@ -213,3 +213,13 @@ async def test_the_logs_own_letters_keep_their_meaning_and_start_the_wait_again(
         assert await person.waiting() == ["npm publish"]
         await person.press("b")
         assert (await person.decision(hook))[0] == "deny"
+
+
+async def test_a_key_that_was_given_to_deny_never_allows_in_the_log(opened, world):
+    world.configure('[keys]\nallow = "c"\ndeny = "a,/"')
+    async with opened() as person:
+        hook = await person.queued("npm publish")
+        await person.press("l")
+        await person.sees("$ npm publish")
+        await person.approves("a")
+        assert (await person.decision(hook))[0] == "deny"

@@ -64,3 +64,23 @@ async def test_what_an_earlier_gate_missed_is_previewed_only_if_the_log_has_it_a
         await person.press("j")
         await person.sees("$ kubectl")
         await person.sees("When it was missed: hits")
+
+
+async def test_a_call_that_is_missed_again_is_shown_again(opened, world):
+    tool = {"tool_name": "Bash", "tool_input": {"command": "aws s3 rb s3://shop --force"}}
+
+    def send(profile):
+        return world.send("PreToolUse", world.payload(**tool), env={"AWS_PROFILE": profile})
+
+    async with opened() as person:
+        await person.press("w")
+        for profile in ("dev", "prod"):
+            person.app.controls.go_away(Away.REFUSE)
+            await person.reply(send(profile))
+            await person.sees(f"profile {profile}")
+        person.app.controls.note_key()
+        retry = send("prod")
+        await person.until(lambda: person.gate.asks.waiting)
+        await person.approves("a")
+        await person.sees("Its retry was waiting")
+        assert (await person.decision(retry))[0] == "allow"

@@ -2,12 +2,14 @@
 
 import time
 
+import pytest
 import time_machine
 
 from bouncer.core.calls import Mode
 from bouncer.core.gate.gate import Gate
 from bouncer.core.session.presence import Away
 from bouncer.core.session.retries import RETRY_SECONDS
+from bouncer.core.session.stakes import Stakes
 from tests.support.prompting import ASKS, prompting
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -23,8 +25,10 @@ async def missed(use):
 async def allow_latest(agent):
     *_, (call, record) = (await agent.state.missed_records()).items()
     ask, is_whole = await agent.state.missed_ask(call, record)
-    reach = (await agent.state.preview(ask)).reach if is_whole else record.details.get("reach", [])
-    await agent.controls.allow_missed(call, ask, reach)
+    stakes = Stakes(record.details.get("reach", []))
+    if is_whole:
+        stakes = (await agent.state.preview(ask)).stakes
+    return await agent.controls.allow_missed(call, ask, stakes)
 
 
 async def test_a_retry_that_would_hit_something_else_asks_again(world):
@@ -45,6 +49,43 @@ async def test_a_retry_that_would_hit_something_else_asks_again(world):
             assert await missed_in(agent, profile) == decision
 
 
+@pytest.mark.parametrize(
+    ("command", "git", "files", "decision"),
+    [
+        ("npm publish", ["switch", "-q", "main"], {}, ASKS),
+        ("git push -f origin HEAD", ["update-ref", "-d", "refs/remotes/origin/topic"], {}, ASKS),
+        ("git reset --hard", ["status"], {"b": "later work"}, ASKS),
+        ("git reset --hard", ["status"], {"untracked": "later work"}, "allow"),
+        ("git reset --hard", ["commit", "-qam", "Keep"], {}, "allow"),
+    ],
+)
+async def test_a_retry_is_held_to_its_branch_and_its_losses(world, command, git, files, decision):
+    world.commit({"a": "a", "b": "b"})
+    world.git("remote", "add", "origin", str(world.root / "remote.git"))
+    world.git("switch", "-qc", "topic")
+    world.git("update-ref", "refs/remotes/origin/topic", "HEAD")
+    world.write({"a": "work that was shown"})
+    async with prompting(world) as agent:
+        agent.controls.go_away(Away.REFUSE)
+        await missed(agent.bash(command))
+        agent.controls.note_key()
+        await allow_latest(agent)
+        world.git(*git)
+        world.write(files)
+        assert await agent.bash(command).send() == decision
+
+
+async def test_a_retry_that_is_edited_is_dealt_with(world):
+    async with prompting(world) as agent:
+        agent.controls.go_away(Away.REFUSE)
+        await missed(agent.bash("git push -f"))
+        agent.controls.note_key()
+        again = agent.bash("git push -f")
+        assert await again.send() == ASKS
+        await agent.controls.allow_edited(again.ask, "git push", "")
+        assert (await again.decision(), agent.state.missed) == ("allow", [])
+
+
 async def test_a_call_that_may_leave_the_sandbox_is_shown_so_by_the_next_gate(world):
     escalated = {"sandbox_permissions": "require_escalated"}
     async with prompting(world, has_console=False, name="codex") as agent:
@@ -63,7 +104,7 @@ async def test_a_retry_that_waits_already_is_released_and_no_other_is_left(world
         agent.controls.note_key()
         twin = agent.bash("git push -f")
         assert await twin.send() == ASKS
-        await allow_latest(agent)
+        assert await allow_latest(agent)
         assert (await twin.decision(), await twin.finish()) == ("allow", "")
         assert await agent.bash("git push -f").send() == ASKS
 
@@ -114,7 +155,7 @@ async def test_a_missed_call_outlives_its_gate_and_may_be_retried_once(world):
         ask, is_whole = await agent.state.missed_ask(*first)
         assert (ask.matches[0].rule, is_whole) == ("git-push-force", False)
         assert (await agent.state.missed_ask(*second))[1]
-        await agent.controls.allow_missed(first[0], ask, first[1].details.get("reach", []))
+        await agent.controls.allow_missed(first[0], ask, Stakes())
         await agent.controls.dismiss_missed(second[0])
     async with prompting(world) as agent:
         assert agent.state.missed == []

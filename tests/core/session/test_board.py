@@ -82,6 +82,38 @@ async def test_an_agent_at_its_own_dialog_waits(world):
         assert state_of(agent) == ("working", None)
 
 
+async def test_only_its_own_result_ends_a_wait(world):
+    async with prompting(world, "mirror_prompts = false") as agent:
+        quick, asking = agent.bash("ls"), agent.bash("make")
+        assert [await quick.send(), await asking.send(), await asking.prompt()] == [None] * 3
+        await quick.finish()
+        assert state_of(agent) == ("waiting", "dialog")
+        await asking.finish()
+        assert state_of(agent) == ("working", None)
+
+        question = agent.use("AskUserQuestion", {"questions": []})
+        helper = agent.bash("make", agent_type="Explore", agent_id="a")
+        assert [await question.send(), await helper.send(), await helper.prompt()] == [None] * 3
+        await helper.finish()
+        assert state_of(agent) == ("waiting", "question")
+        await agent.use("AskUserQuestion", {"questions": [], "answers": {}}).finish()
+        assert state_of(agent) == ("working", None)
+
+
+async def test_a_session_that_was_marked_as_ended_goes_on_with_any_event(world):
+    async with prompting(world) as agent:
+        question = agent.use("AskUserQuestion", {})
+        await question.send()
+        await agent.controls.end_session(agent.session)
+        assert state_of(agent) == ("ended", None)
+        assert not agent.services.sessions.is_new(agent.session), "or its mode would start afresh"
+        await question.finish()
+        assert state_of(agent) == ("working", None)
+        await agent.controls.end_session(agent.session)
+        await agent.tell("Stop")
+        assert state_of(agent) == ("idle", None)
+
+
 async def test_the_task_is_the_persons_own_prompt(world):
     async with prompting(world) as agent:
         for text in ("Old work", "Fix the parser\nin full", "<task-notification>x", "Yes, go on."):
