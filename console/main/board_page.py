@@ -120,7 +120,7 @@ class BoardPage(Page):
         if self.ask:
             return None
         state, status = self.state, self.selection.status
-        if count := sum(not state.is_with_judge(ask) for ask in state.waiting):
+        if count := len(state.waiting_for_person):
             waits = counted(count, "call waits", "calls wait")
             words = f"{waits} for you. {key_label(self.key_of('escape'))} goes back to the queue."
             return Content.styled(words, "bold $text-warning")

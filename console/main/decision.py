@@ -30,8 +30,7 @@ class DecisionPanes(Vertical):
             return
         if ask is not self.call.ask:
             self.run_worker(self._preview(ask), group="preview", exclusive=True)
-        live = state.live_session(ask.call.session)
-        last_prompt = live.last_prompt if live else None
+        last_prompt = state.last_prompt_of(ask.call.session)
         self.call.show(ask, last_prompt, is_with_judge=state.is_with_judge(ask))
 
     async def _preview(self, ask: Ask) -> None:

@@ -11,7 +11,7 @@ from bouncer.console.main.board_page import BoardPage
 from bouncer.console.main.focus import focus_agent
 from bouncer.console.main.hints import useful_hints
 from bouncer.console.main.marks import alike
-from bouncer.console.render.board import BoardItem
+from bouncer.console.render.board import BoardItem, status_of
 from bouncer.console.screens.answers import ALLOWING, AnswerActions
 from bouncer.console.screens.dialogs.away import AwayDialog
 from bouncer.console.screens.mode_actions import ModeActions
@@ -108,7 +108,7 @@ class MainScreen(BoardPage):
     def _go_to_what_waits(self) -> None:
         """Select a call that needs the person, or else such an agent, or else the judge's call."""
         waiting = self.state.waiting if self.panes.is_whole else []
-        if asks := [ask for ask in waiting if not self.state.is_with_judge(ask)]:
+        if waiting and (asks := self.state.waiting_for_person):
             self._select_ask(asks[0])
         elif other := self._other_in_need:
             self.browse(BoardItem(other))
@@ -132,8 +132,7 @@ class MainScreen(BoardPage):
             await self.app.push_screen(AwayDialog())
 
     def action_focus_agent(self) -> None:
-        session = self.session
-        status = next((each for each in self.selection.board if each.session == session), None)
+        status = status_of(self.selection.board, self.session)
         if status is None:
             self.refuse("Select a session, to go to its agent's window.")
         elif self.host.keystrokes.is_in_burst:

@@ -1,6 +1,12 @@
 """What is selected: a row of the board, and perhaps one of its waiting calls."""
 
-from bouncer.console.render.board import ALL_SESSIONS, BoardItem, in_lasting_order, items_of
+from bouncer.console.render.board import (
+    ALL_SESSIONS,
+    BoardItem,
+    in_lasting_order,
+    items_of,
+    status_of,
+)
 from bouncer.core.gate.state import GateState
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.status import SessionStatus
@@ -22,8 +28,7 @@ class Selection:
     @property
     def status(self) -> SessionStatus | None:
         """The selected session, which is a subagent's too."""
-        session = self.item.session if self.item else None
-        return next((each for each in self.board if each.session == session), None)
+        return status_of(self.board, self.item.session) if self.item else None
 
     def follow_board(self) -> None:
         """Read the board again. If the selected row has left, select the row that includes it."""
@@ -63,7 +68,7 @@ class Selection:
         """Select a row, and its oldest waiting call if it has one."""
         state = self._state
         self.item, self.ask = item, None
-        self._set_aside = {ask for ask in state.waiting if not state.is_with_judge(ask)}
+        self._set_aside = set(state.waiting_for_person)
         if asks := [ask for ask in state.waiting if _is_of(ask, item)]:
             self.select_ask(asks[0])
 

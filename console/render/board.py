@@ -43,6 +43,11 @@ def items_of(board: Sequence[SessionStatus]) -> list[BoardItem]:
     return items
 
 
+def status_of(board: Sequence[SessionStatus], session: Session | None) -> SessionStatus | None:
+    """Return a session's status, if it is on the board."""
+    return next((each for each in board if each.session == session), None)
+
+
 def neighbour(board: Sequence[SessionStatus], item: BoardItem | None, rows: int) -> BoardItem:
     """Return the item that is so many rows down, or the last in that direction."""
     items = items_of(board)

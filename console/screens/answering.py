@@ -29,8 +29,7 @@ class AnsweringPage(CallPage):
                 self.run_worker(self._preview(ask), group="call")
             self.reload()
         if ask:
-            live = self.state.live_session(ask.call.session)
-            last_prompt = live.last_prompt if live else None
+            last_prompt = self.state.last_prompt_of(ask.call.session)
             self.call_pane.show(ask, last_prompt, is_with_judge=self.state.is_with_judge(ask))
         self.draw_keys()
 

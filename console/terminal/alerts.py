@@ -33,7 +33,7 @@ class Alerts:
         `bell` is the setting: off, ask, turn or all. Each includes those before it.
         """
         state = self._state
-        needed = [ask for ask in state.waiting if not state.is_with_judge(ask)]
+        needed = state.waiting_for_person
         new = [ask for ask in needed if ask.id not in self._alerted_for]
         needs = self._needs()
         new_needs = [facts for key, facts in needs.items() if key not in self._needs_told]

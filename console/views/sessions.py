@@ -11,6 +11,7 @@ from bouncer.console.render.board import (
     in_lasting_order,
     items_of,
     neighbour,
+    status_of,
 )
 from bouncer.console.render.session_detail import SessionDetail
 from bouncer.console.screens.mode_actions import MODE_KEYS, ModeActions
@@ -81,13 +82,11 @@ class SessionsView(View):
         self._sessions.show(
             self._board, self._item, height if self.has_class("-wide") else height // 2
         )
-        status = next((each for each in self._board if each.session == self._item.session), None)
+        status = status_of(self._board, self._item.session)
         self._detail.display = status is not None
         if status:
-            mode, turns = (
-                self.state.mode_status(status.session),
-                self._turns.turns_of(status.session),
-            )
+            mode = self.state.mode_status(status.session)
+            turns = self._turns.turns_of(status.session)
             self._detail.show_session(SessionDetail(status, mode, turns))
 
     async def _counts(self, session: Session) -> str:

@@ -157,9 +157,7 @@ class SettingsView(View):
         elif setting is None:
             return
         elif setting.key == JUDGE:
-            from bouncer.console.views.judge_setup import JudgeSetupView  # not for the first paint
-
-            await self.app.push_screen(JudgeSetupView())
+            self.host.set_up_judge()
         elif (setting.key, setting.value) == (AUTOPILOT, "off"):
             await self.app.push_screen(AutopilotDialog())
         else:

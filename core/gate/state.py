@@ -103,6 +103,11 @@ class GateState:
         """The unanswered asks, oldest first."""
         return self._services.asks.waiting
 
+    @property
+    def waiting_for_person(self) -> list[Ask]:
+        """Those of them that the judge does not have."""
+        return self._services.asks.for_person
+
     def is_with_judge(self, ask: Ask) -> bool:
         """Return whether the judge still has the ask, so that the person is not needed yet."""
         return self._services.asks.is_with_judge(ask)
@@ -151,6 +156,11 @@ class GateState:
         """Return a session's facts, unless it has ended."""
         facts = self._services.sessions.get(session)
         return facts if facts and facts.state is not State.ENDED else None
+
+    def last_prompt_of(self, session: Session) -> str | None:
+        """Return the start of the person's last prompt in a session, unless that has ended."""
+        facts = self.live_session(session)
+        return facts.last_prompt if facts else None
 
     def name_of(self, session: Session) -> str:
         return self._services.sessions.name_of(session)
