@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from bouncer.console.cli.output import warn
+from bouncer.console.cli.output import as_warnings
 from bouncer.console.render.text import one_line
 from bouncer.console.terminal.splash import show_splash
 from bouncer.core.calls import Mode
@@ -52,9 +52,12 @@ def serve(yolo: bool, auto: bool) -> None:
     flag, folders = _mode_flag(yolo=yolo, auto=auto), Folders.from_environment()
     import asyncio
 
+    from bouncer.console.terminal.relay import Relay
     from bouncer.core.gate.controls import Controls
     from bouncer.core.gate.running import on_termination, open_gate
     from bouncer.core.gate.state import GateState
+
+    terminal = Relay()
 
     async def run() -> None:
         stop = asyncio.Event()
@@ -63,12 +66,13 @@ def serve(yolo: bool, auto: bool) -> None:
             state, controls = GateState(gate.services), Controls(gate.services)
 
             def print_notices() -> None:
-                warn(notice.text for notice in controls.take_notices())
+                if notices := controls.take_notices():
+                    terminal.write(as_warnings(notice.text for notice in notices))
 
             state.watch(print_notices)
             await controls.start(flag)
-            warn([f"listening in {folders.pipe}, mode {state.mode_status(None).mode}"])
-            warn(state.user_policy().problems)
+            opening = f"listening in {folders.pipe}, mode {state.mode_status(None).mode}"
+            terminal.write(as_warnings([opening, *state.user_policy().problems]))
             print_notices()
             await gate.run_until(stop)
 

@@ -17,8 +17,12 @@ EMPTY_LOG = "The log is empty: no agent has been heard from yet."
 
 def warn(problems: Iterable[object]) -> None:
     """Print each on a line of standard error."""
-    for problem in problems:
-        click.echo(f"bouncer: {one_line(str(problem), 1000)}", err=True)
+    click.echo(as_warnings(problems), err=True, nl=False)
+
+
+def as_warnings(problems: Iterable[object]) -> str:
+    """Return a line for each, under bouncer's name."""
+    return "".join(f"bouncer: {one_line(str(problem), 1000)}\n" for problem in problems)
 
 
 def is_confirmed(question: str, *, default: bool = False) -> bool:

@@ -1,4 +1,4 @@
-"""The terminal under the app: its driver, the splash frame, alerts, $EDITOR and the crash report.
+"""The terminal under the app: its driver and relay, the splash, alerts, $EDITOR and crash reports.
 
 Nothing here knows about screens or widgets.
 """

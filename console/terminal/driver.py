@@ -2,15 +2,16 @@
 
 import os
 import signal
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from functools import cached_property
 
 from textual.drivers.linux_driver import LinuxDriver
 
+from bouncer.console.terminal.relay import Relay
 from bouncer.console.terminal.splash import ENTER_SCREEN, Splash
 
 _CLOSING_SECONDS = 1.0
-_STDIN, _STDERR = 0, 2
+_STDIN = 0
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
 
 
@@ -36,14 +37,14 @@ class RelayDriver(LinuxDriver):
         return Driver
 
     @cached_property
-    def _relay(self) -> ThreadPoolExecutor:
-        return ThreadPoolExecutor(1, "terminal-relay")
+    def _relay(self) -> Relay:
+        return Relay()
 
     def write(self, data: str) -> None:
         if data == ENTER_SCREEN and self.splash and self.splash.take_over():
             return  # entering it again would blank it
         if not self.is_lent or data == "\a":
-            self._latest = self._relay.submit(_write_through, data)
+            self._latest = self._relay.write(data)
 
     def start_application_mode(self) -> None:
         self.write(_SAVE_TITLE)
@@ -67,13 +68,6 @@ class RelayDriver(LinuxDriver):
         if self._latest:
             wait([self._latest], _CLOSING_SECONDS)
         super().close()
-
-
-def _write_through(text: str) -> None:
-    """Write to the descriptor. A stalled `sys.stderr` would hold its lock against the loop."""
-    data = text.encode(errors="replace")
-    while data:
-        data = data[os.write(_STDERR, data) :]
 
 
 def stop_until_foreground() -> None:

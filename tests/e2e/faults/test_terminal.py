@@ -1,4 +1,4 @@
-"""The console when it is killed or suspended, or its terminal closes or stalls."""
+"""A console or `serve` when it is killed or suspended, or its terminal closes or stalls."""
 
 import os
 import pty
@@ -12,7 +12,7 @@ import pytest
 
 from bouncer.console.keys.stray import WAIT
 from bouncer.console.terminal.splash import ENTER_SCREEN
-from tests.support.waiting import until, until_equal
+from tests.support.waiting import SECONDS, until, until_equal
 from tests.support.world import BOUNCER
 
 
@@ -25,9 +25,9 @@ class Terminal:
         os.set_blocking(self.ours, False)
         self.seen = b""
 
-    def open_console(self):
+    def start(self, *args):
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), self.theirs)
-        return self.world.spawn([BOUNCER], {"TERM": "xterm"}, **streams)
+        return self.world.spawn([BOUNCER, *args], {"TERM": "xterm"}, **streams)
 
     def has_shown(self, text):
         with suppress(BlockingIOError):
@@ -106,7 +106,7 @@ def test_ctrl_z_with_a_call_waiting_denies_it_once_confirmed(world, tmux):
 
 
 def test_a_stopped_terminal_holds_up_no_call_and_no_exit(world, terminal):
-    console = terminal.open_console()
+    console = terminal.start()
     until(lambda: terminal.has_shown("quit"))
     terminal.stop()
     unseen = world.bash("git push --force")
@@ -118,7 +118,7 @@ def test_a_stopped_terminal_holds_up_no_call_and_no_exit(world, terminal):
 
 
 def test_a_key_approves_no_call_that_a_stopped_terminal_never_showed(world, terminal):
-    terminal.open_console()
+    terminal.start()
     until(lambda: terminal.has_shown("quit"))
     terminal.stop()
     unseen = world.bash("git push --force")
@@ -135,9 +135,23 @@ def test_a_key_approves_no_call_that_a_stopped_terminal_never_showed(world, term
 
 def test_a_console_that_opens_on_a_stopped_terminal_answers_calls(world, terminal):
     terminal.stop()
-    console = terminal.open_console()
+    console = terminal.start()
     until_equal(world.gate_pid, console.pid)
     assert "privilege" in world.bash("sudo ls").decision()[1]
     terminal.resume()
     until(lambda: terminal.has_shown("quit"))
     assert terminal.seen.count(ENTER_SCREEN.encode()) == 1
+
+
+def test_serve_answers_calls_on_a_stopped_terminal_and_loses_no_message(world, terminal):
+    world.configure("ask_timeout = 'soon'")
+    terminal.stop()
+    gate = terminal.start("serve")
+    until_equal(world.gate_pid, gate.pid)
+    assert "privilege" in world.bash("sudo ls").decision()[1]
+    gate.terminate()
+    until(lambda: not world.gate_pid())
+    terminal.resume()
+    until(lambda: terminal.has_shown("ask_timeout"))
+    assert terminal.seen.startswith(b"bouncer: listening in ")
+    assert gate.wait(SECONDS) == 0

@@ -1,0 +1,24 @@
+"""Writes to the terminal without blocking the gate's loop, even when the terminal has stalled."""
+
+import os
+from concurrent.futures import Future, ThreadPoolExecutor
+
+_STDERR = 2
+
+
+class Relay:
+    """Writes to standard error in order, from a thread. The process ends once all is written."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "terminal-relay")
+
+    def write(self, text: str) -> Future[None]:
+        """Queue the text, and return a future that is done when the terminal has taken it."""
+        return self._thread.submit(_write_through, text)
+
+
+def _write_through(text: str) -> None:
+    """Write to the descriptor. A stalled `sys.stderr` would hold its lock against the loop."""
+    data = text.encode(errors="replace")
+    while data:
+        data = data[os.write(_STDERR, data) :]
