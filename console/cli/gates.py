@@ -51,6 +51,7 @@ def serve(yolo: bool, auto: bool) -> None:
     """Run the gate in the foreground, with no screen."""
     flag, folders = _mode_flag(yolo=yolo, auto=auto), Folders.from_environment()
     import asyncio
+    import logging
 
     from bouncer.console.terminal.relay import Relay
     from bouncer.core.gate.controls import Controls
@@ -58,6 +59,7 @@ def serve(yolo: bool, auto: bool) -> None:
     from bouncer.core.gate.state import GateState
 
     terminal = Relay()
+    logging.basicConfig(stream=terminal, format="%(message)s")  # asyncio reports faults there
 
     async def run() -> None:
         stop = asyncio.Event()

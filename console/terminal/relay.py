@@ -1,6 +1,7 @@
 """Writes to the terminal without blocking the gate's loop, even when the terminal has stalled."""
 
 import os
+import sys
 from concurrent.futures import Future, ThreadPoolExecutor
 
 _STDERR = 2
@@ -19,6 +20,8 @@ class Relay:
 
 def _write_through(text: str) -> None:
     """Write to the descriptor. A stalled `sys.stderr` would hold its lock against the loop."""
+    if sys.__stderr__ is None:  # it was closed at the start, so its number is now some file's
+        return
     data = text.encode(errors="replace")
     while data:
         data = data[os.write(_STDERR, data) :]

@@ -4,6 +4,7 @@ import os
 import pty
 import re
 import signal
+import sys
 import termios
 import time
 from contextlib import suppress
@@ -14,6 +15,18 @@ from bouncer.console.keys.stray import WAIT
 from bouncer.console.terminal.splash import ENTER_SCREEN
 from tests.support.waiting import SECONDS, until, until_equal
 from tests.support.world import BOUNCER
+
+SERVE_WITH_A_FAILING_TASK = """
+from bouncer.console.cli import main
+from bouncer.core.gate import running
+import asyncio
+
+async def warm_up():
+    asyncio.get_running_loop().call_soon(int, "no number")
+
+running._warm_up = warm_up
+main(["serve"])
+"""
 
 
 class Terminal:
@@ -155,3 +168,21 @@ def test_serve_answers_calls_on_a_stopped_terminal_and_loses_no_message(world, t
     until(lambda: terminal.has_shown("ask_timeout"))
     assert terminal.seen.startswith(b"bouncer: listening in ")
     assert gate.wait(SECONDS) == 0
+
+
+def test_the_loops_own_error_report_does_not_stall_serve(world, terminal):
+    terminal.stop()
+    gate = world.spawn([sys.executable, "-c", SERVE_WITH_A_FAILING_TASK], stderr=terminal.theirs)
+    until_equal(world.gate_pid, gate.pid)
+    assert "privilege" in world.bash("sudo ls").decision()[1]
+    terminal.resume()
+    until(lambda: terminal.has_shown("no number"))
+
+
+def test_serve_without_standard_error_writes_its_messages_into_no_file(world):
+    gate = world.spawn(["sh", "-c", 'exec "$0" serve 2>&-', BOUNCER])
+    until_equal(world.gate_pid, gate.pid)
+    assert "privilege" in world.bash("sudo ls").decision()[1]
+    gate.terminate()
+    assert gate.wait(SECONDS) == 0
+    assert "listening" not in (world.folders.pipe / "lock").read_text()
