@@ -65,7 +65,7 @@ class Alerts:
     def _still_holds(self, need: tuple[Session, float]) -> bool:
         """Return whether a need lasts, though a call of its session in the queue may hide it."""
         facts = self._state.live_session(need[0])
-        return facts is not None and any(wait.since == need[1] for wait in facts.waits.values())
+        return facts is not None and any(wait.since == need[1] for wait in facts.waits)
 
 
 def _describe(ask: Ask) -> str:

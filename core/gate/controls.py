@@ -132,7 +132,9 @@ class Controls:
 
         `stakes` is from the preview that the person saw. Return whether the call passed now.
         """
-        services, retry = self._services, Retry.of(shown, stakes)
+        services = self._services
+        record = await services.log.get(shown.id)
+        retry = Retry.of(shown, stakes, record.details.get("branch", ""))
         if missed not in services.missed.all:
             raise Problem("That call has been dealt with.")
         await services.missed.dismiss(missed)

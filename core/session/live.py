@@ -17,7 +17,7 @@ from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.session.events import RequestContext
 from bouncer.core.session.status import MAX_SESSIONS, SILENT_SESSION_STAYS, name_of
 from bouncer.core.settings.guards import switched_off
-from bouncer.core.store.board import MAIN_AGENT, Need, SessionFacts, State, Subagent, Wait
+from bouncer.core.store.board import Need, SessionFacts, State, Subagent, Wait
 from bouncer.core.store.log import Log
 
 MAX_PROMPT = 2_000
@@ -118,8 +118,7 @@ class Sessions:
                 _set_state(facts, State.IDLE)  # it was interrupted, which no hook tells
             case Call() | calls.OwnPrompt() if need := _need_after(event, verdict):
                 call = verdict.rewritten or _call_of(event)
-                wait = Wait(need, time.time(), _call_digest(call))
-                facts.waits[_subagent_of(event) or MAIN_AGENT] = wait
+                _start_wait(facts, Wait(need, time.time(), _call_digest(call), _subagent_of(event)))
             case _:
                 return
         await self._save(facts)
@@ -127,7 +126,7 @@ class Sessions:
     async def mark_ended(self, session: Session) -> None:
         """Take a session to have ended. An agent that was killed never says so."""
         if (facts := self.get(session)) and facts.state is not State.ENDED:
-            facts.waits, facts.is_marked_ended = {}, True
+            facts.waits, facts.is_marked_ended = [], True
             _set_state(facts, State.ENDED)
             await self._save(facts)
 
@@ -198,9 +197,7 @@ def _follow(facts: SessionFacts, event: Event) -> None:
         facts.subagents.setdefault(subagent, known).heard_at = facts.heard_at
         if len(facts.subagents) > _MAX_SUBAGENTS:
             del facts.subagents[next(iter(facts.subagents))]
-    wait = facts.waits.get(subagent or MAIN_AGENT)
-    if wait and _ends_wait(event, wait, facts.heard_at):
-        del facts.waits[subagent or MAIN_AGENT]
+    facts.waits = [wait for wait in facts.waits if not _ends_wait(event, wait, facts.heard_at)]
     if facts.is_marked_ended:
         facts.is_marked_ended = False
         is_mid_call = isinstance(event, Call | calls.OwnPrompt | calls.CallFinished)
@@ -216,11 +213,20 @@ def _follow(facts: SessionFacts, event: Event) -> None:
             _set_state(facts, State.IDLE)
         case calls.SessionEnded():
             _set_state(facts, State.ENDED)
-            facts.waits = {}
+            facts.waits = []
+
+
+def _start_wait(facts: SessionFacts, wait: Wait) -> None:
+    """Add a wait, in place of one for the same call. A call and its dialog both tell of it."""
+    same = (wait.subagent, wait.call)
+    facts.waits = [each for each in facts.waits if (each.subagent, each.call) != same]
+    facts.waits.append(wait)
 
 
 def _ends_wait(event: Event, wait: Wait, now: float) -> bool:
     """Return whether an event shows that the person has answered. A parallel call does not."""
+    if _subagent_of(event) != wait.subagent:
+        return False
     if isinstance(event, Call):
         return now - wait.since > _PARALLEL_SECONDS
     if isinstance(event, calls.CallFinished):
@@ -244,7 +250,7 @@ def _start_turn(facts: SessionFacts, prompt: calls.UserPrompt, redactor: Redacto
     _set_state(facts, State.WORKING)
     if is_notice(prompt.text) or not prompt.text.strip():
         return
-    facts.state_since, facts.waits, facts.subagents = time.time(), {}, {}
+    facts.state_since, facts.waits, facts.subagents = time.time(), [], {}
     facts.last_prompt = redactor.redact_start(prompt.text.strip(), MAX_PROMPT)
     if not (facts.task and _GO_AHEAD.fullmatch(facts.last_prompt)):
         facts.task = facts.last_prompt
@@ -272,7 +278,7 @@ def _set_state(facts: SessionFacts, state: State) -> None:
 
 def _subagent_of(event: Event) -> str | None:
     call = event.call if isinstance(event, calls.OwnPrompt | calls.CallFinished) else event
-    return call.subagent_id if isinstance(call, Call) else None
+    return (call.subagent_id or None) if isinstance(call, Call) else None
 
 
 def _path_digest(path: str) -> str:

@@ -30,21 +30,25 @@ class Retry(NamedTuple):
     record_id: str
     allowed_at: float
     warnings: list[str]
-    """What they were shown against it. This and the next two hold digests."""
+    """What they were shown against it. This and the rest hold digests."""
     reach: list[str]
     only_copies: str | None
     """None if they were shown no preview."""
+    branch: str
+    """The branch that the call was missed on."""
 
     @classmethod
-    def of(cls, shown: Ask, stakes: Stakes) -> "Retry":
+    def of(cls, shown: Ask, stakes: Stakes, branch: str) -> "Retry":
         """Return the leave for a missed call, as it and its preview were shown."""
         only_copies = None if stakes.only_copies is None else _digest(repr(stakes.only_copies))
         warnings, reach = _masked_digests(_warnings(shown)), _masked_digests(stakes.reach)
-        return cls(shown.id, time.time(), warnings, reach, only_copies)
+        return cls(shown.id, time.time(), warnings, reach, only_copies, _digest(branch))
 
     def covers(self, ask: Ask, stakes: Stakes) -> bool:
         """Return whether the call would hit what was shown, and nothing new speaks against it."""
-        needed = Retry.of(ask, stakes)
+        needed = Retry.of(ask, stakes, branch_of(ask.call))
+        if needed.branch != self.branch:
+            return False
         if stakes.only_copies and self.only_copies not in (None, needed.only_copies):
             return False
         return needed.reach == self.reach and set(needed.warnings) <= set(self.warnings)
@@ -97,14 +101,17 @@ class Retries:
         return wording.may_retry([(each.tool or "", each.command or "") for each in records])
 
 
+def branch_of(call: Call) -> str:
+    """Return the branch that a command would run on now, or "" if the call has none."""
+    repository = project_of(call).repository
+    return repository.branch() if repository and call.kind is Kind.SHELL else ""
+
+
 def _warnings(ask: Ask) -> Iterator[str]:
-    """Yield each thing that the person would be told against a call, and the branch it is on."""
-    call = ask.call
+    """Yield each thing that the person would be told against a call."""
     yield from (f"{match.rule} {match.source}" for match in ask.matches)
-    if call.leaves_sandbox:
+    if ask.call.leaves_sandbox:
         yield "sandbox"
-    if call.kind is Kind.SHELL and (repository := project_of(call).repository):
-        yield f"branch {repository.branch()}"
 
 
 def _masked_digests(texts: Iterable[str]) -> list[str]:

@@ -8,4 +8,4 @@ class Stakes(NamedTuple):
     reach: Sequence[str] = ()
     """What it says of remotes, clusters, accounts and databases."""
     only_copies: Sequence[str] | None = None
-    """The files, commits and stashes that git could not restore, or None with no preview."""
+    """The versions of files, commits and stashes that git cannot restore. None with no preview."""

@@ -107,8 +107,7 @@ def _subagent_status(
     key: str, subagent: Subagent, parent: SessionFacts, asks: list[OpenAsk], now: float
 ) -> SubagentStatus:
     waits = [ask.since for ask in asks if ask.subagent == key]
-    if wait := parent.waits.get(key):
-        waits.append(wait.since)
+    waits += [wait.since for wait in parent.waits if wait.subagent == key]
     if waits:
         return SubagentStatus(key, subagent.name, State.WAITING, min(waits))
     was_outlived = parent.state is not State.WORKING and subagent.heard_at <= parent.state_since

@@ -40,10 +40,6 @@ class Need(StrEnum):
     PLAN = "plan"
 
 
-MAIN_AGENT = ""
-"""In place of a subagent's id."""
-
-
 @dataclass
 class Wait:
     """An agent or subagent waits for the person, in its own window."""
@@ -52,6 +48,7 @@ class Wait:
     since: float
     call: str
     """A digest by which the result of the call that waits is known."""
+    subagent: str | None
 
 
 @dataclass
@@ -81,8 +78,8 @@ class SessionFacts:
     state_since: float = 0.0
     is_marked_ended: bool = False
     """It has ended by the person's word alone, which any event disproves."""
-    waits: dict[str, Wait] = field(default_factory=dict)
-    """By the subagent's id, or `MAIN_AGENT`."""
+    waits: list[Wait] = field(default_factory=list)
+    """One for each call that waits. Parallel calls can each have a dialog."""
     files_changed: int = 0
     is_remote: bool = False
     subagents: dict[str, Subagent] = field(default_factory=dict)
@@ -93,7 +90,7 @@ class SessionFacts:
     @property
     def wait(self) -> Wait | None:
         """The oldest of its `waits`."""
-        return min(self.waits.values(), key=lambda wait: wait.since, default=None)
+        return min(self.waits, key=lambda wait: wait.since, default=None)
 
 
 class Board:
@@ -136,9 +133,7 @@ def _from_row(agent: str, session: str, heard_at: float, stored: str) -> Session
     fields = json.loads(stored)
     facts = SessionFacts(Session(agent, session), heard_at, **fields)
     facts.state = State(facts.state)
-    waits, subagents = fields.get("waits", {}), fields.get("subagents", {})
-    facts.waits = {
-        name: Wait(Need(wait["need"]), wait["since"], wait["call"]) for name, wait in waits.items()
-    }
+    waits, subagents = fields.get("waits", []), fields.get("subagents", {})
+    facts.waits = [Wait(**{**wait, "need": Need(wait["need"])}) for wait in waits]
     facts.subagents = {name: Subagent(**values) for name, values in subagents.items()}
     return facts

@@ -86,8 +86,10 @@ class Preview:
     @property
     def stakes(self) -> Stakes:
         reach = [*map(_remote_loss, self.inventory.remotes), *self._targets]
+        versions = {item.path: (item.size, item.modified_ns) for item in self._files}
+        files = [f"{path} {versions.get(path)}" for path in self.unique]
         commits = [commit.id for commit in self._commits]
-        return Stakes(reach, [*self.unique, *commits, *(stash.value for stash in self._stashes)])
+        return Stakes(reach, [*files, *commits, *(stash.value for stash in self._stashes)])
 
     @property
     def _targets(self) -> list[str]:

@@ -46,6 +46,7 @@ class Item:
     recoverability: Recoverability = Recoverability.UNIQUE
     is_scratch: bool = False
     """It lies in a temp folder or a tool's cache, outside the project."""
+    modified_ns: int = 0
     companion_size: int = 0
     """The size of the largest file of the SQLite database that this file is part of."""
 

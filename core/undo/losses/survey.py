@@ -91,7 +91,7 @@ class Survey:
         item = Item(path, Fate.MOVED_OR_CREATED, after=after)
         with suppress(FileNotFoundError, NotADirectoryError):
             status = os.lstat(path)
-            item = Item(path, fate, status.st_mode, after=after)
+            item = Item(path, fate, status.st_mode, after=after, modified_ns=status.st_mtime_ns)
             item.size = status.st_size if item.is_file else 0
         earlier = self.inventory.items.get(path)
         if earlier is None or fate is not Fate.MOVED_OR_CREATED:

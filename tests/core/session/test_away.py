@@ -6,6 +6,7 @@ import pytest
 import time_machine
 
 from bouncer.core.calls import Mode
+from bouncer.core.errors import Problem
 from bouncer.core.gate.gate import Gate
 from bouncer.core.session.presence import Away
 from bouncer.core.session.retries import RETRY_SECONDS
@@ -55,6 +56,8 @@ async def test_a_retry_that_would_hit_something_else_asks_again(world):
         ("npm publish", ["switch", "-q", "main"], {}, ASKS),
         ("git push -f origin HEAD", ["update-ref", "-d", "refs/remotes/origin/topic"], {}, ASKS),
         ("git reset --hard", ["status"], {"b": "later work"}, ASKS),
+        ("git reset --hard", ["status"], {"a": "work that came later"}, ASKS),
+        ("git reset --hard", ["status"], {"a": "work that was shown"[::-1]}, ASKS),
         ("git reset --hard", ["status"], {"untracked": "later work"}, "allow"),
         ("git reset --hard", ["commit", "-qam", "Keep"], {}, "allow"),
     ],
@@ -73,6 +76,33 @@ async def test_a_retry_is_held_to_its_branch_and_its_losses(world, command, git,
         world.git(*git)
         world.write(files)
         assert await agent.bash(command).send() == decision
+
+
+@pytest.mark.parametrize(("branch", "decision"), [("main", "deny"), ("topic", "allow")])
+async def test_a_retry_is_held_to_the_branch_that_it_was_missed_on(world, branch, decision):
+    world.commit({"a": "a"})
+    world.git("switch", "-qc", "topic")
+    async with prompting(world) as agent:
+        agent.controls.go_away(Away.REFUSE)
+        await missed(agent.bash("npm publish"))
+    world.git("switch", "-q", "main")
+    async with prompting(world) as agent:
+        agent.controls.go_away(Away.REFUSE)
+        await allow_latest(agent)
+        world.git("switch", "-q", branch)
+        assert await agent.bash("npm publish").send() == decision
+
+
+async def test_a_retry_that_waits_on_another_branch_is_not_released(world):
+    world.commit({"a": "a"})
+    async with prompting(world) as agent:
+        agent.controls.go_away(Away.REFUSE)
+        await missed(agent.bash("npm publish"))
+        agent.controls.note_key()
+        world.git("switch", "-qc", "topic")
+        assert await agent.bash("npm publish").send() == ASKS
+        with pytest.raises(Problem, match="would do something else"):
+            await allow_latest(agent)
 
 
 async def test_a_retry_that_is_edited_is_dealt_with(world):

@@ -100,6 +100,17 @@ async def test_only_its_own_result_ends_a_wait(world):
         assert state_of(agent) == ("working", None)
 
 
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+async def test_an_agent_waits_until_each_of_its_dialogs_is_answered(world, order):
+    async with prompting(world, "mirror_prompts = false") as agent:
+        uses = [agent.bash("make a"), agent.bash("make b")]
+        for use in uses:
+            assert [await use.send(), await use.prompt()] == [None, None]
+        for number, state in zip(order, [("waiting", "dialog"), ("working", None)], strict=True):
+            await uses[number].finish()
+            assert state_of(agent) == state
+
+
 async def test_a_session_that_was_marked_as_ended_goes_on_with_any_event(world):
     async with prompting(world) as agent:
         question = agent.use("AskUserQuestion", {})
