@@ -19,7 +19,7 @@ from bouncer.core.redaction.terms import TermStatus
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.notices import Notice
 from bouncer.core.session.presence import Away
-from bouncer.core.session.retries import Retry
+from bouncer.core.session.retries import Retry, checkout_of
 from bouncer.core.session.stakes import Stakes
 from bouncer.core.store.allows import Allow
 from bouncer.core.store.missed import MissedCall
@@ -133,10 +133,12 @@ class Controls:
         `stakes` is from the preview that the person saw. Return whether the call passed now.
         """
         services = self._services
-        record = await services.log.get(shown.id)
-        retry = Retry.of(shown, stakes, record.details.get("branch", ""))
-        if missed not in services.missed.all:
+        if not (latest := services.missed.latest(missed)):
             raise Problem("That call has been dealt with.")
+        was_previewed = stakes.only_copies is not None
+        if was_previewed and checkout_of(shown.call) != latest.checkout:
+            raise Problem("It was missed on another branch. Check that one out to allow it.")
+        retry = Retry.of(shown, stakes, latest.checkout)
         await services.missed.dismiss(missed)
         for ask in services.asks.waiting:
             if (ask.call.session, ask.call.exact_digest) == (missed.session, missed.digest):

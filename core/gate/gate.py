@@ -33,7 +33,7 @@ from bouncer.core.ruling import Ruling, WouldBlock, rule
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.events import RequestContext
 from bouncer.core.session.released import ReleasedCall
-from bouncer.core.session.retries import Retry, branch_of
+from bouncer.core.session.retries import Retry
 from bouncer.core.session.stakes import Stakes
 from bouncer.core.store import records
 from bouncer.core.store.records import Record
@@ -164,14 +164,11 @@ class Gate:
     async def _describe_if_missed(
         self, ruled: RuledCall, verdict: Verdict
     ) -> tuple[RuledCall, Verdict]:
-        """Put on record a missed call's branch and reach, which could not be found out later."""
+        """Put on record where a missed call reaches, which a later gate could not find out."""
         if not verdict.is_missed:
             return ruled, verdict
         ask = await self._as_ask(ruled)
-        details: dict[str, object] = {
-            "leaves_sandbox": ask.call.leaves_sandbox or None,
-            "branch": branch_of(ask.call) or None,
-        }
+        details: dict[str, object] = {"leaves_sandbox": ask.call.leaves_sandbox or None}
         if depends_on_variables(ask.steps) or any(match.irreversible for match in ask.matches):
             details["reach"] = (await self._stakes_of(ask)).reach or None
         return replace(ruled, missed=ask), _with_details(verdict, details)

@@ -118,7 +118,8 @@ class Sessions:
                 _set_state(facts, State.IDLE)  # it was interrupted, which no hook tells
             case Call() | calls.OwnPrompt() if need := _need_after(event, verdict):
                 call = verdict.rewritten or _call_of(event)
-                _start_wait(facts, Wait(need, time.time(), _call_digest(call), _subagent_of(event)))
+                digest = _tool_digest(call) if _is_known_by_tool(call, need) else _call_digest(call)
+                _start_wait(facts, Wait(need, time.time(), digest, _subagent_of(event)))
             case _:
                 return
         await self._save(facts)
@@ -230,16 +231,27 @@ def _ends_wait(event: Event, wait: Wait, now: float) -> bool:
     if isinstance(event, Call):
         return now - wait.since > _PARALLEL_SECONDS
     if isinstance(event, calls.CallFinished):
-        return _call_digest(event.call) == wait.call
+        return wait.call in (_call_digest(event.call), _tool_digest(event.call))
     return not isinstance(event, calls.OwnPrompt)
 
 
 def _call_digest(call: Call) -> str:
-    """Return a digest that a call shares with its result. A dialog's notice has no call id.
+    """Return a digest that a call shares with its result. A dialog's notice has no call id."""
+    if call.kind in (calls.Kind.MCP, calls.Kind.OTHER):
+        return _digest((call.tool, call.command))
+    return _digest(call.command)
 
-    Some calls are known by their tool alone, since a question comes back with the answers in it.
+
+def _tool_digest(call: Call) -> str:
+    return _digest((call.tool,))
+
+
+def _is_known_by_tool(call: Call, need: Need) -> bool:
+    """Return whether only its tool ties a call to its result.
+
+    A question comes back with the answers in it, and a bare notice lacks the call's arguments.
     """
-    return _digest(call.tool if call.kind in (calls.Kind.MCP, calls.Kind.OTHER) else call.command)
+    return need is not Need.DIALOG or (call.kind is calls.Kind.OTHER and not call.abilities)
 
 
 def _call_of(event: Call | calls.OwnPrompt) -> Call:

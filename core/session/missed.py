@@ -7,7 +7,7 @@ from bouncer.core.calls import Call, CallFinished, Decider, Event, Session, Verd
 from bouncer.core.errors import Problem
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.events import RequestContext
-from bouncer.core.session.retries import Retries
+from bouncer.core.session.retries import Retries, checkout_of
 from bouncer.core.store.log import Log
 from bouncer.core.store.missed import MissedCall
 from bouncer.core.store.records import Record
@@ -46,10 +46,13 @@ class MissedCalls:
                 await self.dismiss(missed)
         return {each: found[each.record_id] for each in self.all if each.record_id in found}
 
+    def latest(self, missed: MissedCall) -> MissedCall | None:
+        """Return the latest try of a missed call, or None if it has been dealt with."""
+        return self._missed.get((missed.session, missed.digest))
+
     def ask_of(self, missed: MissedCall) -> Ask | None:
         """Return the whole ask of a missed call, unless it was an earlier gate's."""
-        latest = self._missed.get((missed.session, missed.digest), missed)
-        return self._whole.get(latest.record_id)
+        return self._whole.get((self.latest(missed) or missed).record_id)
 
     async def follow(self, ask: Ask, verdict: Verdict) -> None:
         """Add a call that was missed, or drop one whose retry has now been decided.
@@ -68,7 +71,8 @@ class MissedCalls:
             await self._settle(event.call)
 
     async def _add(self, ask: Ask) -> None:
-        missed = MissedCall(ask.id, ask.call.session, ask.call.exact_digest, time.time())
+        call = ask.call
+        missed = MissedCall(ask.id, call.session, call.exact_digest, checkout_of(call), time.time())
         if earlier := self._missed.pop((missed.session, missed.digest), None):
             self._whole.pop(earlier.record_id, None)
         self._missed[missed.session, missed.digest] = missed

@@ -14,7 +14,7 @@ from bouncer.core.session.events import Notes, RequestContext
 from bouncer.core.session.stakes import Stakes
 from bouncer.core.store.log import Log
 from bouncer.core.store.missed import MissedCall
-from bouncer.core.util.project import project_of
+from bouncer.core.util import git
 
 RETRY_SECONDS = 24 * 3600
 
@@ -34,20 +34,20 @@ class Retry(NamedTuple):
     reach: list[str]
     only_copies: str | None
     """None if they were shown no preview."""
-    branch: str
-    """The branch that the call was missed on."""
+    checkout: str
+    """What was checked out when the call was missed."""
 
     @classmethod
-    def of(cls, shown: Ask, stakes: Stakes, branch: str) -> "Retry":
+    def of(cls, shown: Ask, stakes: Stakes, checkout: str) -> "Retry":
         """Return the leave for a missed call, as it and its preview were shown."""
         only_copies = None if stakes.only_copies is None else _digest(repr(stakes.only_copies))
         warnings, reach = _masked_digests(_warnings(shown)), _masked_digests(stakes.reach)
-        return cls(shown.id, time.time(), warnings, reach, only_copies, _digest(branch))
+        return cls(shown.id, time.time(), warnings, reach, only_copies, checkout)
 
     def covers(self, ask: Ask, stakes: Stakes) -> bool:
         """Return whether the call would hit what was shown, and nothing new speaks against it."""
-        needed = Retry.of(ask, stakes, branch_of(ask.call))
-        if needed.branch != self.branch:
+        needed = Retry.of(ask, stakes, checkout_of(ask.call))
+        if needed.checkout != self.checkout:
             return False
         if stakes.only_copies and self.only_copies not in (None, needed.only_copies):
             return False
@@ -101,10 +101,12 @@ class Retries:
         return wording.may_retry([(each.tool or "", each.command or "") for each in records])
 
 
-def branch_of(call: Call) -> str:
-    """Return the branch that a command would run on now, or "" if the call has none."""
-    repository = project_of(call).repository
-    return repository.branch() if repository and call.kind is Kind.SHELL else ""
+def checkout_of(call: Call) -> str:
+    """Return a digest of the branch or detached commit that a command would run on, or else ""."""
+    if call.kind is not Kind.SHELL or call.is_remote:
+        return ""
+    repository = git.find(call.cwd)
+    return _digest(repository.head()) if repository else ""
 
 
 def _warnings(ask: Ask) -> Iterator[str]:

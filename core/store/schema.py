@@ -208,6 +208,7 @@ MIGRATIONS = (
         session TEXT NOT NULL,
         digest TEXT NOT NULL,
         record_id TEXT NOT NULL,
+        checkout TEXT NOT NULL,
         PRIMARY KEY (agent, session, digest)
     ) WITHOUT ROWID;
 

@@ -88,8 +88,11 @@ class Preview:
         reach = [*map(_remote_loss, self.inventory.remotes), *self._targets]
         versions = {item.path: (item.size, item.modified_ns) for item in self._files}
         files = [f"{path} {versions.get(path)}" for path in self.unique]
+        blobs = [
+            blob for each in self.inventory.repositories.values() for blob in each.staged_blobs
+        ]
         commits = [commit.id for commit in self._commits]
-        return Stakes(reach, [*files, *commits, *(stash.value for stash in self._stashes)])
+        return Stakes(reach, [*files, *blobs, *commits, *(stash.value for stash in self._stashes)])
 
     @property
     def _targets(self) -> list[str]:

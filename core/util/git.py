@@ -69,12 +69,17 @@ class Repository:
             return common.removesuffix("/.git")
         return self.root
 
+    def head(self) -> str:
+        """Return the line in HEAD, which names a branch or a commit, or "" if it cannot be read."""
+        with suppress(OSError), open_regular(os.path.join(own_folder(self.root), "HEAD")) as file:
+            return os.fsdecode(file.readline(4096)).strip()
+        return ""
+
     def branch(self) -> str:
         """Return the branch that is checked out, without running git. With none, return ""."""
-        with suppress(OSError), open_regular(os.path.join(own_folder(self.root), "HEAD")) as file:
-            head = os.fsdecode(file.readline(4096)).strip()
-            if head.startswith(_ON_A_BRANCH) and head != _IN_A_REFTABLE:
-                return head.removeprefix(_ON_A_BRANCH)
+        head = self.head()
+        if head.startswith(_ON_A_BRANCH) and head != _IN_A_REFTABLE:
+            return head.removeprefix(_ON_A_BRANCH)
         return ""
 
     def worktrees(self) -> list[str]:

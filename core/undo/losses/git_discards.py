@@ -313,19 +313,24 @@ REF_DELETIONS = frozenset({Act.DELETE_REF, Act.DROP_STASH, Act.FORCE_DELETE_BRAN
 
 def objects_behind(queries: LossQueries, loss: RepositoryLoss) -> list[str]:
     """Return the revisions that select what a `git gc` after the call could remove."""
+    return [*_staged_blobs(queries, loss), *queries.stranded(loss.refs)]
+
+
+def _staged_blobs(queries: LossQueries, loss: RepositoryLoss) -> list[str]:
     index = queries.index(literally(list(loss.entries))).entries if loss.entries else {}
     entries = (entry.split() for name in loss.staged for entry in index.get(name, ()))
-    return [*(blob for mode, blob, _ in entries if mode != SUBMODULE), *queries.stranded(loss.refs)]
+    return sorted(blob for mode, blob, _ in entries if mode != SUBMODULE)
 
 
 def tally(queries: LossQueries, loss: RepositoryLoss) -> None:
-    """Fill in the commits that a repository loses, and their size.
+    """Fill in the commits and staged content that a repository loses, and their size.
 
     Call it once the whole line is known, since one branch may be all that keeps another's commits.
     """
     if stranded := queries.stranded([ref for ref in loss.refs if ref.name != STASH]):
         loss.commits = queries.commits(stranded)
-    if objects := objects_behind(queries, loss):
+    loss.staged_blobs = _staged_blobs(queries, loss)
+    if objects := [*loss.staged_blobs, *queries.stranded(loss.refs)]:
         options = ("--objects", "--disk-usage", "--stdin")
         loss.size = int(queries.run("rev-list", *options, stdin=as_lines(objects)))
 

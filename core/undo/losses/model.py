@@ -96,6 +96,8 @@ class RepositoryLoss:
     refs: list[Ref] = field(default_factory=list)
     commits: list[Commit] = field(default_factory=list)
     """The commits that no branch or tag will lead to."""
+    staged_blobs: list[str] = field(default_factory=list)
+    """The ids of the content of `staged`."""
     size: int = 0
     """The size of the objects behind `staged` and `refs`."""
 

@@ -8,6 +8,8 @@ import time_machine
 from bouncer.core.calls import Mode
 from bouncer.core.errors import Problem
 from bouncer.core.gate.gate import Gate
+from bouncer.core.redaction.term_store import TermStore
+from bouncer.core.redaction.terms import TermStatus
 from bouncer.core.session.presence import Away
 from bouncer.core.session.retries import RETRY_SECONDS
 from bouncer.core.session.stakes import Stakes
@@ -78,31 +80,81 @@ async def test_a_retry_is_held_to_its_branch_and_its_losses(world, command, git,
         assert await agent.bash(command).send() == decision
 
 
-@pytest.mark.parametrize(("branch", "decision"), [("main", "deny"), ("topic", "allow")])
-async def test_a_retry_is_held_to_the_branch_that_it_was_missed_on(world, branch, decision):
+async def test_a_call_is_allowed_only_on_the_branch_that_it_was_missed_on(world):
     world.commit({"a": "a"})
-    world.git("switch", "-qc", "topic")
+    world.git("switch", "-qc", "acme-billing")
+    TermStore.for_all(world.folders).put("acme", TermStatus.BLOCKED)  # so the log cannot name it
     async with prompting(world) as agent:
         agent.controls.go_away(Away.REFUSE)
-        await missed(agent.bash("npm publish"))
+        await missed(agent.bash("git clean -fd"))
     world.git("switch", "-q", "main")
     async with prompting(world) as agent:
-        agent.controls.go_away(Away.REFUSE)
+        with pytest.raises(Problem, match="missed on another branch"):
+            await allow_latest(agent)
+        world.git("switch", "-q", "acme-billing")
         await allow_latest(agent)
-        world.git("switch", "-q", branch)
-        assert await agent.bash("npm publish").send() == decision
+        assert await agent.bash("git clean -fd").send() == "allow"
 
 
-async def test_a_retry_that_waits_on_another_branch_is_not_released(world):
+async def test_a_call_with_no_preview_is_held_to_the_branch_that_it_was_missed_on(world):
+    command = f"npm publish --token {TOKEN}"
     world.commit({"a": "a"})
     async with prompting(world) as agent:
         agent.controls.go_away(Away.REFUSE)
-        await missed(agent.bash("npm publish"))
+        await missed(agent.bash(command))
+    world.git("switch", "-qc", "topic")
+    async with prompting(world) as agent:
         agent.controls.note_key()
-        world.git("switch", "-qc", "topic")
-        assert await agent.bash("npm publish").send() == ASKS
+        assert await agent.bash(command).send() == ASKS
         with pytest.raises(Problem, match="would do something else"):
             await allow_latest(agent)
+
+
+@pytest.mark.parametrize(
+    ("moved", "decision"), [("project", "allow"), ("project/.claude/worktrees/x", ASKS)]
+)
+async def test_a_retry_is_held_to_the_commit_of_its_own_work_tree(world, moved, decision):
+    world.commit({"a": "a"})
+    world.commit({"a": "b"})
+    tree = str(world.project / ".claude/worktrees/x")
+    world.git("worktree", "add", "-q", "--detach", tree)
+    async with prompting(world) as agent:
+        await agent.tell("SessionStart", source="startup")
+        agent.controls.go_away(Away.REFUSE)
+        await missed(agent.bash("npm publish", cwd=tree))
+        agent.controls.note_key()
+        await allow_latest(agent)
+        world.git("-C", str(world.home / moved), "switch", "-q", "--detach", "HEAD~")
+        assert await agent.bash("npm publish", cwd=tree).send() == decision
+
+
+async def test_the_agents_own_prompt_may_be_retried_on_a_branch(world):
+    world.commit({"a": "a"})
+    async with prompting(world) as agent:
+        agent.controls.go_away(Away.REFUSE)
+        use = agent.bash("make")
+        assert [await use.send(), await use.prompt()] == [None, "deny"]
+        agent.controls.note_key()
+        await allow_latest(agent)
+        assert await agent.bash("make").send() == "allow"
+
+
+@pytest.mark.parametrize(("text", "decision"), [("shown", "allow"), ("later", ASKS)])
+async def test_a_retry_is_held_to_the_staged_work_that_was_shown(world, text, decision):
+    def stage_only(text):
+        world.write({"a": text})
+        world.git("add", "a")
+        (world.project / "a").unlink()
+
+    world.commit({"a": "a"})
+    stage_only("shown")
+    async with prompting(world) as agent:
+        agent.controls.go_away(Away.REFUSE)
+        await missed(agent.bash("git reset --hard"))
+        agent.controls.note_key()
+        await allow_latest(agent)
+        stage_only(text)
+        assert await agent.bash("git reset --hard").send() == decision
 
 
 async def test_a_retry_that_is_edited_is_dealt_with(world):

@@ -101,9 +101,10 @@ async def test_only_its_own_result_ends_a_wait(world):
 
 
 @pytest.mark.parametrize("order", [(0, 1), (1, 0)])
-async def test_an_agent_waits_until_each_of_its_dialogs_is_answered(world, order):
+@pytest.mark.parametrize(("tool", "key"), [("Bash", "command"), ("WebSearch", "query")])
+async def test_an_agent_waits_until_each_of_its_dialogs_is_answered(world, tool, key, order):
     async with prompting(world, "mirror_prompts = false") as agent:
-        uses = [agent.bash("make a"), agent.bash("make b")]
+        uses = [agent.use(tool, {key: text}) for text in ("make a", "make b")]
         for use in uses:
             assert [await use.send(), await use.prompt()] == [None, None]
         for number, state in zip(order, [("waiting", "dialog"), ("working", None)], strict=True):
