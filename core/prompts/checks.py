@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from bouncer.core.prompts import hints, phrases, sizing
 from bouncer.core.prompts.context import PromptContext
+from bouncer.core.prompts.new_tasks import Novelty, novelty_of
 from bouncer.core.prompts.objections import Category, Force, Objection
 from bouncer.core.prompts.sizing import Size
 from bouncer.core.prompts.words import tokens_in
@@ -17,7 +18,6 @@ _REPOSITORY_FILES = {"balanced": 150, "strict": 50}
 _FOLDERS_OFFERED = 6
 _FULL = 0.75
 _SWITCH_BELOW = 50_000
-_RECENT_PROMPTS = 5
 _ROUTINE = {"balanced": [Size.TRIVIAL], "strict": [Size.TRIVIAL, Size.STANDARD]}
 _MISSING = ("where (a file or a function)", "what happens now", "what should happen instead")
 _LOG_LINE = re.compile(
@@ -123,21 +123,33 @@ def vague(context: PromptContext) -> Objection | None:
 
 
 def eco(context: PromptContext) -> Objection | None:
-    if not context.is_over_budget or sizing.reads_as_follow_up(context.text):
+    if not context.is_over_budget or (novelty := _novelty(context)) is Novelty.GOES_ON:
         return None
-    recent = set(phrases.topic(" ".join(context.earlier[-_RECENT_PROMPTS:])))
-    shares_no_word = bool(recent) and recent.isdisjoint(phrases.topic(context.text))
-    is_new_task = context.advice.is_new_task if context.advice else shares_no_word
-    if not is_new_task:
-        return None
+    size = (
+        f"{context.context_tokens:,} tokens of context, over your eco budget of"
+        f" {context.settings.eco_at:,}"
+    )
+    if novelty is Novelty.UNSURE:
+        reason = (
+            f"this session has {size}. If this is a new task, `bouncer rescue` writes a handover"
+            " for a new session."
+        )
+        return Objection(Category.ECO, reason, force=Force.WARN)
     return Objection(
         Category.ECO,
-        f"it starts a new task with {context.context_tokens:,} tokens of context, over your eco"
-        f" budget of {context.settings.eco_at:,}. Start a new session and paste the handover, which"
+        f"it starts a new task with {size}. Start a new session and paste the handover, which"
         " holds this prompt.",
         context.context_tokens,
         needs_handover=True,
     )
+
+
+def _novelty(context: PromptContext) -> Novelty:
+    if not context.advice:
+        return novelty_of(context.text, context.earlier, context.last_answer)
+    if context.advice.is_new_task and not sizing.reads_as_follow_up(context.text):
+        return Novelty.NEW
+    return Novelty.GOES_ON
 
 
 def top_model(context: PromptContext) -> Objection | None:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
 from bouncer.core.agents.transcripts import Usage
 from bouncer.core.calls import UserPrompt
@@ -18,6 +19,7 @@ from bouncer.core.settings.prompts import PromptSettings
 MAX_READ = 2_000
 """What a prompt asks for stands at one of its ends. The rest is pasted material."""
 
+_MAX_TRIED = 1_000
 _USUAL_WINDOW, _LARGE_WINDOW = 200_000, 1_000_000
 _WINDOWS = {r"\b1m\b|gemini|gpt-4\.1": _LARGE_WINDOW, "gpt-5": 272_000, "gpt-4o": 128_000}
 
@@ -35,6 +37,8 @@ class PromptContext:
     """The model that the session started with."""
     earlier: Sequence[str] = field(default=(), repr=False)
     """The latest prompts that the agent got, masked, oldest first."""
+    last_answer: str = field(default="", repr=False)
+    """What the agent said last. It is read only over the eco budget."""
     is_answered: bool = False
     advice: ModelAdvice | None = None
 
@@ -92,6 +96,16 @@ class PromptContext:
             return []
         paths = dict.fromkeys([*self.named.files, *hints.related(self.text, self.files)])
         return self.showable(list(paths))[: hints.MAX_RELATED]
+
+    def paths_for_model(self) -> list[str]:
+        """Return the related paths, filled up with the likeliest others. This may run git."""
+        paths = dict.fromkeys(self.related)
+        others = self.files.likeliest() if self.files else ()
+        for path in islice(others, _MAX_TRIED):
+            if len(paths) == hints.MAX_RELATED:
+                break
+            paths.update(dict.fromkeys(self.showable([path])))
+        return list(paths)
 
     def showable(self, paths: Sequence[str]) -> list[str]:
         """Return the paths that are on the disk, and give away no confidential term."""

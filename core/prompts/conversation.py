@@ -47,7 +47,7 @@ class Conversation:
         usage = await asyncio.to_thread(latest_usage, transcript) if transcript else None
         context = PromptContext(prompt, settings, redactor, files, usage, self._memory.get(MODEL))
         sent = [past.text for past in self._past if not past.blocked_as]
-        wants_more = len(sent) < _MAX_EARLIER and (context.is_over_budget or settings.model)
+        wants_more = context.is_over_budget or (len(sent) < _MAX_EARLIER and settings.model)
         story = handover.Story()
         if transcript and (
             wants_more or not context.context_tokens
@@ -58,6 +58,7 @@ class Conversation:
         context.earlier = [
             redactor.redact_start(text, _EARLIER_LENGTH) for text in typed[-_MAX_EARLIER:]
         ]
+        context.last_answer = story.last_answer[-MAX_READ:]
         context.is_answered = bool(
             context.context_tokens
             or story.is_answered

@@ -66,6 +66,7 @@ class Story:
     talk: deque[str] = field(default_factory=lambda: deque(maxlen=500))
     """What the user and the agent said to each other. No tool's output is in it."""
     is_answered: bool = False
+    last_answer: str = field(default="", repr=False)
     folders: set[str] = field(default_factory=set)
     """Where the transcript says that the agent worked."""
 
@@ -117,7 +118,8 @@ def story_in(transcript: str, tail: int = _TRANSCRIPT_TAIL) -> Story:
                     story.prompts.append(mask(text))
                     story.talk.append(f"User: {story.prompts[-1]}")
                 case calls.TurnEnded(answer=answer) if answer:
-                    story.talk.append(f"Agent: {mask(answer)}")
+                    story.last_answer = mask(answer)
+                    story.talk.append(f"Agent: {story.last_answer}")
                     story.is_answered = True
                 case calls.Call(changes=changes) if changes:  # the session may end before a result
                     edits[event.tool_call_id] = [change.path for change in changes]

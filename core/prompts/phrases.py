@@ -10,7 +10,7 @@ from bouncer.core.prompts.words import LETTER, UNSPACED, folded, stems
 
 PhraseList = Literal[
     "vague", "filler", "whole", "excuse", "broken", "follow_up", "common",
-    "trivial", "standard", "part", "complex",
+    "trivial", "standard", "part", "complex", "lead_in", "new_task", "begin", "sequel",
 ]  # fmt: skip
 
 _LONGEST_VAGUE = 120
@@ -31,6 +31,14 @@ def has(text: str, name: PhraseList) -> bool:
 
 def starts_with(text: str, name: PhraseList) -> bool:
     return bool(_pattern(name).match(folded(text)))
+
+
+def after(text: str, name: PhraseList) -> str:
+    """Return the text, folded, without the phrases of this list that open it."""
+    plain, start = folded(text), 0
+    while opening := _pattern(name).match(plain, start):
+        start = opening.end() + plain.startswith(" ", opening.end())
+    return plain[start:]
 
 
 def vague_in(text: str) -> str | None:

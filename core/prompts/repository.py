@@ -24,6 +24,10 @@ _WAIT_SECONDS = 2
 _GIT_SECONDS = 20
 _FILES_COUNTED, _FILES_WEIGHED = 1_000, 250
 _LARGEST_SOURCE = 200_000
+_RECENT_COMMITS = "--max-count=30"
+_HISTORY_SECONDS = 0.5
+_UNTRACKED_FIRST = 20
+"""More than these are likely a folder that nobody has ignored yet."""
 
 
 class Folder(NamedTuple):
@@ -64,6 +68,16 @@ class Files:
             if (end := self._paths.find(b"\0", start)) < 0:
                 return
             yield os.fsdecode(self._paths[start:end])
+
+    def likeliest(self) -> Iterator[str]:
+        """Yield every path: the changed ones, then those of the latest commits. This runs git."""
+        yield from self.modified
+        yield from self.untracked[:_UNTRACKED_FIRST]
+        with suppress(git.GitFailed):  # there may be no commit yet
+            options = ("--name-only", "--format=", "-z", "--no-renames", "--no-show-signature")
+            queries = git.Queries(self.root, seconds=_HISTORY_SECONDS)
+            yield from git.names(queries.run("log", _RECENT_COMMITS, *options))
+        yield from self._holding(b"\0/")
 
     def has(self, path: str) -> bool:
         """Return whether git lists the path in exactly this spelling, and it is on the disk."""

@@ -95,14 +95,13 @@ class Reviewer:
         if why := adviser.why_unusable(settings):
             self._notices.announce(f"Prompts are checked without the model: {why}", is_problem=True)
             return True
-        is_plain, paths = await asyncio.to_thread(
-            lambda: (context.named.has_attachment and context.local_size, context.related)
-        )
+        if await asyncio.to_thread(lambda: context.named.has_attachment and context.local_size):
+            return True
+        paths = await asyncio.to_thread(context.paths_for_model)
         try:
-            if not is_plain:
-                context.advice = await adviser.ask(
-                    self._models, settings, context.text, context.earlier, paths
-                )
+            context.advice = await adviser.ask(
+                self._models, settings, context.text, context.earlier, paths
+            )
         except NoAnswer as failure:
             told = f"A prompt went through without {context.settings.model}: {failure}"
             self._notices.announce(told, is_problem=True)

@@ -75,6 +75,18 @@ async def test_it_sees_prompts_and_40_paths_and_nothing_else(user, world, server
     assert [word for word in ("hunter2", "a1b2", "zorblax", "sauce") if word in sent] == []
 
 
+async def test_a_prompt_that_names_no_path_gets_changed_and_recent_ones(user, world, server, model):
+    world.commit({f"a/{n}.py": "" for n in range(60)} | {"z/changed.py": "", "z/gone.py": ""})
+    world.commit({"z/recent.py": ""})
+    world.write({"z/changed.py": "new", "z/untracked.py": ""})
+    (world.project / "z/gone.py").unlink()
+    model("strict")
+    await user.sends("Sửa lỗi đăng nhập khi mật khẩu trống")
+    paths = json.loads(server.received[-1].asked)["paths"]
+    assert paths[:3] == ["z/changed.py", "z/untracked.py", "z/recent.py"]
+    assert len(set(paths) - {"z/gone.py"}) == 40
+
+
 @pytest.mark.parametrize("reply", [error(500), chat("No idea."), held(chat(json.dumps(SURE)))])
 async def test_a_failing_or_slow_model_lets_the_prompt_through(
     user, server, model, reply, monkeypatch

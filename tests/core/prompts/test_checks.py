@@ -190,6 +190,8 @@ async def test_eco_stops_a_new_task_over_budget_and_never_a_follow_up(user, mode
     assert NEW_TASK in user.handover()
     for prompt in ("go ahead", "Also log each attempt", "ship it", "Cache invoices on disk"):
         assert await user.blocked_as(prompt) is None
+    unsure = await user.sends("Explain exponential backoff with jitter")
+    assert (unsure.reason, "eco budget" in unsure.warning) == ("", True)
     user.sets(mode)
     assert await user.blocked_as(NEW_TASK) is None
 
