@@ -96,7 +96,7 @@ def may_be_alias(subcommand: str) -> bool:
 
 
 def _match(source: str, summary: str, command: Command | None, call: Call) -> Match:
-    if call.is_background or (command and command.in_background):
+    if call.is_background or (command and any(c.in_background for c in command.lineage)):
         advice = "The user approves each such command, so run it in the foreground."
         return block(NAME, source, command, f"{summary} It may not run in the background.", advice)
     span = command.span if command else None

@@ -23,6 +23,7 @@ from bouncer.core.errors import Problem
 from bouncer.core.gate.remembered import PastAnswers
 from bouncer.core.gate.settling import as_autopilot_would, settle_ruling
 from bouncer.core.guards import agents_file
+from bouncer.core.guards.confidential import check as confidential
 from bouncer.core.guards.epistemic import check as epistemic
 from bouncer.core.policy import disposable
 from bouncer.core.policy.model import Policy
@@ -35,7 +36,8 @@ from bouncer.core.util.folders import Folders
 from bouncer.core.util.project import project_of
 
 # These judge a call by what its session has been shown, and with no memory would block them all.
-_GUARDS_OFF = f"{agents_file.NAME},{epistemic.NAME}"
+# Blocked terms hold while `confidential` is off.
+_GUARDS_OFF = f"{agents_file.NAME},{confidential.NAME},{epistemic.NAME}"
 _REMEMBERED_POLICIES = 256
 _REMEMBERED_CALLS = 4096
 _LONGEST_REMEMBERED = 1024

@@ -118,6 +118,10 @@ class Command:
         """Return a command with these words, which this one runs."""
         return replace(self, words=tuple(words), runner=self)
 
+    def detached(self) -> Command:
+        """Return this command as one that goes on after its runner has returned."""
+        return replace(self, in_background=True)
+
     def implying(self, *words: str | Value) -> Command:
         """Return a command that nobody wrote, and that stands for what this one does."""
         values = tuple(Value(w, self.span) if isinstance(w, str) else w for w in words)

@@ -1,10 +1,11 @@
 """`confidential`: blocked terms stay out of repositories. They hold even while it is off."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from bouncer.core.guards.context import GuardContext, GuardResult, PendingCommit, block, listed
 from bouncer.core.guards.drafts import Draft
+from bouncer.core.guards.git_messages import gh_words
 from bouncer.core.guards.places import is_in_git_folder
 from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.shell.git import parse_git
@@ -20,15 +21,21 @@ BRIEFING = (
     " repositories that have a remote. Vet each draft for such names before you write it to a"
     f" file, a commit, a pull request or an issue. {_ASK}"
 )
-_NUDGES = {
-    "prose": "bouncer: this repository has a remote. Check the prose that you write here",
-    "message": "bouncer: commits, pull requests and issues here reach a remote. Check their text",
-}
+_PROSE_REMINDER = (
+    "bouncer: this repository has a remote. Check the prose that you write here for names of"
+    f" clients, people and projects. {_ASK}"
+)
+_FIRST_MESSAGE = "Commits, pull requests and issues here reach a remote, so the first is held back."
+_MESSAGE_REMINDER = (
+    "Check its text and its changes for names of clients, people and projects. If there are none,"
+    f" send it again as it is. {_ASK}"
+)
 _ADVICE = (
     "The user has blocked what stands at [REDACTED]. Put a neutral placeholder there, not another"
     " spelling of it, and resubmit."
 )
 _FOR_COMMIT = " Where it is in a file, take it out in a call of its own before you commit."
+_GH_WRITES = ("edit", "comment", "review", "merge", "close", "reopen")
 _SNIPPETS_PER_TEXT = 5
 _SCRUB_OPTIONS = ("--replace-text", "--replace-message", "--mailmap", "--paths-from-file")
 
@@ -49,10 +56,17 @@ def check(context: GuardContext) -> GuardResult:
             summary = f"It cannot be checked for confidential terms: {commit.problem}."
             advice = "Stage the files in one call, and commit from a named folder in the next."
             matches.append(block(NAME, "commit", commit.command, summary, advice))
-    due = _nudges_due(context) if NAME in context.active else {}
-    nudges = [f"{text} for names of clients, people and projects." for text in {*due.values()}]
-    note = " ".join([*sorted(nudges), _ASK]) if nudges else ""
-    return GuardResult(matches, note, if_allowed=dict.fromkeys(due, True))
+    # A note arrives only once the call has run, which is too late for `git commit && git push`.
+    if messages := _reminders_due(context, "message", _is_sent):
+        held = list(messages.values())
+        matches.append(context.block(NAME, held, _FIRST_MESSAGE, _MESSAGE_REMINDER))
+    prose = _reminders_due(context, "prose", lambda draft: _is_other_prose(draft, context))
+    return GuardResult(
+        matches,
+        note=_PROSE_REMINDER if prose else "",
+        if_blocked=dict.fromkeys(messages, True),
+        if_allowed=dict.fromkeys(prose, True),
+    )
 
 
 def _in_draft(draft: Draft, context: GuardContext) -> Iterator[str]:
@@ -82,12 +96,33 @@ def _in_commit(commit: PendingCommit) -> Iterator[str]:
             yield f"`{redactor.snippet(text, start, end)}` in {redactor.redact(path)}"
 
 
-def _nudges_due(context: GuardContext) -> dict[str, str]:
-    """Return the reminders that this session has not had yet, by their key in its memory."""
-    due = {}
-    for draft in filter(context.is_prose, context.drafts):
+def _reminders_due(
+    context: GuardContext, occasion: str, applies_to: Callable[[Draft], bool]
+) -> dict[str, Draft]:
+    """Return the first draft for each repository that has not had this reminder, by memory key."""
+    due: dict[str, Draft] = {}
+    if NAME not in context.active:
+        return due
+    for draft in filter(applies_to, context.drafts):
         root, _, has_remote = context.destinations[draft]
-        occasion = "message" if draft.message else "prose"
         if has_remote and (key := f"{occasion} {root}") not in context.recall(NAME):
-            due[key] = _NUDGES[occasion]
+            due.setdefault(key, draft)
     return due
+
+
+def _is_sent(draft: Draft) -> bool:
+    """Return whether a draft makes a commit, or puts text in a pull request or an issue."""
+    if not (draft.message and draft.command):
+        return False
+    if git := parse_git(draft.command):
+        return git.subcommand == "commit" and not git.arguments.has("-h", "--help")
+    words = gh_words(draft.command)
+    action = words[1] if words[1:] else ""
+    if action in ("create", "new"):  # `--fill` and the editor give it text that the line lacks
+        return True
+    has_text = bool(draft.message.texts or draft.message.files)
+    return has_text and (words[0] == "api" or action in _GH_WRITES)
+
+
+def _is_other_prose(draft: Draft, context: GuardContext) -> bool:
+    return bool(draft.text) and context.is_prose(draft) and not _is_sent(draft)

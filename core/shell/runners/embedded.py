@@ -118,7 +118,7 @@ def _rimraf(command: Command) -> Iterator[Command]:
 def _at(command: Command) -> Iterator[Command]:
     """Yield the shell to which `at` gives its input."""
     if command.stdin:
-        yield command.implying("sh")
+        yield command.implying("sh").detached()
 
 
 def _recipes(command: Command) -> Iterator[Command]:

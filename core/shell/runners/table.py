@@ -8,7 +8,7 @@ _WSL = (
 )
 
 _LOCAL: dict[str, Wrapper | AnyOf] = {
-    "builtin busybox toybox nohup setsid chronic unbuffer noglob nocorrect catchsegv eatmydata"
+    "builtin busybox toybox nohup chronic unbuffer noglob nocorrect catchsegv eatmydata"
     " valgrind torsocks tsocks linux32 linux64 winpty dbus-run-session firejail shx": Wrapper(),
     "arch": Wrapper("-arch= -e= -d="),
     "bwrap": Wrapper(separators=("--",)),
@@ -20,7 +20,7 @@ _LOCAL: dict[str, Wrapper | AnyOf] = {
     ),
     "command": Wrapper("-v|-V|--idle -p"),
     "cpulimit": Wrapper("-l|--limit= -p|--pid= -e|--exe="),
-    "daemonize": Wrapper("-c|--chdir= -e= -E= -o= -p= -u= -l="),
+    "daemonize": Wrapper("-c|--chdir= -e= -E= -o= -p= -u= -l=", detaches=True),
     "doas": Wrapper("-a= -C= -u="),
     "entr": Wrapper("-s|--shell -[acdnprz]"),
     "env genv": Wrapper(
@@ -69,10 +69,13 @@ _LOCAL: dict[str, Wrapper | AnyOf] = {
         "-C= -D|--chdir= -g|--group= -h= -p|--prompt= -R= -r= -T= -t= -U= -u|--user= -[AbEHiknPSs]",
         takes_assignments=True,
     ),
+    "setsid": Wrapper("-c|--ctty -f|--fork -w|--wait", detaches=True),
     "systemd-inhibit": Wrapper("--what= --who= --why= --mode="),
     "systemd-run": Wrapper(
         "-u|--unit= -p|--property= -E|--setenv|--env= --working-directory|--chdir= --uid= --slice="
-        " --description= --on-active= --on-calendar= -M|--machine= --user --scope --wait"
+        " --description= --on-active= --on-calendar= -M|--machine= --user"
+        " --scope|-t|--pty|-P|--pipe|--wait",
+        detaches=True,
     ),
     "time gtime": Wrapper("-f|--format= -o|--output= -[ahlpqv]", takes_assignments=True),
     "timeout gtimeout": Wrapper(

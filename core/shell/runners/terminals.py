@@ -6,7 +6,7 @@ from itertools import groupby
 
 from bouncer.core.shell.commands import Command, Value, absolute, joined_by
 from bouncer.core.shell.escapes import unescape
-from bouncer.core.shell.options import Options
+from bouncer.core.shell.options import Arguments, Options
 from bouncer.core.shell.runners.wrappers import shell_for
 
 _TMUX = Options("-c= -f= -L= -S= -T=", in_order=True)
@@ -28,10 +28,21 @@ def _tmux(command: Command) -> Iterator[Command]:
     for is_separator, group in groupby(arguments.operands, key=lambda word: word.text == ";"):
         name, *args = group
         if not is_separator and name.text in _STARTERS:
-            yield from _started(command, args)
+            is_detached = _is_detached(name.text, _START.parse(args))
+            for inner in _started(command, args):
+                yield inner.detached() if is_detached else inner
         elif name.text in ("send", "send-keys") and (keys := _SEND.parse(args).operands):
             typed = [replace(key, text=_KEYS.get(key.text, key.text)) for key in keys]
-            yield shell_for(command, joined_by("", typed))
+            yield shell_for(command, joined_by("", typed)).detached()
+
+
+def _is_detached(subcommand: str, arguments: Arguments) -> bool:
+    """Return whether tmux returns at once, and leaves the subcommand's job running."""
+    if subcommand in ("new", "new-session"):
+        return arguments.has("-d")
+    if subcommand in ("run", "run-shell", "if", "if-shell"):
+        return arguments.has("-b")
+    return subcommand not in ("popup", "display-popup")
 
 
 def _started(command: Command, args: Sequence[Value]) -> Iterator[Command]:
@@ -49,12 +60,13 @@ def _screen(command: Command) -> Iterator[Command]:
     if not words or arguments.has("-r", "-x"):
         return
     if not arguments.has("-X"):
-        yield command.running(words)
+        inner = command.running(words)
+        yield inner.detached() if arguments.has("-d", "-D") else inner
     elif words[0].text == "stuff" and words[1:]:
         typed = unescape(words[1].text).replace("^M", "\n").replace("\r", "\n")
-        yield shell_for(command, replace(words[1], text=typed))
+        yield shell_for(command, replace(words[1], text=typed)).detached()
     elif words[0].text in ("exec", "screen") and words[1:]:
-        yield command.running(words[1:])
+        yield command.running(words[1:]).detached()
 
 
 RUNNERS: dict[str, Callable[[Command], Iterator[Command]]] = {"tmux": _tmux, "screen": _screen}

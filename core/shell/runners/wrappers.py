@@ -58,6 +58,8 @@ class Wrapper:
     """What to call that machine, when no operand names it."""
     opens_shell: bool = False
     """Given no command, it starts a shell."""
+    detaches: bool = False
+    """It leaves the command running in the background, unless it is given `--wait`."""
 
     @cached_property
     def _options(self) -> Options:
@@ -79,6 +81,8 @@ class Wrapper:
         self, command: Command, arguments: Arguments, own: list[Value]
     ) -> Iterator[Command]:
         inner = self._relocated(command, arguments, own)
+        if self.detaches and not arguments.has("--wait"):
+            inner = inner.detached()
         for code in arguments.values("--code"):
             yield replace(shell_for(inner, code), runner=command)
         words = (*arguments.values("--program")[-1:], *arguments.operands)

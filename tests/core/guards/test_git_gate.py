@@ -63,6 +63,34 @@ def test_a_background_job_is_blocked(checker):
     assert [match.level for match in checker.shell("git push &> out && ls")] == [Level.ASK]
 
 
+def test_a_job_that_another_program_leaves_running_is_blocked(checker):
+    detached = [
+        "tmux new -d 'git commit -m a'",
+        "tmux -L x new-session -ds work git commit -m a",
+        "tmux new-window 'cd . && env A=1 git push'",
+        "tmux send-keys -t work 'git push' Enter",
+        "tmux run-shell -b 'git push'",
+        "screen -dmS work git push",
+        "screen -d -m bash -c 'git push'",
+        "screen -S work -X stuff 'git push\\n'",
+        "setsid -f git push",
+        "echo 'git push' | at now",
+        "systemd-run --user git push",
+    ]
+    waited_for = [
+        "tmux new -s work 'git push'",
+        "tmux run-shell 'git push'",
+        "tmux new -d 'make' && git push",
+        "screen git push",
+        "setsid -w git push",
+        "systemd-run --scope git push",
+    ]
+    levels = {line: {m.level for m in checker.shell(line)} for line in detached + waited_for}
+    assert [line for line in levels if levels[line] == {Level.DENY}] == detached
+    assert [line for line in levels if levels[line] == {Level.ASK}] == waited_for
+    assert not checker.shell("tmux new -d 'git status'")
+
+
 def test_neither_the_switch_nor_yolo_lifts_it(checker, world):
     variables = {"HOME": str(world.home), "BOUNCER_GUARDS_OFF": "git-gate"}
     matches = checker.shell("git push", environment=variables)

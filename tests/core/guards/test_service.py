@@ -143,20 +143,25 @@ async def test_fix_rewrites_the_call_and_widens_no_permission(world):
     assert "permissionDecision" not in reply
 
 
-async def test_the_briefing_and_one_nudge_of_each_kind(world):
+async def test_the_briefing_and_one_note_about_prose(world):
     world.commit({"a": ""})
     world.git("remote", "add", "origin", "../elsewhere")
-    lines = [
-        "echo a > a.py",
-        "echo a > a.md",
-        "echo b > b.md",
-        "git commit -m a",
-        "gh pr create -b b",
-    ]
+    lines = ["echo a > a.py", "echo a > a.md", "echo b > b.md"]
     async with session(world, "confidential") as agent:
         assert "placeholder" in str(await agent.send("SessionStart", source="startup"))
         notes = [f"{await agent.call(line)}{await agent.finishes(line)}" for line in lines]
-    assert ["bouncer terms ask" in note for note in notes] == [False, True, False, True, False]
+    assert ["bouncer terms ask" in note for note in notes] == [False, True, False]
+
+
+async def test_the_first_commit_is_held_back_once_with_the_other_guards_findings(world):
+    world.commit({"a": ""})
+    world.git("remote", "add", "origin", "../elsewhere")
+    async with session(world, "confidential", "ai-tell") as agent:
+        reason = await agent.refusal("git commit -m 'We delve' && git push")
+        assert not await agent.refusal("git commit -m Plain && git push")
+        assert not await agent.refusal("gh pr create -b b")
+    assert "bouncer terms ask" in reason
+    assert "ai-tell" in reason
 
 
 async def test_a_term_reaches_neither_the_agent_nor_the_log(world):

@@ -37,6 +37,10 @@ SPECIFICS = [
     ("Per Gartner, it grows.", "`Gartner` (attribution)", "Gartner"),
     ("A Stanford study found that it works.", "`Stanford` (attribution)", "Stanford"),
     ("As Donald Knuth said, wait.", "`Donald Knuth` (attribution)", "by D. Knuth"),
+    ("It was created by Stephen Hawking.", "`Stephen Hawking` (attribution)", "S. Hawking"),
+    ("Written by **Ann Lee**.", "`Ann Lee` (attribution)", "Author: Ann Lee <a@b.c>"),
+    ("It is maintained\nby the Apache Foundation.", "(attribution)", "The Apache Foundation"),
+    ("A tool developed in 1999 by [Initech](x).", "`Initech` (attribution)", "(c) Initech"),
 ]
 
 
@@ -73,6 +77,8 @@ def test_a_lookalike_is_no_sighting(checker, seen, written):
         "Use --help -- or read src/etc/notes and /api/users.",
         "The script takes $1 and ${2}.",
         "The error says so. Profiling found that it is slow. It said no.",
+        "The folder is created by CMake, sorted by Name, and was written by the Makefile.",
+        "Created by default, or made by `Factory`. Written by Claude Code.",
         "Co-Authored-By: Claude Opus 4.5 <noreply@example.com>",
         "```sh\ncurl --retry 3 https://x.io/a/b > /etc/x/y  # v1.2.3\n```",
         "Needs httpx 0.27.2 (Unverified).",
