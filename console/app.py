@@ -89,7 +89,7 @@ class Console(App[Ending]):
         self.undo_lock = asyncio.Lock()
         """Held to plan or make a rewind, so that a quick second key sees what the first did."""
         self.editor = Editor()
-        self.preferences = Preferences(self, state, _bindings_by_screen)
+        self.preferences = Preferences(self, state, bindings_by_screen)
         self.animation_level = "none"
         self._with_demo = with_demo
         self._alerts = Alerts(state, self._write, lambda: self.bell())
@@ -335,7 +335,7 @@ class Console(App[Ending]):
             screen.start_wait()
 
 
-def _bindings_by_screen() -> list[list[Binding]]:
+def bindings_by_screen() -> list[list[Binding]]:
     """Return the bindings of each screen, among which a moved key must not clash."""
     from bouncer.console.screens.dialogs.edit import EditDialog  # not needed for the first paint
 

@@ -5,12 +5,29 @@ from typing import Any
 
 from textual.app import App
 from textual.binding import Binding
+from textual.theme import BUILTIN_THEMES
 
 from bouncer.console import themes
 from bouncer.console.keys.bindings import resolve_keymap
 from bouncer.console.render.text import short_path, short_problem
 from bouncer.core.gate.state import GateState
 from bouncer.core.session.notices import Notice
+from bouncer.core.settings.root import Settings
+
+_THEMES = (*BUILTIN_THEMES, themes.DARK.name, themes.LIGHT.name)
+
+
+def resolve(
+    settings: Settings, bindings_by_screen: Callable[[], Sequence[Sequence[Binding]]]
+) -> tuple[str, dict[str, str], list[str]]:
+    """Return the theme and the keymap that hold, and what is wrong with the config's."""
+    screens = bindings_by_screen() if settings.keys else ()
+    keymap, problems = resolve_keymap(settings.keys, screens)
+    theme = settings.theme or themes.DARK.name
+    if theme not in _THEMES:
+        problems.append(f"`theme` is not one of {', '.join(_THEMES)}")
+        theme = themes.DARK.name
+    return theme, keymap, problems
 
 
 class Preferences:
@@ -34,12 +51,7 @@ class Preferences:
         """Read the config, and set the app's theme and keys from it."""
         app = self._app
         settings = self._state.user_policy().settings
-        screens = self._bindings_by_screen() if settings.keys else ()
-        keymap, problems = resolve_keymap(settings.keys, screens)
-        theme = settings.theme or themes.DARK.name
-        if theme not in app.available_themes:
-            problems.append(f"`theme` is not one of {', '.join(app.available_themes)}")
-            theme = themes.DARK.name
+        theme, keymap, problems = resolve(settings, self._bindings_by_screen)
         app.theme = theme
         self.bell = settings.bell
         self.problems = [f"{self._user_file}: {problem}" for problem in problems]

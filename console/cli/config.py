@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -17,6 +17,9 @@ from bouncer.console.cli.output import warn
 from bouncer.console.render.text import one_line, visible
 from bouncer.core.errors import Problem
 from bouncer.core.util.folders import CORE, Folders
+
+if TYPE_CHECKING:
+    from bouncer.core.policy.model import ConfigProblem
 
 _WIDEST_ENTRY = 56
 
@@ -53,17 +56,21 @@ def check(as_json: bool, **choice: Any) -> None:  # noqa: ANN401  click's option
     """Report each problem in your config and this project's. Exits 1 if there is any."""
     from dataclasses import asdict
 
+    from bouncer.core.config.misnamed import misnamed_files
     from bouncer.core.policy.model import Trust
 
-    policy = chosen_policy(**choice)
+    policy, folders = chosen_policy(**choice), Folders.from_environment()
+    problems = [
+        *policy.problems,
+        *_console_problems(folders),
+        *misnamed_files(os.path.abspath(choice["cwd"]), folders),
+    ]
     if as_json:
-        click.echo(
-            json.dumps({"files": policy.files, "problems": list(map(asdict, policy.problems))})
-        )
-    elif policy.problems:
-        for problem in policy.problems:
+        click.echo(json.dumps({"files": policy.files, "problems": list(map(asdict, problems))}))
+    elif problems:
+        for problem in problems:
             click.echo(one_line(str(problem), 1000))
-        if policy.trust in (Trust.UNTRUSTED, Trust.CHANGED):
+        if policy.problems and policy.trust in (Trust.UNTRUSTED, Trust.CHANGED):
             click.echo(
                 "\nThe project's file is not trusted. `bouncer trust` shows what it loosens."
             )
@@ -73,7 +80,25 @@ def check(as_json: bool, **choice: Any) -> None:  # noqa: ANN401  click's option
         click.echo(
             "There is no config file, so the built-ins hold. `bouncer config init` writes one."
         )
-    sys.exit(1 if policy.problems else 0)
+    sys.exit(1 if problems else 0)
+
+
+def _console_problems(folders: Folders) -> "list[ConfigProblem]":
+    """Return what the console would say of the user's `theme` and `[keys]`."""
+    from bouncer.core.config.loader import Configs
+    from bouncer.core.policy.model import ConfigProblem
+
+    settings = Configs(folders).user().settings
+    if not (settings.keys or settings.theme):  # the screens are slow to load
+        return []
+    from bouncer.console.app import bindings_by_screen
+    from bouncer.console.preferences import resolve
+
+    problems = []
+    for problem in resolve(settings, bindings_by_screen)[2]:
+        key, _, message = problem.removeprefix("`").partition("` ")
+        problems.append(ConfigProblem(str(folders.config_file), key, message))
+    return problems
 
 
 @config.command()

@@ -54,6 +54,27 @@ def test_check_names_file_key_and_suggestion(setup):
     assert "\\x1b[2J" in done.stdout
 
 
+def test_check_reports_mistakes_in_keys_and_theme(setup):
+    setup.write('theme = "nord"\n[keys]\nallow = "y"')
+    assert setup.cli("config", "check").exit_code == 0
+    setup.write('theme = "nrod"\n[keys]\nalow = "y"\ndeny = "no such"\nallow = "d"')
+    done = setup.cli("config", "check", "--json")
+    keys = {problem["key"] for problem in json.loads(done.stdout)["problems"]}
+    assert (done.exit_code, keys) == (1, {"theme", "keys.alow", "keys.deny", "keys.allow"})
+
+
+def test_check_reports_files_that_are_never_read(setup, tmp_path):
+    project = tmp_path / "misnamed"
+    misnamed = {"bouncer.toml", ".bouncer.yaml", ".bouncer.toml.txt", ".bouncer/config.toml"}
+    others = {".bouncer.toml", ".bouncer.toml.example", "pgbouncer.toml", "bouncer.yaml", "src/a"}
+    for name in misnamed | others:
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).touch()
+    done = setup.cli("config", "check", "--json", "--cwd", str(project / "src"))
+    files = {problem["file"] for problem in json.loads(done.stdout)["problems"]}
+    assert (done.exit_code, files) == (1, {str(project / name) for name in misnamed})
+
+
 def test_show_and_rules_give_each_origin(setup):
     setup.write('stance = "careful"\nlevels.git-clean = "off"', 'levels.publish = "deny"')
     shown = setup.cli("config", "show").stdout
