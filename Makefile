@@ -1,6 +1,8 @@
+# For another Python: make test PYTHON=python3.15 VENV=.venv/3.15
 PYTHON ?= python3
-BIN := .venv/bin
-READY := .venv/.ready
+VENV := .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
 AGENTS := .agents/.ready
 BIOME := .venv/lint/.ready
 REWIND_TESTS := $(addprefix tests/core/undo/test_,checkpoints.py rewind.py snapshots.py thinning.py) \
@@ -43,7 +45,7 @@ lint: $(READY) $(BIOME)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	PYTHONPATH=.venv/typing $(BIN)/lint-imports --no-logo
+	PYTHONPATH=$(VENV)/typing $(BIN)/lint-imports --no-logo
 	.venv/lint/node_modules/.bin/biome lint --error-on-warnings
 
 format: $(READY)
@@ -63,11 +65,11 @@ screenshots: $(READY)
 
 # mypy and import-linter need the folders where their package names say, hence the symlinks.
 $(READY): pyproject.toml
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --editable '.[dev]'
-	mkdir -p .venv/typing/bouncer
-	for folder in core console tcss; do ln -sfn ../../../$$folder .venv/typing/bouncer/$$folder; done
-	touch .venv/typing/bouncer/__init__.py $@
+	mkdir -p $(VENV)/typing/bouncer
+	for part in core console tcss; do ln -sfn "$(CURDIR)/$$part" $(VENV)/typing/bouncer/$$part; done
+	touch $(VENV)/typing/bouncer/__init__.py $@
 
 $(BIOME): tools/lint/package.json | $(READY)
 	@command -v npm >/dev/null || { echo "Linting the JavaScript needs Node.js and npm." >&2; exit 1; }

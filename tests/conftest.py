@@ -1,6 +1,7 @@
 import asyncio
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -29,6 +30,7 @@ settings.load_profile("seeded")
 def world(tmp_path, monkeypatch):
     """A throw-away home, which this process's own environment points at too."""
     world = World(tmp_path)
+    world.env["PYTHONPATH"] = str(Path(__file__).parent / "support/strict")
     for name in set(os.environ) - {
         "PYTEST_CURRENT_TEST",
         "TEXTUAL_SNAPSHOT_TEMPDIR",

@@ -106,7 +106,7 @@ def _integrity(path: Path) -> CheckResult:
     uri = f"{path.absolute().as_uri()}?mode=rw"
     with (
         database.explained(path),
-        closing(sqlite3.connect(uri, database.BUSY_SECONDS, uri=True)) as log,
+        closing(sqlite3.connect(uri, timeout=database.BUSY_SECONDS, uri=True)) as log,
     ):
         (version,) = log.execute("PRAGMA user_version").fetchone()
         if version > len(MIGRATIONS):

@@ -122,7 +122,7 @@ def _rows(log: Path, query: str, *values: object) -> list[sqlite3.Row]:
         return []
     # Opened as read-only, SQLite would leave its `-wal` and `-shm` files behind.
     uri = f"{log.absolute().as_uri()}?mode=rw"
-    with explained(log), closing(sqlite3.connect(uri, BUSY_SECONDS, uri=True)) as database:
+    with explained(log), closing(sqlite3.connect(uri, timeout=BUSY_SECONDS, uri=True)) as database:
         database.row_factory = sqlite3.Row
         database.execute("PRAGMA query_only = ON")
         return database.execute(query, values).fetchall()
