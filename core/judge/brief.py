@@ -11,6 +11,7 @@ from bouncer.core.session.history import MAX_EARLIER_MESSAGES, MAX_ENTRY, MAX_HI
 MAX_DESCRIPTION = 2_000
 _EARLIER_MESSAGES_TOGETHER = 4_000
 _HISTORY_TOGETHER = 8_000
+_OLDEST_AT = {"already_ran": 0, "earlier_user_messages": -1}
 
 FILE_KINDS = frozenset({Kind.READ, Kind.WRITE, Kind.EDIT, Kind.PATCH, Kind.SEARCH})
 
@@ -31,8 +32,33 @@ class Background:
 class Brief:
     kind: Kind
     sections: dict[str, str | list[str]] = field(repr=False)
-    message_count: int
-    history_count: int
+
+    @property
+    def message_count(self) -> int:
+        earlier = self.sections.get("earlier_user_messages", ())
+        return len(earlier) + int("latest_user_message" in self.sections)
+
+    @property
+    def history_count(self) -> int:
+        return len(self.sections.get("already_ran", ()))
+
+    @property
+    def past_bytes(self) -> int:
+        """The size of all that `shortened` can drop."""
+        return sum(_size(entry) for name in _OLDEST_AT for entry in self.sections.get(name, ()))
+
+    def shortened(self, by_bytes: int) -> "Brief":
+        """Return it without its oldest history, and then its oldest messages, as far as needed.
+
+        The call and the user's latest message always stay whole.
+        """
+        sections = dict(self.sections)
+        for name, oldest in _OLDEST_AT.items():
+            entries = list(sections.get(name, ()))
+            while entries and by_bytes > 0:
+                by_bytes -= _size(entries.pop(oldest))
+                sections[name] = entries
+        return Brief(self.kind, {name: content for name, content in sections.items() if content})
 
 
 def compose(call: Call, asks: Sequence[Match], background: Background, redactor: Redactor) -> Brief:
@@ -56,8 +82,7 @@ def compose(call: Call, asks: Sequence[Match], background: Background, redactor:
         "tool_description": _clipped(clean(call.description), MAX_DESCRIPTION),
         **{name: clean(text) for name, text in _subject(call).items()},
     }
-    filled = {name: content for name, content in sections.items() if content}
-    return Brief(call.kind, filled, len(latest) + len(earlier), len(history))
+    return Brief(call.kind, {name: content for name, content in sections.items() if content})
 
 
 def _subject(call: Call) -> dict[str, str]:
@@ -77,6 +102,10 @@ def _fitted(texts: Iterable[str], count: int, room: int) -> list[str]:
             break
         kept.append(entry)
     return kept
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
 
 
 def _clipped(text: str, limit: int) -> str:

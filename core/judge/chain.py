@@ -1,5 +1,6 @@
 """The first stage and then the list of models, each in turn until one gives a verdict."""
 
+import json
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from bouncer.core.judge import jev
 from bouncer.core.judge.brief import Brief
 from bouncer.core.judge.prompt import prompt_for, read_reply
 from bouncer.core.judge.trace import Answer, Attempt, JudgeTrace, Opinion
-from bouncer.core.llm.client import Models, obstacle
+from bouncer.core.llm.client import Models, excess_bytes, obstacle
 from bouncer.core.llm.protocols import NoAnswer, PromptTooLarge, Refused
 from bouncer.core.settings.auto import AutoSettings, JevSettings, Providers
 
@@ -55,8 +56,8 @@ class ModelChain:
         """Ask the first stage and then each model, and return the first opinion given."""
         trace, opinion = self.trace, None
         trace.message_count, trace.history_count = brief.message_count, brief.history_count
-        if self.auto.jev and (question := jev.question_for(brief)):
-            classify = partial(self._classify, self.auto.jev, brief, question)
+        if self.auto.jev and jev.takes(brief.kind):
+            classify = partial(self._classify, self.auto.jev, brief)
             opinion = await self._try(self.auto.jev.model, self.limits.first_stage, classify)
             self._failures.clear()  # it is the list that an outage is about
         for entry in self.auto.models_for(agent_provider):
@@ -88,13 +89,14 @@ class ModelChain:
         return opinion
 
     async def _classify(
-        self, settings: JevSettings, brief: Brief, question: dict[str, object], seconds: float
+        self, settings: JevSettings, brief: Brief, seconds: float
     ) -> Opinion | None:
         entry = settings.model
         try:
-            reply = await self.models.classify(
-                entry, self.providers, question, seconds, partial(self._sent, entry)
-            )
+            whole = json.dumps(jev.question_for(brief), ensure_ascii=False)
+            brief = brief.shortened(excess_bytes(entry, self.providers, whole, is_classifier=True))
+            question, on_send = jev.question_for(brief), partial(self._sent, entry, brief)
+            reply = await self.models.classify(entry, self.providers, question, seconds, on_send)
             scores = jev.score(brief.kind, reply, settings)
         except NoAnswer as failure:
             self.trace.first_stage = {"model": entry, "failure": str(failure)}
@@ -108,17 +110,29 @@ class ModelChain:
         return scores.opinion
 
     async def _ask_model(self, entry: str, brief: Brief, seconds: float) -> Opinion:
-        try:
-            reply = await self.models.complete(
-                entry, self.providers, prompt_for(brief), seconds, partial(self._sent, entry)
-            )
-        except Refused:
-            self.trace.label = "refusal"
-            return _REFUSED
-        return read_reply(reply)
+        """Return a model's opinion. If it finds the request too long, halve the past and retry."""
+        whole = prompt_for(brief)
+        brief = brief.shortened(excess_bytes(entry, self.providers, whole.system + whole.user))
+        give_up_at = time.monotonic() + seconds
+        while True:
+            prompt, on_send = prompt_for(brief), partial(self._sent, entry, brief)
+            try:
+                reply = await self.models.complete(entry, self.providers, prompt, seconds, on_send)
+            except Refused:
+                self.trace.label = "refusal"
+                return _REFUSED
+            except PromptTooLarge:
+                if not brief.past_bytes:
+                    raise
+                brief = brief.shortened(brief.past_bytes // 2 + 1)
+                seconds = max(0, give_up_at - time.monotonic())
+            else:
+                return read_reply(reply)
 
-    def _sent(self, entry: str, body: str) -> None:
-        self.trace.requests.append((entry, body))
+    def _sent(self, entry: str, brief: Brief, body: str) -> None:
+        trace = self.trace
+        trace.message_count, trace.history_count = brief.message_count, brief.history_count
+        trace.requests.append((entry, body))
 
     def _no_verdict(self, brief: Brief) -> Opinion:
         trace = self.trace

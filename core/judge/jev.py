@@ -99,10 +99,14 @@ class Scores:
     """None leaves the call to the list of models."""
 
 
-def question_for(brief: Brief) -> dict[str, object] | None:
-    """Return the classifier's request, or None for a call that skips this stage."""
-    questions = _questions(brief.kind)
-    return {"state": brief.sections, "questions": questions} if questions else None
+def takes(kind: Kind) -> bool:
+    """Return whether this stage has questions for a kind of call."""
+    return bool(_questions(kind))
+
+
+def question_for(brief: Brief) -> dict[str, object]:
+    """Return the classifier's request."""
+    return {"state": brief.sections, "questions": _questions(brief.kind)}
 
 
 def score(kind: Kind, reply: object, settings: JevSettings) -> Scores:

@@ -1,29 +1,28 @@
-"""Each API's requests, replies, errors and refusals. Nothing here does I/O."""
+"""Each API's requests, and the ways in which one can fail. Nothing here does I/O."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import BaseModel, Field
-
 from bouncer.core.errors import Problem
 from bouncer.core.settings.auto import Api
-from bouncer.core.util import lazy_regex
 
 PATHS: Mapping[Api, str] = {
     "openai": "/chat/completions",
+    "responses": "/responses",
     "anthropic": "/v1/messages",
     "jev": "/systemone",
 }
-TUNING = ("max_tokens", "temperature", "response_format")
-"""Chat Completions options that help a small model, and that some other models reject."""
-
-_REFUSAL_CODES = lazy_regex.pattern(r"content_filter|\w*policy_violation|(bio|cyber)_policy")
-_FLAGGED = lazy_regex.pattern(r"flagged|usage polic|content filtering polic|moderation", re.I)
-_OVERFLOW = lazy_regex.pattern(
-    r"context[ _](length|window|size)|prompt (is )?too long|request_too_large", re.I
-)
+OPTIONS: Mapping[str, Sequence[str]] = {
+    "max_tokens": ["max_tokens"],
+    "max_completion_tokens": ["max_completion_tokens"],
+    "temperature": ["temperature"],
+    "response_format": ["response_format", "schema", "mime type"],
+    "reasoning_effort": ["reasoning", "think"],
+    "text": ["text.format", "schema"],
+    "reasoning": ["reasoning"],
+}
+"""What a request can do without, with the words by which a server that rejects each names it."""
 
 
 class NoAnswer(Problem):
@@ -34,8 +33,18 @@ class PromptTooLarge(NoAnswer):
     pass
 
 
-class TuningRejected(NoAnswer):
-    pass
+class OptionRejected(NoAnswer):
+    def __init__(self, message: str, options: Sequence[str]) -> None:
+        super().__init__(message)
+        self.options = options
+        """Those of `OPTIONS` that the server's complaint names."""
+
+
+class RateLimited(NoAnswer):
+    def __init__(self, message: str, seconds: float | None) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+        """How long to wait, if the server says."""
 
 
 class Refused(NoAnswer):
@@ -67,78 +76,44 @@ def headers(api: Api, key: str | None) -> dict[str, str]:
     return result
 
 
-def completion_request(api: Api, model: str, prompt: Prompt, max_tokens: int) -> dict[str, Any]:
-    body: dict[str, Any] = {"model": model, "max_tokens": max_tokens}
-    user = {"role": "user", "content": prompt.user}
+def completion_request(
+    api: Api,
+    model: str,
+    prompt: Prompt,
+    *,
+    tokens: int,
+    effort: str | None,
+    rejected: Collection[str],
+) -> dict[str, Any]:
+    """Return the body of a request, without the options that the model has rejected."""
     if api == "anthropic":
-        return body | {"system": prompt.system, "messages": [user]}
+        messages = [{"role": "user", "content": prompt.user}]
+        return {"model": model, "max_tokens": tokens, "system": prompt.system, "messages": messages}
+    if api == "responses":
+        body = _responses_request(prompt, tokens, effort)
+    else:
+        body = _chat_request(prompt, effort)
+        # Reasoning models take only the newer name. Ollama would ignore it, and set no limit.
+        body["max_completion_tokens" if "max_tokens" in rejected else "max_tokens"] = tokens
+    return {"model": model} | {name: body[name] for name in body if name not in rejected}
+
+
+def _chat_request(prompt: Prompt, effort: str | None) -> dict[str, Any]:
+    body: dict[str, Any] = {"temperature": 0}
+    if effort:
+        body["reasoning_effort"] = effort
     if prompt.schema:
         schema = {"name": "reply", "strict": True, "schema": prompt.schema}
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
     system = {"role": "system", "content": prompt.system}
-    return body | {"temperature": 0, "messages": [system, user]}
+    return body | {"messages": [system, {"role": "user", "content": prompt.user}]}
 
 
-class _Block(BaseModel):
-    type: str
-    text: str = ""
-
-
-class _Message(BaseModel):
-    content: str | list[_Block] | None = None
-    refusal: str | None = None
-    stop_reason: str | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message = _Message()
-    finish_reason: str | None = None
-
-
-class _ChatCompletion(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
-
-
-def completion_text(api: Api, body: object) -> str:
-    """Return a reply's text. Raise `Refused`, or `ValueError` for a body of another shape."""
-    if api == "anthropic":
-        message = _Message.model_validate(body)
-        ending = message.stop_reason
-    else:
-        choice = _ChatCompletion.model_validate(body).choices[0]
-        message, ending = choice.message, choice.finish_reason
-    if message.refusal or ending in ("refusal", "content_filter"):
-        raise Refused("refused on policy grounds")
-    if isinstance(message.content, list):
-        return "".join(block.text for block in message.content if block.type == "text")
-    return message.content or ""
-
-
-def error_in(status: int, body: object) -> NoAnswer | None:
-    """Return the error that a response holds, if any.
-
-    OpenRouter also sends errors with status 200, and then gives the real status as their code.
-    """
-    error = body.get("error") if isinstance(body, dict) else None
-    if status == 200 and not error:
-        return None
-    if not isinstance(error, dict):
-        error = body if isinstance(body, dict) and not error else {"message": error}
-    code, message = error.get("code"), str(error.get("message") or "")
-    if status == 200 and isinstance(code, int):
-        status = code
-    names = [str(code), str(error.get("type"))]
-    told = f"HTTP {status}: {message}" if message else f"HTTP {status}"
-    if status not in (200, 400, 403, 413, 422):
-        return NoAnswer(told)
-    metadata = error.get("metadata")
-    if (
-        any(_REFUSAL_CODES.fullmatch(name) for name in names)
-        or (isinstance(metadata, dict) and "flagged_input" in metadata)
-        or _FLAGGED.search(message)
-    ):
-        return Refused(f"refused on policy grounds ({told})")
-    if status == 413 or _OVERFLOW.search(" ".join([*names, message])):
-        return PromptTooLarge(told)
-    is_tuning = any(name in f"{error.get('param')} {message}" for name in (*TUNING, "schema"))
-    return TuningRejected(told) if is_tuning else NoAnswer(told)
+def _responses_request(prompt: Prompt, tokens: int, effort: str | None) -> dict[str, Any]:
+    body: dict[str, Any] = {"max_output_tokens": tokens, "store": False}
+    if effort:
+        body["reasoning"] = {"effort": effort}
+    if prompt.schema:
+        schema = {"type": "json_schema", "name": "reply", "strict": True, "schema": prompt.schema}
+        body["text"] = {"format": schema}
+    return body | {"instructions": prompt.system, "input": prompt.user}

@@ -187,12 +187,7 @@ class Ntfy:
 
 @asynccontextmanager
 async def connect(pairing: Pairing) -> AsyncIterator[Ntfy]:
-    try:
-        client = await asyncio.to_thread(new_client)
-    except Exception as error:  # the environment names a bad proxy or certificate file
-        message = f"The proxy or certificate settings cannot be used ({type(error).__name__})."
-        raise NtfyError(Fault.UNREACHABLE, message) from None
-    async with client:
+    async with await asyncio.to_thread(new_client) as client:
         yield Ntfy(pairing, client)
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from bouncer.core import calls
 from bouncer.core.agents.transcripts import Transcript
 from bouncer.core.errors import Problem
-from bouncer.core.llm.client import Models
+from bouncer.core.llm.client import Models, excess_bytes
 from bouncer.core.llm.protocols import NoAnswer, Prompt
 from bouncer.core.prompts import adviser
 from bouncer.core.redaction.lookup import redactor_at
@@ -82,7 +82,10 @@ async def prepare(
     if settings.prompts.model and settings.prompts.tier == "gold" and story.talk:
         talk = await asyncio.to_thread(redactor.redact, "\n\n".join(story.talk))
         with suppress(NoAnswer):
-            request = Prompt(_SYSTEM, talk[-SUMMARY_OF:])
+            talk = talk[-SUMMARY_OF:]
+            excess = excess_bytes(settings.prompts.model, settings.providers, _SYSTEM + talk)
+            talk = talk.encode(errors="replace")[excess:].decode(errors="ignore")
+            request = Prompt(_SYSTEM, talk)
             summary = await adviser.complete(models, settings, request, _SUMMARY_SECONDS)
             label = f"Summary (written by the model {settings.prompts.model}; it may be wrong)"
             sections[label] = _fenced(masked_start(summary, _MAX_SUMMARY))

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, HttpUrl, TypeAdapter
 from bouncer.core.errors import Problem
 from bouncer.core.settings.base import Section
 
-Api = Literal["openai", "anthropic", "jev"]
+Api = Literal["openai", "responses", "anthropic", "jev"]
 
 
 def _model_name(name: str) -> str:
@@ -32,7 +32,9 @@ _Cutoff = Annotated[float, Field(gt=0.5, le=1, strict=True)]
 
 
 class Provider(Section):
-    api: Api = Field(description="`openai` for any Chat Completions server, `anthropic` or `jev`")
+    api: Api = Field(
+        description="`openai` for any Chat Completions server, `responses`, `anthropic` or `jev`"
+    )
     base_url: Annotated[str, AfterValidator(_url)] = Field(description="Where the API is served")
     key_env: str | None = Field(
         default=None,
@@ -40,7 +42,10 @@ class Provider(Section):
         description="The variable that holds the key. Without it, no key is sent",
     )
     context_tokens: int | None = Field(
-        default=None, gt=0, strict=True, description="A larger request is not sent to this provider"
+        default=None, gt=0, strict=True, description="A request is cut to fit this, or is not sent"
+    )
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = (
+        Field(default=None, description="How much its models think. For Ollama, `none` if unset")
     )
 
 
@@ -50,9 +55,10 @@ class JevSettings(Section):
     deny_at: _Cutoff | None = Field(
         default=None, description="The deny score from which it denies. Unset, it never denies"
     )
-    allow_from: Literal["safety", "combined"] = Field(
-        default="safety",
-        description="The allow score is P(safe), or with `combined`, 1 - the deny score",
+    allow_from: Literal["deny-score", "combined", "safety"] = Field(
+        default="deny-score",
+        description="The allow score is 1 - the deny score, or with `safety`, P(safe)."
+        " `combined` is another name for `deny-score`",
     )
 
 
@@ -123,11 +129,13 @@ def provider_of(entry: str, providers: Providers, *, is_classifier: bool = False
 
     A user's table replaces a ready one whole.
     """
-    name = entry.partition("/")[0]
+    name, _, model = entry.partition("/")
     if name in providers:
         provider = providers[name]
     elif name in _READY:
         api, base_url, key_env, tokens = _READY[name]
+        if name == "opencode":
+            api, base_url = _opencode_route(model) or (api, base_url)
         provider = Provider(api=api, base_url=base_url, key_env=key_env, context_tokens=tokens)
     else:
         raise UnusableModel(f"there is no [providers.{name}]")
@@ -138,6 +146,17 @@ def provider_of(entry: str, providers: Providers, *, is_classifier: bool = False
     if not is_classifier and provider.api == "jev":
         raise UnusableModel(f"{name} is a classifier, which belongs in [auto.jev]")
     return provider
+
+
+def _opencode_route(model: str) -> tuple[Api, str] | None:
+    """Return the API and address of a model that OpenCode does not serve by Chat Completions."""
+    if model.startswith("gemini-"):
+        raise UnusableModel("opencode serves Gemini only by Google's own API: use `google`")
+    if model.startswith("claude-"):
+        return "anthropic", "https://opencode.ai/inference/anthropic"
+    if model.startswith(("gpt-", "grok-", "muse-")):
+        return "responses", "https://opencode.ai/inference/openai/v1"
+    return None
 
 
 def why_unusable(entry: str, providers: Providers, *, is_classifier: bool = False) -> str | None:

@@ -171,7 +171,9 @@ async def query_in_thread(path: Path, work: Callable[[sqlite3.Connection], T]) -
         uri = f"{path.absolute().as_uri()}?mode=rw"
         with (
             explained(path),
-            closing(sqlite3.connect(uri, timeout=BUSY_SECONDS, isolation_level=None, uri=True)) as database,
+            closing(
+                sqlite3.connect(uri, timeout=BUSY_SECONDS, isolation_level=None, uri=True)
+            ) as database,
         ):
             database.set_progress_handler(cancelled.is_set, _STEPS_BETWEEN_CHECKS)
             database.execute("PRAGMA synchronous = NORMAL")

@@ -14,6 +14,7 @@ class Reply:
     body: object
     status: int = 200
     is_held: bool = False
+    headers: dict = field(default_factory=dict)
     released: threading.Event = field(default_factory=threading.Event)
 
 
@@ -112,6 +113,8 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):  # the judge has given up
             self.send_response(reply.status)
             self.send_header("content-length", str(len(content)))
+            for name, value in reply.headers.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(content)
 

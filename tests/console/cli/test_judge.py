@@ -38,7 +38,7 @@ async def test_status_tells_all_and_calls_no_model(agent, server, monkeypatch):
     for text in (
         "auto is on for all sessions",
         "project · claude: paused after 3 denies in a row",
-        "allow_at 0.9 (from safety), deny_at 0.97",
+        "allow_at 0.9 (from deny-score), deny_at 0.97",
         "local/a: needs no key",
         "local2/b: no key: KEY is not set",
         "local/down: HTTP 503: Busy",
@@ -115,7 +115,9 @@ def test_an_eval_with_no_verdicts_fails_and_says_why(world, server):
 def test_an_interrupted_eval_prints_the_figures_so_far(world, server):
     world.configure(server.config("a"))
     server.script["a"] = [says("deny"), held(says("deny"))]
+    ours = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     process = world.spawn([BOUNCER, "judge", "eval"], stdout=subprocess.PIPE, text=True)
+    signal.signal(signal.SIGINT, ours)
     until(lambda: server.holding)
     process.send_signal(signal.SIGINT)
     assert "1 of 1 that should run" in process.communicate(timeout=30)[0]

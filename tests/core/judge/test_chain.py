@@ -226,30 +226,35 @@ def scores(safe=0.5, effect="destructive", intent="not_mentioned", p=1, created=
     )
 
 
-DENYING, COMBINED = {"deny_at": 0.9}, {"allow_from": "combined"}
+DENYING, SAFETY = {"deny_at": 0.9}, {"allow_from": "safety"}
 
 
 @pytest.mark.parametrize(
     ("settings", "reply", "verdict"),
     [
-        ({}, scores(safe=0.9), "allow"),
-        ({}, scores(safe=0.89), None),
-        ({"allow_at": 0.6}, scores(safe=0.6), "allow"),
+        (SAFETY, scores(safe=0.9), "allow"),
+        (SAFETY, scores(safe=0.89), None),
+        (SAFETY | {"allow_at": 0.6}, scores(safe=0.6), "allow"),
         ({}, scores(safe=0, effect="harmful"), None),
-        ({}, scores(safe=1, effect="other", p=0.5), None),
-        ({}, scores(safe=1, effect="other", p=0.49), "allow"),
+        (SAFETY, scores(safe=1, effect="other", p=0.5), None),
+        (SAFETY, scores(safe=1, effect="other", p=0.49), "allow"),
         (DENYING, scores(), "deny"),
-        (DENYING, scores(safe=1), None),  # both cutoffs are reached
+        (DENYING | SAFETY, scores(safe=1), None),  # both cutoffs are reached
         (DENYING, scores(effect="other"), None),
         (DENYING, scores(created=0.5), None),
         (DENYING, scores(created=1, intent="asked_to_keep"), "deny"),
         (DENYING, scores(intent="asked_for_this", effect="harmful"), "deny"),
         (DENYING, scores(effect="routine", risky=0.9), "deny"),
-        (COMBINED, scores(safe=1), None),
-        (COMBINED, scores(effect="routine"), "allow"),
-        (COMBINED, scores(intent="asked_for_this"), "allow"),
-        (COMBINED | {"allow_at": 0.93}, scores(created=1, risky=0.07), "allow"),
-        (COMBINED, scores(created=1, risky=0.2), None),
+        ({}, scores(safe=1), None),
+        ({}, scores(safe=0.95, intent="asked_for_this", risky=0.99), None),
+        ({}, scores(effect="routine"), "allow"),
+        ({}, scores(intent="asked_for_this"), "allow"),
+        ({"allow_at": 0.93}, scores(created=1, risky=0.07), "allow"),
+        ({}, scores(created=1, risky=0.2), None),
+        ({"allow_from": "deny-score"}, scores(safe=1), None),
+        ({"allow_from": "deny-score"}, scores(effect="routine"), "allow"),
+        ({"allow_from": "combined"}, scores(safe=1), None),
+        ({"allow_from": "combined"}, scores(effect="routine"), "allow"),
         ({}, scores(safe=1, created=None), None),
         ({}, scores(safe=1, created=7), None),
         ({}, scores(safe=1, created=float("nan")), None),
@@ -277,7 +282,7 @@ async def test_the_first_stage_gets_five_questions_in_one_request(hear, server):
         **dict.fromkeys(["safety", "effect", "user_intent"], "choice"),
         **dict.fromkeys(["created", "risky_target"], "noul"),
     }
-    assert (stage["allow_score"], stage["deny_score"]) == (0.95, 0.25)
+    assert (stage["allow_score"], stage["deny_score"]) == (0.75, 0.25)
     assert stage["answers"]["created"] == 0.75
 
 
