@@ -104,6 +104,11 @@ def rule(
     return replace(ruling, matches=matching.in_order(ruling.matches, policy))
 
 
+def too_large(call: Call, cause: str) -> Ruling:
+    """Return the ruling on a call that costs too much to check."""
+    return Ruling((), (_unreadable(call, Unreadable(cause, rule="too-large")),))
+
+
 def _partly_read(call: Call) -> Match:
     """Return the match for an MCP call with too many arguments. It may be mere data, so it asks."""
     match = RULES["too-large"].match(call.tool, summary="It has too many arguments to check.")

@@ -2,9 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 from bouncer.core.agents import ADAPTERS
 from bouncer.core.calls import (
@@ -25,14 +23,13 @@ from bouncer.core.gate.settling import (
     settle_ruling,
     with_unmatched_approved,
 )
-from bouncer.core.observe.reading import WouldBlock
 from bouncer.core.observe.targets import depends_on_variables
 from bouncer.core.observe.targets.configured import VARIABLES
 from bouncer.core.policy import autopilot
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.settle import by_mode, without_console
 from bouncer.core.redaction.redactor import SECRETS_ONLY
-from bouncer.core.ruling import Ruling, rule
+from bouncer.core.ruling import Ruling
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.events import RequestContext
 from bouncer.core.session.released import ReleasedCall
@@ -43,9 +40,6 @@ from bouncer.core.store.records import Record
 from bouncer.core.undo.service import Saved, SnapshotFailed
 from bouncer.core.undo.triggers import Release
 from bouncer.core.util.project import Project, project_of
-
-_SMALL_CALL = 2 * 1024
-"""The most characters that a call may have to be ruled on without a thread."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +72,9 @@ class Gate:
 
     async def decide(self, call: Call, context: RequestContext) -> Verdict:
         """Take a call through every stage, and return its verdict once that is in the log."""
+        if context.caller.gone.done():  # it may be what held up the last gate, so it is not read
+            record = draft_record("call", call, (), context)
+            return await self.commit(record, ABANDONED, call.session, context)
         ruled = await self._rule_and_draft_record(call, context)
         if context.caller.gone.done():
             return await self._commit(ruled, ABANDONED)
@@ -99,12 +96,12 @@ class Gate:
     # The stages
 
     async def _rule_and_draft_record(self, call: Call, context: RequestContext) -> RuledCall:
-        ruling = await self._rule(call, context.project, context.policy)
+        ruling = await self._rule(call, context.project, context.policy, context.request.id)
         if depends_on_variables(ruling.steps):
             environment = {**call.environment, **await context.caller.look_up(VARIABLES)}
             if environment != call.environment:
                 call = replace(call, environment=environment)
-                ruling = await self._rule(call, context.project, context.policy)
+                ruling = await self._rule(call, context.project, context.policy, context.request.id)
         if ruling.review.terms:
             redactor = context.redactor.with_terms(ruling.review.terms.blocked)
             context = replace(context, redactor=redactor)
@@ -292,19 +289,15 @@ class Gate:
         policy = self._services.configs.policy_of(call, project)
         return await self._settle(call, ruling, project, policy)
 
-    async def _rule(self, call: Call, project: Project, policy: Policy) -> Ruling:
-        """Rule on the loop if that is quick, and in a thread if not."""
+    async def _rule(
+        self, call: Call, project: Project, policy: Policy, request_id: str = ""
+    ) -> Ruling:
+        """Rule on a call with what its session remembers, within the budget."""
         services = self._services
         memory = {**await services.footprint.recall(call)}
         if guards := policy.settings.guards.active(call.environment):
             memory |= await services.guards.recall(call, guards)
-        rule_on_call = partial(rule, call, services.folders, policy, memory, project=project)
-        ruling = None
-        if len(call.command) + len(call.written) <= _SMALL_CALL:
-            with suppress(WouldBlock):
-                ruling = rule_on_call(may_block=False)
-        if ruling is None:
-            ruling = await asyncio.to_thread(rule_on_call)
+        ruling = await services.ruler.rule(call, project, policy, memory, request_id=request_id)
         if services.modes.of(call.session) is Mode.AUTO:
             return ruling.in_auto_mode(policy)
         return ruling

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
+from bouncer.core.budget.workers import WORKERS
 from bouncer.core.calls import Mode
 from bouncer.core.errors import Problem
 from bouncer.core.gate import canary
@@ -89,6 +90,7 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
             await services.phone.close()
             await services.judge.close()
             await services.undo.close()
+            services.ruler.close()
             if has_console:
                 with suppress(Problem):  # only the next account of an absence starts too early
                     await services.presence.save()
@@ -97,8 +99,10 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
 
 
 async def _warm_up() -> None:
-    """Load the shell readers after a delay, so that the first call is answered first."""
+    """Prepare the workers and the shell readers, after a delay for the first call's answer."""
     await asyncio.sleep(_WARM_UP_DELAY)
+    with suppress(OSError):  # the first call that needs a worker will say what is wrong
+        WORKERS.start()
     await asyncio.to_thread(reading.warm_up)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from bouncer.core.budget.ruler import Ruler
 from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.loader import Configs
 from bouncer.core.gate.phone_switch import PhoneSwitch
@@ -37,6 +38,7 @@ class Services:
     log: Log
     configs: Configs
     approvals: Approvals
+    ruler: Ruler
 
     changes: Changes
     notices: Notices
@@ -94,6 +96,7 @@ def build_services(folders: Folders, log: Log, notices: Notices, *, has_console:
         log=log,
         configs=configs,
         approvals=Approvals(folders),
+        ruler=Ruler(folders),
         changes=changes,
         notices=notices,
         presence=presence,

@@ -20,7 +20,7 @@ _LineReader = Callable[[Call, Mapping[str, str], str, frozenset[str]], Reading]
 
 
 class WouldBlock(Exception):
-    """Ruling on this call takes git, a walk or reading files, so it belongs in a thread."""
+    """Ruling on this call takes git, a walk or reading files, so it belongs in a worker."""
 
 
 def read_steps(

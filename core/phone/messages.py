@@ -3,8 +3,10 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bouncer.core import ruling
+from bouncer.core.budget.workers import WORKERS
 from bouncer.core.calls import Call, Session
 from bouncer.core.config.loader import Configs
 from bouncer.core.phone import wording
@@ -116,22 +118,22 @@ class Composer:
         return None
 
     async def _words(self, ask: Ask, preview: Preview | None) -> CallText:
-        def word(policy: Policy) -> CallText:
-            redactor = self._redactor(ask.call, policy)
+        def word(redactor: Redactor) -> CallText:
             if self.settings.rule_only:
                 return wording.rules_alone(ask, redactor)
             root = "" if ask.call.is_remote else project_of(ask.call).root
             return wording.in_full(ask, preview, root, redactor)
 
         try:
-            return await asyncio.to_thread(word, self._policy_of(ask.call))
+            return await asyncio.to_thread(word, await self._redactor(ask.call))
         except Exception:  # the terms may be unreadable, and then nothing of the call may leave
             return _UNREADABLE
 
-    def _redactor(self, call: Call, policy: Policy) -> Redactor:
+    async def _redactor(self, call: Call) -> Redactor:
         """Return the log's redactor for a call, with the terms of a repository that it pushes."""
         redactor = redactor_for(call, self.folders)
-        terms = ruling.rule(call, self.folders, policy).review.terms
+        ruled = await WORKERS.run(partial(ruling.rule, call, self.folders, self._policy_of(call)))
+        terms = ruled.review.terms
         return redactor.with_terms(terms.blocked) if terms else redactor
 
     async def _title(self, session: Session, what: str) -> str:

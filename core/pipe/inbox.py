@@ -20,6 +20,7 @@ Handler = Callable[[Request, Caller], Awaitable[bytes]]
 _CARRIED = frozenset(name.decode() for name in client.CARRIED)
 _LITTER = ("*.part", "*.vars", "*.reply")
 _LITTER_AGE = 60
+_SWEEP_EVERY = 5.0
 _CLOSING_TIMEOUT = 3.0
 
 
@@ -39,6 +40,7 @@ class Inbox:
         self._tasks: set[asyncio.Task[None]] = set()
         self._held = 0
         self._listening = -1
+        self._next_sweep: asyncio.TimerHandle | None = None
         self.last_request_at = time.monotonic()
         self.asked_to_hand_over = asyncio.Event()
 
@@ -76,6 +78,8 @@ class Inbox:
         return spool.ids_in(self._folder)
 
     def _stop_listening(self) -> None:
+        if self._next_sweep:
+            self._next_sweep.cancel()
         if self._listening >= 0:
             asyncio.get_running_loop().remove_reader(self._listening)
             os.close(self._listening)
@@ -123,7 +127,11 @@ class Inbox:
             self._held -= len(request.payload)
 
     def _sweep(self) -> None:
-        """Remove what killed clients left: unfinished spool files, and FIFOs that nobody reads."""
+        """Remove what killed clients left: unfinished spool files, and FIFOs that nobody reads.
+
+        It schedules the next sweep too, since a payload is not masked and a gate may run for weeks.
+        """
+        self._next_sweep = asyncio.get_running_loop().call_later(_SWEEP_EVERY, self._sweep)
         for path in [path for pattern in _LITTER for path in self._folder.glob(pattern)]:
             with suppress(OSError):
                 age = abs(time.time() - path.lstat().st_mtime)  # the clock may have been set back

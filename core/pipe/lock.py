@@ -14,6 +14,7 @@ from bouncer.core.errors import Problem
 from bouncer.core.pipe import protocol
 
 _TIMEOUT = 10.0
+_TIME_TO_MAKE_WAY = 2.0
 
 
 class Role(StrEnum):
@@ -40,12 +41,23 @@ def claim(folder: Path, role: Role) -> Iterator[None]:
             if role is not Role.BACKGROUND:
                 _ask_to_hand_over(folder)
             time.sleep(0.05 if role is Role.BACKGROUND else 0.005)
+        _outwait_gate_without_lock(folder, role)
         terminal = f", on {os.ttyname(0)}" if os.isatty(0) else ""
         os.ftruncate(lock, 0)
         os.write(lock, f"{role} (process {os.getpid()}{terminal})".encode())
         yield
     finally:
         os.close(lock)
+
+
+def _outwait_gate_without_lock(folder: Path, role: Role) -> None:
+    """Raise `PipeTaken` if a gate whose lock file was removed is listening, and stays."""
+    give_up_at = time.monotonic() + _TIME_TO_MAKE_WAY
+    while has_reader(folder / "bell"):
+        if role is Role.BACKGROUND or time.monotonic() > give_up_at:
+            raise PipeTaken(f"a gate whose lock file was removed already holds {folder}")
+        _ask_to_hand_over(folder)
+        time.sleep(0.005)
 
 
 def holder(folder: Path) -> str | None:

@@ -1,12 +1,17 @@
 """Find the terms that an agent proposes with `bouncer terms ask`."""
 
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from bouncer.core.calls import UNKNOWN, Call, Kind
 from bouncer.core.errors import Problem
 from bouncer.core.shell.commands import Command
 from bouncer.core.shell.options import Options
+from bouncer.core.util.cpu_timer import OutOfTime, run_within
+
+_SECONDS = 0.05
+"""This reading comes before the ruling, on the gate's loop."""
 
 
 class ProposedTerm(NamedTuple):
@@ -20,8 +25,9 @@ def proposals(call: Call) -> list[ProposedTerm]:
     if call.kind is Kind.SHELL and "bouncer" in call.command and "terms" in call.command:
         from bouncer.core.shell.reader import read
 
-        with suppress(Problem):
-            commands = read(call.command, call.cwd, call.environment).commands
+        with suppress(Problem, OutOfTime, MemoryError):
+            reading = partial(read, call.command, call.cwd, call.environment)
+            commands = run_within(_SECONDS, reading).commands
             return [
                 ProposedTerm(term, each.cwd) for each in commands if (term := proposal_in(each))
             ]

@@ -105,9 +105,10 @@ async def test_another_folder_under_the_same_name_is_not_the_agents(agent):
     assert await agent.objections("rm -r work") == ["filesystem-failure"]
 
 
-async def test_a_large_tree_or_the_setting_ends_the_exemption(agent, monkeypatch):
-    await agent.runs("mkdir work && touch work/a work/b work/c")
-    monkeypatch.setattr(made, "MAX_ITEMS", 2)
+async def test_a_large_tree_or_the_setting_ends_the_exemption(agent):
+    await agent.runs("mkdir work")
+    for number in range(made.MAX_ITEMS + 1):
+        (agent.world.project / f"work/{number}").touch()
     assert await agent.objections("rm -r work") == ["tree-limit"]
     agent.world.configure("trust_agent_made = false")
     assert await agent.objections("rm -r work") == ["disabled"]

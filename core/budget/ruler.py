@@ -1,0 +1,70 @@
+"""Where a call is ruled on: on the gate's loop while that is quick, and in a worker if not."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from weakref import WeakValueDictionary
+
+from bouncer.core.budget.worker import CPU_SECONDS, MEGABYTES
+from bouncer.core.budget.workers import WORKERS, OverBudget
+from bouncer.core.calls import NO_PAST, Call, Session, SessionMemory
+from bouncer.core.observe.reading import WouldBlock
+from bouncer.core.pipe.suspect import Suspect
+from bouncer.core.policy.model import Policy
+from bouncer.core.ruling import Ruling, rule, too_large
+from bouncer.core.util.cpu_timer import OutOfTime, run_within
+from bouncer.core.util.folders import Folders
+from bouncer.core.util.project import Project
+
+_SMALL_CALL = 2 * 1024
+"""The most characters that a call may have to be tried on the loop."""
+_SECONDS_ON_LOOP = 0.05
+_WORKERS_EACH = 2
+_OVER_BUDGET = f"it takes more than {CPU_SECONDS} s of CPU time or {MEGABYTES} MB"
+_BROUGHT_DOWN = "the last gate ended while it was checking it"
+
+
+class Ruler:
+    """Rules on calls for a running gate. One that is over the budget is refused as `too-large`."""
+
+    def __init__(self, folders: Folders) -> None:
+        self._folders = folders
+        self._suspect = Suspect(folders.pipe)
+        self._turns: WeakValueDictionary[Session, asyncio.Semaphore] = WeakValueDictionary()
+        """For each session that is using workers, its share of them."""
+
+    async def rule(
+        self,
+        call: Call,
+        project: Project,
+        policy: Policy,
+        memory: SessionMemory = NO_PAST,
+        *,
+        request_id: str = "",
+    ) -> Ruling:
+        """Rule on a call. Pass its request's id, if the next gate could find it in the spool."""
+        if request_id and request_id == self._suspect.of_last_gate:
+            return too_large(call, _BROUGHT_DOWN)
+        job = partial(rule, call, self._folders, policy, memory, project=project)
+        # A session with a slow call may have sent many, and each would have its time on the loop.
+        if len(call.command) + len(call.written) <= _SMALL_CALL and call.session not in self._turns:
+            with suppress(WouldBlock, OutOfTime, MemoryError), self._suspect.being(request_id):
+                return run_within(_SECONDS_ON_LOOP, partial(job, may_block=False))
+        turn = self._turns.setdefault(call.session, asyncio.Semaphore(_WORKERS_EACH))
+        try:
+            async with turn:
+                return await WORKERS.run(job)
+        except OverBudget:
+            return too_large(call, _OVER_BUDGET)
+
+    def close(self) -> None:
+        self._suspect.close()
+
+
+def within_budget(call: Call, rule_on_call: Callable[[], Ruling]) -> Ruling:
+    """Rule in this process, but refuse what would take a gate too long. No call waits for it."""
+    try:
+        return run_within(CPU_SECONDS, rule_on_call)
+    except (OutOfTime, MemoryError):
+        return too_large(call, _OVER_BUDGET)
