@@ -60,6 +60,7 @@ _REPLY_HEAD_START = 0.025  # an answered call's agent must not wait for the redr
 class Ending(Enum):
     QUIT = auto()
     SUSPEND = auto()
+    TERMINATED = auto()
 
 
 class Console(App[Ending]):

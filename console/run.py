@@ -4,6 +4,7 @@ import asyncio
 import gc
 
 from bouncer.console.app import Console, Ending
+from bouncer.console.terminal.relay import exit_even_if_stalled
 from bouncer.console.terminal.splash import Splash
 from bouncer.core.calls import Mode
 from bouncer.core.gate.controls import Controls
@@ -24,6 +25,8 @@ def run_console(
     console = asyncio.run(_run(folders, flag, splash, with_demo=with_demo))
     if console.return_value is Ending.SUSPEND:
         return None
+    if console.return_value is Ending.TERMINATED:
+        exit_even_if_stalled()
     return console.return_code or 0
 
 
@@ -33,7 +36,8 @@ async def _run(folders: Folders, flag: Mode | None, splash: Splash, *, with_demo
             GateState(gate.services), Controls(gate.services), splash=splash, with_demo=with_demo
         )
         await console.controls.start(flag)
-        on_termination(console.exit)
+        on_termination(lambda: console.exit(Ending.TERMINATED))
+        await gate.warn_of_git()
         closed = asyncio.Event()
         watch = asyncio.create_task(gate.run_until(closed))
 

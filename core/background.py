@@ -4,6 +4,7 @@ Run as `python -m bouncer.core.background DATA_FOLDER CONFIG_FOLDER`.
 """
 
 import gc
+import os
 import sys
 import time
 from contextlib import suppress
@@ -12,6 +13,7 @@ from pathlib import Path
 from bouncer.core.errors import Problem, describe
 from bouncer.core.pipe import spool
 from bouncer.core.pipe.lock import PipeTaken, Role, claim
+from bouncer.core.util import search_path
 from bouncer.core.util.folders import Folders
 from bouncer.core.util.upgrades import is_upgraded
 
@@ -24,6 +26,7 @@ def main(folders: Folders) -> None:
         try:
             import asyncio
 
+            os.environ["PATH"] = search_path.for_background_gate(folders)
             asyncio.run(_serve(folders))
         except Exception as error:
             spool.turn_away(folders.pipe, describe(error))

@@ -1,11 +1,13 @@
 """The `bouncer` command, with a module for each subcommand or family of them.
 
 Every module here is imported for every command, so each imports anything heavy only when it runs.
-`options`, `output` and `saved` are what commands share, and `formats` words their results.
+`encoding`, `options`, `output` and `saved` are shared, and `formats` words the commands' results.
 """
 
 import gc
+import os
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import click
@@ -32,6 +34,7 @@ from bouncer.console.cli import (
     trust,
     undo,
 )
+from bouncer.console.cli.encoding import switch_to_utf8
 from bouncer.console.render.text import visible
 from bouncer.core.errors import Problem
 
@@ -66,7 +69,12 @@ COMMANDS = [
 
 
 class _Group(click.Group):
-    """Ends a failed command with one line on standard error, and no traceback."""
+    """Runs a command in UTF-8, and ends a failed one with one line on standard error."""
+
+    def main(self, args: Sequence[str] | None = None, *more: Any, **options: Any) -> Any:  # noqa: ANN401
+        if args is None:  # they are this process's own, so it can start again with them
+            switch_to_utf8()
+        return super().main(args, *more, **options)
 
     def invoke(self, ctx: click.Context) -> Any:  # noqa: ANN401  click's signature
         try:
@@ -74,8 +82,18 @@ class _Group(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly on it, as `bouncer log | head` should
         except (Problem, OSError) as problem:
-            click.echo(f"bouncer: {visible(str(problem))}", err=True)
+            click.echo(f"bouncer: {visible(_cause(problem))}", err=True)
             sys.exit(1)
+
+
+def _cause(problem: Problem | OSError) -> str:
+    """Return the error's words. Those for a deleted working folder would name nothing."""
+    if isinstance(problem, FileNotFoundError) and not os.path.isabs(problem.filename or ""):
+        try:
+            os.getcwd()
+        except FileNotFoundError:
+            return "the working folder has been deleted; `cd` to one that exists"
+    return str(problem)
 
 
 @click.group(

@@ -53,7 +53,7 @@ def serve(yolo: bool, auto: bool) -> None:
     import asyncio
     import logging
 
-    from bouncer.console.terminal.relay import Relay
+    from bouncer.console.terminal.relay import Relay, exit_even_if_stalled
     from bouncer.core.gate.controls import Controls
     from bouncer.core.gate.running import on_termination, open_gate
     from bouncer.core.gate.state import GateState
@@ -75,11 +75,13 @@ def serve(yolo: bool, auto: bool) -> None:
             await controls.start(flag)
             opening = f"listening in {folders.pipe}, mode {state.mode_status(None).mode}"
             terminal.write(as_warnings([opening, *state.user_policy().problems]))
+            await gate.warn_of_git()
             print_notices()
             await gate.run_until(stop)
 
     with claim(folders.pipe, Role.SERVE):
         asyncio.run(run())
+    exit_even_if_stalled()
 
 
 def _mode_flag(*, yolo: bool, auto: bool) -> Mode | None:

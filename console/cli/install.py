@@ -45,11 +45,13 @@ def install(name: str, yes: bool, with_diff: bool) -> None:
         _change_git_hook(yes, remove=False)
         return
     from bouncer.core.agents.installing import own_environment, plan_install
+    from bouncer.core.util import search_path
 
     agent, environment = _agent(name), own_environment()
     plan = plan_install(agent, Folders.from_environment())
     if plan.is_needed:
         _review_and_apply(plan, yes, with_diff)
+    search_path.remember(Folders.from_environment())
     obstacles = list(agent.obstacles(environment, None))
     for cause, fix, is_announced in obstacles:
         if not is_announced:

@@ -29,7 +29,10 @@ def whole(text: str) -> str:
 def open_rewinder() -> "Rewinder":
     from bouncer.core.config.loader import Configs
     from bouncer.core.undo.rewind.rewinder import Rewinder
+    from bouncer.core.util import git
 
+    if why := git.obstacle():
+        raise Problem(why)
     folders = Folders.from_environment()
     return Rewinder(folders, Configs(folders).user().settings.undo)
 

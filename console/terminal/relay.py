@@ -2,9 +2,11 @@
 
 import os
 import sys
+import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 
 _STDERR = 2
+_LAST_OUTPUT_SECONDS = 3
 
 
 class Relay:
@@ -16,6 +18,13 @@ class Relay:
     def write(self, text: str) -> Future[None]:
         """Queue the text, and return a future that is done when the terminal has taken it."""
         return self._thread.submit(_write_through, text)
+
+
+def exit_even_if_stalled() -> None:
+    """End the process in a few seconds, if by then it still waits for the terminal to read."""
+    timer = threading.Timer(_LAST_OUTPUT_SECONDS, os._exit, [0])
+    timer.daemon = True
+    timer.start()
 
 
 def _write_through(text: str) -> None:

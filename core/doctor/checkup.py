@@ -11,7 +11,7 @@ from bouncer.core.agents.base import Agent, Environment, RegisteredHook
 from bouncer.core.agents.installing import own_environment, plan_install
 from bouncer.core.agents.presence import Presence, survey
 from bouncer.core.config.loader import Configs
-from bouncer.core.doctor import canaries, hooks, live, storage, tools
+from bouncer.core.doctor import canaries, hooks, live, programs, storage, tools
 from bouncer.core.doctor.checkpoints import check_checkpoints
 from bouncer.core.doctor.policy import check_config, check_switches
 from bouncer.core.doctor.results import CheckResult, finding, has_finding, note, passed
@@ -36,13 +36,17 @@ class Checkup:
     def sections(self) -> Iterator[CheckGroup]:
         """Yield each group of checks as soon as it is done, since a real agent takes seconds."""
         folders, environment = self.folders, own_environment()
-        basics = [*storage.check_folders(folders), *storage.check_log(folders)]
+        basics = list(programs.check_sqlite())
+        if not has_finding(basics):  # an old one could take a sound log for a damaged one
+            basics += storage.check_log(folders)
+        basics += storage.check_folders(folders)
         policy = self._policy("", environment)
         own = [
             *check_config(folders, policy),
             *check_switches(environment, "in this shell", "Unset it, and restart the agents."),
             *(list(storage.check_permissions(folders)) or self._private(basics)),
             *basics,
+            *programs.check_git(folders),
             *check_checkpoints(folders, self.cwd, policy.settings.undo, environment),
         ]
         unknown = tools.unknown_tools(folders.log)

@@ -27,7 +27,7 @@ from bouncer.core.undo.preview import Preview
 from bouncer.core.undo.restore_plan import Restoration
 from bouncer.core.undo.rewind.plan import RewindPlan
 from bouncer.core.undo.snapshot import Snapshot
-from bouncer.core.util import clipboard
+from bouncer.core.util import clipboard, search_path
 from bouncer.core.util.folders import Folders
 
 _BY_KEY = "key in the console"
@@ -247,6 +247,7 @@ class Controls:
 
     async def connect_agent(self, plan: InstallPlan) -> list[Path]:
         """Install an agent's hook, and return the backups of the files that it changed."""
+        await asyncio.to_thread(search_path.remember, self._services.folders)
         return await asyncio.to_thread(plan.apply, self._services.folders)
 
     # Undo

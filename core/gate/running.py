@@ -24,6 +24,7 @@ from bouncer.core.settings.log import LogSettings
 from bouncer.core.store.log import open_log
 from bouncer.core.store.pending import PendingRecords
 from bouncer.core.store.upkeep import upkeep
+from bouncer.core.util import git
 from bouncer.core.util.folders import Folders
 from bouncer.core.util.upgrades import is_upgraded
 
@@ -40,6 +41,11 @@ class RunningGate:
     pending: PendingRecords
     bell: os.stat_result
     """The pipe's bell as it was when opened, to tell if it has been replaced."""
+
+    async def warn_of_git(self) -> None:
+        """Announce it if git is missing or too old. The rules hold without it."""
+        if why := await asyncio.to_thread(git.obstacle):
+            self.services.notices.announce(f"Nothing can be rewound: {why}.", is_problem=True)
 
     async def run_until(
         self, stop: asyncio.Event, is_done: Callable[[], bool] = lambda: False

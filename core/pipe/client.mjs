@@ -171,8 +171,8 @@ export class Client {
 
   #startGate() {
     const { python, data, config } = this.#setup;
-    spawn(python, ["-P", "-m", "bouncer.core.background", data, config], {
-      env: { HOME: process.env.HOME ?? "/", PATH: "/usr/bin:/bin" },
+    spawn(python, ["-P", "-X", "utf8", "-m", "bouncer.core.background", data, config], {
+      env: { HOME: process.env.HOME ?? "/", PATH: "/usr/bin:/bin", LANG: "C.UTF-8" },
       cwd: "/",
       stdio: "ignore",
       detached: true,

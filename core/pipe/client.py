@@ -59,9 +59,18 @@ def denial(event: str, error: Exception) -> bytes:
         return b""
     import json
 
-    reason = f"bouncer could not check this call, so it did not run: {error}"
+    try:  # a path is UTF-8, whatever the locale took it for
+        cause = str(error).encode(sys.getfilesystemencoding(), "surrogateescape").decode()
+    except UnicodeError:
+        cause = str(error).encode(errors="replace").decode()
+    reason = f"bouncer could not check this call, so it did not run: {cause}"
     reason += "\nDo not work around this. Tell the user."
     return DENIALS[event].replace("%s", json.dumps(reason)).encode()
+
+
+def as_text(message: bytes) -> str:
+    """Decode the gate's words as the paths in our arguments were, which `denial` undoes."""
+    return message.decode(sys.getfilesystemencoding(), "surrogateescape")
 
 
 def write_all(descriptor: int, data: bytes) -> None:
@@ -118,12 +127,11 @@ class Exchange:
         """Spool the payload, ring the gate, and return its reply, or raise `Fault`."""
         give_up_at = time.monotonic() + float(deadline) - 2
         self.prepare()
-        posix.mkfifo(self.path + ".reply", self.file_mode)
-        replies = posix.open(self.path + ".reply", posix.O_RDWR)  # a writer too: no end-of-file
-
         fields = f"agent={agent}\0event={event}\0deadline={deadline}\0".encode()
         names = b"names=%s\0" % b" ".join(CARRIED)
         try:
+            posix.mkfifo(self.path + ".reply", self.file_mode)
+            replies = posix.open(self.path + ".reply", posix.O_RDWR)  # a writer too: no end-of-file
             header = b"version=%s\0%s\0" % (VERSION, fields + names + variables(CARRIED))
             copy_payload(self.draft(header), give_up_at)
             posix.rename(self.path + ".part", self.path + ".call")
@@ -185,7 +193,7 @@ class Exchange:
 
     def on_frame(self, kind: bytes, body: bytes) -> None:
         if kind == b"fault":
-            raise Fault(body.decode(errors="replace"))
+            raise Fault(as_text(body))
         if kind == b"beat":
             self.leave_if_agent_has()
         if kind == b"need":
@@ -207,8 +215,8 @@ class Exchange:
         if not posix.access(self.path + ".call", posix.F_OK):
             return f"its file in {self.pipe} was removed"
         try:
-            with open(self.pipe + "/fault", errors="replace") as fault:
-                return f"the gate cannot start: {fault.read()}"
+            with open(self.pipe + "/fault", "rb") as fault:
+                return f"the gate cannot start: {as_text(fault.read())}"
         except OSError:
             return "the gate did not answer; `bouncer serve` may show why"
 
@@ -246,9 +254,11 @@ class HostExchange(Exchange):
             pass  # a file system that cannot lock a folder
         from subprocess import DEVNULL, Popen
 
+        # A project can set the agent's variables, so the gate finds a fuller PATH for itself.
+        home = posix.environ.get(b"HOME", b"/")
         Popen(
-            [sys.executable, "-P", "-m", "bouncer.core.background", *self.folders],
-            env={b"HOME": posix.environ.get(b"HOME", b"/"), b"PATH": b"/usr/bin:/bin"},
+            [sys.executable, "-P", "-X", "utf8", "-m", "bouncer.core.background", *self.folders],
+            env={b"HOME": home, b"PATH": b"/usr/bin:/bin", b"LANG": b"C.UTF-8"},
             cwd="/",
             stdin=DEVNULL,
             stdout=DEVNULL,

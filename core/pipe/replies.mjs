@@ -1,6 +1,6 @@
 // The one reply FIFO that all calls of a process share.
 
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import net from "node:net";
 
@@ -20,7 +20,12 @@ export class Replies {
     this.#path = `${folder}/${name}.reply`;
     // Node cannot make a FIFO, and the agent's PATH may lack mkfifo.
     const mkfifo = "import posix,sys;posix.mkfifo(sys.argv[1],0o600)";
-    execFileSync(python, ["-I", "-S", "-c", mkfifo, this.#path], { stdio: "ignore" });
+    const argv = ["-I", "-S", "-X", "utf8", "-c", mkfifo, this.#path];
+    const { error, status, stderr } = spawnSync(python, argv, { encoding: "utf8" });
+    if (error) throw error;
+    if (status !== 0) {
+      throw new Error(`it cannot be written to ${folder}: ${stderr.trim().split("\n").pop()}`);
+    }
     this.#fd = fs.openSync(this.#path, O_RDWR | O_NONBLOCK); // as a writer too: never end-of-file
     if (!process.versions.bun) {
       this.#socket = new net.Socket({ fd: this.#fd, readable: true, writable: false }).unref();

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from bouncer.core.agent_profiles import DEMO_AGENT
 from bouncer.core.calls import BY_HAND, Outcome
 from bouncer.core.policy.agent_prompts import RESERVED
-from bouncer.core.store.database import BUSY_SECONDS, explained
+from bouncer.core.store.database import BUSY_SECONDS, explained, require_sqlite
 from bouncer.core.store.records import COLUMNS, Record, from_row
 
 EVERY_CALL = (
@@ -120,6 +120,7 @@ def _paged(log: Path, query: str) -> Iterator[sqlite3.Row]:
 def _rows(log: Path, query: str, *values: object) -> list[sqlite3.Row]:
     if not (log.exists() and log.stat().st_size):
         return []
+    require_sqlite()
     # Opened as read-only, SQLite would leave its `-wal` and `-shm` files behind.
     uri = f"{log.absolute().as_uri()}?mode=rw"
     with explained(log), closing(sqlite3.connect(uri, timeout=BUSY_SECONDS, uri=True)) as database:

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +21,7 @@ from bouncer.core.store.schema import migrate
 T = TypeVar("T")
 
 BUSY_SECONDS = 3
+_LEAST_SQLITE = (3, 35)  # for RETURNING
 _RETRY_SECONDS = 0.005
 _STEPS_BETWEEN_CHECKS = 50_000
 _WAL_BYTES = 1 << 20
@@ -57,6 +59,7 @@ class Database:
         self._replacing = asyncio.Lock()
 
     async def open(self) -> None:
+        require_sqlite()
         try:
             await self._connect()
         except Damaged as damage:
@@ -134,6 +137,19 @@ class Database:
         self._on_damage(f"The log was corrupt. It is kept as {kept}, and a new one has begun.")
 
 
+@cache
+def require_sqlite() -> None:
+    """Raise `Problem` unless this Python's SQLite has all that the log needs."""
+    needed = f"SQLite {'.'.join(map(str, _LEAST_SQLITE))} or later is needed, with FTS5 and JSON"
+    if sqlite3.sqlite_version_info < _LEAST_SQLITE:
+        raise Problem(f"{needed}, and this Python has {sqlite3.sqlite_version}")
+    try:
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.executescript("CREATE VIRTUAL TABLE t USING fts5(a); SELECT json('1')")
+    except sqlite3.OperationalError as error:
+        raise Problem(f"{needed}, and this Python's says: {error}") from None
+
+
 def _set_aside(path: Path) -> str:
     prefix = f"{path.name}.corrupt-{time.strftime('%Y%m%d')}-"
     descriptor, kept = tempfile.mkstemp(dir=path.parent, prefix=prefix)
@@ -165,6 +181,7 @@ def explained(path: Path) -> Iterator[None]:
 
 async def query_in_thread(path: Path, work: Callable[[sqlite3.Connection], T]) -> T:
     """Run `work` in a thread, on a connection of its own. Cancelling interrupts its query."""
+    require_sqlite()
     cancelled = threading.Event()
 
     def connect_and_work() -> T:

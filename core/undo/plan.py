@@ -1,7 +1,6 @@
 """How much of an inventory the checkpoint and the snapshot hold. The promise follows this."""
 
 import os
-import shutil
 import stat
 from collections import defaultdict
 from collections.abc import Set
@@ -67,10 +66,8 @@ def plan(inventory: Inventory, settings: UndoSettings, root: str | None = None) 
     """
     if not settings.enabled:
         return SnapshotPlan(SnapshotScope(), Coverage.NONE, ["undo.enabled is false"])
-    if not shutil.which("git"):
-        return SnapshotPlan(
-            SnapshotScope(), Coverage.NONE, ["snapshots need git, which is not installed"]
-        )
+    if why := git.obstacle():
+        return SnapshotPlan(SnapshotScope(), Coverage.NONE, [why])
     planner = _Planner(inventory, settings, root)
     planner.place_repositories()
     planner.place_files()

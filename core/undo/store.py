@@ -26,6 +26,7 @@ from typing import IO, Any
 from bouncer.core.errors import Problem
 from bouncer.core.undo.losses.git_queries import as_lines, blob_hash
 from bouncer.core.undo.snapshot import Manifest, Snapshot
+from bouncer.core.util import git
 from bouncer.core.util.files import locked
 from bouncer.core.util.folders import Folders
 
@@ -275,6 +276,8 @@ class SnapshotStore:
 
         With `aside`, new objects go to that folder and not into the store.
         """
+        if why := git.obstacle():
+            raise StoreFailed(why)
         variables = {"PATH": os.environ.get("PATH", os.defpath), **_VARIABLES}
         if args[0] != "init":
             variables["GIT_DIR"] = str(self.path)
@@ -285,10 +288,7 @@ class SnapshotStore:
         argv = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
         pipe, started = subprocess.PIPE, time.monotonic()
         streams: dict[str, Any] = {"stdin": pipe, "stdout": pipe, "stderr": pipe}
-        try:
-            process = subprocess.Popen(argv, _CHUNK, env=variables, cwd="/", umask=0o077, **streams)
-        except FileNotFoundError:
-            raise StoreFailed("git is not installed") from None
+        process = subprocess.Popen(argv, _CHUNK, env=variables, cwd="/", umask=0o077, **streams)
         assert process.stdin and process.stdout and process.stderr
         watchdog = threading.Timer(seconds, process.kill)
         watchdog.start()

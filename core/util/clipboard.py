@@ -86,6 +86,8 @@ def _local_tools(environment: Environment) -> Iterator[list[str]]:
 
 
 def _pipe_into(argv: list[str], text: str, environment: Environment) -> bool:
+    if argv == ["pbcopy"]:  # it reads its input in the locale's encoding
+        environment = {**environment, "LANG": "en_US.UTF-8", "LC_ALL": "en_US.UTF-8"}
     if shutil.which(argv[0]):
         with suppress(OSError, subprocess.SubprocessError):
             subprocess.run(

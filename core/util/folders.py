@@ -46,5 +46,9 @@ class Folders:
         return self.data / PAIRING_NAME
 
     @property
+    def search_path(self) -> Path:
+        return self.data / "search-path"
+
+    @property
     def backups(self) -> Path:
         return self.data / "backups"

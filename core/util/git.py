@@ -1,14 +1,21 @@
 """Ask git about a repository that may be hostile. It runs no program that its config names."""
 
 import os
+import re
+import shutil
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 
 from bouncer.core.errors import Problem
 from bouncer.core.util.files import open_regular
 
+LEAST_VERSION = (2, 32)
+"""Before 2.31, git silently ignores the settings that keep a repository's programs from running."""
+
+_VERSION_SECONDS = 10
 _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "",  # a partial clone would fetch what it lacks
     "GIT_OPTIONAL_LOCKS": "0",  # or `status` writes the index
@@ -17,7 +24,7 @@ _ENVIRONMENT = {
 }
 _INHERITED = ("HOME", "PATH", "XDG_CONFIG_HOME")
 _SETTINGS = {
-    "core.fsmonitor": "false",
+    "core.fsmonitor": "",  # an older git would take "false" for a program's name
     "core.hooksPath": os.devnull,
     "core.quotePath": "false",
     "color.ui": "false",
@@ -118,6 +125,45 @@ def _pointer(folder: str, name: str) -> str | None:
     return None
 
 
+def program(path: str | None = None) -> str:
+    """Return the git on `path` or PATH. Raise `GitFailed` if there is none, or it is too old."""
+    if not (found := shutil.which("git", path=path)):
+        raise GitFailed("git is not installed")
+    return _if_new_enough(os.path.abspath(found))
+
+
+def obstacle(path: str | None = None) -> str | None:
+    """Return why git cannot be used, or None if it can. The first call starts a process."""
+    try:
+        program(path)
+    except GitFailed as failure:
+        return str(failure)
+    return None
+
+
+@cache  # which keeps no failure, so an upgrade counts at once
+def _if_new_enough(program: str) -> str:
+    variables = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    try:
+        done = subprocess.run(
+            [program, "--version"],
+            input=b"",
+            capture_output=True,
+            env=variables,
+            cwd="/",
+            timeout=_VERSION_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise GitFailed(f"cannot run git: {error}") from None
+    if not (version := re.match(rb"git version ((\d+)\.(\d+)[\d.]*)", done.stdout)):
+        cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise GitFailed(f"{program} does not work: {cause or 'it gives no version'}")
+    if (int(version[2]), int(version[3])) < LEAST_VERSION:
+        least = ".".join(map(str, LEAST_VERSION))
+        raise GitFailed(f"git {least} or later is needed, and {program} is {version[1].decode()}")
+    return program
+
+
 def run(
     folder: str,
     subcommand: str,
@@ -135,7 +181,7 @@ def run(
     variables |= {**_ENVIRONMENT, **(environment or {}), "GIT_CONFIG_COUNT": str(len(settings))}
     for index, (key, value) in enumerate(settings.items()):
         variables |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-    argv = ["git", "-C", folder, subcommand, *_OPTIONS.get(subcommand, ()), *args]
+    argv = [program(), "-C", folder, subcommand, *_OPTIONS.get(subcommand, ()), *args]
     try:
         done = subprocess.run(
             argv, input=stdin, capture_output=True, env=variables, timeout=seconds

@@ -1,13 +1,12 @@
 """Whether a call's project has checkpoints, for a preview that is made outside the gate too."""
 
-import shutil
-
 from bouncer.core.calls import Call
 from bouncer.core.errors import Problem
 from bouncer.core.settings.undo import UndoSettings
 from bouncer.core.undo.checkpoints.journal import Journal
 from bouncer.core.undo.checkpoints.scope import root_of
 from bouncer.core.undo.store import SnapshotStore
+from bouncer.core.util import git
 from bouncer.core.util.folders import Folders
 from bouncer.core.util.project import Project
 
@@ -19,7 +18,7 @@ def protected_root(
 
     It is None too if the project's last checkpoint failed, since the next is likely to.
     """
-    if call.is_remote or not (settings.enabled and settings.checkpoints and shutil.which("git")):
+    if call.is_remote or not (settings.enabled and settings.checkpoints) or git.obstacle():
         return None
     store = SnapshotStore(folders)
     journal = Journal(store)

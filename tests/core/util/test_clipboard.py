@@ -20,6 +20,13 @@ async def test_the_platforms_tool_takes_it_without_control_characters(world, mon
     assert sent == [(world.home / "taken").read_text()] == ["é\ta\n\\x1b[201~"]
 
 
+async def test_pbcopy_is_told_that_the_text_is_utf8(world, monkeypatch):
+    program(world, monkeypatch, "pbcopy", 'echo "$LC_ALL" > ~/taken')
+    monkeypatch.setenv("LC_ALL", "C")
+    await place("é", None, world.folders)
+    assert (world.home / "taken").read_text() == "en_US.UTF-8\n"
+
+
 async def test_an_agents_desktop_stands_in_for_the_gates(world, monkeypatch):
     program(world, monkeypatch, "xclip", 'echo "$DISPLAY$OTHER" > ~/taken')
     agents = {"DISPLAY": "none", "OTHER": "left out"}

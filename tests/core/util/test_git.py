@@ -31,3 +31,21 @@ def test_no_program_that_the_config_names_is_run(world):
 def test_a_failure_names_its_cause(world):
     with pytest.raises(git.GitFailed, match="not a git repository"):
         git.run(str(world.project), "status")
+
+
+@pytest.mark.parametrize(
+    ("says", "why"),
+    [
+        ("git version 2.32.0", None),
+        ("git version 2.39.5 (Apple Git-154)", None),
+        ("git version 2.100.0.rc1", None),
+        ("git version 3.0.0", None),
+        ("git version 2.31.8", "git 2.32 or later is needed, and GIT is 2.31.8"),
+        ("git version 2.9.5", "git 2.32 or later is needed, and GIT is 2.9.5"),
+        ("", "GIT does not work: it gives no version"),
+    ],
+)
+def test_only_a_git_that_is_known_to_be_new_enough_is_used(tmp_path, says, why):
+    (program := tmp_path / "git").write_text(f"#!/bin/sh\necho '{says}'\n")
+    program.chmod(0o755)
+    assert git.obstacle(str(tmp_path)) == (why and why.replace("GIT", str(program)))

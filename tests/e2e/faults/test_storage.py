@@ -49,7 +49,8 @@ def test_a_read_only_home_denies_tool_calls_and_lets_prompts_through(world):
             gate.terminate()
             gate.wait()
         subprocess.run(["mount", "-o", "remount,ro,bind", world.folders.data], check=True)
-        assert "Read-only file system" in denial(world.bash("ls"))
+        reason = denial(world.bash("ls"))
+        assert "Read-only file system" in reason and str(world.folders.pipe) in reason
         assert world.event("UserPromptSubmit", prompt="hi").reply() is None
         assert "Read-only file system" in world.run("serve").stderr
         assert "can write to" in world.run("doctor").stdout

@@ -127,7 +127,7 @@ def test_a_stopped_terminal_holds_up_no_call_and_no_exit(world, terminal):
         assert "privilege" in world.bash(f"sudo echo {number}").decision()[1]
     console.terminate()
     assert unseen.decision()[0] == "deny"
-    until(lambda: not world.gate_pid())
+    assert console.wait(SECONDS) == 0
 
 
 def test_a_key_approves_no_call_that_a_stopped_terminal_never_showed(world, terminal):
@@ -167,6 +167,14 @@ def test_serve_answers_calls_on_a_stopped_terminal_and_loses_no_message(world, t
     terminal.resume()
     until(lambda: terminal.has_shown("ask_timeout"))
     assert terminal.seen.startswith(b"bouncer: listening in ")
+    assert gate.wait(SECONDS) == 0
+
+
+def test_serve_ends_when_told_though_its_terminal_stays_stopped(world, terminal):
+    terminal.stop()
+    gate = terminal.start("serve")
+    until_equal(world.gate_pid, gate.pid)
+    gate.terminate()
     assert gate.wait(SECONDS) == 0
 
 
