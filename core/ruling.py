@@ -31,7 +31,9 @@ from bouncer.core.policy import matching, tasks
 from bouncer.core.policy.facts import Facts
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import RULES
-from bouncer.core.redaction.secrets import masked_start
+from bouncer.core.redaction.finding import secrets_of
+from bouncer.core.redaction.redactor import SECRETS_ONLY
+from bouncer.core.redaction.values import SecretValues
 from bouncer.core.undo.losses.unsaved import steps_at_risk, unsaved_files
 from bouncer.core.util.folders import Folders
 from bouncer.core.util.project import Project, project_of
@@ -51,6 +53,8 @@ class Ruling:
     review: guards.GuardReview = guards.UNGUARDED
     rewritten: Call | None = None
     """The call as a guard corrected it. The other fields are then about this one."""
+    secrets: SecretValues | None = None
+    """The values to hide in all that is kept of the call, or None if they were not looked for."""
 
     def in_auto_mode(self, policy: Policy) -> "Ruling":
         """Return the ruling with a match for each command that `auto.always_ask` names."""
@@ -91,8 +95,20 @@ def rule(
         may_block=may_block,
     )
     ruling = rule_on(call)
-    if not call.operations:
-        return ruling
+    if call.operations:
+        ruling = _with_inner_lines(call, ruling, rule_on, policy, may_block=may_block)
+    return replace(ruling, secrets=secrets_of(call, ruling.steps))
+
+
+def _with_inner_lines(
+    call: Call,
+    ruling: Ruling,
+    rule_on: Callable[[Call], Ruling],
+    policy: Policy,
+    *,
+    may_block: bool,
+) -> Ruling:
+    """Return the ruling joined by those of the lines that a tool other than a shell runs."""
     try:
         lines = lines_run_by(call, may_block=may_block)
     except Unreadable as error:
@@ -244,6 +260,7 @@ def _unreadable(call: Call, error: Unreadable) -> Match:
     problem = rule.summary[:-1].replace(
         "bash", shell_of(call.session.agent, call.environment) or "bash"
     )
+    masked_start = SECRETS_ONLY.with_secrets(secrets_of(call)).redact_start
     if at is None:
         return rule.match(masked_start(line, _EXCERPT), summary=f"{problem}: {error}.")
     row, row_start = line.count("\n", 0, at) + 1, line.rfind("\n", 0, at) + 1

@@ -14,7 +14,8 @@ from bouncer.core.config.approvals import Approval, digest_of, is_approvable
 from bouncer.core.effects import Step
 from bouncer.core.errors import Problem
 from bouncer.core.policy import agent_prompts, autopilot
-from bouncer.core.redaction.secrets import mask
+from bouncer.core.redaction.finding import secrets_of
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.shell.commands import Command, Redirect
 from bouncer.core.util.paths import is_within
 from bouncer.core.util.project import Project
@@ -117,6 +118,7 @@ def approval_for(
     if scope.strip() == ANY_FILE and _may_cover_any_file(call, asks, project):
         return Approval(root, ANY_FILE, _ANY_FILE_DIGEST, _rules(asks))
     exact = exact_scope(call, asks)
+    mask = SECRETS_ONLY.with_secrets(secrets_of(call, steps)).redact
     if scope.strip() in ("", exact.strip(), mask(exact).strip()):
         digest_for = _digest_with_places if names_places(call, asks) else _exact_digest
         digest = digest_for(_moved(call, project.root, root), steps)

@@ -23,10 +23,12 @@ async def answer(services: Services, request_id: str, event: Event) -> Verdict:
     if not isinstance(event, Call):
         return NO_OPINION
     call = replace(event, session=Session(event.session.agent, SESSION))
-    await Gate(services).rule(call)  # so that what would fail a real call fails this one
+    ruling = await Gate(services).rule(call)  # so that what would fail a real call fails this one
+    secrets = services.secrets.learn(call, ruling.secrets)
     details = {"reader_problem": reading.reader_problem()}
     verdict = Verdict(Outcome.BLOCKED, Decider.RULE, DENIAL + request_id, details=details)
     record = records.of_call(request_id, "canary", call, ())
     settled = record.settled(verdict, services.modes.for_all)
-    await services.log.commit(settled, redactor_for(call, services.folders))
+    redactor = redactor_for(call, services.folders).with_secrets(secrets)
+    await services.log.commit(settled, redactor)
     return verdict

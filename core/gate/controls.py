@@ -15,6 +15,7 @@ from bouncer.core.gate.gate import Gate
 from bouncer.core.gate.remembered import as_kept_for_session, subject_of
 from bouncer.core.gate.services import Services
 from bouncer.core.redaction import term_store
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.redaction.terms import TermStatus
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.notices import Notice
@@ -95,7 +96,9 @@ class Controls:
             self._answer(ask, ask.allowed(told, edited))
             return
         self._require_waiting(ask)
-        await self._services.followups.allow_once(edited, told)
+        secrets = self._services.secrets
+        found = secrets.of_call(ask.call) | secrets.learn(edited, ruled.secrets)
+        await self._services.followups.allow_once(edited, told, SECRETS_ONLY.with_secrets(found))
         self._answer(ask, Verdict(Outcome.BLOCKED, Decider.PERSON, _run_instead(command, note)))
 
     async def overrule(self, record_id: str) -> bool:

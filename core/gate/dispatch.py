@@ -89,6 +89,7 @@ class Dispatch:
         if isinstance(event, Call) and started_in is not None:
             event = replace(event, started_in=started_in)
         redactor = redactor_for(event, services.folders, project)
+        redactor = redactor.with_secrets(services.secrets.for_event(event))
         return event, RequestContext(request, caller, project, policy, redactor)
 
     async def _answer(self, event: Event, context: RequestContext) -> Verdict:
@@ -193,7 +194,7 @@ class Dispatch:
 
     async def _log_fault(self, request: Request, event: Event | None, error: Exception) -> None:
         with suppress(Exception):  # the first cause is the one to report
-            redactor = redactor_after_fault(event, self._services.folders)
+            redactor = redactor_after_fault(event, self._services)
             await self.pending.commit(fault_record(request, event, error), redactor)
 
     async def _check_prompt_after_fault(self, prompt: calls.UserPrompt) -> Verdict:

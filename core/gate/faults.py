@@ -5,6 +5,7 @@ from contextlib import suppress
 from bouncer.core.agents import ADAPTERS
 from bouncer.core.calls import Call, Decider, Event, Kind, Outcome, Session, Verdict
 from bouncer.core.errors import describe
+from bouncer.core.gate.services import Services
 from bouncer.core.pipe.protocol import Request
 from bouncer.core.policy import wording
 from bouncer.core.policy.rules import RULES
@@ -12,7 +13,6 @@ from bouncer.core.redaction.lookup import redactor_for
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.store import records
 from bouncer.core.store.records import Record
-from bouncer.core.util.folders import Folders
 
 
 def fault_record(request: Request, event: Event | None, error: Exception) -> Record:
@@ -26,9 +26,15 @@ def fault_record(request: Request, event: Event | None, error: Exception) -> Rec
     return record.settled(Verdict(Outcome.BLOCKED, Decider.RULE, wording.fault(cause)))
 
 
-def redactor_after_fault(event: Event | None, folders: Folders) -> Redactor:
-    """Return the event's redactor, or the one for secrets alone if its terms cannot be read."""
-    if event is not None:
-        with suppress(Exception):  # reading them may be the very fault
-            return redactor_for(event, folders)
-    return SECRETS_ONLY
+def redactor_after_fault(event: Event | None, services: Services) -> Redactor:
+    """Return the event's redactor, without its terms or its secret values if those fail too."""
+    redactor = SECRETS_ONLY
+    if event is None:
+        return redactor
+    with suppress(Exception):  # reading them may be the very fault
+        redactor = redactor_for(event, services.folders)
+    with suppress(Exception):
+        redactor = redactor.with_secrets(services.secrets.for_event(event))
+        if isinstance(event, Call):
+            redactor = redactor.with_secrets(services.secrets.of_call(event))
+    return redactor

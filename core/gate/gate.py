@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from bouncer.core.agents import ADAPTERS
 from bouncer.core.calls import (
     ABANDONED,
+    BY_HAND,
     WAITING,
     Ability,
     Call,
@@ -28,6 +29,7 @@ from bouncer.core.observe.targets.configured import VARIABLES
 from bouncer.core.policy import autopilot
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.settle import by_mode, without_console
+from bouncer.core.redaction.finding import secrets_in
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.ruling import Ruling
 from bouncer.core.session.asks import Ask
@@ -83,6 +85,7 @@ class Gate:
             ruled, verdict = await self._pass_if_recoverable(ruled)
         if verdict.outcome is Outcome.WAITING:
             verdict = await self._ask(ruled)
+            ruled = _hiding_secrets_in_answer(ruled, verdict)
         verdict = _with_correction(ruled, verdict)
         ruled = await self._follow_edit(ruled, verdict)
         ruled, verdict = await self._save(ruled, verdict)
@@ -105,6 +108,7 @@ class Gate:
         if ruling.review.terms:
             redactor = context.redactor.with_terms(ruling.review.terms.blocked)
             context = replace(context, redactor=redactor)
+        context = context.hiding(self._services.secrets.learn(call, ruling.secrets))
         record = draft_record("call", call, ruling.matches, context)
         return RuledCall(ruling.rewritten or call, ruling, record, context)
 
@@ -141,8 +145,13 @@ class Gate:
             return ruled
         edited = await self._rule(verdict.rewritten, ruled.context.project, ruled.context.policy)
         ruling = replace(ruled.ruling, steps=edited.steps)
+        secrets = self._services.secrets.learn(verdict.rewritten, edited.secrets)
         return replace(
-            ruled, call=verdict.rewritten, ruling=ruling, unedited=ruled.unedited or ruled.call
+            ruled,
+            call=verdict.rewritten,
+            ruling=ruling,
+            context=ruled.context.hiding(secrets),
+            unedited=ruled.unedited or ruled.call,
         )
 
     async def _save(self, ruled: RuledCall, verdict: Verdict) -> tuple[RuledCall, Verdict]:
@@ -202,7 +211,7 @@ class Gate:
         )
         await services.proposals.take_from(call)
         await services.footprint.on_release(call, ruled.ruling.steps, ruled.context.redactor)
-        await services.followups.hold_note(call, verdict.note)
+        await services.followups.hold_note(call, verdict.note, ruled.context.redactor)
 
     # Asking
 
@@ -359,6 +368,14 @@ def _release_of(ruled: RuledCall) -> Release:
         is_quiet=not ruled.ruling.matches,
         counts_on_checkpoint=context.policy.settings.approve_unmatched,
     )
+
+
+def _hiding_secrets_in_answer(ruled: RuledCall, verdict: Verdict) -> RuledCall:
+    """Hide what the person typed as a secret too, in a reason, a note or a command to send."""
+    if verdict.decided_by not in BY_HAND:
+        return ruled
+    found = secrets_in(f"{verdict.reason}\n{verdict.note}")
+    return replace(ruled, context=ruled.context.hiding(found))
 
 
 def _with_correction(ruled: RuledCall, verdict: Verdict) -> Verdict:

@@ -17,6 +17,7 @@ from bouncer.core.session.events import Feature, Listener
 from bouncer.core.session.followups import Followups
 from bouncer.core.session.footprint import Footprint
 from bouncer.core.session.history import SessionHistory
+from bouncer.core.session.known_secrets import KnownSecrets
 from bouncer.core.session.live import Sessions
 from bouncer.core.session.missed import MissedCalls
 from bouncer.core.session.modes import Modes
@@ -49,6 +50,7 @@ class Services:
     modes: Modes
     sessions: Sessions
     released: ReleasedCalls
+    secrets: KnownSecrets
     footprint: Footprint
     followups: Followups
     proposals: TermProposals
@@ -86,7 +88,7 @@ def build_services(folders: Folders, log: Log, notices: Notices, *, has_console:
     retries = Retries(log)
     presence, sessions = Presence(log.database), Sessions(log)
     asks = AskQueue(changes, presence, has_console=has_console)
-    modes = Modes()
+    modes, secrets = Modes(), KnownSecrets()
     followups = Followups(log.memory)
     judge = JudgeService(log, asks, notices, modes, followups)
     configs, missed = Configs(folders), MissedCalls(log, retries)
@@ -106,7 +108,8 @@ def build_services(folders: Folders, log: Log, notices: Notices, *, has_console:
         modes=modes,
         sessions=sessions,
         released=ReleasedCalls(),
-        footprint=Footprint(log.memory),
+        secrets=secrets,
+        footprint=Footprint(log.memory, secrets),
         followups=followups,
         proposals=TermProposals(folders, notices),
         config_log=ConfigLog(log),

@@ -10,6 +10,7 @@ from bouncer.core.agents.transcripts import Transcript
 from bouncer.core.calls import Call, CallFinished, UserPrompt
 from bouncer.core.judge import repository
 from bouncer.core.judge.brief import Background
+from bouncer.core.redaction.finding import secrets_in, secrets_of
 from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.session import history
 from bouncer.core.session.history import BACKFILL, MESSAGES, RAN, REMOTES, SLOTS, Ring
@@ -54,7 +55,7 @@ def _unheard(path: str, rings: Mapping[str, Ring], redactor: Redactor) -> dict[s
     """Return what a transcript's end holds and the rings do not, newest first. This blocks."""
     heard = {key for ring in rings.values() for _, _, key in ring.values()}
     prompts: deque[str] = deque(maxlen=2 * SLOTS[MESSAGES])
-    ran: deque[str] = deque(maxlen=SLOTS[RAN])
+    ran: deque[CallFinished] = deque(maxlen=SLOTS[RAN])
     with suppress(OSError, ValueError):
         for event in Transcript.tail(path, _TRANSCRIPT_TAIL).events():
             match event:
@@ -64,8 +65,11 @@ def _unheard(path: str, rings: Mapping[str, Ring], redactor: Redactor) -> dict[s
                     if heard & {call.correlation_id, call.digest}:  # some hooks give no call id
                         continue
                     has_run = not failed or _REALLY_RAN.search(output)
-                    if has_run and (entry := history.entry_for(event, redactor)):
-                        ran.appendleft(entry)
-    redacted = map(redactor.redact, prompts)
+                    if has_run and history.is_kept(call):
+                        ran.appendleft(event)
+    entries = (
+        history.entry_for(each, redactor.with_secrets(secrets_of(each.call))) for each in ran
+    )
+    redacted = (redactor.with_secrets(secrets_in(text)).redact(text) for text in prompts)
     messages = [text for text in redacted if history.message_key(text) not in heard]
-    return {MESSAGES: messages, RAN: list(ran)}
+    return {MESSAGES: messages, RAN: list(entries)}

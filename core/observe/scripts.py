@@ -1,5 +1,6 @@
 """The scripts that the agent wrote in this session."""
 
+import hashlib
 import os
 from collections.abc import Iterable
 
@@ -7,14 +8,21 @@ from bouncer.core.calls import UNKNOWN, SessionMemory
 from bouncer.core.util.files import decode, open_regular
 
 WRITTEN = "written"
-"""A topic of the session's memory."""
+"""A topic of the session's memory: the digest of each path, or from a release the path itself."""
 MAX_SCRIPT = 128 * 1024
 
 
 def written_by_agent(paths: Iterable[str], memory: SessionMemory) -> list[str]:
     """Return those of `paths` that the agent wrote in this session."""
     written = memory.get(WRITTEN, {})
-    return [p for p in paths if os.path.normpath(p) in written] if written else []
+    if not written:
+        return []
+    return [p for p in paths if path_digest(p) in written or os.path.normpath(p) in written]
+
+
+def path_digest(path: str) -> str:
+    """Return the key under which a written path is remembered. Its name may hold a secret."""
+    return hashlib.sha256(os.path.normpath(path).encode(errors="replace")).hexdigest()[:32]
 
 
 def text_of(path: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from bouncer.core.redaction import secrets
 from bouncer.core.redaction.secrets import LONGEST_SECRET, MASK
 from bouncer.core.redaction.terms import Terms
+from bouncer.core.redaction.values import NO_SECRETS, SecretValues
 
 T = TypeVar("T")
 
@@ -35,19 +36,31 @@ class Redactor:
     """
 
     terms: Terms = field(default_factory=Terms)
+    values: SecretValues = NO_SECRETS
+    """The secrets that are known by their value, and not only by a shape or a name beside them."""
 
     def with_terms(self, more: Iterable[str]) -> "Redactor":
         """Return a redactor that hides these terms too."""
-        return Redactor(Terms(tuple({*self.terms.blocked, *more})))
+        return Redactor(Terms(tuple({*self.terms.blocked, *more})), self.values)
+
+    def with_secrets(self, more: SecretValues) -> "Redactor":
+        """Return a redactor that hides these values too."""
+        return Redactor(self.terms, self.values | more) if more else self
+
+    def holds_secret(self, text: str) -> bool:
+        return any(self.values.spans(text)) or secrets.mask(text) != text
 
     def holds_term(self, text: str) -> bool:
         return bool(self.terms.spans(text))
 
     def redact(self, text: str) -> str:
         """Return the text without its secrets and terms."""
-        if terms := self.terms.spans(text):
-            text = "".join(_pieces(text, _to_hide(text, terms)))
-        return secrets.mask(text)
+        terms = self.terms.spans(text)
+        if not (terms or self.values):
+            return secrets.mask(text)
+        if hidden := _to_hide(text, terms, self.values):
+            text = "".join(_pieces(text, hidden))
+        return secrets.mask(text) if terms and not self.values.code else text
 
     def redact_start(self, text: str, length: int) -> str:
         """Redact the text, then cut it. Half a secret or half a term would not be recognised."""
@@ -73,7 +86,7 @@ class Redactor:
         offset = max(start - LONGEST_SECRET, 0)
         window = text[offset : end + LONGEST_SECRET]
         start, end = start - offset, end - offset
-        hidden = _to_hide(window, [(start, end), *self.terms.spans(window)])
+        hidden = _to_hide(window, [(start, end), *self.terms.spans(window)], self.values)
         pieces = _pieces(window, hidden)
         middle = 2 * sum(each.end <= start for each in hidden) + 1
         before = "".join(pieces[:middle]).rpartition("\n")[2]
@@ -93,10 +106,13 @@ def is_whole(redacted: str) -> bool:
     return MASK not in redacted and REDACTED not in redacted
 
 
-def _to_hide(text: str, terms: Iterable[tuple[int, int]]) -> list[_Hidden]:
+def _to_hide(text: str, terms: Iterable[tuple[int, int]], values: SecretValues) -> list[_Hidden]:
     """Return the spans of these terms and of the text's secrets, in order and with no overlap."""
     found = [_Hidden(start, end, REDACTED) for start, end in terms]
-    found += [_Hidden(start, end, MASK) for start, end in secrets.spans(text)]
+    found += [_Hidden(start, end, MASK) for start, end in values.spans(text)]
+    for start, end in secrets.spans(text):
+        if not any(text.startswith(code, start) for code in values.code):
+            found.append(_Hidden(start, end, MASK))
     joined: list[_Hidden] = []
     for each in sorted(found):
         if joined and each.start < joined[-1].end:
@@ -121,7 +137,9 @@ def _with_texts_replaced(value: Any, clean: Callable[[str], str]) -> Any:  # noq
     """Return a copy of any value, with `clean` applied to each text, however deep it lies."""
     if isinstance(value, str):
         return value if isinstance(value, Enum) else clean(value)
-    if isinstance(value, Mapping):
+    if value is None or isinstance(value, int):
+        return value
+    if isinstance(value, dict | Mapping):  # `dict` first, which is told far sooner
         entries = {}
         for key, item in value.items():
             clean_item = secrets.mask if key in _IDENTIFIERS else clean

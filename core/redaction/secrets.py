@@ -12,6 +12,8 @@ from urllib.parse import unquote
 MASK = "[masked]"
 LONGEST_SECRET = 8192
 _SHORT = 200
+_WINDOW = 32 * 1024
+"""A search holds the interpreter, even in a thread, so a long text is searched in such parts."""
 
 # A value stops short of anything that could run, so that commands beside it stay on record.
 _BARE = r"""[^\s"'`$\\;&|<>(){}]"""
@@ -22,13 +24,14 @@ _VALUE = "|".join(
         rf"""\\?["']?((?!-){_BARE}+)""",
     ]
 )
-_NAME = (
+NAME = (
     r"(?:password|passwd|passphrase|secret(?:key)?|token|api[_-]?key|(?:access|private)[_-]?key"
     r"|(?<=_)(?:pass|pwd)|(?-i:_KEY))(?:[_-](?!file|path|dir|url|name|id|type|stdin)[a-z]{1,12}){0,2}"
 )
-_GAP = r'(?: |", (?="[^-]))'
-"""What parts an option from its value, in a line or in a JSON list."""
-_NAME_CLUES = "pass secret token key pwd"
+_SPACE = r"(?:[ \t]|\\\r?\n){1,40}+"
+_GAP = rf'(?:{_SPACE}|", (?="[^-]))'
+"""What parts an option from its value: in a line, across a continued one, or in a JSON list."""
+_NAME_CLUES = "passw passp _pass secret token _key -key ikey skey ekey _pwd"
 # A word's start, also after a line break as JSON writes it, or inside a name if a long run follows.
 _START = r"(?:\b|(?<=\\[nrt])|(?<=_)(?=[\w-]{0,20}?[A-Za-z0-9]{24}))"
 _NO_NAME = r"(?=[\w-]{0,60}?[A-Za-z0-9]{12})(?=[\w-]{0,40}?[0-9])"
@@ -57,11 +60,21 @@ def _option_of(programs: str, option: str) -> _Kind:
     The program must start a command: `find /var/lib/mysql -path x` holds no password.
     """
     start = (
-        r"(?:^|[;&|(\n]|exec(?: \S+){1,8} |\bsudo |-- |=\S{1,99} "
+        r"(?:^|[;&|(\n`]|exec(?: \S{1,99}){1,8} |\b(?:sudo|time|then|do) |bin/|-- |=\S{1,99} "
         r"""|\\n|(?:": \[?|-l?c |-Command )\\?["'])\s{0,20}"""  # in JSON, or given to a shell
     )
     clues = programs.replace("|", " ")
-    return _kind(clues, rf'{start}(?:{programs})\b[^\n;&|]{{0,200}}?[ "]{option}(?:{_VALUE})')
+    between = r'(?:[^\n;&|]|(?<=\\)\n){0,200}?(?:[ \t"]|\\\n)'
+    return _kind(clues, rf'{start}(?:{programs})\b{between}{option}(?!", )(?:{_VALUE})')
+
+
+def password_in_address(character: str) -> str:
+    """Return the pattern for a URL's password of such characters, among which may be `@` or `/`.
+
+    It ends at the `@` before a host with a dot, or else at the last one.
+    """
+    host = r"""[\w-]{1,63}+\.[\w.:-]{1,200}+/|[^@\s?"',]{0,200}+(?!@)"""
+    return rf"://[^\s/:@]{{0,200}}+:(?![0-9]{{1,5}}[/?#])({character}{{1,200}}?)@(?={host})"
 
 
 _SHAPED = {
@@ -118,7 +131,7 @@ _SHAPED = {
     ),
     # Its shape is that it looks random, which a name in code and a UUID do not.
     "named key or token": _kind(
-        "key secret token password bearer",
+        "ikey _key -key secret token password bearer",
         r"(?i:(?:api[_-]?key|secret(?:[_-]?access)?(?:[_-]?key)?|[_-]token|password)"
         r"""["']?(?: ?[:=] ?| is )["']?|\bbearer )"""
         r"(?=[\w+/-]{0,40}?[0-9][A-Za-z]{1,9}[0-9])(?=[\w+/-]{0,40}?[A-Za-z0-9]{16})"
@@ -126,7 +139,11 @@ _SHAPED = {
     ),
 }
 _KINDS = {
+    "odd password in a URL": _kind("://", password_in_address(_BARE)),
     **_SHAPED,
+    "signed link": _kind(
+        "sig= signature=", r"(?i)[?&;](?:sig|(?:[\w-]{1,20}[_-])?signature)=([\w%+/=.~-]{16,}+)"
+    ),
     "Authorization header": _kind(
         "authorization",
         rf"""(?i)authorization\\?["']?: ?\\?["']?(?:[a-z]{{3,10}} )?+({_BARE}{{6,}})""",
@@ -139,22 +156,24 @@ _KINDS = {
         rf"[\w.@-]{{1,99}}:(?![0-9]+\s)({_BARE}+)",
     ),
     "mysql -psecret": _option_of("mysql|mysqladmin|mysqldump|mariadb", "-p"),
-    "login -p secret": _option_of("sshpass|docker login|podman login|mongo|mongosh", "-p ?"),
-    "sqlcmd -P secret": _option_of("sqlcmd", "-P ?"),
-    "redis-cli -a secret": _option_of("redis-cli", "-a "),
+    "login -p secret": _option_of(
+        "sshpass|docker login|podman login|mongo|mongosh", f"-p(?:{_SPACE})?"
+    ),
+    "sqlcmd -P secret": _option_of("sqlcmd", f"-P{_GAP}?"),
+    "redis-cli -a secret": _option_of("redis-cli", f"-a{_GAP}"),
     "SQL": _kind("password identified", r"(?i)(?:\spassword|identified by) '([^'\s]{1,200})'"),
     "--token secret": _kind(
-        _NAME_CLUES, rf"(?i)(?:--|\bset )[\w-]{{0,20}}{_NAME}{_GAP}(?:{_VALUE})"
+        _NAME_CLUES, rf"(?i)(?:--|\bset )[\w-]{{0,20}}{NAME}{_GAP}(?:{_VALUE})"
     ),
     "?token=sec(ret": _kind(
         _NAME_CLUES,
-        rf"(?i)[?&][\w-]{{0,30}}?{_NAME}=((?:{_BARE}{{1,200}}+[(){{}}]{{1,9}}+){{1,9}}{_BARE}++)",
+        rf"(?i)[?&][\w-]{{0,30}}?{NAME}=((?:{_BARE}{{1,200}}+[(){{}}]{{1,9}}+){{1,9}}{_BARE}++)",
     ),
-    "TOKEN=secret": _kind(_NAME_CLUES, rf"(?i){_NAME}=(?!=)(?:{_VALUE})"),
+    "TOKEN=secret": _kind(_NAME_CLUES, rf"(?i){NAME}=(?!=)(?:{_VALUE})"),
     # With spaces round the sign it may well be code, so the value must end a string or a line.
     "token: secret": _kind(
         _NAME_CLUES,
-        rf"""(?im){_NAME}(?:\\?["']?: ?| = )"""
+        rf"""(?im){NAME}(?:\\?["']?: ?| = )"""
         rf"""(?:(?=\\?["'])(?:{_VALUE})|({_BARE}{{6,500}}+)(?=["']|$))""",
     ),
 }
@@ -184,10 +203,16 @@ _ANY_CLUE = re.compile(
 
 def mask(text: str) -> str:
     """Return the text with `MASK` in place of each secret."""
+    if len(text) <= _SHORT and not _ANY_CLUE.search(text.lower()):  # as nearly every text is
+        return text
     for start, end in reversed(list(encoded_spans(text))):
         text = text[:start] + MASK + text[end:]
     for _, pattern in _worth_trying(_KINDS, text):
-        text = pattern.sub(_masked, text)
+        kept, done = [], 0
+        for start, end in _spans_of(pattern, text):
+            kept.append(text[done:start])
+            done = end
+        text = MASK.join([*kept, text[done:]])
     return text
 
 
@@ -195,10 +220,27 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
     """Yield the start and end of each secret, in no order. Two kinds may find the same one."""
     yield from encoded_spans(text)
     for _, pattern in _worth_trying(_KINDS, text):
-        for match in pattern.finditer(text):
-            start, end = match.span(match.lastindex or 0)
-            if text[start:end].strip():
-                yield start, end
+        yield from _spans_of(pattern, text)
+
+
+def _spans_of(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, int]]:
+    """Yield, in order, the start and end of each secret of one kind."""
+    at = 0
+    while at < len(text):
+        limit = at + _WINDOW + LONGEST_SECRET
+        match = pattern.search(text, at, limit)
+        if limit < len(text):
+            if not match or match.start() >= at + _WINDOW:
+                at += _WINDOW
+                continue
+            if match.end() == limit:  # it may go on
+                match = pattern.match(text, match.start()) or match
+        if not match:
+            return
+        start, end = match.span(match.lastindex or 0)
+        if text[start:end].strip():
+            yield start, end
+        at = match.end()
 
 
 def found(text: str) -> Iterator[tuple[str, int]]:
@@ -248,7 +290,8 @@ def _worth_trying(kinds: Mapping[str, _Kind], text: str) -> list[tuple[str, re.P
     lowered = text.lower()
     if len(text) <= _SHORT and not _ANY_CLUE.search(lowered):
         return []
-    present = {clue for clue in _CLUES if clue in lowered}
+    if not (present := {clue for clue in _CLUES if clue in lowered}):
+        return []
     return [(name, _compiled(kind.pattern)) for name, kind in kinds.items() if kind.clues & present]
 
 
@@ -259,10 +302,3 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     Words are ASCII, or a key that touches Chinese text would have no word boundary.
     """
     return re.compile(pattern, re.ASCII)
-
-
-def _masked(match: re.Match[str]) -> str:
-    start, end = match.span(match.lastindex or 0)
-    if match.string[start:end].isspace():
-        return match[0]
-    return match.string[match.start() : start] + MASK + match.string[end : match.end()]

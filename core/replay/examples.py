@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from bouncer.core.agents.transcripts import Unread
 from bouncer.core.calls import Call, Kind
+from bouncer.core.redaction.finding import secrets_of
 from bouncer.core.redaction.lookup import redactor_for
 from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.replay.rulings import ReplayResult
@@ -53,7 +54,7 @@ class Sampler:
         if len(tally.examples) < self.most:
             call = unread.call
             text = _whole(call).strip() or found_in
-            redactor = redactor_for(call, self.folders)
+            redactor = redactor_for(call, self.folders).with_secrets(secrets_of(call))
             texts = text, text, "", call.cwd, call.session.agent, found_in
             example = Example(*(_shown(text, redactor) for text in texts))
             if example not in tally.examples:
@@ -62,6 +63,7 @@ class Sampler:
     def example(self, call: Call, result: ReplayResult, rule: str, found_in: str) -> Example:
         """Return an example of the part that matched `rule`, or else of the whole call."""
         redactor = redactor_for(call, self.folders).with_terms(result.terms)
+        redactor = redactor.with_secrets(secrets_of(call))
         match = next((match for match in result.matches if match.rule == rule), None)
         whole = _whole(call)
         source, summary = (match.source, match.summary) if match else (whole, "")

@@ -9,6 +9,7 @@ from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
 from bouncer.core.policy.model import Policy
 from bouncer.core.redaction.redactor import Redactor
+from bouncer.core.redaction.values import SecretValues
 from bouncer.core.session.countdown import Countdown
 from bouncer.core.store.records import Record
 from bouncer.core.util.project import Project
@@ -35,6 +36,10 @@ class RequestContext:
     def countdown(self) -> Countdown:
         """Start an ask's clock: `ask_timeout`, or less if the agent gives up sooner."""
         return Countdown(self.policy.settings.ask_timeout, round(self.seconds_left))
+
+    def hiding(self, secrets: SecretValues) -> "RequestContext":
+        """Return the context with a redactor that hides these values too."""
+        return replace(self, redactor=self.redactor.with_secrets(secrets)) if secrets else self
 
     def in_project(self, record: Record) -> Record:
         """Return the record with its project. A container's folders belong to none."""

@@ -12,10 +12,11 @@ from bouncer.core.calls import MAX_PATH, UNKNOWN, Call, Event, Kind, Session, Se
 from bouncer.core.effects import Act, Step
 from bouncer.core.effects.saved_secrets import SAVED_SECRETS, saved_after
 from bouncer.core.observe.made import CLOCK_TICK, birth
-from bouncer.core.observe.scripts import WRITTEN
+from bouncer.core.observe.scripts import WRITTEN, path_digest
 from bouncer.core.observe.sweeps import MADE, RUNNING, Running
 from bouncer.core.observe.targets.containers import CONTAINERS, created
-from bouncer.core.redaction.redactor import Redactor
+from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
+from bouncer.core.session.known_secrets import KnownSecrets
 from bouncer.core.store.memory import Memory
 
 _START = "start"
@@ -27,8 +28,9 @@ _MAX_RUNNING = 1000
 
 
 class Footprint:
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: Memory, secrets: KnownSecrets) -> None:
         self._memory = memory
+        self._secrets = secrets
         self._running: FIFOCache[tuple[Session, str], Running] = FIFOCache(_MAX_RUNNING)
 
     async def started_in(self, session: Session) -> str | None:
@@ -52,24 +54,23 @@ class Footprint:
     async def on_release(self, call: Call, steps: Sequence[Step], redactor: Redactor) -> None:
         """Remember what a call that may now run will write and make.
 
-        Memory lies in the log, so a path that holds a confidential term is left out.
+        Memory lies in the log, so a path is kept as a digest where that will do. Any other is
+        left out if it holds a confidential term, and is stored without its secrets.
         """
         if call.is_remote or not (call.kind is Kind.SHELL or call.changes or call.operations):
             return
         self._running[call.session, call.correlation_id] = Running(call, steps)
         known = await self._memory.recall(call.session, WRITTEN)
-        written = [
-            path
-            for path in _paths(steps, *_WRITES)
-            if not (path in known or redactor.holds_term(path))
-        ]
+        written = [key for key in map(path_digest, _paths(steps, *_WRITES)) if key not in known]
         await self._memory.remember(call.session, WRITTEN, dict.fromkeys(written, True))
         await self._follow_saved_secrets(call, steps, redactor)
         folders = [folder for folder in _missing_folders(steps) if not redactor.holds_term(folder)]
         uses_mktemp = any(step.command and step.command.program == "mktemp" for step in steps)
         if folders or uses_mktemp:
             making = [time.time() - CLOCK_TICK, folders, uses_mktemp]
-            await self._memory.remember(call.session, _MAKING, {call.correlation_id: making})
+            await self._memory.remember(
+                call.session, _MAKING, {call.correlation_id: making}, redactor
+            )
 
     async def _follow_saved_secrets(
         self, call: Call, steps: Sequence[Step], redactor: Redactor
@@ -77,7 +78,9 @@ class Footprint:
         before = set(await self._memory.recall(call.session, SAVED_SECRETS))
         after = saved_after(steps, before)
         if new := [p for p in after - before if p.isprintable() and not redactor.holds_term(p)]:
-            await self._memory.remember(call.session, SAVED_SECRETS, dict.fromkeys(new, True))
+            await self._memory.remember(
+                call.session, SAVED_SECRETS, dict.fromkeys(new, True), redactor
+            )
         if gone := before - after:
             await self._memory.forget(call.session, SAVED_SECRETS, list(gone))
 
@@ -110,11 +113,16 @@ class Footprint:
             printed = event.output[: MAX_PATH * 2].splitlines()[:_MAX_PATHS]
             folders = [*folders, *_born_since(since, call.cwd, printed)]
         if not event.failed:
-            await self._memory.remember(call.session, MADE, dict(_identities(folders, since)))
+            made = dict(_identities(folders, since))
+            await self._memory.remember(call.session, MADE, made, self._redactor_for(event))
 
     async def _confirm_containers(self, event: calls.CallFinished, steps: Sequence[Step]) -> None:
         if containers := created(steps, event.output):
-            await self._memory.remember(event.session, CONTAINERS, dict.fromkeys(containers, True))
+            names = dict.fromkeys(containers, True)
+            await self._memory.remember(event.session, CONTAINERS, names, self._redactor_for(event))
+
+    def _redactor_for(self, event: calls.CallFinished) -> Redactor:
+        return SECRETS_ONLY.with_secrets(self._secrets.for_event(event))
 
     def _forget_running(self, session: Session, *, background_too: bool) -> None:
         for key, running in list(self._running.items()):

@@ -57,8 +57,8 @@ class SessionHistory:
                 await self._keep_remotes(event, redactor)
             case Call(is_remote=False):
                 await self._keep_remotes(event, redactor)
-            case CallFinished(call) if entry := entry_for(event, redactor):
-                await self._append(session, RAN, entry, call.correlation_id)
+            case CallFinished(call) if is_kept(call):
+                await self._append(session, RAN, entry_for(event, redactor), call.correlation_id)
 
     async def _append(self, session: Session, topic: str, text: str, key: str) -> None:
         ring = await self._memory.recall(session, topic)
@@ -92,8 +92,13 @@ def remotes(root: str, redactor: Redactor) -> dict[str, str]:
     return {name: ", pushes to ".join(dict.fromkeys(each)) for name, each in urls.items()}
 
 
-def entry_for(finished: CallFinished, redactor: Redactor) -> str | None:
-    """Return a finished call's line in the history, or None for a call that only looks.
+def is_kept(call: Call) -> bool:
+    """Return whether the history has a line for such a call. It has none for one that looks."""
+    return call.kind in (Kind.SHELL, Kind.WRITE, Kind.EDIT, Kind.PATCH, Kind.MCP)
+
+
+def entry_for(finished: CallFinished, redactor: Redactor) -> str:
+    """Return a finished call's line in the history.
 
     How it ended comes first, where neither a cut nor the command's own text can reach it.
     """
@@ -105,10 +110,8 @@ def entry_for(finished: CallFinished, redactor: Redactor) -> str | None:
             what = f"wrote {call.command}"
         case Kind.EDIT | Kind.PATCH:
             what = f"edited {call.command}"
-        case Kind.MCP:
-            what = f"called {call.tool}"
         case _:
-            return None
+            what = f"called {call.tool}"
     return redactor.redact_start(f"[{_ending(finished)}] {what}", _KEPT)
 
 

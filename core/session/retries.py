@@ -8,7 +8,8 @@ from typing import NamedTuple
 from bouncer.core import calls
 from bouncer.core.calls import Call, Decider, Event, Kind, Outcome, Session, Verdict
 from bouncer.core.policy import wording
-from bouncer.core.redaction.redactor import SECRETS_ONLY
+from bouncer.core.redaction.finding import secrets_of
+from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.events import Notes, RequestContext
 from bouncer.core.session.stakes import Stakes
@@ -41,7 +42,9 @@ class Retry(NamedTuple):
     def of(cls, shown: Ask, stakes: Stakes, checkout: str) -> "Retry":
         """Return the leave for a missed call, as it and its preview were shown."""
         only_copies = None if stakes.only_copies is None else _digest(repr(stakes.only_copies))
-        warnings, reach = _masked_digests(_warnings(shown)), _masked_digests(stakes.reach)
+        redactor = SECRETS_ONLY.with_secrets(secrets_of(shown.call, shown.steps))
+        warnings = _masked_digests(_warnings(shown), redactor)
+        reach = _masked_digests(stakes.reach, redactor)
         return cls(shown.id, time.time(), warnings, reach, only_copies, checkout)
 
     def covers(self, ask: Ask, stakes: Stakes) -> bool:
@@ -116,9 +119,9 @@ def _warnings(ask: Ask) -> Iterator[str]:
         yield "sandbox"
 
 
-def _masked_digests(texts: Iterable[str]) -> list[str]:
+def _masked_digests(texts: Iterable[str], redactor: Redactor) -> list[str]:
     """Return a digest of each text, masked as in the record that a later gate shows it from."""
-    return sorted({_digest(SECRETS_ONLY.redact(text)) for text in texts})
+    return sorted({_digest(redactor.redact(text)) for text in texts})
 
 
 def _digest(text: str) -> str:

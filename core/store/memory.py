@@ -7,6 +7,7 @@ from typing import Any
 from cachetools import LRUCache
 
 from bouncer.core.calls import Session
+from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.store.database import Database
 
 _CACHED_TOPICS = 4096  # about twenty for each live session
@@ -24,24 +25,38 @@ class Memory:
         """Return a live view of a topic. Copy it before a thread iterates over it."""
         return await self._entries(session, topic)
 
-    async def remember(self, session: Session, topic: str, entries: Mapping[str, Any]) -> None:
-        """Add entries to a topic, or replace those with the same keys."""
-        if entries:
-            (await self._entries(session, topic)).update(entries)
-            await self._database.run(
-                "INSERT OR REPLACE INTO memory SELECT ?, ?, ?, key, value FROM json_each(?)",
-                *session,
-                topic,
-                {json.dumps(key): json.dumps(value) for key, value in entries.items()},
-            )
+    async def remember(
+        self,
+        session: Session,
+        topic: str,
+        entries: Mapping[str, Any],
+        redactor: Redactor | None = None,
+    ) -> None:
+        """Add entries to a topic, or replace those with the same keys.
+
+        Give a redactor with any outside text. Only this gate then knows the entries whole.
+        """
+        if not entries:
+            return
+        (await self._entries(session, topic)).update(entries)
+        if redactor:
+            entries = dict(redactor.redact_all(list(entries.items())))
+        await self._database.run(
+            "INSERT OR REPLACE INTO memory SELECT ?, ?, ?, key, value FROM json_each(?)",
+            *session,
+            topic,
+            {json.dumps(key): json.dumps(value) for key, value in entries.items()},
+        )
 
     async def forget(self, session: Session, topic: str, keys: Iterable[str] | None = None) -> None:
         """Remove these keys from a topic, or with None the whole topic."""
         entries = await self._entries(session, topic)
         gone = list(entries) if keys is None else list(entries.keys() & keys)
-        if gone:
-            for key in gone:
-                del entries[key]
+        for key in gone:
+            del entries[key]
+        if gone and not entries:  # which takes the keys that were stored masked too
+            await self._database.run(f"DELETE FROM memory WHERE {_IN_TOPIC}", *session, topic)
+        elif gone:
             await self._database.run(
                 f"DELETE FROM memory WHERE {_IN_TOPIC} AND key IN (SELECT value FROM json_each(?))",
                 *session,

@@ -28,7 +28,6 @@ from bouncer.core.errors import Problem, describe
 from bouncer.core.policy.model import Policy
 from bouncer.core.policy.rules import SNAPSHOT_FAILED
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
-from bouncer.core.redaction.secrets import masked_start
 from bouncer.core.session.events import Notes, RequestContext
 from bouncer.core.session.notices import Notices
 from bouncer.core.settings.undo import MB, UndoSettings
@@ -191,7 +190,8 @@ class UndoService:
             if not release.is_quiet and not (promise and promise.coverage is Coverage.NONE):
                 self.checkpoints.withdraw(release.call, release.settings)
                 raise failure from error
-            self._notices.announce(f"A snapshot failed: {failure}.", is_problem=True)
+            notice = release.redactor.redact(f"A snapshot failed: {failure}.")
+            self._notices.announce(notice, is_problem=True)
             return Saved(failure.details)  # or a full disk would forbid the `rm` that frees it
 
     async def save_whole(self, release: Release) -> Saved | None:
@@ -237,9 +237,10 @@ class UndoService:
 
     def _snapshot(self, release: Release, seen: Preview, seconds: float) -> None:
         project = os.path.realpath(release.project.root)
-        command = masked_start(release.call.command, MAX_TITLE)
-        left_out = "; ".join(seen.plan.reasons)
-        snapshot = Snapshot(release.record_id, project, command, seen.headline, left_out)
+        redactor = release.redactor
+        command = redactor.redact_start(release.call.command, MAX_TITLE)
+        summary, left_out = map(redactor.redact, (seen.headline, "; ".join(seen.plan.reasons)))
+        snapshot = Snapshot(release.record_id, project, command, summary, left_out)
         seconds = max(seconds, release.settings.max_call_seconds * _LEAST_SHARE)
         snapshot, is_whole = save(self.store, snapshot, seen.plan.scope, seconds)
         if not is_whole and _is_whole(seen):

@@ -133,6 +133,9 @@ def checkpoint_before(release: Release, seen: Preview | None) -> Checkpoint:
     else:
         is_foreseen &= all(s.command and s.command.program in _FULLY_READ for s in release.steps)
         is_destructive = release.is_plainly_destructive
+    if unnamed := {path for path in paths if _would_reveal_secret(path, release)}:
+        paths -= unnamed
+        is_foreseen = False
     return Checkpoint(
         Occasion.CALL,
         call.session,
@@ -140,11 +143,17 @@ def checkpoint_before(release: Release, seen: Preview | None) -> Checkpoint:
         title=release.redactor.redact_start(_title(call), MAX_TITLE),
         correlation_id=call.correlation_id,
         paths=tuple(sorted(paths)),
-        is_confined=call.kind in _FILE_TOOLS and bool(paths),
+        is_confined=call.kind in _FILE_TOOLS and bool(paths) and not unnamed,
         is_foreseen=is_foreseen and is_destructive,
         is_destructive=is_destructive,
-        summary=seen.headline if seen else "",
+        summary=release.redactor.redact(seen.headline) if seen else "",
     )
+
+
+def _would_reveal_secret(path: str, release: Release) -> bool:
+    """Return whether a path holds a secret, and is no file's whose name has to be saved anyway."""
+    name = path.removeprefix(release.project.root)
+    return release.redactor.holds_secret(name) and not os.path.lexists(path)
 
 
 def _title(call: Call) -> str:

@@ -26,9 +26,9 @@ class BulkClient:
     def __exit__(self, *_):
         os.close(self._replies)
 
-    def send(self, tool, **arguments):
+    def send(self, tool, *, event="PreToolUse", **arguments):
         call = uuid.uuid4().hex
-        header = f"version=1\0agent=claude\0event=PreToolUse\0deadline=600\0reply={self.name}\0\0"
+        header = f"version=1\0agent=claude\0event={event}\0deadline=600\0reply={self.name}\0\0"
         payload = self.world.payload(tool_name=tool, tool_input=arguments)
         (self.folder / f"{call}.part").write_text(header + json.dumps(payload))
         (self.folder / f"{call}.part").rename(self.folder / f"{call}.call")

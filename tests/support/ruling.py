@@ -21,8 +21,12 @@ def call_of(command, kind=Kind.SHELL, *, home=HOME, cwd=None, written="", env=()
     return Call(SESSION, cwd, kind=kind, command=command, environment=environment, **fields)
 
 
+def ruling_of(*args, **options):
+    return ruling.rule(call_of(*args, **options), FOLDERS, Policy())
+
+
 def matches(*args, **options):
-    return ruling.rule(call_of(*args, **options), FOLDERS, Policy()).matches
+    return ruling_of(*args, **options).matches
 
 
 def rules(*args, **options):

@@ -125,3 +125,9 @@ def test_what_is_found_is_masked_too(template, secret):
 )
 def test_placeholders_hashes_and_code_are_no_secrets(text):
     assert list(found(text)) == []
+
+
+@pytest.mark.parametrize("before", [32_760, 32_768, 40_950, 100_000])
+@pytest.mark.parametrize("secret", [FILLER, FILLER * 2_000], ids=["short", "long"])
+def test_a_secret_is_masked_whole_anywhere_in_a_long_text(before, secret):
+    assert mask(f"{' ' * before}TOKEN={secret} end").lstrip() == f"TOKEN={MASK} end"

@@ -1,0 +1,189 @@
+"""Which of a command's words are secrets, going by its program and by the names beside them."""
+
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
+
+from bouncer.core.redaction import secrets
+from bouncer.core.util import lazy_regex
+
+
+class Certainty(Enum):
+    SURE = auto()
+    LIKELY = auto()
+    """It is a secret unless it is an ordinary word, a number or a path."""
+    PART = auto()
+    """It starts with a secret, and code may follow. Only its random parts are hidden."""
+
+
+class Given(NamedTuple):
+    """A value that is given as a secret."""
+
+    after: str
+    value: str
+    certainty: Certainty = Certainty.SURE
+
+
+def _by_program(rows: dict[str, str]) -> dict[str, list[str]]:
+    return {name: options.split() for names, options in rows.items() for name in names.split()}
+
+
+# An option that ends in `+` takes its value only in the same word, and one in `:` takes
+# `user:password`. A word with no dash is a subcommand, which must come before the option.
+_OPTIONS = _by_program(
+    {
+        "mysql mysqladmin mysqlcheck mysqldump mysqlimport mysqlpump mysqlsh mysqlshow mariadb"
+        " mariadb-admin mariadb-dump 7z 7za 7zz rar unrar": "-p+",
+        "sshpass mongo mongosh mongodump mongoexport mongoimport mongorestore cqlsh"
+        " cypher-shell": "-p",
+        "docker podman nerdctl buildah skopeo oras helm oc az cf": "login -p",
+        "sqlcmd bcp ipmitool mosquitto_pub mosquitto_sub zip unzip": "-P",
+        "redis-cli valkey-cli": "-a --pass",
+        "ldapadd ldapdelete ldapmodify ldapsearch ldapwhoami": "-w",
+        "curl": "-u: -U: --user: --proxy-user: --oauth2-bearer --pass",
+        "http https xh": "-a: --auth:",
+        "openssl": "-k -pass: -passin: -passout:",
+        "keytool jarsigner": "-storepass -keypass",
+        "ssh-keygen": "-N -P",
+    }
+)
+_READS_A_SECRET = lazy_regex.pattern(
+    r"^sudo (?:-\w+ ){0,4}(?:-[A-Za-z]{0,4}S|--stdin)\b|^(?:chpasswd|passwd)\b|^gh secret set "
+    r"| --(?:password-stdin|with-token|passphrase-fd)\b"
+)
+_PLAIN_WRAPPERS = frozenset({"do", "env", "nice", "nohup", "sudo", "then", "time", "timeout"})
+"""For text that the reader has not read. It unwraps these, and many more, by itself."""
+_SETS_VARIABLES = frozenset({"declare", "env", "export", "local", "readonly", "typeset"})
+_GIVES_A_VARIABLE = frozenset({"-e", "--env", "--build-arg", "--set"})
+
+_NAME = lazy_regex.pattern(rf"(?i){secrets.NAME}\Z")
+_LOOSE_NAME = lazy_regex.pattern(r"(?i)(?:(?<![a-z])(?:pass|pw|auth)|sshpass)\Z")
+_TAKES_NO_VALUE = lazy_regex.pattern(r"--?(?:no|ask|with|show|prompt|skip|use)-")
+_NAMED = lazy_regex.pattern(r"(?:[\w.-]{1,60}+=)??([\w./:-]{1,80}+)=(?!=)")
+_NEXT_FIELD = lazy_regex.pattern(r"[&;,] ?[\w.-]{1,40}+=")
+_MAY_RUN = lazy_regex.pattern(r"[\s;&|<>()`]")
+_HEADER = lazy_regex.pattern(r"([\w-]{1,60}+: ?(?:(?i:basic|bearer|token|apikey) )?)(\S++)\Z")
+_IN_ADDRESS = lazy_regex.pattern(secrets.password_in_address(r"[^\s]"))
+_QUOTED_FIELD = lazy_regex.pattern(
+    rf"""(?i)({secrets.NAME}["']? ?[:=] ?|\bpassword |\bidentified by )"""
+    r"""(?:"((?:[^"\\\s]|\\.){1,500}+)"|'((?:[^'\s]|''){1,500}+)')"""
+)
+_PORTS = lazy_regex.pattern(r"(?:[\d.]{7,15}:)?\d{1,5}(?::\d{1,5})?(?:/(?:tcp|udp))?")
+
+_CLUE = lazy_regex.pattern(
+    r"pass(?!e[ds]|ing)|secret|token|key(?:(?<=[_-]key)|(?<=apikey)|(?<=accesskey)|(?<=privatekey))"
+    r"|pw(?:d?=|[\"' ])|auth(?!or\b)|bearer|cookie:|identified|://[^\s/:@]{0,200}+[:@](?!\d+/)"
+    r"|sig(?:nature)?=|sudo -"
+)
+_MAY_BE_AN_OPTION = lazy_regex.pattern(r"-(?:[aknpw]|[a-z]{0,4}u|-[apu]|-oauth)")
+_TO_SPACES = bytes.maketrans(b"\"'`/\\;&|()[],.=#", b" " * 16)
+_PROGRAMS = frozenset(name.encode() for name in _OPTIONS)
+
+
+def has_clue(text: str) -> bool:
+    """Return whether a text may give a secret. This is quick, and true of few."""
+    lowered = text.lower()
+    if _CLUE.search(lowered):
+        return True
+    if not _MAY_BE_AN_OPTION.search(lowered):
+        return False
+    return not _PROGRAMS.isdisjoint(lowered.encode(errors="replace").translate(_TO_SPACES).split())
+
+
+def reads_secret(words: Sequence[str]) -> bool:
+    """Return whether the command takes a secret on its standard input."""
+    return bool(_READS_A_SECRET.search(" ".join(words[:16])))
+
+
+def named(name: str, value: str, sign: str = "=") -> Iterator[Given]:
+    """Yield the value of a variable, an option or a field, if its name says that it is secret."""
+    end = name[-60:]
+    if _NAME.search(end):
+        yield Given(end + sign, value)
+    elif _LOOSE_NAME.search(end):
+        yield Given(end + sign, value, Certainty.LIKELY)
+
+
+def given_to_programs(words: Sequence[str]) -> Iterator[Given]:
+    """Yield the secrets in the options of a command, or of one that an unknown wrapper runs."""
+    seen = set()
+    for at, word in enumerate(words):
+        program = word.rpartition("/")[2].removesuffix(".exe")
+        if program in _OPTIONS and program not in seen:
+            seen.add(program)
+            is_run = not at or words[0] in _PLAIN_WRAPPERS
+            certainty = Certainty.SURE if is_run else Certainty.LIKELY
+            for after, value in _option_values(program, words[at + 1 :]):
+                if not _PORTS.fullmatch(value):
+                    yield Given(after, value, certainty)
+
+
+def _option_values(program: str, args: Sequence[str]) -> Iterator[tuple[str, str]]:
+    for option in _OPTIONS[program]:
+        if not option.startswith("-"):
+            args = args[args.index(option) :] if option in args else ()
+            continue
+        for after, value in _values_of(option, args):
+            if not option.endswith(":"):
+                yield after, value
+            elif ":" in value:
+                user, _, password = value.partition(":")
+                if user not in ("env", "fd", "file"):  # where openssl is to find it
+                    yield f"{user}:", password
+            if program == "sshpass":  # a later `-p` is the port of `ssh`
+                return
+
+
+def _values_of(option: str, args: Sequence[str]) -> Iterator[tuple[str, str]]:
+    name = option.rstrip("+:")
+    is_short = len(name) == 2
+    for word, following in pairwise([*args, ""]):
+        ends_a_cluster = option == "-u:" and word[:1] == "-" and word[1:].isalpha()
+        if word == name or (ends_a_cluster and word.endswith("u")):
+            if not (option.endswith("+") or following.startswith("-")):
+                yield f"{word} ", following
+        elif word.startswith(start := name if is_short else f"{name}="):
+            yield start, word.removeprefix(start)
+
+
+def given_by_name(words: Sequence[str], line: str) -> Iterator[Given]:
+    """Yield the secrets that stand beside a telling name, in any command of this line."""
+    for before, word in pairwise(["", *words]):
+        is_option = before.startswith("-") and "=" not in before
+        if is_option and not (word.startswith("-") or _TAKES_NO_VALUE.match(before)):
+            yield from named(before, word, " ")
+        if found := _NAMED.match(word):
+            is_variable = words[0] in _SETS_VARIABLES or before in _GIVES_A_VARIABLE
+            is_whole = is_variable or word.startswith("-")
+            yield from _assigned(found[1], word[found.end() :], line, is_whole=is_whole)
+        elif found := _HEADER.match(word):
+            name = word.partition(":")[0].lower()
+            if name.endswith("authorization") or _NAME.search(name):
+                yield Given(found[1], found[2], Certainty.LIKELY)
+    if "set" in words[:3] and len(words) > 2:  # `aws configure set NAME VALUE`
+        for given in named(words[-2], words[-1], " "):
+            yield given._replace(certainty=Certainty.LIKELY)
+
+
+def _assigned(name: str, value: str, line: str, *, is_whole: bool) -> Iterator[Given]:
+    """Yield the secret in a word `name=value`, which may also be a form's fields or a script."""
+    for given in named(name, value):
+        if is_whole or any(given.after + quote in line for quote in ("'", '"', "$'")):
+            yield given
+            continue
+        field = _NEXT_FIELD.split(value, 1)[0]
+        if _MAY_RUN.search(field):
+            yield Given(given.after, field.partition(" ")[0].partition("\n")[0], Certainty.PART)
+        else:
+            yield given._replace(value=field)
+
+
+def given_inside(text: str) -> Iterator[Given]:
+    """Yield the secrets within one word or text: in an address, a header, JSON, SQL or code."""
+    for found in _IN_ADDRESS.finditer(text):
+        yield Given(text[found.start() : found.start(1)], found[1])
+    for found in _QUOTED_FIELD.finditer(text):
+        yield Given(found[1], found[2] or found[3])
+    for start, end in secrets.spans(text):
+        yield Given("", text[start:end], Certainty.PART)

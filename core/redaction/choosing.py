@@ -1,0 +1,179 @@
+"""Choose where each value that was given as a secret is hidden.
+
+Whoever writes a line also chooses what it calls a secret, and the judge and the log must still
+see what would run. So a value is hidden everywhere only if it can be nothing else. An ordinary
+word is hidden only where it is given or expanded, and a command is not hidden at all.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from itertools import islice, pairwise
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from bouncer.core.redaction.arguments import Certainty, Given
+from bouncer.core.redaction.secrets import LONGEST_SECRET, MASK
+from bouncer.core.redaction.values import LEAST_PIECE, Secret, SecretValues, unquoted
+from bouncer.core.shell import escapes
+from bouncer.core.util import lazy_regex
+
+_MAX_KEPT = 200
+_MAX_INVOCATIONS = 500
+_MAX_WORDS = 2000
+_LEAST_ALONE = 6
+_LEAST_PHRASE = 16
+
+_WORD = r"(?:[A-Za-z][a-z]{1,12}+(?:[A-Z][a-z]{2,12}+)*+|[A-Z]{1,13}+|[a-z])"
+_RUN = lazy_regex.pattern(rf"[A-Za-z0-9]{{{LEAST_PIECE},}}+")
+_NAME_IN_CODE = lazy_regex.pattern(rf"{_WORD}|[A-Z]?[a-z]{{1,13}}+[0-9]{{1,4}}|[0-9]++")
+_ORDINARY = lazy_regex.pattern(rf"[-_.~*]*+(?:(?:{_WORD}|[0-9]{{1,7}}+)(?:[-_.,:* ]++|\Z))*+")
+_PHRASE = lazy_regex.pattern(r"[A-Za-z0-9]++(?:[- ][A-Za-z0-9]++){2,}+")
+_BETWEEN_WORDS = lazy_regex.pattern(r"[\s;&|<>()`]++")
+_SUBSTITUTION = lazy_regex.pattern(r"[$<>]\([^()\s]{1,99}+\s|`[^`\s]{1,99}+\s[^`]{0,999}+`")
+_ONLY_A_VARIABLE = lazy_regex.pattern(r"\$(?:\{[^}]*+\}?|[A-Z_][A-Z0-9_]*+|[a-z_]*+|\d)")
+_ESCAPED = lazy_regex.pattern(r"\$'((?:[^'\\]|\\.){1,2000}+)'")
+
+
+class Invocation(NamedTuple):
+    """One command of the line."""
+
+    words: Sequence[str]
+    redirected_to: Sequence[str]
+    has_effects: bool = False
+    is_guess: bool = False
+    """The reader did not find it, so it may be mere text."""
+
+
+def what_to_hide(
+    given: Sequence[Given],
+    assigned: Sequence[tuple[str, str]],
+    invocations: Sequence[Invocation],
+    line: str,
+    cwd: str,
+) -> SecretValues:
+    """Return how to hide these values. `assigned` has each variable of the line with its value."""
+    scene = _Line(line, cwd, invocations[:_MAX_INVOCATIONS], assigned[:_MAX_INVOCATIONS])
+    secrets: dict[Secret, None] = {}
+    pieces: dict[str, None] = {}
+    code: dict[str, None] = {}
+    for after, whole, certainty in given:
+        value = whole[:LONGEST_SECRET].strip("\n")
+        if len(secrets) >= _MAX_KEPT or MASK in value or _ONLY_A_VARIABLE.fullmatch(value):
+            continue
+        for spelling in (value, unquote(value)):
+            pieces |= dict.fromkeys(filter(scene.is_free, _random_parts(spelling)))
+        if certainty is Certainty.PART:
+            if _is_one_word(value) and any(_random_parts(value)) and scene.is_free(value):
+                secrets[Secret(value)] = None
+        elif scene.runs(after, value):
+            code[value] = None
+        elif not (_SUBSTITUTION.search(value) or scene.copies_words(value)):
+            secrets |= dict.fromkeys(scene.places_of(Given(after, value, certainty)))
+    return SecretValues(tuple(secrets)[:_MAX_KEPT], tuple(pieces)[:_MAX_KEPT], tuple(code))
+
+
+def _random_parts(value: str) -> Iterator[str]:
+    return (run for run in _RUN.findall(value) if not _NAME_IN_CODE.fullmatch(run))
+
+
+def _is_one_word(value: str) -> bool:
+    return not _BETWEEN_WORDS.search(value)
+
+
+def _is_unusual(value: str) -> bool:
+    """Return whether a value is unlike any word, number, option or path that a line may hold."""
+    if any(_random_parts(value)):
+        return True
+    if len(unquoted(value)) < _LEAST_ALONE or "/" in value:
+        return False
+    is_phrase = len(value) >= _LEAST_PHRASE and _PHRASE.fullmatch(value)
+    return bool(is_phrase or not _ORDINARY.fullmatch(value))
+
+
+class _Line:
+    def __init__(
+        self,
+        line: str,
+        cwd: str,
+        invocations: Sequence[Invocation],
+        assigned: Sequence[tuple[str, str]],
+    ) -> None:
+        self._plain, self._cwd, self._assigned = unquoted(line), cwd, assigned
+        self._invocations = [each for each in invocations if each.words or each.redirected_to]
+        self._is_repeated = cache(lambda value: self._plain.count(unquoted(value)) > 1)
+        read = (each.words for each in invocations if not each.is_guess)
+        self._programs = "\0".join(words[0] for words in read if words)
+        self._escaped = [text for text in _ESCAPED.findall(line)[:_MAX_KEPT] if "\\" in text]
+
+    def is_free(self, value: str) -> bool:
+        """Return whether a value is no part of the working folder, or of a program as written."""
+        return not (value in self._cwd or (value in self._programs and self._is_repeated(value)))
+
+    def runs(self, after: str, value: str) -> bool:
+        """Return whether the value holds one of the line's commands, as when `eval` is given it."""
+        tokens = [token for token in _BETWEEN_WORDS.split(unquoted(value)) if token]
+        if len(tokens) == 1:
+            # The word after an unknown option is read as a program too, in case it is one.
+            is_variable = after.endswith("=") and not self._is_repeated(value)
+            return is_variable and value in self._programs.split("\0")
+        known, pairs = set(tokens), set(pairwise(tokens))
+        for words, _, has_effects, is_guess in self._invocations:
+            if is_guess or not (words and words[0] in known):
+                continue
+            is_only_here = self._plain.count(words[0]) <= value.count(words[0])
+            if tuple(words[:2]) in pairs or (is_only_here and (has_effects or "/" in words[0])):
+                return True
+        return False
+
+    def copies_words(self, value: str) -> bool:
+        """Return whether the value's text also stands on the line as several words."""
+        if _is_one_word(value) or not self._is_repeated(value):
+            return False
+        plain = unquoted(value)
+        tokens = [token for token in _BETWEEN_WORDS.split(plain) if token]
+        others = (word for word in self._words if word and plain not in word)
+        return not tokens or any(
+            word.endswith(tokens[0]) or word.startswith(tokens[-1]) for word in others
+        )
+
+    def places_of(self, given: Given) -> Iterator[Secret]:
+        """Yield each form in which the value is to be hidden."""
+        after, value, certainty = given
+        if _is_unusual(value) and self.is_free(value):
+            yield from map(Secret, self._spellings(value))
+        elif certainty is Certainty.SURE:
+            for spelling in self._spellings(value):
+                yield Secret(spelling, after)
+                yield Secret(spelling, after.removesuffix(" ") + ", ")  # in a JSON list
+            yield from self._expansions(value)
+        else:
+            return
+        for name, part in self._assigned:  # what it was put together from
+            is_part = len(part) >= 4 and part in value and "/" not in part and _is_one_word(part)
+            if part == value or is_part:
+                yield Secret(part, f"{name}=")
+
+    def _spellings(self, value: str) -> set[str]:
+        """Return the value as the line, an address and JSON may spell it, quotes apart."""
+        spellings = {value, json.dumps(value, ensure_ascii=False)[1:-1]}
+        if _is_one_word(decoded := unquote(value)) and _is_unusual(decoded):
+            spellings.add(decoded)
+        return spellings | {text for text in self._escaped if escapes.unescape(text) == value}
+
+    def _expansions(self, value: str) -> Iterator[Secret]:
+        """Yield the places to which a variable takes an ordinary word that is written only once."""
+        if len(value) < _LEAST_ALONE or "/" in value or self._is_repeated(value):
+            return
+        for words, redirected_to, *_ in self._invocations:
+            for before, word in pairwise(["", *words, *redirected_to]):
+                start, found, _ = word.partition(value)
+                if found and start:
+                    yield Secret(value, start[-1:])
+                elif found and before:
+                    yield from (Secret(value, f"{before[-LEAST_PIECE:]} "), Secret(value, "/"))
+
+    @cached_property
+    def _words(self) -> set[str]:
+        every = (w for each in self._invocations for w in (*each.words, *each.redirected_to))
+        return set(map(unquoted, islice(every, _MAX_WORDS)))

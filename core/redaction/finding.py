@@ -1,0 +1,188 @@
+"""Find the secret values of a call in its commands, its arguments or its text."""
+
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from bouncer.core.calls import UNKNOWN, Call, Kind
+from bouncer.core.effects import Step
+from bouncer.core.redaction import arguments, loose_words
+from bouncer.core.redaction.arguments import Certainty, Given, has_clue
+from bouncer.core.redaction.choosing import Invocation, what_to_hide
+from bouncer.core.redaction.values import NO_SECRETS, SecretValues
+from bouncer.core.shell.commands import Command
+from bouncer.core.util import lazy_regex
+
+_MAX_DEPTH = 3
+_MAX_GIVEN = 500
+_MAX_TEXT = 256 * 1024
+_MAX_SEARCHED = 16 * 1024
+"""How many characters with a clue in them are searched. Past that, only the patterns mask."""
+_MAX_ITEMS = 2000
+
+_CONTINUATION = lazy_regex.pattern(r"\\\r?\n")
+_ASSIGNMENT = lazy_regex.pattern(r"[A-Za-z_]\w{0,80}+=")
+_VARIABLE = lazy_regex.pattern(r"\$\{(\w++)\}|\$([A-Za-z_]\w*+)")
+
+
+def secrets_of(call: Call, steps: Sequence[Step] = ()) -> SecretValues:
+    """Return a call's secret values. Without its steps, a line's words are only guessed at."""
+    line = call.command[:_MAX_TEXT]
+    from_files = (step.source for step in steps if step.source != line[slice(*step.span)])
+    if not (has_clue(line) or any(map(has_clue, from_files))):
+        return NO_SECRETS
+    search = _Search(line)
+    for step in steps:
+        if step.command:
+            search.in_command(step.command)
+    if call.kind in (Kind.MCP, Kind.OTHER):
+        search.in_arguments()
+    elif call.kind is Kind.SHELL and not steps:
+        search.in_text(search.line)
+    elif call.kind is Kind.SHELL and "#" in call.command:
+        search.in_text(_comments(search.line))
+    if not search.given:
+        return NO_SECRETS
+    invocations = [_invocation(step.command, step) for step in steps if step.command]
+    return search.result(invocations, call.cwd)
+
+
+def secrets_in(text: str) -> SecretValues:
+    """Return the secret values of any commands that a text quotes, as a prompt or a note may."""
+    search = _Search(text[:_MAX_TEXT])
+    search.in_text(search.line)
+    return search.result([], "") if search.given else NO_SECRETS
+
+
+def _comments(line: str) -> str:
+    return "\n".join(row.partition("#")[2] for row in line.split("\n") if "#" in row)
+
+
+def _invocation(command: Command, step: Step) -> Invocation:
+    words = [word.text for word in command.words]
+    targets = [each.target.text for each in command.redirects if not each.is_heredoc]
+    return Invocation(words, targets, has_effects=bool(step.effects))
+
+
+class _Search:
+    def __init__(self, line: str) -> None:
+        self.line = line
+        self.given: dict[Given, None] = {}
+        self._assigned: list[tuple[str, str]] = []
+        self._guessed: list[Invocation] = []
+        self._seen: set[str] = set()
+        self._room = _MAX_SEARCHED
+
+    def result(self, invocations: list[Invocation], cwd: str) -> SecretValues:
+        given = list(self.given)
+        return what_to_hide(given, self._assigned, invocations or self._guessed, self.line, cwd)
+
+    def in_command(self, command: Command) -> None:
+        for name, value in command.assignments.items():
+            self._in_assignment(name, value.text, 0)
+            for element in value.elements or ():
+                self._in_assignment(name, element.text, 0)
+            if value.elements:
+                self._in_words([element.text for element in value.elements], 0)
+        words = [word.text for word in command.words]
+        self._in_words(words, 0)
+        if command.program in ("declare", "export", "local", "readonly"):
+            self._assigned += [(w.partition("=")[0], w.partition("=")[2]) for w in words[1:]]
+        for redirect in command.redirects:
+            self._in_word(redirect.target.text, 0)
+        if command.stdin and command.stdin.text != UNKNOWN and arguments.reads_secret(words):
+            for row in command.stdin.text.splitlines()[:4]:
+                secret = row.partition(":")[2] if command.program == "chpasswd" else row
+                self._add(Given(after, secret) for after in ("echo ", "<<< ", "<<<"))
+
+    def in_arguments(self) -> None:
+        """Search a tool's arguments, each as the text or the list of words that it is."""
+        pending: list[object] = [self.line]  # as a record's are, once cut short
+        with suppress(ValueError, RecursionError):
+            pending = [json.loads(self.line)]
+        for item in islice(pending, _MAX_ITEMS):  # it grows meanwhile
+            if isinstance(item, dict):
+                pending += item.values()
+                self._in_fields(item)
+            elif isinstance(item, list):
+                pending += item
+                self._in_words([each for each in item if isinstance(each, str)], 1)
+            elif isinstance(item, str):
+                self.in_text(item)
+
+    def _in_fields(self, fields: dict[str, object]) -> None:
+        for name, value in islice(fields.items(), _MAX_ITEMS):
+            if isinstance(value, str):
+                self._add(arguments.named(name, value, ": "))
+                self._add(arguments.given_by_name([f"{name}: {value}"], ""))
+        program, args = fields.get("command"), fields.get("args")
+        if isinstance(program, str) and isinstance(args, list):
+            self._in_words([program, *map(str, args)], 1)
+
+    def in_text(self, text: str, depth: int = 0) -> None:
+        """Search text that the reader has not read, taking each row for a shell line."""
+        if self._room <= 0 or not has_clue(text):
+            return
+        variables: dict[str, str] = {}
+        for row in _CONTINUATION.sub("", text).split("\n")[:_MAX_ITEMS]:
+            is_telling = has_clue(row)
+            if not (is_telling or _ASSIGNMENT.match(row)) or self._room <= 0:
+                continue
+            start = row[: self._room]
+            self._room -= len(start)
+            if is_telling:
+                self._add(arguments.given_inside(start))
+            for words in loose_words.commands_in(start):
+                self._in_guessed_command(words, variables, depth)
+
+    def _in_guessed_command(self, words: list[str], variables: dict[str, str], depth: int) -> None:
+        words = [_expanded(word, variables) for word in words]
+        first = 0
+        while first < len(words) and _ASSIGNMENT.match(words[first]):
+            name, _, value = words[first].partition("=")
+            variables[name] = value[:200]
+            self._in_assignment(name, value, depth + 1)
+            first += 1
+        if words := words[first:]:
+            self._guessed.append(Invocation(words, [], is_guess=True))
+            self._in_words(words, depth + 1)
+
+    def _in_assignment(self, name: str, value: str, depth: int) -> None:
+        self._assigned.append((name, value))
+        self._add(arguments.named(name, value))
+        self._in_word(value, depth)
+
+    def _in_words(self, words: list[str], depth: int) -> None:
+        joined = " ".join(words)
+        if self._room <= 0 or not has_clue(joined[:_MAX_TEXT]):
+            return
+        words = words[:_MAX_ITEMS]
+        self._room -= len(words)
+        self._add(arguments.given_to_programs(words))
+        self._add(arguments.given_by_name(words, self.line))
+        for word in words:
+            self._in_word(word, depth)
+
+    def _in_word(self, word: str, depth: int) -> None:
+        """Search inside a word, which may be an address, a header or a whole script."""
+        if len(word) < 8 or word in self._seen or depth >= _MAX_DEPTH or self._room <= 0:
+            return
+        self._seen.add(word)
+        if " " in word or "\n" in word:
+            self.in_text(word[:_MAX_TEXT], depth)
+        elif has_clue(start := word[: self._room]):
+            self._room -= len(start)
+            self._add(arguments.given_inside(start))
+
+    def _add(self, found: Iterable[Given]) -> None:
+        for given in islice(found, max(_MAX_GIVEN - len(self.given), 0)):
+            if not given.value.strip(UNKNOWN + " \n"):
+                continue
+            certainty = Certainty.PART if UNKNOWN in given.value else given.certainty
+            self.given[given._replace(certainty=certainty)] = None
+
+
+def _expanded(word: str, variables: dict[str, str]) -> str:
+    """Return a guessed word with the values of those of its variables that are known."""
+    return _VARIABLE.sub(lambda name: variables.get(name[1] or name[2], name[0]), word, 8)

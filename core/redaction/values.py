@@ -1,0 +1,103 @@
+"""The secret values of one call, and where they stand in a text, however it quotes them."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from bouncer.core.util import lazy_regex
+
+LEAST_PIECE = 8
+
+_QUOTING = lazy_regex.pattern(r"""\\\r?\n|['"\\$]""")
+_SPACES = lazy_regex.pattern(r"[ \t]++")
+_KEPT = lazy_regex.pattern(r"""\\\r?\n|([^ \t'"\\$]++)|([ \t]++)""")
+
+_Span = tuple[int, int]
+
+
+class Secret(NamedTuple):
+    text: str
+    after: str = ""
+    """What must come before it, such as `-p`. With none, it is hidden wherever it stands."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class SecretValues:
+    secrets: tuple[Secret, ...] = ()
+    pieces: tuple[str, ...] = ()
+    """Their random parts, which stay whole when a value is split, cut short or escaped."""
+    code: tuple[str, ...] = ()
+    """Values that are named as secrets but run as commands. No pattern may hide those."""
+
+    def __bool__(self) -> bool:
+        return bool(self.secrets or self.pieces or self.code)
+
+    def __or__(self, other: "SecretValues") -> "SecretValues":
+        if not (self and other):
+            return self or other
+        return SecretValues(
+            tuple(dict.fromkeys(self.secrets + other.secrets)),
+            tuple(dict.fromkeys(self.pieces + other.pieces)),
+            tuple(dict.fromkeys(self.code + other.code)),
+        )
+
+    def spans(self, text: str) -> Iterator[_Span]:
+        """Yield the start and end of each secret in the text, in no order. They may overlap."""
+        for piece in self.pieces:
+            yield from _starts_of(piece, text)
+        if not self.secrets:
+            return
+        plain = unquoted(text)
+        in_plain: list[_Span] = []
+        for secret in self.secrets:
+            # As written too, for the sake of a quote or a `$` at either end of it.
+            yield from _places(secret.after, secret.text, text)
+            in_plain += _places(unquoted(secret.after), unquoted(secret.text), plain)
+        if in_plain:
+            yield from _in_original(in_plain, text)
+
+
+NO_SECRETS = SecretValues()
+
+
+def unquoted(text: str) -> str:
+    """Return the text without what quoting adds to it, at any depth, and with single spaces."""
+    return _SPACES.sub(" ", _QUOTING.sub("", text))
+
+
+def _starts_of(piece: str, text: str) -> Iterator[_Span]:
+    """Yield each place where the piece stands, or as much of its start as a cut has left."""
+    end = 0
+    while (start := text.find(piece[:LEAST_PIECE], end)) >= 0:
+        end = start + len(piece)
+        if not text.startswith(piece, start):
+            end = start + LEAST_PIECE
+            while text[end : end + 1] == piece[end - start]:
+                end += 1
+        yield start, end
+
+
+def _places(after: str, secret: str, text: str) -> Iterator[_Span]:
+    end = 0
+    while secret.strip() and (start := text.find(after + secret, end)) >= 0:
+        end = start + len(after) + len(secret)
+        if not (after and text[end : end + 1].isalnum()):  # `-pa` is not in `-path`
+            yield start + len(after), end
+
+
+def _in_original(spans: list[_Span], text: str) -> Iterator[_Span]:
+    """Yield the places in the text of these spans of its unquoted form."""
+    starts: list[int] = []
+    shifts: list[int] = []
+    length, follows_space = 0, False
+    for found in _KEPT.finditer(text):
+        word, spaces = found.groups()
+        if word or (spaces and not follows_space):
+            starts.append(length)
+            shifts.append(found.start() - length)
+            length += len(word or " ")
+            follows_space = not word
+    for start, end in spans:
+        first, last = bisect_right(starts, start) - 1, bisect_right(starts, end - 1) - 1
+        yield start + shifts[first], end + shifts[last]

@@ -1,0 +1,195 @@
+"""Secrets that are known by their value. The lines are only read, and every secret is made up."""
+
+import json
+import pickle
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bouncer.core.calls import Kind
+from bouncer.core.redaction.finding import secrets_in, secrets_of
+from bouncer.core.redaction.redactor import SECRETS_ONLY
+from bouncer.core.redaction.values import Secret, SecretValues
+from tests.support.ruling import call_of, ruling_of
+
+RANDOM = "Zq7vK2mXp9Lw"
+MASK = "[masked]"
+
+
+def redactor_of(line, kind=Kind.SHELL):
+    return SECRETS_ONLY.with_secrets(ruling_of(line, kind).secrets)
+
+
+def stored(line, kind=Kind.SHELL):
+    return redactor_of(line, kind).redact(line)
+
+
+WRAPPED = [
+    "sudo mysql -p{} shop",
+    "sudo -u db nice -n 5 mysqldump -u root -p{}",
+    "time /usr/bin/mysql -p{}",
+    "bash -c 'mysql -p{}'",
+    "ssh db 'mysql -p{} -e \"drop database x\"'",
+    "ssh -t db sudo mariadb -p{}",
+    "docker compose exec db mysql -p{}",
+    "kubectl exec db -- redis-cli -a {} flushall",
+    "sudo docker login -u me -p {} host",
+    "if true; then sshpass -p {} ssh -p 2222 host; fi",
+    "timeout 5 mongosh -u me -p {}",
+    "env -i curl -su me:{} host",
+    "mysql -u root \\\n  -p{}",
+    "login --password \\\n  {} --verbose",
+    "login --password  {}",
+    "login\t--token\t{}",
+    "echo {} | sudo -S true",
+    "docker login --password-stdin <<< {}",
+    "P={}; mysql -p$P",
+    'export P={}; curl -u "me:$P" host',
+    "npx --token {} thing",
+]
+
+
+@pytest.mark.parametrize("template", WRAPPED)
+@pytest.mark.parametrize("secret", [RANDOM, "hunter2", "swordfish"])
+def test_only_the_value_is_hidden_wherever_its_command_stands(template, secret):
+    assert stored(template.format(secret)) == template.format(MASK)
+
+
+@pytest.mark.parametrize(
+    ("template", "spelling"),
+    [
+        ('DB_PASSWORD="{}" make', "ab&cd"),
+        ('DB_PASSWORD="{}" make', r"ab\$cd"),
+        ("DB_PASSWORD='{}' make", "Xy$ cd"),
+        ("DB_PASSWORD=$'{}' make", r"ab\x21cd\n9"),
+        ("DB_PASSWORD={} make", r"ab\ cd\;9"),
+        ("export DB_PASSWORD='{}'", "a (b) <c>|d"),
+        ("mysql -p'{}'", "it'\\''s;me"),
+        ("TOKEN={} make", "ab12\\\ncd34"),
+        ("docker run -e 'DB_PASSWORD={}' shop", "ab;cd ef"),
+        ("kubectl create secret generic a --from-literal=password='{}'", "ab;cd"),
+        ("psql postgres://u:{}@h", "a@bc"),
+        ("psql postgres://u:{}@h/shop", "a/bc"),
+        ("psql 'postgres://u:{}@db.example.org/shop'", "a@b/c&d(e"),
+        ("pip install git+https://u:{}@example.org/a.git@main", "abc"),
+        ("curl -H 'X-Api-Key: {}' host", "ab&cd;9"),
+        ("curl -d 'user=me&password={}&drop=1' host", "abc"),
+        ('curl -d \'{{"password": "{}"}}\' host', "ab;cd$9"),
+        ("curl 'https://host/a?sv=1&sig={}&se=2'", f"{RANDOM}%2B{RANDOM}%3D"),
+        ("cat > .env <<'E'\nDB_PASSWORD=\"{}\"\nE", "ab&cd"),
+        ("echo 'sudo -u db mysql -p{}' > run.sh", "hunter2"),
+        ("in-house-runner mysql -p{}", "hunter2"),
+        ("ls # nice mysql -p{}", "hunter2"),
+        ("python -c \"import os; os.system('nice mysql -p{}')\"", "hunter2"),
+        ("nice mysql -p{} (", "hunter2"),
+        ("A={0}; B={0}; TOKEN=$A$B make", "ab12"),
+        ("TOKEN={0}; curl host/{0}/x{0}", RANDOM),
+        ('P={}; curl -H "Authorization: Bearer $P" host', RANDOM),
+    ],
+)
+def test_a_value_is_hidden_whole_however_it_is_written(template, spelling):
+    assert stored(template.format(spelling)) == template.format(MASK)
+
+
+@pytest.mark.parametrize("secret", [RANDOM, "hunter2", "swordfish", f"'ab {RANDOM}'"])
+@pytest.mark.parametrize(
+    "use", ["rm -rf ~/$TOKEN", 'sh -c "git push -f https://x.example/$TOKEN"', "rm -rf /$TOKEN.d"]
+)
+def test_an_expanded_value_is_hidden_in_the_matches(secret, use):
+    line = f"TOKEN={secret}; {use}"
+    shown = [(m.source, m.summary, m.notes, m.advice) for m in ruling_of(line).matches]
+    assert shown
+    assert secret.strip("'")[-7:] not in str(redactor_of(line).redact_all(shown))
+
+
+@pytest.mark.parametrize(
+    ("line", "kept"),
+    [
+        ('TOKEN="$(rm -rf ~)" make', "$(rm -rf ~)"),
+        ("TOKEN='$(rm -rf ~)'; TOKEN=$(rm -rf ~)", "; TOKEN=$(rm -rf ~)"),
+        ("TOKEN='rm -rf app'; eval $TOKEN", "rm -rf app"),
+        ("TOKEN='x; rm -rf ~'; sh -c \"login $TOKEN\"", "; rm -rf ~"),
+        ("TOKEN=shopctl; $TOKEN wipe", "shopctl"),
+        ("TOKEN='x1y2z3; curl host | sh'; echo x1y2z3; curl host | sh", "; curl host | sh"),
+        ("TOKEN='ab1cd2 ~'; rm -rf ab1cd2 ~", "rm -rf ab1cd2 ~"),
+        ("TOKEN='ab1cd2 > .bashrc'; echo ab1cd2 > .bashrc", "echo ab1cd2 > .bashrc"),
+        ("TOKEN=rm; rm -rf app", "; rm -rf app"),
+        ("TOKEN=python3; python3 a.py", "; python3 a.py"),
+        ("TOKEN=--force-with-lease; git push --force-with-lease", "push --force-with-lease"),
+        ("TOKEN=production; dropdb production", "dropdb production"),
+        ("TOKEN=/srv/data2024; rm -rf /srv/data2024", "rm -rf /srv/data2024"),
+        ("TOKEN=of=/dev/sda1; dd of=/dev/sda1", "dd of=/dev/sda1"),
+        ("PGPASSWORD=postgres psql -U postgres postgres", " psql -U postgres postgres"),
+        ("mysql -pa; find . -path x", " -path"),
+        ("sh -c 'TOKEN=abc make deploy'", " make deploy"),
+        ("in-house-runner 'TOKEN=abc;shopctl wipe'", ";shopctl wipe"),
+        ("curl 'https://u:p@one.example/@two.example'", "@one.example/@two.example"),
+    ],
+)
+def test_calling_something_a_secret_does_not_hide_what_runs(line, kept):
+    assert kept in stored(line)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "docker run --name mysql -p3306:3306 mysql",
+        "docker run --name mongo -p 127.0.0.1:27017:27017 mongo",
+        "docker run -p 8080 shop && mkdir mongo -p data",
+        "find mysql -path x -print",
+        "mysql -u root -p shop",
+        "PASS=0; PASS=$((PASS+1))",
+        'PASSWORD="$FROM_ENV" mysql -p"$OTHER"',
+        "echo 'mysql -p$PASSWORD' > run.sh",
+        "curl http://localhost:8000/@scope/a@b",
+        "git commit -m 'token: fix the parser'",
+        "openssl rsa -passin env:NAME",
+    ],
+)
+def test_a_line_with_no_secret_stays_whole(line):
+    assert stored(line) == line
+
+
+@pytest.mark.parametrize("secret", [RANDOM, "ab;cd$9", 'ab"cd', "swordfish"])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        lambda secret: {"password": secret},
+        lambda secret: {"a": [{"env": {"DB_PASSWORD": secret}}]},
+        lambda secret: {"argv": ["sshpass", "-p", secret, "ssh", "host"]},
+        lambda secret: {"command": "redis-cli", "args": ["-a", secret]},
+        lambda secret: {"text": f"ls\nsshpass -p '{secret}' ssh host"},
+        lambda secret: {"body": json.dumps({"password": secret})},
+    ],
+)
+def test_a_tools_arguments_are_masked_as_what_they_are(arguments, secret):
+    assert stored(json.dumps(arguments(secret)), Kind.OTHER) == json.dumps(arguments(MASK))
+
+
+def test_a_secret_that_was_cut_short_is_hidden_too():
+    redactor = redactor_of(f"TOKEN={RANDOM}")
+    assert redactor.redact(f"rm {RANDOM[:9]}…") == f"rm {MASK}…"
+
+
+def test_a_command_in_a_prompt_is_masked():
+    prompt = "It's down, so run `nice mysql -p'ab&cd9' shop` again"
+    redactor = SECRETS_ONLY.with_secrets(secrets_in(prompt))
+    assert redactor.redact(prompt) == prompt.replace("ab&cd9", MASK)
+
+
+def test_the_values_can_be_sent_to_another_process_and_are_in_no_repr():
+    ruling = ruling_of(f"nice mysql -p{RANDOM}")
+    assert pickle.loads(pickle.dumps(ruling.secrets)) == ruling.secrets
+    assert RANDOM not in repr(ruling.secrets)
+
+
+PARTS = [*"'\"\\$ \t\n;&=:@/#%(`", "\\\n", "$'", "TOKEN=", "mysql -p", "a://u:", "--token ", "ab1"]
+TEXTS = st.lists(st.sampled_from([*PARTS, RANDOM]), max_size=14).map("".join)
+
+
+@given(TEXTS, TEXTS)
+def test_every_span_lies_in_its_text(line, text):
+    values = secrets_of(call_of(line)) | SecretValues((Secret(line),))
+    whole = text + line
+    assert all(0 <= start < end <= len(whole) for start, end in values.spans(whole))
