@@ -201,7 +201,11 @@ class _Case(NamedTuple):
         call = self.call
         steps = targets.with_targets(call, self.steps, policy.settings.production, self.memory)
         declared = matching.with_declared_effects(call, steps, policy)
-        matches, is_safe = matching.rule_on(call, declared, self._facts(declared, policy), policy)
+        facts = self._facts(declared, policy)
+        matches, is_safe = matching.rule_on(call, declared, facts, policy)
+        if not _is_refused(matches) and (unsaved := self._unsaved(declared, policy)):
+            facts = replace(facts, unsaved=unsaved)
+            matches, is_safe = matching.rule_on(call, declared, facts, policy)
         if self.in_tasks:
             # Only steps that match are kept, so that a harmless task is one command to all else.
             matched = self._matched_in_tasks(policy)
@@ -210,18 +214,22 @@ class _Case(NamedTuple):
         return _Findings(steps, matching.in_order(matches, policy), is_safe)
 
     def _facts(self, steps: Sequence[Step], policy: Policy) -> Facts:
-        call, undo = self.call, policy.settings.undo
+        call = self.call
         facts = observe.observe(call, steps, self.folders, self.project, policy, self.memory)
         if writes := prose.writes_to_study(steps, facts):
             if not self.may_block:
                 raise WouldBlock
             facts = replace(facts, prose=prose.harmless(call, steps, writes))
+        return facts
+
+    def _unsaved(self, steps: Sequence[Step], policy: Policy) -> dict[Step, tuple[str, ...]]:
+        """Return the steps that destroy files which cannot be saved. It may walk folders."""
+        call, undo = self.call, policy.settings.undo
         if not (at_risk := steps_at_risk(call, steps, undo)):
-            return facts
+            return {}
         if not self.may_block:
             raise WouldBlock
-        project = self.project or project_of(call)
-        return replace(facts, unsaved=unsaved_files(call, steps, at_risk, project, undo))
+        return unsaved_files(call, steps, at_risk, self.project or project_of(call), undo)
 
     def _matched_in_tasks(self, policy: Policy) -> dict[Step, list[Match]]:
         call, steps = self.call, self._beyond_checkpoints(policy)
@@ -244,6 +252,11 @@ class _Case(NamedTuple):
             )
             aimed += [step for step in whole[len(before) :] if step.effects]
         return aimed
+
+
+def _is_refused(matches: Sequence[Match]) -> bool:
+    """Return whether the call is denied in each mode in which an irreversible ask would hold."""
+    return any(m.level is Level.DENY and (m.mode_proof or m.irreversible) for m in matches)
 
 
 def _is_slow(call: Call, steps: Sequence[Step], policy: Policy) -> bool:

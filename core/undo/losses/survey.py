@@ -1,6 +1,7 @@
 """Fills an inventory from the disk, within limits on time and entries."""
 
 import glob
+import math
 import os
 import stat
 import time
@@ -22,6 +23,7 @@ from bouncer.core.undo.losses.model import (
 )
 
 MAX_ENTRIES = 50_000
+_CPU_CHECK_EVERY = 32
 _WALKING_SHARE = 0.6
 """The share of the time for walking. The rest is kept for asking git about what was found."""
 
@@ -33,8 +35,17 @@ class OverLimit(Exception):
 class Survey:
     """An inventory in the making, with the limits on how much may be looked at."""
 
-    def __init__(self, seconds: float, skips: Callable[[str], bool] | None = None) -> None:
-        """`skips` tells the deleted folders that are of no interest, which are not walked."""
+    def __init__(
+        self,
+        seconds: float,
+        skips: Callable[[str], bool] | None = None,
+        cpu_seconds: float = math.inf,
+    ) -> None:
+        """`skips` tells the deleted folders that are of no interest, which are not walked.
+
+        `cpu_seconds` limits the walking, and counts only this thread's own work.
+        """
+        self._cpu_deadline = time.thread_time() + cpu_seconds
         self._skips = skips
         self.inventory = Inventory()
         self.deferred_build_folders: list[str] = []
@@ -61,6 +72,9 @@ class Survey:
         if self._entries > MAX_ENTRIES:
             raise OverLimit(f"counting stopped at {MAX_ENTRIES:,} entries")
         if time.monotonic() > self._stop_walking_at:
+            raise OverLimit("counting ran out of time")
+        if self._entries % _CPU_CHECK_EVERY == 0 and time.thread_time() > self._cpu_deadline:
+            self._stop_walking_at = 0  # so that every later count fails too
             raise OverLimit("counting ran out of time")
 
     def expand(self, path: str, is_glob: bool = False) -> Iterator[str]:

@@ -9,6 +9,7 @@ import stat
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 
 from bouncer.core.calls import UNKNOWN, Call
 from bouncer.core.effects import Act, Effect, Step
@@ -16,7 +17,7 @@ from bouncer.core.settings.undo import MB, UndoSettings
 from bouncer.core.undo.checkpoints.model import is_object
 from bouncer.core.undo.checkpoints.scope import is_output, may_be_output, project_limit, size_limit
 from bouncer.core.undo.losses import recoverability, sqlite
-from bouncer.core.undo.losses.files import DELETIONS
+from bouncer.core.undo.losses.files import COPIERS, DELETIONS
 from bouncer.core.undo.losses.git_discards import DISCARDS, REF_DELETIONS
 from bouncer.core.undo.losses.inventory import LineSurvey, noting_gaps
 from bouncer.core.undo.losses.model import Item, Recoverability
@@ -28,6 +29,9 @@ from bouncer.core.util.paths import is_within, relative
 from bouncer.core.util.project import Project
 
 _SECONDS = 2
+_CPU_SECONDS = 0.4
+"""Well under the budget of a whole ruling, past which the call would be refused."""
+_TOO_MANY = "there are too many files to check that each can be saved"
 _MAX_NAMED = 3
 _DESTROY_PATHS = {*DELETIONS, Act.COPY_INTO, Act.WRITE, Act.WRITE_RAW, Act.WRITE_TREE}
 # Switching branches is too usual to hold up with questions to git.
@@ -98,18 +102,25 @@ def unsaved_files(
 ) -> dict[Step, tuple[str, ...]]:
     """Return each step that destroys such files, with a sentence for the first few. This blocks."""
     disposable = _Disposable(call, project)
-    survey = Survey(_SECONDS, skips=disposable.holds)
+    survey = Survey(_SECONDS, skips=disposable.holds, cpu_seconds=_CPU_SECONDS)
     line, items = LineSurvey(survey, call, steps), survey.inventory.items
     suspects: dict[str, Step] = {}
+    unchecked: list[Step] = []
     for at in at_risk:
-        if all(disposable.covers(effect) for effect in steps[at].effects):
+        step, known = steps[at], len(items)
+        if all(disposable.covers(effect) for effect in step.effects):
             continue
-        known = set(items)
-        line.add_step(at)
-        with noting_gaps(survey):
-            while survey.deferred_build_folders:
-                survey.delete_folder(survey.deferred_build_folders.pop())
-        suspects |= {path: steps[at] for path in items.keys() - known if items[path].is_lost}
+        if not survey.inventory.is_cut_short:
+            line.add_step(at)
+            with noting_gaps(survey):
+                while survey.deferred_build_folders:
+                    survey.delete_folder(survey.deferred_build_folders.pop())
+        added = [
+            path for path in islice(reversed(items), len(items) - known) if items[path].is_lost
+        ]
+        suspects |= dict.fromkeys(added, step)
+        if survey.inventory.is_cut_short and not _only_adds(step, added, disposable):
+            unchecked.append(step)
     lost = [items[path] for path in sorted(suspects)]
     sqlite.measure_companions(lost)
     lowest = size_limit(settings, is_ignored=True)
@@ -127,7 +138,14 @@ def unsaved_files(
         if why and item.recoverability is not Recoverability.COMMITTED:
             name = relative(item.path, os.path.realpath(call.cwd))
             found.setdefault(suspects[item.path], []).append(f"{name} ({size_of(item.size)}) {why}")
-    return {step: tuple(first_names(notes, _MAX_NAMED)) for step, notes in found.items()}
+    named = {step: tuple(first_names(notes, _MAX_NAMED)) for step, notes in found.items()}
+    return dict.fromkeys(unchecked, (_TOO_MANY,)) | named
+
+
+def _only_adds(step: Step, lost: Sequence[str], disposable: "_Disposable") -> bool:
+    """Return whether a step is a copy which, as far as it was followed, replaces nothing of worth."""
+    is_copy = step.command is not None and step.command.program in COPIERS
+    return is_copy and all(disposable.holds(os.path.dirname(path)) for path in lost)
 
 
 class _Disposable:
@@ -140,8 +158,10 @@ class _Disposable:
 
     def covers(self, effect: Effect) -> bool:
         """Return whether the effect is on a folder in which all is disposable."""
-        is_plain = bool(effect.path) and UNKNOWN not in effect.path and not effect.is_glob
-        return is_plain and os.path.isdir(effect.path) and self.holds(os.path.realpath(effect.path))
+        is_inside = effect.is_glob and effect.act in (Act.DELETE, Act.DELETE_TREE)
+        folder = os.path.dirname(effect.path) if is_inside else effect.path
+        is_plain = bool(folder) and UNKNOWN not in effect.path
+        return is_plain and os.path.isdir(folder) and self.holds(os.path.realpath(folder))
 
     def is_file(self, path: str) -> bool:
         folder, name = os.path.split(path)

@@ -8,6 +8,7 @@ from bouncer.core import ruling
 from bouncer.core.calls import Kind
 from bouncer.core.config.loader import Configs
 from bouncer.core.observe.reading import WouldBlock
+from bouncer.core.undo.losses import survey
 from tests.support.ruling import call_of, lines_of
 
 LIMITS = "[undo]\nmax_call_mb = 0.002\nmax_ignored_mb = 0.001\n"
@@ -102,3 +103,18 @@ def test_an_ordinary_call_is_still_ruled_on_at_once(rule):
     assert rule("cat model.bin; echo > small; rm medium; mv small data", may_block=False) == []
     with pytest.raises(WouldBlock):
         rule("echo > model.bin", may_block=False)
+
+
+def test_a_walk_that_is_cut_short_asks_unless_nothing_of_worth_goes(rule, world, monkeypatch):
+    many = [f"{top}/{n}" for top in ("many", "twin", "../../scratch") for n in range(20)]
+    world.write(dict.fromkeys(many, "x"))
+    asks = ["rm -r many", "rm many/*", "cp -r many/. twin", "cp -r many new; rm model.bin"]
+    passes = ["cp -r many new", "rm ../../scratch/*", "rm -r new"]
+    assert [line for line in asks + passes if rule(line)] == asks[-1:]
+    monkeypatch.setattr(survey, "MAX_ENTRIES", 10)
+    assert [line for line in asks + passes if rule(line)] == asks
+    assert "too many files" in rule(asks[0])[0].notes[0]
+
+
+def test_a_line_that_is_refused_anyway_is_not_walked(rule):
+    assert rule("rm model.bin; reboot", may_block=False) == []
