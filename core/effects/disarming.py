@@ -126,7 +126,7 @@ def _open_journal(command: Command) -> Iterator[Effect]:
 
 
 def _uninstall(command: Command) -> Iterator[Effect]:
-    if _UNINSTALLS.search(" ".join(arg.text for arg in command.args[:99])):
+    if _UNINSTALLS.search(" ".join(arg.text for arg in command.args[:99])[:2000]):
         yield _DISARM
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from bouncer.core.calls import Call, FileChange, Kind, Operation, Span, Verb
 from bouncer.core.effects import Act, Effect, Step
+from bouncer.core.effects.limits import check_paths
 
 _ON_A_PATH = {
     Verb.READ: (Act.READ,),
@@ -31,16 +32,19 @@ def steps_of_file_tool(call: Call) -> list[Step]:
             effects = [replace(effect, shows_text=False) for effect in effects]
     elif call.kind in (Kind.WRITE, Kind.EDIT) and not effects:
         effects = [Effect(Act.WRITE, call.command)]
+    check_paths(effects)
     return [Step(effect.path, _span(effect.path, call.command), (effect,)) for effect in effects]
 
 
 def steps_of_operations(call: Call) -> list[Step]:
     """Return one step for each of the call's operations, but for those that run something."""
-    return [
+    steps = [
         Step(operation.text, _span(operation.text, call.command), effects)
         for operation in call.operations
         if (effects := _of_operation(operation))
     ]
+    check_paths([effect for step in steps for effect in step.effects])
+    return steps
 
 
 def _of_operation(operation: Operation) -> tuple[Effect, ...]:

@@ -28,6 +28,7 @@ from bouncer.core.effects import (
 )
 from bouncer.core.effects.downloads import downloads_run
 from bouncer.core.effects.families import tokens
+from bouncer.core.effects.limits import check_paths
 from bouncer.core.effects.opaque import opaque_steps
 from bouncer.core.effects.tools import Tool
 from bouncer.core.errors import Unreadable
@@ -134,6 +135,7 @@ def steps_of_commands(line: Line, text: str) -> list[Step]:
     effects = {command: list(dict.fromkeys(_effects(command))) for command in line.commands}
     if sum(map(len, effects.values())) > _MAX_EFFECTS:
         raise TooLarge(f"it acts on more than {_MAX_EFFECTS:,} paths")
+    check_paths([effect for found in effects.values() for effect in found])
     for command in disarming.after_export(line.commands):
         effects[command].append(Effect(Act.DISARM_BOUNCER))
     for command in by_name.connected(line.commands, has_row):

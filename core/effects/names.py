@@ -18,7 +18,7 @@ _MAX_DEPTH = 4
 _SUBCOMMAND = lazy_regex.pattern(r":?[A-Za-z][\w:-]{0,60}(?:\.[a-z]{5,30}|\.drop|\.wipe)?")
 _SWITCH = lazy_regex.pattern(
     r"-[fqvy]+|--(?:no-[\w-]+|confirm|debug|force|json|local|prod|production|quiet|silent|verbose|yes)"
-    r"|--|.*=.*"
+    r"|--|[^=]*=.*"
 )
 """An option after which the next word is not its value."""
 _TEXT_OPTION = lazy_regex.pattern(

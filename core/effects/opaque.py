@@ -26,6 +26,7 @@ _SET_UP = lazy_regex.pattern(
 _ALARMING = lazy_regex.pattern(r"(?i)\b(?:rm -|sudo |eval |iex\b|invoke-expression|remove-item)")
 _COPY_TEXT = ("cat", "envsubst", "git", "grep", "head", "sed", "tail", "tee")
 _TYPED_INTO = ("tmux", "screen")  # what they type may be meant for any program
+_WILDCARD = re.compile(r"[^*?]*+[*?]|[^[]*+\[.+\]", re.DOTALL)
 
 
 def opaque_steps(line: Line, text: str) -> Iterator[Step]:
@@ -45,7 +46,7 @@ def _of_command(command: Command) -> Act | None:
     if not command.words:
         return None
     name = command.words[0]
-    is_pattern = name.is_glob and re.search(r"[*?]|\[.+\]", command.program)
+    is_pattern = name.is_glob and _WILDCARD.match(command.program)
     if is_pattern and (name.text.startswith("/") or "/" not in name.text):
         return Act.RUN_OPAQUE
     is_hidden = UNKNOWN in command.program and not _is_set_up(name)

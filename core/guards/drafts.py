@@ -1,6 +1,7 @@
 """The text that a call persists: in files, and in commit, tag, PR and issue messages."""
 
 import posixpath
+import sys
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -148,10 +149,15 @@ def _printed(command: Command, following: Iterable[Command]) -> str:
         within = takewhile(lambda each: start <= each.span.start < end, following)
         inner = [each for each in within if each.words]
         read = {id(origin) for each in inner for origin in origins(_inputs(each))}
-        return output_of([each for each in inner if id(each) not in read], Budget())
+        return output_of([each for each in inner if id(each) not in read], _budget())
     if command.program in ("cat", "sponge") and command.stdin:
         return command.stdin.text
-    return output_of([replace(command, redirects=())], Budget())
+    return output_of([replace(command, redirects=())], _budget())
+
+
+def _budget() -> Budget:
+    """Return a budget that stops nothing, since the reader has already passed this output."""
+    return Budget(sys.maxsize)
 
 
 def _inputs(command: Command) -> list[Value]:

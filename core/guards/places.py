@@ -27,7 +27,7 @@ def is_in_git_folder(path: str) -> bool:
 def is_document(path: str) -> bool:
     """Return whether a file's own name says that it is prose, wherever it lies."""
     name = posixpath.basename(path).lower()
-    return name.endswith(_PROSE_SUFFIXES) and not _NOT_PROSE.fullmatch(name)
+    return name.endswith(_PROSE_SUFFIXES) and not _NOT_PROSE.fullmatch(name[-255:])
 
 
 @dataclass(frozen=True, slots=True)

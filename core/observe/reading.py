@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
-from bouncer.core.calls import Call, Kind, SessionMemory, Verb
+from bouncer.core.calls import MAX_PATH, Call, Kind, SessionMemory, Verb
 from bouncer.core.effects import Reading, Step
 from bouncer.core.effects.file_tools import steps_of_file_tool, steps_of_operations
 from bouncer.core.effects.saved_secrets import SAVED_SECRETS, with_uploads
@@ -30,6 +30,8 @@ def read_steps(
 
     The first include the steps of any scripts that the agent wrote and now runs.
     """
+    if len(call.cwd) > MAX_PATH:
+        raise Unreadable("its working directory is longer than any can be", rule="too-large")
     if call.kind is Kind.MCP and not reader_problem():
         from bouncer.core.effects import mcp_shells  # it needs the reader
 

@@ -13,7 +13,7 @@ from bouncer.core.settings.rules import UserRule
 from bouncer.core.shell.commands import Command
 from bouncer.core.util.paths import is_within
 
-_HARMLESS_REDIRECTS = re.compile(r"(?:\s+(?:[12&]?>\s*/dev/null|[12]?>&[12]))+\s*\Z")
+_HARMLESS_REDIRECTS = re.compile(r"(?<!\s)(?:\s++(?:[12&]?>\s*+/dev/null|[12]?>&[12])){1,8}\s*+\Z")
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ _LONGEST_TRIVIAL, _LONGEST_STANDARD, _SHORTEST_COMPLEX = 160, 500, 1_500
 _MOST_FILES = 3
 _MOST_FOLLOW_UP_WORDS = 3
 _SYMBOL_OR_NUMBER = re.compile(r"`[^`\n]+`|[A-Za-z]_[A-Za-z]|[a-z][A-Z]|\w\(\)|(?<!\S)--\w|[0-9]")
-_STEP = re.compile(r"^\s*(?:[-*]|[0-9]+[.)])\s", re.MULTILINE)
+_STEP = re.compile(r"^[ \t]*(?:[-*]|[0-9]+[.)])\s", re.MULTILINE)
 _MORE_TO_DO = re.compile(r"\b(?:and|then|also)\b|[.;]\s+\w", re.IGNORECASE)
 _POINTS_BACK = re.compile(r"\b(?:it|that|them|those|the same|above|as well|too)\b", re.IGNORECASE)
 

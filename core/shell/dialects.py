@@ -56,8 +56,11 @@ def _past_fault(text: str, fault: Unreadable, read: Callable[[str, bool], Line])
 
 def _may_differ(as_bash: Line) -> bool:
     """Return whether zsh may do something that bash's reading does not show."""
+    # Thousands of commands can share the text of the one that runs them.
+    if any(map(_IN_COMMAND.search, {command.text for command in as_bash.commands})):
+        return True
     for command in as_bash.commands:
-        if command.program in _ZSH_PROGRAMS or _IN_COMMAND.search(command.text):
+        if command.program in _ZSH_PROGRAMS:
             return True
         if command.stdin and command.program in _SETS_STATE:  # a pipe's end is no subshell in zsh
             return True

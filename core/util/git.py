@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from functools import cache
 
+from bouncer.core.calls import MAX_PATH
 from bouncer.core.errors import Problem
 from bouncer.core.util.files import open_regular
 
@@ -101,6 +102,8 @@ class Repository:
 
 def find(folder: str) -> Repository | None:
     """Return the repository that `folder` lies in, without running git. It need not exist."""
+    if len(folder) > MAX_PATH:  # nothing deeper can be looked at
+        folder = os.path.dirname(folder[:MAX_PATH])
     while not os.path.exists(os.path.join(folder, ".git")):
         if (parent := os.path.dirname(folder)) == folder:
             return None

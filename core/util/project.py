@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 
-from bouncer.core.calls import Call, Event
+from bouncer.core.calls import MAX_PATH, Call, Event
 from bouncer.core.util import git
 
 PROJECT_FILE = ".bouncer.toml"
@@ -54,7 +54,7 @@ def _root(folder: str, repository: git.Repository | None) -> str:
     top = repository.root if repository else "/"
     if repository and (top == folder or os.path.lexists(project_file(top))):
         return top
-    inner = folder
+    inner = folder[:MAX_PATH]
     while len(inner) > len(top):
         if os.path.lexists(project_file(inner)):
             return inner

@@ -20,6 +20,6 @@ def changes_access(path: str, texts: Sequence[str]) -> bool:
     """Return whether writing to a forge's API changes who may see or change a repository."""
     if path.endswith("graphql"):
         return any(map(_ACCESS_MUTATION.search, texts))
-    if _REPOSITORY_PATH.search(path):
+    if _REPOSITORY_PATH.search(path[:500]):
         return any(map(_ACCESS_FIELD.search, texts))
     return bool(_ACCESS_PATH.search(path))

@@ -65,7 +65,7 @@ def _lists_every_process(command: Command) -> bool:
     if command.program == "pgrep":
         return any(_PKILL(command))
     if command.program == "ps":
-        return bool(re.match(r"-[eA]|-?\w*a\w*x", words))
+        return bool(re.match(r"-[eA]|-?\w*a\w*x", words[:40]))
     passes_on = command.program in ("cut", "tail", "tr") or (
         command.program == "awk" and words.startswith("{")
     )

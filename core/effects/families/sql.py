@@ -30,7 +30,7 @@ _MAY_CHANGE_ROWS = lazy_regex.pattern(
 )
 _PART_OF_ANOTHER = ("do ", "for ", "key ", "on ")
 _ALWAYS_TRUE = r"(?:true|1|(\d+|_) ?= ?\1|id is not null|id ?>=? ?0)"
-_UNBOUNDED = lazy_regex.pattern(rf"(?:.* or )?{_ALWAYS_TRUE}(?: or .*| returning .*)?")
+_UNBOUNDED = lazy_regex.pattern(rf"(?:\A| or ){_ALWAYS_TRUE}(?: or | returning |\Z)")
 _BOUND = lazy_regex.pattern(r"\b(?:where|limit|top|join)\b ?(.*)")
 _MAX_CHANGES = 20
 _WRITES = lazy_regex.pattern(
@@ -91,7 +91,7 @@ def _changes_every_row(statement: str) -> bool:
     for change in list(_CHANGES_ROWS.finditer(statement))[:_MAX_CHANGES]:
         if not statement.endswith(_PART_OF_ANOTHER, 0, change.start()):
             bound = _BOUND.search(_outside_brackets(statement[change.start() :]))
-            if not bound or _UNBOUNDED.fullmatch(bound[1]):
+            if not bound or _UNBOUNDED.search(bound[1]):
                 return True
     return False
 

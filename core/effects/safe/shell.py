@@ -39,7 +39,7 @@ def why_unsafe_variable(name: str, value: str, *, is_exported: bool) -> str | No
         return None
     if not name.isidentifier():
         return "it sets a variable whose name is not plain"
-    if is_exported or _STEERING_VARIABLE.fullmatch(name):
+    if is_exported or _STEERING_VARIABLE.fullmatch(name[:200]):
         return f"setting `{name}` can change what a command does"
     return None
 

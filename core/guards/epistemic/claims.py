@@ -46,7 +46,7 @@ def in_prose(text: str) -> Iterator[Claim]:
 def in_code(text: str, path: str = "") -> Iterator[Claim]:
     """Yield the only claims that count in code: CVE numbers and dependency pins."""
     yield from (Claim("CVE", *literal) for literal in literals.cves(text))
-    is_manifest = bool(_MANIFEST.fullmatch(posixpath.basename(path).lower()))
+    is_manifest = bool(_MANIFEST.fullmatch(posixpath.basename(path)[-255:].lower()))
     for version, start, end in literals.dotted(text):
         if _is_pin(version.count("."), _before(text, start, 120), is_manifest):
             yield Claim("dependency pin", version, start, end)

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ _SWITCHES = lazy_regex.pattern(rf"{_CHANGES_TARGET}|^kubens | set-context ")
 
 _MAX_ARGUMENTS = 60
 _MAX_NAME = 300
+_MAX_TEXT = 2_000
 _CHOOSING = word_set(
     """
     --alias --app --branch --channel --cluster --config --connection --context --database
@@ -88,22 +90,27 @@ def names_on_the_line(command: Command, earlier: Sequence[Command]) -> list[Name
 
 def switches_target(command: Command) -> bool:
     """Return whether a command changes any part of the target of those after it."""
-    return bool(_SWITCHES.search(_spelled(command)))
+    return _holds(_SWITCHES, _spelled(command))
 
 
 def replaces_target(command: Command) -> bool:
     """Return whether it changes all of it. Another namespace is still in the same cluster."""
-    return bool(_REPLACES.search(_spelled(command)))
+    return _holds(_REPLACES, _spelled(command))
+
+
+@lru_cache(maxsize=256)  # each command is asked about again for every one after it
+def _holds(pattern: lazy_regex.Pattern, text: str) -> bool:
+    return bool(pattern.search(text))
 
 
 def _spelled(command: Command) -> str:
-    return " ".join(word.text for word in command.words[:_MAX_ARGUMENTS])
+    return " ".join([word.text[:_MAX_TEXT] for word in command.words[:_MAX_ARGUMENTS]])[:_MAX_TEXT]
 
 
 def variables_in(command: Command) -> list[str]:
     """Return the names of the variables in a command's text, and in an implied command's words."""
     text = _spelled(command) if command.is_implied else command.text
-    return list(dict.fromkeys(_VARIABLE.findall(text[:2000])))
+    return list(dict.fromkeys(_VARIABLE.findall(text[:_MAX_TEXT])))
 
 
 def env_files(commands: Sequence[Command]) -> list[str]:

@@ -30,6 +30,7 @@ from bouncer.core.shell.parsing.tree import (
 _GLOB = re.compile(r"[*?]|\[.")
 _SPECIAL = re.compile(r"[*?[{~]")
 _TILDE = re.compile(r"((?:\w+\+?=)?)~([\w.+-]*)(?=/|\Z)")
+_COST_OF_A_WORD = 8  # as much work as this many characters
 EMPTY = Value("", Span(0, 0))
 
 
@@ -118,7 +119,7 @@ class Expander:
                     field.append(piece)
                 continue
             texts = self.scope.separators.split(piece.text, maxsplit=MAX_WORK)
-            self._budget.spend(len(texts))
+            self._budget.spend(_COST_OF_A_WORD * len(texts))
             for index, text in enumerate(texts):
                 if index and field:
                     yield joined(field, span)
@@ -237,7 +238,8 @@ class Expander:
             elements = self._looked_up(part).elements if part.subscript in ("@", "*") else None
         if elements is None:
             return None
-        self._budget.spend(len(elements))
+        self._budget.spend(_COST_OF_A_WORD * len(elements))
+        self._budget.copy(sum([len(element.text) for element in elements]))
         if not part.operator:
             return elements
         chosen = strings.sliced(elements, "".join(p.text for p in self._pieces(part.operand)))

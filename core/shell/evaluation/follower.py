@@ -45,7 +45,7 @@ class Follower(Walker):
     def __init__(self, source: Source, scripts: Mapping[str, str]) -> None:
         super().__init__(source, scripts)
         self._context = _Context()
-        self._lenient_budget = Budget()
+        self._lenient_budget = Budget(len(source.line))
         self._found: list[Command] = []
         self._code: list[Code] = []
         self._wanted: dict[str, None] = {}

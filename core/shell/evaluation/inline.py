@@ -17,6 +17,7 @@ _BUILTIN = Options(in_order=True)
 _LIKE_BASH = re.compile(r"--emulate|-y|(?i:(?:--)?sh[-_]?word[-_]?split)")
 _EMULATE = Options("-c= -o=")
 _VALUED_LONG_OPTIONS = ("--rcfile", "--init-file", "--emulate")
+_LONGEST_SHEBANG = 512
 _SHEBANG = re.compile(r"#! *(?:\S*/env +(?:-\S+ +)*)?(?:\S*/)?(\S+)")
 _INSTALLED = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
 
@@ -95,7 +96,7 @@ def code_executed(command: Command, disk: Disk) -> Code | None:
     if "/" not in path or path.startswith(_INSTALLED) or starting.is_script(path):
         return None
     source = disk.read(command.words[0], command)
-    shebang = _SHEBANG.match(source.text) if source else None
+    shebang = _SHEBANG.match(source.text, 0, _LONGEST_SHEBANG) if source else None
     program = _unversioned(shebang[1]) if shebang else "sh"
     if interpreter := _INTERPRETERS.get("python" if program == "uv" else program):
         return Code(command, interpreter.language, source, command.args)

@@ -21,7 +21,6 @@ _OCTAL_OF_ECHO = re.compile(r"\\0(?=[0-7]{3})")
 _MKTEMP = Options("-d|--directory -p= --tmpdir=? --suffix= -u|--dry-run")
 _PRINT = Options(in_order=True)
 _ANYWHERE = Scope.start(UNKNOWN, {})
-_RANDOM = re.compile(r"X{3,}(?=[^X]*$)")
 
 
 def output_of(
@@ -129,7 +128,10 @@ def _as_echo_decodes(text: str) -> str:
 def _mktemp(command: Command, scope: Scope) -> str:
     """Return the path that `mktemp` prints, with its random part unknown."""
     arguments = _MKTEMP.parse(command.args)
-    name = _RANDOM.sub(UNKNOWN, next(iter(arguments.words), "tmp.XXX"))
+    name = next(iter(arguments.words), "tmp.XXX")
+    start, _, suffix = name.rpartition("X")
+    if start.endswith("XX"):  # the last run of them is the random part
+        name = start.rstrip("X") + UNKNOWN + suffix
     if UNKNOWN not in name:
         name += "." + UNKNOWN
     if folders := [*arguments.values("-p"), *arguments.values("--tmpdir")]:

@@ -20,7 +20,7 @@ _MAX_FOLDERS = 4
 _MAX_SET_ELEMENTS = 64
 _DEFAULTS = {"SHELL": "/bin/sh", "IFS": BLANKS}
 _ALWAYS_PASSED = ("TMPDIR",)  # so that a call without one of these comes from where it is not set
-_WILDCARDS = re.compile(r"[*?]+|\[[^/]*\]")
+_WILDCARDS = re.compile(r"[*?]+|\[[^/]{0,255}\]")
 
 
 @dataclass
@@ -185,7 +185,9 @@ class Scope:
 
     def move(self, target: str, *, is_glob: bool = False) -> None:
         """Change folder, as `cd` does."""
-        path = absolute(_WILDCARDS.sub(UNKNOWN, target) if is_glob else target, self.cwd)
+        if is_glob:
+            target = _WILDCARDS.sub(UNKNOWN, target) if len(target) <= MAX_PATH else UNKNOWN
+        path = absolute(target, self.cwd)
         is_lost = path.startswith(UNKNOWN) or "/.." in path.partition(UNKNOWN)[2]
         self.variables["OLDPWD"] = _only(self.cwd)
         self.cwd = UNKNOWN if is_lost or len(path) > MAX_PATH else posixpath.normpath(path)

@@ -45,7 +45,7 @@ class Walker(ABC):
 
     def __init__(self, source: Source, scripts: Mapping[str, str]) -> None:
         self.source = source
-        self.budget = Budget()
+        self.budget = Budget(len(source.line))
         self.disk = Disk(scripts, self.budget)
 
     @abstractmethod

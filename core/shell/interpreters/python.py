@@ -97,7 +97,7 @@ class _Reader(ast.NodeVisitor):
         if isinstance(value, str):
             self._recorder.budget.copy(len(value))
         elif isinstance(value, tuple):
-            self._recorder.budget.copy(64 * len(value))
+            self._recorder.budget.copy(8 * len(value))
         return UNKNOWN if value is None else value
 
     def _bind(self, target: ast.AST, value: Object) -> None:

@@ -176,7 +176,7 @@ def _format(call: PythonCall) -> Object:
     def field(match: re.Match[str]) -> str:
         return text_of(call.keywords.get(match[1], UNKNOWN) if match[1] else next(positional, ""))
 
-    return re.sub(r"\{(\w*)[^{}]*\}", field, call.text(0), count=16)
+    return re.sub(r"\{(\w*+)[^{}]*\}", field, call.text(0), count=16)
 
 
 def _join(call: PythonCall) -> Object | None:

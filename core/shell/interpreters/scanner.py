@@ -250,9 +250,10 @@ class _Scanner:
             case [Token("words", text)]:
                 return _Argument(text.split(), group, is_list=True)
             case [Token("mark", "["), *_]:
-                return _Argument(
-                    _texts(self._arguments(group, 1, is_closed=True)), group, is_list=True
-                )
+                items = _texts(self._arguments(group, 1, is_closed=True))
+                self._recorder.budget.spend(len(items))  # each `a = [a, a]` doubles them
+                self._recorder.budget.copy(sum(map(len, items)))
+                return _Argument(items, group, is_list=True)
             case [Token("mark", "{"), *rest]:  # options, which may hold a program's arguments
                 lists = [at for at, token in enumerate(rest) if token == ("mark", "[")]
                 return _Argument(self._argument(rest[lists[0] :]).texts if lists else [], group)

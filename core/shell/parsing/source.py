@@ -12,7 +12,8 @@ MAX_SIZE = 128 * 1024
 MAX_WORK = 4 * MAX_SIZE
 MAX_REPEATED = 32 * 1024
 MAX_COMMANDS = 10_000
-MAX_COPIED = 128 * 1024 * 1024
+MAX_COPIED = 16 * 1024 * 1024
+_COPIES_OF_A_LINE = 16
 
 
 class TooDeep(Unreadable):
@@ -28,7 +29,10 @@ class TooLarge(Unreadable):
 class Budget:
     """Bounds one line's reading, however it multiplies itself. `with budget:` goes a level down."""
 
-    def __init__(self) -> None:
+    def __init__(self, line_length: int = 0) -> None:
+        """A long line, such as one with a large heredoc, may pass more text along."""
+        self._longest = MAX_WORK + line_length
+        self._most_copied = MAX_COPIED + _COPIES_OF_A_LINE * line_length
         self._depth = 0
         self._work = 0
         self._copied = 0
@@ -42,10 +46,12 @@ class Budget:
             raise TooLarge(f"it comes to more than {MAX_COMMANDS:,} commands")
 
     def copy(self, characters: int) -> None:
-        """Account for text that is passed along unread, which costs only memory."""
+        """Account for one text that is passed along unread. The rules will search it later."""
+        if characters > self._longest:
+            raise TooLarge(f"it expands to more than {self._longest // 1024} KB")
         self._copied += characters
-        if self._copied > MAX_COPIED:
-            raise TooLarge(f"it expands to more than {MAX_COPIED // 1024**2} MB")
+        if self._copied > self._most_copied:
+            raise TooLarge(f"it expands to more than {self._most_copied // 1024**2} MB")
 
     def spend(self, characters: int) -> None:
         """Account for text that is parsed or split."""
