@@ -11,7 +11,7 @@ PROCESS_TESTS := tests/installation tests/console/cli/test_install.py tests/core
 	tests/console/terminal/test_in_a_terminal.py tests/core/agents/test_other_clients.py
 IN_OTHER_SUITES := tests/e2e $(PROCESS_TESTS) $(REWIND_TESTS)
 
-.PHONY: run test test-faults test-rewind test-phone test-agents lint format bench docs screenshots check-node
+.PHONY: run test test-faults test-rewind test-phone test-agents lint format bench fuzz docs screenshots check-node
 
 run: $(READY)
 	$(BIN)/bouncer
@@ -55,6 +55,10 @@ format: $(READY)
 # TOPICS picks some of bench/. COMMANDS names JSON lines with "command", which are never run.
 bench: $(READY)
 	$(BIN)/python -m bench $(TOPICS)
+
+fuzz: $(READY)
+	nice $(BIN)/python -m tools.fuzz_regexes
+	nice $(BIN)/python -m tools.fuzz_cost
 
 docs: $(READY)
 	$(BIN)/python -m tools.rules_page
