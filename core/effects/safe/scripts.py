@@ -18,7 +18,7 @@ _SUBSTITUTION = (
     r"(?:\\.|(?!(?P=mark))[^\\\n])*+(?P=mark)[gpiImM\d]*"
 )
 _SED_COMMAND = lazy_regex.pattern(
-    rf"[\s;]*+(?:{_ADDRESS}(?: *, *{_ADDRESS})?)? *!? *"
+    rf"[\s;]*+(?:{_ADDRESS}(?: *, *{_ADDRESS})?)? *+!? *+"
     rf"(?:\{{|(?:{_SUBSTITUTION}|[}}=dDgGhHlnNpPxz]|[qQ]\d*) *(?=[;\n}}]|\Z))[\s;]*+"
 )
 

@@ -1,7 +1,7 @@
 """The names that a line gives to a command's target: operands, options, variables and hosts."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -90,17 +90,17 @@ def names_on_the_line(command: Command, earlier: Sequence[Command]) -> list[Name
 
 def switches_target(command: Command) -> bool:
     """Return whether a command changes any part of the target of those after it."""
-    return _holds(_SWITCHES, _spelled(command))
+    return _is_found(_SWITCHES.search, _spelled(command))
 
 
 def replaces_target(command: Command) -> bool:
     """Return whether it changes all of it. Another namespace is still in the same cluster."""
-    return _holds(_REPLACES, _spelled(command))
+    return _is_found(_REPLACES.search, _spelled(command))
 
 
 @lru_cache(maxsize=256)  # each command is asked about again for every one after it
-def _holds(pattern: lazy_regex.Pattern, text: str) -> bool:
-    return bool(pattern.search(text))
+def _is_found(search: Callable[[str], object], text: str) -> bool:
+    return bool(search(text))
 
 
 def _spelled(command: Command) -> str:

@@ -14,7 +14,8 @@ from bouncer.core.undo.losses.survey import Survey
 
 _MAX_LOOKED_UP = 1000
 _REACHES_OTHER_FILES = re.compile(
-    rf"(?im){UNKNOWN}|\battach\b|\bvacuum\b.{0, 500}\binto\b|writefile|load_extension|^[^\S\n]*\.|^--?init$"
+    rf"(?im){UNKNOWN}|\battach\b|\bvacuum\b.{{0,500}}\binto\b|writefile|load_extension"
+    r"|^[^\S\n]*\.|^--?init$"
 )
 
 

@@ -143,7 +143,7 @@ def unsaved_files(
 
 
 def _only_adds(step: Step, lost: Sequence[str], disposable: "_Disposable") -> bool:
-    """Return whether a step is a copy which, as far as it was followed, replaces nothing of worth."""
+    """Return whether a step is a copy that has not been seen to replace anything of worth."""
     is_copy = step.command is not None and step.command.program in COPIERS
     return is_copy and all(disposable.holds(os.path.dirname(path)) for path in lost)
 

@@ -31,6 +31,7 @@ LINES = [
     (doubled("'x '", "a=$(echo $a$a);", 30), ["too-large"]),
     (doubled("[", times=18) + "cd $a*; ls", []),
     (doubled("[", times=18) + "$a", []),
+    (doubled("[", times=18) + "cat $a", ["too-large"]),
     (doubled("a", times=18) + "kill $(ps $a)", []),
     (doubled("' true or'", times=15) + 'psql -c "delete from t where x or$a"', ["database-drop"]),
     (in_language("awk", 'BEGIN { a="xxxx";', "a=a a;", "system(a) }"), ["opaque-exec"]),
