@@ -26,8 +26,11 @@ def main(folders: Folders) -> None:
         try:
             import asyncio
 
+            from bouncer.core.store.pending import RecordsUnlogged
+
             os.environ["PATH"] = search_path.for_background_gate(folders)
-            asyncio.run(_serve(folders))
+            with suppress(RecordsUnlogged):  # nobody would hear, so the next gate tells
+                asyncio.run(_serve(folders))
         except Exception as error:
             spool.turn_away(folders.pipe, describe(error))
 

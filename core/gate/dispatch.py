@@ -35,7 +35,9 @@ class Dispatch:
         self._gate = Gate(services)
         self._mirror = Mirror(services)
         self._repeats = Repeats()
-        self.pending = PendingRecords(services.log)
+        self.pending = PendingRecords(
+            services.log, partial(services.notices.announce, is_problem=True)
+        )
 
     async def handle(self, request: Request, caller: Caller) -> bytes:
         """Return the reply to a request. An exception reaches the hook, which denies a call."""

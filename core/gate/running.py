@@ -68,7 +68,10 @@ class RunningGate:
 
 @asynccontextmanager
 async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[RunningGate]:
-    """Open the log and start to answer calls. The caller must hold the pipe's lock."""
+    """Open the log and start to answer calls. The caller must hold the pipe's lock.
+
+    Leaving raises `RecordsUnlogged` if the log has not taken every record.
+    """
     notices = Notices(Changes())
     report = partial(notices.announce, is_problem=True)
     async with (
@@ -78,6 +81,7 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
         services = build_services(folders, log, notices, has_console=has_console)
         dispatch = Dispatch(services)
         server = Server(folders.pipe, dispatch.handle)
+        await dispatch.pending.load()  # first: it may hold the answers to those that still wait
         await log.abandon_waiting(keep=server.spooled())
         services.sessions.heard_at |= await log.last_heard(ignoring_session=canary.SESSION)
         for kept in (services.sessions, services.missed, services.presence):
@@ -92,7 +96,7 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
             warming.cancel()
             services.asks.close()
             await server.close()
-            await dispatch.pending.catch_up()
+            unlogged = await dispatch.pending.close()
             await services.phone.close()
             await services.judge.close()
             await services.undo.close()
@@ -100,8 +104,10 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
             if has_console:
                 with suppress(Problem):  # only the next account of an absence starts too early
                     await services.presence.save()
-            if services.modes.is_any_on:
+            if services.modes.is_any_on and not unlogged:
                 await Gate(services).switch_mode(None, Mode.NORMAL, "the gate closed")
+        if unlogged:
+            raise unlogged
 
 
 async def _warm_up() -> None:

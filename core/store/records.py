@@ -358,7 +358,7 @@ def of_mode(session: Session | None, mode: Mode, cause: str) -> Record:
     return _in_session(uuid.uuid4().hex, "mode", session, None, mode=mode, cause=cause)
 
 
-def of_fault(record_id: str, agent: str, event: str, cause: str) -> Record:
+def of_fault(record_id: str, agent: str | None, event: str, cause: str) -> Record:
     return Record(record_id, "fault", agent=agent, details={"event": event, "cause": cause})
 
 

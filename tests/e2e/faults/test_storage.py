@@ -13,7 +13,8 @@ import pytest
 from bouncer.core.store.database import BUSY_SECONDS
 from tests.support.mounts import fill, mount_small_disk, with_own_mounts
 from tests.support.silent_gate import open_silent_gate
-from tests.support.waiting import until_equal
+from tests.support.waiting import until, until_equal
+from tests.support.world import BOUNCER
 
 
 def denial(hook):
@@ -66,6 +67,43 @@ def test_a_locked_log_denies_all_calls_together_and_records_them_later(world):
         assert time.monotonic() - started < len(hooks) * BUSY_SECONDS, "they waited in turn"
     until_equal(world.outcomes, [("blocked", "rule")] * 20)
     assert world.bash("ls").reply() is None
+
+
+@pytest.mark.parametrize("ending", ["terminate", "kill"])
+def test_a_denial_outlasts_a_gate_that_ends_while_the_log_is_locked(world, ending):
+    gate = world.spawn([BOUNCER, "serve"], stderr=subprocess.PIPE, text=True)
+    until(world.gate_pid)
+    with closing(sqlite3.connect(world.folders.log, timeout=30)) as other:
+        assert world.bash("ls").reply() is None
+        other.execute("BEGIN IMMEDIATE")
+        assert "locked" in denial(world.bash("P=hunter2; nice mysql -p$P"))
+        getattr(gate, ending)()
+        assert ("keeps 1 record" in gate.communicate()[1]) is (ending == "terminate")
+    kept = world.folders.data / "unlogged.jsonl"
+    assert (kept.stat().st_mode & 0o777, "hunter2" in kept.read_text()) == (0o600, False)
+    assert world.bash("pwd").reply() is None
+    assert world.outcomes("mysql") == [("blocked", "rule")]
+    assert not kept.exists()
+
+
+@with_own_mounts
+def test_records_that_a_full_disk_has_no_room_for_are_counted(world):
+    mount_small_disk(world.folders.data)
+    gate = world.spawn([BOUNCER, "serve"], stderr=subprocess.PIPE, text=True)
+    until(world.gate_pid)
+    assert world.bash("ls").reply() is None
+    fill(filler := world.folders.data / "filler")
+    os.truncate(filler, filler.stat().st_size - 4096)  # room for the call, but not for its record
+    assert "the disk is full" in denial(world.bash("echo 1"))
+    fill(more := world.folders.data / "more")
+    gate.terminate()
+    assert "dropped 1 record" in gate.communicate()[1]
+    filler.unlink()
+    more.unlink()
+    assert world.bash("ls").reply() is None
+    (fault,) = world.records("type:fault")
+    assert "dropped 1 record" in fault["cause"]
+    assert not list(world.folders.data.glob("unlogged*"))
 
 
 def test_a_corrupt_log_is_set_aside_whole_and_doctor_says_where(world):
