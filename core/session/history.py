@@ -47,9 +47,7 @@ class SessionHistory:
         session = event.session
         match event:
             case SessionStarted():
-                if event.is_new_context and event.cause != "resume":
-                    for topic in (MESSAGES, RAN, REMOTES, BACKFILL):
-                        await self._memory.forget(session, topic)
+                await self._forget_context(event)
                 await self._keep_remotes(event, redactor)
             case UserPrompt(text=text) if text.strip() and not is_notice(text):
                 redacted = await run_off_loop_if_large(len(text), lambda: redactor.redact(text))
@@ -59,6 +57,14 @@ class SessionHistory:
                 await self._keep_remotes(event, redactor)
             case CallFinished(call) if is_kept(call):
                 await self._append(session, RAN, entry_for(event, redactor), call.correlation_id)
+
+    async def _forget_context(self, start: SessionStarted) -> None:
+        if not start.is_new_context:
+            return
+        for topic in (MESSAGES, RAN, BACKFILL):
+            await self._memory.forget(start.session, topic)
+        if start.cause != "resume":  # a remote that the agent changed before is still to be marked
+            await self._memory.forget(start.session, REMOTES)
 
     async def _append(self, session: Session, topic: str, text: str, key: str) -> None:
         ring = await self._memory.recall(session, topic)

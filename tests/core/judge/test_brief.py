@@ -133,6 +133,17 @@ async def test_a_transcript_only_backfills(agent, server):
         assert "UNSENT" not in request.text
 
 
+@pytest.mark.parametrize(("cause", "is_kept"), [("compact", True), ("resume", False)])
+async def test_any_start_but_a_compaction_empties_the_history(agent, server, cause, is_kept):
+    server.script["a"] = [says("allow")]
+    await agent.sends("UserPromptSubmit", prompt="Ship the zebra")
+    await agent.tries("make giraffe", event="PostToolUse", tool_response={})
+    await agent.sends("SessionStart", source=cause)
+    await agent.tries()
+    (request,) = server.received
+    assert ("zebra" in request.asked, "giraffe" in request.asked) == (is_kept, is_kept)
+
+
 async def test_the_latest_outlast_the_gate(tmp_path):
     async with open_log(tmp_path / "log.db") as log:
         for number in range(60):

@@ -98,6 +98,7 @@ async def test_a_log_of_schema_1_opens_whole(path):
         assert await is_allowed(log, replace(CALL, command="git push -f"))
         await log.commit(call(), SECRETS_ONLY)
         assert (await log.history(SESSION, 0)).calls == (await stats.gather(path)).calls == 3
+        assert (await stats.gather(path)).interruptions == {"console": 1}
 
 
 async def test_an_answer_adds_its_details_masked_and_is_timed(log):
