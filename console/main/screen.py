@@ -101,7 +101,7 @@ class MainScreen(BoardPage):
             self._batch.clear()
             self._draw_selection()
         elif self.key_guard.is_open():
-            await self.action_answer("deny")
+            await self.action_answer("escape")
         else:  # it may be meant for what was on the screen a moment ago
             self.refuse("Esc was ignored: here it denies the call.")
 

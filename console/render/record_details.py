@@ -25,7 +25,7 @@ from bouncer.core.store.records import Record, match_as_json
 _LABEL_WIDTH = 15
 _LABELS_BESIDE_FROM = 64
 _SHOWN_ELSEWHERE = {
-    *("kind", "text", "rewritten", "note", "mode", "changed"),
+    *("kind", "text", "rewritten", "note", "mode", "changed", "levels", "escaped"),
     *("recoverable", "prompted", "too_late", "amended_from", "call"),
 }
 _TOO_LATE = "It was denied here after the agent's own dialog had allowed it, so it ran."
@@ -152,6 +152,8 @@ def _levels(matches: Iterable[Mapping[str, Any]]) -> set[tuple[str, str]]:
 def _outcome(record: Record) -> Iterator[Detail]:
     if record.outcome:
         outcome = record.outcome + _DECIDERS.get(record.decided_by or "", "")
+        if record.details.get("escaped"):
+            outcome += ", with Esc"
         if record.answered is not None:
             outcome += f", after {duration(max(record.answered - record.time, 0))}"
         yield Detail("Outcome", outcome, STATUS_TONES.get(record.outcome, Tone.PLAIN))
@@ -165,6 +167,9 @@ def _outcome(record: Record) -> Iterator[Detail]:
     yield Detail("Changed", plain(counts_of(record)))
     yield Detail("Mode", record.details.get("mode", ""))
     yield Detail("Without it", _WITHOUT_MODE.get(record.without_mode or "", ""), Tone.CAUTION)
+    levels = record.details.get("levels", {})
+    for level in sorted(set(levels.values())):
+        yield Detail(f"Level {level}", ", ".join(rule for rule in levels if levels[rule] == level))
 
 
 def _about_prompt(record: Record) -> str:

@@ -14,6 +14,7 @@ from bouncer.core.util.paths import relative
 _REMARKS = {
     "prompted": "the agent prompted",
     "too_late": "denied too late",
+    "escaped": "with Esc",
 }
 DECIDERS: dict[str, str] = {
     Decider.RULE: "a rule",

@@ -96,6 +96,8 @@ class AnswerActions:
                 )
             case "deny":
                 self._deny()
+            case "escape":
+                self._deny(is_escape=True)
             case "deny_with_reason":
                 question = "What should the agent know, or do instead?"
                 await page.app.push_screen(
@@ -109,9 +111,12 @@ class AnswerActions:
     def _allow(self, note: str = "") -> None:
         self._try(lambda: self.page.controls.allow(self.ask, note))
 
-    def _deny(self, reason: str = "", *, stop: bool = False) -> None:
+    def _deny(self, reason: str = "", *, stop: bool = False, is_escape: bool = False) -> None:
         def deny() -> None:
-            self.page.controls.deny(self.ask, reason, stop=stop)
+            if is_escape:
+                self.page.controls.deny_with_escape(self.ask)
+            else:
+                self.page.controls.deny(self.ask, reason, stop=stop)
             for caveat in caveats_of_denying([self.ask], stop=stop):
                 self.page.say(caveat)
 

@@ -129,6 +129,11 @@ def circumstances(policy: Policy) -> dict[str, Any]:
     }
 
 
+def levels_in_force(policy: Policy) -> dict[str, str]:
+    """Return each rule's level, after the stance, `never_ask` and every layer have had a say."""
+    return {rule.rule: rule.level for rule in rules_in_force(policy)}
+
+
 def for_record(policy: Policy) -> dict[str, Any]:
     """Return what a session runs under, for the log. Keys at their built-in value are left out."""
     settings = policy.settings

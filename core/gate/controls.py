@@ -64,6 +64,10 @@ class Controls:
     def deny(self, ask: Ask, reason: str = "", *, stop: bool = False) -> None:
         self._answer(ask, ask.denied(reason, stop=stop))
 
+    def deny_with_escape(self, ask: Ask) -> None:
+        """Deny the call, and record that the key was Esc, which may have meant only to back out."""
+        self._answer(ask, replace(ask.denied(), details={"escaped": True}))
+
     async def allow_for_session(self, ask: Ask) -> None:
         """Allow the call, remember that for its session, and release the calls that it covers."""
         _require_rememberable(ask)

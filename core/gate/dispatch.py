@@ -159,8 +159,8 @@ class Dispatch:
     async def _start_session(self, event: calls.SessionStarted, context: RequestContext) -> Verdict:
         """Log the session with its config, and tell the model how to clear up without asking."""
         record = records.of_session(context.request.id, event, reading.reader_problem())
-        config = await self._services.config_log.config_at_start(event.session, context.policy)
-        record.details["config"] = records.storable(config)
+        config_log = self._services.config_log
+        record.details.update(await config_log.details_at_start(event.session, context.policy))
         await self._services.log.commit(context.in_project(record), context.redactor)
         if context.policy.settings.trust_agent_made and not event.is_remote:
             return replace(NO_OPINION, note=wording.RECIPE)

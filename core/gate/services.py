@@ -112,7 +112,7 @@ def build_services(folders: Folders, log: Log, notices: Notices, *, has_console:
         footprint=Footprint(log.memory, secrets),
         followups=followups,
         proposals=TermProposals(folders, notices),
-        config_log=ConfigLog(log),
+        config_log=ConfigLog(log, modes),
         history=SessionHistory(log.memory),
         conversation=ConversationState(log.memory),
         guards=GuardService(log.memory, asks, notices),

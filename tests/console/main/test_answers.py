@@ -36,6 +36,8 @@ async def test_a_deny_tells_the_agent_the_rule(opened, key):
         assert (decision, "git-push-force" in reason) == ("deny", True)
         await person.sees("all quiet")
         assert await person.outcomes() == [("blocked", "person")]
+        (record,) = [record async for record in person.gate.log.records(["type:call"])]
+        assert record.as_json().get("escaped", False) is (key == "escape")
 
 
 async def test_a_deny_can_have_a_reason(opened):
