@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from bouncer.core import ruling
 from bouncer.core.agents import AGENTS
-from bouncer.core.budget.ruler import within_budget
+from bouncer.core.budget.limits import within_budget
 from bouncer.core.calls import Ability, Call, Decider, Kind, Match, Mode, Outcome, Verdict
 from bouncer.core.config import display
 from bouncer.core.config.approvals import Approvals

@@ -1,12 +1,11 @@
 """Where a call is ruled on: on the gate's loop while that is quick, and in a worker if not."""
 
 import asyncio
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from weakref import WeakValueDictionary
 
-from bouncer.core.budget.worker import CPU_SECONDS, MEGABYTES
+from bouncer.core.budget.limits import over_budget
 from bouncer.core.budget.workers import WORKERS, OverBudget
 from bouncer.core.calls import NO_PAST, Call, Session, SessionMemory
 from bouncer.core.observe.reading import WouldBlock
@@ -21,7 +20,6 @@ _SMALL_CALL = 2 * 1024
 """The most characters that a call may have to be tried on the loop."""
 _SECONDS_ON_LOOP = 0.05
 _WORKERS_EACH = 2
-_OVER_BUDGET = f"it takes more than {CPU_SECONDS} s of CPU time or {MEGABYTES} MB"
 _BROUGHT_DOWN = "the last gate ended while it was checking it"
 
 
@@ -56,15 +54,7 @@ class Ruler:
             async with turn:
                 return await WORKERS.run(job)
         except OverBudget:
-            return too_large(call, _OVER_BUDGET)
+            return over_budget(call)
 
     def close(self) -> None:
         self._suspect.close()
-
-
-def within_budget(call: Call, rule_on_call: Callable[[], Ruling]) -> Ruling:
-    """Rule in this process, but refuse what would take a gate too long. No call waits for it."""
-    try:
-        return run_within(CPU_SECONDS, rule_on_call)
-    except (OutOfTime, MemoryError):
-        return too_large(call, _OVER_BUDGET)

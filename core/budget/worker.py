@@ -15,18 +15,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from io import BufferedRWPair
 
+from bouncer.core.budget.limits import CPU_SECONDS, MEGABYTES, WALL_SECONDS
 from bouncer.core.errors import Problem, describe
-
-CPU_SECONDS = 1.25
-MEGABYTES = 512
-WALL_SECONDS = 30
-"""For a job that is stuck on a disk. Waiting for git costs no CPU time, and holds up nobody."""
+from bouncer.core.observe import reading
 
 
 def main() -> None:
-    from bouncer.core import ruling  # noqa: F401  loaded here, it is shared by all workers
-    from bouncer.core.observe import reading
-
     reading.warm_up()
     gc.freeze()  # or else each worker's collector would copy every shared page
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel then reaps the workers

@@ -75,6 +75,7 @@ class Gate:
     async def decide(self, call: Call, context: RequestContext) -> Verdict:
         """Take a call through every stage, and return its verdict once that is in the log."""
         if context.caller.gone.done():  # it may be what held up the last gate, so it is not read
+            context = context.hiding(self._services.secrets.learn(call, None))
             record = draft_record("call", call, (), context)
             return await self.commit(record, ABANDONED, call.session, context)
         ruled = await self._rule_and_draft_record(call, context)

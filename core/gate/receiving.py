@@ -29,7 +29,7 @@ async def identified(request: Request, caller: Caller) -> Request:
         event = own_names.get(usual, usual)
         request = replace(request, agent=sender.name, event=event, lender=request.agent)
     profile = AGENT_PROFILES.get(request.agent)
-    return replace(request, environment=await caller.look_up(profile.variables if profile else ()))
+    return request.with_variables(await caller.look_up(profile.variables if profile else ()))
 
 
 async def event_in(request: Request, environment: Environment) -> Event:

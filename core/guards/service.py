@@ -79,8 +79,9 @@ class GuardService:
             await self._memory.remember(call.session, name, entries)
         if was_told:
             return verdict
-        notes = [verdict.note, *(result.note for result in review.results.values())]
-        return replace(verdict, note="\n\n".join(filter(None, notes)))
+        if not (notes := [result.note for result in review.results.values() if result.note]):
+            return verdict
+        return replace(verdict, note="\n\n".join(filter(None, [verdict.note, *notes])))
 
     async def flagged(self, session: Session) -> list[epistemic.Flagged]:
         """Return the unverified specifics that the epistemic guard has flagged in a session."""

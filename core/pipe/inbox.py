@@ -117,7 +117,7 @@ class Inbox:
 
     async def _serve(self, request: Request, caller: Caller) -> None:
         try:
-            request = replace(request, environment=await caller.look_up(_CARRIED))
+            request = request.with_variables(await caller.look_up(_CARRIED))
             await caller.reply("done", await self._handler(request, caller))
         except Exception as error:
             await caller.reply("fault", describe(error).encode(errors="replace"))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 VERSION = "1"
@@ -41,6 +41,11 @@ class Request:
     container: str | None = None
     lender: str | None = None
     """The agent for which the hook is registered, once the gate knows that another has run it."""
+
+    def with_variables(self, environment: Mapping[str, str]) -> "Request":
+        if environment is self.environment:  # as nearly always
+            return self
+        return replace(self, environment=environment)
 
 
 class Doorbell:

@@ -4,11 +4,10 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
 
 from bouncer.core.pipe import protocol
 from bouncer.core.pipe.protocol import Request
-from bouncer.core.util.files import open_regular, write_atomically
+from bouncer.core.util.files import open_descriptor, open_regular, write_atomically
 
 _SUFFIXES = ("call", "withdrawn")
 """A client can rename the first to the second at any moment, so they are tried in this order."""
@@ -40,11 +39,11 @@ def read_request(
 
     A payload over the limit, or over the `room` that is left, is not even read.
     """
-    if (file := _open_request(folder, request_id)) is None:
+    if (opened := _open_request(folder, request_id)) is None:
         return None
-    with file:
-        size = os.fstat(file.fileno()).st_size
-        start = file.read(min(size, protocol.MAX_HEADER))
+    descriptor, size = opened
+    try:
+        start = os.read(descriptor, min(size, protocol.MAX_HEADER))
         request = protocol.read_request(request_id, start, container)
         if len(start) == size or request.problem:
             return request
@@ -53,13 +52,15 @@ def read_request(
             return replace(request, payload=b"", problem=protocol.TOO_LARGE)
         if size - offset > room:
             return replace(request, payload=b"", problem=_NO_ROOM)
-        return replace(request, payload=os.pread(file.fileno(), size - offset, offset))
+        return replace(request, payload=os.pread(descriptor, size - offset, offset))
+    finally:
+        os.close(descriptor)
 
 
-def _open_request(folder: Path, request_id: str) -> BinaryIO | None:
+def _open_request(folder: Path, request_id: str) -> tuple[int, int] | None:
     for suffix in _SUFFIXES:
         with suppress(OSError):
-            return open_regular(f"{folder}/{request_id}.{suffix}", follow_links=False)
+            return open_descriptor(f"{folder}/{request_id}.{suffix}", follow_links=False)
     return None
 
 

@@ -34,7 +34,7 @@ def fitting(step: Step, call: Call, policy: Policy) -> list[tuple[UserRule, str]
     return [
         (rule, policy.origin("rules", index))
         for index, rule in enumerate(settings.rules)
-        if command and settings.levels.get(rule.title) != "off" and _fits(rule, command, call)
+        if command and _fits(rule, command, call) and settings.levels.get(rule.title) != "off"
     ]
 
 

@@ -13,7 +13,7 @@ from cachetools import LRUCache
 
 from bouncer.core import ruling
 from bouncer.core.agents.default_prompts import Reach
-from bouncer.core.budget.ruler import within_budget
+from bouncer.core.budget.limits import within_budget
 from bouncer.core.calls import Ability, Call, Match, Outcome, Verdict
 from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.composition import PROFILE_VARIABLE

@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import replace
 
 from bouncer.core import calls
 from bouncer.core.agent_profiles import AGENT_PROFILES, is_notice
@@ -27,6 +26,7 @@ TURNS = "turns"
 """A topic of a session's memory: the time at which each turn ended."""
 
 _MAX_SUBAGENTS = 20
+_MAX_WAITS = 20
 SAVE_SECONDS = 20
 """How far the stored `heard_at` may lag. It spares a stream of calls a second write each."""
 _PARALLEL_SECONDS = 30
@@ -157,8 +157,7 @@ class Sessions:
 
     async def _save(self, facts: SessionFacts) -> None:
         saved = self._saved.get(facts.session)
-        is_fresh = saved and abs(facts.heard_at - saved.heard_at) < SAVE_SECONDS
-        if saved and is_fresh and replace(facts, heard_at=saved.heard_at) == saved:
+        if saved and abs(facts.heard_at - saved.heard_at) < SAVE_SECONDS and facts == saved:
             return
         with suppress(Problem):  # the next change is tried again, and no verdict rests on this
             await self._log.board.save(facts, self._redactors.get(facts.session, SECRETS_ONLY))
@@ -221,7 +220,7 @@ def _start_wait(facts: SessionFacts, wait: Wait) -> None:
     """Add a wait, in place of one for the same call. A call and its dialog both tell of it."""
     same = (wait.subagent, wait.call)
     facts.waits = [each for each in facts.waits if (each.subagent, each.call) != same]
-    facts.waits.append(wait)
+    facts.waits = [*facts.waits, wait][-_MAX_WAITS:]
 
 
 def _ends_wait(event: Event, wait: Wait, now: float) -> bool:

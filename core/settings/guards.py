@@ -80,8 +80,9 @@ class GuardSettings(Section):
 
     def active(self, environment: Mapping[str, str]) -> frozenset[str]:
         """Return the names of the guards that hold for an agent with these variables."""
-        enabled = self.enabled
-        return enabled and enabled - switched_off(environment)
+        if SWITCH not in environment:
+            return self._enabled
+        return self._enabled - switched_off(environment)
 
 
 NAMES = tuple(name.replace("_", "-") for name in GuardSettings.model_fields)

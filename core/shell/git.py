@@ -140,7 +140,9 @@ def parse_git(command: Command) -> GitCommand | None:
 
     Return None if it is not git, only asks for help, or has no subcommand that can be known.
     """
-    readings = git_readings(command)
+    if command.program != "git":
+        return None
+    readings = _readings(command)
     if not readings or readings[-1].subcommand == UNKNOWN or readings[-1].leading.has("--help"):
         return None
     return readings[-1]

@@ -63,7 +63,8 @@ class SessionFacts:
     """What its events have told of a session. The fields are stored, and times are Unix times."""
 
     session: Session
-    heard_at: float = 0.0
+    heard_at: float = field(default=0.0, compare=False)
+    """It changes with every event, so it is left out of telling whether anything else has."""
     started_at: float = 0.0
     cwd: str = ""
     project: str = ""

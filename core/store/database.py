@@ -88,6 +88,10 @@ class Database:
                     await self._start_anew(damage)
             return await self._fetch(statement, values)
 
+    async def run_once(self, statement: str, values: Iterable[object]) -> list[Any]:
+        """Run one statement as `run` does, with no wait, no recovery and SQLite's own errors."""
+        return list(await self._connection.execute_fetchall(statement, bindable(values)))
+
     async def recover(self, damage: Damaged) -> None:
         """Set the file aside and begin a new one, after another connection found it corrupt."""
         async with self._replacing:
@@ -204,8 +208,14 @@ async def query_in_thread(path: Path, work: Callable[[sqlite3.Connection], T]) -
 
 def bindable(values: Iterable[object]) -> list[object]:
     """Return the values as SQLite takes them, with lists and dicts as JSON."""
-    texts = (json.dumps(value) if isinstance(value, list | dict) else value for value in values)
-    return [encodable(text) if isinstance(text, str) else text for text in texts]
+    bound = list(values)
+    for at, value in enumerate(bound):
+        if isinstance(value, str):
+            if not value.isascii():
+                bound[at] = encodable(value)
+        elif isinstance(value, (list, dict)):
+            bound[at] = json.dumps(value)
+    return bound
 
 
 def encodable(text: str) -> str:

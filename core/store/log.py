@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -17,12 +16,12 @@ from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.store import index
 from bouncer.core.store.allows import Allow, AllowedRules, covered_by
 from bouncer.core.store.board import Board
+from bouncer.core.store.commits import Commits
 from bouncer.core.store.database import Database, bindable, query_in_thread
 from bouncer.core.store.filters import IS_BOOKKEEPING, LogFilter
 from bouncer.core.store.memory import Memory
 from bouncer.core.store.missed import MissedTable
 from bouncer.core.store.records import (
-    COLUMNS,
     REPEATS_A_CALL,
     SELECT,
     Record,
@@ -34,18 +33,6 @@ from bouncer.core.store.search import LogSearch
 from bouncer.core.util.threads import run_off_loop_if_large
 
 _MAX_SESSIONS = 200
-_WRITTEN = [column for column in COLUMNS if column != "seq"]
-_COMMIT = f"""
-    INSERT INTO records ({", ".join(_WRITTEN)}) VALUES ({", ".join("?" * len(_WRITTEN))})
-    ON CONFLICT (id) DO UPDATE SET
-        outcome = excluded.outcome, decided_by = excluded.decided_by,
-        reason = excluded.reason, without_mode = excluded.without_mode,
-        asked = coalesce(max(asked, excluded.asked), asked, excluded.asked),
-        details = json_patch(details, excluded.details),
-        answered = iif(excluded.outcome = 'waiting', NULL, ?)
-    WHERE outcome = 'waiting'
-    RETURNING seq
-"""
 _AMEND = """
     UPDATE records SET outcome = ?, decided_by = ?, reason = ?, details = json_insert(
         json_patch(details, ?),
@@ -132,6 +119,7 @@ class Log:
         self.missed = MissedTable(database)
         self.has_news = asyncio.Event()
         self._run = database.run
+        self._commits = Commits(database)
         self._has_allows: LRUCache[Session, bool] = LRUCache(_MAX_SESSIONS)
         """Spares most calls a query. Only the gate adds allows, so it knows when that changes."""
 
@@ -141,7 +129,7 @@ class Log:
         Return the record that stands: the one given, unless its id was answered before.
         """
         stored = await run_off_loop_if_large(record.size, lambda: record.redacted(redactor))
-        if await self._run(_COMMIT, *(getattr(stored, name) for name in _WRITTEN), time.time()):
+        if await self._commits.write(stored):
             self.has_news.set()
             return record
         return await self.get(record.id)

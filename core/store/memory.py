@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
-
-from cachetools import LRUCache
 
 from bouncer.core.calls import Session
 from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.store.database import Database
 
-_CACHED_TOPICS = 4096  # about twenty for each live session
+_CACHED_SESSIONS = 256
 _IN_TOPIC = "agent = ? AND session = ? AND topic = ?"
 
 
@@ -19,7 +18,8 @@ class Memory:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._cache: LRUCache[tuple[Session, str], dict[str, Any]] = LRUCache(_CACHED_TOPICS)
+        self._topics_of = lru_cache(_CACHED_SESSIONS)(_no_topics)
+        """Gives the topics that have been read of a session. A call looks up a dozen."""
 
     async def recall(self, session: Session, topic: str) -> Mapping[str, Any]:
         """Return a live view of a topic. Copy it before a thread iterates over it."""
@@ -66,15 +66,18 @@ class Memory:
 
     async def forget_session(self, session: Session) -> None:
         await self._database.run("DELETE FROM memory WHERE agent = ? AND session = ?", *session)
-        for owner, topic in list(self._cache):
-            if owner == session:
-                self._cache[owner, topic].clear()
+        for entries in self._topics_of(session).values():
+            entries.clear()
 
     async def _entries(self, session: Session, topic: str) -> dict[str, Any]:
-        entries = self._cache.get((session, topic))
+        entries = self._topics_of(session).get(topic)
         if entries is not None:
             return entries
         query = f"SELECT key, value FROM memory WHERE {_IN_TOPIC}"
         rows = await self._database.run(query, *session, topic)
         stored = {json.loads(key): json.loads(value) for key, value in rows}
-        return self._cache.setdefault((session, topic), stored)  # another task may have read it too
+        return self._topics_of(session).setdefault(topic, stored)  # another task may have read it
+
+
+def _no_topics(session: Session) -> dict[str, dict[str, Any]]:
+    return {}

@@ -19,7 +19,12 @@ def decode(content: bytes) -> str:
 
 
 def open_regular(path: str | Path, *, follow_links: bool = True) -> BinaryIO:
-    """Open a regular file to read. Raise `OSError` for anything else, without ever waiting.
+    """Open a regular file to read. Raise `OSError` for anything else, without ever waiting."""
+    return open(open_descriptor(path, follow_links=follow_links)[0], "rb")
+
+
+def open_descriptor(path: str | Path, *, follow_links: bool = True) -> tuple[int, int]:
+    """Open a file as `open_regular` does, and return its descriptor and its size.
 
     It opens first and checks after, so that the path cannot be swapped for a FIFO in between.
     """
@@ -30,10 +35,11 @@ def open_regular(path: str | Path, *, follow_links: bool = True) -> BinaryIO:
         descriptor = os.open(path, flags)
     except ValueError as error:  # the path holds a NUL, so no file has this name
         raise FileNotFoundError(errno.ENOENT, str(error)) from None
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+    status = os.fstat(descriptor)
+    if not stat.S_ISREG(status.st_mode):
         os.close(descriptor)
         raise OSError(errno.EINVAL, "it is not a regular file")
-    return open(descriptor, "rb")
+    return descriptor, status.st_size
 
 
 def read_whole(path: str | Path) -> bytes:
@@ -48,14 +54,15 @@ def read_regular(path: str | Path, limit: int) -> bytes | None:
     Raise `OSError` if it is over `limit` bytes, or is a folder, a FIFO or a device.
     """
     try:
-        file = open_regular(path)
+        descriptor, size = open_descriptor(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    with file:
-        size = os.fstat(file.fileno()).st_size
+    try:
         if size > limit:
             raise OSError(errno.EFBIG, f"it is over {limit // 1024} KB")
-        return file.read(size)
+        return os.read(descriptor, size)
+    finally:
+        os.close(descriptor)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -10,7 +10,7 @@ from functools import partial
 import psutil
 import pytest
 
-from bouncer.core.budget.ruler import within_budget
+from bouncer.core.budget.limits import within_budget
 from bouncer.core.budget.workers import WORKERS, OverBudget
 from bouncer.core.calls import Call, Kind, Session
 from bouncer.core.errors import Problem

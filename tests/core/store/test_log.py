@@ -48,6 +48,28 @@ async def test_a_new_log_is_private_versioned_and_in_wal_mode(path):
     assert (pragma(path, "user_version"), pragma(path, "journal_mode")) == (len(MIGRATIONS), "wal")
 
 
+async def test_records_that_arrive_together_keep_their_order_and_their_first_answers(path):
+    denied = Verdict(Outcome.BLOCKED, Decider.PERSON, "no")
+    arrivals = [(f"id{n // 2}", (denied, BY_PERSON)[n % 2]) for n in range(10)]
+    arrivals += [(f"id{n}", denied) for n in range(5, 100)]
+    async with open_log(path) as log:
+        drafts = [records.of_call(id, "call", CALL, []).settled(v) for id, v in arrivals]
+        standing = await asyncio.gather(*(log.commit(each, SECRETS_ONLY) for each in drafts))
+        assert (await log.history(SESSION, 1)).calls == 100
+    assert {record.verdict.reason for record in standing} == {"no"}
+    assert query(path, "SELECT id FROM records ORDER BY seq") == [(f"id{n}",) for n in range(100)]
+
+
+async def test_a_record_that_the_log_refuses_fails_none_that_came_with_it(path):
+    async with open_log(path) as log:
+        drafts = [records.of_call(id, "call", CALL, []).settled(BY_PERSON) for id in "abcd"]
+        drafts[2] = replace(drafts[2], time=None)
+        commits = (log.commit(each, SECRETS_ONLY) for each in drafts)
+        results = await asyncio.gather(*commits, return_exceptions=True)
+    assert [isinstance(result, Problem) for result in results] == [False, False, True, False]
+    assert query(path, "SELECT id FROM records ORDER BY id") == [("a",), ("b",), ("d",)]
+
+
 async def test_the_first_final_answer_to_an_id_stands(path):
     record = records.of_call("a", "call", CALL, [])
     denied = Verdict(Outcome.BLOCKED, Decider.PERSON, "no")

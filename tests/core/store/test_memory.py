@@ -37,8 +37,8 @@ async def test_forgetting_takes_keys_a_topic_or_a_session(path):
 
 
 async def test_writes_at_once_all_stay_when_the_cache_overflows(log, monkeypatch):
-    monkeypatch.setattr(memory, "_CACHED_TOPICS", 2)
-    writes = [log.memory.remember(SESSION, topic, {key: 1}) for topic in "abcde" for key in "xy"]
-    await asyncio.gather(*writes)
-    for topic in "abcde":
-        assert await log.memory.recall(SESSION, topic) == {"x": 1, "y": 1}
+    monkeypatch.setattr(memory, "_CACHED_SESSIONS", 2)
+    small, sessions = memory.Memory(log.database), [SESSION._replace(id=id) for id in "abcde"]
+    await asyncio.gather(*(small.remember(s, "t", {key: 1}) for s in sessions for key in "xy"))
+    for session in sessions:
+        assert await small.recall(session, "t") == {"x": 1, "y": 1}
