@@ -11,7 +11,7 @@ async def test_a_sessions_records_hold_its_mode_and_the_level_of_every_rule(worl
     async with prompting(world, '[levels]\npublish = "off"') as agent:
         await Gate(agent.services).switch_mode(None, Mode.YOLO, "a test")
         await agent.tell("SessionStart", source="startup")
-        listed = world.run("rules", "--json").stdout.splitlines()
+        listed = json.loads(world.run("rules", "--json").stdout)
         world.configure("never_ask = true")
         await agent.bash("ls").send()
         (start,), (reload,) = (
@@ -19,6 +19,6 @@ async def test_a_sessions_records_hold_its_mode_and_the_level_of_every_rule(worl
             await agent.records("type:config"),
         )
     assert (start["mode"], reload["mode"]) == ("yolo", "yolo")
-    assert start["levels"] == {rule["rule"]: rule["level"] for rule in map(json.loads, listed)}
+    assert start["levels"] == {rule["rule"]: rule["level"] for rule in listed}
     assert (start["levels"]["publish"], start["levels"]["git-clean"]) == ("off", "ask")
     assert (reload["levels"]["publish"], reload["levels"]["git-clean"]) == ("deny", "deny")
