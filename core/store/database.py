@@ -117,6 +117,8 @@ class Database:
             if not self.path.exists():  # SQLite's own files copy this mode
                 os.close(os.open(self.path, os.O_RDONLY | os.O_CREAT, 0o600))
             self._file = self.path.stat()
+            # If aiosqlite failed to open it, its thread could outlive the loop and print a crash.
+            sqlite3.connect(self.path).close()
             self._connection = connection = await aiosqlite.connect(
                 self.path, isolation_level=None, timeout=BUSY_SECONDS
             )

@@ -29,7 +29,7 @@ async def test_the_pane_follows_the_judge_and_keys_show_its_request_and_status(o
         await person.sees("THINKING  local/a")
         reply.released.set()
         await person.sees(r"Is [/main] shared?\x1b[2J")
-        for text in ("ASK  local/a", "allow 0.40, deny 0.75", "local/down: HTTP 503: Busy [/b]"):
+        for text in ("ASK  local/a", "allow 0.25, deny 0.75", "local/down: HTTP 503: Busy [/b]"):
             await person.sees(text)
 
         await person.press("i")

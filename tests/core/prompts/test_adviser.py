@@ -179,3 +179,13 @@ async def test_gold_sums_up_the_end_of_the_conversation(user, server, model):
         assert (section in user.handover()) == is_summed_up
     (request,) = server.received
     assert (len(request.asked), request.asked[-16:]) == (24_000, "Closing [masked]")
+
+
+async def test_a_small_model_sums_up_as_much_of_the_end_as_fits(user, server):
+    small = f'[providers.small]\napi = "openai"\nbase_url = "{server.url}"\ncontext_tokens = 4096'
+    user.sets("strict", server.config() + small, model="small/a", tier="gold")
+    user.was_answered("Opening words", answer="mötley " * 6_000 + "Closing")
+    server.script["a"] = [chat("The cart is half done.")]
+    await user.event("StopFailure", error="rate_limit")
+    assert "The cart is half done." in user.handover()
+    assert server.received[0].asked.endswith("mötley Closing")
