@@ -2,8 +2,9 @@
 
     python -m tools.fuzz_cost [SECONDS [SEED]]
 
-Each trial repeats a piece of a line, and compares the CPU time as the line grows fourfold.
-The pieces are slices of the tests' commands, and small units in every kind of place.
+Most trials only garble a command. The others double a value over and over, or repeat a piece of a
+line and compare the CPU time as the line grows fourfold. The pieces are slices of the tests'
+commands, and small units in every kind of place.
 A finding is printed once for each function that the time went into.
 """
 
@@ -15,6 +16,7 @@ import signal
 import sys
 import tempfile
 import time
+import traceback
 from collections import Counter
 from pathlib import Path
 
@@ -70,6 +72,17 @@ php -r '@; system($a);'
 pwsh -c '@'
 cmd.exe /c '@'
 zsh -c '@'
+zsh -c 'rm ${(s:/:)a:@} *(@)'
+python -c 'import os; os.system("@")'
+node -e 'child_process.execSync(`@`)'
+make @
+tmux send-keys '@' Enter
+xargs -I{} @
+for a in @; do rm $a; done
+redis-cli @
+mongosh --eval '@'
+gh api @
+rsync --delete @ b
 ssh host @
 docker run @
 kubectl delete @
@@ -109,7 +122,7 @@ class Trials:
         self._home = home
         self._folders = Folders(home / "data", home / "config")
         guards = GuardSettings.model_validate({name: {"enabled": True} for name in NAMES})
-        self._policy = Policy(Settings(guards=guards))
+        self._policy = Policy(Settings(guards=guards, approve_safe=True))
         self._samples = Counter()
         (home / "project").mkdir()
         signal.signal(signal.SIGPROF, self._sample)
@@ -136,20 +149,23 @@ class Trials:
 
     def fault_in(self, lines):
         """Rule on ever larger lines until the cost shows, and return what is wrong, or ""."""
-        before = None
+        before, lines = None, iter(lines)
         try:
             for line in lines:
                 if (seconds := self.seconds(line)) < NOISE_SECONDS:
                     before = max(seconds, NOISE_SECONDS / 16)
                     continue
-                # The first ruling may have loaded a module, so a second confirms it.
-                if before and seconds > MAX_GROWTH * before < self.seconds(line):
+                if before is None or seconds <= MAX_GROWTH * before:
+                    break
+                # A module may have been loading, or a limit have cut the smaller line short.
+                larger = next(lines, None)
+                if larger is None or self.seconds(larger) > MAX_GROWTH * seconds:
                     return f"grows fast in {self._busiest()}"
                 break
         except TooSlow:
             return f"too slow in {self._busiest()}"
         except Exception as error:
-            return f"{type(error).__name__} in {self._busiest()}"
+            return f"{type(error).__name__} in {traceback.extract_tb(error.__traceback__)[-1].name}"
         return ""
 
     def _busiest(self):
@@ -167,6 +183,18 @@ def repeated(chance, commands):
     if chance.random() < 0.2:
         return "", command + chance.choice(["\n", " && ", " | "]), command
     return command[:start], command[start:end] or "a", command[end:]
+
+
+def mutated(chance, commands):
+    """Return a command with a few units put in at random, and parts of others. It may crash."""
+    line = chance.choice(commands)
+    for _ in range(chance.randint(1, 4)):
+        at, other = chance.randint(0, len(line)), chance.choice(commands)
+        piece = chance.choice([*chance.choices([*UNITS, "'", "\0"], k=3), other[at % 20 :]])
+        line = line[:at] + piece + line[at + chance.choice([0, 0, 1, 5]) :]
+    if chance.random() < 0.3:
+        return chance.choice(PLACES).replace("@", line)
+    return line
 
 
 def doubled(chance):
@@ -197,7 +225,10 @@ def main(seconds=60, seed=0):
         trials = Trials(Path(home))
         while time.process_time() < seconds:
             count += 1
-            if chance.random() < 0.25:
+            if count % 20:  # these are short, and so take little of the time
+                shown = mutated(chance, commands)
+                fault = trials.fault_in([shown])
+            elif chance.random() < 0.25:
                 shown = doubled(chance)
                 fault = trials.fault_in([shown])
             else:

@@ -7,6 +7,7 @@ from typing import Annotated, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
+from bouncer.core.calls import MAX_PATH
 from bouncer.core.errors import Problem
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -26,7 +27,8 @@ class CamelCase(Fields):
 def _must_be_absolute(path: str) -> str:
     if not path.startswith("/"):
         raise ValueError("not an absolute path")
-    return path
+    # Much code looks at each folder along it. What is kept is still too long for a call to pass.
+    return path[: MAX_PATH + 1]
 
 
 AbsolutePath = Annotated[str, AfterValidator(_must_be_absolute)]

@@ -298,7 +298,7 @@ def _subagent_of(event: Event) -> str | None:
 def _path_digest(path: str) -> str:
     """Return a short stand-in for a path, which may hold a secret or a term."""
     with suppress(ValueError):  # a name that no file can have
-        path = os.path.realpath(path)
+        path = os.path.realpath(path[: calls.MAX_PATH])
     return _digest(path)
 
 

@@ -8,7 +8,7 @@ which word is the subcommand or which words are an option's value. The one excep
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from bouncer.core.calls import UNKNOWN
+from bouncer.core.calls import MAX_PATH, UNKNOWN
 from bouncer.core.shell.commands import Command, Value, absolute
 from bouncer.core.shell.options import Arguments, Options
 
@@ -170,6 +170,8 @@ def _split(command: Command, leading: Arguments) -> GitCommand:
     cwd = command.cwd
     for folder in leading.values("-C"):
         cwd = absolute(folder.text, cwd)
+        if len(cwd) > MAX_PATH:
+            cwd = UNKNOWN
     is_redirected = leading.has("--git-dir", "--work-tree") or any(
         name in command.assignments for name in ("GIT_DIR", "GIT_WORK_TREE")
     )

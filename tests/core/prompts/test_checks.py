@@ -242,3 +242,9 @@ async def test_sending_anyway_silences_one_category_and_takes_its_saving_back(us
     assert await user.blocked_as("fix it") == "vague"
     user.session = "s2"
     assert await user.blocked_as(LOG) == "log-dump"
+
+
+async def test_a_huge_working_directory_is_cut_before_anything_looks_along_it(user):
+    user.sets("balanced")
+    assert not (await user.sends("Explain the checkout", cwd="/x" * 150_000)).reason
+    assert len((await user.record())["cwd"]) < 5_000
