@@ -173,10 +173,16 @@ def _folders_not_loaded(entered: str, start: str) -> Iterator[str]:
 
 
 def _aliases(commands: Sequence[Command]) -> Iterator[tuple[Command, list[str]]]:
+    look_up = cache(_alias)  # a script may use one subcommand hundreds of times
     for command in commands:
         invocation = None if command.host else parse_git(command)
         if invocation and git_gate.may_be_alias(invocation.subcommand):
             folder = "/" if UNKNOWN in invocation.cwd else invocation.cwd
-            with suppress(git.GitFailed, ValueError):  # it is none, or git would refuse it too
-                alias = git.run(folder, "config", "--get", f"alias.{invocation.subcommand}")
-                yield command, shlex.split(os.fsdecode(alias))
+            yield command, look_up(folder, invocation.subcommand)
+
+
+def _alias(folder: str, subcommand: str) -> list[str]:
+    """Return the words that a subcommand of git stands for, or none if it is no alias."""
+    with suppress(git.GitFailed, ValueError):  # it is none, or git would refuse it too
+        return shlex.split(os.fsdecode(git.run(folder, "config", "--get", f"alias.{subcommand}")))
+    return []

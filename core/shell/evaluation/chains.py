@@ -8,6 +8,8 @@ Folders = tuple[str, ...]
 _MOVES = ("cd", "popd", "pushd")
 _RARELY_FAIL = (*_MOVES, "cp", "echo", "mkdir", "rm", "true")
 _LEAVE = ("abort", "break", "continue", "die", "exit", "fail", "fatal", "return")
+_MAX_KEPT = 8
+"""More than a scope keeps, so that it still sees that there were too many."""
 
 
 class ChainFolders:
@@ -63,4 +65,4 @@ def leaves(node: Node) -> bool:
 
 
 def _union(first: Folders, second: Folders) -> Folders:
-    return tuple(dict.fromkeys(first + second))
+    return tuple(dict.fromkeys(first + second))[:_MAX_KEPT]

@@ -313,12 +313,12 @@ def _words(words: tuple[Word, ...], expander: Expander) -> tuple[Value, ...]:
 def _assignments(words: tuple[Word, ...], expander: Expander) -> dict[str, Value]:
     assigned: dict[str, Value] = {}
     outer = expander.scope
-    if words[1:]:  # each sees those before it
+    if len(words) > 1:  # each sees those before it
         expander.scope = outer.subshell()
     for word in words:
         name, value = expander.scope.assigned(expander.one(word))
         assigned[name] = value
-        if words[1:]:
+        if len(words) > 1:
             expander.scope.assign(name, value)
     expander.scope = outer
     return assigned

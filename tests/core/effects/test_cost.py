@@ -34,6 +34,8 @@ LINES = [
     (doubled("[", times=18) + "cat $a", ["too-large"]),
     (doubled("a", times=18) + "kill $(ps $a)", []),
     (doubled("' true or'", times=15) + 'psql -c "delete from t where x or$a"', ["database-drop"]),
+    ("a=b " * (LONG // 4) + "ls", []),
+    (doubled("a/", times=17) + "git -C $a clean -fd", ["git-clean"]),
     (in_language("awk", 'BEGIN { a="xxxx";', "a=a a;", "system(a) }"), ["opaque-exec"]),
     (in_language("node -e", 'a="xxxx";', "a=a+a;", "fs.rmSync(a)"), ["opaque-exec"]),
     (in_language("node -e", 'a="xxxx";', "a=[a,a];", "execSync(a)"), ["opaque-exec"]),
