@@ -1,7 +1,7 @@
 """Which of a command's words are secrets, going by its program and by the names beside them."""
 
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,7 +9,9 @@ from bouncer.core.redaction import secrets
 from bouncer.core.util import lazy_regex
 
 
-class Certainty(Enum):
+class Certainty(IntEnum):
+    """How much of a value is known to be secret, from the most to the least."""
+
     SURE = auto()
     LIKELY = auto()
     """It is a secret unless it is an ordinary word, a number or a path."""
@@ -30,19 +32,25 @@ def _by_program(rows: dict[str, str]) -> dict[str, list[str]]:
 
 
 # An option that ends in `+` takes its value only in the same word, and one in `:` takes
-# `user:password`. A word with no dash is a subcommand, which must come before the option.
+# `user:password`. A word with no dash is a subcommand, which must come before the option. One
+# that ends in `=` is itself followed by the secret.
 _OPTIONS = _by_program(
     {
-        "mysql mysqladmin mysqlcheck mysqldump mysqlimport mysqlpump mysqlsh mysqlshow mariadb"
+        "mysqladmin": "-p+ password=",
+        "mysql mysqlcheck mysqldump mysqlimport mysqlpump mysqlsh mysqlshow mariadb"
         " mariadb-admin mariadb-dump 7z 7za 7zz rar unrar": "-p+",
         "sshpass mongo mongosh mongodump mongoexport mongoimport mongorestore cqlsh"
-        " cypher-shell": "-p",
+        " cypher-shell twine": "-p",
         "docker podman nerdctl buildah skopeo oras helm oc az cf": "login -p",
         "sqlcmd bcp ipmitool mosquitto_pub mosquitto_sub zip unzip": "-P",
-        "redis-cli valkey-cli": "-a --pass",
+        "redis-cli valkey-cli": "-a --pass auth= AUTH=",
         "ldapadd ldapdelete ldapmodify ldapsearch ldapwhoami": "-w",
         "curl": "-u: -U: --user: --proxy-user: --oauth2-bearer --pass",
         "http https xh": "-a: --auth:",
+        "lftp smbclient": "-u: -U:",
+        "gh": "secret set -b --body",
+        "aws": "put-parameter --value",
+        "vault": "login=",
         "openssl": "-k -pass: -passin: -passout:",
         "keytool jarsigner": "-storepass -keypass",
         "ssh-keygen": "-N -P",
@@ -55,28 +63,36 @@ _READS_A_SECRET = lazy_regex.pattern(
 _PLAIN_WRAPPERS = frozenset({"do", "env", "nice", "nohup", "sudo", "then", "time", "timeout"})
 """For text that the reader has not read. It unwraps these, and many more, by itself."""
 _SETS_VARIABLES = frozenset({"declare", "env", "export", "local", "readonly", "typeset"})
+_RUNS_NO_ARGUMENT = frozenset({"curl", "echo", "printf", "wget"})
 _GIVES_A_VARIABLE = frozenset({"-e", "--env", "--build-arg", "--set"})
 
 _NAME = lazy_regex.pattern(rf"(?i){secrets.NAME}\Z")
 _LOOSE_NAME = lazy_regex.pattern(r"(?i)(?:(?<![a-z])(?:pass|pw|auth)|sshpass)\Z")
 _TAKES_NO_VALUE = lazy_regex.pattern(r"--?(?:no|ask|with|show|prompt|skip|use)-")
-_NAMED = lazy_regex.pattern(r"(?:[\w.-]{1,60}+=)??([\w./:-]{1,80}+)=(?!=)")
+_NAMED = lazy_regex.pattern(r"([\w./:-]{1,80}+)=(?!=)")
 _NEXT_FIELD = lazy_regex.pattern(r"[&;,] ?[\w.-]{1,40}+=")
 _MAY_RUN = lazy_regex.pattern(r"[\s;&|<>()`]")
-_HEADER = lazy_regex.pattern(r"([\w-]{1,60}+: ?(?:(?i:basic|bearer|token|apikey) )?)(\S++)\Z")
+_HEADER = lazy_regex.pattern(r"([\w-]{1,60}+: *+(?:(?i:basic|bearer|token|apikey) ++)?)(\S++)\Z")
 _IN_ADDRESS = lazy_regex.pattern(secrets.password_in_address(r"[^\s]"))
 _QUOTED_FIELD = lazy_regex.pattern(
     rf"""(?i)({secrets.NAME}["']? ?[:=] ?|\bpassword |\bidentified by )"""
-    r"""(?:"((?:[^"\\\s]|\\.){1,500}+)"|'((?:[^'\s]|''){1,500}+)')"""
+    r"""(?:"((?:[^"\\]|\\.){1,500}+)"|'((?:[^']|''){1,500}+)')"""
 )
+_BETWEEN_COMMANDS = lazy_regex.pattern(r"[;&|] | [&|<>]")
+_SETTING = lazy_regex.pattern(
+    rf"""(?i)[\s-]{{0,40}}+[\w.-]{{0,40}}?({secrets.NAME}(?:: | = ))([^\s"'()\[\]{{}}]++)\s*+"""
+)
+_DEFAULT = lazy_regex.pattern(r"\$\{(\w{1,80}+)(:?[-=])([^}$`]{1,200}+)\}")
+_USER = lazy_regex.pattern(r"(?!env:|fd:|file:)(?:[^:]*+:|[^%,]*+[%,])")
+"""What comes before a password. The three exceptions tell openssl where to find one."""
 _PORTS = lazy_regex.pattern(r"(?:[\d.]{7,15}:)?\d{1,5}(?::\d{1,5})?(?:/(?:tcp|udp))?")
 
 _CLUE = lazy_regex.pattern(
     r"pass(?!e[ds]|ing)|secret|token|key(?:(?<=[_-]key)|(?<=apikey)|(?<=accesskey)|(?<=privatekey))"
     r"|pw(?:d?=|[\"' ])|auth(?!or\b)|bearer|cookie:|identified|://[^\s/:@]{0,200}+[:@](?!\d+/)"
-    r"|sig(?:nature)?=|sudo -"
+    r"|sig(?:nature)?=|sudo -|put-parameter|vault login"
 )
-_MAY_BE_AN_OPTION = lazy_regex.pattern(r"-(?:[aknpw]|[a-z]{0,4}u|-[apu]|-oauth)")
+_MAY_BE_AN_OPTION = lazy_regex.pattern(r"-(?:[aknpw]|[a-z]{0,4}u)")
 _TO_SPACES = bytes.maketrans(b"\"'`/\\;&|()[],.=#", b" " * 16)
 _PROGRAMS = frozenset(name.encode() for name in _OPTIONS)
 
@@ -109,7 +125,7 @@ def given_to_programs(words: Sequence[str]) -> Iterator[Given]:
     """Yield the secrets in the options of a command, or of one that an unknown wrapper runs."""
     seen = set()
     for at, word in enumerate(words):
-        program = word.rpartition("/")[2].removesuffix(".exe")
+        program = word.rpartition("/")[2].lower().removesuffix(".exe")
         if program in _OPTIONS and program not in seen:
             seen.add(program)
             is_run = not at or words[0] in _PLAIN_WRAPPERS
@@ -121,22 +137,20 @@ def given_to_programs(words: Sequence[str]) -> Iterator[Given]:
 
 def _option_values(program: str, args: Sequence[str]) -> Iterator[tuple[str, str]]:
     for option in _OPTIONS[program]:
-        if not option.startswith("-"):
+        if not (option.startswith("-") or option.endswith("=")):
             args = args[args.index(option) :] if option in args else ()
             continue
         for after, value in _values_of(option, args):
             if not option.endswith(":"):
                 yield after, value
-            elif ":" in value:
-                user, _, password = value.partition(":")
-                if user not in ("env", "fd", "file"):  # where openssl is to find it
-                    yield f"{user}:", password
+            elif user := _USER.match(value):
+                yield user[0], value[user.end() :]
             if program == "sshpass":  # a later `-p` is the port of `ssh`
                 return
 
 
 def _values_of(option: str, args: Sequence[str]) -> Iterator[tuple[str, str]]:
-    name = option.rstrip("+:")
+    name = option.rstrip("+:=")
     is_short = len(name) == 2
     for word, following in pairwise([*args, ""]):
         ends_a_cluster = option == "-u:" and word[:1] == "-" and word[1:].isalpha()
@@ -155,8 +169,12 @@ def given_by_name(words: Sequence[str], line: str) -> Iterator[Given]:
             yield from named(before, word, " ")
         if found := _NAMED.match(word):
             is_variable = words[0] in _SETS_VARIABLES or before in _GIVES_A_VARIABLE
+            is_text = words[0] in _RUNS_NO_ARGUMENT and " " not in word
             is_whole = is_variable or word.startswith("-")
-            yield from _assigned(found[1], word[found.end() :], line, is_whole=is_whole)
+            inner = _NAMED.match(word, found.end())  # as in `--from-literal=password=x`
+            for each in filter(None, [found, inner]):
+                value = word[each.end() :]
+                yield from _assigned(each[1], value, line, is_whole=is_whole, is_text=is_text)
         elif found := _HEADER.match(word):
             name = word.partition(":")[0].lower()
             if name.endswith("authorization") or _NAME.search(name):
@@ -166,17 +184,25 @@ def given_by_name(words: Sequence[str], line: str) -> Iterator[Given]:
             yield given._replace(certainty=Certainty.LIKELY)
 
 
-def _assigned(name: str, value: str, line: str, *, is_whole: bool) -> Iterator[Given]:
+def _assigned(
+    name: str, value: str, line: str, *, is_whole: bool, is_text: bool
+) -> Iterator[Given]:
     """Yield the secret in a word `name=value`, which may also be a form's fields or a script."""
     for given in named(name, value):
         if is_whole or any(given.after + quote in line for quote in ("'", '"', "$'")):
             yield given
             continue
         field = _NEXT_FIELD.split(value, 1)[0]
-        if _MAY_RUN.search(field):
+        if _MAY_RUN.search(field) and not is_text:
             yield Given(given.after, field.partition(" ")[0].partition("\n")[0], Certainty.PART)
         else:
             yield given._replace(value=field)
+
+
+def given_as_defaults(line: str) -> Iterator[Given]:
+    """Yield each secret that a line falls back on, as in `${TOKEN:-x}`."""
+    for name, sign, value in _DEFAULT.findall(line):
+        yield from named(name, value, sign)
 
 
 def given_inside(text: str) -> Iterator[Given]:
@@ -184,6 +210,14 @@ def given_inside(text: str) -> Iterator[Given]:
     for found in _IN_ADDRESS.finditer(text):
         yield Given(text[found.start() : found.start(1)], found[1])
     for found in _QUOTED_FIELD.finditer(text):
-        yield Given(found[1], found[2] or found[3])
+        value = found[2] or found[3]
+        # The quote may have closed a string, and then what follows it is code.
+        may_be_code = value[0] in " ;&|)" or (" " in value and found[1][-1] != " ")
+        if may_be_code or _BETWEEN_COMMANDS.search(value):
+            yield Given(found[1], value, Certainty.PART)
+        else:
+            yield Given(found[1], value)
+    if found := _SETTING.fullmatch(text):
+        yield Given(found[1], found[2], Certainty.LIKELY)
     for start, end in secrets.spans(text):
         yield Given("", text[start:end], Certainty.PART)

@@ -56,7 +56,7 @@ def what_to_hide(
     scene = _Line(line, cwd, invocations[:_MAX_INVOCATIONS], assigned[:_MAX_INVOCATIONS])
     secrets: dict[Secret, None] = {}
     pieces: dict[str, None] = {}
-    code: dict[str, None] = {}
+    code: dict[Secret, None] = {}
     for after, whole, certainty in given:
         value = whole[:LONGEST_SECRET].strip("\n")
         if len(secrets) >= _MAX_KEPT or MASK in value or _ONLY_A_VARIABLE.fullmatch(value):
@@ -67,7 +67,7 @@ def what_to_hide(
             if _is_one_word(value) and any(_random_parts(value)) and scene.is_free(value):
                 secrets[Secret(value)] = None
         elif scene.runs(after, value):
-            code[value] = None
+            code[Secret(value, after)] = None
         elif not (_SUBSTITUTION.search(value) or scene.copies_words(value)):
             secrets |= dict.fromkeys(scene.places_of(Given(after, value, certainty)))
     return SecretValues(tuple(secrets)[:_MAX_KEPT], tuple(pieces)[:_MAX_KEPT], tuple(code))
@@ -111,20 +111,34 @@ class _Line:
         return not (value in self._cwd or (value in self._programs and self._is_repeated(value)))
 
     def runs(self, after: str, value: str) -> bool:
-        """Return whether the value holds one of the line's commands, as when `eval` is given it."""
+        """Return whether the value holds a command of the line, or an option or a path of one."""
         tokens = [token for token in _BETWEEN_WORDS.split(unquoted(value)) if token]
-        if len(tokens) == 1:
+        is_used = after.endswith("=") and not self._is_repeated(value)
+        if is_used and any(map(self._is_acted_on, tokens[:_MAX_KEPT])):
+            return True
+        if _is_one_word(value):
             # The word after an unknown option is read as a program too, in case it is one.
-            is_variable = after.endswith("=") and not self._is_repeated(value)
-            return is_variable and value in self._programs.split("\0")
+            return is_used and value in self._programs.split("\0")
         known, pairs = set(tokens), set(pairwise(tokens))
+        is_prose = value.replace(" ", "").isalpha()  # a passphrase may well name a program
         for words, _, has_effects, is_guess in self._invocations:
             if is_guess or not (words and words[0] in known):
                 continue
-            is_only_here = self._plain.count(words[0]) <= value.count(words[0])
-            if tuple(words[:2]) in pairs or (is_only_here and (has_effects or "/" in words[0])):
+            is_whole = tuple(words[:2]) in pairs or (has_effects and len(words) == 1)
+            if is_whole or (not is_prose and (has_effects or "/" in words[0])):
                 return True
         return False
+
+    def _is_acted_on(self, token: str) -> bool:
+        """Return whether a token is an option or a path, in a command that has effects."""
+        if not token.startswith(("-", "/", "~", ".")) or any(_random_parts(token)):
+            return False
+        return token in self._acting_words
+
+    @cached_property
+    def _acting_words(self) -> set[str]:
+        acting = (each for each in self._invocations if each.has_effects)
+        return {word for each in acting for word in (*each.words, *each.redirected_to)}
 
     def copies_words(self, value: str) -> bool:
         """Return whether the value's text also stands on the line as several words."""
@@ -162,9 +176,11 @@ class _Line:
         return spellings | {text for text in self._escaped if escapes.unescape(text) == value}
 
     def _expansions(self, value: str) -> Iterator[Secret]:
-        """Yield the places to which a variable takes an ordinary word that is written only once."""
+        """Yield the place of an ordinary word that is written once, and where it is expanded."""
         if len(value) < _LEAST_ALONE or "/" in value or self._is_repeated(value):
             return
+        if (written := self._plain.find(value)) > 0:
+            yield Secret(value, self._plain[max(written - LEAST_PIECE, 0) : written])
         for words, redirected_to, *_ in self._invocations:
             for before, word in pairwise(["", *words, *redirected_to]):
                 start, found, _ = word.partition(value)

@@ -20,6 +20,7 @@ _MAX_TEXT = 256 * 1024
 _MAX_SEARCHED = 16 * 1024
 """How many characters with a clue in them are searched. Past that, only the patterns mask."""
 _MAX_ITEMS = 2000
+_MAX_PARTS = 4
 
 _CONTINUATION = lazy_regex.pattern(r"\\\r?\n")
 _ASSIGNMENT = lazy_regex.pattern(r"[A-Za-z_]\w{0,80}+=")
@@ -33,6 +34,7 @@ def secrets_of(call: Call, steps: Sequence[Step] = ()) -> SecretValues:
     if not (has_clue(line) or any(map(has_clue, from_files))):
         return NO_SECRETS
     search = _Search(line)
+    search.add(arguments.given_as_defaults(line))
     for step in steps:
         if step.command:
             search.in_command(step.command)
@@ -94,7 +96,7 @@ class _Search:
         if command.stdin and command.stdin.text != UNKNOWN and arguments.reads_secret(words):
             for row in command.stdin.text.splitlines()[:4]:
                 secret = row.partition(":")[2] if command.program == "chpasswd" else row
-                self._add(Given(after, secret) for after in ("echo ", "<<< ", "<<<"))
+                self.add(Given(after, secret) for after in ("echo ", "<<< ", "<<<"))
 
     def in_arguments(self) -> None:
         """Search a tool's arguments, each as the text or the list of words that it is."""
@@ -114,8 +116,8 @@ class _Search:
     def _in_fields(self, fields: dict[str, object]) -> None:
         for name, value in islice(fields.items(), _MAX_ITEMS):
             if isinstance(value, str):
-                self._add(arguments.named(name, value, ": "))
-                self._add(arguments.given_by_name([f"{name}: {value}"], ""))
+                self.add(arguments.named(name, value, ": "))
+                self.add(arguments.given_by_name([f"{name}: {value}"], ""))
         program, args = fields.get("command"), fields.get("args")
         if isinstance(program, str) and isinstance(args, list):
             self._in_words([program, *map(str, args)], 1)
@@ -132,7 +134,7 @@ class _Search:
             start = row[: self._room]
             self._room -= len(start)
             if is_telling:
-                self._add(arguments.given_inside(start))
+                self.add(arguments.given_inside(start))
             for words in loose_words.commands_in(start):
                 self._in_guessed_command(words, variables, depth)
 
@@ -150,7 +152,7 @@ class _Search:
 
     def _in_assignment(self, name: str, value: str, depth: int) -> None:
         self._assigned.append((name, value))
-        self._add(arguments.named(name, value))
+        self.add(arguments.named(name, value))
         self._in_word(value, depth)
 
     def _in_words(self, words: list[str], depth: int) -> None:
@@ -159,8 +161,8 @@ class _Search:
             return
         words = words[:_MAX_ITEMS]
         self._room -= len(words)
-        self._add(arguments.given_to_programs(words))
-        self._add(arguments.given_by_name(words, self.line))
+        self.add(arguments.given_to_programs(words))
+        self.add(arguments.given_by_name(words, self.line))
         for word in words:
             self._in_word(word, depth)
 
@@ -173,14 +175,18 @@ class _Search:
             self.in_text(word[:_MAX_TEXT], depth)
         elif has_clue(start := word[: self._room]):
             self._room -= len(start)
-            self._add(arguments.given_inside(start))
+            self.add(arguments.given_inside(start))
 
-    def _add(self, found: Iterable[Given]) -> None:
+    def add(self, found: Iterable[Given]) -> None:
         for given in islice(found, max(_MAX_GIVEN - len(self.given), 0)):
             if not given.value.strip(UNKNOWN + " \n"):
                 continue
-            certainty = Certainty.PART if UNKNOWN in given.value else given.certainty
-            self.given[given._replace(certainty=certainty)] = None
+            if UNKNOWN not in given.value:
+                self.given[given] = None
+                continue
+            for part in filter(str.strip, given.value.split(UNKNOWN)[:_MAX_PARTS]):
+                certainty = max(given.certainty, Certainty.LIKELY)
+                self.given[Given(given.after, part, certainty)] = None
 
 
 def _expanded(word: str, variables: dict[str, str]) -> str:

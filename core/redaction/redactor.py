@@ -111,7 +111,7 @@ def _to_hide(text: str, terms: Iterable[tuple[int, int]], values: SecretValues) 
     found = [_Hidden(start, end, REDACTED) for start, end in terms]
     found += [_Hidden(start, end, MASK) for start, end in values.spans(text)]
     for start, end in secrets.spans(text):
-        if not any(text.startswith(code, start) for code in values.code):
+        if not values.is_code_at(text, start):
             found.append(_Hidden(start, end, MASK))
     joined: list[_Hidden] = []
     for each in sorted(found):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from bouncer.core.util import lazy_regex
 
 LEAST_PIECE = 8
+_LONGEST_NAME = 80
 
 _QUOTING = lazy_regex.pattern(r"""\\\r?\n|['"\\$]""")
 _SPACES = lazy_regex.pattern(r"[ \t]++")
@@ -27,7 +28,7 @@ class SecretValues:
     secrets: tuple[Secret, ...] = ()
     pieces: tuple[str, ...] = ()
     """Their random parts, which stay whole when a value is split, cut short or escaped."""
-    code: tuple[str, ...] = ()
+    code: tuple[Secret, ...] = ()
     """Values that are named as secrets but run as commands. No pattern may hide those."""
 
     def __bool__(self) -> bool:
@@ -42,10 +43,20 @@ class SecretValues:
             tuple(dict.fromkeys(self.code + other.code)),
         )
 
+    def is_code_at(self, text: str, start: int) -> bool:
+        """Return whether what a pattern takes for a secret is one of the values that run."""
+        before = text[max(start - _LONGEST_NAME, 0) : start].rstrip("'\"\\")
+        return any(
+            text.startswith(value, start) or (after.endswith("=") and before.endswith(after))
+            for value, after in self.code
+        )
+
     def spans(self, text: str) -> Iterator[_Span]:
         """Yield the start and end of each secret in the text, in no order. They may overlap."""
-        for piece in self.pieces:
-            yield from _starts_of(piece, text)
+        if self.pieces:
+            lowered = text.encode("ascii", "replace").lower().decode()  # which keeps its length
+            for piece in self.pieces:  # a host's or a program's name is shown in lower case
+                yield from _starts_of(piece.lower(), lowered)
         if not self.secrets:
             return
         plain = unquoted(text)
