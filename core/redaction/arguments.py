@@ -88,13 +88,14 @@ _USER = lazy_regex.pattern(r"(?!env:|fd:|file:)(?:[^:]*+:|[^%,]*+[%,])")
 _PORTS = lazy_regex.pattern(r"(?:[\d.]{7,15}:)?\d{1,5}(?::\d{1,5})?(?:/(?:tcp|udp))?")
 
 _CLUE = lazy_regex.pattern(
-    r"pass(?!e[ds]|ing)|secret|token|key(?:(?<=[_-]key)|(?<=apikey)|(?<=accesskey)|(?<=privatekey))"
-    r"|pw(?:d?=|[\"' ])|auth(?!or\b)|bearer|cookie:|identified|://[^\s/:@]{0,200}+[:@](?!\d+/)"
-    r"|sig(?:nature)?=|sudo -|put-parameter|vault login"
+    r"""pass(?:[wp=:"']|\+=|(?<=[_-]pass))|secret|token|pw(?:d?=|["' ]|(?<=_pw)d)"""
+    r"|key(?:(?<=[_-]key)|(?<=apikey)|(?<=accesskey)|(?<=privatekey))"
+    r"""|auth(?:orization|(?<!\.auth)[ ="])|bearer|cookie:|identified|sig(?:nature)?="""
+    r"|://[^\s/:@]{0,200}+[:@](?!\d+/)|sudo -|put-parameter|vault login"
 )
-_MAY_BE_AN_OPTION = lazy_regex.pattern(r"-(?:[aknpw]|[a-z]{0,4}u)")
-_TO_SPACES = bytes.maketrans(b"\"'`/\\;&|()[],.=#", b" " * 16)
-_PROGRAMS = frozenset(name.encode() for name in _OPTIONS)
+_MAY_BE_AN_OPTION = lazy_regex.pattern(r"-(?:[aknpw]|[a-z]{0,4}u|storepass)")
+_TO_SPACES = bytes.maketrans(b"\"'`/\\;&|()[],=#", b" " * 15)
+_PROGRAMS = frozenset(f"{name}{end}".encode() for name in _OPTIONS for end in ("", ".exe"))
 
 
 def has_clue(text: str) -> bool:

@@ -146,7 +146,8 @@ _KINDS = {
     ),
     "Authorization header": _kind(
         "authorization",
-        rf"""(?i)authorization\\?["']?: {{0,9}}\\?["']?(?:[a-z]{{3,10}}{_SPACE})?+({_BARE}{{6,}})""",
+        rf"""(?i)authorization\\?["']?: {{0,9}}\\?["']?"""
+        rf"(?:[a-z]{{3,10}}{_SPACE})?+({_BARE}{{6,}})",
     ),
     "bearer token": _kind("bearer", r"\bBearer ([\w.~+/=-]{16,})"),
     "cookie": _kind("cookie:", r"""(?i)["']cookie: ([^"'`$\n]{1,4096})["']"""),

@@ -1,6 +1,6 @@
 """The secret values that the gate has seen in each session. They are never written down."""
 
-from cachetools import FIFOCache
+from collections import OrderedDict
 
 from bouncer.core.calls import Call, CallFinished, Event, OwnPrompt, Session, UserPrompt
 from bouncer.core.redaction.finding import secrets_in, secrets_of
@@ -13,8 +13,9 @@ _MAX_PIECES = 32
 
 class KnownSecrets:
     def __init__(self) -> None:
-        self._by_call: FIFOCache[int, SecretValues] = FIFOCache(_MAX_CALLS)
-        self._by_session: FIFOCache[Session, SecretValues] = FIFOCache(_MAX_SESSIONS)
+        # Every event uses these, and a cache from `cachetools` is slower.
+        self._by_call: OrderedDict[int, SecretValues] = OrderedDict()
+        self._by_session: OrderedDict[Session, SecretValues] = OrderedDict()
 
     def learn(self, call: Call, found: SecretValues | None) -> SecretValues:
         """Keep and return the secrets of a call. With None, it was not read, and they are guessed.
@@ -24,6 +25,8 @@ class KnownSecrets:
         if found is None:
             found = secrets_of(call)
         self._by_call[_key(call)] = found
+        if len(self._by_call) > _MAX_CALLS:
+            self._by_call.popitem(last=False)
         self._keep_pieces(call.session, found)
         return found
 
@@ -46,6 +49,8 @@ class KnownSecrets:
         if found.pieces:
             both = self._by_session.get(session, NO_SECRETS) | SecretValues(pieces=found.pieces)
             self._by_session[session] = SecretValues(pieces=both.pieces[-_MAX_PIECES:])
+            if len(self._by_session) > _MAX_SESSIONS:
+                self._by_session.popitem(last=False)
 
 
 def _key(call: Call) -> int:

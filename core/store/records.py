@@ -39,6 +39,8 @@ REPEATS_A_CALL = "(type = 'permission' AND json_extract(details, '$.call') IS NO
 
 RecordType = Literal["call", "permission", "prompt", "session", "config", "mode", "fault", "canary"]
 
+_KEPT_WHOLE = frozenset({"kind", "mode", "shell", "transcript"})
+"""Details that are never redacted. The first three are words of our own."""
 _EDIT_LOST = (
     "This call was approved in an edited form, which was lost when bouncer restarted."
     " It did not run. Make the call again."
@@ -186,11 +188,11 @@ class Record:
         Its folders and its transcript are opened again later, so a name that merely looks like a
         key stays in them. The transcript's path is kept whole.
         """
-        details = redactor.redact_all(self.details)
-        if "started_in" in details:
+        details = self.details
+        if outside := {name: each for name, each in details.items() if name not in _KEPT_WHOLE}:
+            details = details | redactor.redact_all(outside)
+        if "started_in" in outside:
             details["started_in"] = redactor.without_terms(self.details["started_in"])
-        if "transcript" in details:
-            details["transcript"] = self.details["transcript"]
         command = self.command
         if command:
             command = command_as_stored(command, self.details.get("kind"), redactor)
@@ -198,10 +200,10 @@ class Record:
             self,
             cwd=redactor.without_terms(self.cwd),
             project=redactor.without_terms(self.project),
-            tool=redactor.redact_all(self.tool),
+            tool=self.tool and redactor.redact(self.tool),
             command=command,
-            matches=redactor.redact_all(self.matches),
-            reason=redactor.redact_all(self.reason),
+            matches=self.matches and redactor.redact_all(self.matches),
+            reason=self.reason and redactor.redact(self.reason),
             details=details,
         )
 
