@@ -63,7 +63,7 @@ class Brief:
 
 def compose(call: Call, asks: Sequence[Match], background: Background, redactor: Redactor) -> Brief:
     """Return the redacted sections that a judge is sent about a call."""
-    clean = redactor.redact
+    clean, clean_own = redactor.for_other_text().redact, redactor.redact
     latest = [clean(message) for message in background.messages[:1]]
     earlier = _fitted(
         map(clean, background.messages[1:]), MAX_EARLIER_MESSAGES, _EARLIER_MESSAGES_TOGETHER
@@ -77,10 +77,10 @@ def compose(call: Call, asks: Sequence[Match], background: Background, redactor:
         "already_ran": history[::-1],
         "working_directory": clean(call.cwd),
         "git": [clean(fact) for fact in background.git],
-        "asks": list(dict.fromkeys(clean(f"{ask.rule}: {ask.summary}") for ask in asks)),
-        "preview": clean(background.preview),
+        "asks": list(dict.fromkeys(clean_own(f"{ask.rule}: {ask.summary}") for ask in asks)),
+        "preview": clean_own(background.preview),
         "tool_description": _clipped(clean(call.description), MAX_DESCRIPTION),
-        **{name: clean(text) for name, text in _subject(call).items()},
+        **{name: clean_own(text) for name, text in _subject(call).items()},
     }
     return Brief(call.kind, {name: content for name, content in sections.items() if content})
 

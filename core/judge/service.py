@@ -207,7 +207,7 @@ class JudgeService:
         redactor: Redactor,
         preview: str,
     ) -> Brief:
-        known = await background_of(call, self._log.memory, redactor)
+        known = await background_of(call, self._log.memory, redactor.for_other_text())
         known = replace(known, environment=settings.auto.environment, preview=preview)
         return await asyncio.to_thread(compose, call, asks, known, redactor)
 

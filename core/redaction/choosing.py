@@ -8,13 +8,20 @@ word is hidden only where it is given or expanded, and a command is not hidden a
 import json
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from bouncer.core.redaction.arguments import Certainty, Given
 from bouncer.core.redaction.secrets import LONGEST_SECRET, MASK
-from bouncer.core.redaction.values import LEAST_PIECE, Secret, SecretValues, unquoted
+from bouncer.core.redaction.values import (
+    LEAST_PIECE,
+    WORD,
+    Secret,
+    SecretValues,
+    random_parts,
+    unquoted,
+)
 from bouncer.core.shell import escapes
 from bouncer.core.util import lazy_regex
 
@@ -24,11 +31,10 @@ _MAX_WORDS = 2000
 _LEAST_ALONE = 6
 _LEAST_PHRASE = 16
 
-_WORD = r"(?:[A-Za-z][a-z]{1,12}+(?:[A-Z][a-z]{2,12}+)*+|[A-Z]{1,13}+|[a-z])"
-_RUN = lazy_regex.pattern(rf"[A-Za-z0-9]{{{LEAST_PIECE},}}+")
-_NAME_IN_CODE = lazy_regex.pattern(rf"{_WORD}|[A-Z]?[a-z]{{1,13}}+[0-9]{{1,4}}|[0-9]++")
-_ORDINARY = lazy_regex.pattern(rf"[-_.~*]*+(?:(?:{_WORD}|[0-9]{{1,7}}+)(?:[-_.,:* ]++|\Z))*+")
-_PHRASE = lazy_regex.pattern(r"[A-Za-z0-9]++(?:[- ][A-Za-z0-9]++){2,}+")
+_ORDINARY = lazy_regex.pattern(rf"[-_.~*]*+(?:(?:{WORD}|[0-9]{{1,7}}+)(?:[-_.,:* ]++|\Z))*+")
+_PHRASE = lazy_regex.pattern(r"[A-Za-z0-9]++(?:-[A-Za-z0-9]++){2,}+")
+_AS_IN_CODE = lazy_regex.pattern(r"\s|\([^()]*+\)")
+_TAKES_CODE = frozenset({"-c", "-e", "-Q", "--command", "--eval", "--execute"})
 _BETWEEN_WORDS = lazy_regex.pattern(r"[\s;&|<>()`]++")
 _SUBSTITUTION = lazy_regex.pattern(r"[$<>]\([^()\s]{1,99}+\s|`[^`\s]{1,99}+\s[^`]{0,999}+`")
 _ONLY_A_VARIABLE = lazy_regex.pattern(r"\$(?:\{[^}]*+\}?|[A-Z_][A-Z0-9_]*+|[a-z_]*+|\d)")
@@ -61,10 +67,10 @@ def what_to_hide(
         value = whole[:LONGEST_SECRET].strip("\n")
         if len(secrets) >= _MAX_KEPT or MASK in value or _ONLY_A_VARIABLE.fullmatch(value):
             continue
-        for spelling in (value, unquote(value)):
-            pieces |= dict.fromkeys(filter(scene.is_free, _random_parts(spelling)))
+        for spelling in (value, unquote(value), value.lower()):  # as a host's name is shown
+            pieces |= dict.fromkeys(filter(scene.is_free, random_parts(spelling)))
         if certainty is Certainty.PART:
-            if _is_one_word(value) and any(_random_parts(value)) and scene.is_free(value):
+            if _is_one_word(value) and any(random_parts(value)) and scene.is_free(value):
                 secrets[Secret(value)] = None
         elif scene.runs(after, value):
             code[Secret(value, after)] = None
@@ -73,22 +79,21 @@ def what_to_hide(
     return SecretValues(tuple(secrets)[:_MAX_KEPT], tuple(pieces)[:_MAX_KEPT], tuple(code))
 
 
-def _random_parts(value: str) -> Iterator[str]:
-    return (run for run in _RUN.findall(value) if not _NAME_IN_CODE.fullmatch(run))
-
-
 def _is_one_word(value: str) -> bool:
     return not _BETWEEN_WORDS.search(value)
 
 
 def _is_unusual(value: str) -> bool:
-    """Return whether a value is unlike any word, number, option or path that a line may hold."""
-    if any(_random_parts(value)):
-        return True
-    if len(unquoted(value)) < _LEAST_ALONE or "/" in value:
+    """Return whether a value is unlike any word, number, option, path, sentence or code."""
+    plain = unquoted(value)
+    if _AS_IN_CODE.search(plain):
         return False
-    is_phrase = len(value) >= _LEAST_PHRASE and _PHRASE.fullmatch(value)
-    return bool(is_phrase or not _ORDINARY.fullmatch(value))
+    if any(random_parts(plain)):
+        return True
+    if len(plain) < _LEAST_ALONE or "/" in plain:
+        return False
+    is_phrase = len(plain) >= _LEAST_PHRASE and _PHRASE.fullmatch(plain)
+    return bool(is_phrase or not _ORDINARY.fullmatch(plain))
 
 
 class _Line:
@@ -116,6 +121,8 @@ class _Line:
         is_used = after.endswith("=") and not self._is_repeated(value)
         if is_used and any(map(self._is_acted_on, tokens[:_MAX_KEPT])):
             return True
+        if is_used and value in self._inline_code:
+            return True
         if _is_one_word(value):
             # The word after an unknown option is read as a program too, in case it is one.
             return is_used and value in self._programs.split("\0")
@@ -131,9 +138,15 @@ class _Line:
 
     def _is_acted_on(self, token: str) -> bool:
         """Return whether a token is an option or a path, in a command that has effects."""
-        if not token.startswith(("-", "/", "~", ".")) or any(_random_parts(token)):
+        if not token.startswith(("-", "/", "~", ".")) or any(random_parts(token)):
             return False
         return token in self._acting_words
+
+    @cached_property
+    def _inline_code(self) -> set[str]:
+        """The statements that commands with effects are given, as by `psql -c`."""
+        pairs = (pairwise(each.words) for each in self._invocations if each.has_effects)
+        return {word for option, word in chain.from_iterable(pairs) if option in _TAKES_CODE}
 
     @cached_property
     def _acting_words(self) -> set[str]:

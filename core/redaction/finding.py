@@ -147,8 +147,15 @@ class _Search:
             self._in_assignment(name, value, depth + 1)
             first += 1
         if words := words[first:]:
+            if arguments.reads_secret(words) and (fed := self._last_echoed()):
+                self.add([Given("echo ", fed)])
             self._guessed.append(Invocation(words, [], is_guess=True))
             self._in_words(words, depth + 1)
+
+    def _last_echoed(self) -> str:
+        """Return the last word of the guessed command before this one, if that only prints."""
+        words = self._guessed[-1].words if self._guessed else ()
+        return words[-1] if {"echo", "printf"}.intersection(words[:-1]) else ""
 
     def _in_assignment(self, name: str, value: str, depth: int) -> None:
         self._assigned.append((name, value))

@@ -47,6 +47,10 @@ class Redactor:
         """Return a redactor that hides these values too."""
         return Redactor(self.terms, self.values | more) if more else self
 
+    def for_other_text(self) -> "Redactor":
+        """Return a redactor for text that is not about the call, which must not blank its words."""
+        return Redactor(self.terms, self.values.unmistakable)
+
     def holds_secret(self, text: str) -> bool:
         return any(self.values.spans(text)) or secrets.mask(text) != text
 

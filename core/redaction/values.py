@@ -10,6 +10,9 @@ from bouncer.core.util import lazy_regex
 LEAST_PIECE = 8
 _LONGEST_NAME = 80
 
+WORD = r"(?:[A-Za-z][a-z]{1,12}+(?:[A-Z][a-z]{2,12}+)*+|[A-Z]{1,13}+|[a-z])"
+_RUN = lazy_regex.pattern(rf"[A-Za-z0-9]{{{LEAST_PIECE},}}+")
+_NAME_IN_CODE = lazy_regex.pattern(rf"{WORD}|[A-Z]?[a-z]{{1,13}}+[0-9]{{1,4}}|[0-9]++")
 _QUOTING = lazy_regex.pattern(r"""\\\r?\n|['"\\$]""")
 _SPACES = lazy_regex.pattern(r"[ \t]++")
 _KEPT = lazy_regex.pattern(r"""\\\r?\n|([^ \t'"\\$]++)|([ \t]++)""")
@@ -43,6 +46,11 @@ class SecretValues:
             tuple(dict.fromkeys(self.code + other.code)),
         )
 
+    @property
+    def unmistakable(self) -> "SecretValues":
+        """Those that are secret in any text, even one that does not come from their call."""
+        return SecretValues(tuple(each for each in self.secrets if not each.after), self.pieces)
+
     def is_code_at(self, text: str, start: int) -> bool:
         """Return whether what a pattern takes for a secret is one of the values that run."""
         before = text[max(start - _LONGEST_NAME, 0) : start].rstrip("'\"\\")
@@ -53,10 +61,8 @@ class SecretValues:
 
     def spans(self, text: str) -> Iterator[_Span]:
         """Yield the start and end of each secret in the text, in no order. They may overlap."""
-        if self.pieces:
-            lowered = text.encode("ascii", "replace").lower().decode()  # which keeps its length
-            for piece in self.pieces:  # a host's or a program's name is shown in lower case
-                yield from _starts_of(piece.lower(), lowered)
+        for piece in self.pieces:
+            yield from _starts_of(piece, text)
         if not self.secrets:
             return
         plain = unquoted(text)
@@ -70,6 +76,11 @@ class SecretValues:
 
 
 NO_SECRETS = SecretValues()
+
+
+def random_parts(value: str) -> Iterator[str]:
+    """Yield each long run of letters and digits that is no word, number or name in code."""
+    return (run for run in _RUN.findall(value) if not _NAME_IN_CODE.fullmatch(run))
 
 
 def unquoted(text: str) -> str:
@@ -86,6 +97,8 @@ def _starts_of(piece: str, text: str) -> Iterator[_Span]:
             end = start + LEAST_PIECE
             while text[end : end + 1] == piece[end - start]:
                 end += 1
+            if _NAME_IN_CODE.fullmatch(text, start, end):  # `Production` is no cut `Production9x9`
+                continue
         yield start, end
 
 

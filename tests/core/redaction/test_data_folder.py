@@ -178,3 +178,12 @@ async def test_a_script_and_a_folder_with_a_secret_in_their_names_are_still_know
         assert "git-push-force" in use.reason
     logs = {path.name: path.read_bytes() for path in world.folders.data.glob("log.db*")}
     assert leaks(logs, [("", [secret])]) == []
+
+
+async def test_a_call_cannot_hide_the_users_words_from_the_judge(world, server):
+    server.script["a"] = [says("allow")]
+    async with agent_in_auto_mode(world, server) as agent:
+        await agent.sends("UserPromptSubmit", prompt="Leave the production branch alone")
+        await agent.tries("TOKEN=production; echo the $TOKEN; git push -f")
+    (request,) = server.received
+    assert section(request, "latest_user_message") == "Leave the production branch alone"
