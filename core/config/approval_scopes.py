@@ -16,6 +16,7 @@ from bouncer.core.errors import Problem
 from bouncer.core.policy import agent_prompts, autopilot
 from bouncer.core.redaction.finding import secrets_of
 from bouncer.core.redaction.redactor import SECRETS_ONLY
+from bouncer.core.redaction.values import NO_SECRETS, SecretValues
 from bouncer.core.shell.commands import Command, Redirect
 from bouncer.core.util.paths import is_within
 from bouncer.core.util.project import Project
@@ -105,11 +106,17 @@ def wider_scope(
 
 
 def approval_for(
-    call: Call, matches: Sequence[Match], steps: Sequence[Step], project: Project, scope: str = ""
+    call: Call,
+    matches: Sequence[Match],
+    steps: Sequence[Step],
+    project: Project,
+    scope: str = "",
+    secrets: SecretValues = NO_SECRETS,
 ) -> Approval:
     """Build an approval of a call, or raise `Problem` if `scope` would not cover it.
 
-    `scope` is a prefix or `ANY_FILE`, or by default the exact call.
+    `scope` is a prefix or `ANY_FILE`, or by default the exact call. What is shown of it lacks the
+    call's own secrets, and `secrets` too.
     """
     asks = [match for match in matches if is_approvable(match)]
     if not asks:
@@ -118,7 +125,7 @@ def approval_for(
     if scope.strip() == ANY_FILE and _may_cover_any_file(call, asks, project):
         return Approval(root, ANY_FILE, _ANY_FILE_DIGEST, _rules(asks))
     exact = exact_scope(call, asks)
-    mask = SECRETS_ONLY.with_secrets(secrets_of(call, steps)).redact
+    mask = SECRETS_ONLY.with_secrets(secrets | secrets_of(call, steps)).redact
     if scope.strip() in ("", exact.strip(), mask(exact).strip()):
         digest_for = _digest_with_places if names_places(call, asks) else _exact_digest
         digest = digest_for(_moved(call, project.root, root), steps)

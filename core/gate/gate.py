@@ -242,7 +242,7 @@ class Gate:
         call, ruling, context = ruled.call, ruled.ruling, ruled.context
         if await asyncio.to_thread(ADAPTERS[context.request.agent].may_leave_sandbox, call):
             call = replace(call, leaves_sandbox=True)  # one answer covers the agent's prompt too
-        return Ask(ruled.record.id, call, ruling.matches, context.countdown(), steps=ruling.steps)
+        return _ask_about(ruled, call, ruling.matches)
 
     async def _ask_without_snapshot(
         self, ruled: RuledCall, first: Verdict, failure: SnapshotFailed
@@ -252,7 +252,7 @@ class Gate:
             return failure.refusal
         context, ruling = ruled.context, ruled.ruling
         matches = (failure.match, *ruling.matches)
-        ask = Ask(ruled.record.id, ruled.call, matches, context.countdown(), steps=ruling.steps)
+        ask = _ask_about(ruled, ruled.call, matches)
         second = await self._start_waiting(ruled, asked=first.asked + 1)
         second = second or await self._services.asks.wait(ask, context.caller)
         rewritten, note = second.rewritten or first.rewritten, second.note or first.note
@@ -355,6 +355,11 @@ def draft_record(
     if profile := context.policy.profile:
         record.details["profile"] = profile
     return record
+
+
+def _ask_about(ruled: RuledCall, call: Call, matches: tuple[Match, ...]) -> Ask:
+    clock, secrets = ruled.context.countdown(), ruled.context.redactor.values
+    return Ask(ruled.record.id, call, matches, clock, steps=ruled.ruling.steps, secrets=secrets)
 
 
 def _release_of(ruled: RuledCall) -> Release:

@@ -243,6 +243,7 @@ class Mirror:
             may_be_answered=ruled.prompt.is_showing,
             call_record=ruled.record.details.get("call"),
             steps=ruled.ruling.steps,
+            secrets=context.redactor.values,
         )
         preview = ""
         if is_judged:

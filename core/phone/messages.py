@@ -126,7 +126,8 @@ class Composer:
             return wording.in_full(ask, preview, root, redactor)
 
         try:
-            return await asyncio.to_thread(word, await self._redactor(ask.call))
+            redactor = await self._redactor(ask.call)
+            return await asyncio.to_thread(word, redactor.with_secrets(ask.secrets))
         except Exception:  # the terms may be unreadable, and then nothing of the call may leave
             return _UNREADABLE
 

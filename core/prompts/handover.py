@@ -16,7 +16,9 @@ from bouncer.core.errors import Problem
 from bouncer.core.llm.client import Models, excess_bytes
 from bouncer.core.llm.protocols import NoAnswer, Prompt
 from bouncer.core.prompts import adviser
+from bouncer.core.redaction.finding import secrets_in
 from bouncer.core.redaction.lookup import redactor_at
+from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.redaction.secrets import mask, masked_start
 from bouncer.core.settings.root import Settings
 from bouncer.core.store import prompts
@@ -89,7 +91,7 @@ async def prepare(
             summary = await adviser.complete(models, settings, request, _SUMMARY_SECONDS)
             label = f"Summary (written by the model {settings.prompts.model}; it may be wrong)"
             sections[label] = _fenced(masked_start(summary, _MAX_SUMMARY))
-    sections["Next prompt (not yet sent: start on this)"] = _fenced(mask(unsent))
+    sections["Next prompt (not yet sent: start on this)"] = _fenced(_without_secrets(unsent))
     parts = [f"## {heading}\n\n{body}" for heading, body in sections.items() if body]
     text = await asyncio.to_thread(redactor.redact, "\n\n".join([TITLE, *parts]) + "\n")
     return Handover(text, place)
@@ -110,6 +112,10 @@ async def find_place(folders: Folders, session: str = "", folder: str = "") -> S
     return next((place for place in places if root and is_within(place.cwd, root)), places[0])
 
 
+def _without_secrets(message: str) -> str:
+    return SECRETS_ONLY.with_secrets(secrets_in(message)).redact(message)
+
+
 def story_in(transcript: str, tail: int = _TRANSCRIPT_TAIL) -> Story:
     """Return the story that the end of a transcript tells. This blocks."""
     story, edits = Story(), dict[str | None, list[str]]()
@@ -118,10 +124,10 @@ def story_in(transcript: str, tail: int = _TRANSCRIPT_TAIL) -> Story:
             story.folders.add(event.cwd)
             match event:
                 case calls.UserPrompt(text=text) if text:
-                    story.prompts.append(mask(text))
+                    story.prompts.append(_without_secrets(text))
                     story.talk.append(f"User: {story.prompts[-1]}")
                 case calls.TurnEnded(answer=answer) if answer:
-                    story.last_answer = mask(answer)
+                    story.last_answer = _without_secrets(answer)
                     story.talk.append(f"Agent: {story.last_answer}")
                     story.is_answered = True
                 case calls.Call(changes=changes) if changes:  # the session may end before a result

@@ -218,7 +218,7 @@ def given_inside(text: str) -> Iterator[Given]:
             yield Given(found[1], value, Certainty.PART)
         else:
             yield Given(found[1], value)
-    if found := _SETTING.fullmatch(text):
-        yield Given(found[1], found[2], Certainty.LIKELY)
+    if setting := _SETTING.fullmatch(text):
+        yield Given(setting[1], setting[2], Certainty.LIKELY)
     for start, end in secrets.spans(text):
         yield Given("", text[start:end], Certainty.PART)

@@ -21,6 +21,7 @@ from bouncer.core.effects import Step
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.policy import wording
 from bouncer.core.policy.rules import SNAPSHOT_FAILED
+from bouncer.core.redaction.values import NO_SECRETS, SecretValues
 from bouncer.core.session.changes import Changes
 from bouncer.core.session.countdown import Countdown
 from bouncer.core.session.presence import Away, Presence
@@ -45,6 +46,8 @@ class Ask:
     call_record: str | None = None
     """For the agent's own prompt, the id of its call's record."""
     steps: Sequence[Step] = field(default=(), repr=False)
+    secrets: SecretValues = field(default=NO_SECRETS, repr=False)
+    """The values to hide when it is stored or sent, with those of its session's earlier calls."""
 
     @property
     def why_not_remembered(self) -> str | None:

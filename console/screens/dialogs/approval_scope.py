@@ -60,7 +60,9 @@ class ScopeDialog(Dialog):
         ask, scope = self._ask, self._input.value
         if scope == self._exact:
             ask, scope = self._subject, ""
-        return approval_scopes.approval_for(ask.call, ask.matches, ask.steps, self._project, scope)
+        return approval_scopes.approval_for(
+            ask.call, ask.matches, ask.steps, self._project, scope, ask.secrets
+        )
 
     def on_input_changed(self) -> None:
         is_exact = self._input.value == self._exact

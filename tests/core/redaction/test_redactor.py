@@ -100,7 +100,7 @@ def test_a_handover_hides_the_repositorys_terms_whatever_its_folder_is_called(wo
     world.project = world.home / name
     world.commit({"a": ""})
     assert world.run("terms", "block", "acmecorp").returncode == 0
-    message = {"role": "user", "content": "Bill acmecorp first"}
+    message = {"role": "user", "content": "Bill acmecorp first, with nice mysql -p'a&b'"}
     entry = {"type": "user", "sessionId": "s1", "cwd": str(world.project), "message": message}
     transcript = world.home / "transcript.jsonl"
     transcript.write_text(json.dumps(entry) + "\n")
@@ -108,5 +108,5 @@ def test_a_handover_hides_the_repositorys_terms_whatever_its_folder_is_called(wo
 
     assert world.run("rescue").returncode == 0
     (handover,) = (world.folders.data / "handovers").iterdir()
-    assert "Bill [REDACTED] first" in handover.read_text()
+    assert "Bill [REDACTED] first, with nice mysql -p'[masked]'" in handover.read_text()
     assert "acmecorp" not in handover.read_text()

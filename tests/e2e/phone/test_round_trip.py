@@ -44,6 +44,13 @@ async def test_an_allow_is_saved_logged_and_withdrawn(world, paired):
         assert not file.is_file() or not any(s.encode() in file.read_bytes() for s in secrets)
 
 
+async def test_a_secret_of_this_call_or_of_an_earlier_one_is_not_sent(paired):
+    async with paired() as (agent, app):
+        assert await agent.bash("export TOKEN=Zq7vK2mXp9Lw").send() is None
+        await asking(agent, "nice sshpass -p 'ab&cd' git push -f https://example.org/Zq7vK2mXp9Lw")
+        await app.shows("nice sshpass -p '[masked]' git push -f https://example.org/[masked]")
+
+
 async def test_a_token_answers_its_own_ask_once(paired):
     async with paired() as (agent, app):
         first = await asking(agent, "git push -f")
