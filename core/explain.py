@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from bouncer.core import ruling
 from bouncer.core.agents import AGENTS
-from bouncer.core.budget.limits import within_budget
 from bouncer.core.calls import Ability, Call, Decider, Kind, Match, Mode, Outcome, Verdict
 from bouncer.core.config import display
 from bouncer.core.config.approvals import Approvals
@@ -94,7 +93,7 @@ class Explainer:
         call = replace(call, abilities=call.abilities | {Ability.ALLOW})
         project = project_of(call)
         policy = self._configs.policy_of(call, project, trusted=self._trusted)
-        ruled = within_budget(
+        ruled = ruling.within_budget(
             call, partial(ruling.rule, call, self._folders, policy, project=project)
         )
         in_auto_mode = ruled.in_auto_mode(policy)

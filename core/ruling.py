@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from bouncer.core import observe
 from bouncer.core.agent_profiles import shell_of
+from bouncer.core.budget.cpu_timer import OutOfTime, run_within
+from bouncer.core.budget.limits import CHECKING, OverBudget
 from bouncer.core.calls import (
     NO_PAST,
     Call,
@@ -23,7 +25,7 @@ from bouncer.core.effects import Step
 from bouncer.core.errors import Unreadable
 from bouncer.core.guards import prose
 from bouncer.core.guards import review as guards
-from bouncer.core.observe import excuses, targets
+from bouncer.core.observe import excuses, reading, targets
 from bouncer.core.observe.inner_lines import InnerLine, lines_run_by
 from bouncer.core.observe.reading import WouldBlock, read_steps
 from bouncer.core.observe.tasks import without_what_is_covered
@@ -118,6 +120,19 @@ def _with_inner_lines(
     if call.kind is Kind.MCP and Operation(Verb.TOO_LARGE) in call.operations:
         ruling = replace(ruling, matches=(*ruling.matches, _partly_read(call)))
     return replace(ruling, matches=matching.in_order(ruling.matches, policy))
+
+
+def warm_up() -> None:
+    """Load all that ruling takes, so that no call has to wait for it."""
+    reading.warm_up()
+
+
+def within_budget(call: Call, rule_on_call: Callable[[], Ruling]) -> Ruling:
+    """Rule in a process that is no gate, but refuse what would take a gate too long."""
+    try:
+        return run_within(CHECKING.cpu_seconds, rule_on_call)
+    except (OutOfTime, MemoryError):
+        return too_large(call, str(OverBudget(CHECKING)))
 
 
 def too_large(call: Call, cause: str) -> Ruling:

@@ -1,25 +1,29 @@
-"""The budget for one ruling, and how a process that is no gate keeps to it."""
+"""How much a job may take."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
-from bouncer.core.calls import Call
-from bouncer.core.ruling import Ruling, too_large
-from bouncer.core.util.cpu_timer import OutOfTime, run_within
+from bouncer.core.errors import Problem
 
-CPU_SECONDS = 1.25
-MEGABYTES = 512
-WALL_SECONDS = 30
-"""For a ruling that is stuck on a disk. Waiting for git costs no CPU time, and holds up nobody."""
+SECONDS_ON_LOOP = 0.05
+"""The CPU time after which a job is taken off the gate's loop, and begun again in a worker."""
 
 
-def over_budget(call: Call) -> Ruling:
-    """Return the ruling on a call that has used up the budget."""
-    return too_large(call, f"it takes more than {CPU_SECONDS} s of CPU time or {MEGABYTES} MB")
+class Limits(NamedTuple):
+    cpu_seconds: float
+    megabytes: int
+    wall_seconds: float
+    """For a job that is stuck on a disk. Waiting for git costs no CPU time, and harms nobody."""
 
 
-def within_budget(call: Call, rule_on_call: Callable[[], Ruling]) -> Ruling:
-    """Rule in this process, but refuse what would take a gate too long."""
-    try:
-        return run_within(CPU_SECONDS, rule_on_call)
-    except (OutOfTime, MemoryError):
-        return over_budget(call)
+class OverBudget(Problem):
+    """A job took more time or memory than its limits allow."""
+
+    def __init__(self, limits: Limits) -> None:
+        seconds, megabytes = limits.cpu_seconds, limits.megabytes
+        super().__init__(f"it takes more than {seconds:g} s of CPU time or {megabytes} MB")
+
+
+CHECKING = Limits(cpu_seconds=1, megabytes=512, wall_seconds=30)
+"""For reading a payload, and again for ruling on its call."""
+MASKING = Limits(cpu_seconds=60, megabytes=4096, wall_seconds=120)
+"""Even the largest call goes on record whole, so these only stop a runaway."""

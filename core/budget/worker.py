@@ -1,27 +1,28 @@
 """A worker, which runs jobs under limits that the kernel enforces, and the process that forks it.
 
-Run as `python -m bouncer.core.budget.worker`, with a socket as its stdin. It loads the rules once,
-and forks a worker for each socket that it is sent, so a new worker is ready in milliseconds. The
+Run as `python -m bouncer.core.budget.worker MODULE:FUNCTION`, with a socket as its stdin. It calls
+that function, then forks a worker for each socket that it is sent, which takes milliseconds. The
 gate cannot fork them itself, since it has threads. Each process ends when its socket is closed.
 """
 
 import gc
 import os
 import pickle
+import pkgutil
 import resource
 import signal
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from io import BufferedRWPair
 
-from bouncer.core.budget.limits import CPU_SECONDS, MEGABYTES, WALL_SECONDS
+from bouncer.core.budget.limits import Limits
 from bouncer.core.errors import Problem, describe
-from bouncer.core.observe import reading
 
 
-def main() -> None:
-    reading.warm_up()
+def main(warm_up: Callable[[], object]) -> None:
+    warm_up()
     gc.freeze()  # or else each worker's collector would copy every shared page
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # the kernel then reaps the workers
     with socket.socket(fileno=0) as orders:
@@ -38,8 +39,6 @@ def main() -> None:
 def _become_worker() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # git's exit status is needed
-    with suppress(ValueError):  # a lower limit holds already, or macOS has refused this one
-        resource.setrlimit(resource.RLIMIT_DATA, (MEGABYTES << 20, MEGABYTES << 20))
 
 
 def _serve(stream: BufferedRWPair) -> None:
@@ -52,11 +51,21 @@ def _serve(stream: BufferedRWPair) -> None:
             os.environ.clear()
             os.environ.update(variables)
         send(stream, None)
-        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
-        signal.setitimer(signal.ITIMER_REAL, WALL_SECONDS)
+        _impose(pickle.load(stream))
         send(stream, _result_of(pickle.load(stream)))
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def _impose(limits: Limits) -> None:
+    signal.setitimer(signal.ITIMER_PROF, limits.cpu_seconds)
+    signal.setitimer(signal.ITIMER_REAL, limits.wall_seconds)
+    _, most = resource.getrlimit(resource.RLIMIT_DATA)
+    wanted = limits.megabytes << 20
+    if most != resource.RLIM_INFINITY:
+        wanted = min(wanted, most)
+    with suppress(ValueError):  # macOS may refuse it
+        resource.setrlimit(resource.RLIMIT_DATA, (wanted, most))
 
 
 def _result_of(job: Callable[[], object]) -> object:
@@ -75,4 +84,4 @@ def send(stream: BufferedRWPair, value: object) -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(pkgutil.resolve_name(sys.argv[1]))

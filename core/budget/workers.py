@@ -14,18 +14,17 @@ from io import BufferedRWPair
 from typing import TypeVar, cast
 
 from bouncer.core.budget import worker
+from bouncer.core.budget.limits import Limits, OverBudget
 from bouncer.core.errors import Problem
 
 T = TypeVar("T")
 
 _MOST_BUSY = 16
 _MOST_IDLE = 2
+_WARM_UP = "bouncer.core.ruling:warm_up"
+"""Loads what most jobs need. It runs before any worker is forked, so they all share that."""
 _ENDED = (EOFError, ConnectionError, pickle.UnpicklingError)
 """What talking to a worker raises once it has ended."""
-
-
-class OverBudget(Exception):
-    """A job took more time or memory than a worker has."""
 
 
 class Workers:
@@ -37,9 +36,9 @@ class Workers:
         self._idle: list[BufferedRWPair] = []
         self._forker: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
-    async def run(self, job: Callable[[], T]) -> T:
+    async def run(self, job: Callable[[], T], limits: Limits) -> T:
         """Return what the job does in a worker, or raise `OverBudget`. Both must pickle."""
-        return await asyncio.get_running_loop().run_in_executor(self._threads, self._run, job)
+        return await asyncio.wrap_future(self._threads.submit(self._run, job, limits))
 
     def start(self) -> socket.socket:
         """Start the process that forks workers unless it is running, and return its socket."""
@@ -48,7 +47,7 @@ class Workers:
                 ours, theirs = socket.socketpair()
                 with theirs:
                     process = subprocess.Popen(
-                        [sys.executable, "-P", "-X", "utf8", "-m", worker.__name__],
+                        [sys.executable, "-P", "-X", "utf8", "-m", worker.__name__, _WARM_UP],
                         stdin=theirs.fileno(),
                         stdout=subprocess.DEVNULL,
                         stderr=subprocess.DEVNULL,
@@ -58,14 +57,15 @@ class Workers:
                 self._forker = process, ours
             return self._forker[1]
 
-    def _run(self, job: Callable[[], T]) -> T:
+    def _run(self, job: Callable[[], T], limits: Limits) -> T:
         stream = self._take()
         try:
+            worker.send(stream, limits)
             worker.send(stream, job)
             result = pickle.load(stream)
         except _ENDED:
             _close(stream)
-            raise OverBudget from None
+            raise OverBudget(limits) from None
         self._give_back(stream)
         if isinstance(result, Problem):
             raise result

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from bouncer.core.agents import ADAPTERS
+from bouncer.core.budget.limits import OverBudget
 from bouncer.core.calls import Call, Decider, Event, Kind, Outcome, Session, Verdict
 from bouncer.core.errors import describe
 from bouncer.core.gate.services import Services
@@ -22,7 +23,8 @@ def fault_record(request: Request, event: Event | None, error: Exception) -> Rec
         return records.of_fault(request.id, request.agent, request.event, cause)
     if not isinstance(event, Call):  # the payload could not be read
         event = Call(Session(request.agent, ""), cwd="", tool="", kind=Kind.OTHER, command="")
-    record = records.of_call(request.id, "call", event, [RULES["gate-fault"].match("")])
+    rule = RULES["too-large" if isinstance(error, OverBudget) else "gate-fault"]
+    record = records.of_call(request.id, "call", event, [rule.match("")])
     return record.settled(Verdict(Outcome.BLOCKED, Decider.RULE, wording.fault(cause)))
 
 

@@ -6,15 +6,18 @@ Some agents run the hooks that are registered for another, with payloads of thei
 import asyncio
 import json
 from dataclasses import replace
+from functools import partial
 
 from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.agents import ADAPTERS, adapt
 from bouncer.core.agents.base import Adapter, Environment, Json
+from bouncer.core.budget.jobs import run_job
+from bouncer.core.budget.limits import CHECKING
 from bouncer.core.calls import Event
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
-from bouncer.core.util.threads import run_off_loop_if_large
 
+_NAME = 100
 _BORROWERS = {
     name: [adapter for adapter in ADAPTERS.values() if name in adapter.borrows_from]
     for name in ADAPTERS
@@ -34,7 +37,7 @@ async def identified(request: Request, caller: Caller) -> Request:
 
 async def event_in(request: Request, environment: Environment) -> Event:
     """Return the event that a request stands for, with what its agent's files add."""
-    event = await run_off_loop_if_large(len(request.payload), lambda: adapt(request, environment))
+    event = await run_job(partial(adapt, request, environment), len(request.payload), CHECKING)
     adapter = ADAPTERS[request.agent]
     if adapter.has_files_to_read and not event.is_remote:
         return await asyncio.to_thread(adapter.complete, event)
@@ -44,7 +47,7 @@ async def event_in(request: Request, environment: Environment) -> Event:
 async def _borrower_behind(request: Request, caller: Caller) -> Adapter | None:
     if not (borrowers := _BORROWERS.get(request.agent)):
         return None
-    fields = await run_off_loop_if_large(len(request.payload), lambda: _fields(request.payload))
+    fields = await run_job(partial(_fields, request.payload), len(request.payload), CHECKING)
     for borrower in borrowers:
         environment = request.environment
         if not request.payload:  # then only a variable can tell
@@ -55,9 +58,14 @@ async def _borrower_behind(request: Request, caller: Caller) -> Adapter | None:
 
 
 def _fields(payload: bytes) -> Json:
-    """Return a payload's fields. If it has none, its adapter will say what is wrong with it."""
+    """Return a payload's fields, with no values but the names that can tell its sender.
+
+    If it has none, its adapter will say what is wrong with it.
+    """
     try:
         fields = json.loads(payload)
     except (ValueError, RecursionError):
         return {}
-    return fields if isinstance(fields, dict) else {}
+    if not isinstance(fields, dict):
+        return {}
+    return {key: value[:_NAME] if isinstance(value, str) else None for key, value in fields.items()}

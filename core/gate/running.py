@@ -3,11 +3,13 @@
 import asyncio
 import os
 import signal
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
+from bouncer.core import ruling
 from bouncer.core.budget.workers import WORKERS
 from bouncer.core.calls import Mode
 from bouncer.core.errors import Problem
@@ -15,7 +17,6 @@ from bouncer.core.gate import canary
 from bouncer.core.gate.dispatch import Dispatch
 from bouncer.core.gate.gate import Gate
 from bouncer.core.gate.services import Services, build_services
-from bouncer.core.observe import reading
 from bouncer.core.pipe.server import Server
 from bouncer.core.policy.model import Policy
 from bouncer.core.session.changes import Changes
@@ -31,6 +32,8 @@ from bouncer.core.util.upgrades import is_upgraded
 CHECK_SECONDS = 1.0
 
 _WARM_UP_DELAY = 1.0
+_THREAD_TURN = 0.001
+"""After each system call the loop waits this long for a busy thread. Python's usual is 5 ms."""
 _UPGRADED = "bouncer was upgraded, and this gate still runs the old version. Restart it."
 
 
@@ -72,6 +75,7 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
 
     Leaving raises `RecordsUnlogged` if the log has not taken every record.
     """
+    sys.setswitchinterval(_THREAD_TURN)
     notices = Notices(Changes())
     report = partial(notices.announce, is_problem=True)
     async with (
@@ -115,7 +119,7 @@ async def _warm_up() -> None:
     await asyncio.sleep(_WARM_UP_DELAY)
     with suppress(OSError):  # the first call that needs a worker will say what is wrong
         WORKERS.start()
-    await asyncio.to_thread(reading.warm_up)
+    await asyncio.to_thread(ruling.warm_up)
 
 
 def _log_limits(policy: Policy) -> LogSettings | None:

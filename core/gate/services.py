@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from bouncer.core.budget.ruler import Ruler
 from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.loader import Configs
 from bouncer.core.gate.phone_switch import PhoneSwitch
+from bouncer.core.gate.ruler import Ruler
 from bouncer.core.guards.service import GuardService
 from bouncer.core.judge.service import JudgeService
 from bouncer.core.prompts.service import PromptService

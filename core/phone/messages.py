@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from bouncer.core import ruling
+from bouncer.core.budget.limits import CHECKING
 from bouncer.core.budget.workers import WORKERS
 from bouncer.core.calls import Call, Session
 from bouncer.core.config.loader import Configs
@@ -18,7 +19,6 @@ from bouncer.core.phone.wording import CallText
 from bouncer.core.policy.model import Policy
 from bouncer.core.redaction.lookup import redactor_at, redactor_for
 from bouncer.core.redaction.redactor import Redactor
-from bouncer.core.redaction.values import NO_SECRETS
 from bouncer.core.session.asks import Ask
 from bouncer.core.session.live import Sessions
 from bouncer.core.session.status import project_name
@@ -134,8 +134,8 @@ class Composer:
     async def _redactor(self, call: Call) -> Redactor:
         """Return the log's redactor for a call, with the terms of a repository that it pushes."""
         redactor = redactor_for(call, self.folders)
-        ruled = await WORKERS.run(partial(ruling.rule, call, self.folders, self._policy_of(call)))
-        redactor, terms = redactor.with_secrets(ruled.secrets or NO_SECRETS), ruled.review.terms
+        job = partial(ruling.rule, call, self.folders, self._policy_of(call))
+        terms = (await WORKERS.run(job, CHECKING)).review.terms
         return redactor.with_terms(terms.blocked) if terms else redactor
 
     async def _title(self, session: Session, what: str) -> str:

@@ -2,8 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
+from bouncer.core.budget.jobs import run_job
+from bouncer.core.budget.limits import MASKING
 from bouncer.core.calls import NO_OPINION, Event, SessionStarted, TurnEnded, UserPrompt, Verdict
 from bouncer.core.errors import Problem
 from bouncer.core.llm.client import Models
@@ -15,7 +18,6 @@ from bouncer.core.session.notices import Notices
 from bouncer.core.settings.root import Settings
 from bouncer.core.store.log import Log
 from bouncer.core.util.folders import Folders
-from bouncer.core.util.threads import run_off_loop_if_large
 
 if TYPE_CHECKING:
     from bouncer.core.prompts.reviewer import Reviewer
@@ -78,7 +80,7 @@ class PromptService:
 async def refusal_of_secret(prompt: UserPrompt) -> Verdict | None:
     """Return a refusal if the prompt holds a secret. It needs no state, so works after a fault."""
     size = len(prompt.text) + len(prompt.attached)
-    return await run_off_loop_if_large(size, lambda: _refusal_of_secret(prompt))
+    return await run_job(partial(_refusal_of_secret, prompt), size, MASKING)
 
 
 def _refusal_of_secret(prompt: UserPrompt) -> Verdict | None:

@@ -4,14 +4,12 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from bouncer.core.budget.cpu_timer import OutOfTime, run_within
+from bouncer.core.budget.limits import SECONDS_ON_LOOP
 from bouncer.core.calls import UNKNOWN, Call, Kind
 from bouncer.core.errors import Problem
 from bouncer.core.shell.commands import Command
 from bouncer.core.shell.options import Options
-from bouncer.core.util.cpu_timer import OutOfTime, run_within
-
-_SECONDS = 0.05
-"""This reading comes before the ruling, on the gate's loop."""
 
 
 class ProposedTerm(NamedTuple):
@@ -27,7 +25,7 @@ def proposals(call: Call) -> list[ProposedTerm]:
 
         with suppress(Problem, OutOfTime, MemoryError):
             reading = partial(read, call.command, call.cwd, call.environment)
-            commands = run_within(_SECONDS, reading).commands
+            commands = run_within(SECONDS_ON_LOOP, reading).commands
             return [
                 ProposedTerm(term, each.cwd) for each in commands if (term := proposal_in(each))
             ]

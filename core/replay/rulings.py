@@ -13,7 +13,6 @@ from cachetools import LRUCache
 
 from bouncer.core import ruling
 from bouncer.core.agents.default_prompts import Reach
-from bouncer.core.budget.limits import within_budget
 from bouncer.core.calls import Ability, Call, Match, Outcome, Verdict
 from bouncer.core.config.approvals import Approvals
 from bouncer.core.config.composition import PROFILE_VARIABLE
@@ -132,7 +131,7 @@ class DryRun:
         call = replace(call, environment={**self._environment, **call.environment})
         try:
             policy = self.policy_for(call)
-            return within_budget(call, lambda: ruling.rule(call, self.folders, policy))
+            return ruling.within_budget(call, lambda: ruling.rule(call, self.folders, policy))
         except Exception:  # the gate too denies a call that it fails on, and goes on to the next
             return Ruling((), (RULES["gate-fault"].match(call.command),))
 

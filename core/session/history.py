@@ -7,15 +7,17 @@ middle of a session.
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from bouncer.core.agent_profiles import is_notice
+from bouncer.core.budget.jobs import run_job
+from bouncer.core.budget.limits import MASKING
 from bouncer.core.calls import Call, CallFinished, Event, Kind, Session, SessionStarted, UserPrompt
 from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.session.events import RequestContext
 from bouncer.core.store.memory import Memory
 from bouncer.core.util import git
-from bouncer.core.util.threads import run_off_loop_if_large
 
 MAX_EARLIER_MESSAGES = 10
 MAX_HISTORY = 50
@@ -50,7 +52,7 @@ class SessionHistory:
                 await self._forget_context(event)
                 await self._keep_remotes(event, redactor)
             case UserPrompt(text=text) if text.strip() and not is_notice(text):
-                redacted = await run_off_loop_if_large(len(text), lambda: redactor.redact(text))
+                redacted = await run_job(partial(redactor.redact, text), len(text), MASKING)
                 await self._append(session, MESSAGES, redacted, message_key(redacted))
                 await self._keep_remotes(event, redactor)
             case Call(is_remote=False):

@@ -5,11 +5,14 @@ import json
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from cachetools import LRUCache
 
 from bouncer.core.agent_profiles import DEMO_AGENT
+from bouncer.core.budget.jobs import run_job
+from bouncer.core.budget.limits import MASKING
 from bouncer.core.calls import ABANDONED, Call, CallFinished, Kind, Match, Session, Verdict
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
@@ -30,7 +33,6 @@ from bouncer.core.store.records import (
     storable,
 )
 from bouncer.core.store.search import LogSearch
-from bouncer.core.util.threads import run_off_loop_if_large
 
 _MAX_SESSIONS = 200
 _AMEND = """
@@ -128,7 +130,7 @@ class Log:
 
         Return the record that stands: the one given, unless its id was answered before.
         """
-        stored = await run_off_loop_if_large(record.size, lambda: record.redacted(redactor))
+        stored = await run_job(partial(record.redacted, redactor), record.size, MASKING)
         if await self._commits.write(stored):
             self.has_news.set()
             return record

@@ -10,21 +10,24 @@ from functools import partial
 import psutil
 import pytest
 
-from bouncer.core.budget.limits import within_budget
-from bouncer.core.budget.workers import WORKERS, OverBudget
+from bouncer.core.budget.cpu_timer import OutOfTime, run_within
+from bouncer.core.budget.jobs import run_job
+from bouncer.core.budget.limits import CHECKING, OverBudget
+from bouncer.core.budget.workers import WORKERS
 from bouncer.core.calls import Call, Kind, Session
 from bouncer.core.errors import Problem
-from bouncer.core.util.cpu_timer import OutOfTime, run_within
+from bouncer.core.ruling import within_budget
 from tests.support.waiting import until
 
 ENDLESS_REGEX = partial(re.search, "(a*)*b", "a" * 60)
 ENDLESS_SUM = partial(sum, range(10**15))  # which hears no signal
+run = partial(WORKERS.run, limits=CHECKING)
 
 
 async def test_endless_jobs_are_ended_and_hold_up_no_other():
-    endless = [asyncio.ensure_future(WORKERS.run(job)) for job in (ENDLESS_REGEX, ENDLESS_SUM)]
+    endless = [asyncio.ensure_future(run(job)) for job in (ENDLESS_REGEX, ENDLESS_SUM)]
     await asyncio.sleep(0)
-    assert await WORKERS.run(partial(len, "abc")) == 3
+    assert await run(partial(len, "abc")) == 3
     assert not any(job.done() for job in endless)
     ends = await asyncio.gather(*endless, return_exceptions=True)
     assert [type(end) for end in ends] == [OverBudget, OverBudget]
@@ -33,21 +36,28 @@ async def test_endless_jobs_are_ended_and_hold_up_no_other():
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux is known to enforce it")
 async def test_a_job_gets_only_so_much_memory():
     with pytest.raises(OverBudget):
-        await WORKERS.run(partial(eval, "len(bytes(600 << 20))", {}))
-    assert await WORKERS.run(partial(eval, "len(bytes(300 << 20))", {})) == 300 << 20
+        await run(partial(eval, "len(bytes(600 << 20))", {}))
+    assert await run(partial(eval, "len(bytes(300 << 20))", {})) == 300 << 20
 
 
 async def test_a_fault_in_a_job_is_named():
     with pytest.raises(Problem, match="ValueError: invalid literal"):
-        await WORKERS.run(partial(int, "x"))
+        await run(partial(int, "x"))
 
 
 async def test_workers_that_were_killed_while_idle_cost_no_call():
-    forker = psutil.Process(await WORKERS.run(os.getppid))
+    forker = psutil.Process(await run(os.getppid))
     for process in (*forker.children(), forker):
         process.send_signal(signal.SIGKILL)
     until(lambda: forker.status() == psutil.STATUS_ZOMBIE)
-    assert await WORKERS.run(os.getppid) != forker.pid
+    assert await run(os.getppid) != forker.pid
+
+
+async def test_a_small_job_leaves_the_loop_once_it_proves_slow():
+    assert await run_job(os.getpid, 10, CHECKING) == os.getpid()
+    assert await run_job(os.getpid, 10**6, CHECKING) != os.getpid()
+    with pytest.raises(OverBudget, match=r"0\.1 s of CPU time"):
+        await run_job(ENDLESS_REGEX, 60, CHECKING._replace(cpu_seconds=0.1))
 
 
 def test_work_in_this_process_is_interrupted_inside_a_regex():

@@ -7,8 +7,8 @@ import time
 import psutil
 import pytest
 
+from bouncer.core.gate.suspect import Suspect
 from bouncer.core.pipe.lock import holder
-from bouncer.core.pipe.suspect import Suspect
 from tests.support.bulk_client import BulkClient
 from tests.support.spools import spool
 from tests.support.waiting import until
@@ -34,7 +34,7 @@ def test_a_call_over_the_budget_is_denied_while_other_sessions_are_answered(worl
     assert (on_the_loop.reply(), in_a_worker.reply()) == (None, None)
     decision, reason = costly.decision()
     assert decision == "deny"
-    assert "1.25 s of CPU time or 512 MB" in reason
+    assert "1 s of CPU time or 512 MB" in reason
     assert [record["tool"] for record in world.records("rule:too-large")] == ["Write"]
 
 
@@ -73,7 +73,7 @@ def test_the_call_that_a_gate_died_of_is_denied_unread(world, pipe):
     with BulkClient(world) as client:
         fatal, innocent = (client.send("Bash", command="ls") for _ in range(2))
         if (pid := os.fork()) == 0:
-            with Suspect(pipe).being(fatal):
+            with Suspect(world.folders.data).being(fatal):
                 os._exit(1)
         os.waitpid(pid, 0)
         world.serve()

@@ -5,20 +5,19 @@ from contextlib import suppress
 from functools import partial
 from weakref import WeakValueDictionary
 
-from bouncer.core.budget.limits import over_budget
-from bouncer.core.budget.workers import WORKERS, OverBudget
+from bouncer.core.budget.cpu_timer import OutOfTime, run_within
+from bouncer.core.budget.limits import CHECKING, SECONDS_ON_LOOP, OverBudget
+from bouncer.core.budget.workers import WORKERS
 from bouncer.core.calls import NO_PAST, Call, Session, SessionMemory
+from bouncer.core.gate.suspect import Suspect
 from bouncer.core.observe.reading import WouldBlock
-from bouncer.core.pipe.suspect import Suspect
 from bouncer.core.policy.model import Policy
 from bouncer.core.ruling import Ruling, rule, too_large
-from bouncer.core.util.cpu_timer import OutOfTime, run_within
 from bouncer.core.util.folders import Folders
 from bouncer.core.util.project import Project
 
 _SMALL_CALL = 2 * 1024
 """The most characters that a call may have to be tried on the loop."""
-_SECONDS_ON_LOOP = 0.05
 _WORKERS_EACH = 2
 _BROUGHT_DOWN = "the last gate ended while it was checking it"
 
@@ -28,7 +27,7 @@ class Ruler:
 
     def __init__(self, folders: Folders) -> None:
         self._folders = folders
-        self._suspect = Suspect(folders.pipe)
+        self._suspect = Suspect(folders.data)
         self._turns: WeakValueDictionary[Session, asyncio.Semaphore] = WeakValueDictionary()
         """For each session that is using workers, its share of them."""
 
@@ -48,13 +47,13 @@ class Ruler:
         # A session with a slow call may have sent many, and each would have its time on the loop.
         if len(call.command) + len(call.written) <= _SMALL_CALL and call.session not in self._turns:
             with suppress(WouldBlock, OutOfTime, MemoryError), self._suspect.being(request_id):
-                return run_within(_SECONDS_ON_LOOP, partial(job, may_block=False))
+                return run_within(SECONDS_ON_LOOP, partial(job, may_block=False))
         turn = self._turns.setdefault(call.session, asyncio.Semaphore(_WORKERS_EACH))
         try:
             async with turn:
-                return await WORKERS.run(job)
-        except OverBudget:
-            return over_budget(call)
+                return await WORKERS.run(job, CHECKING)
+        except OverBudget as cause:
+            return too_large(call, str(cause))
 
     def close(self) -> None:
         self._suspect.close()
