@@ -65,6 +65,6 @@ def pi_client(world: World) -> subprocess.Popen[str]:
 
 def report(label: str, value: float, unit: str, goal: float, detail: str = "") -> None:
     """A goal is a ceiling, or a floor if the unit is a rate."""
-    is_met = value >= goal if unit == "/s" else value <= goal
+    is_met = value >= goal if unit.startswith("/") else value <= goal
     result = "met" if is_met else "MISSED"
-    print(f"{label:<42}{value:8.2f} {unit:<3} goal {goal:<5g}{result:<8}{detail}")
+    print(f"{label:<42}{value:8.2f} {unit:<6} goal {goal:<6g}{result:<8}{detail}")

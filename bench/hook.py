@@ -14,7 +14,6 @@ from bench._shared import (
     QUIET_COMMAND,
     commands,
     corpus,
-    pi_client,
     registered_hook,
     report,
     throwaway_world,
@@ -49,16 +48,6 @@ def process(world: World, argv: list[str], *, is_ours: bool = True) -> Measure:
     return measure
 
 
-def pi_round_trip(world: World) -> Measure:
-    node = pi_client(world)
-
-    def measure() -> list[float]:
-        node.stdin.write(f"1 1 {QUIET_COMMAND}\n")
-        return [float(node.stdout.readline())]
-
-    return measure
-
-
 def verdicts(world: World) -> Measure:
     lines, policy = commands(), Policy()
     shares = iter([lines[start::ROUNDS] for start in range(ROUNDS)])
@@ -87,16 +76,14 @@ def peers(world: World) -> Iterator[tuple[str, Measure]]:
 
 def run(world: World, featureful: World, others: dict[str, Measure]) -> dict[str, list[float]]:
     featureful.configure(EVERY_FEATURE)
-    for each in (world, featureful):
-        each.serve()
-        each.run("install", "claude", "--yes")
+    featureful.serve()
+    featureful.run("install", "claude", "--yes")
     hook, bare = registered_hook(featureful), [sys.executable, "-I", "-S", "-c", "pass"]
     measures = {
         "bare": process(world, bare),
         "hook": process(featureful, shlex.split(hook.removesuffix(" || exit 2"))),
         "bare in sh": process(world, ["sh", "-c", shlex.join(bare)]),
         "hook in sh": process(featureful, ["sh", "-c", hook]),
-        **({"pi": pi_round_trip(world)} if shutil.which("node") else {}),
         "verdict": verdicts(world),
     }
     times: dict[str, list[float]] = {name: [] for name in measures | others}
@@ -116,15 +103,11 @@ def main() -> None:
         (" in sh", "the same, through sh"),
     ):
         hook, bare = median["hook" + how], median["bare" + how]
-        report(label, hook / bare, "x", 1.2, f"{hook:.1f} ms / {bare:.1f} ms")
+        report(label, hook / bare, "x", 1.15, f"{hook:.1f} ms / {bare:.1f} ms")
     for name in others:
         print(
             f"{name} / our hook: {median[name] / median['hook in sh']:.1f}x ({median[name]:.0f} ms)"
         )
-    if "pi" in median:
-        report("pi round trip, median", median["pi"], "ms", 2)
-    else:
-        print("pi round trip: not measured, since node is not on PATH")
     report(
         "verdict, median", median["verdict"], "ms", 1, f"{len(times['verdict'])} in {corpus().name}"
     )

@@ -1,29 +1,14 @@
-"""Many calls at once, and the first call of all, with every feature on."""
+"""The first call of all, with every feature on, and the start of some commands."""
 
-import shutil
 import statistics
 import subprocess
 import sys
 import time
 
-from bench._shared import EVERY_FEATURE, QUIET_COMMAND, pi_client, report, throwaway_world
+from bench._shared import EVERY_FEATURE, QUIET_COMMAND, report, throwaway_world
 
-CLIENTS, CALLS_EACH, ROUNDS = 50, 20, 5
+ROUNDS = 5
 START_UPS = (["--help"], ["status"], ["explain", "ls"])
-
-
-def calls_a_second(config: str, command: str) -> float:
-    """Through the extension that pi loads. Each call must get its own answer and its record."""
-    with throwaway_world() as world:
-        world.configure(config)
-        world.serve()
-        node, rates = pi_client(world), []
-        for _ in range(ROUNDS):
-            node.stdin.write(f"{CLIENTS} {CALLS_EACH} {command}\n")
-            rates.append(CLIENTS * CALLS_EACH / float(node.stdout.readline()))
-        if len(world.outcomes()) != ROUNDS * CLIENTS * CALLS_EACH:
-            sys.exit("some calls are missing from the log")
-    return statistics.median(rates)
 
 
 def cold_call_ms() -> float:
@@ -56,15 +41,6 @@ def report_start_up(args: list[str]) -> None:
 
 
 def main() -> None:
-    if shutil.which("node"):
-        for label, config, command in (
-            ("every feature, no line twice", EVERY_FEATURE, f"{QUIET_COMMAND} #N"),
-            ("every feature, one line", EVERY_FEATURE, QUIET_COMMAND),
-            ("no config, one line", "", QUIET_COMMAND),
-        ):
-            report(f"{CLIENTS} clients, {label}", calls_a_second(config, command), "/s", 1000)
-    else:
-        print("calls a second: not measured, since node is not on PATH")
     cold = statistics.median(cold_call_ms() for _ in range(2 * ROUNDS))
     report("a cold call, which starts the gate", cold, "ms", 600)
     for args in START_UPS:

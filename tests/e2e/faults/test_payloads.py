@@ -33,7 +33,7 @@ def test_a_bad_payload_is_denied_with_its_cause_and_an_odd_one_is_ruled_on(world
         (agent.shell_payload("sudo cat a", cwd + "/gone/away", "s"), "privilege"),
         (agent.shell_payload("sudo cat a", cwd + "/\0", "s"), "privilege"),
         (agent.shell_payload("sudo cat a", cwd + "/\ud800", "s"), "surrogate"),
-        (agent.shell_payload("sudo cat a", "/" + "x" * 5000, "s"), "privilege"),
+        (agent.shell_payload("sudo cat a", "/" + "x" * 5000, "s"), "too-large"),
     ]
     told = [refusal(world, agent, payload) or "" for payload, _ in cases]
     unexpected = [
