@@ -100,7 +100,7 @@ def test_a_handover_hides_the_repositorys_terms_whatever_its_folder_is_called(wo
     world.project = world.home / name
     world.commit({"a": ""})
     assert world.run("terms", "block", "acmecorp").returncode == 0
-    message = {"role": "user", "content": "Bill acmecorp first, with nice mysql -p'a&b'"}
+    message = {"role": "user", "content": "Bill acmecorp first, with nice mysql -p'ab&cd9'"}
     entry = {"type": "user", "sessionId": "s1", "cwd": str(world.project), "message": message}
     transcript = world.home / "transcript.jsonl"
     transcript.write_text(json.dumps(entry) + "\n")
