@@ -97,9 +97,16 @@ class Survey:
         folder = os.path.dirname(pattern.rstrip("/"))
         while folder and not os.path.isdir(folder):  # one that exists may be named `[id]`
             folder = os.path.dirname(folder)
-        for match in glob.iglob(glob.escape(folder) + pattern[len(folder) :].replace("[^", "[!")):
+        # One level at a time, since `*/*/*/x` can list a whole disk before it finds anything.
+        name, slash, rest = pattern[len(folder) :].lstrip("/").partition("/")
+        for match in glob.iglob(
+            os.path.join(glob.escape(folder), name.replace("[^", "[!") + slash)
+        ):
             self.count()
-            yield match
+            if rest.strip("/"):
+                yield from self._matches(match + rest)
+            else:
+                yield match
 
     def located(self, path: str) -> str:
         """Resolve the symlinks above a path. A trailing slash goes through a link, as for `rm`."""

@@ -116,5 +116,13 @@ def test_a_walk_that_is_cut_short_asks_unless_nothing_of_worth_goes(rule, world,
     assert "too many files" in rule(asks[0])[0].notes[0]
 
 
+def test_the_folders_that_a_glob_looks_through_are_counted(rule, world, monkeypatch):
+    world.write({f"wide/{n}/a/b": "x" for n in range(20)})
+    assert rule("rm */*/*.sql")[0].notes[0].startswith("data/deep/dump.sql")
+    assert not rule("rm wide/*/*/none")
+    monkeypatch.setattr(survey, "MAX_ENTRIES", 10)
+    assert rule("rm wide/*/*/none")
+
+
 def test_a_line_that_is_refused_anyway_is_not_walked(rule):
     assert rule("rm model.bin; reboot", may_block=False) == []
