@@ -13,6 +13,9 @@ MAX_FILE = 16 * 1024**2
 DIFF = ("-U0", "-M", "--text", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/")
 
 _SECONDS = 10
+# Reading more would use up a ruling's budget, and the refusal would then not say what to do.
+_MAX_NEW_FILES = 10_000
+_MAX_NEW_TEXT = 128 * 1024**2
 
 
 class Additions(NamedTuple):
@@ -78,8 +81,14 @@ def _untracked(root: str, staging: Staging) -> dict[str, str]:
     if not staging.takes_untracked:
         return {}
     options = ["--others"] if staging.takes_ignored else ["--others", "--exclude-standard"]
-    texts = {}
-    for name in _listed(staging, *options):
+    names = _listed(staging, *options)
+    if len(names) > _MAX_NEW_FILES:
+        raise git.GitFailed(f"it adds more than {_MAX_NEW_FILES:,} new files")
+    texts, length = {}, 0
+    for name in names:
         path = f"{root}/{name}"
         texts[name] = os.readlink(path) if os.path.islink(path) else text_of(path)
+        length += len(texts[name])
+        if length > _MAX_NEW_TEXT:
+            raise git.GitFailed(f"it adds more than {_MAX_NEW_TEXT // 1024**2} MB of new files")
     return texts

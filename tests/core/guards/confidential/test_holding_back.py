@@ -1,6 +1,9 @@
-"""Which calls the reminder about confidential names holds back."""
+"""Which calls the confidential guard holds back though they have no term."""
 
-from tests.support.guards import GuardChecker
+from bouncer.core.guards.confidential import staged
+from bouncer.core.redaction.term_store import stores_for
+from bouncer.core.redaction.terms import TermStatus
+from tests.support.guards import GuardChecker, told
 
 HELD = [
     "git commit -m a && git push",
@@ -31,3 +34,14 @@ def test_only_a_commit_or_text_for_github_is_held_back(world):
     assert [line for line in HELD + PASSED if checker.shell(line)] == HELD
     checker.switch({})
     assert not checker.shell(HELD[0])
+
+
+def test_too_many_new_files_must_be_staged_first(world, monkeypatch):
+    world.commit({"a": ""})
+    world.write({"b": "", "c": ""})
+    stores_for(str(world.project), world.folders)[-1].put("Zorblax", TermStatus.BLOCKED)
+    monkeypatch.setattr(staged, "_MAX_NEW_FILES", 1)
+    checker = GuardChecker(world, {})
+    assert "Stage the files in one call" in told(checker.shell("git add . && git commit -m a"))
+    world.git("add", ".")
+    assert not checker.shell("git commit -m a")
