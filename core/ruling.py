@@ -172,7 +172,7 @@ def _rule_on_steps(
         steps, in_tasks = read_steps(call, memory, may_block=may_block)
     except Unreadable as error:
         return Ruling((), (_unreadable(call, error),))
-    if not may_block and _is_slow(call, steps, policy):
+    if not may_block and _is_slow(call, steps, policy, folders):
         raise WouldBlock
     review = guards.review(call, steps, policy, memory, folders)
     if review.rewritten:
@@ -274,12 +274,12 @@ def _is_refused(matches: Sequence[Match]) -> bool:
     return any(m.level is Level.DENY and (m.mode_proof or m.irreversible) for m in matches)
 
 
-def _is_slow(call: Call, steps: Sequence[Step], policy: Policy) -> bool:
+def _is_slow(call: Call, steps: Sequence[Step], policy: Policy, folders: Folders) -> bool:
     if policy.without_project_file:  # an untrusted file's patterns may be slow on purpose
         return True
     if observe.is_slow(steps) or targets.is_slow(steps) or excuses.is_slow(steps):
         return True
-    return guards.is_slow(call, steps, policy)
+    return guards.is_slow(call, steps, policy, folders)
 
 
 def _unreadable(call: Call, error: Unreadable) -> Match:

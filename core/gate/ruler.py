@@ -16,7 +16,7 @@ from bouncer.core.ruling import Ruling, rule, too_large
 from bouncer.core.util.folders import Folders
 from bouncer.core.util.project import Project
 
-_SMALL_CALL = 2 * 1024
+_SMALL_CALL = 16 * 1024
 """The most characters that a call may have to be tried on the loop."""
 _WORKERS_EACH = 2
 _BROUGHT_DOWN = "the last gate ended while it was checking it"

@@ -63,6 +63,12 @@ def observe(
     )
 
 
+def commits_under_terms(call: Call, commands: Sequence[Command], folders: Folders) -> bool:
+    """Return whether the call commits where terms hold, so that git must say what it adds."""
+    destinations = _Destinations(call, folders, wants_remotes=False)
+    return any(destinations.at(commit.cwd).terms for commit in commits_of(commands))
+
+
 class _Destinations:
     """Looks up where drafts go, and which terms hold there.
 

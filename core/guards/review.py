@@ -10,7 +10,7 @@ from bouncer.core.guards.confidential import check as confidential
 from bouncer.core.guards.context import GuardContext, GuardResult
 from bouncer.core.guards.drafts import drafts_of
 from bouncer.core.guards.epistemic import check as epistemic
-from bouncer.core.guards.observe import observe
+from bouncer.core.guards.observe import commits_under_terms, observe
 from bouncer.core.policy.model import Policy
 from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.redaction.terms import Terms
@@ -50,11 +50,11 @@ class GuardReview:
 UNGUARDED = GuardReview()
 
 
-def is_slow(call: Call, steps: Sequence[Step], policy: Policy) -> bool:
+def is_slow(call: Call, steps: Sequence[Step], policy: Policy, folders: Folders) -> bool:
     """Return whether the review may run git or read whole files, and so belongs off the loop."""
     commands = _commands(steps)
     subcommands = [git.subcommand for command in commands if (git := parse_git(command))]
-    if "commit" in subcommands:
+    if "commit" in subcommands and commits_under_terms(call, commands, folders):
         return True
     active = policy.settings.guards.active(call.environment)
     if git_gate.NAME in active and any(map(git_gate.may_be_alias, subcommands)):

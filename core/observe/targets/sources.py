@@ -13,7 +13,7 @@ from bouncer.core.shell.commands import Command, absolute
 from bouncer.core.util import lazy_regex
 from bouncer.core.util.files import decode, open_regular
 
-URL = lazy_regex.pattern(r"\b[a-z][a-z0-9+]{0,30}://(?:\S{0,500}@)?([^\s/?@]*)/?([\w.-]*)")
+URL = lazy_regex.pattern(r"\b[a-z][a-z0-9+]{0,30}://(?:\S{0,4000}@)?([^\s/?@]*)/?([\w.-]*)")
 """Its groups are the host and the first part of the path."""
 Settings = dict[str, str]
 """What a tool is aimed at, each value under its name for people."""

@@ -4,7 +4,10 @@ import pytest
 
 from bouncer.core.calls import Kind
 from bouncer.core.guards import review
+from bouncer.core.redaction.term_store import TermStore
+from bouncer.core.redaction.terms import TermStatus
 from bouncer.core.settings.guards import NAMES
+from bouncer.core.util import git
 from tests.support.guards import EM
 
 GUARDS = {"ascii-punctuation": True}
@@ -113,4 +116,18 @@ def test_a_read_never_fires(checker, kind):
 def test_only_what_needs_git_or_whole_files_leaves_the_loop(checker, line, is_slow):
     checker.switch(dict.fromkeys(NAMES, True))
     checker.shell(line)
-    assert review.is_slow(checker.call, checker.ruling.steps, checker.policy) == is_slow
+    assert leaves_the_loop(checker) == is_slow
+
+
+def test_a_commit_leaves_the_loop_where_terms_hold_though_no_guard_is_on(checker):
+    checker.switch(dict.fromkeys(NAMES, False))
+    checker.world.commit({"a.py": ""})
+    checker.shell("git commit --amend")
+    assert not leaves_the_loop(checker)
+    TermStore.of(git.find(str(checker.world.project))).put("Acme Corp", TermStatus.BLOCKED)
+    assert leaves_the_loop(checker)
+
+
+def leaves_the_loop(checker):
+    folders = checker.world.folders
+    return review.is_slow(checker.call, checker.ruling.steps, checker.policy, folders)

@@ -30,7 +30,7 @@ def test_a_call_over_the_budget_is_denied_while_other_sessions_are_answered(worl
     costly = world.event("PreToolUse", tool_name="Write", tool_input=arguments)
     until(lambda: workers_of(gate))
     on_the_loop = world.bash("ls", session_id="s2")
-    in_a_worker = world.bash("git commit -m 'Add a file'", session_id="s2")
+    in_a_worker = world.bash("rm -r /tmp/nothing-here", session_id="s2")
     assert (on_the_loop.reply(), in_a_worker.reply()) == (None, None)
     decision, reason = costly.decision()
     assert decision == "deny"
@@ -40,7 +40,7 @@ def test_a_call_over_the_budget_is_denied_while_other_sessions_are_answered(worl
 
 def test_no_worker_outlives_a_killed_gate(world):
     gate = world.serve()
-    assert world.bash("git commit -m 'Add a file'").reply() is None
+    assert world.bash("rm -r /tmp/nothing-here").reply() is None
     started = psutil.Process(gate.pid).children(recursive=True)
     assert len(started) >= 2
     gate.kill()
