@@ -6,8 +6,10 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 from tests import DATA
 from tests.support.world import World
@@ -61,6 +63,15 @@ def pi_client(world: World) -> subprocess.Popen[str]:
     shutil.copy(world.home / ".pi/agent/extensions/bouncer.js", extension)
     argv = ["node", Path(__file__).with_name("pi_client.mjs"), extension]
     return world.spawn(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1)
+
+
+def cpu_seconds(pid: int) -> float:
+    """The CPU time of a gate, its workers, and the programs that they have run."""
+    gate, seconds = psutil.Process(pid), 0.0
+    for process in (gate, *gate.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(process.cpu_times()[:4])
+    return seconds
 
 
 def report(label: str, value: float, unit: str, goal: float, detail: str = "") -> None:

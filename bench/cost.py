@@ -11,16 +11,15 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from itertools import cycle, islice
-
-import psutil
 
 from bench._shared import (
     EVERY_FEATURE,
     QUIET_COMMAND,
     commands,
     corpus,
+    cpu_seconds,
     pi_client,
     report,
     throwaway_world,
@@ -47,19 +46,10 @@ def bare_start() -> tuple[float, float]:
     return statistics.median(on_clock), statistics.median(of_cpu)
 
 
-def cpu_seconds(gate: psutil.Process) -> float:
-    """The CPU time of a gate, its workers, and the programs that they have run."""
-    seconds = 0.0
-    for process in (gate, *gate.children(recursive=True)):
-        with suppress(psutil.NoSuchProcess):
-            seconds += sum(process.cpu_times()[:4])
-    return seconds
-
-
-def serve(world: World, config: str) -> psutil.Process:
+def serve(world: World, config: str) -> int:
     world.commit({"README.md": "A project.\n"})
     world.configure(config + NO_CHECKPOINTS)
-    return psutil.Process(world.serve().pid)
+    return world.serve().pid
 
 
 def cpu_for_a_call(world: World, lines: list[str], stack: ExitStack) -> Measure:
@@ -69,8 +59,7 @@ def cpu_for_a_call(world: World, lines: list[str], stack: ExitStack) -> Measure:
     def measure() -> float:
         before = cpu_seconds(gate)
         for command in islice(coming, CALLS):
-            call = client.send("Bash", command=command)
-            client.outcome(call)
+            client.outcome(client.send("Bash", command=command))
         time.sleep(INDEXING_SECONDS)
         return (cpu_seconds(gate) - before) / CALLS
 
