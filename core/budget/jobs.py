@@ -1,6 +1,6 @@
 """Run a job on the loop if it is quick, and in a worker if not."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ _LARGE_INPUT = 128 * 1024
 """Past this many characters, one step of C code could outlast the loop's timer."""
 
 
-async def run_job(job: Callable[[], T], size: int, limits: Limits) -> T:
+async def run_job(job: Callable[[], T], size: int, limits: Limits, owner: Hashable) -> T:
     """Return what a job gives for an input of this size, or raise `OverBudget`.
 
     It may run twice, so it must change nothing. It and its result must pickle.
@@ -22,4 +22,4 @@ async def run_job(job: Callable[[], T], size: int, limits: Limits) -> T:
     if size <= _LARGE_INPUT:
         with suppress(OutOfTime):
             return run_within(SECONDS_ON_LOOP, job)
-    return await WORKERS.run(job, limits)
+    return await WORKERS.run(job, limits, owner)

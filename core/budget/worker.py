@@ -2,7 +2,7 @@
 
 Run as `python -m bouncer.core.budget.worker MODULE:FUNCTION`, with a socket as its stdin. It calls
 that function, then forks a worker for each socket that it is sent, which takes milliseconds. The
-gate cannot fork them itself, since it has threads. Each process ends when its socket is closed.
+gate cannot fork them itself, since it has threads. All end when that first socket closes.
 """
 
 import gc
@@ -34,6 +34,7 @@ def main(warm_up: Callable[[], object]) -> None:
                         _serve(connection.makefile("rwb"))
                     finally:
                         os._exit(0)
+    os.killpg(os.getpid(), signal.SIGKILL)  # the gate has gone, so no job is wanted
 
 
 def _become_worker() -> None:

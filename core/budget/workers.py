@@ -7,11 +7,12 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from io import BufferedRWPair
 from typing import TypeVar, cast
+from weakref import WeakValueDictionary
 
 from bouncer.core.budget import worker
 from bouncer.core.budget.limits import Limits, OverBudget
@@ -20,6 +21,7 @@ from bouncer.core.errors import Problem
 T = TypeVar("T")
 
 _MOST_BUSY = 16
+_MOST_FOR_ONE_OWNER = 2
 _MOST_IDLE = 2
 _WARM_UP = "bouncer.core.ruling:warm_up"
 """Loads what most jobs need. It runs before any worker is forked, so they all share that."""
@@ -32,13 +34,30 @@ class Workers:
 
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(_MOST_BUSY, "worker")
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
         self._idle: list[BufferedRWPair] = []
+        self._busy: set[BufferedRWPair] = set()
+        self._shares: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
         self._forker: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
-    async def run(self, job: Callable[[], T], limits: Limits) -> T:
-        """Return what the job does in a worker, or raise `OverBudget`. Both must pickle."""
-        return await asyncio.wrap_future(self._threads.submit(self._run, job, limits))
+    async def run(self, job: Callable[[], T], limits: Limits, owner: Hashable) -> T:
+        """Return what the job does in a worker, or raise `OverBudget`. Both must pickle.
+
+        One owner, which is usually a session, has only a few workers at a time.
+        """
+        share = self._shares.setdefault(owner, asyncio.Semaphore(_MOST_FOR_ONE_OWNER))
+        async with share:
+            return await asyncio.wrap_future(self._threads.submit(self._run, job, limits))
+
+    def has_job_of(self, owner: Hashable) -> bool:
+        return owner in self._shares
+
+    def abandon_jobs(self) -> None:
+        """Kill the workers if any is busy, since this process cannot end while it waits for one."""
+        with self._lock:
+            if self._busy and self._forker:
+                self._forker[1].shutdown(socket.SHUT_RDWR)
+                self._forker[0].wait()
 
     def start(self) -> socket.socket:
         """Start the process that forks workers unless it is running, and return its socket."""
@@ -59,6 +78,7 @@ class Workers:
 
     def _run(self, job: Callable[[], T], limits: Limits) -> T:
         stream = self._take()
+        self._busy.add(stream)
         try:
             worker.send(stream, limits)
             worker.send(stream, job)
@@ -66,6 +86,8 @@ class Workers:
         except _ENDED:
             _close(stream)
             raise OverBudget(limits) from None
+        finally:
+            self._busy.remove(stream)
         self._give_back(stream)
         if isinstance(result, Problem):
             raise result

@@ -3,8 +3,11 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bouncer.core.agents import ADAPTERS
+from bouncer.core.budget.jobs import run_job
+from bouncer.core.budget.limits import CHECKING
 from bouncer.core.calls import (
     ABANDONED,
     BY_HAND,
@@ -318,7 +321,9 @@ class Gate:
         past = PastAnswers(project)
         if ruling.matches or Ability.ALLOW in call.abilities:  # or no answer could matter
             past = await self.past_answers(call, project)
-        return settle_ruling(call, ruling, policy, past, self._services.modes.of(call.session))
+        mode = self._services.modes.of(call.session)
+        job = partial(settle_ruling, call, ruling, policy, past, mode)
+        return await run_job(job, len(call.command), CHECKING, call.session)
 
     async def past_answers(self, call: Call, project: Project) -> PastAnswers:
         """Return what the person has allowed for the call's project and session."""

@@ -5,8 +5,10 @@ Some agents run the hooks that are registered for another, with payloads of thei
 
 import asyncio
 import json
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.agents import ADAPTERS, adapt
@@ -16,6 +18,8 @@ from bouncer.core.budget.limits import CHECKING
 from bouncer.core.calls import Event
 from bouncer.core.pipe.caller import Caller
 from bouncer.core.pipe.protocol import Request
+
+T = TypeVar("T")
 
 _NAME = 100
 _BORROWERS = {
@@ -37,17 +41,22 @@ async def identified(request: Request, caller: Caller) -> Request:
 
 async def event_in(request: Request, environment: Environment) -> Event:
     """Return the event that a request stands for, with what its agent's files add."""
-    event = await run_job(partial(adapt, request, environment), len(request.payload), CHECKING)
+    event = await _reading(request, partial(adapt, request, environment))
     adapter = ADAPTERS[request.agent]
     if adapter.has_files_to_read and not event.is_remote:
         return await asyncio.to_thread(adapter.complete, event)
     return event
 
 
+def _reading(request: Request, job: Callable[[], T]) -> Awaitable[T]:
+    """Read a payload within the budget. Its session is not known yet, so its agent stands in."""
+    return run_job(job, len(request.payload), CHECKING, owner=request.agent)
+
+
 async def _borrower_behind(request: Request, caller: Caller) -> Adapter | None:
     if not (borrowers := _BORROWERS.get(request.agent)):
         return None
-    fields = await run_job(partial(_fields, request.payload), len(request.payload), CHECKING)
+    fields = await _reading(request, partial(_fields, request.payload))
     for borrower in borrowers:
         environment = request.environment
         if not request.payload:  # then only a variable can tell

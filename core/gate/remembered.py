@@ -1,5 +1,6 @@
 """Which of a call's matches the person has answered before, for the session or the project."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -64,6 +65,8 @@ def _for_line(
         return Remembered(whole)
     if call.operations:  # an answer about a shell's command says nothing of another tool
         return Remembered(whole)
+    if not (past or policy.settings.rules):
+        return Remembered()
     line = _Line(call, steps, policy, past)
     by_words = {match: who for match in matches if (who := line.by_words(match))}
     in_chain = {match: who for match in matches if (who := line.in_chain(match))}
@@ -116,6 +119,10 @@ class _Line:
     ) -> None:
         self._call, self._steps, self._past = call, steps, past
         self._parts = parts_of(call, steps, policy)
+        self._parts_with: defaultdict[str, list[Part]] = defaultdict(list)
+        for part in self._parts:
+            for source in {step.source for step in part.steps}:
+                self._parts_with[source].append(part)
         self._allowed_by_rules = cache(partial(allowed_by_rules, call, steps, policy))
 
     def by_words(self, match: Match) -> Decider | None:
@@ -156,4 +163,4 @@ class _Line:
         return bool(self.by_words(match) or self.in_chain(match))
 
     def _with(self, match: Match) -> list[Part]:
-        return [p for p in self._parts if any(step.source == match.source for step in p.steps)]
+        return self._parts_with[match.source]

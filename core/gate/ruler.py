@@ -1,14 +1,12 @@
 """Where a call is ruled on: on the gate's loop while that is quick, and in a worker if not."""
 
-import asyncio
 from contextlib import suppress
 from functools import partial
-from weakref import WeakValueDictionary
 
 from bouncer.core.budget.cpu_timer import OutOfTime, run_within
 from bouncer.core.budget.limits import CHECKING, SECONDS_ON_LOOP, OverBudget
 from bouncer.core.budget.workers import WORKERS
-from bouncer.core.calls import NO_PAST, Call, Session, SessionMemory
+from bouncer.core.calls import NO_PAST, Call, SessionMemory
 from bouncer.core.gate.suspect import Suspect
 from bouncer.core.observe.reading import WouldBlock
 from bouncer.core.policy.model import Policy
@@ -18,7 +16,6 @@ from bouncer.core.util.project import Project
 
 _SMALL_CALL = 16 * 1024
 """The most characters that a call may have to be tried on the loop."""
-_WORKERS_EACH = 2
 _BROUGHT_DOWN = "the last gate ended while it was checking it"
 
 
@@ -28,8 +25,6 @@ class Ruler:
     def __init__(self, folders: Folders) -> None:
         self._folders = folders
         self._suspect = Suspect(folders.data)
-        self._turns: WeakValueDictionary[Session, asyncio.Semaphore] = WeakValueDictionary()
-        """For each session that is using workers, its share of them."""
 
     async def rule(
         self,
@@ -44,14 +39,13 @@ class Ruler:
         if request_id and request_id == self._suspect.of_last_gate:
             return too_large(call, _BROUGHT_DOWN)
         job = partial(rule, call, self._folders, policy, memory, project=project)
+        is_small = len(call.command) + len(call.written) <= _SMALL_CALL
         # A session with a slow call may have sent many, and each would have its time on the loop.
-        if len(call.command) + len(call.written) <= _SMALL_CALL and call.session not in self._turns:
-            with suppress(WouldBlock, OutOfTime, MemoryError), self._suspect.being(request_id):
+        if is_small and not WORKERS.has_job_of(call.session):
+            with suppress(WouldBlock, OutOfTime, MemoryError), self._suspect.noting(request_id):
                 return run_within(SECONDS_ON_LOOP, partial(job, may_block=False))
-        turn = self._turns.setdefault(call.session, asyncio.Semaphore(_WORKERS_EACH))
         try:
-            async with turn:
-                return await WORKERS.run(job, CHECKING)
+            return await WORKERS.run(job, CHECKING, call.session)
         except OverBudget as cause:
             return too_large(call, str(cause))
 

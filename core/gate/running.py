@@ -105,6 +105,7 @@ async def open_gate(folders: Folders, *, has_console: bool) -> AsyncIterator[Run
             await services.judge.close()
             await services.undo.close()
             services.ruler.close()
+            WORKERS.abandon_jobs()
             if has_console:
                 with suppress(Problem):  # only the next account of an absence starts too early
                     await services.presence.save()

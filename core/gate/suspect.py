@@ -23,7 +23,7 @@ class Suspect:
             self.of_last_gate = os.fsdecode(os.pread(self._descriptor, _WIDTH, 0)).strip()
 
     @contextmanager
-    def being(self, request_id: str) -> Iterator[None]:
+    def noting(self, request_id: str) -> Iterator[None]:
         """Name a request in the note while the block runs. The block must not await."""
         self._write(request_id)
         try:

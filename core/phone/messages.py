@@ -135,7 +135,7 @@ class Composer:
         """Return the log's redactor for a call, with the terms of a repository that it pushes."""
         redactor = redactor_for(call, self.folders)
         job = partial(ruling.rule, call, self.folders, self._policy_of(call))
-        terms = (await WORKERS.run(job, CHECKING)).review.terms
+        terms = (await WORKERS.run(job, CHECKING, call.session)).review.terms
         return redactor.with_terms(terms.blocked) if terms else redactor
 
     async def _title(self, session: Session, what: str) -> str:

@@ -80,7 +80,7 @@ class PromptService:
 async def refusal_of_secret(prompt: UserPrompt) -> Verdict | None:
     """Return a refusal if the prompt holds a secret. It needs no state, so works after a fault."""
     size = len(prompt.text) + len(prompt.attached)
-    return await run_job(partial(_refusal_of_secret, prompt), size, MASKING)
+    return await run_job(partial(_refusal_of_secret, prompt), size, MASKING, prompt.session)
 
 
 def _refusal_of_secret(prompt: UserPrompt) -> Verdict | None:

@@ -52,7 +52,8 @@ class SessionHistory:
                 await self._forget_context(event)
                 await self._keep_remotes(event, redactor)
             case UserPrompt(text=text) if text.strip() and not is_notice(text):
-                redacted = await run_job(partial(redactor.redact, text), len(text), MASKING)
+                redact = partial(redactor.redact, text)
+                redacted = await run_job(redact, len(text), MASKING, session)
                 await self._append(session, MESSAGES, redacted, message_key(redacted))
                 await self._keep_remotes(event, redactor)
             case Call(is_remote=False):

@@ -35,7 +35,7 @@ class AllowedRules:
         return bool(self.pairs)
 
     def has(self, call: Call, rule: str) -> bool:
-        return (covered_by(call), rule) in self.pairs
+        return bool(self.pairs) and (covered_by(call), rule) in self.pairs
 
 
 def covered_by(call: Call) -> str:

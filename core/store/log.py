@@ -130,7 +130,8 @@ class Log:
 
         Return the record that stands: the one given, unless its id was answered before.
         """
-        stored = await run_job(partial(record.redacted, redactor), record.size, MASKING)
+        session = record.agent, record.session
+        stored = await run_job(partial(record.redacted, redactor), record.size, MASKING, session)
         if await self._commits.write(stored):
             self.has_news.set()
             return record
@@ -194,7 +195,8 @@ class Log:
             await self._run(_ADD_RESULT_BY_ID, result, *call.session, call.tool_call_id)
         else:
             tool = redactor.redact(call.tool)
-            command = command_as_stored(call.command, call.kind, redactor)
+            as_stored = partial(command_as_stored, call.command, call.kind, redactor)
+            command = await run_job(as_stored, len(call.command), MASKING, call.session)
             await self._run(_ADD_RESULT_BY_COMMAND, result, *call.session, tool, command)
 
     async def remember_allow(self, record_id: str, call: Call, matches: Sequence[Match]) -> None:

@@ -5,7 +5,8 @@ import os
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from cachetools import FIFOCache
 
@@ -55,6 +56,9 @@ AddDetails = Callable[[str, Mapping[str, object], Redactor], Awaitable[None]]
 NoteChanges = Callable[[Session, list[str]], Awaitable[None]]
 """Is told the files that a session's call has changed."""
 
+T = TypeVar("T")
+
+_FEW_PATHS = 100
 _KEPT_PROMISES = 200
 _LEAST_SHARE = 0.25
 """The share of a call's time that a snapshot gets even after a checkpoint has used all of it."""
@@ -213,7 +217,7 @@ class UndoService:
         seen = await _look(release, root)
         is_saved = is_checkpointed = False
         if root:
-            event = checkpoint_before(release, seen)
+            event = await _resolving_paths(release, partial(checkpoint_before, release, seen))
             needed = seen.plan.checkpointed if seen else ()
             seconds = deadline - time.monotonic()
             is_patient = event.is_destructive or release.counts_on_checkpoint
@@ -291,9 +295,16 @@ class UndoService:
             self._notices.announce(f"Old checkpoints and snapshots stay: {why}.", is_problem=True)
 
 
+async def _resolving_paths(release: Release, work: Callable[[], T]) -> T:
+    """Do work that looks up each of the call's paths, in a thread if they are many."""
+    if sum(len(step.effects) for step in release.steps) <= _FEW_PATHS:
+        return work()
+    return await asyncio.to_thread(work)
+
+
 async def _look(release: Release, root: str | None) -> Preview | None:
     """Return what the call would destroy now, unless a checkpoint of `root` is all it needs."""
-    if not release.needs_inventory(root):
+    if not await _resolving_paths(release, partial(release.needs_inventory, root)):
         return None
 
     def look() -> Preview:

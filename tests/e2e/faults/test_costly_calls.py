@@ -38,6 +38,13 @@ def test_a_call_over_the_budget_is_denied_while_other_sessions_are_answered(worl
     assert [record["tool"] for record in world.records("rule:too-large")] == ["Write"]
 
 
+def test_thousands_of_matches_are_settled_within_the_budget(world):
+    world.configure('[[rules]]\ncommand = "ack"\naction = "allow"')
+    world.serve()
+    line = "\n".join(f"sudo x{number}" for number in range(1500))
+    assert "Rule privilege" in world.bash(line).decision()[1]
+
+
 def test_no_worker_outlives_a_killed_gate(world):
     gate = world.serve()
     assert world.bash("rm -r /tmp/nothing-here").reply() is None
@@ -73,7 +80,7 @@ def test_the_call_that_a_gate_died_of_is_denied_unread(world, pipe):
     with BulkClient(world) as client:
         fatal, innocent = (client.send("Bash", command="ls") for _ in range(2))
         if (pid := os.fork()) == 0:
-            with Suspect(world.folders.data).being(fatal):
+            with Suspect(world.folders.data).noting(fatal):
                 os._exit(1)
         os.waitpid(pid, 0)
         world.serve()
