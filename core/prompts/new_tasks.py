@@ -3,6 +3,7 @@
 Sharing no word with the earlier prompts proves little, since "run the test" shares none either.
 """
 
+import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
@@ -10,8 +11,8 @@ from bouncer.core.prompts import phrases, sizing
 
 _RECENT_PROMPTS = 5
 _WORDS_OF_A_TASK = 3
-_WORDS_OF_A_CHANGE = 5
-"""A verb such as "add" opens most follow-ups too, so it takes more words to tell."""
+_NAMED_OPTION = re.compile(r"[a-z] A\b")
+"""In "Plan A", the letter is no article."""
 
 
 class Novelty(Enum):
@@ -30,6 +31,8 @@ def novelty_of(text: str, earlier: Sequence[str], last_answer: str) -> Novelty:
     is_follow_up = sizing.reads_as_follow_up(text) or phrases.starts_with(request, "follow_up")
     if not recent or words & recent or is_follow_up:
         return Novelty.GOES_ON
+    if _NAMED_OPTION.search(text):
+        return Novelty.UNSURE
     if words.isdisjoint(phrases.topic(last_answer)) and _stands_alone(request):
         return Novelty.NEW
     return Novelty.UNSURE
@@ -44,7 +47,4 @@ def _stands_alone(request: str) -> bool:
     """Return whether a request asks for new work, in words that need nothing said before."""
     if phrases.has(request, "sequel") or phrases.has(request, "broken"):
         return False
-    words = len(phrases.topic(request))
-    if phrases.starts_with(request, "begin"):
-        return words >= _WORDS_OF_A_TASK
-    return words >= _WORDS_OF_A_CHANGE and phrases.starts_with(request, "standard")
+    return phrases.starts_with(request, "begin") and len(phrases.topic(request)) >= _WORDS_OF_A_TASK

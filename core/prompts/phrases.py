@@ -37,7 +37,9 @@ def after(text: str, name: PhraseList) -> str:
     """Return the text, folded, without the phrases of this list that open it."""
     plain, start = folded(text), 0
     while opening := _pattern(name).match(plain, start):
-        start = opening.end() + plain.startswith(" ", opening.end())
+        start = opening.end()
+        if plain.startswith(" ", start):
+            start += 1
     return plain[start:]
 
 
