@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bouncer.core.guards import markup
 from bouncer.core.guards.epistemic import literals
+from bouncer.core.guards.epistemic.authorship import credited_names
 from bouncer.core.guards.epistemic.literals import Literal
 from bouncer.core.util import lazy_regex
 
@@ -205,28 +206,9 @@ _NOBODY = lazy_regex.pattern(
     r"|tests?|error|message|output|logs?|docs?|readme|ci|spec|review(?:er)?|people|table|section"
 )
 
-_BY_NAME = lazy_regex.pattern(rf"by:?\s(?:the (?=[A-Z]\S+ (?:[A-Z]|team)))?[*_\[]{{0,2}}({_NAME})")
-_CREDITS = lazy_regex.pattern(
-    r"(?i)\b(?:(?:co-?)?(?:authored|coined|developed|discovered|founded|invented|maintained"
-    r"|pioneered|popularized|popularised|proposed|designed|conceived|devised)"
-    # In the present tense, these describe what a program does: "the file is created by CMake".
-    r"|(?<!\bis )(?<!\bare )(?<!\bbe )(?<!\bgets )(?<!\bbeing )"
-    r"(?:co-?)?(?:created|written|built|made|introduced|published|released))"
-    r"(?: in [0-9]{4})?\s$"
-)
-_AGENTS = lazy_regex.pattern(r"(?:Claude|Codex|Copilot|GitHub Copilot|Cursor|Gemini|OpenCode)\b")
-
-
-def _credits(text: str) -> Iterator[Literal]:
-    """Yield the names in phrases such as "created by Ada Lovelace". An agent knows its own."""
-    for found in _BY_NAME.finditer(text):
-        is_credit = _CREDITS.search(text, max(found.start() - 30, 0), found.start())
-        if is_credit and not (_NOBODY.fullmatch(found[1]) or _AGENTS.match(found[1])):
-            yield Literal(found[1].rpartition(" ")[2].lower(), *found.span(1))
-
 
 def _attributions(text: str) -> Iterator[Literal]:
-    yield from _credits(text)
+    yield from credited_names(text)
     named = [found for pattern in _SOURCES_NAMED_AFTER for found in pattern.finditer(text)]
     for verb in (found for pattern in _SAYINGS for found in pattern.finditer(text)):
         named += filter(None, [_SAYER.search(text, max(verb.start() - 60, 0), verb.end())])

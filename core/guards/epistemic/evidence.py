@@ -13,7 +13,11 @@ UNSEEN = "Nothing in this session shows"
 
 _REFUSALS = (UNSEEN, "bouncer blocked this call", "The user denied this call")
 _OWN_BLOCK = lazy_regex.pattern(rf"{UNSEEN}.*")
-_CAPITALISED = lazy_regex.pattern(r"[A-Z](?<!\w[A-Z])[\w&-]{1,30}+(?!\w)")
+_CAPITALISED = lazy_regex.pattern(rf"{literals.CAPITAL}(?<!\w\w)[\w&-]{{1,30}}+(?!\w)")
+_HANDLES = tuple(
+    lazy_regex.pattern(rf"{before}([\w-]{{1,39}})")
+    for before in ("@", r"github\.com[:/]", r'login": ?"', r"uthor:\s")
+)
 _WORD = lazy_regex.pattern(r"[\w&-]{2,31}")
 _BARE_ADDRESS = lazy_regex.pattern(r"\.(?:com|org|net|io|dev|rs)[:/][\w./~%+@-]++")
 _HOST = lazy_regex.pattern(r"[\w.-]+$")
@@ -59,6 +63,7 @@ def in_text(text: str) -> set[str]:
     keys = {*_flags_and_paths(text), *_links(text), *_figures(text)}
     keys.update(key for find in (literals.cves, literals.prices) for key, _, _ in find(text))
     keys.update(name.lower() for name in set(_CAPITALISED.findall(text)))
+    keys.update(name.lower() for handle in _HANDLES for name in handle.findall(text))
     for key in {key for key, _, _ in literals.dates(text)}:
         keys |= {key, key[:7]}
     for dotted in {key for key, _, _ in literals.dotted(text)}:

@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from bouncer.core.util import lazy_regex
 
+CAPITAL = f"[{''.join(filter(str.isupper, map(chr, range(0x500))))}]"
+"""Matches a capital letter of the Latin, Greek or Cyrillic alphabet."""
+
 
 class Literal(NamedTuple):
     key: str
