@@ -21,9 +21,19 @@ from bouncer.core.settings.auto import Api
 from bouncer.core.util import lazy_regex
 
 _REFUSAL_CODES = lazy_regex.pattern(r"content_filter|\w*policy_violation|(bio|cyber)_policy")
-_FLAGGED = lazy_regex.pattern(r"flagged|usage polic|content filtering polic|moderation", re.I)
+_FLAGGED = lazy_regex.pattern(
+    r"\b(prompt|input|output|content|request|message|chat|conversation)s?\b[^.]{0,40}\bflagged"
+    r"|usage polic|content filtering polic|moderation",
+    re.I,
+)
+_ABOUT_THE_ACCOUNT = lazy_regex.pattern(
+    r"\b(key|account|organi[sz]ation|project) (is|was|has been) (\w+ )?"
+    r"(flagged|suspended|disabled|deactivated|blocked|banned)",
+    re.I,
+)
 _OVERFLOW = lazy_regex.pattern(
-    r"context[ _](length|window|size)|prompt (is )?too long|request_too_large|input token count",
+    r"context[ _](length|window|size|limit)|(prompt|input) (is )?too long|request_too_large"
+    r"|input token count|maximum prompt length|reduce the length of the messages",
     re.I,
 )
 _OUT_OF_TOKENS = ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded")
@@ -79,7 +89,10 @@ def completion_text(api: Api, body: object) -> str:
         raise NoAnswer("the provider failed partway through its reply")
     text = "".join(block.text for block in blocks if block.type in ("text", "output_text"))
     if ending in _OUT_OF_TOKENS and not _after_thinking(text):
-        raise NoAnswer("thinking used up its token limit: set the provider's `reasoning_effort`")
+        remedy = "set the provider's `reasoning_effort`"
+        if api == "anthropic":  # it is sent no effort
+            remedy = "choose a model that thinks less"
+        raise NoAnswer(f"thinking used up its token limit: {remedy}")
     return text
 
 
@@ -121,7 +134,7 @@ def error_in(status: int, headers: Mapping[str, str], body: object) -> NoAnswer 
     if (
         any(_REFUSAL_CODES.fullmatch(name) for name in names)
         or (isinstance(metadata, dict) and "flagged_input" in metadata)
-        or _FLAGGED.search(message)
+        or (_FLAGGED.search(message) and not _ABOUT_THE_ACCOUNT.search(message))
     ):
         return Refused(f"refused on policy grounds ({told})")
     if status == 413 or _OVERFLOW.search(" ".join([*names, message])):
