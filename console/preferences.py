@@ -11,6 +11,7 @@ from bouncer.console import themes
 from bouncer.console.keys.bindings import resolve_keymap
 from bouncer.console.render.text import short_path, short_problem
 from bouncer.core.gate.state import GateState
+from bouncer.core.policy.model import ConfigProblem
 from bouncer.core.session.notices import Notice
 from bouncer.core.settings.root import Settings
 
@@ -18,14 +19,15 @@ _THEMES = (*BUILTIN_THEMES, themes.DARK.name, themes.LIGHT.name)
 
 
 def resolve(
-    settings: Settings, bindings_by_screen: Callable[[], Sequence[Sequence[Binding]]]
-) -> tuple[str, dict[str, str], list[str]]:
-    """Return the theme and the keymap that hold, and what is wrong with the config's."""
+    settings: Settings, file: str, bindings_by_screen: Callable[[], Sequence[Sequence[Binding]]]
+) -> tuple[str, dict[str, str], list[ConfigProblem]]:
+    """Return the theme and the keymap that hold, and what is wrong with those in `file`."""
     screens = bindings_by_screen() if settings.keys else ()
-    keymap, problems = resolve_keymap(settings.keys, screens)
+    keymap, unusable = resolve_keymap(settings.keys, screens)
+    problems = [ConfigProblem(file, f"keys.{name}", why) for name, why in unusable.items()]
     theme = settings.theme or themes.DARK.name
     if theme not in _THEMES:
-        problems.append(f"`theme` is not one of {', '.join(_THEMES)}")
+        problems.append(ConfigProblem(file, "theme", f"is not one of {', '.join(_THEMES)}"))
         theme = themes.DARK.name
     return theme, keymap, problems
 
@@ -51,10 +53,10 @@ class Preferences:
         """Read the config, and set the app's theme and keys from it."""
         app = self._app
         settings = self._state.user_policy().settings
-        theme, keymap, problems = resolve(settings, self._bindings_by_screen)
+        theme, keymap, problems = resolve(settings, self._user_file, self._bindings_by_screen)
         app.theme = theme
         self.bell = settings.bell
-        self.problems = [f"{self._user_file}: {problem}" for problem in problems]
+        self.problems = [str(problem) for problem in problems]
         if keymap != self.keymap:
             self.keymap = keymap
             if app.is_running:

@@ -6,6 +6,7 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from bouncer.core import ruling
+from bouncer.core.agent_profiles import AGENT_PROFILES
 from bouncer.core.agents import AGENTS
 from bouncer.core.calls import Ability, Call, Decider, Kind, Match, Mode, Outcome, Verdict
 from bouncer.core.config import display
@@ -90,7 +91,10 @@ class Explainer:
         self._approvals = Approvals(folders)
 
     def explain(self, call: Call, *, previews: bool = False) -> Explanation:
-        call = replace(call, abilities=call.abilities | {Ability.ALLOW})
+        abilities = call.abilities | {Ability.ALLOW}
+        if (profile := AGENT_PROFILES.get(call.session.agent)) and profile.can_type_unseen:
+            abilities |= {Ability.UNSEEN_INPUT}
+        call = replace(call, abilities=abilities)
         project = project_of(call)
         policy = self._configs.policy_of(call, project, trusted=self._trusted)
         ruled = ruling.within_budget(

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -17,9 +17,6 @@ from bouncer.console.cli.output import warn
 from bouncer.console.render.text import one_line, visible
 from bouncer.core.errors import Problem
 from bouncer.core.util.folders import CORE, Folders
-
-if TYPE_CHECKING:
-    from bouncer.core.policy.model import ConfigProblem
 
 _WIDEST_ENTRY = 56
 
@@ -56,15 +53,11 @@ def check(as_json: bool, **choice: Any) -> None:  # noqa: ANN401  click's option
     """Report each problem in your config and this project's. Exits 1 if there is any."""
     from dataclasses import asdict
 
-    from bouncer.core.config.misnamed import misnamed_files
+    from bouncer.console.cli.config_problems import problems_beyond_policy
     from bouncer.core.policy.model import Trust
 
     policy, folders = chosen_policy(**choice), Folders.from_environment()
-    problems = [
-        *policy.problems,
-        *_console_problems(folders),
-        *misnamed_files(os.path.abspath(choice["cwd"]), folders),
-    ]
+    problems = [*policy.problems, *problems_beyond_policy(os.path.abspath(choice["cwd"]), folders)]
     if as_json:
         click.echo(json.dumps({"files": policy.files, "problems": list(map(asdict, problems))}))
     elif problems:
@@ -81,24 +74,6 @@ def check(as_json: bool, **choice: Any) -> None:  # noqa: ANN401  click's option
             "There is no config file, so the built-ins hold. `bouncer config init` writes one."
         )
     sys.exit(1 if problems else 0)
-
-
-def _console_problems(folders: Folders) -> "list[ConfigProblem]":
-    """Return what the console would say of the user's `theme` and `[keys]`."""
-    from bouncer.core.config.loader import Configs
-    from bouncer.core.policy.model import ConfigProblem
-
-    settings = Configs(folders).user().settings
-    if not (settings.keys or settings.theme):  # the screens are slow to load
-        return []
-    from bouncer.console.app import bindings_by_screen
-    from bouncer.console.preferences import resolve
-
-    problems = []
-    for problem in resolve(settings, bindings_by_screen)[2]:
-        key, _, message = problem.removeprefix("`").partition("` ")
-        problems.append(ConfigProblem(str(folders.config_file), key, message))
-    return problems
 
 
 @config.command()

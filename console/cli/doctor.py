@@ -25,10 +25,14 @@ _WIDEST = 100
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def doctor(live: bool, as_json: bool) -> None:
     """Check that each agent's hook really fires. Exits 1 on any finding."""
+    from bouncer.console.cli.config_problems import problems_beyond_policy
     from bouncer.core.doctor.checkup import Checkup
 
+    folders, cwd = Folders.from_environment(), Path.cwd()
     checks = []
-    for section in Checkup(Folders.from_environment(), Path.cwd(), live).sections():
+    for section in Checkup(
+        folders, cwd, live, problems_beyond_policy(str(cwd), folders)
+    ).sections():
         checks += [{"subject": section.subject, **each._asdict()} for each in section.results]
         if not as_json:
             _show(section)

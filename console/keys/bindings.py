@@ -80,23 +80,23 @@ def key_label(keys: str) -> str:
 
 def resolve_keymap(
     wanted: Mapping[str, str], screens: Sequence[Sequence[Binding]]
-) -> tuple[dict[str, str], list[str]]:
-    """Return the usable entries of `[keys]`, and what is wrong with each of the others."""
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the usable entries of `[keys]`, and what is wrong with each other one, by name."""
     names = sorted({own_name(binding) for bindings in screens for binding in bindings})
     moved: dict[str, str] = {}
-    problems = []
+    problems = {}
     for written, keys in wanted.items():
         name = written.lower().replace("-", "_")
         if name not in names:
             guess = "".join(f"; did you mean `{n}`?" for n in get_close_matches(name, names, 1))
-            problems.append(f"`keys.{written}` is not the name of a key{guess}")
+            problems[written] = f"is not the name of a key{guess}"
         elif known := textual_keys(keys):
             moved[name] = known
         else:
-            problems.append(f'`keys.{written}` is not a key such as "y", "f2" or "ctrl+y"')
+            problems[written] = 'is not a key such as "y", "f2" or "ctrl+y"'
     while clash := _find_clash(moved, screens):
         name, other = clash
-        problems.append(f"`keys.{name}` is left out, since `{other}` has that key")
+        problems[name] = f"is left out, since `{other}` has that key"
         del moved[name]
     return moved | _borrowed_moves(moved, screens), problems
 

@@ -22,7 +22,7 @@ _LIKE_USER_FILE = re.compile(rf"(?i)\.?(?:config|bouncer|settings){_ANY_FORMAT}"
 def misnamed_files(cwd: str, folders: Folders) -> list[ConfigProblem]:
     """Return a problem for each such file in the config folder, or from `cwd` up to its project.
 
-    It lists folders, so it is for `config check`, and not for each call.
+    It lists folders, so it is for `config check` and `doctor`, and not for each call.
     """
     user_file, project = folders.config_file, find_project(cwd)
     meant = dict.fromkeys(_files_like(_LIKE_USER_FILE, user_file.parent), user_file)

@@ -1,6 +1,6 @@
 """All the checks, in order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from bouncer.core.doctor.checkpoints import check_checkpoints
 from bouncer.core.doctor.policy import check_config, check_switches
 from bouncer.core.doctor.results import CheckResult, finding, has_finding, note, passed
 from bouncer.core.errors import Problem
-from bouncer.core.policy.model import Policy
+from bouncer.core.policy.model import ConfigProblem, Policy
 from bouncer.core.util.folders import Folders
 
 
@@ -32,6 +32,8 @@ class Checkup:
     folders: Folders
     cwd: Path
     is_live: bool
+    config_problems: Sequence[ConfigProblem]
+    """Those that a policy does not hold, such as mistakes in the console's keys."""
 
     def sections(self) -> Iterator[CheckGroup]:
         """Yield each group of checks as soon as it is done, since a real agent takes seconds."""
@@ -42,7 +44,7 @@ class Checkup:
         basics += storage.check_folders(folders)
         policy = self._policy("", environment)
         own = [
-            *check_config(folders, policy),
+            *check_config(folders, policy, self.config_problems),
             *check_switches(environment, "in this shell", "Unset it, and restart the agents."),
             *(list(storage.check_permissions(folders)) or self._private(basics)),
             *basics,

@@ -1,6 +1,6 @@
 """Checks of the config, and of the variables that weaken it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bouncer.core.agents.base import Environment
@@ -9,7 +9,7 @@ from bouncer.core.config.loader import Configs
 from bouncer.core.doctor.results import CheckResult, finding, passed
 from bouncer.core.errors import Problem
 from bouncer.core.gate import canary
-from bouncer.core.policy.model import Policy, Trust
+from bouncer.core.policy.model import ConfigProblem, Policy, Trust
 from bouncer.core.settings.guards import SWITCH
 from bouncer.core.util.folders import Folders
 from bouncer.core.util.project_json import ProjectJsonFile
@@ -17,8 +17,11 @@ from bouncer.core.util.project_json import ProjectJsonFile
 _SWITCHES = {SWITCH: "switches guards off", canary.VARIABLE: "has every tool call denied"}
 
 
-def check_config(folders: Folders, policy: Policy) -> Iterator[CheckResult]:
-    for problem in policy.problems:
+def check_config(
+    folders: Folders, policy: Policy, other_problems: Sequence[ConfigProblem]
+) -> Iterator[CheckResult]:
+    problems = [*policy.problems, *other_problems]
+    for problem in problems:
         fix = "Correct it. `bouncer config check` shows what is left."
         if policy.trust in (Trust.UNTRUSTED, Trust.CHANGED) and problem.file == policy.files[-1]:
             fix = "Correct it, or review the project's file with `bouncer trust`."
@@ -31,7 +34,7 @@ def check_config(folders: Folders, policy: Policy) -> Iterator[CheckResult]:
             read()
         except Problem as problem:
             yield finding("config", str(problem), "Until you do, it grants nothing.")
-    if not policy.problems:
+    if not problems:
         files = " or ".join(policy.files)
         message = f"No problems in {files}." if files else "There is no config; the built-ins hold."
         yield passed("config", message)

@@ -75,6 +75,22 @@ def test_check_reports_files_that_are_never_read(setup, tmp_path):
     assert (done.exit_code, files) == (1, {str(project / name) for name in misnamed})
 
 
+def test_doctor_finds_what_check_reports(setup):
+    setup.write('[keys]\nalow = "x"')
+    (setup.world.project / "bouncer.toml").touch()
+    reported = setup.world.run("config", "check").stdout.splitlines()
+    checks = json.loads(setup.world.run("doctor", "--json").stdout)["checks"]
+    found = [(each["status"], each["message"]) for each in checks if each["check"] == "config"]
+    assert len(reported) == 2
+    assert found == [("finding", line) for line in reported]
+
+
+@pytest.mark.parametrize(("agent", "rules"), [("codex", ["interactive-shell"]), ("claude", [])])
+def test_explain_knows_which_agents_can_type_into_a_shell(setup, agent, rules):
+    matches = explain(setup, "--agent", agent, "bash")["matches"]
+    assert [match["rule"] for match in matches] == rules
+
+
 def test_show_and_rules_give_each_origin(setup):
     setup.write('stance = "careful"\nlevels.git-clean = "off"', 'levels.publish = "deny"')
     shown = setup.cli("config", "show").stdout

@@ -48,7 +48,7 @@ async def test_a_moved_key_is_shown_and_guarded_in_its_new_place(opened, world):
 def test_a_bad_entry_of_keys_falls_back_alone(wanted, moved, problem):
     keymap, problems = resolve_keymap(wanted, [bindings_of(MainScreen)])
     assert keymap == moved
-    assert [problem in each for each in problems] == ([True] if problem else [])
+    assert [problem in each for each in problems.values()] == ([True] if problem else [])
 
 
 def test_no_two_keys_of_the_main_screen_share_a_place():

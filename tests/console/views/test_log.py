@@ -198,7 +198,7 @@ async def test_a_waiting_call_is_answered_in_the_log_but_never_by_a_stray_key(op
 def test_the_answers_in_the_log_break_no_entry_of_keys():
     screens = [bindings_of(MainScreen), bindings_of(LogView)]
     for wanted in ({"deny": "c"}, {"copy": "a"}, {"allow": "y", "copy": "y"}):
-        assert resolve_keymap(wanted, screens) == (wanted, [])
+        assert resolve_keymap(wanted, screens) == (wanted, {})
 
 
 async def test_the_logs_own_letters_keep_their_meaning_and_start_the_wait_again(opened, world):
