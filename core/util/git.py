@@ -132,7 +132,15 @@ def program(path: str | None = None) -> str:
     """Return the git on `path` or PATH. Raise `GitFailed` if there is none, or it is too old."""
     if not (found := shutil.which("git", path=path)):
         raise GitFailed("git is not installed")
-    return _if_new_enough(os.path.abspath(found))
+    found = os.path.abspath(found)
+    try:
+        version = _version(found, os.stat(found).st_mtime_ns)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise GitFailed(f"cannot run git: {error}") from None
+    if version < LEAST_VERSION:
+        least, actual = (".".join(map(str, each)) for each in (LEAST_VERSION, version))
+        raise GitFailed(f"git {least} or later is needed, and {found} is {actual}")
+    return found
 
 
 def obstacle(path: str | None = None) -> str | None:
@@ -144,27 +152,22 @@ def obstacle(path: str | None = None) -> str | None:
     return None
 
 
-@cache  # which keeps no failure, so an upgrade counts at once
-def _if_new_enough(program: str) -> str:
+@cache
+def _version(program: str, _modified: int) -> tuple[int, ...]:
+    """Ask a git for its version. Its time is in the cache's key, so an upgrade counts at once."""
     variables = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    try:
-        done = subprocess.run(
-            [program, "--version"],
-            input=b"",
-            capture_output=True,
-            env=variables,
-            cwd="/",
-            timeout=_VERSION_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise GitFailed(f"cannot run git: {error}") from None
-    if not (version := re.match(rb"git version ((\d+)\.(\d+)[\d.]*)", done.stdout)):
+    done = subprocess.run(
+        [program, "--version"],
+        input=b"",
+        capture_output=True,
+        env=variables,
+        cwd="/",
+        timeout=_VERSION_SECONDS,
+    )
+    if not (version := re.match(rb"git version (\d+(?:\.\d+)+)", done.stdout)):
         cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise GitFailed(f"{program} does not work: {cause or 'it gives no version'}")
-    if (int(version[2]), int(version[3])) < LEAST_VERSION:
-        least = ".".join(map(str, LEAST_VERSION))
-        raise GitFailed(f"git {least} or later is needed, and {program} is {version[1].decode()}")
-    return program
+    return tuple(map(int, version[1].split(b".")))
 
 
 def run(

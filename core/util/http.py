@@ -82,5 +82,7 @@ def _covers(entry: str, url: httpx.URL) -> bool:
     with suppress(ValueError):
         return ip_address(url.host) in ip_network(entry.strip("[]"), strict=False)
     name = entry.rpartition("://")[2].lstrip("*.")
-    places = (url.host, url.netloc.decode())
+    places = [url.host, url.netloc.decode()]
+    if url.port is None:  # httpx leaves out a scheme's usual port
+        places.append(f"{url.netloc.decode()}:{443 if url.scheme == 'https' else 80}")
     return entry == "*" or any(f".{place}".endswith(f".{name}") for place in places)

@@ -49,3 +49,14 @@ def test_only_a_git_that_is_known_to_be_new_enough_is_used(tmp_path, says, why):
     (program := tmp_path / "git").write_text(f"#!/bin/sh\necho '{says}'\n")
     program.chmod(0o755)
     assert git.obstacle(str(tmp_path)) == (why and why.replace("GIT", str(program)))
+
+
+def test_an_old_git_is_asked_once_until_it_is_replaced(tmp_path):
+    program, asked = tmp_path / "git", tmp_path / "asked"
+    program.write_text(f"#!/bin/sh\necho >> '{asked}'\necho git version 2.30.2\n")
+    program.chmod(0o755)
+    assert all(git.obstacle(str(tmp_path)) for _ in range(3))
+    assert asked.read_text() == "\n"
+    program.write_text("#!/bin/sh\necho git version 2.40.0\n")
+    os.utime(program, (1, 1))
+    assert git.obstacle(str(tmp_path)) is None
