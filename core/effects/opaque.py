@@ -25,7 +25,8 @@ _SET_UP = lazy_regex.pattern(
 )
 _ALARMING = lazy_regex.pattern(r"(?i)\b(?:rm -|sudo |eval |iex\b|invoke-expression|remove-item)")
 _COPY_TEXT = ("cat", "envsubst", "git", "grep", "head", "sed", "tail", "tee")
-_TYPED_INTO = ("tmux", "screen")  # what they type may be meant for any program
+# What these type may be meant for any program.
+_TYPED_INTO = ("tmux", "screen", "byobu", "byobu-tmux", "byobu-screen")
 _WILDCARD = re.compile(r"[^*?]*+[*?]|[^[]*+\[.+\]", re.DOTALL)
 
 

@@ -265,10 +265,10 @@ class Parser(WordParser):
         if self.bare_word() not in _OPENING_WORDS:
             self.take(_NAME)
         if self.bare_word() in _OPENING_WORDS or self.char == "(":
-            return Compound((self._compound_command(),), subshell=True)
+            return Compound((self._compound_command(),), subshell=True, in_background=True)
         self.position = start
         self.skip_blanks()
-        return Compound((self._simple_command(),), subshell=True)
+        return Compound((self._simple_command(),), subshell=True, in_background=True)
 
     # Redirections
 

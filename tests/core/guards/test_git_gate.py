@@ -70,6 +70,16 @@ def test_a_job_that_another_program_leaves_running_is_blocked(checker):
         "tmux new-window 'cd . && env A=1 git push'",
         "tmux send-keys -t work 'git push' Enter",
         "tmux run-shell -b 'git push'",
+        "tmux new-s -d 'git push'",
+        "tmux split 'git push'",
+        "tmux send-k 'git push' Enter",
+        "tmux new -s w 'git push' \\; detach",
+        "byobu new -d 'git push'",
+        "dtach -n /tmp/s -r none git commit",
+        "zellij run -- git commit",
+        "zellij -s work action new-pane -n job -- git push",
+        "coproc git commit -m x",
+        "coproc JOB { git push; }",
         "screen -dmS work git push",
         "screen -d -m bash -c 'git push'",
         "screen -S work -X stuff 'git push\\n'",
@@ -81,6 +91,10 @@ def test_a_job_that_another_program_leaves_running_is_blocked(checker):
         "tmux new -s work 'git push'",
         "tmux run-shell 'git push'",
         "tmux new -d 'make' && git push",
+        "tmux new-s 'git push'",
+        "dtach -c /tmp/s git push",
+        "zellij run --blocking -- git push",
+        "coproc cat; git push",
         "screen git push",
         "setsid -w git push",
         "systemd-run --scope git push",
@@ -88,7 +102,8 @@ def test_a_job_that_another_program_leaves_running_is_blocked(checker):
     levels = {line: {m.level for m in checker.shell(line)} for line in detached + waited_for}
     assert [line for line in levels if levels[line] == {Level.DENY}] == detached
     assert [line for line in levels if levels[line] == {Level.ASK}] == waited_for
-    assert not checker.shell("tmux new -d 'git status'")
+    for line in ("tmux new -d 'git status'", "tmux display 'git push'", "dtach", "zellij run"):
+        assert not checker.shell(line)
 
 
 def test_neither_the_switch_nor_yolo_lifts_it(checker, world):
