@@ -30,6 +30,8 @@ class PendingCommit(NamedTuple):
     new_paths: Sequence[str] = ()
     problem: str = ""
     """Why the additions cannot be found, if they cannot."""
+    can_stage_first: bool = False
+    """They might be found if the line left the staging to an earlier call."""
 
 
 class Instructions(NamedTuple):

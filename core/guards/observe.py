@@ -132,7 +132,10 @@ def _pending(
     try:
         texts, new_paths = staged.additions(destination.root, commit.stagings, rewritten)
     except git.GitFailed as failure:
-        return PendingCommit(commit.command, destination, {}, problem=str(failure))
+        can_stage_first = bool(commit.stagings) and not git.obstacle()
+        return PendingCommit(
+            commit.command, destination, {}, problem=str(failure), can_stage_first=can_stage_first
+        )
     return PendingCommit(commit.command, destination, texts, new_paths)
 
 

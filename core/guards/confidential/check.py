@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Callable, Iterator
 
+from bouncer.core.calls import Level, Match
 from bouncer.core.guards.context import GuardContext, GuardResult, PendingCommit, block, listed
 from bouncer.core.guards.drafts import Draft
 from bouncer.core.guards.git_messages import gh_words
@@ -51,11 +52,7 @@ def check(context: GuardContext) -> GuardResult:
         summary = f"It holds a confidential term: {listed(hit for _, _, hit in hits)}."
         advice = _ADVICE + _FOR_COMMIT if in_commits else _ADVICE
         matches.append(block(NAME, source, hits[0][0], summary, advice))
-    for commit in context.commits:
-        if commit.problem:
-            summary = f"It cannot be checked for confidential terms: {commit.problem}."
-            advice = "Stage the files in one call, and commit from a named folder in the next."
-            matches.append(block(NAME, "commit", commit.command, summary, advice))
+    matches += [_unchecked(commit) for commit in context.commits if commit.problem]
     # A note arrives only once the call has run, which is too late for `git commit && git push`.
     if messages := _reminders_due(context, "message", _is_sent):
         held = list(messages.values())
@@ -67,6 +64,16 @@ def check(context: GuardContext) -> GuardResult:
         if_blocked=dict.fromkeys(messages, True),
         if_allowed=dict.fromkeys(prose, True),
     )
+
+
+def _unchecked(commit: PendingCommit) -> Match:
+    """Return a deny if the agent can make the commit checkable, and otherwise ask a person."""
+    summary = f"It cannot be checked for confidential terms: {commit.problem}."
+    if commit.can_stage_first:
+        advice = "Stage the files in one call, and commit from a named folder in the next."
+        return block(NAME, "commit", commit.command, summary, advice)
+    span = commit.command.span
+    return Match(NAME, Level.ASK, summary, "commit", span, mode_proof=True, origin="guard")
 
 
 def _in_draft(draft: Draft, context: GuardContext) -> Iterator[str]:
@@ -103,6 +110,8 @@ def _reminders_due(
     due: dict[str, Draft] = {}
     if NAME not in context.active:
         return due
+    if subagent := context.call.subagent_id:  # it has not read what its parent was told
+        occasion = f"{occasion} {subagent}"
     for draft in filter(applies_to, context.drafts):
         root, _, has_remote = context.destinations[draft]
         if has_remote and (key := f"{occasion} {root}") not in context.recall(NAME):
@@ -111,16 +120,16 @@ def _reminders_due(
 
 
 def _is_sent(draft: Draft) -> bool:
-    """Return whether a draft makes a commit, or puts text in a pull request or an issue."""
+    """Return whether a draft makes a commit, or puts text in a merge, tag, note or on GitHub."""
     if not (draft.message and draft.command):
         return False
+    has_text = bool(draft.message.texts or draft.message.files)
     if git := parse_git(draft.command):
-        return git.subcommand == "commit" and not git.arguments.has("-h", "--help")
+        return (git.subcommand == "commit" or has_text) and not git.arguments.has("-h", "--help")
     words = gh_words(draft.command)
     action = words[1] if words[1:] else ""
     if action in ("create", "new"):  # `--fill` and the editor give it text that the line lacks
         return True
-    has_text = bool(draft.message.texts or draft.message.files)
     return has_text and (words[0] == "api" or action in _GH_WRITES)
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from bouncer.core.calls import Level
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.redactor import Redactor
 from bouncer.core.redaction.term_store import stores_for
@@ -114,9 +115,12 @@ def test_the_first_commit(checker, world):
     assert "in a" in told(checker.shell("git add . && git commit -m x"))
 
 
-def test_a_commit_that_cannot_be_checked_is_blocked(checker, stores, world):
+def test_a_commit_that_cannot_be_checked_even_once_staged_asks(checker, stores, world):
     (world.project / ".git/index").write_text("damaged")
-    assert "cannot be checked" in told(checker.shell("git commit -m x"))
+    assert [match.level for match in checker.shell("git commit -am x")] == [Level.DENY]
+    (match,) = checker.shell("git commit -m x")
+    assert match.level is Level.ASK
+    assert "cannot be checked" in match.summary
 
 
 def test_a_global_term_holds_where_there_is_a_remote_unless_allowed_there(checker, stores, world):
