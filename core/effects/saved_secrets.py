@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import accumulate
 
 from bouncer.core.calls import MAX_PATH
 from bouncer.core.effects import Act, Effect, Step
@@ -13,7 +14,7 @@ from bouncer.core.util import lazy_regex
 from bouncer.core.util.paths import is_within
 
 SAVED_SECRETS = "saved-secrets"
-"""A topic of the session's memory: the paths of such files."""
+"""A topic of the session's memory: the paths of such files. A new gate reads them masked."""
 
 _PRINTS = (Act.PRINT_ENVIRONMENT, Act.PRINT_TOKEN)
 _TAKES = (Act.READ, Act.READ_TREE, Act.MOVE)
@@ -24,6 +25,8 @@ _DUMPS_ENVIRONMENT = lazy_regex.pattern(
     r"^/proc/[^/]+/environ$"
     r"|(?:print|dumps?|stringify|log|puts)\((?:dict\()?(?:os\.environ|process\.env|ENV)[,)]"
 )
+_HIDDEN = lazy_regex.pattern(r"\[(?:masked|REDACTED)\]")
+_WILDCARD = lazy_regex.pattern(r"[*?\[]")
 _MAX_FILES = 32
 _MAX_EFFECTS = 100
 
@@ -66,7 +69,7 @@ class _Files:
     def include(self, effects: Sequence[Effect]) -> bool:
         """Return whether one of the effects is on such a file, or on a folder that holds one."""
         return any(
-            _covers(effect, path)
+            _covers(effect, path) or _may_cover(effect, path)
             for path in self.paths
             for effect in effects[:_MAX_EFFECTS]
             if effect.path
@@ -120,6 +123,21 @@ class _Files:
 def _covers(effect: Effect, path: str) -> bool:
     named = posixpath.normpath(effect.path[:MAX_PATH])
     return is_within(path, named) or (effect.is_glob and fnmatchcase(path, named))
+
+
+def _may_cover(effect: Effect, path: str) -> bool:
+    """Return whether an effect fits a path that was stored masked, whatever the mask hides."""
+    start, *rest = _HIDDEN.split(path)
+    if not rest:
+        return False
+    named = posixpath.normpath(effect.path[:MAX_PATH])
+    if effect.is_glob:
+        fixed = _WILDCARD.split(named, 1)[0]
+        return fixed.startswith(start) or start.startswith(fixed)
+    # It may name the file, or any folder on the way to it.
+    ends = [*accumulate(rest[-1].split("/"), "{}/{}".format)]
+    ends += [part.partition("/")[0] for part in rest[:-1] if "/" in part]
+    return named.startswith(start) and named.endswith(tuple(ends))
 
 
 def _redirects_output_of(group: Step, command: Command) -> bool:

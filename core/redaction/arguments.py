@@ -5,7 +5,7 @@ from enum import IntEnum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
-from bouncer.core.redaction import secrets
+from bouncer.core.redaction import options, secrets
 from bouncer.core.util import lazy_regex
 
 
@@ -19,43 +19,15 @@ class Certainty(IntEnum):
     """It starts with a secret, and code may follow. Only its random parts are hidden."""
 
 
-class Given(NamedTuple):
-    """A value that is given as a secret."""
+class Candidate(NamedTuple):
+    """A value that the line gives as a secret. `choosing` decides where it is hidden."""
 
     after: str
+    """The text just before it, such as `-p` or `TOKEN=`."""
     value: str
     certainty: Certainty = Certainty.SURE
 
 
-def _by_program(rows: dict[str, str]) -> dict[str, list[str]]:
-    return {name: options.split() for names, options in rows.items() for name in names.split()}
-
-
-# An option that ends in `+` takes its value only in the same word, and one in `:` takes
-# `user:password`. A word with no dash is a subcommand, which must come before the option. One
-# that ends in `=` is itself followed by the secret.
-_OPTIONS = _by_program(
-    {
-        "mysqladmin": "-p+ password=",
-        "mysql mysqlcheck mysqldump mysqlimport mysqlpump mysqlsh mysqlshow mariadb"
-        " mariadb-admin mariadb-dump 7z 7za 7zz rar unrar": "-p+",
-        "sshpass mongo mongosh mongodump mongoexport mongoimport mongorestore cqlsh"
-        " cypher-shell twine": "-p",
-        "docker podman nerdctl buildah skopeo oras helm oc az cf": "login -p",
-        "sqlcmd bcp ipmitool mosquitto_pub mosquitto_sub zip unzip": "-P",
-        "redis-cli valkey-cli": "-a --pass auth= AUTH=",
-        "ldapadd ldapdelete ldapmodify ldapsearch ldapwhoami": "-w",
-        "curl": "-u: -U: --user: --proxy-user: --oauth2-bearer --pass",
-        "http https xh": "-a: --auth:",
-        "lftp smbclient": "-u: -U:",
-        "gh": "secret set -b --body",
-        "aws": "put-parameter --value",
-        "vault": "login=",
-        "openssl": "-k -pass: -passin: -passout:",
-        "keytool jarsigner": "-storepass -keypass",
-        "ssh-keygen": "-N -P",
-    }
-)
 _READS_A_SECRET = lazy_regex.pattern(
     r"^sudo (?:-\w+ ){0,4}(?:-[A-Za-z]{0,4}S|--stdin)\b|^(?:chpasswd|passwd)\b|^gh secret set "
     r"| --(?:password-stdin|with-token|passphrase-fd)\b"
@@ -83,8 +55,17 @@ _SETTING = lazy_regex.pattern(
     rf"""(?i)[\s-]{{0,40}}+[\w.-]{{0,40}}?({secrets.NAME}(?:: | = ))([^\s"'()\[\]{{}}]++)\s*+"""
 )
 _DEFAULT = lazy_regex.pattern(r"\$\{(\w{1,80}+)(:?[-=])([^}$`]{1,200}+)\}")
-_USER = lazy_regex.pattern(r"(?!env:|fd:|file:)(?:[^:]*+:|[^%,]*+[%,])")
-"""What comes before a password. The three exceptions tell openssl where to find one."""
+_ELEMENT = lazy_regex.pattern(
+    r"""\[["']?([\w.-]{1,80}+)["']?\]=(?:'([^']{1,200}+)'|"([^"$`]{1,200}+)"|([^\s"'$`;&|<>()]++))"""
+)
+_IN_CONNECTION_STRING = lazy_regex.pattern(
+    r"(?i)(?:(?<=\w; )|(?<=\S;)|^(?=[^;]{1,200}+; ?[\w ]{1,40}+=))((?:pwd|password)=)"
+    r"""(\{[^}\s]{1,200}+\}|(?![/~$])[^;\s"'`]{1,200}+)(?=[;"']|\Z)"""
+)
+_TOKEN_AS_USER = lazy_regex.pattern(r"https?://([\w%.~+-]{8,200}+)(?::|:x-oauth-basic)?@")
+_COOKIE = lazy_regex.pattern(r"(?:^|; ?)([\w.-]{1,80}+=)([^;\s]++)")
+_PROGRAM_IN_VARIABLE = lazy_regex.pattern(r"\$\{?([A-Za-z]++)\w*+\}?")
+_NAMES_A_SECRET = lazy_regex.pattern(secrets.REFERENCE)
 _PORTS = lazy_regex.pattern(r"(?:[\d.]{7,15}:)?\d{1,5}(?::\d{1,5})?(?:/(?:tcp|udp))?")
 
 _CLUE = lazy_regex.pattern(
@@ -93,9 +74,13 @@ _CLUE = lazy_regex.pattern(
     r"""|auth(?:orization|(?<!\.auth)[ ="])|bearer|cookie:|identified|sig(?:nature)?="""
     r"|://[^\s/:@]{0,200}+[:@](?!\d+/)|sudo -|put-parameter|vault login"
 )
-_MAY_BE_AN_OPTION = lazy_regex.pattern(r"-(?:[aknpw]|[a-z]{0,4}u|storepass)")
-_TO_SPACES = bytes.maketrans(b"\"'`/\\;&|()[],=#", b" " * 15)
-_PROGRAMS = frozenset(f"{name}{end}".encode() for name in _OPTIONS for end in ("", ".exe"))
+_MAY_BE_AN_OPTION = lazy_regex.pattern(
+    r"""-(?:[aknpw]|[a-z]{0,4}u|storepass|[bcefhiqrstvx][bnqstv]{0,3}p|(?:b|cookie) \S{1,80}=)"""
+)
+_TO_SPACES = bytes.maketrans(b"\"'`/\\;&|()[],=#${}", b" " * 18)
+_PROGRAMS = frozenset(
+    f"{name}{end}".encode() for name in options.PROGRAMS for end in ("", ".exe", "_bin", "_cmd")
+)
 
 
 def has_clue(text: str) -> bool:
@@ -113,56 +98,50 @@ def reads_secret(words: Sequence[str]) -> bool:
     return bool(_READS_A_SECRET.search(" ".join(words[:16])))
 
 
-def named(name: str, value: str, sign: str = "=") -> Iterator[Given]:
+def named(name: str, value: str, sign: str = "=") -> Iterator[Candidate]:
     """Yield the value of a variable, an option or a field, if its name says that it is secret."""
     end = name[-60:]
+    if _NAMES_A_SECRET.match(value):
+        return
     if _NAME.search(end):
-        yield Given(end + sign, value)
+        yield Candidate(end + sign, value)
     elif _LOOSE_NAME.search(end):
-        yield Given(end + sign, value, Certainty.LIKELY)
+        yield Candidate(end + sign, value, Certainty.LIKELY)
 
 
-def given_to_programs(words: Sequence[str]) -> Iterator[Given]:
+def given_to_programs(words: Sequence[str]) -> Iterator[Candidate]:
     """Yield the secrets in the options of a command, or of one that an unknown wrapper runs."""
     seen = set()
     for at, word in enumerate(words):
         program = word.rpartition("/")[2].lower().removesuffix(".exe")
-        if program in _OPTIONS and program not in seen:
+        if variable := _PROGRAM_IN_VARIABLE.fullmatch(program):
+            program = variable[1]
+        if program in options.PROGRAMS and program not in seen:
             seen.add(program)
             is_run = not at or words[0] in _PLAIN_WRAPPERS
             certainty = Certainty.SURE if is_run else Certainty.LIKELY
-            for after, value in _option_values(program, words[at + 1 :]):
+            for after, value in options.secret_values(program, words[at + 1 :]):
                 if not _PORTS.fullmatch(value):
-                    yield Given(after, value, certainty)
+                    yield Candidate(after, value, certainty)
+            if program == "curl":
+                yield from _cookies(words[at + 1 :])
 
 
-def _option_values(program: str, args: Sequence[str]) -> Iterator[tuple[str, str]]:
-    for option in _OPTIONS[program]:
-        if not (option.startswith("-") or option.endswith("=")):
-            args = args[args.index(option) :] if option in args else ()
-            continue
-        for after, value in _values_of(option, args):
-            if not option.endswith(":"):
-                yield after, value
-            elif user := _USER.match(value):
-                yield user[0], value[user.end() :]
-            if program == "sshpass":  # a later `-p` is the port of `ssh`
-                return
+def _cookies(args: Sequence[str]) -> Iterator[Candidate]:
+    for option, word in pairwise(args):
+        if option in ("-b", "--cookie"):
+            for name, value in _COOKIE.findall(word):
+                is_session = "sess" in name.lower()
+                yield Candidate(name, value, Certainty.SURE if is_session else Certainty.LIKELY)
 
 
-def _values_of(option: str, args: Sequence[str]) -> Iterator[tuple[str, str]]:
-    name = option.rstrip("+:=")
-    is_short = len(name) == 2
-    for word, following in pairwise([*args, ""]):
-        ends_a_cluster = option == "-u:" and word[:1] == "-" and word[1:].isalpha()
-        if word == name or (ends_a_cluster and word.endswith("u")):
-            if not (option.endswith("+") or following.startswith("-")):
-                yield f"{word} ", following
-        elif word.startswith(start := name if is_short else f"{name}="):
-            yield start, word.removeprefix(start)
+def given_to_read(words: Sequence[str], stdin: str) -> Iterator[Candidate]:
+    """Yield what `read` puts in its last variable, if the name of that says that it is secret."""
+    for candidate in named(words[-1], stdin.partition("\n")[0]):
+        yield from (candidate._replace(after=after) for after in ("<<< ", "<<<", "echo "))
 
 
-def given_by_name(words: Sequence[str], line: str) -> Iterator[Given]:
+def given_by_name(words: Sequence[str], line: str) -> Iterator[Candidate]:
     """Yield the secrets that stand beside a telling name, in any command of this line."""
     for before, word in pairwise(["", *words]):
         is_option = before.startswith("-") and "=" not in before
@@ -179,46 +158,57 @@ def given_by_name(words: Sequence[str], line: str) -> Iterator[Given]:
         elif found := _HEADER.match(word):
             name = word.partition(":")[0].lower()
             if name.endswith("authorization") or _NAME.search(name):
-                yield Given(found[1], found[2], Certainty.LIKELY)
+                yield Candidate(found[1], found[2], Certainty.LIKELY)
+    if len(words) > 3 and words[0] == "printf" and words[1] == "-v":
+        for candidate in named(words[2], words[-1]):
+            yield candidate._replace(after=f"{words[-2]} ")
     if "set" in words[:3] and len(words) > 2:  # `aws configure set NAME VALUE`
-        for given in named(words[-2], words[-1], " "):
-            yield given._replace(certainty=Certainty.LIKELY)
+        for candidate in named(words[-2], words[-1], " "):
+            yield candidate._replace(certainty=Certainty.LIKELY)
 
 
 def _assigned(
     name: str, value: str, line: str, *, is_whole: bool, is_text: bool
-) -> Iterator[Given]:
+) -> Iterator[Candidate]:
     """Yield the secret in a word `name=value`, which may also be a form's fields or a script."""
-    for given in named(name, value):
-        if is_whole or any(given.after + quote in line for quote in ("'", '"', "$'")):
-            yield given
+    for candidate in named(name, value):
+        if is_whole or any(candidate.after + quote in line for quote in ("'", '"', "$'")):
+            yield candidate
             continue
         field = _NEXT_FIELD.split(value, 1)[0]
         if _MAY_RUN.search(field) and not is_text:
-            yield Given(given.after, field.partition(" ")[0].partition("\n")[0], Certainty.PART)
+            yield Candidate(
+                candidate.after, field.partition(" ")[0].partition("\n")[0], Certainty.PART
+            )
         else:
-            yield given._replace(value=field)
+            yield candidate._replace(value=field)
 
 
-def given_as_defaults(line: str) -> Iterator[Given]:
-    """Yield each secret that a line falls back on, as in `${TOKEN:-x}`."""
+def given_in_shell_syntax(line: str) -> Iterator[Candidate]:
+    """Yield each secret that is a default or an element, as in `${TOKEN:-x}` and `[token]=x`."""
     for name, sign, value in _DEFAULT.findall(line):
         yield from named(name, value, sign)
+    for name, *spellings in _ELEMENT.findall(line):
+        yield from named(name, "".join(spellings), "]=")
 
 
-def given_inside(text: str) -> Iterator[Given]:
+def given_inside(text: str) -> Iterator[Candidate]:
     """Yield the secrets within one word or text: in an address, a header, JSON, SQL or code."""
     for found in _IN_ADDRESS.finditer(text):
-        yield Given(text[found.start() : found.start(1)], found[1])
+        yield Candidate(text[found.start() : found.start(1)], found[1])
+    for user in _TOKEN_AS_USER.findall(text):
+        yield Candidate("://", user, Certainty.PART)
+    for name, value in _IN_CONNECTION_STRING.findall(text):
+        yield Candidate(name, value)
     for found in _QUOTED_FIELD.finditer(text):
         value = found[2] or found[3]
         # The quote may have closed a string, and then what follows it is code.
         may_be_code = value[0] in " ;&|)" or (" " in value and found[1][-1] != " ")
         if may_be_code or _BETWEEN_COMMANDS.search(value):
-            yield Given(found[1], value, Certainty.PART)
+            yield Candidate(found[1], value, Certainty.PART)
         else:
-            yield Given(found[1], value)
+            yield Candidate(found[1], value)
     if setting := _SETTING.fullmatch(text):
-        yield Given(setting[1], setting[2], Certainty.LIKELY)
+        yield Candidate(setting[1], setting[2], Certainty.LIKELY)
     for start, end in secrets.spans(text):
-        yield Given("", text[start:end], Certainty.PART)
+        yield Candidate("", text[start:end], Certainty.PART)

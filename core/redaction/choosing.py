@@ -6,13 +6,13 @@ word is hidden only where it is given or expanded, and a command is not hidden a
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import chain, islice, pairwise
-from typing import NamedTuple
+from itertools import islice, pairwise
 from urllib.parse import unquote
 
-from bouncer.core.redaction.arguments import Certainty, Given
+from bouncer.core.redaction.arguments import Candidate, Certainty
+from bouncer.core.redaction.invocations import Invocation
 from bouncer.core.redaction.secrets import LONGEST_SECRET, MASK
 from bouncer.core.redaction.values import (
     LEAST_PIECE,
@@ -28,54 +28,55 @@ from bouncer.core.util import lazy_regex
 _MAX_KEPT = 200
 _MAX_INVOCATIONS = 500
 _MAX_WORDS = 2000
+_MAX_CODE = 64 * 1024
+_MAX_PLACES = 8
 _LEAST_ALONE = 6
 _LEAST_PHRASE = 16
 
 _ORDINARY = lazy_regex.pattern(rf"[-_.~*]*+(?:(?:{WORD}|[0-9]{{1,7}}+)(?:[-_.,:* ]++|\Z))*+")
 _PHRASE = lazy_regex.pattern(r"[A-Za-z0-9]++(?:-[A-Za-z0-9]++){2,}+")
 _AS_IN_CODE = lazy_regex.pattern(r"\s|\([^()]*+\)")
-_TAKES_CODE = frozenset({"-c", "-e", "-Q", "--command", "--eval", "--execute"})
+_FUNCTION_CALL = lazy_regex.pattern(r"\w\([^()]*+\)")
 _BETWEEN_WORDS = lazy_regex.pattern(r"[\s;&|<>()`]++")
 _SUBSTITUTION = lazy_regex.pattern(r"[$<>]\([^()\s]{1,99}+\s|`[^`\s]{1,99}+\s[^`]{0,999}+`")
 _ONLY_A_VARIABLE = lazy_regex.pattern(r"\$(?:\{[^}]*+\}?|[A-Z_][A-Z0-9_]*+|[a-z_]*+|\d)")
 _ESCAPED = lazy_regex.pattern(r"\$'((?:[^'\\]|\\.){1,2000}+)'")
 
 
-class Invocation(NamedTuple):
-    """One command of the line."""
-
-    words: Sequence[str]
-    redirected_to: Sequence[str]
-    has_effects: bool = False
-    is_guess: bool = False
-    """The reader did not find it, so it may be mere text."""
-
-
 def what_to_hide(
-    given: Sequence[Given],
+    candidates: Sequence[Candidate],
     assigned: Sequence[tuple[str, str]],
+    inert: Collection[str],
     invocations: Sequence[Invocation],
     line: str,
     cwd: str,
 ) -> SecretValues:
-    """Return how to hide these values. `assigned` has each variable of the line with its value."""
-    scene = _Line(line, cwd, invocations[:_MAX_INVOCATIONS], assigned[:_MAX_INVOCATIONS])
+    """Return how to hide these values.
+
+    `assigned` has each variable of the line with its value. `inert` has the values that are in
+    single quotes and never expanded.
+    """
+    shell_line = _Line(line, cwd, invocations[:_MAX_INVOCATIONS], assigned[:_MAX_INVOCATIONS])
     secrets: dict[Secret, None] = {}
     pieces: dict[str, None] = {}
     code: dict[Secret, None] = {}
-    for after, whole, certainty in given:
+    for after, whole, certainty in candidates:
         value = whole[:LONGEST_SECRET].strip("\n")
         if len(secrets) >= _MAX_KEPT or MASK in value or _ONLY_A_VARIABLE.fullmatch(value):
             continue
         for spelling in (value, unquote(value), value.lower()):  # as a host's name is shown
-            pieces |= dict.fromkeys(filter(scene.is_free, random_parts(spelling)))
+            pieces |= dict.fromkeys(filter(shell_line.may_hide_everywhere, random_parts(spelling)))
         if certainty is Certainty.PART:
-            if _is_one_word(value) and any(random_parts(value)) and scene.is_free(value):
+            if (
+                _is_one_word(value)
+                and any(random_parts(value))
+                and shell_line.may_hide_everywhere(value)
+            ):
                 secrets[Secret(value)] = None
-        elif scene.runs(after, value):
+        elif shell_line.would_run(after, value, is_inert=value in inert):
             code[Secret(value, after)] = None
-        elif not (_SUBSTITUTION.search(value) or scene.copies_words(value)):
-            secrets |= dict.fromkeys(scene.places_of(Given(after, value, certainty)))
+        elif value in inert or not (_SUBSTITUTION.search(value) or shell_line.copies_words(value)):
+            secrets |= dict.fromkeys(shell_line.places_of(Candidate(after, value, certainty)))
     return SecretValues(tuple(secrets)[:_MAX_KEPT], tuple(pieces)[:_MAX_KEPT], tuple(code))
 
 
@@ -96,7 +97,18 @@ def _is_unusual(value: str) -> bool:
     return bool(is_phrase or not _ORDINARY.fullmatch(plain))
 
 
+def _is_statement_in(code: str, value: str) -> bool:
+    """Return whether a value starts a statement of the code, or is a call outside a string."""
+    for before in code.split(value, _MAX_PLACES)[:-1]:
+        last = before.rstrip(" \t")[-1:]
+        if last in ("", ";", "\n") or (last not in "'\"" and _FUNCTION_CALL.search(value)):
+            return True
+    return False
+
+
 class _Line:
+    """A line and its commands, which tell what else a value is besides a secret."""
+
     def __init__(
         self,
         line: str,
@@ -104,6 +116,7 @@ class _Line:
         invocations: Sequence[Invocation],
         assigned: Sequence[tuple[str, str]],
     ) -> None:
+        self._line = line
         self._plain, self._cwd, self._assigned = unquoted(line), cwd, assigned
         self._invocations = [each for each in invocations if each.words or each.redirected_to]
         self._is_repeated = cache(lambda value: self._plain.count(unquoted(value)) > 1)
@@ -111,30 +124,48 @@ class _Line:
         self._programs = "\0".join(words[0] for words in read if words)
         self._escaped = [text for text in _ESCAPED.findall(line)[:_MAX_KEPT] if "\\" in text]
 
-    def is_free(self, value: str) -> bool:
-        """Return whether a value is no part of the working folder, or of a program as written."""
-        return not (value in self._cwd or (value in self._programs and self._is_repeated(value)))
+    def may_hide_everywhere(self, value: str) -> bool:
+        """Return whether a value is not in the working folder, nor a written program or target."""
+        is_needed = value in self._programs or self._is_target(value)
+        return not (value in self._cwd or (is_needed and self._is_repeated(value)))
 
-    def runs(self, after: str, value: str) -> bool:
-        """Return whether the value holds a command of the line, or an option or a path of one."""
+    def would_run(self, after: str, value: str, *, is_inert: bool) -> bool:
+        """Return whether the value holds code or a command, or an option or a target of one."""
         tokens = [token for token in _BETWEEN_WORDS.split(unquoted(value)) if token]
-        is_used = after.endswith("=") and not self._is_repeated(value)
-        if is_used and any(map(self._is_acted_on, tokens[:_MAX_KEPT])):
+        is_used = after.endswith("=") and (self._is_expanded(after) or not self._is_repeated(value))
+        if is_used and (self._is_target(value) or self._is_code(value)):
             return True
-        if is_used and value in self._inline_code:
+        if is_used and self._is_expanded(after) and tokens and all(map(self._is_target, tokens)):
+            return True  # the shell split it into several
+        if is_used and not is_inert and any(map(self._is_acted_on, tokens[:_MAX_KEPT])):
             return True
         if _is_one_word(value):
             # The word after an unknown option is read as a program too, in case it is one.
             return is_used and value in self._programs.split("\0")
         known, pairs = set(tokens), set(pairwise(tokens))
-        is_prose = value.replace(" ", "").isalpha()  # a passphrase may well name a program
-        for words, _, has_effects, is_guess in self._invocations:
+        # A passphrase may well name a program.
+        is_prose = is_inert or value.replace(" ", "").isalpha()
+        for words, _, has_effects, is_guess, *_ in self._invocations:
             if is_guess or not (words and words[0] in known):
                 continue
             is_whole = tuple(words[:2]) in pairs or (has_effects and len(words) == 1)
             if is_whole or (not is_prose and (has_effects or "/" in words[0])):
                 return True
         return False
+
+    def _is_expanded(self, assignment: str) -> bool:
+        name = assignment.rstrip("+=")
+        return f"${name}" in self._line or f"${{{name}" in self._line
+
+    def _is_target(self, value: str) -> bool:
+        """Return whether a value is a whole path or host, and not just a random name."""
+        return value in self._targets and ("/" in value[:2] or not any(random_parts(value)))
+
+    def _is_code(self, value: str) -> bool:
+        if _is_statement_in(self._code, value):
+            return True
+        # One odd word in a program's input is the answer to its prompt for a password.
+        return not _is_unusual(value) and _is_statement_in(self._statements_read, value)
 
     def _is_acted_on(self, token: str) -> bool:
         """Return whether a token is an option or a path, in a command that has effects."""
@@ -143,10 +174,18 @@ class _Line:
         return token in self._acting_words
 
     @cached_property
-    def _inline_code(self) -> set[str]:
-        """The statements that commands with effects are given, as by `psql -c`."""
-        pairs = (pairwise(each.words) for each in self._invocations if each.has_effects)
-        return {word for option, word in chain.from_iterable(pairs) if option in _TAKES_CODE}
+    def _code(self) -> str:
+        texts = dict.fromkeys(text for each in self._invocations for text in each.code)
+        return "\n".join(texts)[:_MAX_CODE]
+
+    @cached_property
+    def _statements_read(self) -> str:
+        texts = dict.fromkeys(each.statements_read for each in self._invocations)
+        return "\n".join(texts)[:_MAX_CODE]
+
+    @cached_property
+    def _targets(self) -> set[str]:
+        return {target for each in self._invocations for target in each.targets}
 
     @cached_property
     def _acting_words(self) -> set[str]:
@@ -164,10 +203,10 @@ class _Line:
             word.endswith(tokens[0]) or word.startswith(tokens[-1]) for word in others
         )
 
-    def places_of(self, given: Given) -> Iterator[Secret]:
+    def places_of(self, candidate: Candidate) -> Iterator[Secret]:
         """Yield each form in which the value is to be hidden."""
-        after, value, certainty = given
-        if _is_unusual(value) and self.is_free(value):
+        after, value, certainty = candidate
+        if _is_unusual(value) and self.may_hide_everywhere(value):
             yield from map(Secret, self._spellings(value))
         elif certainty is Certainty.SURE:
             for spelling in self._spellings(value):
@@ -190,7 +229,10 @@ class _Line:
 
     def _expansions(self, value: str) -> Iterator[Secret]:
         """Yield the place of an ordinary word that is written once, and where it is expanded."""
-        if len(value) < _LEAST_ALONE or "/" in value or self._is_repeated(value):
+        is_path = "/" in value and (
+            value[0] in "/~." or not any(map(_is_unusual, value.split("/")))
+        )
+        if len(value) < _LEAST_ALONE or is_path or self._is_repeated(value):
             return
         if (written := self._plain.find(value)) > 0:
             yield Secret(value, self._plain[max(written - LEAST_PIECE, 0) : written])

@@ -6,16 +6,17 @@ from contextlib import suppress
 from itertools import islice
 
 from bouncer.core.calls import UNKNOWN, Call, Kind
-from bouncer.core.effects import Step
+from bouncer.core.effects import Act, Step
 from bouncer.core.redaction import arguments, loose_words
-from bouncer.core.redaction.arguments import Certainty, Given, has_clue
-from bouncer.core.redaction.choosing import Invocation, what_to_hide
+from bouncer.core.redaction.arguments import Candidate, Certainty, has_clue
+from bouncer.core.redaction.choosing import what_to_hide
+from bouncer.core.redaction.invocations import Invocation, invocation_of
 from bouncer.core.redaction.values import NO_SECRETS, SecretValues
 from bouncer.core.shell.commands import Command
 from bouncer.core.util import lazy_regex
 
 _MAX_DEPTH = 3
-_MAX_GIVEN = 500
+_MAX_CANDIDATES = 500
 _MAX_TEXT = 256 * 1024
 _MAX_SEARCHED = 16 * 1024
 """How many characters with a clue in them are searched. Past that, only the patterns mask."""
@@ -24,6 +25,7 @@ _MAX_PARTS = 4
 
 _CONTINUATION = lazy_regex.pattern(r"\\\r?\n")
 _ASSIGNMENT = lazy_regex.pattern(r"[A-Za-z_]\w{0,80}+=")
+_INDIRECTION = lazy_regex.pattern(r"\$\{!|\beval\b|\bprintenv\b")
 _VARIABLE = lazy_regex.pattern(r"\$\{(\w++)\}|\$([A-Za-z_]\w*+)")
 
 
@@ -34,7 +36,8 @@ def secrets_of(call: Call, steps: Sequence[Step] = ()) -> SecretValues:
     if not (has_clue(line) or any(map(has_clue, from_files))):
         return NO_SECRETS
     search = _Search(line)
-    search.add(arguments.given_as_defaults(line))
+    search.may_expand_any = bool(_INDIRECTION.search(line)) or any(map(_is_opaque, steps))
+    search.add(arguments.given_in_shell_syntax(line))
     for step in steps:
         if step.command:
             search.in_command(step.command)
@@ -44,9 +47,9 @@ def secrets_of(call: Call, steps: Sequence[Step] = ()) -> SecretValues:
         search.in_text(search.line)
     elif call.kind is Kind.SHELL and "#" in call.command:
         search.in_text(_comments(search.line))
-    if not search.given:
+    if not search.candidates:
         return NO_SECRETS
-    invocations = [_invocation(step.command, step) for step in steps if step.command]
+    invocations = [invocation_of(step.command, step) for step in steps if step.command]
     return search.result(invocations, call.cwd)
 
 
@@ -54,49 +57,69 @@ def secrets_in(text: str) -> SecretValues:
     """Return the secret values of any commands that a text quotes, as a prompt or a note may."""
     search = _Search(text[:_MAX_TEXT])
     search.in_text(search.line)
-    return search.result([], "") if search.given else NO_SECRETS
+    return search.result([], "") if search.candidates else NO_SECRETS
+
+
+def _is_opaque(step: Step) -> bool:
+    return any(effect.act is Act.RUN_OPAQUE for effect in step.effects)
 
 
 def _comments(line: str) -> str:
     return "\n".join(row.partition("#")[2] for row in line.split("\n") if "#" in row)
 
 
-def _invocation(command: Command, step: Step) -> Invocation:
-    words = [word.text for word in command.words]
-    targets = [each.target.text for each in command.redirects if not each.is_heredoc]
-    return Invocation(words, targets, has_effects=bool(step.effects))
-
-
 class _Search:
     def __init__(self, line: str) -> None:
         self.line = line
-        self.given: dict[Given, None] = {}
+        self.candidates: dict[Candidate, None] = {}
+        self.may_expand_any = False
+        """The line may use a variable without naming it."""
         self._assigned: list[tuple[str, str]] = []
+        self._latest: dict[str, str] = {}
+        self._inert: set[str] = set()
         self._guessed: list[Invocation] = []
         self._seen: set[str] = set()
         self._room = _MAX_SEARCHED
 
     def result(self, invocations: list[Invocation], cwd: str) -> SecretValues:
-        given = list(self.given)
-        return what_to_hide(given, self._assigned, invocations or self._guessed, self.line, cwd)
+        commands = invocations or self._guessed
+        candidates = list(self.candidates)
+        return what_to_hide(candidates, self._assigned, self._inert, commands, self.line, cwd)
 
     def in_command(self, command: Command) -> None:
         for name, value in command.assignments.items():
             self._in_assignment(name, value.text, 0)
+            self._note_if_inert(name, value.text)
             for element in value.elements or ():
                 self._in_assignment(name, element.text, 0)
             if value.elements:
                 self._in_words([element.text for element in value.elements], 0)
         words = [word.text for word in command.words]
+        if words[:1] == [UNKNOWN] and (variable := _VARIABLE.search(command.text)):
+            words[0] = variable[0]  # its name may tell the program, as `$MYSQL` does
         self._in_words(words, 0)
         if command.program in ("declare", "export", "local", "readonly"):
-            self._assigned += [(w.partition("=")[0], w.partition("=")[2]) for w in words[1:]]
+            for name, _, text in (word.partition("=") for word in words[1:]):
+                self._assigned.append((name, text))
+                self._note_if_inert(name, text)
+        if command.program == "read" and command.stdin:
+            self.add(arguments.given_to_read(words, command.stdin.text))
         for redirect in command.redirects:
             self._in_word(redirect.target.text, 0)
         if command.stdin and command.stdin.text != UNKNOWN and arguments.reads_secret(words):
             for row in command.stdin.text.splitlines()[:4]:
                 secret = row.partition(":")[2] if command.program == "chpasswd" else row
-                self.add(Given(after, secret) for after in ("echo ", "<<< ", "<<<"))
+                self.add(Candidate(after, secret) for after in ("echo ", "<<< ", "<<<"))
+
+    def _note_if_inert(self, name: str, value: str) -> None:
+        """Note a secret that is in single quotes, if the line names its variable nowhere else."""
+        if self.may_expand_any or len(self.candidates) >= _MAX_CANDIDATES:
+            return
+        if not any(arguments.named(name, value)):
+            return
+        line = self.line
+        if f"{name}='{value}'" in line and line.count(name) == 1 and line.count(value) == 1:
+            self._inert.add(value)
 
     def in_arguments(self) -> None:
         """Search a tool's arguments, each as the text or the list of words that it is."""
@@ -148,7 +171,7 @@ class _Search:
             first += 1
         if words := words[first:]:
             if arguments.reads_secret(words) and (fed := self._last_echoed()):
-                self.add([Given("echo ", fed)])
+                self.add([Candidate("echo ", fed)])
             self._guessed.append(Invocation(words, [], is_guess=True))
             self._in_words(words, depth + 1)
 
@@ -160,6 +183,11 @@ class _Search:
     def _in_assignment(self, name: str, value: str, depth: int) -> None:
         self._assigned.append((name, value))
         self.add(arguments.named(name, value))
+        if (earlier := self._latest.get(name)) and value.startswith(earlier):
+            appended = value.removeprefix(earlier)
+            self._assigned.append((f"{name}+", appended))
+            self.add(arguments.named(name, appended, "+="))
+        self._latest[name] = value
         self._in_word(value, depth)
 
     def _in_words(self, words: list[str], depth: int) -> None:
@@ -184,16 +212,16 @@ class _Search:
             self._room -= len(start)
             self.add(arguments.given_inside(start))
 
-    def add(self, found: Iterable[Given]) -> None:
-        for given in islice(found, max(_MAX_GIVEN - len(self.given), 0)):
-            if not given.value.strip(UNKNOWN + " \n"):
+    def add(self, found: Iterable[Candidate]) -> None:
+        for candidate in islice(found, max(_MAX_CANDIDATES - len(self.candidates), 0)):
+            after, value, certainty = candidate
+            if not value.strip(UNKNOWN + " \n"):
                 continue
-            if UNKNOWN not in given.value:
-                self.given[given] = None
+            if UNKNOWN not in value:
+                self.candidates[candidate] = None
                 continue
-            for part in filter(str.strip, given.value.split(UNKNOWN)[:_MAX_PARTS]):
-                certainty = max(given.certainty, Certainty.LIKELY)
-                self.given[Given(given.after, part, certainty)] = None
+            for part in filter(str.strip, value.split(UNKNOWN)[:_MAX_PARTS]):
+                self.candidates[Candidate(after, part, max(certainty, Certainty.LIKELY))] = None
 
 
 def _expanded(word: str, variables: dict[str, str]) -> str:

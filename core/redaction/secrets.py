@@ -17,16 +17,22 @@ _WINDOW = 32 * 1024
 
 # A value stops short of anything that could run, so that commands beside it stay on record.
 _BARE = r"""[^\s"'`$\\;&|<>(){}]"""
-_VALUE = "|".join(
+REFERENCE = r"""\\?["']?(?:id|type|src|source)=[\w./~-]"""
+"""The start of a value that only says where a secret is, as in `docker build --secret id=npm`."""
+_SPELLINGS = "|".join(
     [
         r"'(?![;&|)])([^'\s]{1,500})'",  # one word, in quotes that make any character harmless
         r"""\\?["'](?!\s)([^"'`$\\\n;&|]{1,500})\\?["']""",  # several plain words
         rf"""\\?["']?((?!-){_BARE}+)""",
     ]
 )
+_VALUE = rf"(?!{REFERENCE})(?:{_SPELLINGS})"
+_HARMLESS_KEYS = "CACHE FOREIGN IDEMPOTENCY ISSUE OBJECT PARTITION PUBLIC ROUTING SORT"
+_KEY = "_KEY" + "".join(f"(?<!{kind}_KEY)" for kind in _HARMLESS_KEYS.split())
 NAME = (
     r"(?:password|passwd|passphrase|secret(?:key)?|token|api[_-]?key|(?:access|private)[_-]?key"
-    r"|(?<=_)(?:pass|pwd)|(?-i:_KEY))(?:[_-](?!file|path|dir|url|name|id|type|stdin)[a-z]{1,12}){0,2}"
+    rf"|(?<=_)(?:pass|pwd)|(?-i:{_KEY}))"
+    r"(?:[_-](?!file|path|dir|url|name|id|type|stdin)[a-z]{1,12}){0,2}"
 )
 _SPACE = r"(?:[ \t]|\\\r?\n){1,40}+"
 _GAP = rf'(?:{_SPACE}|", (?="[^-]))'
@@ -170,7 +176,7 @@ _KINDS = {
         _NAME_CLUES,
         rf"(?i)[?&][\w-]{{0,30}}?{NAME}=((?:{_BARE}{{1,200}}+[(){{}}]{{1,9}}+){{1,9}}{_BARE}++)",
     ),
-    "TOKEN=secret": _kind(_NAME_CLUES, rf"(?i){NAME}=(?!=)(?:{_VALUE})"),
+    "TOKEN=secret": _kind(_NAME_CLUES, rf"(?i){NAME}\+?=(?!=)(?:{_VALUE})"),
     # With spaces round the sign it may well be code, so the value must end a string or a line.
     "token: secret": _kind(
         _NAME_CLUES,

@@ -1,8 +1,9 @@
 """The secret values of one call, and where they stand in a text, however it quotes them."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 from bouncer.core.util import lazy_regex
@@ -61,8 +62,8 @@ class SecretValues:
 
     def spans(self, text: str) -> Iterator[_Span]:
         """Yield the start and end of each secret in the text, in no order. They may overlap."""
-        for piece in self.pieces:
-            yield from _starts_of(piece, text)
+        if present := [piece for piece in self.pieces if piece[:LEAST_PIECE] in text]:
+            yield from _places_of_pieces(sorted(present), text)
         if not self.secrets:
             return
         plain = unquoted(text)
@@ -88,18 +89,31 @@ def unquoted(text: str) -> str:
     return _SPACES.sub(" ", _QUOTING.sub("", text))
 
 
-def _starts_of(piece: str, text: str) -> Iterator[_Span]:
-    """Yield each place where the piece stands, or as much of its start as a cut has left."""
-    end = 0
-    while (start := text.find(piece[:LEAST_PIECE], end)) >= 0:
-        end = start + len(piece)
-        if not text.startswith(piece, start):
-            end = start + LEAST_PIECE
-            while text[end : end + 1] == piece[end - start]:
-                end += 1
-            if _NAME_IN_CODE.fullmatch(text, start, end):  # `Production` is no cut `Production9x9`
-                continue
-        yield start, end
+def _places_of_pieces(pieces: Sequence[str], text: str) -> Iterator[_Span]:
+    """Yield each place where one of these sorted pieces stands, or the start that a cut has left.
+
+    The text is gone through once, however many pieces start alike.
+    """
+    longest, end = max(map(len, pieces)), 0
+    upcoming = sorted((text.find(head), head) for head in {p[:LEAST_PIECE] for p in pieces})
+    while upcoming:
+        start, head = heappop(upcoming)
+        if start >= end:
+            rest = text[start : start + longest]
+            at = bisect_right(pieces, rest)  # its neighbours in order share the most with it
+            shared = max((_shared_start(rest, p) for p in pieces[max(at - 1, 0) : at + 1]), key=len)
+            end = start + len(shared)
+            if not _NAME_IN_CODE.fullmatch(shared):  # `Production` is no cut `Production9x9`
+                yield start, end
+        if (following := text.find(head, end)) >= 0:
+            heappush(upcoming, (following, head))
+
+
+def _shared_start(text: str, piece: str) -> str:
+    for at, (one, other) in enumerate(zip(text, piece, strict=False)):
+        if one != other:
+            return piece[:at]
+    return piece[: len(text)]
 
 
 def _places(after: str, secret: str, text: str) -> Iterator[_Span]:

@@ -55,7 +55,7 @@ class Footprint:
         """Remember what a call that may now run will write and make.
 
         Memory lies in the log, so a path is kept as a digest where that will do. Any other is
-        left out if it holds a confidential term, and is stored without its secrets.
+        stored redacted, and a folder that holds a confidential term is left out.
         """
         if call.is_remote or not (call.kind is Kind.SHELL or call.changes or call.operations):
             return
@@ -77,7 +77,7 @@ class Footprint:
     ) -> None:
         before = set(await self._memory.recall(call.session, SAVED_SECRETS))
         after = saved_after(steps, before)
-        if new := [p for p in after - before if p.isprintable() and not redactor.holds_term(p)]:
+        if new := [p for p in after - before if p.isprintable()]:
             await self._memory.remember(
                 call.session, SAVED_SECRETS, dict.fromkeys(new, True), redactor
             )
