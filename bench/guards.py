@@ -50,12 +50,12 @@ def _write_transcript(path: Path) -> None:
                 )
 
 
-async def _cpu_ms(work: Callable[[], Awaitable[object]], times: int = 15) -> float:
+async def _median_ms(work: Callable[[], Awaitable[object]], times: int = 15) -> float:
     spent = []
     for _ in range(times):
-        start = time.process_time()
+        start = time.perf_counter()
         await work()
-        spent.append(time.process_time() - start)
+        spent.append(time.perf_counter() - start)
     return 1000 * statistics.median(spent)
 
 
@@ -83,14 +83,14 @@ async def _measure(home: Path) -> None:
         gate = build_services(folders, log, Notices(Changes()), has_console=True)
         _write_transcript(transcript := home / "transcript.jsonl")
         call = replace(_write(project, "a.md", "v9.77.1"), transcript=str(transcript))
-        first = await _cpu_ms(partial(Gate(gate).rule, call), 1)
+        first = await _median_ms(partial(Gate(gate).rule, call), 1)
         assert not (await Gate(gate).rule(call)).matches, "the transcript was not read"
-        later = await _cpu_ms(partial(Gate(gate).rule, call))
+        later = await _median_ms(partial(Gate(gate).rule, call))
         print(f"50 MB transcript: first call {first:.0f} ms, then {later:.1f} ms (goal: read once)")
         for name, pattern in (("a.md", "docs/*.md"), ("a.py", "core/**/*.py")):
             call = _write(project, name, _text(pattern, WRITE_SIZE))
-            spent = await _cpu_ms(partial(Gate(gate).rule, call))
-            print(f"100 KB write to {name}, all six on: {spent:.1f} ms of CPU (goal: under 20)")
+            spent = await _median_ms(partial(Gate(gate).rule, call))
+            print(f"100 KB write to {name}, all six on: {spent:.1f} ms (goal: under 20)")
 
 
 def main() -> None:
