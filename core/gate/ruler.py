@@ -16,7 +16,6 @@ from bouncer.core.util.project import Project
 
 _SMALL_CALL = 16 * 1024
 """The most characters that a call may have to be tried on the loop."""
-_BROUGHT_DOWN = "the last gate ended while it was checking it"
 
 
 class Ruler:
@@ -36,12 +35,12 @@ class Ruler:
         request_id: str = "",
     ) -> Ruling:
         """Rule on a call. Pass its request's id, if the next gate could find it in the spool."""
-        if request_id and request_id == self._suspect.of_last_gate:
-            return too_large(call, _BROUGHT_DOWN)
         job = partial(rule, call, self._folders, policy, memory, project=project)
         is_small = len(call.command) + len(call.written) <= _SMALL_CALL
+        # It may have ended the last gate, or only been in hand. A worker can tell without harm.
+        is_suspect = bool(request_id) and request_id == self._suspect.of_last_gate
         # A session with a slow call may have sent many, and each would have its time on the loop.
-        if is_small and not WORKERS.has_job_of(call.session):
+        if is_small and not (is_suspect or WORKERS.has_job_of(call.session)):
             with suppress(WouldBlock, OutOfTime, MemoryError), self._suspect.noting(request_id):
                 return run_within(SECONDS_ON_LOOP, partial(job, may_block=False))
         try:

@@ -75,17 +75,17 @@ def test_a_call_whose_client_has_gone_is_logged_and_not_ruled_on(world, pipe):
     assert (record["command"], record["outcome"], record["matches"]) == (RISKY, "abandoned", [])
 
 
-def test_the_call_that_a_gate_died_of_is_denied_unread(world, pipe):
+def test_the_call_that_a_gate_died_on_is_ruled_on_only_in_a_worker(world, pipe):
     (pipe / "bell").touch()
     with BulkClient(world) as client:
-        fatal, innocent = (client.send("Bash", command="ls") for _ in range(2))
+        in_hand = client.send("Bash", command="ls")
         if (pid := os.fork()) == 0:
-            with Suspect(world.folders.data).noting(fatal):
+            with Suspect(world.folders.data).noting(in_hand):
                 os._exit(1)
         os.waitpid(pid, 0)
-        world.serve()
-        assert "the last gate ended while it was checking it" in client.outcome(fatal)[1]
-        assert client.outcome(innocent) == ("done", "")
+        gate = world.serve()
+        assert client.outcome(in_hand) == ("done", "")
+        assert workers_of(gate), "`ls` by itself needs none"
 
 
 def test_a_second_gate_does_not_start_once_the_lock_is_removed(world):
