@@ -56,6 +56,7 @@ def test_the_console_tells_what_happened_and_a_missed_call_is_retried(
     for text in ("2 turns finished · 2 files changed", "Refused 1 by a rule", "sudo true"):
         console.wait_for(text)
     console.wait_for("you were away")
+    console.wait_for("You asked:")  # the call is drawn after its pane's border
     if f"$ {DELETE}" not in console.text():
         console.keys("j")
     console.answer(f"$ {DELETE}", "a")
