@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from textual.binding import Binding
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -68,6 +68,12 @@ class Listing(ScrollView, can_focus=False):
         self.virtual_size = Size(0, len(rows))
         self.refresh(layout=True)
         self.post_message(self.Wrapped())
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Textual can bring a widget back into view without a `Resize`, but not without drawing it.
+        if self.size.width != self._width:
+            self.call_next(self.on_resize)
+        return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
         width, index = self.size.width, y + self.scroll_offset.y

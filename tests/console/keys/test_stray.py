@@ -2,6 +2,7 @@
 
 import pytest
 from textual import events
+from textual._compositor import Compositor
 
 from bouncer.console.keys.stray import BURST, WAIT, KeyGuard
 from tests.support.console import ManualClock
@@ -158,3 +159,26 @@ async def test_an_answer_goes_to_the_call_that_was_in_view(opened):
         await person.sees("no longer waiting")
         assert await person.waiting() == ["git stash drop"]
         assert person.app.screen is person.app.main
+
+
+async def test_a_call_is_drawn_and_its_keys_open_though_its_pane_is_sent_no_resize(
+    opened, monkeypatch
+):
+    """Textual maps the screen early if a hidden widget changes, and then sees nothing new."""
+    reflow = Compositor.reflow
+
+    def reflow_after_an_early_map(compositor, *args):
+        compositor._full_map_invalidated = True
+        assert compositor.full_map
+        return reflow(compositor, *args)
+
+    async with opened() as person:
+        monkeypatch.setattr(Compositor, "reflow", reflow_after_an_early_map)
+        for command in (PUBLISH, CLEAN):
+            hook = await person.queued(command)
+            await person.looks()
+            listing = person.app.main.query_one("#command")
+            assert command in listing.render_lines(listing.size.region)[0].text
+            await person.approves("a")
+            assert (await person.decision(hook))[0] == "allow"
+            await person.sees("all quiet")
