@@ -29,31 +29,41 @@ class Candidate(NamedTuple):
 
 
 _READS_A_SECRET = lazy_regex.pattern(
-    r"^sudo (?:-\w+ ){0,4}(?:-[A-Za-z]{0,4}S|--stdin)\b|^(?:chpasswd|passwd)\b|^gh secret set "
+    r"^sudo (?:(?:-[A-Za-z]{0,3}[Dgpu]|--user) \S*+ ++|-\S++ ){0,4}(?:-[A-Za-z]{0,4}S|--stdin)\b"
+    r"|^(?:chpasswd|passwd)\b|^\S++ (?:secret (?:create|put|set)|env add) "
     r"| --(?:password-stdin|with-token|passphrase-fd)\b"
 )
 _PLAIN_WRAPPERS = frozenset({"do", "env", "nice", "nohup", "sudo", "then", "time", "timeout"})
 """For text that the reader has not read. It unwraps these, and many more, by itself."""
 _SETS_VARIABLES = frozenset({"declare", "env", "export", "local", "readonly", "typeset"})
 _RUNS_NO_ARGUMENT = frozenset({"curl", "echo", "printf", "wget"})
+_SETS_LAST_WORD = frozenset({"ENV", "config", "set", "setenv", "setx"})
 _GIVES_A_VARIABLE = frozenset({"-e", "--env", "--build-arg", "--set"})
 
+_END_OF_WORD = 60
+
 _NAME = lazy_regex.pattern(rf"(?i){secrets.NAME}\Z")
-_LOOSE_NAME = lazy_regex.pattern(r"(?i)(?:(?<![a-z])(?:pass|pw|auth)|sshpass)\Z")
+_LOOSE_NAME = lazy_regex.pattern(
+    r"(?i)(?:(?<![a-z])(?:pw|auth)|pass|_pat|credentials?|(?:auth|subscription)-key)\Z"
+)
 _TAKES_NO_VALUE = lazy_regex.pattern(r"--?(?:no|ask|with|show|prompt|skip|use)-")
 _NAMED = lazy_regex.pattern(r"([\w./:-]{1,80}+)=(?!=)")
 _NEXT_FIELD = lazy_regex.pattern(r"[&;,] ?[\w.-]{1,40}+=")
 _MAY_RUN = lazy_regex.pattern(r"[\s;&|<>()`]")
 _HEADER = lazy_regex.pattern(r"([\w-]{1,60}+: *+(?:(?i:basic|bearer|token|apikey) ++)?)(\S++)\Z")
 _IN_ADDRESS = lazy_regex.pattern(secrets.password_in_address(r"[^\s]"))
+_ASSIGNS = r"""["']?\]?(?:: \w{1,20}+(?= =))? {0,40}+(?::=|=>|[:=]) {0,40}+"""
+"""What stands between a name and its value in code, as in `env["a"] = ` and `a: str = `."""
 _QUOTED_FIELD = lazy_regex.pattern(
-    rf"""(?i)({secrets.NAME}["']? ?[:=] ?|\bpassword |\bidentified by )"""
+    rf"(?i)({secrets.NAME}{_ASSIGNS}|{secrets.IN_SQL})"
     r"""(?:"((?:[^"\\]|\\.){1,500}+)"|'((?:[^']|''){1,500}+)')"""
 )
 _BETWEEN_COMMANDS = lazy_regex.pattern(r"[;&|] | [&|<>]")
 _SETTING = lazy_regex.pattern(
-    rf"""(?i)[\s-]{{0,40}}+[\w.-]{{0,40}}?({secrets.NAME}(?:: | = ))([^\s"'()\[\]{{}}]++)\s*+"""
+    rf"(?i)[\s-]{{0,40}}+[\w.-]{{0,40}}?({secrets.NAME}(?::| {{1,40}}+=) {{1,40}}+)"
+    r"""([^\s"'()\[\]{}]++)\s*+(?:#.*+)?"""
 )
+_PLACE_IN_FORMAT = lazy_regex.pattern(r"""(?:\b([\w.-]{1,80}+)["']?(?:=|: ?)["']?)?%[bdqs]""")
 _DEFAULT = lazy_regex.pattern(r"\$\{(\w{1,80}+)(:?[-=])([^}$`]{1,200}+)\}")
 _ELEMENT = lazy_regex.pattern(
     r"""\[["']?([\w.-]{1,80}+)["']?\]=(?:'([^']{1,200}+)'|"([^"$`]{1,200}+)"|([^\s"'$`;&|<>()]++))"""
@@ -63,16 +73,18 @@ _IN_CONNECTION_STRING = lazy_regex.pattern(
     r"""(\{[^}\s]{1,200}+\}|(?![/~$])[^;\s"'`]{1,200}+)(?=[;"']|\Z)"""
 )
 _TOKEN_AS_USER = lazy_regex.pattern(r"https?://([\w%.~+-]{8,200}+)(?::|:x-oauth-basic)?@")
+_AFTER_PASSWORD = lazy_regex.pattern(r"(?i)(\bpassword[ >])([^\s<]{8,200}+)")
+"""As in a `.netrc` or in XML. It may as well be prose."""
 _COOKIE = lazy_regex.pattern(r"(?:^|; ?)([\w.-]{1,80}+=)([^;\s]++)")
 _PROGRAM_IN_VARIABLE = lazy_regex.pattern(r"\$\{?([A-Za-z]++)\w*+\}?")
 _NAMES_A_SECRET = lazy_regex.pattern(secrets.REFERENCE)
 _PORTS = lazy_regex.pattern(r"(?:[\d.]{7,15}:)?\d{1,5}(?::\d{1,5})?(?:/(?:tcp|udp))?")
 
 _CLUE = lazy_regex.pattern(
-    r"""pass(?:[wp=:"']|\+=|(?<=[_-]pass))|secret|token|pw(?:d?=|["' ]|(?<=_pw)d)"""
+    r"""pass(?:[wp=:"']|\+=|(?<=[a-z_-]pass))|secret|token|pw(?:d?=|["' ]|(?<=_pw)d)"""
     r"|key(?:(?<=[_-]key)|(?<=apikey)|(?<=accesskey)|(?<=privatekey))"
     r"""|auth(?:orization|(?<!\.auth)[ ="])|bearer|cookie:|identified|sig(?:nature)?="""
-    r"|://[^\s/:@]{0,200}+[:@](?!\d+/)|sudo -|put-parameter|vault login"
+    r"|://[^\s/:@]{0,200}+[:@](?!\d+/)|sudo -|put-parameter|vault login|_pat=|credential"
 )
 _MAY_BE_AN_OPTION = lazy_regex.pattern(
     r"""-(?:[aknpw]|[a-z]{0,4}u|storepass|[bcefhiqrstvx][bnqstv]{0,3}p|(?:b|cookie) \S{1,80}=)"""
@@ -100,7 +112,7 @@ def reads_secret(words: Sequence[str]) -> bool:
 
 def named(name: str, value: str, sign: str = "=") -> Iterator[Candidate]:
     """Yield the value of a variable, an option or a field, if its name says that it is secret."""
-    end = name[-60:]
+    end = name[-_END_OF_WORD:]
     if _NAMES_A_SECRET.match(value):
         return
     if _NAME.search(end):
@@ -157,14 +169,24 @@ def given_by_name(words: Sequence[str], line: str) -> Iterator[Candidate]:
                 yield from _assigned(each[1], value, line, is_whole=is_whole, is_text=is_text)
         elif found := _HEADER.match(word):
             name = word.partition(":")[0].lower()
-            if name.endswith("authorization") or _NAME.search(name):
+            if name.endswith("authorization") or _NAME.search(name) or _LOOSE_NAME.search(name):
                 yield Candidate(found[1], found[2], Certainty.LIKELY)
-    if len(words) > 3 and words[0] == "printf" and words[1] == "-v":
-        for candidate in named(words[2], words[-1]):
-            yield candidate._replace(after=f"{words[-2]} ")
-    if "set" in words[:3] and len(words) > 2:  # `aws configure set NAME VALUE`
+    if len(words) > 2 and words[0] == "printf":
+        yield from _given_to_printf(words)
+    if _SETS_LAST_WORD.intersection(words[:3]) and len(words) > 2:  # `aws configure set NAME VALUE`
         for candidate in named(words[-2], words[-1], " "):
             yield candidate._replace(certainty=Certainty.LIKELY)
+
+
+def _given_to_printf(words: Sequence[str]) -> Iterator[Candidate]:
+    """Yield each argument that goes into a variable with a telling name, or after such a name."""
+    if words[1] == "-v":
+        names, at = [words[2]], len(words) - 1
+    else:
+        names, at = _PLACE_IN_FORMAT.findall(words[1]), 2
+    for name, (before, value) in zip(names, pairwise(words[at - 1 :]), strict=False):
+        for candidate in named(name, value):
+            yield candidate._replace(after=f"{before[-_END_OF_WORD:]} ")
 
 
 def _assigned(
@@ -198,12 +220,14 @@ def given_inside(text: str) -> Iterator[Candidate]:
         yield Candidate(text[found.start() : found.start(1)], found[1])
     for user in _TOKEN_AS_USER.findall(text):
         yield Candidate("://", user, Certainty.PART)
+    for name, value in _AFTER_PASSWORD.findall(text):
+        yield Candidate(name, value, Certainty.PART)
     for name, value in _IN_CONNECTION_STRING.findall(text):
         yield Candidate(name, value)
     for found in _QUOTED_FIELD.finditer(text):
         value = found[2] or found[3]
         # The quote may have closed a string, and then what follows it is code.
-        may_be_code = value[0] in " ;&|)" or (" " in value and found[1][-1] != " ")
+        may_be_code = value[0] in " ;&|)," or (" " in value and found[1][-1] != " ")
         if may_be_code or _BETWEEN_COMMANDS.search(value):
             yield Candidate(found[1], value, Certainty.PART)
         else:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from bouncer.core.redaction.values import random_parts
 from bouncer.core.util import lazy_regex
 
 
@@ -75,6 +76,8 @@ def secret_values(program: str, args: Sequence[str]) -> Iterator[tuple[str, str]
         for after, value in _values_of(option, _from_subcommand(option.subcommand, args)):
             if not option.has_user:
                 yield after, value
+            elif value.endswith(":") and any(random_parts(value)):  # a key in the user's place
+                yield after, value.removesuffix(":")
             elif user := _USER.match(value):
                 yield user[0], value[user.end() :]
             if option.only_first:

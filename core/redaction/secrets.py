@@ -21,9 +21,9 @@ REFERENCE = r"""\\?["']?(?:id|type|src|source)=[\w./~-]"""
 """The start of a value that only says where a secret is, as in `docker build --secret id=npm`."""
 _SPELLINGS = "|".join(
     [
-        r"'(?![;&|)])([^'\s]{1,500})'",  # one word, in quotes that make any character harmless
-        r"""\\?["'](?!\s)([^"'`$\\\n;&|]{1,500})\\?["']""",  # several plain words
-        rf"""\\?["']?((?!-){_BARE}+)""",
+        r"'(?![;&|),])([^'\s]{1,500})'",  # one word, in quotes that make any character harmless
+        r"""\\?["'](?![\s,])([^"'`$\\\n;&|]{1,500})\\?["']""",  # several plain words
+        rf"""\\?["']?((?![-,]){_BARE}+)""",
     ]
 )
 _VALUE = rf"(?!{REFERENCE})(?:{_SPELLINGS})"
@@ -32,8 +32,10 @@ _KEY = "_KEY" + "".join(f"(?<!{kind}_KEY)" for kind in _HARMLESS_KEYS.split())
 NAME = (
     r"(?:password|passwd|passphrase|secret(?:key)?|token|api[_-]?key|(?:access|private)[_-]?key"
     rf"|(?<=_)(?:pass|pwd)|(?-i:{_KEY}))"
-    r"(?:[_-](?!file|path|dir|url|name|id|type|stdin)[a-z]{1,12}){0,2}"
+    r"(?:[_-](?!file|path|dir|url|name|id|type|stdin)[a-z]{1,12}){0,2}(?:[_-]?[0-9]{1,2})?"
 )
+IN_SQL = r"(?:\bpassword(?: for \S{1,99}+)?(?: =)? |\bidentified (?:with \w{1,40}+ )?by )"
+"""The words that come before a password in a statement."""
 _SPACE = r"(?:[ \t]|\\\r?\n){1,40}+"
 _GAP = rf'(?:{_SPACE}|", (?="[^-]))'
 """What parts an option from its value: in a line, across a continued one, or in a JSON list."""
@@ -63,7 +65,8 @@ def _prefixed(prefixes: str, rest: str) -> _Kind:
 def _option_of(programs: str, option: str) -> _Kind:
     """Return the kind for a password that is given to one of these programs as an option.
 
-    The program must start a command: `find /var/lib/mysql -path x` holds no password.
+    The program must start a command: `find /var/lib/mysql -path x` holds no password. `options`
+    knows more programs, but only for text that is searched for values, which not all is.
     """
     start = (
         r"(?:^|[;&|(\n`]|exec(?: \S{1,99}){1,8} |\b(?:sudo|time|then|do) |bin/|-- |=\S{1,99} "
@@ -168,9 +171,9 @@ _KINDS = {
     ),
     "sqlcmd -P secret": _option_of("sqlcmd", f"-P{_GAP}?"),
     "redis-cli -a secret": _option_of("redis-cli", f"-a{_GAP}"),
-    "SQL": _kind("password identified", r"(?i)(?:\spassword|identified by) '([^'\s]{1,200})'"),
+    "SQL": _kind("password identified", rf"(?i){IN_SQL}'([^'\s]{{1,200}})'"),
     "--token secret": _kind(
-        _NAME_CLUES, rf"(?i)(?:--|\bset )[\w-]{{0,20}}{NAME}{_GAP}(?:{_VALUE})"
+        _NAME_CLUES, rf"(?i)(?:--|\bconfig(?:ure)? set )[\w-]{{0,20}}{NAME}{_GAP}(?:{_VALUE})"
     ),
     "?token=sec(ret": _kind(
         _NAME_CLUES,

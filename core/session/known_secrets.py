@@ -8,7 +8,8 @@ from bouncer.core.redaction.values import NO_SECRETS, SecretValues
 
 _MAX_CALLS = 1000
 _MAX_SESSIONS = 200
-_MAX_PIECES = 32
+_MAX_PIECES = 200
+"""A secret takes two if it has capitals, since it is hidden in lower case too."""
 
 
 class KnownSecrets:
@@ -46,8 +47,10 @@ class KnownSecrets:
         return secrets_of(call) if found is None else found
 
     def _keep_pieces(self, session: Session, found: SecretValues) -> None:
-        if found.pieces:
-            both = self._by_session.get(session, NO_SECRETS) | SecretValues(pieces=found.pieces)
+        if session in self._by_session:
+            self._by_session.move_to_end(session)
+        if found.pieces and (pieces := found.lasting_pieces):
+            both = self._by_session.get(session, NO_SECRETS) | SecretValues(pieces=pieces)
             self._by_session[session] = SecretValues(pieces=both.pieces[-_MAX_PIECES:])
             if len(self._by_session) > _MAX_SESSIONS:
                 self._by_session.popitem(last=False)
