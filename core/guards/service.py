@@ -25,6 +25,7 @@ from bouncer.core.session.notices import Notices
 from bouncer.core.store.memory import Memory
 
 _TOPICS = (agents_file.NAME, ai_tell.NAME, confidential.NAME, epistemic.NAME)
+_QUICK_TO_SEARCH = 128 * 1024
 _FOOTER_ITEMS = 5
 _PERSISTING = re.compile(r">|\b(?:commit|merge|notes|tag|apply|am|gh|tee|sponge|patch)\b")
 
@@ -120,6 +121,8 @@ class GuardService:
 def _may_persist(call: Call) -> bool:
     """Return whether the call may leave text behind. Others need not wait for a transcript."""
     runs_lines = call.kind is Kind.SHELL or call.operations
+    if runs_lines and len(call.command) > _QUICK_TO_SEARCH:
+        return True
     return bool(call.changes or (runs_lines and _PERSISTING.search(call.command)))
 
 

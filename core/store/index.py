@@ -16,7 +16,11 @@ from bouncer.core.store.filters import SEARCHED
 SLOT_SECONDS = 900
 """Every time zone's hours and days are made of whole slots."""
 BATCH = 100
+CUT = "\U00100000" * 3
+"""The trigram of a record whose text is indexed only in part, and so may hold any other."""
 
+_MOST_INDEXED_BYTES = 256 * 1024
+"""Indexing holds the write lock, which every call waits for."""
 _BATCH_BYTES = 32 * 1024
 _PRIVATE_USE = range(0xF0000, 0xFFFFE)
 _DOCUMENTS = f"""
@@ -110,7 +114,7 @@ def rewrite(
     with _transaction(database):
         query = "SELECT seq FROM records WHERE id = ? AND seq NOT IN backlog"
         seqs = [seq for (seq,) in database.execute(query, [record_id])]
-        batch = _bound(dict(_documents(database, seqs, _BATCH_BYTES)))
+        batch = _bound(dict(_documents(database, seqs, _BATCH_BYTES, "records")))
         for step in (*_DELETE, f"INSERT INTO backlog SELECT seq FROM {_BATCH}"):
             database.execute(step, batch)
         database.execute(statement, values).fetchall()
@@ -126,7 +130,7 @@ def _move(
 ) -> int:
     """Run the statements on one batch, delete it from `table`, and return its size."""
     revision = latest_revision(database)
-    documents = dict(_documents(database, seqs, _BATCH_BYTES * max(size, 1)))
+    documents = dict(_documents(database, seqs, _BATCH_BYTES * max(size, 1), table))
     if not documents:
         return 0
     values = _bound(documents) | {"revision": revision}
@@ -157,19 +161,30 @@ def _transaction(database: sqlite3.Connection) -> Iterator[None]:
 
 
 def _documents(
-    database: sqlite3.Connection, seqs: Sequence[int], room: int
+    database: sqlite3.Connection, seqs: Sequence[int], room: int, table: str
 ) -> Iterable[tuple[int, str]]:
     """Yield each record's number and its text for the index, until `room` bytes are used.
 
-    To delete an entry is to repeat its text, so a change here needs a migration to reindex.
+    `table` is the one that they leave. To delete an entry is to repeat its text, so a change here
+    needs a migration to reindex.
     """
-    for seq, text, *columns, matches in database.execute(_DOCUMENTS, [json.dumps(seqs)]):
+    for seq, whole, *columns, matches in database.execute(_DOCUMENTS, [json.dumps(seqs)]):
         fields = zip(("type", "outcome", "by", "agent", "session"), columns, strict=True)
         rules = (("rule", match["rule"]) for match in json.loads(matches or "[]"))
         facets = "".join(facet(*pair) for pair in (*fields, *rules) if pair[1] is not None)
-        yield seq, folded((text or b"").decode(errors="replace")) + facets
-        if (room := room - len(text or b"")) <= 0:
+        text = whole or b""
+        if len(text) > _MOST_INDEXED_BYTES and (table == "backlog" or _was_cut(database, seq)):
+            text = text[:_MOST_INDEXED_BYTES]
+            facets += CUT
+        yield seq, folded(text.decode(errors="replace")) + facets
+        if (room := room - len(text)) <= 0:
             return
+
+
+def _was_cut(database: sqlite3.Connection, seq: int) -> bool:
+    """Return whether a long record was indexed in part. Earlier releases indexed all of it."""
+    query = "SELECT 1 FROM search WHERE search MATCH ? AND rowid = ?"
+    return bool(database.execute(query, [f'"{CUT}"', seq]).fetchone())
 
 
 @lru_cache(maxsize=1024)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from bouncer.core.store.database import query_in_thread
 from bouncer.core.store.filters import FIELDS, PROJECT_PATHS, TEXT, LogFilter
-from bouncer.core.store.index import SLOT_SECONDS, facet, folded, latest_revision
+from bouncer.core.store.index import CUT, SLOT_SECONDS, facet, folded, latest_revision
 from bouncer.core.store.records import COLUMNS, Record, from_row
 
 END = 2**62
@@ -148,7 +148,7 @@ def _candidates(database: sqlite3.Connection, wanted: LogFilter) -> SeqQuery | N
         elif field != TEXT:
             needs.append(_quoted(facet(field, value)))
         elif len(value) >= 3:
-            needs += _trigrams(folded(value))
+            needs.append(f"({' AND '.join(_trigrams(folded(value)))} OR {_quoted(CUT)})")
         elif (rare := _records_holding(database, folded(value))) is not None:
             return _listed(rare)
     query = "SELECT rowid AS seq FROM search WHERE search MATCH ?"
@@ -163,14 +163,15 @@ def _trigrams(text: str) -> Iterator[str]:
 
 
 def _records_holding(database: sqlite3.Connection, short: str) -> list[int] | None:
-    """Return the records that hold a text of one or two characters.
+    """Return the records that may hold a text of one or two characters.
 
     Return None if there are so many that a scan would soon find a page.
     """
     count, seqs = database.execute(
         "SELECT count(*), json_group_array(doc)"
-        " FROM (SELECT doc FROM trigrams WHERE term >= ? AND term <= ? LIMIT ?)",
-        [short, short + "\U0010ffff" * 2, _RARE],
+        " FROM (SELECT doc FROM trigrams WHERE term >= ? AND term <= ?"
+        " UNION ALL SELECT doc FROM trigrams WHERE term = ? LIMIT ?)",
+        [short, short + "\U0010ffff" * 2, CUT, _RARE],
     ).fetchone()
     return json.loads(seqs) if count < _RARE else None
 

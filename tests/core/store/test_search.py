@@ -9,7 +9,7 @@ import pytest
 from bouncer.core.calls import Call, Decider, Kind, Outcome, Session, UserPrompt, Verdict
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.redactor import SECRETS_ONLY
-from bouncer.core.store import records
+from bouncer.core.store import index, records
 from bouncer.core.store.database import query_in_thread
 from bouncer.core.store.filters import LogFilter
 from bouncer.core.store.search import END, LogSearch
@@ -59,6 +59,30 @@ async def test_filters_find_the_same_with_the_index_and_without(log, is_indexed)
     assert query(log.database.path, "SELECT count(*) FROM backlog") == [(0 if is_indexed else 4,)]
     assert {word: await commands(log, word) for word in EXPECTED} == EXPECTED
     assert await commands(log, "make", "since:yesterday", "agent:claude", "su") == [SUDO]
+
+
+LONG = "echo " + "é" * 200_000 + " at the end 日本"
+
+
+async def test_a_record_too_long_to_index_whole_is_found_by_its_end(log):
+    for command in (LONG, PUSH):
+        await log.commit(call(command), SECRETS_ONLY)
+    await tidy(log, None)
+    assert query(log.database.path, "SELECT doc FROM trigrams WHERE term = 'end'") == []
+    for word, found in {"the end": [LONG], "日本": [LONG], "push": [PUSH], "zq": []}.items():
+        assert await commands(log, word) == found
+    assert await commands(log, "the end", "outcome:blocked") == []
+
+
+@pytest.mark.parametrize("was_indexed_whole", [False, True])
+async def test_a_long_record_leaves_nothing_in_the_index(log, monkeypatch, was_indexed_whole):
+    await log.commit(call(LONG), SECRETS_ONLY)
+    with monkeypatch.context() as earlier_release:
+        if was_indexed_whole:
+            earlier_release.setattr(index, "_MOST_INDEXED_BYTES", 1 << 30)
+        await tidy(log, None)
+    assert await query_in_thread(log.database.path, lambda db: index.delete(db, [1])) == 1
+    assert query(log.database.path, "SELECT count(*) FROM trigrams") == [(0,)]
 
 
 async def test_the_index_never_loses_a_match(log):
