@@ -113,6 +113,12 @@ async def open_log(
         await database.close()
 
 
+async def redacted_for_log(record: Record, redactor: Redactor) -> Record:
+    """Return a record as it may be stored. A large one is redacted in a worker."""
+    session = record.agent, record.session
+    return await run_job(partial(record.redacted, redactor), record.size, MASKING, session)
+
+
 class Log:
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -130,11 +136,13 @@ class Log:
 
         Return the record that stands: the one given, unless its id was answered before.
         """
-        session = record.agent, record.session
-        stored = await run_job(partial(record.redacted, redactor), record.size, MASKING, session)
-        if await self._commits.write(stored):
+        return await self.commit_redacted(await redacted_for_log(record, redactor)) or record
+
+    async def commit_redacted(self, record: Record) -> Record | None:
+        """Commit a record as it is. If its id was answered before, return that record instead."""
+        if await self._commits.write(record):
             self.has_news.set()
-            return record
+            return None
         return await self.get(record.id)
 
     async def add_details(

@@ -9,9 +9,10 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from bouncer.core.calls import Outcome
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
-from bouncer.core.store.log import Log
+from bouncer.core.store.log import Log, redacted_for_log
 from bouncer.core.store.records import Record, of_fault
 from bouncer.core.util.files import read_whole, write_private
 from bouncer.core.util.humanize import counted
@@ -46,6 +47,8 @@ class PendingRecords:
                     self._keep(Record(**json.loads(line)))
                 except (ValueError, TypeError):  # a gate was killed as it wrote this one
                     self._dropped += 1
+            if self._dropped:  # or else the next record would be added to half a line
+                self._rewrite()
         for marker in self._markers():
             with suppress(ValueError):
                 self._dropped += int(marker.name.removeprefix(_DROPPED))
@@ -53,11 +56,11 @@ class PendingRecords:
 
     async def commit(self, record: Record, redactor: Redactor) -> None:
         """Log the record, or keep it for later. Past the limits on what is kept, it is counted."""
+        record = await redacted_for_log(record, redactor)
         if not self._records:  # or else the agent would wait for the log to fail once more
             with suppress(Problem):
-                await self._log.commit(record, redactor)
+                await self._write(record)
                 return
-        record = record.redacted(redactor)  # which also cuts a tool's arguments short
         if self._keep(record):
             try:
                 _append(self._file, _as_line(record))
@@ -70,7 +73,7 @@ class PendingRecords:
             return
         with suppress(Problem, OSError):
             while self._records:
-                await self._log.commit(self._records[0], SECRETS_ONLY)
+                await self._write(self._records[0])
                 logged = self._records.popleft()
                 self._characters -= logged.size
                 self._only_in_memory.discard(logged.id)
@@ -88,8 +91,7 @@ class PendingRecords:
         await self.catch_up()
         if self._only_in_memory:
             with suppress(OSError):
-                write_private(self._file, b"".join(map(_as_line, self._records)))
-                self._only_in_memory.clear()
+                self._rewrite()
         sentences = []
         if kept := len(self._records) - len(self._only_in_memory):
             sentences.append(
@@ -102,6 +104,16 @@ class PendingRecords:
                 self._remove_markers()
                 self._file.with_name(f"{_DROPPED}{dropped}").touch(0o600)
         return RecordsUnlogged(" ".join(sentences)) if sentences else None
+
+    async def _write(self, record: Record) -> None:
+        """Log a redacted record. The fault may have come after its call was logged as passed."""
+        earlier = await self._log.commit_redacted(record)
+        if earlier and earlier.verdict.lets_run and record.outcome == Outcome.BLOCKED:
+            await self._log.amend(record.id, record.verdict, SECRETS_ONLY)
+
+    def _rewrite(self) -> None:
+        write_private(self._file, b"".join(map(_as_line, self._records)))
+        self._only_in_memory.clear()
 
     def _keep(self, record: Record) -> bool:
         size = record.size

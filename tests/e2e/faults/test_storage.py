@@ -86,6 +86,29 @@ def test_a_denial_outlasts_a_gate_that_ends_while_the_log_is_locked(world, endin
     assert not kept.exists()
 
 
+def test_a_record_that_was_kept_back_is_not_masked_again(world):
+    line = "TOKEN=data2024; rm -rf $TOKEN"
+    world.serve()
+    assert world.bash("ls").reply() is None
+    with closing(sqlite3.connect(world.folders.log, timeout=30)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert "locked" in denial(world.bash(line))
+    (record,) = until(lambda: world.records("outcome:blocked"))
+    assert record["command"] == line
+
+
+def test_a_fault_after_the_commit_corrects_the_record(world):
+    assert world.bash("ls").reply() is None
+    with closing(sqlite3.connect(world.folders.log, timeout=30)) as other:
+        other.execute(
+            "CREATE TRIGGER full BEFORE INSERT ON memory BEGIN SELECT raise(FAIL, 'no room'); END"
+        )
+    assert "no room" in denial(world.bash("echo a > out.txt"))
+    (record,) = world.records("out.txt")
+    assert (record["outcome"], record["amended_from"]["outcome"]) == ("blocked", "allowed")
+    assert "no room" in record["reason"]
+
+
 @with_own_mounts
 def test_records_that_a_full_disk_has_no_room_for_are_counted(world):
     mount_small_disk(world.folders.data)
