@@ -123,7 +123,7 @@ def _with_inner_lines(
 
 
 def warm_up() -> None:
-    """Load all that ruling takes, so that no call has to wait for it."""
+    """Load what ruling takes and importing this module does not, so that no call waits for it."""
     reading.warm_up()
 
 
@@ -176,7 +176,9 @@ def _rule_on_steps(
         raise WouldBlock
     review = guards.review(call, steps, policy, memory, folders)
     if review.rewritten:
-        ruling = rule(review.rewritten, folders, policy, memory, project=project)
+        ruling = rule(
+            review.rewritten, folders, policy, memory, project=project, may_block=may_block
+        )
         return replace(ruling, rewritten=review.rewritten)
     policies = filter(None, [policy, policy.without_project_file])
     production = [glob for each in policies for glob in each.settings.production]

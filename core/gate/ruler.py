@@ -41,7 +41,8 @@ class Ruler:
         is_suspect = bool(request_id) and request_id == self._suspect.of_last_gate
         # A session with a slow call may have sent many, and each would have its time on the loop.
         if is_small and not (is_suspect or WORKERS.has_job_of(call.session)):
-            with suppress(WouldBlock, OutOfTime, MemoryError), self._suspect.noting(request_id):
+            self._suspect.note(request_id)
+            with suppress(WouldBlock, OutOfTime, MemoryError):
                 return run_within(SECONDS_ON_LOOP, partial(job, may_block=False))
         try:
             return await WORKERS.run(job, CHECKING, call.session)

@@ -1,15 +1,14 @@
 """A note of the request that the gate's own process is ruling on, for a gate that comes after."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 _WIDTH = 64  # the longest id
 
 
 class Suspect:
-    """Tells which request was in hand when the last gate ended, and so may have ended it.
+    """Tells which request the last gate took in hand last, which may be what ended it.
 
     The note is only a precaution, so a disk that will not take it is no fault.
     """
@@ -22,20 +21,11 @@ class Suspect:
             self._descriptor = os.open(folder / "suspect", flags, 0o600)
             self.of_last_gate = os.fsdecode(os.pread(self._descriptor, _WIDTH, 0)).strip()
 
-    @contextmanager
-    def noting(self, request_id: str) -> Iterator[None]:
-        """Name a request in the note while the block runs. The block must not await."""
-        self._write(request_id)
-        try:
-            yield
-        finally:
-            self._write("")
+    def note(self, request_id: str) -> None:
+        with suppress(OSError):
+            os.pwrite(self._descriptor, request_id.encode().ljust(_WIDTH), 0)
 
     def close(self) -> None:
         if self._descriptor >= 0:
             os.close(self._descriptor)
             self._descriptor = -1
-
-    def _write(self, request_id: str) -> None:
-        with suppress(OSError):
-            os.pwrite(self._descriptor, request_id.encode().ljust(_WIDTH), 0)

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+from contextlib import closing
 
 import psutil
 import pytest
@@ -79,10 +80,8 @@ def test_the_call_that_a_gate_died_on_is_ruled_on_only_in_a_worker(world, pipe):
     (pipe / "bell").touch()
     with BulkClient(world) as client:
         in_hand = client.send("Bash", command="ls")
-        if (pid := os.fork()) == 0:
-            with Suspect(world.folders.data).noting(in_hand):
-                os._exit(1)
-        os.waitpid(pid, 0)
+        with closing(Suspect(world.folders.data)) as suspect:
+            suspect.note(in_hand)
         gate = world.serve()
         assert client.outcome(in_hand) == ("done", "")
         assert workers_of(gate), "`ls` by itself needs none"
