@@ -25,7 +25,7 @@ NOISE_SECONDS, MAX_SECONDS = 0.01, 0.3
 HARMLESS = {
     "are given only short texts": """
         _ACCESS_PATH _CLOUD_UPLOAD _FOLDER_AND_VERSION _GAIN _HOST _LOG_LINE _MANIFEST _NOT_PROSE
-        _PASSWORD _REQUIREMENT _SAYER _SECRET_IN_BODY _SECRET_VARIABLE _SENDING_URL
+        _NAMED_THING_WAS _PASSWORD _REQUIREMENT _SAYER _SECRET_IN_BODY _SECRET_VARIABLE _SENDING_URL
         _STEERING_VARIABLE _SUFFIX _UNINSTALLS effects.families.processes effects.fetched_files
     """,
     "are never searched for, though this tool cannot tell": """
