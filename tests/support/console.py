@@ -197,15 +197,19 @@ class Person:
         await self.until(lambda: all(worker.group != "gate" for worker in self.app.workers))
 
     async def waiting(self):
-        """Return the commands that still wait once the console has settled.
-
-        The queue and the log must agree on them.
-        """
+        """Return the commands that still wait once the console has settled."""
         await self.settles()
-        queued = [ask.call.command for ask in self.gate.asks.waiting]
-        logged = [record.command async for record in self.gate.log.records(["outcome:waiting"])]
-        assert queued == logged
-        return queued
+        await self._log_catches_up()
+        return [ask.call.command for ask in self.gate.asks.waiting]
+
+    async def _log_catches_up(self):
+        """Wait until the log and the queue agree. An answer leaves the queue before its commit."""
+
+        async def agree():
+            logged = {record.id async for record in self.gate.log.records(["outcome:waiting"])}
+            return logged == {ask.id for ask in self.gate.asks.waiting}
+
+        await self.until(agree)
 
     async def clicks(self, text):
         await self.sees(text)
@@ -221,6 +225,7 @@ class Person:
         return await asyncio.to_thread(hook.decision)
 
     async def outcomes(self, *filters):
+        await self._log_catches_up()
         return [
             (r.outcome, r.decided_by) async for r in self.gate.log.records(filters) if r.outcome
         ]
