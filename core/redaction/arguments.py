@@ -30,21 +30,21 @@ class Candidate(NamedTuple):
 
 _READS_A_SECRET = lazy_regex.pattern(
     r"^sudo (?:(?:-[A-Za-z]{0,3}[Dgpu]|--user) \S*+ ++|-\S++ ){0,4}(?:-[A-Za-z]{0,4}S|--stdin)\b"
-    r"|^(?:chpasswd|passwd)\b|^\S++ (?:secret (?:create|put|set)|env add) "
+    r"|^(?:chpasswd|passwd)\b|^(?:docker|gh|podman|wrangler) secret |^vercel env add "
     r"| --(?:password-stdin|with-token|passphrase-fd)\b"
 )
 _PLAIN_WRAPPERS = frozenset({"do", "env", "nice", "nohup", "sudo", "then", "time", "timeout"})
 """For text that the reader has not read. It unwraps these, and many more, by itself."""
 _SETS_VARIABLES = frozenset({"declare", "env", "export", "local", "readonly", "typeset"})
 _RUNS_NO_ARGUMENT = frozenset({"curl", "echo", "printf", "wget"})
-_SETS_LAST_WORD = frozenset({"ENV", "config", "set", "setenv", "setx"})
+_SETS = frozenset({"ENV", "set", "setenv", "setx"})
 _GIVES_A_VARIABLE = frozenset({"-e", "--env", "--build-arg", "--set"})
 
 _END_OF_WORD = 60
 
 _NAME = lazy_regex.pattern(rf"(?i){secrets.NAME}\Z")
 _LOOSE_NAME = lazy_regex.pattern(
-    r"(?i)(?:(?<![a-z])(?:pw|auth)|pass|_pat|credentials?|(?:auth|subscription)-key)\Z"
+    r"(?i)(?:(?<![a-z])(?:pw|auth)|pass|_pat|(?:auth|subscription)-key)\Z"
 )
 _TAKES_NO_VALUE = lazy_regex.pattern(r"--?(?:no|ask|with|show|prompt|skip|use)-")
 _NAMED = lazy_regex.pattern(r"([\w./:-]{1,80}+)=(?!=)")
@@ -63,7 +63,9 @@ _SETTING = lazy_regex.pattern(
     rf"(?i)[\s-]{{0,40}}+[\w.-]{{0,40}}?({secrets.NAME}(?::| {{1,40}}+=) {{1,40}}+)"
     r"""([^\s"'()\[\]{}]++)\s*+(?:#.*+)?"""
 )
-_PLACE_IN_FORMAT = lazy_regex.pattern(r"""(?:\b([\w.-]{1,80}+)["']?(?:=|: ?)["']?)?%[bdqs]""")
+_PLACE_IN_FORMAT = lazy_regex.pattern(
+    r"""(?:\b([\w.-]{1,80}+)["']?(?:=|: ?)["']?)?%[-+#0-9.]*+[a-zA-Z]"""
+)
 _DEFAULT = lazy_regex.pattern(r"\$\{(\w{1,80}+)(:?[-=])([^}$`]{1,200}+)\}")
 _ELEMENT = lazy_regex.pattern(
     r"""\[["']?([\w.-]{1,80}+)["']?\]=(?:'([^']{1,200}+)'|"([^"$`]{1,200}+)"|([^\s"'$`;&|<>()]++))"""
@@ -84,7 +86,7 @@ _CLUE = lazy_regex.pattern(
     r"""pass(?:[wp=:"']|\+=|(?<=[a-z_-]pass))|secret|token|pw(?:d?=|["' ]|(?<=_pw)d)"""
     r"|key(?:(?<=[_-]key)|(?<=apikey)|(?<=accesskey)|(?<=privatekey))"
     r"""|auth(?:orization|(?<!\.auth)[ ="])|bearer|cookie:|identified|sig(?:nature)?="""
-    r"|://[^\s/:@]{0,200}+[:@](?!\d+/)|sudo -|put-parameter|vault login|_pat=|credential"
+    r"|://[^\s/:@]{0,200}+[:@](?!\d+/)|sudo -|put-parameter|vault login|_pat="
 )
 _MAY_BE_AN_OPTION = lazy_regex.pattern(
     r"""-(?:[aknpw]|[a-z]{0,4}u|storepass|[bcefhiqrstvx][bnqstv]{0,3}p|(?:b|cookie) \S{1,80}=)"""
@@ -173,9 +175,18 @@ def given_by_name(words: Sequence[str], line: str) -> Iterator[Candidate]:
                 yield Candidate(found[1], found[2], Certainty.LIKELY)
     if len(words) > 2 and words[0] == "printf":
         yield from _given_to_printf(words)
-    if _SETS_LAST_WORD.intersection(words[:3]) and len(words) > 2:  # `aws configure set NAME VALUE`
-        for candidate in named(words[-2], words[-1], " "):
+    for name, value in _settings(words):
+        for candidate in named(name, value, " "):
             yield candidate._replace(certainty=Certainty.LIKELY)
+
+
+def _settings(words: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield each name and value that a command may set, as in `aws configure set NAME VALUE`."""
+    for at, word in enumerate(words[:-2]):
+        if word.rpartition(":")[2] in _SETS:
+            yield words[at + 1], words[at + 2]
+    if len(words) > 2 and not {"config", "set"}.isdisjoint(words[:3]):  # options may come between
+        yield words[-2], words[-1]
 
 
 def _given_to_printf(words: Sequence[str]) -> Iterator[Candidate]:
@@ -183,7 +194,7 @@ def _given_to_printf(words: Sequence[str]) -> Iterator[Candidate]:
     if words[1] == "-v":
         names, at = [words[2]], len(words) - 1
     else:
-        names, at = _PLACE_IN_FORMAT.findall(words[1]), 2
+        names, at = _PLACE_IN_FORMAT.findall(words[1].replace("%%", "")), 2
     for name, (before, value) in zip(names, pairwise(words[at - 1 :]), strict=False):
         for candidate in named(name, value):
             yield candidate._replace(after=f"{before[-_END_OF_WORD:]} ")

@@ -107,7 +107,8 @@ class _Search:
         for redirect in command.redirects:
             self._in_word(redirect.target.text, 0)
         if command.stdin and command.stdin.text != UNKNOWN and arguments.reads_secret(words):
-            for row in command.stdin.text.splitlines()[:4]:
+            # What sudo leaves of its input goes to the command that it runs.
+            for row in command.stdin.text.splitlines()[: 1 if command.program == "sudo" else 4]:
                 secret = row.partition(":")[2] if command.program == "chpasswd" else row
                 self.add(Candidate(after, secret) for after in ("echo ", "<<< ", "<<<"))
 

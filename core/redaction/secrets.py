@@ -39,6 +39,8 @@ IN_SQL = r"(?:\bpassword(?: for \S{1,99}+)?(?: =)? |\bidentified (?:with \w{1,40
 _SPACE = r"(?:[ \t]|\\\r?\n){1,40}+"
 _GAP = rf'(?:{_SPACE}|", (?="[^-]))'
 """What parts an option from its value: in a line, across a continued one, or in a JSON list."""
+_SETS = r"\bconfig(?:ure)? set |\bset (?!(?:password|secret|token) )"
+"""What comes before a setting's name. "Set token expiry" is more likely a sentence."""
 _NAME_CLUES = "passw passp _pass secret token _key -key ikey skey ekey _pwd"
 # A word's start, also after a line break as JSON writes it, or inside a name if a long run follows.
 _START = r"(?:\b|(?<=\\[nrt])|(?<=_)(?=[\w-]{0,20}?[A-Za-z0-9]{24}))"
@@ -171,9 +173,9 @@ _KINDS = {
     ),
     "sqlcmd -P secret": _option_of("sqlcmd", f"-P{_GAP}?"),
     "redis-cli -a secret": _option_of("redis-cli", f"-a{_GAP}"),
-    "SQL": _kind("password identified", rf"(?i){IN_SQL}'([^'\s]{{1,200}})'"),
+    "SQL": _kind("password identified", rf"(?i){IN_SQL}'(?![;&|),])([^'\s]{{1,200}})'"),
     "--token secret": _kind(
-        _NAME_CLUES, rf"(?i)(?:--|\bconfig(?:ure)? set )[\w-]{{0,20}}{NAME}{_GAP}(?:{_VALUE})"
+        _NAME_CLUES, rf"(?i)(?:--|{_SETS})[\w-]{{0,20}}{NAME}{_GAP}(?:{_VALUE})"
     ),
     "?token=sec(ret": _kind(
         _NAME_CLUES,

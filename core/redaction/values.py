@@ -14,8 +14,10 @@ _LONGEST_NAME = 80
 WORD = r"(?:[A-Za-z][a-z]{1,12}+(?:[A-Z][a-z]{2,12}+)*+|[A-Z]{1,13}+|[a-z])"
 _RUN = lazy_regex.pattern(rf"[A-Za-z0-9]{{{LEAST_PIECE},}}+")
 _NAME_IN_CODE = lazy_regex.pattern(rf"{WORD}|[A-Z]?[a-z]{{1,13}}+[0-9]{{1,4}}|[0-9]++")
-_NAME_WITH_NUMBER = lazy_regex.pattern(r"[A-Za-z][a-z]{1,12}+[0-9]{1,5}+(?:[A-Z][a-z]{2,12}+)++")
-_PATH = lazy_regex.pattern(r"(?:\A|/)[a-z]{4,20}+/|/[^/]{1,200}\.[a-z]{2,4}\Z")
+_NAME_WITH_SIZE = lazy_regex.pattern(
+    r"[A-Za-z][a-z]{1,12}+(?:8|16|32|64|128|256|512)(?:[A-Z][a-z]{2,12}+)++"
+)
+_PATH = lazy_regex.pattern(r"(?:[a-z]{4,20}+|[~.]{1,2}+)/[\w./-]*+|[\w./~-]{1,500}\.[a-z]{2,4}")
 _QUOTING = lazy_regex.pattern(r"""\\\r?\n|['"\\$]""")
 _SPACES = lazy_regex.pattern(r"[ \t]++")
 _KEPT = lazy_regex.pattern(r"""\\\r?\n|([^ \t'"\\$]++)|([ \t]++)""")
@@ -60,8 +62,8 @@ class SecretValues:
 
         Those may well act on a part of a path, or look for a name such as `Uint8Array`.
         """
-        paths = "\n".join(each.text for each in self.secrets if _PATH.search(each.text))
-        names = "\n".join(filter(_NAME_WITH_NUMBER.fullmatch, self.pieces))
+        paths = "\n".join(each.text for each in self.secrets if _PATH.fullmatch(each.text))
+        names = "\n".join(filter(_NAME_WITH_SIZE.fullmatch, self.pieces))
         harmless = f"{paths}\n{names}".lower()
         return tuple(piece for piece in self.pieces if piece.lower() not in harmless)
 
