@@ -5,7 +5,7 @@ from contextlib import suppress
 from bouncer.core.agents import ADAPTERS
 from bouncer.core.budget.limits import OverBudget
 from bouncer.core.calls import Call, Decider, Event, Kind, Outcome, Session, Verdict
-from bouncer.core.errors import describe
+from bouncer.core.errors import Problem, describe
 from bouncer.core.gate.services import Services
 from bouncer.core.pipe.protocol import Request
 from bouncer.core.policy import wording
@@ -13,7 +13,12 @@ from bouncer.core.policy.rules import RULES
 from bouncer.core.redaction.lookup import redactor_for
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.store import records
+from bouncer.core.store.pending import AFTER_PASS
 from bouncer.core.store.records import Record
+
+
+class FaultAfterPass(Problem):
+    """The gate failed once it had logged a call as passed, so that record is now untrue."""
 
 
 def fault_record(request: Request, event: Event | None, error: Exception) -> Record:
@@ -25,6 +30,8 @@ def fault_record(request: Request, event: Event | None, error: Exception) -> Rec
         event = Call(Session(request.agent, ""), cwd="", tool="", kind=Kind.OTHER, command="")
     rule = RULES["too-large" if isinstance(error, OverBudget) else "gate-fault"]
     record = records.of_call(request.id, "call", event, [rule.match("")])
+    if isinstance(error, FaultAfterPass):
+        record.details[AFTER_PASS] = True
     return record.settled(Verdict(Outcome.BLOCKED, Decider.RULE, wording.fault(cause)))
 
 

@@ -20,6 +20,8 @@ from bouncer.core.calls import (
     Session,
     Verdict,
 )
+from bouncer.core.errors import describe
+from bouncer.core.gate.faults import FaultAfterPass
 from bouncer.core.gate.remembered import PastAnswers, remembered_for
 from bouncer.core.gate.services import Services
 from bouncer.core.gate.settling import (
@@ -97,7 +99,12 @@ class Gate:
         verdict = await self._conclude_guards(ruled, verdict)
         ruled, verdict = await self._describe_if_missed(ruled, verdict)
         verdict = await self._commit(ruled, verdict)
-        await self._remember(ruled, verdict)
+        try:
+            await self._remember(ruled, verdict)
+        except Exception as error:
+            if verdict.lets_run:
+                raise FaultAfterPass(describe(error)) from error
+            raise
         return verdict
 
     # The stages

@@ -9,13 +9,15 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from bouncer.core.calls import Outcome
 from bouncer.core.errors import Problem
 from bouncer.core.redaction.redactor import SECRETS_ONLY, Redactor
 from bouncer.core.store.log import Log, redacted_for_log
 from bouncer.core.store.records import Record, of_fault
 from bouncer.core.util.files import read_whole, write_private
 from bouncer.core.util.humanize import counted
+
+AFTER_PASS = "after_pass"
+"""The detail of a fault's record which says that the call had just been logged as passed."""
 
 _MOST_KEPT = 10_000
 _MOST_CHARACTERS = 64 * 1024 * 1024
@@ -56,7 +58,10 @@ class PendingRecords:
 
     async def commit(self, record: Record, redactor: Redactor) -> None:
         """Log the record, or keep it for later. Past the limits on what is kept, it is counted."""
-        record = await redacted_for_log(record, redactor)
+        try:
+            record = await redacted_for_log(record, redactor)
+        except Problem:  # the lack of a worker may be the very fault
+            record = record.redacted(redactor)
         if not self._records:  # or else the agent would wait for the log to fail once more
             with suppress(Problem):
                 await self._write(record)
@@ -106,9 +111,9 @@ class PendingRecords:
         return RecordsUnlogged(" ".join(sentences)) if sentences else None
 
     async def _write(self, record: Record) -> None:
-        """Log a redacted record. The fault may have come after its call was logged as passed."""
+        """Log a redacted record, or correct the one that says wrongly that its call passed."""
         earlier = await self._log.commit_redacted(record)
-        if earlier and earlier.verdict.lets_run and record.outcome == Outcome.BLOCKED:
+        if earlier and record.details.get(AFTER_PASS):
             await self._log.amend(record.id, record.verdict, SECRETS_ONLY)
 
     def _rewrite(self) -> None:

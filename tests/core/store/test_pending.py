@@ -1,8 +1,28 @@
+from dataclasses import replace
+
+from bouncer.core.budget.workers import WORKERS
+from bouncer.core.errors import Problem
 from bouncer.core.redaction.redactor import SECRETS_ONLY
 from bouncer.core.store.pending import PendingRecords
 from tests.support.records import call, commands
 
 REFUSE = "CREATE TRIGGER full BEFORE INSERT ON records BEGIN SELECT raise(FAIL, 'full'); END"
+
+
+async def test_a_fault_on_a_later_try_leaves_the_first_answer_standing(log):
+    await log.commit(passed := call("ls"), SECRETS_ONLY)
+    await PendingRecords(log, print).commit(replace(passed, outcome="blocked"), SECRETS_ONLY)
+    assert (await log.get(passed.id)).outcome == "allowed"
+
+
+async def test_a_large_record_is_logged_though_no_worker_starts(log, monkeypatch):
+    async def no_worker(*_):
+        raise Problem("a worker process did not start")
+
+    monkeypatch.setattr(WORKERS, "run", no_worker)
+    words = "a " * 100_000
+    await PendingRecords(log, print).commit(call(f"TOKEN=ab12 {words}", "blocked"), SECRETS_ONLY)
+    assert await commands(log) == [f"TOKEN=[masked] {words}"]
 
 
 async def test_half_a_line_does_not_take_the_next_record_with_it(log, path):
