@@ -37,14 +37,15 @@ _PLAIN_WRAPPERS = frozenset({"do", "env", "nice", "nohup", "sudo", "then", "time
 """For text that the reader has not read. It unwraps these, and many more, by itself."""
 _SETS_VARIABLES = frozenset({"declare", "env", "export", "local", "readonly", "typeset"})
 _RUNS_NO_ARGUMENT = frozenset({"curl", "echo", "printf", "wget"})
-_SETS = frozenset({"ENV", "set", "setenv", "setx"})
+_SETTING_VERBS = frozenset({"ENV", "set", "setenv", "setx"})
 _GIVES_A_VARIABLE = frozenset({"-e", "--env", "--build-arg", "--set"})
 
+_BEFORE_INPUT = ("echo ", "<<< ", "<<<")
 _END_OF_WORD = 60
 
 _NAME = lazy_regex.pattern(rf"(?i){secrets.NAME}\Z")
 _LOOSE_NAME = lazy_regex.pattern(
-    r"(?i)(?:(?<![a-z])(?:pw|auth)|pass|_pat|(?:auth|subscription)-key)\Z"
+    r"(?i)(?:(?<![a-z])(?:pw|auth)|(?<!by)pass|_pat|(?:auth|subscription)-key)\Z"
 )
 _TAKES_NO_VALUE = lazy_regex.pattern(r"--?(?:no|ask|with|show|prompt|skip|use)-")
 _NAMED = lazy_regex.pattern(r"([\w./:-]{1,80}+)=(?!=)")
@@ -52,12 +53,13 @@ _NEXT_FIELD = lazy_regex.pattern(r"[&;,] ?[\w.-]{1,40}+=")
 _MAY_RUN = lazy_regex.pattern(r"[\s;&|<>()`]")
 _HEADER = lazy_regex.pattern(r"([\w-]{1,60}+: *+(?:(?i:basic|bearer|token|apikey) ++)?)(\S++)\Z")
 _IN_ADDRESS = lazy_regex.pattern(secrets.password_in_address(r"[^\s]"))
-_ASSIGNS = r"""["']?\]?(?:: \w{1,20}+(?= =))? {0,40}+(?::=|=>|[:=]) {0,40}+"""
+_ASSIGNS = r"""(?:["'] {0,40}+=>|["']?\]?(?:: \w{1,20}+(?= =))? {0,40}+(?::=|[:=])) {0,40}+"""
 """What stands between a name and its value in code, as in `env["a"] = ` and `a: str = `."""
 _QUOTED_FIELD = lazy_regex.pattern(
     rf"(?i)({secrets.NAME}{_ASSIGNS}|{secrets.IN_SQL})"
     r"""(?:"((?:[^"\\]|\\.){1,500}+)"|'((?:[^']|''){1,500}+)')"""
 )
+_AFTER_STRING = lazy_regex.pattern(r"[ ;&|)]|,.*[, ]\Z")
 _BETWEEN_COMMANDS = lazy_regex.pattern(r"[;&|] | [&|<>]")
 _SETTING = lazy_regex.pattern(
     rf"(?i)[\s-]{{0,40}}+[\w.-]{{0,40}}?({secrets.NAME}(?::| {{1,40}}+=) {{1,40}}+)"
@@ -149,10 +151,24 @@ def _cookies(args: Sequence[str]) -> Iterator[Candidate]:
                 yield Candidate(name, value, Certainty.SURE if is_session else Certainty.LIKELY)
 
 
+def given_as_input(program: str, stdin: str) -> Iterator[Candidate]:
+    """Yield the secrets in the input of a command for which `reads_secret` holds."""
+    rows, certainty = stdin.splitlines()[:4], Certainty.SURE
+    if program == "chpasswd":
+        rows = [row.partition(":")[2] for row in rows]
+    elif program == "sudo":
+        # Its command gets the later rows, and the first too if no password was needed.
+        rows = rows[:1]
+        if any(" " in row for row in rows):
+            certainty = Certainty.PART
+    for row in rows:
+        yield from (Candidate(after, row, certainty) for after in _BEFORE_INPUT)
+
+
 def given_to_read(words: Sequence[str], stdin: str) -> Iterator[Candidate]:
     """Yield what `read` puts in its last variable, if the name of that says that it is secret."""
     for candidate in named(words[-1], stdin.partition("\n")[0]):
-        yield from (candidate._replace(after=after) for after in ("<<< ", "<<<", "echo "))
+        yield from (candidate._replace(after=after) for after in _BEFORE_INPUT)
 
 
 def given_by_name(words: Sequence[str], line: str) -> Iterator[Candidate]:
@@ -183,7 +199,7 @@ def given_by_name(words: Sequence[str], line: str) -> Iterator[Candidate]:
 def _settings(words: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Yield each name and value that a command may set, as in `aws configure set NAME VALUE`."""
     for at, word in enumerate(words[:-2]):
-        if word.rpartition(":")[2] in _SETS:
+        if word.rpartition(":")[2] in _SETTING_VERBS:
             yield words[at + 1], words[at + 2]
     if len(words) > 2 and not {"config", "set"}.isdisjoint(words[:3]):  # options may come between
         yield words[-2], words[-1]
@@ -194,7 +210,8 @@ def _given_to_printf(words: Sequence[str]) -> Iterator[Candidate]:
     if words[1] == "-v":
         names, at = [words[2]], len(words) - 1
     else:
-        names, at = _PLACE_IN_FORMAT.findall(words[1].replace("%%", "")), 2
+        at = 3 if words[1] == "--" else 2
+        names = _PLACE_IN_FORMAT.findall(words[at - 1].replace("%%", ""))
     for name, (before, value) in zip(names, pairwise(words[at - 1 :]), strict=False):
         for candidate in named(name, value):
             yield candidate._replace(after=f"{before[-_END_OF_WORD:]} ")
@@ -238,7 +255,7 @@ def given_inside(text: str) -> Iterator[Candidate]:
     for found in _QUOTED_FIELD.finditer(text):
         value = found[2] or found[3]
         # The quote may have closed a string, and then what follows it is code.
-        may_be_code = value[0] in " ;&|)," or (" " in value and found[1][-1] != " ")
+        may_be_code = _AFTER_STRING.match(value) or (" " in value and found[1][-1] != " ")
         if may_be_code or _BETWEEN_COMMANDS.search(value):
             yield Candidate(found[1], value, Certainty.PART)
         else:

@@ -107,10 +107,7 @@ class _Search:
         for redirect in command.redirects:
             self._in_word(redirect.target.text, 0)
         if command.stdin and command.stdin.text != UNKNOWN and arguments.reads_secret(words):
-            # What sudo leaves of its input goes to the command that it runs.
-            for row in command.stdin.text.splitlines()[: 1 if command.program == "sudo" else 4]:
-                secret = row.partition(":")[2] if command.program == "chpasswd" else row
-                self.add(Candidate(after, secret) for after in ("echo ", "<<< ", "<<<"))
+            self.add(arguments.given_as_input(command.program, command.stdin.text))
 
     def _note_if_inert(self, name: str, value: str) -> None:
         """Note a secret that is in single quotes, if the line names its variable nowhere else."""
