@@ -1,4 +1,4 @@
-"""A note of the request that the gate's own process is ruling on, for a gate that comes after."""
+"""A note of the last request that the gate's own process ruled on, for a gate that comes after."""
 
 import os
 from contextlib import suppress
@@ -8,7 +8,7 @@ _WIDTH = 64  # the longest id
 
 
 class Suspect:
-    """Tells which request the last gate took in hand last, which may be what ended it.
+    """Tells which request the gate before this one ruled on last, which may have ended it.
 
     The note is only a precaution, so a disk that will not take it is no fault.
     """

@@ -122,7 +122,7 @@ def _may_persist(call: Call) -> bool:
     """Return whether the call may leave text behind. Others need not wait for a transcript."""
     runs_lines = call.kind is Kind.SHELL or call.operations
     if runs_lines and len(call.command) > _QUICK_TO_SEARCH:
-        return True
+        return True  # looking would hold up the loop
     return bool(call.changes or (runs_lines and _PERSISTING.search(call.command)))
 
 
