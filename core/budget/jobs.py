@@ -5,13 +5,10 @@ from contextlib import suppress
 from typing import TypeVar
 
 from bouncer.core.budget.cpu_timer import OutOfTime, run_within
-from bouncer.core.budget.limits import SECONDS_ON_LOOP, Limits
+from bouncer.core.budget.limits import LARGE_INPUT, SECONDS_ON_LOOP, Limits
 from bouncer.core.budget.workers import WORKERS
 
 T = TypeVar("T")
-
-_LARGE_INPUT = 128 * 1024
-"""Past this many characters, one step of C code could outlast the loop's timer."""
 
 
 async def run_job(job: Callable[[], T], size: int, limits: Limits, owner: Hashable) -> T:
@@ -19,7 +16,7 @@ async def run_job(job: Callable[[], T], size: int, limits: Limits, owner: Hashab
 
     It may run twice, so it must change nothing. It and its result must pickle.
     """
-    if size <= _LARGE_INPUT:
+    if size <= LARGE_INPUT:
         with suppress(OutOfTime):
             return run_within(SECONDS_ON_LOOP, job)
     return await WORKERS.run(job, limits, owner)

@@ -6,6 +6,8 @@ from bouncer.core.errors import Problem
 
 SECONDS_ON_LOOP = 0.05
 """The CPU time after which a job is taken off the gate's loop, and begun again in a worker."""
+LARGE_INPUT = 128 * 1024
+"""Past this many characters, one step of C code could outlast the loop's timer."""
 
 
 class Limits(NamedTuple):

@@ -9,6 +9,7 @@ from typing import Any
 
 from bouncer.core import calls
 from bouncer.core.agent_profiles import is_notice
+from bouncer.core.budget.limits import LARGE_INPUT
 from bouncer.core.calls import Call, Decider, Event, Kind, Outcome, Session, Verdict
 from bouncer.core.guards import agents_file, ai_tell
 from bouncer.core.guards.confidential import check as confidential
@@ -25,7 +26,6 @@ from bouncer.core.session.notices import Notices
 from bouncer.core.store.memory import Memory
 
 _TOPICS = (agents_file.NAME, ai_tell.NAME, confidential.NAME, epistemic.NAME)
-_QUICK_TO_SEARCH = 128 * 1024
 _FOOTER_ITEMS = 5
 _PERSISTING = re.compile(r">|\b(?:commit|merge|notes|tag|apply|am|gh|tee|sponge|patch)\b")
 
@@ -121,7 +121,7 @@ class GuardService:
 def _may_persist(call: Call) -> bool:
     """Return whether the call may leave text behind. Others need not wait for a transcript."""
     runs_lines = call.kind is Kind.SHELL or call.operations
-    if runs_lines and len(call.command) > _QUICK_TO_SEARCH:
+    if runs_lines and len(call.command) > LARGE_INPUT:
         return True  # looking would hold up the loop
     return bool(call.changes or (runs_lines and _PERSISTING.search(call.command)))
 
