@@ -197,10 +197,16 @@ class Person:
         await self.until(lambda: all(worker.group != "gate" for worker in self.app.workers))
 
     async def waiting(self):
-        """Return the commands that still wait once the console has settled."""
+        """Return the commands that still wait once the console has settled.
+
+        The queue and the log must agree on them.
+        """
         await self.settles()
         await self._log_catches_up()
-        return [ask.call.command for ask in self.gate.asks.waiting]
+        queued = [ask.call.command for ask in self.gate.asks.waiting]
+        logged = [record.command async for record in self.gate.log.records(["outcome:waiting"])]
+        assert queued == logged
+        return queued
 
     async def _log_catches_up(self):
         """Wait until the log and the queue agree. An answer leaves the queue before its commit."""
